@@ -1,0 +1,97 @@
+"""Turn the names and expressions that users pass into typed columns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+import polars as pl
+
+from polars_eval._core.errors import EvalError, listing
+
+IntoColumn: TypeAlias = str | pl.Expr
+IntoColumns: TypeAlias = IntoColumn | Sequence[IntoColumn]
+IntoNumber: TypeAlias = float | str | pl.Expr
+Label: TypeAlias = bool | int | float | str
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
+
+
+@dataclass(frozen=True)
+class Column:
+    """One input, with what an error needs to describe it."""
+
+    role: str
+    name: str
+    expr: pl.Expr
+    dtype: pl.DataType
+    table: pl.DataFrame | pl.LazyFrame | None = None
+    """Where the column lives. An aggregate has no table: it sees only its group."""
+
+    def __str__(self) -> str:
+        return f"{self.role} column {self.name!r}"
+
+    def distinct(self) -> list[Any]:
+        """Read the first few distinct values, for the message of an error."""
+        if self.table is None:
+            return []
+        values = self.table.lazy().select(self.expr.drop_nulls().unique().sort().head(11))
+        return values.collect().to_series().to_list()
+
+
+Columns: TypeAlias = Mapping[str, Column]
+"""The inputs of one evaluation, by role: `y_true`, `weight` and so on."""
+
+
+def as_list(specs: Any) -> list[Any]:
+    """Read an option that takes none, one or several values."""
+    if specs is None:
+        return []
+    return list(specs) if isinstance(specs, list | tuple) else [specs]
+
+
+def as_expr(role: str, spec: object) -> pl.Expr:
+    """Read a name literally, even one that `pl.col` would take for a pattern."""
+    if isinstance(spec, pl.Expr):
+        return spec
+    if not isinstance(spec, str):
+        raise EvalError(f"{role} got {type(spec).__name__}; pass a column name or an expression")
+    if spec == "*" or (spec.startswith("^") and spec.endswith("$")):
+        return pl.selectors.by_name(spec).as_expr()
+    return pl.col(spec)
+
+
+def name_of(spec: IntoColumn) -> str:
+    """Name a column without a schema."""
+    if isinstance(spec, str):
+        return spec
+    return spec.meta.output_name(raise_if_undetermined=False) or str(spec)
+
+
+def resolve(
+    table: pl.DataFrame | pl.LazyFrame, schema: pl.Schema, role: str, spec: IntoColumn
+) -> Column:
+    """Find a column's type from the schema alone."""
+    expr = as_expr(role, spec)
+    if isinstance(spec, str):
+        if spec not in schema:
+            raise EvalError(_not_found(role, spec, schema.names()))
+        return Column(role, spec, expr, schema[spec], table)
+    try:
+        found = table.lazy().select(expr).collect_schema()
+    except pl.exceptions.ColumnNotFoundError as error:
+        missing = [name for name in expr.meta.root_names() if name not in schema]
+        raise EvalError(_not_found(role, (missing or [str(expr)])[0], schema.names())) from error
+    if len(found) != 1:
+        raise EvalError(f"{role} selects {len(found)} columns; pass one column at a time")
+    ((name, dtype),) = found.items()
+    return Column(role, name, expr, dtype, table)
+
+
+def _not_found(role: str, name: str, names: list[str]) -> str:
+    from difflib import get_close_matches
+
+    folded = {known.strip().casefold(): known for known in names}
+    near = get_close_matches(name.strip().casefold(), folded, n=1)
+    fix = f"did you mean {folded[near[0]]!r}?" if near else f"pass one of {listing(names, 'or')}"
+    return f"{role} column {name!r} is not in the table; {fix}"

@@ -1,0 +1,84 @@
+"""The `.eval` namespaces, which only forward to the typed functions."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import polars as pl
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Namespace:
+    """Functions as methods of the frame or expression that is their first argument."""
+
+    def __init__(self, subject: Any) -> None:
+        self._subject = subject
+
+    @classmethod
+    def forward(cls, functions: Iterable[Callable[..., Any]]) -> None:
+        """Add each function as a method, with its signature and docstring."""
+        for function in functions:
+            setattr(cls, function.__name__, _as_method(function))
+
+
+def _as_method(function: Callable[Concatenate[Any, P], R]) -> Callable[..., R]:
+    @functools.wraps(function)
+    def method(self: Namespace, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return function(self._subject, *args, **kwargs)
+
+    return method
+
+
+class FrameNamespace(Namespace):
+    """Evaluate the predictions in this frame."""
+
+    @property
+    def plot(self) -> Namespace:
+        """Draw the evaluation with Altair."""
+        return _plot_namespace()(self._subject)
+
+
+class ExprNamespace(Namespace):
+    """Evaluate predictions against the labels in this expression."""
+
+
+@functools.cache
+def _plot_namespace() -> type[Namespace]:
+    from polars_eval import plot
+
+    class PlotNamespace(Namespace):
+        """Draw the evaluation of this frame with Altair."""
+
+    PlotNamespace.forward(getattr(plot, name) for name in plot.__all__)
+    return PlotNamespace
+
+
+class _Accessor:
+    """Build the namespace on each access.
+
+    Polars would cache it on the frame, a cycle that keeps a deleted frame in memory until the
+    garbage collector runs.
+    """
+
+    def __init__(self, namespace: type[Namespace]) -> None:
+        self._namespace = namespace
+
+    def __get__(self, subject: object, owner: type) -> Namespace | type[Namespace]:
+        return self._namespace if subject is None else self._namespace(subject)
+
+
+def register(verbs: Iterable[Callable[..., Any]], aggregates: Iterable[Callable[..., Any]]) -> None:
+    """Put `.eval` on DataFrame, LazyFrame and Expr."""
+    FrameNamespace.forward(verbs)
+    ExprNamespace.forward(aggregates)
+    for owner, namespace, declare in (
+        (pl.DataFrame, FrameNamespace, pl.api.register_dataframe_namespace),
+        (pl.LazyFrame, FrameNamespace, pl.api.register_lazyframe_namespace),
+        (pl.Expr, ExprNamespace, pl.api.register_expr_namespace),
+    ):
+        declare("eval")(namespace)
+        setattr(owner, "eval", _Accessor(namespace))  # noqa: B010

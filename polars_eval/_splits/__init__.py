@@ -1,0 +1,3 @@
+"""Splits and the evaluation loop."""
+
+__all__: list[str] = []

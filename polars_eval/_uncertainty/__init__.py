@@ -1,0 +1,3 @@
+"""Intervals, tests and baselines."""
+
+__all__: list[str] = []
