@@ -1,3 +1,5 @@
 """Splits and the evaluation loop."""
 
-__all__: list[str] = []
+from polars_eval._splits.random_splits import holdout, kfold
+
+__all__ = ["holdout", "kfold"]

@@ -1,0 +1,102 @@
+"""The hash behind every split. It is frozen: docs/hash.md defines it, and tests pin its values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Words: TypeAlias = NDArray[np.uint32]
+
+ASSIGN, VALIDATE, DRAW = 0, 1, 2
+"""What a hash is for. Each purpose has a start of its own, so the three are unrelated."""
+
+_GOLDEN = 0x9E3779B9
+_MASK = 0xFFFFFFFF
+_BLOCK = 1 << 16  # Values worked on at once, so that they stay in the processor's cache.
+_LEADING_BYTES = np.array([0, 0xFF000000, 0xFFFF0000, 0xFFFFFF00], np.uint32)
+
+
+def mix(x: Any) -> Any:
+    """Scramble a 32-bit word, or an array of them. No two words give the same result."""
+    x = ((x ^ (x >> 16)) * 0x21F0AAAD) & _MASK
+    x = ((x ^ (x >> 15)) * 0x735A2D97) & _MASK
+    return x ^ (x >> 15)
+
+
+def absorb(state: Any, words: Sequence[Any]) -> Any:
+    """Mix words into a state, one after another."""
+    for word in words:
+        state = mix(state ^ word)
+    return state
+
+
+def start(seed: int, repeat: int, purpose: int) -> int:
+    """Return the state that the words of an id are mixed into."""
+    return int(absorb(_GOLDEN, [seed & _MASK, seed >> 32, repeat, purpose]))
+
+
+def hashes(words: Sequence[Words], seed: int, repeat: int, purpose: int) -> Words:
+    """Hash each id, given as `id_words`."""
+    state = start(seed, repeat, purpose)
+    result = np.empty(len(words[0]), np.uint32)
+    for i in range(0, len(result), _BLOCK):
+        result[i : i + _BLOCK] = absorb(state, [word[i : i + _BLOCK] for word in words])
+    return result
+
+
+def position_words(rows: int) -> list[Words]:
+    """Return the words of the ids 0, 1, 2 and so on."""
+    return [np.arange(rows, dtype=np.uint32), np.zeros(rows, np.uint32)]
+
+
+def id_words(ids: Sequence[pl.Series]) -> list[Words]:
+    """Turn each integer or String column, without nulls, into two words a row."""
+    return [word for column in ids for word in _column_words(column)]
+
+
+def _column_words(column: pl.Series) -> tuple[Words, Words]:
+    if column.dtype == pl.String:
+        return _text_words(column)
+    if column.dtype in (pl.Int128, pl.UInt128):
+        return _wide_words(column)
+    values = column.to_numpy().astype(np.int64, copy=False)
+    return values.astype(np.uint32), (values >> 32).astype(np.uint32)
+
+
+def _wide_words(column: pl.Series) -> tuple[Words, Words]:
+    """Read an integer that fits 64 bits as that, and any other as its decimal text."""
+    narrow = column.cast(pl.Int64, strict=False).fill_null(
+        column.cast(pl.UInt64, strict=False).cast(pl.Int64, wrap_numerical=True)
+    )
+    low, high = _column_words(narrow.fill_null(0))
+    beyond = narrow.is_null().arg_true().to_numpy()
+    low[beyond], high[beyond] = _text_words(column.gather(beyond).cast(pl.String))
+    return low, high
+
+
+def _text_words(column: pl.Series) -> tuple[Words, Words]:
+    lengths = column.str.len_bytes().to_numpy()
+    digests = np.empty(len(column), np.uint32)
+    step = _BLOCK // 8
+    for i in range(0, len(column), step):
+        text = column.slice(i, step).str.join("").cast(pl.Binary).item()
+        digests[i : i + step] = _digests(text, lengths[i : i + step].astype(np.int64))
+    return digests, lengths.astype(np.uint32, copy=False)
+
+
+def _digests(text: bytes, lengths: NDArray[np.int64]) -> Words:
+    """Sum `mix(word ^ mix(place))` over the big-endian words of each of the joined texts."""
+    counts = lengths // 4 + 1
+    ends = counts.cumsum()
+    firsts = ends - counts
+    place = np.arange(ends[-1]) - np.repeat(firsts, counts)
+    word_at = np.ndarray(len(text) + 1, ">u4", text + bytes(4), strides=(1,))
+    words = word_at[np.repeat(lengths.cumsum() - lengths, counts) + 4 * place].astype(np.uint32)
+    words[ends - 1] &= _LEADING_BYTES[lengths % 4]
+    salts = mix(np.arange(1, counts.max() + 1, dtype=np.uint32))
+    digests: Words = np.add.reduceat(mix(words ^ salts[place]), firsts, dtype=np.uint32)
+    return digests

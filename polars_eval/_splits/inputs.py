@@ -1,0 +1,172 @@
+"""The columns that a split reads, and how its new columns get onto an eager or lazy frame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import polars as pl
+
+from polars_eval._core.columns import Column, Frame, IntoColumns, as_expr, as_list, resolve
+from polars_eval._core.errors import EvalError
+
+Assign: TypeAlias = Callable[[list[pl.Series], int], pl.DataFrame]
+"""From the input columns and their length to the new columns of every stacked copy."""
+
+_ROW = "__eval_row"
+_ADDED = "__eval_added"
+_TEXT = (pl.String, pl.Categorical, pl.Enum)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The `stratify`, `groups` and `key` columns."""
+
+    stratify: list[Column]
+    groups: list[Column]
+    key: list[Column]
+
+    @classmethod
+    def of(
+        cls,
+        frame: Frame,
+        stratify: IntoColumns | None,
+        groups: IntoColumns | None,
+        key: IntoColumns | None,
+    ) -> Inputs:
+        """Find the columns in the schema and check their types."""
+        schema = frame.collect_schema()
+
+        def find(role: str, specs: IntoColumns | None) -> list[Column]:
+            return [resolve(frame, schema, role, spec) for spec in as_list(specs)]
+
+        inputs = cls(find("stratify", stratify), find("groups", groups), find("key", key))
+        for column in inputs.groups + inputs.key:
+            dtype = column.dtype
+            whole = dtype.is_integer() or (isinstance(dtype, pl.Decimal) and dtype.scale == 0)
+            if not (whole or dtype in _TEXT):
+                raise EvalError(f"{column} is {dtype}; ids must be integers or text, so cast it")
+        return inputs
+
+    @property
+    def columns(self) -> list[Column]:
+        """All of them, in the order that `read` expects."""
+        return self.stratify + self.groups + self.key
+
+    def read(self, values: Sequence[pl.Series]) -> tuple[list[pl.Series], ...]:
+        """Check the values of `columns`, and return them as strata, groups and keys."""
+        first, second = len(self.stratify), len(self.stratify) + len(self.groups)
+        for column, strata in zip(self.stratify, values, strict=False):
+            refuse_nan(column, strata)
+        ids = [_as_ids(*pair) for pair in zip(self.columns[first:], values[first:], strict=True)]
+        return list(values[:first]), ids[: second - first], ids[second - first :]
+
+    def refuse_duplicates(self, keys: Sequence[pl.Series]) -> None:
+        """Raise if two of these keys are equal."""
+        table = as_table(keys)
+        repeated = table.filter(table.is_duplicated())
+        if repeated.height:
+            names = ", ".join(repr(column.name) for column in self.key)
+            value = ", ".join(map(repr, repeated.row(0)))
+            raise EvalError(
+                f"key column {names} holds the duplicate {value}; pass a unique key, "
+                "or pass it as groups to keep its rows together"
+            )
+
+
+def as_table(columns: Sequence[pl.Series]) -> pl.DataFrame:
+    """Put columns side by side, whatever their names."""
+    return pl.DataFrame({str(i): column for i, column in enumerate(columns)})
+
+
+def refuse_nan(column: Column, values: pl.Series) -> None:
+    """Raise if the values hold NaN."""
+    if values.dtype.is_float() and values.is_nan().any():
+        raise EvalError(f"{column} holds NaN; fill or drop those rows")
+
+
+def refuse_null(column: Column, values: pl.Series) -> None:
+    """Raise if the values hold null."""
+    if values.has_nulls():
+        raise EvalError(f"{column} holds null; fill or drop those rows")
+
+
+def _as_ids(column: Column, values: pl.Series) -> pl.Series:
+    refuse_null(column, values)
+    if values.dtype.is_decimal():
+        return values.cast(pl.Int128)
+    return values if values.dtype.is_integer() else values.cast(pl.String)
+
+
+def attach(
+    frame: Frame,
+    columns: Sequence[Column],
+    assign: Assign,
+    added: Mapping[str, pl.DataType],
+    *,
+    copies: int = 1,
+    streams: bool = False,
+) -> Frame:
+    """Stack `copies` of the frame and append the columns that `assign` makes.
+
+    `assign` gets whole columns, once. If it `streams`, it may get them a batch at a time.
+    """
+    if isinstance(frame, pl.DataFrame):
+        new = assign([_values(frame, column) for column in columns], frame.height)
+        kept = frame.drop(added, strict=False) if added.keys() & set(frame.columns) else frame
+        if not kept.width:
+            return new
+        return (pl.concat([kept] * copies) if copies > 1 else kept).hstack(new)
+
+    def assign_packed(packed: pl.Series) -> pl.DataFrame:
+        return assign(packed.struct.unnest().get_columns()[: len(columns)], len(packed))
+
+    packed = _pack(columns)
+    if copies == 1:
+        new_columns = packed.map_batches(
+            lambda batch: assign_packed(batch).to_struct(), pl.Struct(added), is_elementwise=streams
+        )
+        # The filter keeps every row. It stops the optimiser from dropping the checks in `assign`.
+        checked = frame.with_columns(new_columns.alias(_ADDED)).filter(pl.col(_ADDED).is_not_null())
+        return checked.drop(added, strict=False).unnest(_ADDED)
+
+    def assign_copies(table: pl.DataFrame) -> pl.DataFrame:
+        new = assign_packed(table.to_series())
+        return new.with_columns(pl.int_range(pl.len()).mod(table.height).alias(_ROW))
+
+    source = frame.cache()
+    plan = source.select(packed).map_batches(assign_copies, schema={**added, _ROW: pl.Int64})
+    rows = source.drop(added, strict=False).with_columns(pl.int_range(pl.len()).alias(_ROW))
+    names: list[str] = [name for name in frame.collect_schema() if name not in added]
+    stacked = plan.join(rows, on=_ROW, how="left", maintain_order="left")
+    return stacked.select(as_expr("column", name) for name in [*names, *added])
+
+
+def check_head(
+    frame: Frame, columns: Sequence[Column], check: Callable[[list[pl.Series]], None], rows: int
+) -> Frame:
+    """Run `check` on the first `rows` values of the columns; for a lazy frame, when it runs."""
+    if isinstance(frame, pl.DataFrame):
+        check([_values(frame, column).head(rows) for column in columns])
+        return frame
+
+    def verdict(packed: pl.Series) -> bool:
+        check(packed.struct.unnest().get_columns()[: len(columns)])
+        return True
+
+    head = _pack(columns).head(rows)
+    return frame.filter(head.map_batches(verdict, pl.Boolean, returns_scalar=True))
+
+
+def _pack(columns: Sequence[Column]) -> pl.Expr:
+    fields = [column.expr.alias(str(i)) for i, column in enumerate(columns)]
+    if not any(field.meta.root_names() for field in fields):
+        fields.append(pl.int_range(pl.len()).alias(_ROW))  # Something must carry the length.
+    return pl.struct(fields)
+
+
+def _values(frame: pl.DataFrame, column: Column) -> pl.Series:
+    if column.expr.meta.is_column():
+        return frame.get_column(column.name)  # Running a query would be most of a small call.
+    return frame.with_columns(column.expr.alias(_ROW)).get_column(_ROW)

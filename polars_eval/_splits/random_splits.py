@@ -1,0 +1,141 @@
+"""The verbs `kfold` and `holdout`."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Literal
+
+import polars as pl
+
+from polars_eval._core.columns import Frame, IntoColumns
+from polars_eval._splits.inputs import Inputs, attach, check_head
+from polars_eval._splits.options import (
+    STABLE_KEYS_CHECKED,
+    Holdout,
+    KFold,
+    check_stable,
+    holdout_options,
+    kfold_options,
+)
+
+
+def kfold(
+    frame: Frame,
+    k: int | Literal["loo"] = 5,
+    *,
+    repeats: int = 1,
+    validation: float = 0,
+    stable: bool = False,
+    stratify: IntoColumns | None = None,
+    groups: IntoColumns | None = None,
+    key: IntoColumns | None = None,
+    seed: int = 0,
+) -> Frame:
+    """Add a `fold` column, from 0, for k-fold cross-validation.
+
+    Fold sizes differ by at most 1, overall and within each stratum. A seed gives the same folds
+    in DuckDB and in every release.
+
+    Parameters
+    ----------
+    k
+        The number of folds, or `"loo"` for a fold per row (per group, with `groups`).
+    repeats
+        Stack this many copies, each split anew and numbered in a `repeat` column.
+    validation
+        Mark this fraction of every fold (of the groups, with `groups`) in `is_validation`. Those
+        rows validate whenever their fold is not the test fold.
+    stable
+        Assign by the hash of `key` or `groups` alone. It streams, and no row moves when rows are
+        added, but sizes are only about even and it cannot stratify.
+    stratify
+        Columns whose values get the same share of every fold. Null is a stratum.
+    groups
+        Integer or text columns whose rows stay together. Folds are as even as groups allow.
+    key
+        Integer or text columns that identify a row, so that row order does not matter.
+    seed
+        Chooses among the possible splits.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y": [0, 0, 0, 0, 1, 1]})
+    >>> df.eval.kfold(2, stratify="y").group_by("fold").agg(pl.len(), pl.sum("y")).sort("fold")
+    shape: (2, 3)
+    ┌──────┬─────┬─────┐
+    │ fold ┆ len ┆ y   │
+    │ ---  ┆ --- ┆ --- │
+    │ i64  ┆ u32 ┆ i64 │
+    ╞══════╪═════╪═════╡
+    │ 0    ┆ 3   ┆ 1   │
+    │ 1    ┆ 3   ┆ 1   │
+    └──────┴─────┴─────┘
+    """
+    options = kfold_options(k, repeats, validation, stable, seed)
+    added: dict[str, pl.DataType] = {"fold": pl.Int64()}
+    if options.validation:
+        added["is_validation"] = pl.Boolean()
+    return _split(frame, options, Inputs.of(frame, stratify, groups, key), added)
+
+
+def holdout(
+    frame: Frame,
+    *,
+    test: float = 0.2,
+    validation: float = 0,
+    repeats: int = 1,
+    replace: bool = False,
+    stable: bool = False,
+    stratify: IntoColumns | None = None,
+    groups: IntoColumns | None = None,
+    key: IntoColumns | None = None,
+    seed: int = 0,
+) -> Frame:
+    """Add a `split` column of `"train"`, `"validation"` and `"test"`.
+
+    Parameters
+    ----------
+    test, validation
+        The fractions to hold out. Each gets `floor(fraction * rows + 0.5)` rows, or about that
+        many with `groups` or `stable`.
+    repeats
+        Stack this many copies, each split anew and numbered in a `repeat` column.
+    replace
+        Draw the training rows with replacement. `draws` says how often each was drawn, and is 0
+        for held-out rows.
+    stable, stratify, groups, key, seed
+        As for `kfold`.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"id": range(10)}).eval.holdout(test=0.2, validation=0.1)
+    >>> df["split"].value_counts(sort=True).rows()
+    [('train', 7), ('test', 2), ('validation', 1)]
+    """
+    options = holdout_options(test, replace, repeats, validation, stable, seed)
+    added: dict[str, pl.DataType] = {"split": pl.String()}
+    if options.replace:
+        added["draws"] = pl.Int64()
+    return _split(frame, options, Inputs.of(frame, stratify, groups, key), added)
+
+
+def _split(
+    frame: Frame, options: KFold | Holdout, inputs: Inputs, added: dict[str, pl.DataType]
+) -> Frame:
+    from polars_eval._splits.assign import assign, check_keys
+
+    if options.stable:
+        check_stable(stratified=bool(inputs.stratify), identified=bool(inputs.groups or inputs.key))
+        if inputs.key:
+            check = partial(check_keys, inputs)
+            frame = check_head(frame, inputs.columns, check, STABLE_KEYS_CHECKED)
+    if options.repeats > 1:
+        added = {"repeat": pl.Int64(), **added}
+    return attach(
+        frame,
+        inputs.columns,
+        partial(assign, options, inputs),
+        added,
+        copies=options.repeats,
+        streams=options.stable,
+    )
