@@ -1,5 +1,7 @@
 """Splits and the evaluation loop."""
 
+from polars_eval._splits.plan import cv
 from polars_eval._splits.random_splits import holdout, kfold
+from polars_eval._splits.time_splits import time_folds
 
-__all__ = ["holdout", "kfold"]
+__all__ = ["cv", "holdout", "kfold", "time_folds"]

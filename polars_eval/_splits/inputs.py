@@ -151,12 +151,15 @@ def check_head(
         check([_values(frame, column).head(rows) for column in columns])
         return frame
 
-    def verdict(packed: pl.Series) -> bool:
-        check(packed.struct.unnest().get_columns()[: len(columns)])
-        return True
+    schema = frame.collect_schema()
 
-    head = _pack(columns).head(rows)
-    return frame.filter(head.map_batches(verdict, pl.Boolean, returns_scalar=True))
+    def verdict(head: pl.DataFrame) -> pl.DataFrame:
+        check(head.to_series().struct.unnest().get_columns()[: len(columns)])
+        return schema.to_frame()
+
+    # No cache: it would hold on to the rows that arrive while the check runs.
+    head = frame.select(_pack(columns)).head(rows)
+    return pl.concat([head.map_batches(verdict, schema=schema), frame])
 
 
 def _pack(columns: Sequence[Column]) -> pl.Expr:

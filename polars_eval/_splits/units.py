@@ -62,7 +62,7 @@ class Units:
                 places = np.union1d(equal, equal + 1)
                 tied = order[places]
                 table = as_table([pl.Series(hashes[tied]), *(ids.gather(tied) for ids in self.ids)])
-                order[places] = tied[table.select(pl.arg_sort_by(pl.all())).to_series().to_numpy()]
+                order[places] = tied[table.select(pl.arg_sort_by(table.columns)).to_series().to_numpy()]
         return order
 
 

@@ -1,0 +1,161 @@
+"""Read a split back from its columns, as the row numbers of each fold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import polars as pl
+
+from polars_eval._core.columns import resolve
+from polars_eval._core.errors import EvalError, listing, one_of
+from polars_eval._splits.inputs import refuse_nan, refuse_null
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+SplitColumn: TypeAlias = str | Literal[False] | None
+"""A column's name, None to look for the usual name, or False to ignore it."""
+
+PARTS = ("train", "validation", "test")
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One fit: the row numbers of its three parts."""
+
+    repeat: Any
+    fold: Any
+    rows: dict[str, pl.Series]
+
+    def __str__(self) -> str:
+        return f"fold {self.fold!r} of repeat {self.repeat!r}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A split: `row`, `repeat`, `fold`, and `split` and `draws` or else `is_validation`."""
+
+    table: pl.DataFrame
+    sources: Sequence[str]
+    """The columns that it was read from."""
+
+    @classmethod
+    def read(cls, frame: pl.DataFrame | pl.LazyFrame, fold: SplitColumn, split: SplitColumn) -> Plan:
+        """Find and check the columns of a split."""
+        schema = frame.collect_schema()
+        names = {
+            role: role if name is None else name
+            for role, name in (("fold", fold), ("split", split))
+            if name is not False and (name is not None or role in schema)
+        }
+        if not names:
+            raise EvalError(
+                "the table has no 'fold' or 'split' column; add one with kfold, holdout or "
+                "time_folds, or name yours with fold= or split="
+            )
+        extras = ("repeat", "draws" if "split" in names else "is_validation")
+        names |= {role: role for role in extras if role in schema}
+        columns = {role: resolve(frame, schema, role, name) for role, name in names.items()}
+        table = frame.lazy().select(**{role: c.expr for role, c in columns.items()}).collect()
+        for role in names.keys() - {"split"}:
+            refuse_null(columns[role], table[role])
+            refuse_nan(columns[role], table[role])
+        if "split" in names:
+            table = table.with_columns(pl.col("split").cast(pl.String))
+            if unknown := set(table["split"].unique()) - {*PARTS, None}:
+                raise EvalError(
+                    f"{columns['split']} holds {listing(sorted(unknown))}; "
+                    f"use {listing(PARTS, 'or')}, or null to leave a row out"
+                )
+        if "draws" in names and not (table["draws"].dtype.is_integer() and table["draws"].ge(0).all()):
+            raise EvalError(f"{columns['draws']} must count draws, from 0; drop or rename it")
+        if "is_validation" in names and table["is_validation"].dtype != pl.Boolean:
+            raise EvalError(f"{columns['is_validation']} must be Boolean; cast, drop or rename it")
+        absent = {role: pl.lit(0, pl.Int64) for role in ("repeat", "fold") if role not in names}
+        table = table.with_columns(row=pl.int_range(pl.len()), **absent)
+        if {"fold", "split"} <= names.keys() and None in (fold, split) and not _expands(table):
+            raise EvalError(
+                f"columns {names['fold']!r} and {names['split']!r} come from two different splits; "
+                "choose one with split=False or fold=False, or name both to split within each fold"
+            )
+        return cls(table, list(names.values()))
+
+    def __len__(self) -> int:
+        return self.table.n_unique(["repeat", "fold"])
+
+    def __iter__(self) -> Iterator[Fold]:
+        if self.table.is_empty():
+            raise EvalError("the table has no rows to split")
+        for (repeat,), copy in self.table.sort("repeat", maintain_order=True).group_by(
+            "repeat", maintain_order=True
+        ):
+            for label in copy["fold"].unique().sort():
+                fold = Fold(repeat, label, _parts(copy, copy["fold"] == label))
+                for part in ("train", "test"):
+                    if fold.rows[part].is_empty():
+                        raise EvalError(f"{fold} has no {part!r} rows; split the table again")
+                yield fold
+
+
+def _expands(table: pl.DataFrame) -> bool:
+    """Tell whether each fold trains on at least as many rows as the last, as time folds do."""
+    sizes = (
+        table.group_by("repeat", "fold")
+        .agg(train=(pl.col("split") == "train").sum().cast(pl.Int64), used=pl.col("split").count())
+        .sort("repeat", "fold")
+    )
+    growing = (pl.col("train").diff() >= 0) & (pl.col("used") > pl.col("used").shift())
+    return bool(sizes.select(growing.over("repeat").all()).item())
+
+
+def _parts(copy: pl.DataFrame, in_fold: pl.Series) -> dict[str, pl.Series]:
+    if "split" not in copy:
+        validates = copy["is_validation"] if "is_validation" in copy else in_fold
+        masks = (~in_fold & ~validates, ~in_fold & validates, in_fold)
+        return {part: copy["row"].filter(mask) for part, mask in zip(PARTS, masks, strict=True)}
+    parts = {part: copy.filter(in_fold & (copy["split"] == part)) for part in PARTS}
+    rows = {part: table["row"] for part, table in parts.items()}
+    if "draws" in copy:
+        drawn = parts["train"].filter(pl.col("draws") > 0)
+        rows["train"] = drawn["row"].repeat_by(drawn["draws"]).explode(empty_as_null=False)
+    return rows
+
+
+def cv(
+    frame: pl.DataFrame | pl.LazyFrame,
+    *,
+    fold: SplitColumn = None,
+    split: SplitColumn = None,
+    score_on: Literal["test", "validation"] = "test",
+) -> list[tuple[NDArray[np.int64], NDArray[np.int64]]]:
+    """List the training and test row numbers of each fold, for scikit-learn's `cv=`.
+
+    The numbers are rows of `frame`, stacked copies included, so take `X` and `y` from it too.
+    `repeat`, `is_validation` and `draws` columns are honoured: validation rows never train, and
+    a row drawn twice is listed twice.
+
+    Parameters
+    ----------
+    fold, split
+        The columns of the split, by default `"fold"` and `"split"` where the table has them.
+        False ignores one.
+    score_on
+        `"validation"` pairs the training rows with the validation rows, to tune without seeing
+        the test rows.
+
+    Examples
+    --------
+    >>> pe.cv(pl.DataFrame({"fold": [0, 1, 0]}))
+    [(array([1]), array([0, 2])), (array([0, 2]), array([1]))]
+    """
+    one_of("score_on", score_on, ("test", "validation"))
+    pairs = []
+    for one in Plan.read(frame, fold, split):
+        if one.rows[score_on].is_empty():
+            raise EvalError(f"{one} has no {score_on!r} rows; split with validation=")
+        train, scored = (one.rows[part].to_numpy(writable=True) for part in ("train", score_on))
+        pairs.append((train, scored))
+    return pairs

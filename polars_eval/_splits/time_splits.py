@@ -1,0 +1,115 @@
+"""The verb `time_folds`."""
+
+from __future__ import annotations
+
+import math
+from datetime import datetime, timedelta
+from decimal import Decimal
+from functools import partial
+
+import polars as pl
+
+from polars_eval._core.columns import Column, Frame, IntoColumn, resolve
+from polars_eval._core.errors import EvalError, is_number, number_in, whole_number
+from polars_eval._splits.inputs import attach, refuse_nan, refuse_null
+from polars_eval._splits.options import MAX_COPIES, check_stack
+
+Gap = float | timedelta | str | None
+
+
+def time_folds(frame: Frame, time: IntoColumn, k: int = 5, *, gap: Gap = None) -> Frame:
+    """Stack a copy for each `fold`, with a `split` that trains on the past and tests on the next.
+
+    The last `k` of `k + 1` blocks of about equal rows are tested in turn. Equal times stay
+    together. `split` is null for the rows that a fold does not use: those in its gap or after it.
+
+    Parameters
+    ----------
+    time
+        A Date, Datetime or numeric column. The rows may be in any order.
+    k
+        The number of folds.
+    gap
+        Train only on rows more than this long before the first test row: a number for a numeric
+        column, else a `timedelta` or a Polars duration such as `"7d"` or `"1mo"`.
+
+    Examples
+    --------
+    >>> folds = pl.DataFrame({"day": [1, 2, 3]}).eval.time_folds("day", 2)
+    >>> folds.filter(fold=0)["split"].to_list(), folds.filter(fold=1)["split"].to_list()
+    (['train', 'test', None], ['train', 'train', 'test'])
+    """
+    k = whole_number("k", k, 2, MAX_COPIES)
+    column = resolve(frame, frame.collect_schema(), "time", time)
+    if not (column.dtype.is_numeric() or column.dtype in (pl.Date, pl.Datetime)):
+        raise EvalError(f"{column} is {column.dtype}; cast it to a date, a datetime or a number")
+    if gap is not None:
+        _check_gap(column, gap)
+    added = {"fold": pl.Int64(), "split": pl.String()}
+    return attach(frame, [column], partial(_assign, column, k, gap), added, copies=k)
+
+
+def _check_gap(column: Column, gap: Gap) -> None:
+    if column.dtype.is_numeric():
+        if not is_number(gap):
+            raise EvalError(f"gap={gap!r} does not suit {column}, a number; pass a number")
+        number_in("gap", gap, 0, math.inf, "[)")
+        return
+    unsuited = f"gap={gap!r} does not suit {column}; pass a timedelta or a duration such as '7d'"
+    if not isinstance(gap, timedelta | str):
+        raise EvalError(unsuited)
+    moment = pl.Series([datetime(2000, 1, 1)])
+    try:
+        negative = (_before(moment, gap) > moment).item()
+    except pl.exceptions.PolarsError as error:
+        raise EvalError(unsuited) from error
+    if negative:
+        raise EvalError(f"gap={gap!r} is out of range; pass a duration that is not negative")
+
+
+def _before(starts: pl.Series, gap: Gap) -> pl.Series:
+    """Subtract the gap, in a type that can neither wrap nor round it away."""
+    if gap is None:
+        return starts
+    if isinstance(gap, timedelta | str):
+        starts = starts.cast(pl.Datetime) if starts.dtype == pl.Date else starts
+        if isinstance(gap, timedelta):
+            return starts - gap
+        return starts.dt.offset_by(gap[1:] if gap.startswith("-") else f"-{gap}")
+    if starts.dtype.is_integer():
+        return starts.cast(pl.Int128) - math.floor(gap)
+    if starts.dtype.is_decimal():
+        return pl.Series([start - Decimal(str(gap)) for start in starts])
+    return starts - gap
+
+
+def _assign(column: Column, k: int, gap: Gap, values: list[pl.Series], rows: int) -> pl.DataFrame:
+    check_stack(rows, k)
+    times = values[0].alias("time")
+    refuse_null(column, times)
+    refuse_nan(column, times)
+    runs = times.sort().rle().struct.unnest()
+    if runs.height <= k:
+        raise EvalError(
+            f"{column} has {runs.height} distinct times, too few for {k} folds; lower k or add rows"
+        )
+    fold = pl.int_range(k, eager=True)
+    earlier = runs["len"].cast(pl.Int64).cum_sum() - runs["len"]
+    wanted = earlier.search_sorted(rows - (k - fold) * (rows // (k + 1))).cast(pl.Int64)
+    # Long runs of equal times would leave folds empty, so each gets a time of its own.
+    starts = runs["value"].gather((wanted - fold).cum_max().clip(1, runs.height - k) + fold)
+    cuts = _before(starts, gap)
+    if not (runs["value"].head(1).cast(cuts.dtype) < cuts.head(1)).item():
+        raise EvalError(f"gap={gap!r} leaves the training part of fold 0 empty; shorten it")
+
+    block = starts.search_sorted(times, side="right").cast(pl.Int64) - 1
+    first_trained = cuts.search_sorted(times.cast(cuts.dtype), side="right")
+    stacked = pl.DataFrame({"fold": fold}).join(
+        pl.DataFrame({"tested": block, "trained": first_trained}),
+        how="cross",
+        maintain_order="left_right",
+    )
+    split = pl.when(pl.col("fold") == pl.col("tested")).then(pl.lit("test"))
+    return stacked.select(
+        "fold", split=split.when(pl.col("fold") >= pl.col("trained")).then(pl.lit("train"))
+    )
