@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, TypeAlias, TypeVar
 
 import polars as pl
 
-from polars_eval._core.errors import EvalError, listing
+from polars_eval._core.errors import EvalError, is_number, listing, number_in
 
 IntoColumn: TypeAlias = str | pl.Expr
 IntoColumns: TypeAlias = IntoColumn | Sequence[IntoColumn]
@@ -27,6 +29,8 @@ class Column:
     dtype: pl.DataType
     table: pl.DataFrame | pl.LazyFrame | None = None
     """Where the column lives. An aggregate has no table: it sees only its group."""
+    constant: bool = False
+    """Whether the user gave a number, which was checked at the call."""
 
     def __str__(self) -> str:
         return f"{self.role} column {self.name!r}"
@@ -59,6 +63,18 @@ def as_expr(role: str, spec: object) -> pl.Expr:
     if spec == "*" or (spec.startswith("^") and spec.endswith("$")):
         return pl.selectors.by_name(spec).as_expr()
     return pl.col(spec)
+
+
+def as_constant(role: str, spec: Any) -> Column | None:
+    """Read a threshold or a cost that is one number for every row."""
+    if not (is_number(spec) and (role.startswith("threshold") or role.endswith("_cost"))):
+        return None
+    if spec != spec:
+        raise EvalError(f"{role} is NaN; pass a number")
+    value = number_in(role, spec, -math.inf, math.inf, "()" if role.endswith("_cost") else "[]")
+    if isinstance(spec, Integral) and abs(value) < 2**63:
+        return Column(role, str(spec), pl.lit(int(spec), pl.Int64), pl.Int64(), constant=True)
+    return Column(role, str(spec), pl.lit(value, pl.Float64), pl.Float64(), constant=True)
 
 
 def name_of(spec: IntoColumn) -> str:

@@ -1,0 +1,151 @@
+"""One call of a verb: from the user's frame and arguments to the finished result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic
+
+import polars as pl
+
+from polars_eval._core.checks import Check, guard
+from polars_eval._core.columns import (
+    Column,
+    Columns,
+    Frame,
+    IntoColumns,
+    as_constant,
+    as_list,
+    resolve,
+)
+from polars_eval._core.errors import EvalError, listing
+from polars_eval._core.groups import Groups
+from polars_eval._core.inputs import Inputs
+
+
+@dataclass(frozen=True)
+class Rows(Inputs):
+    """Inputs that are the columns `actual`, `output` and `weight` of a frame, beside its keys."""
+
+    frame: pl.LazyFrame
+    groups: Groups
+
+    def summary(self, *exprs: pl.Expr) -> pl.LazyFrame:
+        """Give one row per group: `n`, `n_dropped` and the aggregates."""
+        return self.groups.agg(self.frame, [*self.sizes(), *exprs])
+
+    def with_sizes(self, per_group: pl.LazyFrame) -> pl.LazyFrame:
+        """Put `n` and `n_dropped` before a result, with nulls for the groups it lacks."""
+        return self.groups.join(self.summary(), per_group)
+
+
+class Query(Generic[Frame]):
+    """Resolves a verb's columns, collects their checks and assembles its result.
+
+    Users' columns are aliased on the way in and the keys renamed on the way out, so no name
+    of theirs can meet one of ours.
+    """
+
+    def __init__(self, frame: Frame, by: IntoColumns | None) -> None:
+        if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
+            raise EvalError(
+                f"got {type(frame).__name__} where a Polars DataFrame or LazyFrame goes; "
+                "convert it, for example with pl.from_pandas"
+            )
+        self._frame: Frame = frame
+        self._schema = frame.collect_schema()
+        # The cache lets the checks, the tallies and every model share one scan.
+        self._source = frame.cache() if isinstance(frame, pl.LazyFrame) else frame.lazy()
+        self._checks: list[Check] = []
+        self._by = {f"by_{i}": self.column("by", spec) for i, spec in enumerate(as_list(by))}
+        self.groups: Groups = Groups(tuple(self._by))
+
+    def column(self, role: str, spec: Any) -> Column:
+        """Resolve a name or an expression, or a number where the role takes one."""
+        return as_constant(role, spec) or resolve(self._frame, self._schema, role, spec)
+
+    def columns(self, **specs: Any) -> dict[str, Column]:
+        """Resolve each column that was given, by role."""
+        given = {role: spec for role, spec in specs.items() if spec is not None or "y_" in role}
+        return {role: self.column(role, spec) for role, spec in given.items()}
+
+    def require(self, *checks: Check) -> None:
+        """Make the result raise unless the user's frame passes the checks."""
+        self._checks += checks
+
+    def select(self, **exprs: pl.Expr) -> pl.LazyFrame:
+        """Evaluate expressions over the user's frame, beside the keys."""
+        return self._source.select(**{k: by.expr for k, by in self._by.items()}, **exprs)
+
+    def rows(self, inputs: Inputs, **extra: pl.Expr) -> Rows:
+        """Evaluate the inputs and any `extra` columns, and require their checks."""
+        self.require(*inputs.checks)
+        weight = None
+        if inputs.weight is not None:
+            extra["weight"], weight = inputs.weight, pl.col("weight")
+        frame = self.select(actual=inputs.actual, output=inputs.output, **extra)
+        return Rows(
+            pl.col("actual"), pl.col("output"), inputs.dtype, weight, [], frame, self.groups
+        )
+
+    def per_model(self, evaluate: Callable[[Columns], pl.LazyFrame], **specs: Any) -> pl.LazyFrame:
+        """Evaluate each model in `y_pred` or `y_score`; a list of them adds `model`."""
+        role = "y_pred" if "y_pred" in specs else "y_score"
+        models, threshold = specs[role], specs.get("threshold")
+        several = isinstance(models, list | tuple)
+        if isinstance(threshold, list | tuple) and not (several and len(threshold) == len(models)):
+            raise EvalError(
+                f"threshold lists {len(threshold)} values for {len(as_list(models))} model(s); "
+                f"pass one threshold, or lists of equal length for {role} and threshold"
+            )
+        if not several:
+            return evaluate(self.columns(**specs))
+        if not models:
+            raise EvalError(f"{role} is an empty list; pass at least one column")
+        thresholds = threshold if isinstance(threshold, list | tuple) else [threshold] * len(models)
+        results: dict[str, pl.LazyFrame] = {}
+        for model, limit in zip(models, thresholds, strict=True):
+            columns = self.columns(**{**specs, role: model, "threshold": limit})
+            if (name := columns[role].name) in results:
+                raise EvalError(f"{role} lists {name!r} twice; tell the models apart with .alias()")
+            results[name] = evaluate(columns).select(pl.lit(name).alias("model"), pl.all())
+        return _stack(results)
+
+    def finish(self, result: pl.LazyFrame) -> Frame:
+        """Sort by the keys, keeping the order within groups, and run the query if it is eager."""
+        keys = self.groups.keys
+        if keys:
+            names = {key: by.name for key, by in self._by.items()}
+            own = [name for name in result.collect_schema() if name not in keys]
+            _refuse_clashes(list(names.values()), own)
+            ordered = result.sort(keys, nulls_last=True, maintain_order=True)
+            result = ordered.select(*keys, *own).rename(names)
+        result = guard(result, self._source, self._checks)
+        if isinstance(self._frame, pl.DataFrame):
+            return result.collect()
+        return result
+
+    def run(self, evaluate: Callable[[Columns], pl.LazyFrame], **specs: Any) -> Frame:
+        """Evaluate each model and finish."""
+        return self.finish(self.per_model(evaluate, **specs))
+
+
+def _stack(results: Mapping[str, pl.LazyFrame]) -> pl.LazyFrame:
+    kinds = {
+        tuple(dtype.is_numeric() or dtype for dtype in result.collect_schema().dtypes())
+        for result in results.values()
+    }
+    if len(kinds) > 1:
+        raise EvalError(
+            f"the models {listing(results)} give classes of different types; "
+            "cast them to one type, or pass pos_label="
+        )
+    return pl.concat(results.values(), how="vertical_relaxed")
+
+
+def _refuse_clashes(by: list[str], own: list[str]) -> None:
+    for name in by:
+        if by.count(name) > 1:
+            raise EvalError(f"by lists {name!r} twice; list each column once")
+        if name in own:
+            raise EvalError(f"by column {name!r} is named like a result column; rename it first")

@@ -1,0 +1,119 @@
+"""The steps tally: the cells at each distinct score, from the highest score down."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from polars_eval._core.groups import Groups
+from polars_eval._core.numbers import in_width
+from polars_eval._core.query import Rows
+
+
+@dataclass(frozen=True)
+class Amounts:
+    """What each score adds to the tally: `score, pos, neg`, in any order and with any repeats.
+
+    With per-row costs there are also `flagged` and `passed`, the cost under each prediction.
+    """
+
+    frame: pl.LazyFrame
+    groups: Groups
+    ordered: pl.LazyFrame
+    """The same, from the highest score down within each group."""
+
+    @classmethod
+    def of(cls, frame: pl.LazyFrame, groups: Groups) -> Amounts:
+        frame = frame.cache()
+        return cls(frame, groups, groups.sort(frame, "score", descending=True))
+
+    def steps(self) -> pl.LazyFrame:
+        """Give `threshold, tp, fp, fn, tn` at each distinct score, and `cost` if rows have one."""
+        over, schema = self.groups.over, self.frame.collect_schema()
+        score, pos, neg = pl.col("score"), pl.col("pos"), pl.col("neg")
+
+        def below(amount: pl.Expr) -> pl.Expr:
+            # Summed from the far end, since the total less a running sum would leave dust.
+            return over(amount.cum_sum(reverse=True).shift(-1, fill_value=0))
+
+        running = {"tp": over(pos.cum_sum()), "fp": over(neg.cum_sum())}
+        if "flagged" in schema:
+            running["cost"] = over(pl.col("flagged").cum_sum()) + below(pl.col("passed"))
+        if schema["pos"].is_float():
+            running |= {"fn": below(pos), "tn": below(neg)}
+        steps = self.ordered.select(
+            *self.groups.keys,
+            threshold=score.cast(pl.Float64),
+            ends_tie=over(score.ne_missing(score.shift(-1))),
+            **running,
+        ).filter("ends_tie")
+        if "fn" not in running:
+            tp, fp = pl.col("tp"), pl.col("fp")
+            steps = steps.with_columns(fn=over(tp.last()) - tp, tn=over(fp.last()) - fp)
+        costs = ["cost"] if "cost" in running else []
+        return steps.select(*self.groups.keys, "threshold", "tp", "fp", "fn", "tn", *costs)
+
+    def curve(self) -> pl.LazyFrame:
+        """Give the steps, each group's preceded by the one that flags nothing."""
+        names = {"pos": "fn", "neg": "tn", "passed": "cost"}
+        schema = self.frame.collect_schema()
+        totals = [pl.col(name).sum().alias(names[name]) for name in names if name in schema]
+        zero = pl.lit(0, schema["pos"])
+        start = self.groups.agg(self.frame, totals).filter(pl.col("fn") + pl.col("tn") > 0)
+        start = start.select(
+            *self.groups.keys,
+            pl.lit(math.inf).alias("threshold"),
+            zero.alias("tp"),
+            zero.alias("fp"),
+            *(total.meta.output_name() for total in totals),
+        )
+        return pl.concat([start, self.steps()])
+
+
+def exact(rows: Rows) -> Amounts:
+    """Take every row that counts."""
+    counted = _counted(rows)
+    # Sorting first moves one Boolean per row rather than two counts.
+    ordered = rows.groups.sort(counted, "score", descending=True)
+    columns = [*rows.groups.keys, "score", *_amounts(rows)]
+    return Amounts(counted.select(columns), rows.groups, ordered.select(columns))
+
+
+def bucketed(rows: Rows, resolution: int) -> Amounts:
+    """Pool scores in [0, 1] into equal buckets, each under its lowest score, in flat memory."""
+    bucket = (pl.col("score").cast(pl.Float64) * resolution).floor().cast(pl.Int64, strict=False)
+    sums = [pl.col("score").min(), *(amount.sum() for amount in _amounts(rows))]
+    pooled = rows.groups.agg(_counted(rows).with_columns(bucket=bucket), sums, "bucket")
+    return Amounts.of(pooled.drop("bucket"), rows.groups)
+
+
+def steps_at(rows: Rows, thresholds: Sequence[float]) -> pl.LazyFrame:
+    """Give the steps at the given thresholds alone, without sorting the rows."""
+    limits = pl.Series("threshold", sorted(set(thresholds)), pl.Float64)
+    rounded = pl.select(in_width(pl.lit(limits), rows.dtype)).to_series()
+    # A row's stand-in score is how many of the thresholds it reaches.
+    reached = pl.lit(rounded).search_sorted(in_width(pl.col("score"), rows.dtype), side="right")
+    counted = _counted(rows).with_columns(score=reached.cast(pl.Int64))
+    pooled = rows.groups.agg(counted, (amount.sum() for amount in _amounts(rows)), "score").cache()
+    ranks = pl.LazyFrame({"score": range(1, len(limits) + 1)}, {"score": pl.Int64})
+    every = rows.groups.present(pooled).join(ranks, how="cross").drop("rows")
+    padded = pl.concat([pooled, every], how="diagonal")
+    padded = padded.with_columns(pl.exclude(*rows.groups.keys, "score").fill_null(0))
+    steps = Amounts.of(padded, rows.groups).steps().filter(pl.col("threshold") > 0)
+    rank = pl.col("threshold").cast(pl.Int64)
+    return steps.with_columns(threshold=pl.lit(limits).gather(rank - 1))
+
+
+def _counted(rows: Rows) -> pl.LazyFrame:
+    return rows.frame.filter(rows.counted).rename({"output": "score"})
+
+
+def _amounts(rows: Rows) -> list[pl.Expr]:
+    amounts = [rows.amount(rows.actual).alias("pos"), rows.amount(~rows.actual).alias("neg")]
+    if "flagged" in rows.frame.collect_schema():
+        costs = [pl.col("flagged"), pl.col("passed")]
+        amounts += costs if rows.weight is None else [cost * rows.weight for cost in costs]
+    return amounts
