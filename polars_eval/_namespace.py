@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable
+from types import FunctionType
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import polars as pl
@@ -69,6 +70,11 @@ class _Accessor:
 
     def __get__(self, subject: object, owner: type) -> Namespace | type[Namespace]:
         return self._namespace if subject is None else self._namespace(subject)
+
+
+def is_verb(export: object) -> bool:
+    """Tell whether an export is a function of a frame."""
+    return isinstance(export, FunctionType) and export.__code__.co_varnames[0] == "frame"
 
 
 def register(verbs: Iterable[Callable[..., Any]], aggregates: Iterable[Callable[..., Any]]) -> None:

@@ -1,0 +1,1 @@
+"""Verbs for hard predictions."""

@@ -1,0 +1,104 @@
+"""The area under the ROC curve: whole, partial or bounded."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from polars_eval._core.columns import Columns, Frame, IntoColumn, IntoColumns, Label
+from polars_eval._core.errors import EvalError, number_in
+from polars_eval._core.query import Query, Rows
+from polars_eval._formulas.ranking import Ranking, auc_of_sorted, mcclish
+from polars_eval._scores.curves import read_ranked, tally
+
+STEPS = Ranking(pl.col("tp"), pl.col("fp"))
+# Far above the rounding of weighted sums, so that the bounds hold however they were added up.
+_ROUNDING = 1e-13
+
+
+def auc(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_score: IntoColumns = "y_score",
+    *,
+    max_fpr: float | None = None,
+    min_tpr: float | None = None,
+    resolution: int | None = None,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Compute the area under the ROC curve, one row per group and model.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, weight, by
+        As in `roc`.
+    max_fpr, min_tpr
+        Also measure the part of the curve with few false alarms, or with high recall.
+    resolution
+        Pool scores in [0, 1] into this many buckets, in constant memory.
+
+    Returns
+    -------
+    `n, n_dropped, auc`; `partial_auc, partial_auc_standardized` with `max_fpr` or `min_tpr`;
+    and with `resolution`, `auc_min, auc_max`, between which the exact AUC lies.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [1, 0, 1, 0], "y_score": [0.9, 0.6, 0.4, 0.1]})
+    >>> df.eval.auc().row(0)
+    (4, 0, 0.75)
+    """
+    formulas = auc_formulas(max_fpr, min_tpr, bounded=resolution is not None)
+    query = Query(frame, by)
+
+    def evaluate(columns: Columns) -> pl.LazyFrame:
+        rows = query.rows(read_ranked(columns, pos_label, resolution))
+        if len(formulas) == 1 and rows.weight is None:
+            return _unweighted(rows)
+        return rows.with_sizes(rows.groups.agg(tally(rows, resolution).steps(), formulas))
+
+    return query.run(evaluate, y_true=y_true, y_score=y_score, weight=weight)
+
+
+def auc_formulas(max_fpr: float | None, min_tpr: float | None, *, bounded: bool) -> list[pl.Expr]:
+    """Give the columns of `auc` as aggregates over the steps."""
+    formulas = {"auc": STEPS.auc()}
+    if max_fpr is not None and min_tpr is not None:
+        raise EvalError("max_fpr and min_tpr choose different parts of the curve; pass one")
+    if max_fpr is not None or min_tpr is not None:
+        if max_fpr is not None:
+            width = number_in("max_fpr", max_fpr, 0, 1, "(]")
+            area = STEPS.area_to_fpr(width)
+        else:
+            width = 1 - number_in("min_tpr", min_tpr, 0, 1, "[)")
+            area = STEPS.area_to_fnr(width)
+        formulas |= {"partial_auc": area, "partial_auc_standardized": mcclish(area, width)}
+    if bounded:
+        margin = (
+            pl.when(pl.dtype_of("tp").matches(pl.selectors.float())).then(_ROUNDING).otherwise(0)
+        )
+        formulas["auc_min"] = (STEPS.auc(tie=0) - margin).clip(0, 1)
+        formulas["auc_max"] = (STEPS.auc(tie=1) + margin).clip(0, 1)
+    return [formula.alias(name) for name, formula in formulas.items()]
+
+
+def _unweighted(rows: Rows) -> pl.LazyFrame:
+    """The fast path: sort each class's scores alone and count pairs by binary search."""
+    groups, classes = rows.groups, ("positives", "negatives")
+    scores = [
+        rows.output.filter(mask & rows.output.is_not_null()).alias(name)
+        for name, mask in zip(classes, (rows.actual, ~rows.actual), strict=True)
+    ]
+    # Holding each class as one list keeps the streaming engine from searching it piecemeal.
+    everything = pl.len().cast(pl.Int64).alias("rows")
+    if groups.keys:
+        lists = groups.agg(rows.frame, [everything, *scores])
+        lists = lists.with_columns(pl.col(classes).list.sort())
+    else:
+        lists = rows.frame.select(everything, *(each.sort().implode() for each in scores))
+    positives, negatives = (pl.col(name).explode(empty_as_null=False) for name in classes)
+    n = pl.sum_horizontal(pl.col(name).list.len().first().cast(pl.Int64) for name in classes)
+    dropped = (pl.col("rows").first() - n).alias("n_dropped")
+    area = auc_of_sorted(positives, negatives).alias("auc")
+    return groups.agg(lists, [n.alias("n"), dropped, area])
