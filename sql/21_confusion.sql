@@ -1,0 +1,34 @@
+-- The confusion matrix.
+
+CREATE OR REPLACE MACRO eval_confusion(
+    source, y_true, y_pred, labels := NULL, normalize := 'all',
+    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+) AS TABLE
+WITH __eval_tally AS MATERIALIZED (
+    FROM __eval_cells(source, y_true, y_pred, threshold, pos_label, weight, "by", false, fault := coalesce(
+        __eval_choice_fault('normalize', normalize, ['all', 'actual', 'predicted']), __eval_labels_fault(labels)
+    ))
+),
+__eval_any_classes AS MATERIALIZED (FROM __eval_classes('__eval_tally', labels, true)),
+-- An id column passed by mistake must be refused before its square is built.
+__eval_few_classes AS MATERIALIZED (
+    FROM __eval_any_classes WHERE (
+        SELECT __eval_ok(CASE WHEN count(DISTINCT label) > 5000 THEN
+            'y_true and y_pred hold more than 5,000 classes, the limit for a confusion matrix; '
+            || 'check for an id column, choose classes with labels :=, or use eval_class_metrics'
+        END) FROM __eval_any_classes
+    )
+),
+__eval_result AS (
+    SELECT
+        a.__eval_key, (a.place, a.label, p.place, p.label) AS __eval_order, a.label AS actual, p.label AS predicted,
+        coalesce(c.amount, 0) AS count,
+        __eval_ratio(coalesce(c.amount, 0), sum(c.amount) OVER (
+            PARTITION BY a.__eval_key, CASE normalize WHEN 'actual' THEN a.label WHEN 'predicted' THEN p.label END
+        )) AS share
+    FROM __eval_few_classes a
+    JOIN __eval_few_classes p ON a.__eval_key IS NOT DISTINCT FROM p.__eval_key
+    LEFT JOIN __eval_tally c ON a.__eval_key IS NOT DISTINCT FROM c.__eval_key AND a.label = c.actual AND p.label = c.predicted
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_confusion IS 'Every pair of actual and predicted class, with its count and share.';

@@ -1,0 +1,89 @@
+-- The area under the ROC curve: whole, partial or bounded.
+
+-- Every column of eval_auc from the steps. `width` is how much of the curve the partial area spans.
+CREATE OR REPLACE MACRO __eval_areas(amounts, max_fpr, width) AS TABLE
+SELECT
+    __eval_key, max(n) AS n, max(n_dropped) AS n_dropped, __eval_share(sum(__eval_wins(pos, neg, tp)), min(pairs)) AS auc,
+    __eval_share(sum(CASE
+        WHEN max_fpr IS NOT NULL THEN __eval_area(fp - neg, tp - pos, neg, pos, width * (fp + tn))
+        WHEN width IS NOT NULL THEN __eval_area(fn, tn, pos, neg, width * (tp + fn))
+    END), min(pairs)) AS partial_auc,
+    __eval_mcclish(partial_auc, width) AS partial_auc_standardized,
+    -- The margin is far above the rounding of weighted sums, so the bounds hold however they were added up.
+    __eval_share(sum(__eval_wins(pos, neg, tp, 0)) - min(margin * pairs), min(pairs)) AS auc_min,
+    __eval_share(sum(__eval_wins(pos, neg, tp, 1)) + min(margin * pairs), min(pairs)) AS auc_max
+FROM (
+    SELECT *, (tp + fn)::DOUBLE * (fp + tn) AS pairs, CASE WHEN typeof(tp) = 'DOUBLE' THEN 1e-13 ELSE 0 END AS margin
+    FROM __eval_steps(amounts)
+)
+GROUP BY __eval_key;
+
+-- The fast path for the whole, unweighted area: mid-ranks from one sort, with no tally of scores.
+CREATE OR REPLACE MACRO __eval_rank_auc(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
+WITH __eval_scored AS NOT MATERIALIZED (
+    SELECT __eval_key, seen, CASE WHEN actual IS NOT NULL THEN score END AS score
+    FROM __eval_score_rows(source, y_true, y_score, pos_label, NULL, "by", only_if := only_if)
+),
+__eval_ranks AS MATERIALIZED (
+    -- A window with no partition is three times faster than one partitioned by a constant.
+    SELECT NULL AS __eval_key, seen AS label, score IS NOT NULL AS kept, count(*) AS size, sum(low) AS low, sum(high::BIGINT) AS high
+    FROM (
+        SELECT seen, score, rank() OVER up AS low, cume_dist() OVER up * count(*) OVER whole AS high
+        FROM __eval_scored WHERE __eval_ungrouped("by") = 1
+        WINDOW up AS (ORDER BY score ASC NULLS LAST), whole AS (up ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+    )
+    GROUP BY ALL
+    UNION ALL
+    SELECT __eval_key, seen, score IS NOT NULL, count(*), sum(low), sum(high::BIGINT)
+    FROM (
+        SELECT __eval_key, seen, score, rank() OVER up AS low, cume_dist() OVER up * count(*) OVER whole AS high
+        FROM __eval_scored WHERE __eval_ungrouped("by") = 0
+        WINDOW
+            up AS (PARTITION BY __eval_key ORDER BY score ASC NULLS LAST),
+            whole AS (up ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+    )
+    GROUP BY ALL
+)
+SELECT __eval_key, n, n_dropped, __eval_ratio(ranks - p * (p + 1), 2 * p * (n - p)) AS auc
+FROM __eval_verdict('__eval_ranks', source, y_true, pos_label), (
+    SELECT
+        __eval_key, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
+        sum(size) FILTER (kept AND positive) AS p, sum(low + high) FILTER (kept AND positive) AS ranks
+    FROM (SELECT *, label::VARCHAR = coalesce(__eval_label(pos_label), '1') AS positive FROM __eval_ranks)
+    GROUP BY __eval_key
+);
+
+CREATE OR REPLACE MACRO eval_auc(
+    source, y_true, y_score, max_fpr := NULL, min_tpr := NULL, resolution := NULL,
+    pos_label := NULL, weight := NULL, "by" := NULL
+) AS TABLE
+WITH __eval_tally AS (
+    FROM __eval_amounts(
+        source, y_true, y_score, pos_label, weight, "by", resolution,
+        only_if := __eval_given(weight) OR max_fpr IS NOT NULL OR min_tpr IS NOT NULL OR resolution IS NOT NULL,
+        fault := CASE
+            WHEN max_fpr IS NOT NULL AND min_tpr IS NOT NULL THEN 'max_fpr and min_tpr choose different parts of the curve; pass one'
+            WHEN max_fpr IS NOT NULL THEN __eval_range_fault('max_fpr', max_fpr, 0, 1, '(]')
+            WHEN min_tpr IS NOT NULL THEN __eval_range_fault('min_tpr', min_tpr, 0, 1, '[)')
+        END
+    )
+),
+-- Exactly one of the two paths reads the source; the other is planned away.
+__eval_either AS (
+    FROM __eval_areas('__eval_tally', max_fpr, coalesce(__eval_double(max_fpr), 1 - __eval_double(min_tpr)))
+    UNION ALL BY NAME
+    FROM __eval_rank_auc(
+        source, y_true, y_score, pos_label, "by",
+        NOT __eval_given(weight) AND max_fpr IS NULL AND min_tpr IS NULL AND resolution IS NULL
+    )
+),
+__eval_result AS (
+    SELECT __eval_key, 0 AS __eval_order, max(COLUMNS(lambda c:
+        c IN ('n', 'n_dropped', 'auc')
+        OR c IN ('partial_auc', 'partial_auc_standardized') AND (max_fpr IS NOT NULL OR min_tpr IS NOT NULL)
+        OR c IN ('auc_min', 'auc_max') AND resolution IS NOT NULL
+    ))
+    FROM __eval_either GROUP BY __eval_key
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_auc IS 'The area under the ROC curve; partial with max_fpr or min_tpr, in constant memory with resolution.';
