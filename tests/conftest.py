@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+from engines import ENGINES
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=20,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.differing_executors],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(
+    scope="session",
+    params=[pytest.param(n, marks=[pytest.mark.sql] if n == "duckdb" else []) for n in ENGINES],
+)
+def engine(request):
+    """Each engine in turn, so that one test body serves all."""
+    return ENGINES[request.param]
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of published predictions and their expected results."""
+    folder = os.environ.get("POLARS_EVAL_REFERENCE")
+    if not folder:
+        pytest.skip("set POLARS_EVAL_REFERENCE to the folder of published reference values")
+    return Path(folder)
