@@ -3,18 +3,17 @@
 -- among CTEs with query_table(if(...)), so that only one is planned. A caller's expression cannot
 -- be bound there, so whether `stratify` and `groups` were given travels in the rows.
 
-CREATE OR REPLACE MACRO __eval_key_names(key) AS CASE
-    WHEN typeof(key) = 'VARCHAR' THEN [key::VARCHAR]
-    WHEN len(TRY_CAST(key AS VARCHAR[])) > 0 THEN TRY_CAST(key AS VARCHAR[])
-    ELSE ['__eval_position']
-END;
+CREATE OR REPLACE MACRO __eval_has_key(key) AS len(__eval_names(key)) > 0;
 
-CREATE OR REPLACE MACRO __eval_keyed(key) AS __eval_key_names(key) <> ['__eval_position'];
+CREATE OR REPLACE MACRO __eval_key_names(key) AS
+    CASE WHEN __eval_has_key(key) THEN __eval_names(key) ELSE ['__eval_position'] END;
 
 CREATE OR REPLACE MACRO __eval_flag_fault(option, x) AS CASE WHEN typeof(x) <> 'BOOLEAN' OR x IS NULL
     THEN concat(option, ' := ', __eval_show(x), ' is not known; use true or false') END;
 
-CREATE OR REPLACE MACRO __eval_split_fault(repeats, validation, stable, seed) AS coalesce(
+CREATE OR REPLACE MACRO __eval_split_fault(repeats, validation, stable, key, seed) AS coalesce(
+    CASE WHEN typeof(key) NOT IN ('VARCHAR', 'VARCHAR[]') AND key::VARCHAR <> '[]'
+        THEN concat('key := ', key::VARCHAR, ' is not a list of names; write it like key := [''id'']') END,
     __eval_whole_fault('repeats', repeats, 1, high := 10000),
     __eval_range_fault('validation', validation, 0, 1, '[)'),
     __eval_flag_fault('stable', stable),
@@ -62,11 +61,11 @@ FROM (
             CASE
                 WHEN stable AND __eval_given(stratify)
                 THEN 'a stable split cannot stratify; leave out stratify or stable := true'
-                WHEN stable AND NOT (__eval_given(groups) OR __eval_keyed(key))
+                WHEN stable AND NOT (__eval_given(groups) OR __eval_has_key(key))
                 THEN 'a stable split assigns by id; pass key or groups'
                 WHEN CASE WHEN regexp_matches(typeof(stratify), '\b(FLOAT|DOUBLE)\b')
                     THEN regexp_matches(stratify::VARCHAR, '(^|[( ])-?nan($|[,)}])') END
-                THEN concat('stratify column ''', alias(stratify), ''' holds NaN; fill or drop those rows')
+                THEN concat(__eval_column('stratify', stratify), ' holds NaN; fill or drop those rows')
             END
         ))
     )
@@ -81,7 +80,8 @@ WHERE __eval_ok(CASE WHEN __eval_grouped THEN coalesce(UNPACK(
 -- One row, that counts the rows and the units: the groups, or else the rows.
 CREATE OR REPLACE MACRO __eval_count_units(split_rows) AS TABLE
 SELECT count(*) AS n, if(bool_or(__eval_grouped), 'groups', 'rows') AS units,
-    count(DISTINCT __eval_id) FILTER (__eval_grouped) + count(*) FILTER (NOT __eval_grouped) AS n_units
+    count(*) FILTER (NOT __eval_grouped)
+        + (SELECT count(DISTINCT __eval_id) FROM query_table(split_rows) WHERE __eval_grouped) AS n_units
 FROM query_table(split_rows);
 
 -- A fault if two of the first `most` rows have the same key.
@@ -93,7 +93,7 @@ SELECT min(concat(
 )) AS fault
 FROM (
     SELECT __eval_key FROM (FROM query_table(split_rows) LIMIT most)
-    WHERE __eval_keyed(key) GROUP BY __eval_key HAVING count(*) > 1
+    WHERE __eval_has_key(key) GROUP BY __eval_key HAVING count(*) > 1
 );
 
 CREATE OR REPLACE MACRO __eval_starts(seed, copy) AS

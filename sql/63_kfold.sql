@@ -70,7 +70,7 @@ CREATE OR REPLACE MACRO eval_kfold(
 ) AS TABLE
 WITH __eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
-        __eval_source(source, coalesce(__eval_split_fault(repeats, validation, stable, seed), __eval_kfold_fault(k, stable))),
+        __eval_source(source, coalesce(__eval_split_fault(repeats, validation, stable, key, seed), __eval_kfold_fault(k, stable))),
         stratify, groups, key, stable
     )
 ), __eval_even AS (

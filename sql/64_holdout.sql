@@ -85,7 +85,7 @@ CREATE OR REPLACE MACRO eval_holdout(
 WITH __eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
         __eval_source(source, coalesce(
-            __eval_split_fault(repeats, validation, stable, seed), __eval_holdout_fault(test, validation, replace)
+            __eval_split_fault(repeats, validation, stable, key, seed), __eval_holdout_fault(test, validation, replace)
         )),
         stratify, groups, key, stable
     )

@@ -6,7 +6,7 @@ CREATE OR REPLACE MACRO __eval_time_fault(moment, gap) AS CASE
     WHEN __eval_is_moment(moment) THEN CASE WHEN typeof(gap) NOT IN (typeof(NULL), 'INTERVAL')
         THEN 'gap does not suit a time column of dates; pass an interval, such as interval 7 days' END
     WHEN __eval_kind(moment) NOT IN ('integer', 'float')
-    THEN concat('the time column is ', typeof(moment), '; cast it to a date, a datetime or a number')
+    THEN concat('the time column is ', typeof(moment), '; write its name bare, and cast it to a date, a datetime or a number')
     WHEN __eval_kind(gap) NOT IN ('null', 'integer', 'float')
     THEN 'gap does not suit a time column of numbers; pass a number'
 END;
@@ -17,7 +17,7 @@ SELECT __eval_row, __eval_position, __eval_name,
     struct_extract({ok: __eval_time}, coalesce(__eval_time_fault(__eval_time, gap), 'ok')) AS __eval_time
 FROM (
     SELECT __eval_table AS __eval_row, row_number() OVER () AS __eval_position, moment AS __eval_time,
-        concat('time column ''', alias(moment), '''') AS __eval_name
+        __eval_column('time', moment) AS __eval_name
     FROM query_table(source) AS __eval_table
 )
 WHERE __eval_ok(CASE

@@ -1,7 +1,8 @@
 """Splits and the evaluation loop."""
 
+from polars_eval._splits.loop import CrossValidation, cross_validate
 from polars_eval._splits.plan import cv
 from polars_eval._splits.random_splits import holdout, kfold
 from polars_eval._splits.time_splits import time_folds
 
-__all__ = ["cv", "holdout", "kfold", "time_folds"]
+__all__ = ["CrossValidation", "cross_validate", "cv", "holdout", "kfold", "time_folds"]

@@ -22,7 +22,7 @@ from polars_eval._splits.options import (
     holdout_sizes,
     portion,
 )
-from polars_eval._splits.units import Integers, Units, by_stratum, check_unique
+from polars_eval._splits.units import Integers, Units, by_stratum
 
 New: TypeAlias = dict[str, NDArray[Any]]
 """The new columns of one repeat."""
@@ -35,7 +35,7 @@ SPLIT_NAMES = pl.Series(["train", "validation", "test"])
 
 def assign(
     options: KFold | Holdout, inputs: Inputs, values: Sequence[pl.Series], rows: int
-) -> pl.DataFrame:
+) -> list[pl.Series]:
     """Make the new columns of every repeat, stacked."""
     check_stack(rows, options.repeats)
     repeats = list((_stable if options.stable else _even)(options, inputs, values, rows))
@@ -45,13 +45,7 @@ def assign(
         new |= {name: np.concatenate([one[name] for one in repeats]) for name in repeats[0]}
     if "split" in new:
         new["split"] = SPLIT_NAMES.gather(new["split"])
-    return pl.DataFrame(new)
-
-
-def check_keys(inputs: Inputs, values: Sequence[pl.Series]) -> None:
-    """Raise if the values of `inputs.columns` hold a key twice."""
-    *_, keys = inputs.read(values)
-    check_unique(inputs, keys, hashing.id_words(keys))
+    return [pl.Series(name, column) for name, column in new.items()]
 
 
 def _hashers(options: KFold | Holdout, words: list[hashing.Words]) -> Iterator[Hasher]:
@@ -134,7 +128,7 @@ def _folds(options: KFold, deck: _Deck) -> New:
     k = options.k or n
     if deck.cells is None or k == n:
         fold = np.empty(n, np.min_scalar_type(k))  # The narrower, the faster to scatter.
-        fold[deck.order] = np.tile(np.arange(k, dtype=fold.dtype), n // k + 1)[:n]
+        fold[deck.order] = np.arange(k, dtype=fold.dtype)[None].repeat(n // k + 1, 0).ravel()[:n]
     else:
         fold = deck.share_out([1] * k, steadiness=1 << 18, width=4 * k)
     new: New = {"fold": fold.astype(np.int64)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -34,6 +35,7 @@ def absorb(state: Any, words: Sequence[Any]) -> Any:
     return state
 
 
+@lru_cache(maxsize=256)
 def start(seed: int, repeat: int, purpose: int) -> int:
     """Return the state that the words of an id are mixed into."""
     return int(absorb(_GOLDEN, [seed & _MASK, seed >> 32, repeat, purpose]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -10,13 +10,14 @@ import polars as pl
 
 from polars_eval._core.columns import Column, Frame, IntoColumns, as_expr, as_list, resolve
 from polars_eval._core.errors import EvalError
+from polars_eval._core.labels import is_text
+from polars_eval._splits.options import STABLE_KEYS_CHECKED
 
-Assign: TypeAlias = Callable[[list[pl.Series], int], pl.DataFrame]
+Assign: TypeAlias = Callable[[list[pl.Series], int], list[pl.Series]]
 """From the input columns and their length to the new columns of every stacked copy."""
 
 _ROW = "__eval_row"
 _ADDED = "__eval_added"
-_TEXT = (pl.String, pl.Categorical, pl.Enum)
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Inputs:
         key: IntoColumns | None,
     ) -> Inputs:
         """Find the columns in the schema and check their types."""
+        if stratify is None and groups is None and key is None:
+            return cls([], [], [])  # The schema of a wide frame takes longer than a small split.
         schema = frame.collect_schema()
 
         def find(role: str, specs: IntoColumns | None) -> list[Column]:
@@ -45,7 +48,7 @@ class Inputs:
         for column in inputs.groups + inputs.key:
             dtype = column.dtype
             whole = dtype.is_integer() or (isinstance(dtype, pl.Decimal) and dtype.scale == 0)
-            if not (whole or dtype in _TEXT):
+            if not (whole or is_text(dtype)):
                 raise EvalError(f"{column} is {dtype}; ids must be integers or text, so cast it")
         return inputs
 
@@ -65,8 +68,8 @@ class Inputs:
     def refuse_duplicates(self, keys: Sequence[pl.Series]) -> None:
         """Raise if two of these keys are equal."""
         table = as_table(keys)
-        repeated = table.filter(table.is_duplicated())
-        if repeated.height:
+        if (table.n_unique() if len(keys) > 1 else keys[0].n_unique()) < table.height:
+            repeated = table.filter(table.is_duplicated())
             names = ", ".join(repr(column.name) for column in self.key)
             value = ", ".join(map(repr, repeated.row(0)))
             raise EvalError(
@@ -116,11 +119,12 @@ def attach(
         new = assign([_values(frame, column) for column in columns], frame.height)
         kept = frame.drop(added, strict=False) if added.keys() & set(frame.columns) else frame
         if not kept.width:
-            return new
+            return pl.DataFrame(new)
         return (pl.concat([kept] * copies) if copies > 1 else kept).hstack(new)
 
     def assign_packed(packed: pl.Series) -> pl.DataFrame:
-        return assign(packed.struct.unnest().get_columns()[: len(columns)], len(packed))
+        values = packed.struct.unnest().get_columns()[: len(columns)]
+        return pl.DataFrame(assign(values, len(packed)))
 
     packed = _pack(columns)
     if copies == 1:
@@ -143,23 +147,36 @@ def attach(
     return stacked.select(as_expr("column", name) for name in [*names, *added])
 
 
-def check_head(
-    frame: Frame, columns: Sequence[Column], check: Callable[[list[pl.Series]], None], rows: int
-) -> Frame:
-    """Run `check` on the first `rows` values of the columns; for a lazy frame, when it runs."""
+def check_leading_keys(frame: Frame, inputs: Inputs) -> Frame:
+    """Refuse duplicates among the first keys; for a lazy frame, as its rows stream past."""
+    import numpy as np
+
+    def check(keys: Iterable[pl.Series]) -> None:
+        leading = (key.head(STABLE_KEYS_CHECKED) for key in keys)
+        inputs.refuse_duplicates(list(map(_as_ids, inputs.key, leading)))
+
     if isinstance(frame, pl.DataFrame):
-        check([_values(frame, column).head(rows) for column in columns])
+        check(_values(frame, column) for column in inputs.key)
         return frame
 
-    schema = frame.collect_schema()
+    # A second branch of the plan would scan twice, or buffer without bound. Instead each batch
+    # notes fingerprints by row number. They may be left from an earlier run, or collide, so a
+    # match is only a reason to read the keys themselves.
+    source, seen = frame, np.zeros(STABLE_KEYS_CHECKED, np.uint64)
+    keys = [column.expr.alias(str(i)) for i, column in enumerate(inputs.key)]
 
-    def verdict(head: pl.DataFrame) -> pl.DataFrame:
-        check(head.to_series().struct.unnest().get_columns()[: len(columns)])
-        return schema.to_frame()
+    def watch(batch: pl.Series) -> pl.Series:
+        rows = batch.struct.field(_ROW)
+        if len(rows) and rows[0] < len(seen):
+            leading = batch.filter(rows < len(seen)).struct.unnest()
+            seen[leading[_ROW].to_numpy()] = leading.drop(_ROW).hash_rows().to_numpy() | 1
+            noted = np.sort(seen[seen > 0])
+            if (noted[1:] == noted[:-1]).any():
+                check(source.select(keys).head(len(seen)).collect())
+        return rows.is_not_null()
 
-    # No cache: it would hold on to the rows that arrive while the check runs.
-    head = frame.select(_pack(columns)).head(rows)
-    return pl.concat([head.map_batches(verdict, schema=schema), frame])
+    watched = pl.struct(_ROW, *keys).map_batches(watch, pl.Boolean, is_elementwise=True)
+    return frame.with_row_index(_ROW).filter(watched).drop(_ROW)
 
 
 def _pack(columns: Sequence[Column]) -> pl.Expr:

@@ -12,6 +12,7 @@ import polars as pl
 
 from polars_eval._core.columns import Column, Label
 from polars_eval._core.errors import EvalError, listing
+from polars_eval._core.labels import label_checks
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Target:
     @classmethod
     def of(cls, column: Column, values: pl.Series, pos_label: Label | None) -> Target:
         """Find the classes, and the positive one if it is given or plain."""
+        label_checks([column])
         classes = values.drop_nulls().unique().sort().to_list()
         if values.dtype.is_float() and (odd := [c for c in classes if not c.is_integer()]):
             raise EvalError(f"{column} holds {odd[0]!r}, which is not a class; pass labels")
@@ -139,7 +141,9 @@ def as_columns(returned: Any, rows: int, target: Target, threshold: float | None
     needed = "y_pred" if threshold is None else "y_score"
     if needed not in given:
         fix = "return it, or return y_score and pass threshold="
-        raise EvalError(f"it gave no {needed}; {fix if threshold is None else 'threshold needs it'}")
+        raise EvalError(
+            f"it gave no {needed}; {fix if threshold is None else 'threshold needs it'}"
+        )
     names = [name for name in target.score_columns.values() if name in given]
     if "y_score" in given and target.positive is None:
         raise EvalError("it gave y_score, but not for which class; pass pos_label=")
@@ -147,6 +151,13 @@ def as_columns(returned: Any, rows: int, target: Target, threshold: float | None
         if len(given[name]) != rows:
             raise EvalError(f"it gave {len(given[name])} values of {name} for {rows} rows")
     scores = [pl.Series(name, given[name]) for name in names]
+    for score in scores:
+        if not (score.dtype.is_numeric() or score.dtype == pl.Boolean):
+            raise EvalError(
+                f"it gave {score.name} as {score.dtype}; return one number for each row"
+            )
+        if score.dtype.is_float() and score.is_nan().any():
+            raise EvalError(f"it gave NaN in {score.name}; return null to leave a row out")
     if threshold is None:
         labels = target.as_labels(given["y_pred"])
     else:

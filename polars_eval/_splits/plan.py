@@ -43,7 +43,9 @@ class Plan:
     """The columns that it was read from."""
 
     @classmethod
-    def read(cls, frame: pl.DataFrame | pl.LazyFrame, fold: SplitColumn, split: SplitColumn) -> Plan:
+    def read(
+        cls, frame: pl.DataFrame | pl.LazyFrame, fold: SplitColumn, split: SplitColumn
+    ) -> Plan:
         """Find and check the columns of a split."""
         schema = frame.collect_schema()
         names = {
@@ -70,18 +72,26 @@ class Plan:
                     f"{columns['split']} holds {listing(sorted(unknown))}; "
                     f"use {listing(PARTS, 'or')}, or null to leave a row out"
                 )
-        if "draws" in names and not (table["draws"].dtype.is_integer() and table["draws"].ge(0).all()):
+        if "draws" in names and not (
+            table["draws"].dtype.is_integer() and table["draws"].ge(0).all()
+        ):
             raise EvalError(f"{columns['draws']} must count draws, from 0; drop or rename it")
         if "is_validation" in names and table["is_validation"].dtype != pl.Boolean:
             raise EvalError(f"{columns['is_validation']} must be Boolean; cast, drop or rename it")
         absent = {role: pl.lit(0, pl.Int64) for role in ("repeat", "fold") if role not in names}
         table = table.with_columns(row=pl.int_range(pl.len()), **absent)
+        if {"fold", "split"} <= names.keys() and split is None and table["split"].n_unique() == 1:
+            return cls.read(frame, fold, False)  # Folds were made within one part of a hold-out.
         if {"fold", "split"} <= names.keys() and None in (fold, split) and not _expands(table):
             raise EvalError(
                 f"columns {names['fold']!r} and {names['split']!r} come from two different splits; "
                 "choose one with split=False or fold=False, or name both to split within each fold"
             )
         return cls(table, list(names.values()))
+
+    def literal(self, name: str, value: Any) -> pl.Expr:
+        """Write a repeat or a fold in the type of its column."""
+        return pl.lit(value).cast(self.table.schema[name]).alias(name)
 
     def __len__(self) -> int:
         return self.table.n_unique(["repeat", "fold"])
@@ -113,7 +123,7 @@ def _expands(table: pl.DataFrame) -> bool:
 
 def _parts(copy: pl.DataFrame, in_fold: pl.Series) -> dict[str, pl.Series]:
     if "split" not in copy:
-        validates = copy["is_validation"] if "is_validation" in copy else in_fold
+        validates = copy.get_column("is_validation", default=in_fold)
         masks = (~in_fold & ~validates, ~in_fold & validates, in_fold)
         return {part: copy["row"].filter(mask) for part, mask in zip(PARTS, masks, strict=True)}
     parts = {part: copy.filter(in_fold & (copy["split"] == part)) for part in PARTS}

@@ -8,9 +8,8 @@ from typing import Literal
 import polars as pl
 
 from polars_eval._core.columns import Frame, IntoColumns
-from polars_eval._splits.inputs import Inputs, attach, check_head
+from polars_eval._splits.inputs import Inputs, attach, check_leading_keys
 from polars_eval._splits.options import (
-    STABLE_KEYS_CHECKED,
     Holdout,
     KFold,
     check_stable,
@@ -122,13 +121,12 @@ def holdout(
 def _split(
     frame: Frame, options: KFold | Holdout, inputs: Inputs, added: dict[str, pl.DataType]
 ) -> Frame:
-    from polars_eval._splits.assign import assign, check_keys
+    from polars_eval._splits.assign import assign
 
     if options.stable:
         check_stable(stratified=bool(inputs.stratify), identified=bool(inputs.groups or inputs.key))
         if inputs.key:
-            check = partial(check_keys, inputs)
-            frame = check_head(frame, inputs.columns, check, STABLE_KEYS_CHECKED)
+            frame = check_leading_keys(frame, inputs)
     if options.repeats > 1:
         added = {"repeat": pl.Int64(), **added}
     return attach(

@@ -77,13 +77,15 @@ def _before(starts: pl.Series, gap: Gap) -> pl.Series:
             return starts - gap
         return starts.dt.offset_by(gap[1:] if gap.startswith("-") else f"-{gap}")
     if starts.dtype.is_integer():
-        return starts.cast(pl.Int128) - math.floor(gap)
+        return pl.Series([start - min(math.floor(gap), 2**65) for start in starts], dtype=pl.Int128)
     if starts.dtype.is_decimal():
         return pl.Series([start - Decimal(str(gap)) for start in starts])
     return starts - gap
 
 
-def _assign(column: Column, k: int, gap: Gap, values: list[pl.Series], rows: int) -> pl.DataFrame:
+def _assign(
+    column: Column, k: int, gap: Gap, values: list[pl.Series], rows: int
+) -> list[pl.Series]:
     check_stack(rows, k)
     times = values[0].alias("time")
     refuse_null(column, times)
@@ -112,4 +114,4 @@ def _assign(column: Column, k: int, gap: Gap, values: list[pl.Series], rows: int
     split = pl.when(pl.col("fold") == pl.col("tested")).then(pl.lit("test"))
     return stacked.select(
         "fold", split=split.when(pl.col("fold") >= pl.col("trained")).then(pl.lit("train"))
-    )
+    ).get_columns()

@@ -35,7 +35,7 @@ class Units:
         strata, groups, ids = inputs.read(values)
         words = hashing.id_words(ids) if ids else hashing.position_words(rows)
         if ids:
-            check_unique(inputs, ids, words)
+            _check_unique(inputs, ids, words)
         group = None
         if groups:
             group = codes(groups)
@@ -62,11 +62,13 @@ class Units:
                 places = np.union1d(equal, equal + 1)
                 tied = order[places]
                 table = as_table([pl.Series(hashes[tied]), *(ids.gather(tied) for ids in self.ids)])
-                order[places] = tied[table.select(pl.arg_sort_by(table.columns)).to_series().to_numpy()]
+                order[places] = tied[
+                    table.select(pl.arg_sort_by(table.columns)).to_series().to_numpy()
+                ]
         return order
 
 
-def check_unique(inputs: Inputs, keys: list[pl.Series], words: list[hashing.Words]) -> None:
+def _check_unique(inputs: Inputs, keys: list[pl.Series], words: list[hashing.Words]) -> None:
     """Raise if two keys are equal, comparing only those whose hashes are."""
     hashes = hashing.hashes(words, 0, 0, hashing.ASSIGN)
     ordered = np.sort(hashes)

@@ -1,0 +1,102 @@
+"""Score the folds of a cross-validation with the package's own verbs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from polars_eval._core.columns import Column, as_list, name_of
+from polars_eval._core.errors import EvalError, listing, one_of
+from polars_eval._formulas.averages import AVERAGES
+from polars_eval._formulas.catalogue import METRICS, canonical
+from polars_eval._predictions.metrics import metrics as label_metrics
+from polars_eval._scores.multiclass import multiclass_auc
+from polars_eval._scores.summary import score_metrics
+from polars_eval._splits.models import Target
+
+KEYS = ("repeat", "fold", "split")
+LABEL = "__eval_label"
+
+_CLASS_BLIND = {"accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa"}
+"""Metrics for which it does not matter which class is positive."""
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """The metrics that were asked for, checked before any model is fitted."""
+
+    metrics: dict[str, str | pl.Expr]
+    """From the name to report to the catalogue's name, or to the user's aggregate."""
+    target: Target
+    average: Any
+
+    @classmethod
+    def of(cls, metrics: Any, average: str | None, column: Column, target: Target) -> Scorer:
+        """Read the `metrics` and `average` options."""
+        specs = as_list("accuracy" if metrics is None else metrics)
+        asked = [m if isinstance(m, pl.Expr) else canonical("metrics", m) for m in specs]
+        named = {name_of(spec): metric for spec, metric in zip(specs, asked, strict=True)}
+        if not named or len(named) < len(specs) or named.keys() & set(KEYS):
+            raise EvalError("metrics needs at least one metric, each with a name of its own")
+        if average is not None:
+            one_of("average", average, AVERAGES)
+        may_average = average != "binary" and (average is not None or len(target.classes) > 2)
+        for name in (metric for metric in asked if isinstance(metric, str)):
+            family = METRICS[name].family
+            if family == "cost":
+                raise EvalError(
+                    f"metrics={name!r} needs costs; pass an aggregate such as "
+                    f"pe.expr.{name}({column.name!r}, 'y_pred', fp_cost=1, fn_cost=5)"
+                )
+            blind = name in {*_CLASS_BLIND, "auc"} or (family == "cells" and may_average)
+            if target.positive is None and not blind:
+                raise EvalError(
+                    f"{column} holds {listing(target.classes)}; "
+                    f"say which is positive for {name!r} with pos_label="
+                )
+        if target.positive is None and average in (None, "binary"):
+            average = "macro"
+        return cls(named, target, average or "binary")
+
+    @property
+    def reads_rows(self) -> bool:
+        """Whether a metric may need the table's own columns."""
+        return any(isinstance(metric, pl.Expr) for metric in self.metrics.values())
+
+    def score(self, scored: pl.DataFrame) -> pl.DataFrame:
+        """Give `repeat, fold, split, metric, value` for rows that have `KEYS` and `LABEL`."""
+        own = [m.alias(name) for name, m in self.metrics.items() if isinstance(m, pl.Expr)]
+        table = scored.group_by(KEYS, maintain_order=True).agg(own)
+        named = {name: m for name, m in self.metrics.items() if isinstance(m, str)}
+        hard = {name: m for name, m in named.items() if METRICS[m].family == "cells"}
+        soft = {name: m for name, m in named.items() if name not in hard}
+        for wanted, verb in ((hard, self._of_labels), (soft, self._of_scores)):
+            if wanted:
+                found = verb(scored).select(*KEYS, **wanted)
+                table = table.join(found, on=KEYS, how="left", maintain_order="left")
+        values = pl.concat_list(pl.col(name).cast(pl.Float64) for name in self.metrics)
+        long = table.select(*KEYS, metric=pl.lit(list(self.metrics)), value=values)
+        return long.explode("metric", "value", empty_as_null=False)
+
+    def check(self, predicted: Sequence[str]) -> None:
+        """Raise if the model gave no scores where a metric needs them."""
+        missing = [name for name in self.target.score_columns.values() if name not in predicted]
+        for name, metric in self.metrics.items():
+            if missing and isinstance(metric, str) and METRICS[metric].family != "cells":
+                raise EvalError(
+                    f"it gave no {missing[0]}, which {name!r} needs; use an estimator with "
+                    "predict_proba or decision_function, or return that column"
+                )
+
+    def _of_labels(self, scored: pl.DataFrame) -> pl.DataFrame:
+        positive = self.target.positive if self.average == "binary" else None
+        return label_metrics(scored, LABEL, average=self.average, pos_label=positive, by=KEYS)
+
+    def _of_scores(self, scored: pl.DataFrame) -> pl.DataFrame:
+        if self.target.positive is not None:
+            return score_metrics(scored, LABEL, pos_label=self.target.positive, by=KEYS)
+        average: Any = "weighted" if self.average == "weighted" else "macro"
+        return multiclass_auc(scored, LABEL, self.target.score_columns, average=average, by=KEYS)
