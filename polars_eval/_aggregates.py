@@ -16,7 +16,7 @@ from polars_eval._core.inputs import Inputs, read_predictions, read_scores
 from polars_eval._formulas.catalogue import METRICS
 from polars_eval._formulas.glossary import glossary, ratio
 from polars_eval._formulas.probabilities import LOSSES
-from polars_eval._formulas.ranking import Ranking, auc_of_sorted, gini
+from polars_eval._formulas.ranking import Ranking, auc_of_ranks, gini
 
 Checked = tuple[pl.Expr, list[Check]]
 
@@ -75,8 +75,7 @@ def _of_losses(name: str, columns: Columns, pos_label: Label | None) -> Checked:
 def _of_ranking(name: str, columns: Columns, pos_label: Label | None) -> Checked:
     inputs = read_scores(columns, pos_label)
     if name in ("auc", "gini") and inputs.weight is None:
-        masks = (inputs.actual & inputs.kept, ~inputs.actual & inputs.kept)
-        area = auc_of_sorted(*(inputs.output.filter(mask).sort() for mask in masks))
+        area = auc_of_ranks(inputs.actual, pl.when(inputs.kept).then(inputs.output))
         return (area if name == "auc" else gini(area)), inputs.checks
     return _over_steps(inputs, getattr(Ranking, name)), inputs.checks
 

@@ -61,7 +61,17 @@ def auc_of_sorted(positives: pl.Expr, negatives: pl.Expr) -> pl.Expr:
     """The unweighted AUC from each class's sorted scores.
 
     This fast path exists because a bare column sorts twice as fast as one that carries labels.
+    Sort in an earlier step: within one expression Polars drops a sort that feeds `search_sorted`.
     """
     below, up_to = (negatives.search_sorted(positives, side) for side in ("left", "right"))
     wins = below.cast(pl.Int64).sum() + up_to.cast(pl.Int64).sum()
     return ratio(wins, 2 * positives.count().cast(pl.Float64) * negatives.count())
+
+
+def auc_of_ranks(actual: pl.Expr, score: pl.Expr) -> pl.Expr:
+    """The unweighted AUC from mid-ranks: the fast path for an aggregate, which is one expression."""
+    positives, negatives = (
+        (mask & score.is_not_null()).sum().cast(pl.Float64) for mask in (actual, ~actual)
+    )
+    wins = (score.rank() * actual).sum() - positives * (positives + 1) / 2
+    return ratio(wins, positives * negatives)
