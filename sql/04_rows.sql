@@ -40,9 +40,12 @@ FROM (
         struct_extract({one: 1::BIGINT, given: __eval_weight(weight)}, if(__eval_given(weight), 'given', 'one')) AS __eval_amount,
         __eval_charge(__eval_positive(y_true, pos_label), true, tp_cost, fp_cost, fn_cost, tn_cost) AS __eval_flagged,
         __eval_charge(__eval_positive(y_true, pos_label), false, tp_cost, fp_cost, fn_cost, tn_cost) AS __eval_passed,
+        -- A Boolean goes with either coding of numbers.
         {
-            y: __eval_seen(y_true, pos_label),
-            p: CASE WHEN NOT __eval_given(threshold) THEN __eval_seen(y_pred, pos_label) END
+            y: CASE WHEN typeof(y_true) <> 'BOOLEAN' OR pos_label IS NOT NULL THEN __eval_seen(y_true, pos_label) END,
+            p: CASE WHEN (typeof(y_pred) <> 'BOOLEAN' OR pos_label IS NOT NULL) AND NOT __eval_given(threshold)
+                THEN __eval_seen(y_pred, pos_label)
+            END
         } AS __eval_seen,
         extra AS __eval_extra,
         coalesce(
