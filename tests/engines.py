@@ -67,6 +67,7 @@ def literal(value):
 
 class DuckDB:
     error = duckdb.Error
+    select = "*"
 
     def table(self, name, frame):
         """Copy a frame into the database."""
@@ -100,7 +101,7 @@ class DuckDB:
     def verb(self, name, frame, *args, **options):
         source = literal(self.table("source", frame))
         arguments = ", ".join([source, *self._arguments(getattr(pe, name), args, options)])
-        return connection().sql(f"FROM eval_{name}({arguments})").pl()
+        return connection().sql(f"SELECT {self.select} FROM eval_{name}({arguments})").pl()
 
     def aggregate(self, name, frame, *args, by=None, **options):
         arguments = ", ".join(self._arguments(getattr(pe.expr, name), args, options))
