@@ -44,7 +44,7 @@ def assign(
         new = {"repeat": np.arange(options.repeats).repeat(rows)}
         new |= {name: np.concatenate([one[name] for one in repeats]) for name in repeats[0]}
     if "split" in new:
-        new["split"] = SPLIT_NAMES.gather(new["split"])
+        new["split"] = SPLIT_NAMES[new["split"].astype(np.uint32)]
     return [pl.Series(name, column) for name, column in new.items()]
 
 

@@ -7,6 +7,7 @@ docs/hash.md gives the rule in full.
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -104,6 +105,8 @@ def _bundle(ranked: Integers, kind: Integers, width: int) -> Integers:
 
 
 def _greedy(bundles: Cells, targets: Sequence[int]) -> Integers:
+    if len(bundles.totals) == 1 and len(set(targets)) == 1:
+        return _to_the_smallest(bundles.count, len(targets))
     totals, target = bundles.totals, np.array(targets, np.float64)
     price = (bundles.share << 30) // totals[bundles.stratum] // len(totals)
     load = np.zeros((len(totals), len(targets)), np.int64)
@@ -121,3 +124,13 @@ def _greedy(bundles: Cells, targets: Sequence[int]) -> Integers:
         load[strata, part] += count[:, 0]
         size[part] += count.sum()
     return parts
+
+
+def _to_the_smallest(counts: Integers, parts: int) -> Integers:
+    """With one stratum and equal targets the least strain is the fewest rows, which is faster."""
+    heap, chosen = [(0, part) for part in range(parts)], []
+    for count in counts.tolist():
+        size, part = heap[0]
+        heapq.heapreplace(heap, (size + count, part))
+        chosen.append(part)
+    return np.array(chosen)

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._core.errors import EvalError
+from polars_eval._core.errors import EvalError, number_in
 from polars_eval._splits.plan import Plan, SplitColumn
 from polars_eval._splits.random_splits import holdout, kfold
 from polars_eval._splits.time_splits import time_folds
@@ -24,7 +24,7 @@ def choose_plan(
     labels: pl.Expr,
     options: Mapping[str, Any],
 ) -> Plan:
-    """Read the table's split if one is named, or if it has one and no split option is given."""
+    """Read the table's split if one is named, or if it has one and no new one is asked for."""
     given = {
         name: value
         for name, value in options.items()
@@ -33,16 +33,10 @@ def choose_plan(
     stratify_by_default = given.get("stratify") is True
     if isinstance(given.get("stratify"), bool):
         del given["stratify"]
-    if isinstance(fold, str) or isinstance(split, str):
-        if given:
-            raise EvalError(
-                f"{next(iter(given))} is for making a split, but fold or split names one that "
-                "exists; leave one of them out"
-            )
-        return Plan.read(frame, fold, split)
     usual = [name for name, option in (("fold", fold), ("split", split)) if option is None]
-    if not given and any(name in frame for name in usual):
-        return Plan.read(frame, fold, split)
+    named = isinstance(fold, str) or isinstance(split, str)
+    if named or (given.keys() <= {"validation"} and any(name in frame for name in usual)):
+        return _with_validation(Plan.read(frame, fold, split), frame, given)
     _refuse_stacked(frame, usual)
 
     verb: Callable[..., pl.LazyFrame]
@@ -68,6 +62,23 @@ def choose_plan(
         table, "fold" if added["fold"] else False, "split" if added["split"] else False
     )
     return Plan(plan.table.with_columns(row=table[_ROW]), [])
+
+
+def _with_validation(plan: Plan, frame: pl.DataFrame, given: dict[str, Any]) -> Plan:
+    """Draw validation rows from every one of the table's own folds, if they are asked for."""
+    can_draw = "validation" in given and "split" not in plan.table
+    usable = ("validation", "groups", "key", "seed") if can_draw else ()
+    if unusable := [name for name in given if name not in usable]:
+        raise EvalError(
+            f"{unusable[0]} is for making a split, but the table's own is used; leave it out, or "
+            "pass fold=False and split=False"
+        )
+    if not can_draw:
+        return plan
+    test = number_in("validation", given.pop("validation"), 0, 1)
+    folds = [pl.lit(plan.table[name]) for name in ("repeat", "fold")]
+    drawn = holdout(frame, test=test, stratify=None if "groups" in given else folds, **given)
+    return Plan(plan.table.with_columns(is_validation=drawn["split"] == "test"), plan.sources)
 
 
 def _refuse_stacked(frame: pl.DataFrame, usual: list[str]) -> None:

@@ -70,7 +70,7 @@ class Plan:
             if unknown := set(table["split"].unique()) - {*PARTS, None}:
                 raise EvalError(
                     f"{columns['split']} holds {listing(sorted(unknown))}; "
-                    f"use {listing(PARTS, 'or')}, or null to leave a row out"
+                    f"use {listing(PARTS, 'or')}, or ignore the column with split=False"
                 )
         if "draws" in names and not (
             table["draws"].dtype.is_integer() and table["draws"].ge(0).all()

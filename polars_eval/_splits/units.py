@@ -41,7 +41,7 @@ class Units:
             group = codes(groups)
             member = np.empty(int(group.max()) + 1 if rows else 0, np.int64)
             member[group] = np.arange(rows)
-            ids = [column.gather(member) for column in groups]
+            ids = [column[member] for column in groups]
             words = hashing.id_words(ids)
         return cls(ids, words, rows, group, codes(strata) if strata else None)
 
@@ -61,7 +61,7 @@ class Units:
             if len(equal):
                 places = np.union1d(equal, equal + 1)
                 tied = order[places]
-                table = as_table([pl.Series(hashes[tied]), *(ids.gather(tied) for ids in self.ids)])
+                table = as_table([pl.Series(hashes[tied]), *(ids[tied] for ids in self.ids)])
                 order[places] = tied[
                     table.select(pl.arg_sort_by(table.columns)).to_series().to_numpy()
                 ]

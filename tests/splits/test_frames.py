@@ -235,3 +235,14 @@ def test_a_stable_plan_checks_its_source_afresh_on_each_run():
     ids[:] = [*range(89), 0]
     with pytest.raises(pe.EvalError, match="duplicate 0"):
         lazy.collect()
+
+
+@pytest.mark.sql
+def test_splits_nest_in_sql_and_later_filters_do_not_change_them():
+    frame = table(200)
+    query = f"""
+        WITH train AS (FROM eval_holdout('{DuckDB().table("source", frame)}') WHERE split = 'train')
+        FROM eval_kfold('train', stratify := y, groups := g) WHERE y = 1 AND fold < 3
+    """
+    folds = frame.eval.holdout().filter(split="train").eval.kfold(stratify="y", groups="g")
+    assert_same(connection().sql(query).pl(), folds.filter(pl.col("fold") < 3, y=1))

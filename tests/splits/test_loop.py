@@ -159,15 +159,17 @@ def test_pipelines_get_named_columns_and_documents():
         assert IRIS.eval.cross_validate(model, features).summary["mean"].to_list() == [1, 1]
 
 
-def test_a_function_gets_three_disjoint_parts():
+@pytest.mark.parametrize("table", [IRIS, IRIS.with_columns(fold=pl.col("id") // 30)])
+def test_a_function_gets_three_disjoint_parts(table):
     seen = []
 
     def model(*parts):
         seen.append([set(part["id"]) for part in parts])
         return {"y_pred": parts[2]["y_true"], "y_score": parts[2]["a"]}
 
-    result = IRIS.eval.cross_validate(model, validation=0.25, metrics=["accuracy", "auc"])
+    result = table.eval.cross_validate(model, validation=0.25, metrics=["accuracy", "auc"])
     assert len(seen) == 5
+    assert (seen[0][2] == set(range(30))) == ("fold" in table)
     for train, validation, test in seen:
         assert sorted([*train, *validation, *test]) == list(range(150))
         assert abs(len(validation) - 30) <= 1
