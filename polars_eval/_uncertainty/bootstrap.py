@@ -10,6 +10,7 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -75,7 +76,7 @@ def _tally(rows: Rows, outputs: Sequence[str], question: Question) -> pl.LazyFra
     """Give `n, n_dropped` and `units`, a list of `actual`, the outputs, any `weight`, `count`."""
     fields = ["actual", *outputs]
     if question.metric.family == "cells" and question.average == "binary" and rows.weight is None:
-        cells = [
+        cells: list[dict[str, Any]] = [
             dict(zip(fields, flags, strict=True))
             for flags in itertools.product((False, True), repeat=len(fields))
         ]

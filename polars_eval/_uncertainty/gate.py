@@ -49,8 +49,9 @@ def gate(
     >>> df.eval.metrics().eval.gate(at_least={"recall": 0.9}, at_most={"fpr": 0.1}).rows()
     [('recall', 1.0, 'at_least', 0.9, True), ('fpr', 0.5, 'at_most', 0.1, False)]
     """
-    strict, query = read_flag("strict", strict), Query(frame, by)
-    names = frame.collect_schema().names()
+    read_flag("strict", strict)
+    query: Query[Frame] = Query(frame, by)
+    names: list[str] = frame.collect_schema().names()
     tests = [
         *_tests(query, names, "at_least", at_least, sign=1),
         *_tests(query, names, "at_most", at_most, sign=-1),

@@ -35,12 +35,19 @@ def read_outcomes(
     of two classes. For accuracy and error rate every row is positive and a hit is a prediction
     of it, which serves any number of classes.
     """
-    read = [_read(question, role, columns, pos_label, costs) for role, columns in models.items()]
+    # One model's threshold makes it a question of two classes for both.
+    cut = any("threshold" in columns for columns in models.values())
+    read = [_read(question, *model, pos_label, costs, cut=cut) for model in models.items()]
     if len(read) > 1:
         both = read[0].output.is_not_null() & read[1].output.is_not_null()
         read = [replace(each, actual=pl.when(both).then(each.actual)) for each in read]
+    merged = {role: column for each in models.values() for role, column in each.items()}
+
+    def table(inputs: Inputs) -> pl.DataFrame | None:
+        return None if costs is None else read_cost_table(costs, merged, inputs.dtype, pos_label)
+
     first, *others = (
-        _outcome(question, inputs, columns, pos_label, costs)
+        _outcome(question, inputs, columns, table(inputs))
         for inputs, columns in zip(read, models.values(), strict=True)
     )
     rows = query.rows(first, **({"rival": others[0].output} if others else {}))
@@ -54,6 +61,8 @@ def _read(
     columns: Columns,
     pos_label: Label | None,
     costs: CostTable | None,
+    *,
+    cut: bool,
 ) -> Inputs:
     name, family = question.metric.name, question.metric.family
     if family != "cost" and (costs is not None or any(each in columns for each in COST_OPTIONS)):
@@ -65,15 +74,11 @@ def _read(
         binary = name not in ANY_CLASSES and question.average == "binary"
     elif (binary := has_costs(columns)) and costs is not None:
         raise EvalError("costs replaces tp_cost, fp_cost, fn_cost and tn_cost; pass one kind")
-    return read_predictions(columns, pos_label, binary=binary, role=role)
+    return read_predictions(columns, pos_label, binary=binary or cut, role=role)
 
 
 def _outcome(
-    question: Question,
-    inputs: Inputs,
-    columns: Columns,
-    pos_label: Label | None,
-    costs: CostTable | None,
+    question: Question, inputs: Inputs, columns: Columns, table: pl.DataFrame | None
 ) -> Inputs:
     metric, actual, output = question.metric, inputs.actual, inputs.output
     checks: list[Check] = []
@@ -88,8 +93,8 @@ def _outcome(
     elif has_costs(columns):
         charges = read_costs(columns, inputs)
         output, checks = charges.incurred(output), charges.checks
-    elif costs is not None:
-        output, checks = _priced(inputs, read_cost_table(costs, columns, inputs.dtype, pos_label))
+    elif table is not None:
+        output, checks = _priced(inputs, table)
     else:
         output = (actual != output).cast(pl.Float64)
     positive = pl.when(inputs.kept).then(True)

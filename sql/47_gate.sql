@@ -1,0 +1,49 @@
+-- Holding any result to bounds, for a release check.
+
+CREATE OR REPLACE MACRO eval_gate(source, at_least := NULL, at_most := NULL, strict := false, "by" := NULL) AS TABLE
+WITH __eval_rows AS (
+    -- Through text, any column can be looked up by name, and a FLOAT of 0.7 meets that bound.
+    -- Joining to one row leaves an empty table with a row of NULLs, which fails.
+    SELECT __eval_key, __eval_row, struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_row, __eval_one)))::MAP(VARCHAR, VARCHAR) AS texts
+    FROM (SELECT 1 AS __eval_one) LEFT JOIN (
+        SELECT *, row_number() OVER () AS __eval_row FROM __eval_keyed(source, "by", CASE
+            WHEN NOT regexp_full_match(typeof(at_least) || ';' || typeof(at_most), '(?s)(((STRUCT|MAP).*|"NULL");?){2}')
+                THEN 'at_least and at_most each take a mapping such as {''recall'': 0.8}'
+            WHEN len(__eval_bounds(at_least)) + len(__eval_bounds(at_most)) = 0
+                THEN 'gate has no bounds; pass at_least := or at_most :=, such as {''recall'': 0.8}'
+            ELSE __eval_flag_fault('strict', strict)
+        END)
+    ) ON true
+),
+__eval_limits AS (
+    SELECT bound, unnest(map_keys(given)) AS name, unnest(map_values(given)) AS limit_text, unnest(range(cardinality(given)::BIGINT)) AS place
+    FROM (VALUES ('at_least', TRY_CAST(at_least AS MAP(VARCHAR, VARCHAR))), ('at_most', TRY_CAST(at_most AS MAP(VARCHAR, VARCHAR)))) b(bound, given)
+),
+__eval_read AS (
+    SELECT
+        *, if(map_contains(texts, name), name, __eval_canonical(name)) AS metric, texts[metric] AS text,
+        TRY_CAST(replace(replace(text, 'true', '1'), 'false', '0') AS DOUBLE) AS value,
+        TRY_CAST(replace(replace(limit_text, 'true', '1'), 'false', '0') AS DOUBLE) AS limit_value,
+        -- A sum of weights or costs that meets its bound may round to just beyond it.
+        if(isinf(limit_value), 0, 1e-12 * abs(limit_value)) AS slack,
+        coalesce(if(bound = 'at_least', value >= limit_value - slack, value <= limit_value + slack), false) AS passed
+    FROM __eval_rows, __eval_limits
+),
+__eval_result AS (
+    SELECT __eval_key, (__eval_row, bound, place) AS __eval_order, metric, value, bound, limit_value, passed
+    FROM __eval_read
+    -- The window makes every row's check run, whichever rows the caller keeps.
+    QUALIFY __eval_ok(min(CASE
+        WHEN NOT map_contains(texts, metric)
+            THEN concat(bound, ' column ''', name, ''' is not in the table; pass one of ', array_to_string(map_keys(texts), ', '))
+        WHEN coalesce(isnan(limit_value), true) THEN concat(bound, '[''', name, '''] := ', limit_text, ' is out of range; pass a number')
+        WHEN isnan(value) THEN concat(bound, ' column ''', metric, ''' holds NaN; replace it')
+        WHEN value IS NULL AND text IS NOT NULL THEN concat(bound, ' column ''', metric, ''' holds ''', text, ''', not a number')
+        WHEN strict AND NOT passed THEN concat(
+            'the gate failed: ', metric, ' is ', coalesce(text, 'null'), ', not ', replace(bound, '_', ' '), ' ', limit_text,
+            ' ' || replace(__eval_key::VARCHAR, ', ''__eval_all'': true', '')
+        )
+    END) OVER ())
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_gate IS 'Each row of a result against at_least and at_most. A NULL or an empty table fails; strict raises.';
