@@ -134,8 +134,8 @@ def test_random_tables_match_the_oracles(name, rows, weighted):
     schema = {"y": pl.Int8, "pred": pl.Int64, "p": pl.Float64, "w": pl.Float64}
     table, engine = pl.DataFrame(rows, schema, orient="row"), ENGINES[name]
     table, weight = (table, "w") if weighted else (table.with_columns(w=1), None)
-    found = engine.verb("metrics", table, "y", "pred", beta=2, weight=weight).row(0, named=True)
-    found |= engine.verb("score_metrics", table, "y", "p", weight=weight).row(0, named=True)
+    found = engine.verb("score_metrics", table, "y", "p", weight=weight).row(0, named=True)
+    found |= engine.verb("metrics", table, "y", "pred", beta=2, weight=weight).row(0, named=True)
     for metric in HARD | RANKING | LOSSES:
         assert found[metric] == near(expected(metric, table)), metric
     assert engine.verb("auc", table, "y", "p", weight=weight)["auc"][0] == near(found["auc"])

@@ -1,0 +1,64 @@
+"""The code in the README, the docs and the examples runs, and the reference is complete."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+import polars_eval as pe
+from polars_eval._formulas.catalogue import METRICS, SYNONYMS
+
+ROOT = Path(__file__).parent.parent
+PAGES = ["README.md", "docs/sql.md", "docs/thresholds.md"]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.M | re.S)
+
+
+@pytest.fixture
+def beside_the_data(tmp_path, monkeypatch):
+    (tmp_path / "data").symlink_to(ROOT / "data")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.sql
+@pytest.mark.parametrize("page", PAGES)
+def test_the_code_on_a_page_runs(page, beside_the_data):
+    names, con = {}, pe.sql.connect()
+    for code in blocks(page, "python"):
+        exec(code, names)
+    answers = [con.sql(query).fetchall() for query in blocks(page, "sql")]
+    assert answers
+    assert all(answers)
+
+
+def test_the_quickstart_prints_the_same_from_both_engines(capsys):
+    runpy.run_path(str(ROOT / "examples" / "quickstart.py"))
+    sections = capsys.readouterr().out.split("\n== ")[1:]
+    assert len(sections) == 4
+    for section in sections:
+        in_polars, in_sql = (part.strip() for part in re.split(r"Polars:|SQL: .*", section)[1:])
+        assert in_polars == in_sql
+
+
+def test_a_threshold_per_row_beats_any_single_one():
+    names = runpy.run_path(str(ROOT / "examples" / "fraud_threshold.py"))
+    assert names["per_row"]["total_cost"][0] < names["single"]["total_cost"][0]
+    assert names["best"]["predicted_positives"].max() <= 500
+
+
+def test_every_metric_and_synonym_is_documented():
+    page = (ROOT / "docs" / "metrics.md").read_text("utf-8")
+    assert [name for name in (*METRICS, *SYNONYMS) if f"`{name}`" not in page] == []
+
+
+def test_links_lead_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    links = [
+        page.parent / target
+        for page in pages
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    ]
+    assert [str(link) for link in links if not link.exists()] == []
