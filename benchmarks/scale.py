@@ -1,0 +1,118 @@
+"""Time and peak memory as tables grow, each run in a process of its own.
+
+`python benchmarks/scale.py [WORD ...]` writes about 2 GB of Parquet to a temporary folder.
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pyarrow.parquet as pq
+from tables import predictions
+
+SIZES = (1_000_000, 10_000_000, 100_000_000)
+# Calls on `scan.eval`, with the peak in MB that each may reach on the largest table.
+POLARS = {
+    'confusion("y", "p", threshold=0.5)': 300,
+    'metrics("y", "p", threshold=0.5)': 300,
+    'metrics("y", "g10", average="macro", by="g1000")': 300,
+    'cost("y", "p", threshold=0.5, fp_cost=1, fn_cost="w")': 300,
+    'auc("y", "p", resolution=10_000)': 300,
+    'roc("y", "p", resolution=10_000)': 300,
+    'best_threshold("y", "p", metric="f1", resolution=10_000)': 300,
+    'kfold(key="id", stable=True)': 300,
+    'holdout(key="id", stable=True)': 300,
+    'auc("y", "p")': 2_500,
+    'roc("y", "p")': None,
+    'best_threshold("y", "p", metric="total_cost", fp_cost=1, fn_cost="w")': None,
+    'score_metrics("y", "p")': None,
+    'roc_hull("y", "p")': None,
+    'gains("y", "p")': None,
+    'calibration("y", "p")': None,
+}
+# Macros, and how many of the sizes each runs on.
+SQL = {
+    "eval_auc(t, y, p)": 3,
+    "eval_best_threshold(t, y, p, metric := 'f1')": 2,
+    "eval_score_metrics(t, y, p)": 2,
+    "eval_roc_hull(t, y, p)": 2,
+    "eval_gains(t, y, p)": 2,
+}
+CHILD = """
+import pathlib, re, sys, time
+import polars as pl
+path, out = sys.argv[1:]
+{setup}
+start = time.perf_counter()
+{call}
+seconds = time.perf_counter() - start
+status = pathlib.Path("/proc/self/status").read_text()
+print(seconds, int(re.search(r"VmHWM:\\s*(\\d+)", status)[1]) * 1024 / 1e6)
+"""
+IN_POLARS = "import polars_eval as pe"
+IN_DUCKDB = """
+import polars_eval as pe
+con = pe.sql.connect(config={"memory_limit": "1GB", "temp_directory": out + ".spill"})
+con.execute("SET enable_progress_bar = false")
+con.read_parquet(path).create_view("t")
+"""
+
+
+def write(path: Path, rows: int) -> None:
+    part = SIZES[0]
+    schema = predictions(1).with_row_index("id").drop("g100000").to_arrow().schema
+    with pq.ParquetWriter(path, schema) as writer:
+        for i in range(rows // part):
+            table = predictions(part, seed=i).with_row_index("id", i * part).drop("g100000")
+            writer.write_table(table.to_arrow(), row_group_size=122_880)
+
+
+def run(setup: str, call: str, path: Path) -> tuple[float, float]:
+    code = CHILD.format(setup=setup, call=call)
+    command = [sys.executable, "-c", code, path, path.with_name("out.parquet")]
+    seconds, megabytes = subprocess.check_output(command, text=True).split()
+    return float(seconds), float(megabytes)
+
+
+def report(name: str, runs: list[tuple[float, float]], limit: int | None) -> None:
+    cells = [f"{seconds:.2f} s, {megabytes:,.0f} MB" for seconds, megabytes in runs]
+    verdict = "" if limit is None else f"{limit:,}{' **missed**' * (runs[-1][1] > limit)}"
+    print("|", " | ".join([f"`{name}`", *cells, *[""] * (3 - len(runs)), verdict]), "|", flush=True)
+
+
+def start_up(path: Path) -> None:
+    steps = {
+        "`import polars_eval` after Polars": ("", IN_POLARS),
+        "`pe.sql.install`": (f"{IN_POLARS}, duckdb; con = duckdb.connect()", "pe.sql.install(con)"),
+    }
+    for name, (setup, call) in steps.items():
+        seconds = statistics.median(run(setup, call, path)[0] for _ in range(7))
+        print(f"{name}: {seconds * 1000:.0f} ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", default=[""], help="run only calls that hold one")
+    words = parser.parse_args().words
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder) / f"{rows}.parquet" for rows in SIZES]
+        start_up(paths[0])
+        for path, rows in zip(paths, SIZES, strict=True):
+            write(path, rows)
+        print("\n| Call | 1M rows | 10M rows | 100M rows | Limit, MB |\n" + "|---" * 5 + "|")
+        for call, limit in POLARS.items():
+            if any(word in call for word in words):
+                end = "sink_parquet(out)" if "stable" in call else "collect()"
+                code = f"pl.scan_parquet(path).eval.{call}.{end}"
+                report(call, [run(IN_POLARS, code, path) for path in paths], limit)
+        for call, sizes in SQL.items():
+            if any(word in call for word in words):
+                code = f'con.sql("FROM {call}").fetchall()'
+                report(call, [run(IN_DUCKDB, code, path) for path in paths[:sizes]], None)
+
+
+if __name__ == "__main__":
+    main()
