@@ -41,6 +41,15 @@ def _raise_first(checks: Sequence[Check], findings: pl.DataFrame) -> None:
                 raise EvalError(message)
 
 
+def run_small(result: pl.LazyFrame, source: pl.LazyFrame, checks: Sequence[Check]) -> pl.DataFrame:
+    """Check and run a query over a few rows, where planning it well takes longer than running it."""
+    plain = pl.QueryOptFlags.none()
+    if checks:
+        findings = source.select(_findings(checks))
+        _raise_first(checks, findings.collect(engine="in-memory", optimizations=plain))
+    return result.collect(engine="in-memory", optimizations=plain)
+
+
 def guard(result: pl.LazyFrame, source: pl.LazyFrame, checks: Sequence[Check]) -> pl.LazyFrame:
     """Make `result` raise if `source` fails a check. Cache `source` if `result` reads it too.
 

@@ -8,7 +8,7 @@ from typing import Any, Generic
 
 import polars as pl
 
-from polars_eval._core.checks import Check, guard
+from polars_eval._core.checks import Check, guard, run_small
 from polars_eval._core.columns import (
     Column,
     Columns,
@@ -21,6 +21,8 @@ from polars_eval._core.columns import (
 from polars_eval._core.errors import EvalError, listing
 from polars_eval._core.groups import Groups
 from polars_eval._core.inputs import Inputs
+
+_SMALL = 10_000
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,8 @@ class Query(Generic[Frame]):
             _refuse_clashes(list(names.values()), own)
             ordered = result.sort(keys, nulls_last=True, maintain_order=True)
             result = ordered.select(*keys, *own).rename(names)
+        if isinstance(self._frame, pl.DataFrame) and self._frame.height <= _SMALL:
+            return run_small(result, self._source, self._checks)
         result = guard(result, self._source, self._checks)
         if isinstance(self._frame, pl.DataFrame):
             return result.collect()
