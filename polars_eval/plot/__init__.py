@@ -1,0 +1,10 @@
+"""Draw an evaluation with Altair. Each function is also a method of `df.eval.plot`."""
+
+from polars_eval.plot._calibration import calibration
+from polars_eval.plot._confusion import confusion
+from polars_eval.plot._cost import cost
+from polars_eval.plot._curves import gains, pr, roc
+from polars_eval.plot._fit import fit
+from polars_eval.plot._intervals import intervals
+
+__all__ = ["calibration", "confusion", "cost", "fit", "gains", "intervals", "pr", "roc"]

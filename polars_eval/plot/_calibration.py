@@ -1,0 +1,87 @@
+"""The reliability diagram."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import polars as pl
+
+import polars_eval as pe
+from polars_eval._core.columns import IntoColumn, IntoColumns, Label, as_list
+from polars_eval._core.errors import whole_number
+from polars_eval.plot._drawing import (
+    COUNT,
+    RATE,
+    Chart,
+    alt,
+    arrange,
+    colour,
+    guide,
+    require,
+    tooltips,
+    unit_axes,
+)
+from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names
+from polars_eval.plot._thinning import MOST_POINTS
+
+_TIPS = {
+    "legend": ("Model", None),
+    "bin_low": ("Scores from", RATE),
+    "bin_high": ("Scores to", RATE),
+    "count": ("Count", COUNT),
+    "x": ("Mean score", RATE),
+    "y": ("Share positive", RATE),
+}
+
+
+def calibration(
+    frame: AnyFrame,
+    y_true: IntoColumn = "y_true",
+    y_score: IntoColumns = "y_score",
+    *,
+    bins: int = 10,
+    strategy: Literal["uniform", "quantile"] = "uniform",
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Chart:
+    """Draw how often positives occur against their predicted probability.
+
+    Parameters
+    ----------
+    y_true, y_score, bins, strategy, pos_label, weight, by
+        As in the verb `calibration`. A larger dot holds more rows, and the dashed line is perfect.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [0, 0, 1, 0], "y_score": [0.1, 0.3, 0.6, 0.9]})
+    >>> df.eval.plot.calibration(bins=2).layer[1].data["y"].to_list()
+    [0.0, 0.5]
+    """
+    require("altair")
+    panels, models = Panels.of(by), model_names("y_score", y_score)
+    source: Any = frame
+    table = pe.calibration(
+        source,
+        y_true,
+        as_list(y_score),
+        bins=whole_number("bins", bins, 1, MOST_POINTS),
+        strategy=strategy,
+        pos_label=pos_label,
+        weight=weight,
+        by=panels.by,
+    )
+    points = eager(table).rename({"model": "legend", "mean_score": "x", "positive_rate": "y"})
+    # Counts differ a thousandfold between bins, so a dot's area follows their fourth root.
+    points = points.with_columns(area=15 + 135 * (pl.col("count") / pl.col("count").max()) ** 0.25)
+    x, y = unit_axes("Predicted probability", "Share that were positive")
+    color = colour(models, {model: model for model in models})
+    drawn = []
+    for title, part in panels.split(points):
+        base = alt.Chart(part).encode(x, y, color)
+        dots = base.mark_circle(opacity=1).encode(
+            size=alt.Size("area:Q", scale=None), tooltip=tooltips(_TIPS)
+        )
+        perfect = guide(((0, 0), (1, 1)), x, y, "Perfect calibration")
+        drawn.append((title, [perfect, base.mark_line(strokeWidth=2), dots]))
+    return arrange(drawn, "Calibration")

@@ -1,0 +1,133 @@
+"""The confusion matrix as a heat map."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import polars as pl
+
+import polars_eval as pe
+from polars_eval._core.columns import IntoColumn, IntoColumns, IntoNumber, Label, as_list
+from polars_eval._core.errors import EvalError
+from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, require, tooltips
+from polars_eval.plot._panels import AnyFrame, Panels, eager, label_of, model_names
+
+MOST_CLASSES = 60
+_MOST_WRITTEN = 20
+_SHARE_OF = {"all": "all rows", "actual": "the actual class", "predicted": "the predicted class"}
+
+
+def confusion(
+    frame: AnyFrame,
+    y_true: IntoColumn = "y_true",
+    y_pred: IntoColumns = "y_pred",
+    *,
+    labels: Sequence[Label] | None = None,
+    normalize: Literal["all", "actual", "predicted"] = "actual",
+    threshold: IntoNumber | Sequence[IntoNumber | None] | None = None,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Chart:
+    """Draw the confusion matrix, with a panel for each group and model.
+
+    Parameters
+    ----------
+    y_true, y_pred, labels, threshold, pos_label, weight, by
+        As in the verb `confusion`, for up to 60 classes.
+    normalize
+        Which share shades a cell. By default that of its actual class, so a rare class shows.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [0, 0, 1, 1], "y_pred": [0, 1, 1, 1]})
+    >>> df.eval.plot.confusion().data["count"].to_list()
+    [1, 1, 0, 2]
+    """
+    require("altair")
+    panels, several = Panels.of(by), len(model_names("y_pred", y_pred)) > 1
+    source: Any = frame
+    table = pe.confusion(
+        source,
+        y_true,
+        as_list(y_pred),
+        labels=labels,
+        normalize=normalize,
+        threshold=threshold,
+        pos_label=pos_label,
+        weight=weight,
+        by=panels.by,
+    )
+    cells = eager(table)
+    classes = cells["actual"].unique(maintain_order=True).to_list()
+    if len(classes) > MOST_CLASSES:
+        raise EvalError(
+            f"there are {len(classes):,} classes and the plot shows {MOST_CLASSES}; "
+            "choose some with labels="
+        )
+    names = {value: label_of(value) for value in classes}
+    if threshold is not None or pos_label is not None:
+        positive = None if pos_label is None else label_of(pos_label)
+        names = {True: positive or "positive", False: f"not {positive}" if positive else "negative"}
+    named = pl.col("actual", "predicted").replace_strict(names, return_dtype=pl.String)
+    cells = cells.with_columns(named if classes else pl.col("actual", "predicted").cast(pl.String))
+    shown = cells.with_columns(text=pl.Series([_count(n) for n in cells["count"]], dtype=pl.String))
+    longest = max((len(text) for text in shown["text"]), default=1)
+    count = max(len(classes), 1)
+    side = count * (max(220 // count, 34, 7 * longest + 8) if count <= _MOST_WRITTEN else 12)
+    drawn = [
+        (
+            ", ".join(filter(None, [title, own["model"][0] if several and own.height else ""])),
+            _layers(own, normalize, count),
+        )
+        for title, part in panels.split(shown)
+        for own in part.partition_by("model") or [part]
+    ]
+    heading = f"Confusion matrix, shaded by share of {_SHARE_OF[normalize]}"
+    return arrange(drawn, heading, size=(side, side))
+
+
+def _count(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _layers(cells: pl.DataFrame, normalize: str, classes: int) -> list[Any]:
+    order = cells["actual"].unique(maintain_order=True).to_list()
+    upright = classes > _MOST_WRITTEN or max(map(len, order), default=0) * classes > 34
+    scale = alt.Scale(domain=order)
+    across = alt.Axis(
+        labelAngle=-90 if classes > _MOST_WRITTEN else -40 if upright else 0,
+        ticks=False,
+        labelPadding=6,
+    )
+    base = alt.Chart(cells).encode(
+        alt.X("predicted:N", title="Predicted", scale=scale, axis=across),
+        alt.Y("actual:N", title="Actual", scale=scale, axis=alt.Axis(ticks=False, labelPadding=6)),
+        tooltip=tooltips(
+            {
+                "actual": ("Actual", None),
+                "predicted": ("Predicted", None),
+                "count": ("Count", COUNT),
+                "share": (f"Share of {_SHARE_OF[normalize]}", ".2%"),
+            }
+        ),
+    )
+    # The square root lifts small shares, which are the errors, off the background.
+    shades = alt.Scale(type="sqrt", domain=[0, 1], range=["#f7fafc", "#08519c"], interpolate="hcl")
+    shaded = base.transform_calculate(shade="datum.share || 0")
+    layers = [
+        shaded.mark_rect(stroke="white").encode(alt.Fill("shade:Q", scale=shades, legend=None))
+    ]
+    if classes <= _MOST_WRITTEN:
+        ink = "datum.share > 0.35 ? 'white' : datum.count > 0 ? '#1f2933' : '#b8c0c9'"
+        few = classes <= 4
+        counts = base.mark_text(
+            color=alt.ExprRef(ink), fontSize=15 if few else 11, dy=-7 if few else 0
+        )
+        layers.append(counts.encode(text="text:N"))
+        if few:
+            shares = base.mark_text(color=alt.ExprRef(ink), fontSize=11, dy=11)
+            defined = shares.transform_filter("isValid(datum.share)")
+            layers.append(defined.encode(alt.Text("share:Q", format=".1%")))
+    return layers

@@ -1,0 +1,106 @@
+"""Estimates with their error bars."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import polars as pl
+
+import polars_eval as pe
+from polars_eval._core.columns import IntoColumn, IntoColumns, as_list
+from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, colour, require, tooltips
+from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names
+
+MOST_GROUPS = 200
+_NUMBER = ",.5~r"
+_ACRONYMS = ("auc", "ks", "mcc", "npv", "fpr", "fnr", "fdr")
+_TIPS = {
+    "row": ("Rows", None),
+    "legend": ("Model", None),
+    "estimate": ("Estimate", _NUMBER),
+    "ci_low": ("Lower limit", _NUMBER),
+    "ci_high": ("Upper limit", _NUMBER),
+    "n": ("Count", COUNT),
+    "method": ("Method", None),
+}
+
+
+def intervals(
+    frame: AnyFrame,
+    y_true: IntoColumn = "y_true",
+    y_pred: IntoColumns = "y_pred",
+    *,
+    metric: str = "error_rate",
+    level: float = 0.95,
+    by: IntoColumns | None = None,
+    **options: Any,
+) -> Chart:
+    """Draw a metric and its confidence interval, a row for each group or model.
+
+    Parameters
+    ----------
+    y_true, y_pred, metric, level, by, **options
+        As in `interval`, for up to 200 groups. Two models' bars may overlap although `compare`,
+        which pairs their rows, finds a difference.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [1] * 40, "y_pred": [1] * 34 + [0] * 6})
+    >>> df.eval.plot.intervals(metric="recall").title
+    'Recall, with 95% confidence intervals'
+    """
+    require("altair")
+    panels, models = Panels.of(by), model_names("y_pred", y_pred)
+    source: Any = frame
+    table = pe.interval(
+        source, y_true, as_list(y_pred), metric=metric, level=level, by=panels.by, **options
+    )
+    return draw_intervals(eager(table), panels, models, metric, level)
+
+
+def metric_title(metric: str) -> str:
+    """Write a metric's name for a reader."""
+    return metric.upper() if metric in _ACRONYMS else metric.replace("_", " ").capitalize()
+
+
+def draw_intervals(
+    table: pl.DataFrame, panels: Panels, models: list[str], metric: str, level: float
+) -> Chart:
+    """Draw a result of `interval` that has the panels' keys and `model`."""
+    panels.limit(table, MOST_GROUPS)
+    grouped = bool(panels.keys)
+    rows = (
+        [panels.title(key) for key in table.select(panels.keys).rows()]
+        if grouped
+        else table["model"]
+    )
+    data = table.drop(panels.keys).with_columns(
+        row=pl.Series(rows, dtype=pl.String), legend="model"
+    )
+    order = data["row"].unique(maintain_order=True).to_list()
+    color = colour(models, {model: model for model in models})
+    along = alt.X(
+        "estimate:Q",
+        title=metric_title(metric),
+        scale=alt.Scale(zero=False, padding=12, nice=False),
+        axis=alt.Axis(tickCount=6),
+    )
+    base = alt.Chart(data).encode(
+        alt.Y(
+            "row:N",
+            title=None,
+            scale=alt.Scale(domain=order, paddingInner=0.35, paddingOuter=0.2),
+            axis=alt.Axis(ticks=False, labelPadding=8),
+        ),
+        color if grouped else color.legend(None),
+        tooltip=tooltips(_TIPS),
+    )
+    if grouped:
+        base = base.encode(alt.YOffset("legend:N", scale=alt.Scale(domain=models)))
+    bars = base.mark_rule(strokeWidth=2).encode(
+        alt.X("ci_low:Q", title=metric_title(metric)), x2="ci_high:Q"
+    )
+    layers = [bars, base.mark_circle(size=70, opacity=1).encode(along)]
+    height = max(len(order), 1) * (16 + 14 * len(models) if grouped else 34)
+    title = f"{metric_title(metric)}, with {level * 100:g}% confidence intervals"
+    return arrange([("", layers)], title, size=(420, height))

@@ -1,0 +1,87 @@
+"""Sort a verb's result into panels, one for each group."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from polars_eval._core.columns import IntoColumns, as_expr, as_list, name_of
+from polars_eval._core.errors import EvalError, listing
+from polars_eval._core.groups import Groups
+
+AnyFrame: TypeAlias = pl.DataFrame | pl.LazyFrame
+MOST_PANELS, MOST_MODELS = 36, 10
+
+
+def label_of(value: Any) -> str:
+    """Write a group's key or a class so that no two that differ look the same."""
+    if value is None:
+        return "(null)"
+    text = str(value)
+    return repr(text) if text in ("", "(null)") or text != text.strip() else text
+
+
+@dataclass(frozen=True)
+class Panels:
+    """The `by` columns, under private names that no column of a chart's data can meet."""
+
+    names: list[str]
+    by: list[pl.Expr]
+
+    @classmethod
+    def of(cls, by: IntoColumns | None) -> Panels:
+        specs = as_list(by)
+        exprs = [as_expr("by", spec).alias(f"key_{i}") for i, spec in enumerate(specs)]
+        return cls([name_of(spec) for spec in specs], exprs)
+
+    @property
+    def keys(self) -> list[str]:
+        return [f"key_{i}" for i in range(len(self.by))]
+
+    @property
+    def groups(self) -> Groups:
+        return Groups(tuple(self.keys))
+
+    def limit(self, table: pl.DataFrame, most: int = MOST_PANELS) -> None:
+        """Refuse more groups than a chart can show."""
+        if self.keys and (count := table.select(self.keys).n_unique()) > most:
+            raise EvalError(
+                f"by={listing(self.names)} makes {count:,} groups and this plot shows {most}; "
+                "filter the table to the groups that matter"
+            )
+
+    def split(self, table: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+        """Give each group's title and rows, in order. There is always one panel."""
+        self.limit(table)
+        if not self.keys or table.is_empty():
+            yield "", table.drop(self.keys)
+            return
+        for part in table.sort(self.keys, nulls_last=True, maintain_order=True).partition_by(
+            self.keys
+        ):
+            yield self.title(part.select(self.keys).row(0)), part.drop(self.keys)
+
+    def title(self, values: Sequence[Any]) -> str:
+        pairs = zip(self.names, values, strict=True)
+        return ", ".join(f"{name} = {label_of(value)}" for name, value in pairs)
+
+
+def model_names(role: str, models: IntoColumns) -> list[str]:
+    """Name the models, which must be few enough to tell apart by colour."""
+    specs = as_list(models)
+    for spec in specs:
+        as_expr(role, spec)
+    names = [name_of(spec) for spec in specs]
+    if not 0 < len(set(names)) == len(names) <= MOST_MODELS:
+        raise EvalError(
+            f"{role} lists {listing(names) or 'nothing'}; "
+            f"a plot takes 1 to {MOST_MODELS} models with different names"
+        )
+    return names
+
+
+def eager(result: AnyFrame) -> pl.DataFrame:
+    return result.lazy().collect()

@@ -1,0 +1,198 @@
+"""Each plot renders, and shows its verb's numbers."""
+
+import datetime
+import math
+import re
+import subprocess
+import sys
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+import vl_convert
+
+import polars_eval as pe
+from polars_eval.plot._thinning import MOST_POINTS
+
+ROOT = Path(__file__).parents[2]
+PAYMENTS = pl.read_parquet(ROOT / "data" / "synthetic_transactions.parquet")
+MODELS = ["champion", "challenger"]
+SMALL = pl.DataFrame(
+    {
+        "y_true": [1, 0, 1, 0] * 2,
+        "y_score": [0.9, 0.6, 0.4, 0.1] * 2,
+        "y_pred": [1, 1, 0, 0, 1, 0, 0, 0],
+        "split": ["train"] * 4 + ["test"] * 4,
+        "depth": 3,
+    }
+)
+
+
+def draw(name, frame, *args, **options):
+    return getattr(frame.eval.plot, name)(
+        *args, **({"x": "depth"} if name == "fit" else {}), **options
+    )
+
+
+def rendered(chart):
+    """The SVG's pieces of text, and the descriptions of its marks."""
+    svg = ET.fromstring(vl_convert.vegalite_to_svg(chart.to_dict()))
+    texts = [node.text for node in svg.iter() if node.tag.endswith("text")]
+    return texts, [node.get("aria-label") for node in svg.iter() if node.get("aria-label")]
+
+
+def line(chart):
+    tables = [chart.data, *(layer.data for layer in chart.layer)]
+    return next(t for t in tables if isinstance(t, pl.DataFrame) and "reachable" in t.columns)
+
+
+@pytest.mark.parametrize("name", pe.plot.__all__)
+def test_names_and_groups_stay_text(name):
+    model, by, key = "a.b[0] '\\\" </script>", "model", "</text><b>&constructor"
+    source = "y_pred" if name in ("confusion", "intervals", "fit") else "y_score"
+    frame = pl.concat(SMALL.with_columns(pl.lit(k, pl.String).alias(by)) for k in (key, None))
+    frame = frame.with_columns(pl.col(source).alias(model)).lazy()
+    texts, _ = rendered(draw(name, frame, "y_true", [source, model], by=by))
+    for expected in (f"model = {key}", "model = (null)", model):
+        assert any(expected[:28] in text for text in texts if text), expected
+
+
+@pytest.mark.parametrize("name", pe.plot.__all__)
+@pytest.mark.parametrize(
+    "frame", [SMALL.clear(), SMALL.with_columns(y_true=0)], ids=["empty", "one class"]
+)
+def test_a_table_with_nothing_to_show_still_draws(name, frame):
+    chart = draw(name, frame)
+    assert chart.title in rendered(chart)[0]
+
+
+def test_roc_shows_the_area_the_counts_chance_and_the_hull():
+    texts, marks = rendered(SMALL.eval.plot.roc(hull=True))
+    assert "y_score: AUC 0.750" in texts
+    assert "Chance" in marks
+    tip = "Threshold: 0.6; True positives: 2; False positives: 2; False negatives: 2"
+    assert any(tip in mark for mark in marks)
+    chart = SMALL.eval.plot.roc(hull=True)
+    (hull,) = (layer for layer in chart.layer if layer.mark.tooltip == "Convex hull")
+    assert hull.data.select("x", "y").rows() == [(0, 0), (0, 0.5), (0.5, 1), (1, 1)]
+
+
+@pytest.mark.parametrize(("name", "metric"), [("roc", "auc"), ("pr", "average_precision")])
+def test_each_panels_legend_has_its_own_area(name, metric):
+    options = {"by": "country", "weight": "amount"}
+    chart = draw(name, PAYMENTS, "is_fraud", MODELS, **options)
+    shown = [
+        (panel.title.text, legend.partition(":")[0], legend[-5:])
+        for panel in chart.concat
+        for legend in line(panel)["legend"].unique(maintain_order=True)
+    ]
+    areas = pe.score_metrics(PAYMENTS, "is_fraud", MODELS, **options).select(
+        "country", "model", metric
+    )
+    assert shown == [(f"country = {c}", model, f"{area:.3f}") for c, model, area in areas.rows()]
+
+
+def test_the_steps_of_pr_enclose_the_average_precision():
+    points = line(SMALL.eval.plot.pr())
+    assert np.trapezoid(points["y"], points["x"]) == pytest.approx(0.5 * 1 + 0.5 * 2 / 3)
+
+
+@pytest.mark.parametrize("name", ["roc", "pr", "cost"])
+def test_thinning_moves_a_long_curve_by_under_half_a_pixel(name):
+    from scipy.spatial import KDTree
+
+    rng = np.random.default_rng(0)
+    y = rng.random(200_000) < 0.01
+    frame = pl.DataFrame({"y_true": y, "y_score": rng.normal(size=y.size) + 2 * y})
+    x, y = {
+        "roc": ("fpr", "recall"),
+        "pr": ("recall", "precision"),
+        "cost": ("threshold", "total_cost"),
+    }[name]
+    whole = frame.eval.thresholds().select(x, y).slice(1).to_numpy()
+    points = line(draw(name, frame))
+    assert points.height <= MOST_POINTS
+    drawn = points.select("x", "total_cost" if name == "cost" else "y").to_numpy()
+    span = np.array([np.ptp(whole[:, 0]), 2 * frame["y_true"].sum()]) if name == "cost" else 1
+    whole, drawn = whole / span * 340, drawn / span * 340
+    along = np.hypot(*np.diff(drawn, axis=0, prepend=drawn[:1]).T).cumsum()
+    dense = np.column_stack(
+        [np.interp(np.arange(0, along[-1], 0.1), along, axis) for axis in drawn.T]
+    )
+    distances, _ = KDTree(dense).query(whole[whole[:, 1] <= 340])
+    assert distances.max() < 0.5
+
+
+def test_cost_marks_the_best_threshold():
+    costs = {"fp_cost": 5, "fn_cost": "amount"}
+    best = pe.best_threshold(PAYMENTS, "is_fraud", MODELS, metric="total_cost", **costs)
+    marks = PAYMENTS.eval.plot.cost("is_fraud", MODELS, **costs).layer[-1].data
+    assert marks["x"].to_list() == best["threshold"].to_list()
+    assert marks["total_cost"].to_list() == pytest.approx(best["total_cost"].to_list())
+
+
+def test_cost_says_when_flagging_nothing_is_best_and_takes_infinite_scores():
+    useless = pl.DataFrame({"y_true": [0, 0, 1], "y_score": [0.9, 0.5, -math.inf]})
+    assert "y_score: 1 flagging nothing" in rendered(useless.eval.plot.cost())[0]
+
+
+def test_gains_runs_from_the_origin():
+    points = line(SMALL.eval.plot.gains(bins=2))
+    assert points.select("x", "y", "flagged").rows() == [(0, 0, 0), (0.5, 0.5, 4), (1, 1, 8)]
+
+
+def test_confusion_names_the_positive_class_and_keeps_the_order_of_labels():
+    frame = pl.DataFrame({"y_true": ["a", "b", "b"], "y_pred": ["a", "a", "b"]})
+    _, marks = rendered(frame.eval.plot.confusion(pos_label="b"))
+    assert any("Predicted: not b; Actual: b" in m and "Count: 1; " in m for m in marks)
+    texts, _ = rendered(frame.eval.plot.confusion(labels=["b", "a"]))
+    assert [text for text in texts if text in ("a", "b")] == ["b", "a", "b", "a"]
+
+
+def test_intervals_draws_the_verbs_limits():
+    options = {"metric": "recall", "threshold": 0.1, "by": "country", "level": 0.9}
+    chart = PAYMENTS.eval.plot.intervals("is_fraud", MODELS, **options)
+    columns = ["model", "estimate", "ci_low", "ci_high"]
+    expected = pe.interval(PAYMENTS, "is_fraud", MODELS, **options)
+    assert chart.data.select(columns).equals(expected.select(columns))
+
+
+@pytest.mark.parametrize("depths", [[1, 1000], [2, None], ["a", "b"], [datetime.date(2026, 1, 1)]])
+def test_fit_draws_both_errors_at_each_setting(depths):
+    frame = SMALL.drop("depth").join(pl.DataFrame({"depth": depths}), how="cross")
+    _, marks = rendered(frame.eval.plot.fit(by="depth"))
+    found = {
+        m
+        for mark in marks
+        for m in re.findall(r"At: (.*); Training error: 0.5; Test error: 0.25", mark)
+    }
+    assert found == {"(null)" if depth is None else str(depth) for depth in depths}
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: PAYMENTS.eval.plot.roc("is_fraud", "champion", by="id"), "30,000 groups"),
+        (lambda: PAYMENTS.head(61).eval.plot.confusion("id", "id"), "61 classes"),
+        (lambda: SMALL.eval.plot.roc(by="splits"), "did you mean 'split'"),
+        (lambda: SMALL.eval.plot.pr(y_score=["y_score"] * 2), "different names"),
+        (lambda: SMALL.eval.plot.fit(), "name it with x="),
+    ],
+)
+def test_what_cannot_be_drawn_is_an_error(call, message):
+    with pytest.raises(pe.EvalError, match=message):
+        call()
+
+
+@pytest.mark.parametrize("name", pe.plot.__all__)
+def test_without_altair_the_error_says_what_to_install(name, monkeypatch):
+    monkeypatch.setitem(sys.modules, "altair", None)
+    with pytest.raises(ImportError, match="pip install altair"):
+        draw(name, SMALL)
+
+
+def test_the_plots_load_without_altair():
+    code = "import sys, polars_eval as pe; pe.plot.roc; sys.exit('altair' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
