@@ -1,0 +1,95 @@
+"""One HTML file that says how good the models are, for a reader without Python."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from polars_eval._core.columns import IntoColumn, IntoColumns, IntoNumber, Label
+
+if TYPE_CHECKING:
+    from polars_eval._predictions.cost_table import CostTable
+
+
+def report(
+    frame: pl.DataFrame | pl.LazyFrame,
+    y_true: IntoColumn = "y_true",
+    y_score: IntoColumns | Mapping[Any, IntoColumn] | None = None,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    y_pred: IntoColumns | None = None,
+    threshold: IntoNumber | Sequence[IntoNumber] | None = None,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+    tp_cost: IntoNumber | None = None,
+    fp_cost: IntoNumber | None = None,
+    fn_cost: IntoNumber | None = None,
+    tn_cost: IntoNumber | None = None,
+    costs: CostTable | None = None,
+    level: float = 0.95,
+    resamples: int = 1000,
+    title: str = "Classifier evaluation",
+) -> Path:
+    """Write the findings, tables and plots as one HTML file that needs no network.
+
+    Parameters
+    ----------
+    y_true
+        The labels.
+    y_score
+        One or several models' scores for the positive class, or a mapping from each of many
+        classes to its score. The first of several models is the one that the others challenge.
+    path
+        The file to write, which is required. It appears whole or not at all.
+    y_pred
+        One or several models' predicted classes. With neither this nor `y_score`, the columns of
+        those names are used.
+    threshold
+        Also judge the scores as predictions, positive from this value up.
+    pos_label, weight, by
+        As in `metrics`. The weakest of the groups are named.
+    tp_cost, fp_cost, fn_cost, tn_cost, costs
+        As in `cost`. With none, every error costs 1.
+    level, resamples
+        As in `interval`. Weights make every interval a bootstrap.
+    title
+        The heading.
+
+    Returns
+    -------
+    The path.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [1, 0] * 20, "y_pred": [1, 0] * 20})
+    >>> path = df.eval.report(path=getfixture("tmp_path") / "report.html")
+    >>> "y_pred beats the baseline" in path.read_text(encoding="utf-8")
+    True
+    """
+    from polars_eval._report.page import write_page
+    from polars_eval._report.study import plan
+
+    charges = {"tp_cost": tp_cost, "fp_cost": fp_cost, "fn_cost": fn_cost, "tn_cost": tn_cost}
+    return write_page(
+        path,
+        title,
+        lambda: plan(
+            frame,
+            y_true=y_true,
+            y_score=y_score,
+            y_pred=y_pred,
+            threshold=threshold,
+            pos_label=pos_label,
+            weight=weight,
+            by=by,
+            charges={name: value for name, value in charges.items() if value is not None},
+            costs=costs,
+            level=level,
+            resamples=resamples,
+        ),
+    )

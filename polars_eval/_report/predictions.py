@@ -1,0 +1,161 @@
+"""The section on predicted classes, for two classes or many."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import polars as pl
+
+import polars_eval as pe
+from polars_eval import plot
+from polars_eval._core.columns import as_expr, name_of
+from polars_eval._core.errors import is_number
+from polars_eval._report import parts
+from polars_eval._report.parts import Finding, Section, Table, amount, fixed, percent
+from polars_eval._report.study import Model, Study
+from polars_eval.plot._panels import label_of
+
+_MOST_LISTED = 50
+_MOST_CELLS = 2_500
+"""Of all the models' confusion matrices together. More would be unreadable, and megabytes."""
+_BINARY = {
+    "balanced_accuracy": ("Balanced accuracy", percent),
+    "precision": ("Precision", percent),
+    "recall": ("Recall", percent),
+    "specificity": ("Specificity", percent),
+    "f1": ("F1", fixed),
+    "mcc": ("Matthews correlation", fixed),
+}
+_MULTICLASS = {
+    "balanced_accuracy": ("Balanced accuracy", percent),
+    "f1": ("F1, mean over classes", fixed),
+    "mcc": ("Matthews correlation", fixed),
+}
+
+
+def predictions(study: Study, accuracies: pl.DataFrame) -> Section:
+    """Describe the predictions, given their rows of `interval` for accuracy."""
+    models, rows = study.deciders, accuracies.rows(named=True)
+    classes = study.verb(pe.class_metrics, models)
+    labels = set(classes["label"])
+    binary = labels <= {0, 1} or labels <= {-1, 1}
+    section = Section("Predictions")
+    lines = [["Accuracy", *(parts.estimate(row, percent) for row in rows)]]
+    average = "binary" if binary else "macro"
+    for metric, (title, form) in (_BINARY if binary else _MULTICLASS).items():
+        found = study.interval(models, metric, average=average).rows(named=True)
+        lines.append([title, *(parts.estimate(row, form) for row in found)])
+    if study.prices:
+        priced = study.verb(pe.cost, models, **study.prices).rows(named=True)
+        found = study.interval(models, "total_cost", **study.prices).rows(named=True)
+        lines.append(["Total cost", *(parts.estimate(row, amount) for row in found)])
+        section.findings += map(_savings, models, priced)
+    methods = "Wilson's method for simple proportions and the bootstrap for the rest"
+    caption = f"Intervals are by {methods if study.weight is None else 'the bootstrap'}."
+    section.tables.append(Table(caption, ["Metric", *map(_described, models)], lines))
+    for model, row in zip(models, rows, strict=True):
+        own = classes.filter(pl.col("model") == model.name)
+        section.findings.append(_against_majority(study, model, row, own))
+        if not binary and row["n"]:
+            section.findings.append(_weakest_class(model, own))
+            section.tables.append(_class_table(model, own))
+    if study.class_scores is not None:
+        section.findings.append(_class_ranking(study))
+    if len(labels) ** 2 * len(models) <= _MOST_CELLS:
+        section.charts.append(study.verb(plot.confusion, models))
+    return section
+
+
+def _described(model: Model) -> str:
+    if model.threshold is None:
+        return model.name
+    limit = model.threshold if is_number(model.threshold) else name_of(model.threshold)
+    return f"{model.name} at {limit}"
+
+
+def _against_majority(
+    study: Study, model: Model, row: dict[str, Any], classes: pl.DataFrame
+) -> Finding:
+    name = _described(model)
+    if row["estimate"] is None:
+        return Finding("baseline", "bad", f"{name} cannot be judged.", "No row counts for it.")
+    top = classes.sort("support", descending=True, maintain_order=True).row(0, named=True)
+    share = top["support"] / classes["support"].sum()
+    binarised = model.threshold is not None or study.pos_label is not None
+    if study.weight is None:
+        options = {"level": study.level, "threshold": model.threshold, "pos_label": study.pos_label}
+        test = pe.baseline(study.frame, study.y_true, model.output, **options).row(0, named=True)
+        beats, chance = test["beats_baseline"], test["p_value"]
+    else:
+        test = study.compare(model, _constant(study, top["label"], binarised), "accuracy")
+        beats, chance = test["better"] == "a", test["p_value"]
+    guess = label_of(top["label"])
+    if binarised:
+        guess = "positive" if top["label"] else "negative"
+    detail = (
+        f"Its accuracy is {parts.estimate(row, percent)}, against {percent(share)} for always "
+        f"predicting {guess} ({parts.p_clause(chance)})."
+    )
+    if beats:
+        return Finding("baseline", "good", f"{name} beats the baseline.", detail)
+    verdict = "does not beat" if row["estimate"] <= share else "is not shown to beat"
+    return Finding("baseline", "bad", f"{name} {verdict} the baseline.", detail)
+
+
+def _constant(study: Study, label: Any, binarised: bool) -> Model:
+    """The model that always predicts one class."""
+    everywhere = as_expr("y_true", study.y_true).is_not_null()
+    if binarised:
+        return Model("baseline", pl.when(everywhere).then(float(label)), 0.5)
+    return Model("baseline", pl.when(everywhere).then(pl.lit(label)))
+
+
+def _savings(model: Model, row: dict[str, Any]) -> Finding:
+    saves = row["savings"] is not None and row["savings"] > 0
+    return Finding(
+        "cost",
+        "good" if saves else "bad",
+        f"{_described(model)} saves {amount(row['savings']) if saves else 'nothing'}.",
+        f"It costs {amount(row['total_cost'])}, against {amount(row['baseline_cost'])} for the "
+        "cheapest constant prediction.",
+    )
+
+
+def _weakest_first(classes: pl.DataFrame) -> pl.DataFrame:
+    return classes.sort("recall", nulls_last=True, maintain_order=True)
+
+
+def _weakest_class(model: Model, classes: pl.DataFrame) -> Finding:
+    weak = _weakest_first(classes).filter(pl.col("recall") < 1).head(3).rows(named=True)
+    if not weak:
+        return Finding("weakest", "plain", f"{model.name} has no weak class.", "It misses no row.")
+    found = ", ".join(f"{percent(row['recall'])} of class {label_of(row['label'])}" for row in weak)
+    headline = f"The weakest class for {model.name} is {label_of(weak[0]['label'])}."
+    return Finding("weakest", "plain", headline, f"It finds {found}.")
+
+
+def _class_table(model: Model, classes: pl.DataFrame) -> Table:
+    shown = _weakest_first(classes).head(_MOST_LISTED).rows(named=True)
+    cut = len(shown) < classes.height
+    which = f"The {len(shown)} weakest of {classes.height:,} classes" if cut else "Each class"
+    return Table(
+        f"{which} for {model.name}, lowest recall first.",
+        ["Class", "Count", "Recall", "Precision", "F1"],
+        [
+            [
+                label_of(row["label"]),
+                amount(row["support"]),
+                percent(row["recall"]),
+                percent(row["precision"]),
+                fixed(row["f1"]),
+            ]
+            for row in shown
+        ],
+    )
+
+
+def _class_ranking(study: Study) -> Finding:
+    found = pe.multiclass_auc(study.frame, study.y_true, study.class_scores, weight=study.weight)
+    detail = "That is the mean over the classes, each against the rest. Guessing gives 0.5."
+    headline = f"The class scores have an AUC of {fixed(found['auc'].item())}."
+    return Finding("baseline", "plain", headline, detail)

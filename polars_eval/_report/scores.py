@@ -1,0 +1,140 @@
+"""The sections on scores: how well they rank, and which threshold is cheapest."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import polars as pl
+
+import polars_eval as pe
+from polars_eval import plot
+from polars_eval._core.cells import CELLS
+from polars_eval._core.columns import name_of
+from polars_eval._core.errors import is_number
+from polars_eval._report import parts
+from polars_eval._report.parts import Finding, Section, Table, amount, fixed, percent
+from polars_eval._report.study import Model, Study
+
+_METRICS = {
+    "average_precision": "Average precision",
+    "ks": "Kolmogorov-Smirnov statistic",
+    "log_loss": "Log loss",
+    "brier": "Brier score",
+    "ece": "Calibration error",
+}
+
+
+def ranking(study: Study, areas: pl.DataFrame) -> Section:
+    """Describe the scores, given their rows of `interval` for the AUC."""
+    models, rows = study.rankers, areas.rows(named=True)
+    summaries = [study.verb(pe.score_metrics, [model]).row(0, named=True) for model in models]
+    table = Table(
+        f"The AUC is the chance that a positive row scores above a negative one; its interval is "
+        f"by {parts.METHODS[rows[0]['method']]}. The last three need scores from 0 to 1, and lower "
+        "is better.",
+        ["Metric", *(model.name for model in models)],
+        [
+            ["Share of positives", *(percent(row["prevalence"]) for row in summaries)],
+            ["AUC", *(parts.estimate(row, fixed) for row in rows)],
+            *(
+                [title, *(fixed(row[name]) for row in summaries)]
+                for name, title in _METRICS.items()
+            ),
+        ],
+    )
+    charts = [study.verb(draw, models) for draw in (plot.roc, plot.pr, plot.gains)]
+    if all(row["brier"] is not None for row in summaries):
+        charts.append(study.verb(plot.calibration, models))
+    return Section("Scores", [_against_chance(row) for row in rows], [table], charts)
+
+
+def _against_chance(row: dict[str, Any]) -> Finding:
+    name, low, high = row["model"], row["ci_low"], row["ci_high"]
+    if row["estimate"] is None:
+        detail = "The AUC needs both positive and negative rows."
+        return Finding("baseline", "bad", f"The scores of {name} cannot be judged.", detail)
+    detail = f"Its AUC is {parts.estimate(row, fixed)}, where guessing gives 0.5."
+    if low is None or low == high:
+        # A perfect or constant ranking has no spread, which on few rows proves nothing.
+        return _without_spread(row, detail)
+    if low > 0.5:
+        return Finding("baseline", "good", f"{name} ranks better than chance.", detail)
+    if high < 0.5:
+        advice = " Check which class is positive, and that higher scores mean it."
+        return Finding("baseline", "bad", f"{name} ranks worse than chance.", detail + advice)
+    return Finding("baseline", "bad", f"{name} is not shown to rank better than chance.", detail)
+
+
+def _without_spread(row: dict[str, Any], detail: str) -> Finding:
+    name, area = row["model"], row["estimate"]
+    if area == 1:
+        detail = (
+            f"Its AUC is 1 on {row['n']:,} rows. Check that they are many and were not trained on."
+        )
+        return Finding("baseline", "plain", f"{name} ranks these rows perfectly.", detail)
+    if area == 0:
+        detail = "Its AUC is 0. Check which class is positive, and that higher scores mean it."
+        return Finding("baseline", "bad", f"{name} ranks these rows backwards.", detail)
+    return Finding("baseline", "bad", f"{name} is not shown to rank better than chance.", detail)
+
+
+def cheapest(study: Study) -> Section:
+    """Find each model's cheapest threshold."""
+    findings, rows = [], []
+    for model in study.rankers:
+        best = study.verb(pe.best_threshold, [model], metric="total_cost", **study.charges)
+        row = best.row(0, named=True)
+        if row["threshold"] is None:
+            continue
+        findings.append(_threshold_finding(study, model, row))
+        rates = [percent(row["precision"]), percent(row["recall"])]
+        counts = [amount(row[cell]) for cell in CELLS]
+        rows.append(
+            [model.name, repr(row["threshold"]), amount(row["total_cost"]), *rates, *counts]
+        )
+    header = ["Model", "Threshold", "Total cost", "Precision", "Recall"]
+    header += ["True positives", "False positives", "False negatives", "True negatives"]
+    caption = (
+        f"{_pricing(study)} A row is flagged when its score is at least the threshold. Each "
+        "threshold was chosen on these rows, so expect it to cost somewhat more on new ones."
+    )
+    chart = study.verb(plot.cost, study.rankers, **study.charges)
+    return Section("Cheapest threshold", findings, [Table(caption, header, rows)], [chart])
+
+
+def _threshold_finding(study: Study, model: Model, row: dict[str, Any]) -> Finding:
+    spent = amount(row["total_cost"])
+    unpriced = "" if study.charges else " No costs were given, so every error costs 1."
+    if row["predicted_positives"] == 0 or row["fn"] + row["tn"] == 0:
+        rule = "nothing" if row["predicted_positives"] == 0 else "everything"
+        detail = f"No threshold costs less than the {spent} of flagging {rule}.{unpriced}"
+        return Finding("cost", "bad", f"With {model.name}, it is cheapest to flag {rule}.", detail)
+    fixed_rule = Model(model.name, model.output, row["threshold"])
+    constant = study.verb(pe.cost, [fixed_rule], **study.charges)["baseline_cost"].item()
+    limit, short = row["threshold"], f"{row['threshold']:.4g}"
+    shown = short if math.isinf(limit) or float(short) == limit else f"about {short}"
+    return Finding(
+        "cost",
+        "plain",
+        f"The cheapest threshold for {model.name} is {shown}.",
+        f"It costs {spent}, against {amount(constant)} without a model, and finds "
+        f"{percent(row['recall'])} of the positives.{unpriced}",
+    )
+
+
+def _pricing(study: Study) -> str:
+    if not study.charges:
+        return "Every error costs 1."
+    cells = {
+        "tp": "true positive",
+        "fp": "false positive",
+        "fn": "false negative",
+        "tn": "true negative",
+    }
+    prices = [
+        f"a {cells[option[:2]]} costs "
+        + (f"{price:,.10g}" if is_number(price) else f"the row's {name_of(price)}")
+        for option, price in study.charges.items()
+    ]
+    return f"Here {', and '.join(prices)}."
