@@ -1,0 +1,67 @@
+"""The `polars-eval` command."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+import polars as pl
+
+from polars_eval import sql
+from polars_eval._cli import gate, options, report, verbs
+from polars_eval._cli.terminal import in_option_words, note
+from polars_eval._core.errors import EvalError
+
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+@click.command("sql")
+def _sql() -> None:
+    """Print the DuckDB macros."""
+    sys.stdout.buffer.write(sql.script().encode())
+
+
+def _group() -> click.Group:
+    group = click.Group(
+        "polars-eval",
+        [*verbs.commands(), gate.command, report.command, _sql],
+        help="Evaluate classifiers from Parquet, Arrow, JSON Lines or CSV files.",
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    return click.version_option(package_name="polars-eval")(group)
+
+
+def main(args: Sequence[str] | None = None) -> NoReturn:
+    """Run a command. Exit with 0, with 1 for a gate that fails, or with 2 for bad input."""
+    sys.exit(_run(list(sys.argv[1:] if args is None else args)))
+
+
+def _run(args: list[str]) -> int:
+    # Not `Group.main`, which exits with 1, the code of a failed gate, for other reasons too.
+    group = _group()
+    try:
+        with group.make_context("polars-eval", args) as context:
+            group.invoke(context)
+        sys.stdout.flush()
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+    except click.ClickException as error:
+        note(f"error: {' '.join(error.format_message().split())}")
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except (Exception, pl.exceptions.PanicException) as error:
+        if isinstance(error, BrokenPipeError) or "Broken pipe" in str(error):
+            # The reader, such as `head`, has enough. Python would flush again on its way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return PIPE_CLOSED
+        expected = isinstance(error, EvalError | OSError | ImportError | pl.exceptions.PolarsError)
+        message = str(error) if expected else f"{type(error).__name__}: {error}"
+        note(f"error: {in_option_words(message, options.NAMES)}")
+    else:
+        return 0
+    return BAD_INPUT

@@ -1,0 +1,59 @@
+"""Refuse labels that could be read in two ways."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+
+from polars_eval._cli.headers import fold
+from polars_eval._core.errors import EvalError, listing
+
+_CODES = {"0", "1", "-1", "0.0", "1.0", "true", "false"}
+_UNCLEAR = {"none", "nan", "nil", "missing", "-", "--", "?", ".", "\u2013", "\u2014"}
+
+
+def refuse_lookalikes(names: Collection[str], values: Iterable[str]) -> None:
+    """Raise if two of the values in the named columns differ only in case or spacing."""
+    seen: dict[str, str] = {}
+    for value in sorted(values):
+        if (twin := seen.setdefault(fold(value), value)) != value:
+            where = (
+                f"columns {listing(names)} hold"
+                if len(names) > 1
+                else f"column {listing(names)} holds"
+            )
+            raise EvalError(
+                f"{where} {twin!r} and {value!r}, which differ only in case or spacing; "
+                "spell them alike, or pass --as-text with the column if they are distinct"
+            )
+
+
+def refuse_late_quotes(name: str, values: Iterable[str]) -> None:
+    """Raise if a space kept the reader from seeing that a cell is quoted."""
+    for value in sorted(values):
+        if value[:1].isspace() and value.lstrip().startswith('"'):
+            raise EvalError(
+                f"column {name!r} holds {value!r}, with a space before its quote; "
+                "remove the spaces after the separators"
+            )
+
+
+def refuse_unclear(name: str, values: Collection[str]) -> None:
+    """Raise if a CSV column of text labels holds something that is probably not a label."""
+    words = sorted(value for value in values if fold(value) not in _CODES)
+    unclear = [v for v in words if fold(v) in _UNCLEAR or (v.startswith("#") and v.endswith("!"))]
+    if "+" in values and "-" in unclear:
+        unclear.remove("-")
+    if len(values) - len(words) > 1 and not any(word.isdigit() for word in words):
+        unclear += words or sorted(values)
+    if unclear:
+        odd, rest = unclear[0], listing(sorted(set(values) - {unclear[0]}))
+        raise EvalError(
+            f"column {name!r} holds {odd!r} beside {rest or 'nothing else'}; pass --null {odd!r} "
+            f"if it means missing, or --as-text {name!r} if it is a class"
+        )
+
+
+def sharing_text(labels: Mapping[str, Collection[str]], text: Collection[str]) -> list[str]:
+    """List the label columns to read as text: those that share a class with a column of text."""
+    classes = {value for name in text for value in labels[name]}
+    return [name for name, values in labels.items() if name in text or classes & set(values)]

@@ -1,0 +1,150 @@
+"""Every option, under the name of the verbs' parameter that it fills."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from polars_eval._cli.output import FORMATS
+
+
+def number_or_text(text: str) -> int | float | str:
+    """Read an option that takes a number or else a name."""
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return text
+
+
+def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    pairs = {}
+    for pair in given:
+        name, sign, value = (part.strip() for part in pair.rpartition("="))
+        if not (name and sign):
+            raise click.BadParameter(f"{pair!r} is not of the form NAME=VALUE")
+        if name in pairs:
+            raise click.BadParameter(f"{name!r} is given twice")
+        pairs[name] = value
+    return pairs
+
+
+def _bounds(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+    return {k: click.FLOAT(v, option, ctx) for k, v in _pairs(ctx, option, given).items()}
+
+
+def _separator(_: click.Context, __: click.Parameter, given: str | None) -> str | None:
+    if given in ("tab", "\\t"):
+        return "\t"
+    if given is not None and len(given.encode()) != 1:
+        raise click.BadParameter("give one character, or 'tab'")
+    return given
+
+
+def _column(text: str, *, multiple: bool = False) -> dict[str, Any]:
+    return {"metavar": "COL", "help": text, "multiple": multiple}
+
+
+def _amount(text: str, *, multiple: bool = False) -> dict[str, Any]:
+    return {"metavar": "NUM|COL", "type": number_or_text, "help": text, "multiple": multiple}
+
+
+def _limit(text: str) -> dict[str, Any]:
+    return {"metavar": "NAME=NUM", "multiple": True, "callback": _bounds, "help": text}
+
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "y_true": _column("The labels.  [default: y_true]"),
+    "y_pred": _column("Predicted classes. Repeat for several models.", multiple=True),
+    "y_score": _column("Scores, higher for positive. Repeat for several models.", multiple=True),
+    "a": _column("The first model. Or give --y-score or --y-pred twice."),
+    "b": _column("The second model."),
+    "class_score": {
+        "metavar": "CLASS=COL",
+        "multiple": True,
+        "callback": _pairs,
+        "help": "One class's scores, when there are more than two. Repeat for each.",
+    },
+    "pos_label": {"metavar": "LABEL", "help": "The positive class, unless labels are 0/1."},
+    "labels": {"metavar": "LABEL", "multiple": True, "help": "A class to show. Repeat for each."},
+    "threshold": _amount(
+        "Predict positive from this score up; one, or one a model.", multiple=True
+    ),
+    "threshold_a": _amount("The first model's threshold."),
+    "threshold_b": _amount("The second model's threshold."),
+    "weight": _column("Row weights."),
+    "by": _column("Evaluate each group. Repeat for several columns.", multiple=True),
+    "tp_cost": _amount("What a true positive costs."),
+    "fp_cost": _amount("What a false positive costs."),
+    "fn_cost": _amount("What a false negative costs."),
+    "tn_cost": _amount("What a true negative costs."),
+    "metric": {"metavar": "NAME", "help": "The metric, such as f1, auc or total_cost."},
+    "at_least": _limit("An inclusive lower bound. Repeat for several."),
+    "at_most": _limit("An inclusive upper bound. Repeat for several."),
+    "at": {"type": float, "multiple": True, "help": "Report only this threshold. Repeat for more."},
+    "average": {"metavar": "KIND", "help": "binary, or for any classes macro, micro or weighted."},
+    "normalize": {"metavar": "KIND", "help": "What shares are of: all, actual or predicted."},
+    "beta": {"type": float, "help": "How much more recall matters than precision in fbeta."},
+    "zero_division": {"type": float, "help": "What an undefined value counts as in an average."},
+    "max_fpr": {"type": float, "help": "Also measure the curve up to this false positive rate."},
+    "min_tpr": {"type": float, "help": "Also measure the curve from this true positive rate."},
+    "resolution": {"type": int, "help": "Pool scores into this many buckets, in constant memory."},
+    "bins": {"type": int, "help": "The number of bins."},
+    "strategy": {"metavar": "KIND", "help": "Bins of equal width or count: uniform or quantile."},
+    "level": {"type": float, "help": "The confidence level."},
+    "method": {"metavar": "NAME", "help": "The interval or test, if not the metric's usual one."},
+    "adjust": {"metavar": "holm", "help": "Correct the p-values across groups."},
+    "resamples": {"type": int, "help": "The bootstrap's number of draws."},
+    "k": {"metavar": "NUM|loo", "type": number_or_text, "help": "The number of folds."},
+    "test": {"type": float, "help": "The fraction of rows to test on."},
+    "validation": {"type": float, "help": "The fraction of rows to validate on."},
+    "repeats": {"type": int, "help": "Stack this many copies, each split anew."},
+    "replace": {"is_flag": True, "help": "Draw the training rows with replacement."},
+    "stable": {"is_flag": True, "help": "Assign by hash alone, so that no row ever moves."},
+    "stratify": _column("Give each value of this column an equal share.", multiple=True),
+    "groups": _column("Keep rows with the same value together.", multiple=True),
+    "key": _column("Identify rows by this column, not by position.", multiple=True),
+    "seed": {"type": int, "help": "Chooses among the random outcomes."},
+    "weight_kind": {"metavar": "KIND", "help": "What bootstrap weights are: counts or importance."},
+    "results": {"is_flag": True, "help": "FILES hold finished results: check their own columns."},
+    "title": {"help": "The report's heading."},
+    "format": {"type": click.Choice(FORMATS), "help": "By default, what the output's suffix says."},
+    "output": {"type": click.Path(path_type=Path), "metavar": "FILE", "help": "Write here."},
+    "escape_formulas": {"help": "In CSV, put ' before text that a spreadsheet would run."},
+    "separator": {"metavar": "CHAR", "callback": _separator, "help": "A CSV file's separator."},
+    "decimal": {"type": click.Choice([".", ","]), "help": "A CSV file's decimal mark."},
+    "encoding": {"metavar": "NAME", "help": "A text file's encoding, such as cp1251."},
+    "null": {"metavar": "TEXT", "multiple": True, "help": "Another way that missing is spelled."},
+    "as_text": _column("Take this column exactly as it is written.", multiple=True),
+}
+_FLAGS = {
+    "output": ["-o", "--output"],
+    "k": ["-k", "--k"],
+    "escape_formulas": ["--escape-formulas/--no-escape-formulas"],
+}
+NAMES = tuple(_OPTIONS)
+READING = ("separator", "decimal", "encoding", "null", "as_text")
+WRITING = ("format", "output", "escape_formulas")
+
+
+def _once(_: click.Context, __: click.Parameter, given: tuple[Any, ...]) -> Any:
+    if len(given) > 1:
+        raise click.BadParameter("it is given more than once, but takes one value")
+    return given[0] if given else None
+
+
+def parameters(names: Iterable[str], **changes: dict[str, Any]) -> list[click.Parameter]:
+    """Build the FILE argument and those of the named options that the command line has."""
+    wanted = set(names)
+    built: list[click.Parameter] = [click.Argument(["files"], nargs=-1, required=True)]
+    for name in filter(wanted.__contains__, _OPTIONS):
+        settings = _OPTIONS[name] | changes.get(name, {})
+        if settings.get("metavar") == "COL" and not settings["multiple"]:
+            # Click would keep the last of two columns and drop the first without a word.
+            settings |= {"multiple": True, "callback": _once}
+        built.append(click.Option(_FLAGS.get(name, [f"--{name.replace('_', '-')}"]), **settings))
+    return built

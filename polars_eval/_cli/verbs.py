@@ -1,0 +1,94 @@
+"""The commands that run one verb, with an option for each of its parameters."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+import polars as pl
+
+import polars_eval as pe
+from polars_eval._cli import options
+from polars_eval._cli.job import column_uses, deliver, given
+from polars_eval._cli.table import Kind, Use
+from polars_eval._core.columns import as_list
+from polars_eval._core.errors import EvalError
+from polars_eval._formulas.catalogue import METRICS
+
+_SPLITS = ("kfold", "holdout")
+_VERBS = (
+    *("confusion", "metrics", "class_metrics", "cost"),
+    *("roc", "pr", "auc", "score_metrics", "thresholds", "best_threshold", "gains", "calibration"),
+    *("interval", "compare", "baseline"),
+    *_SPLITS,
+)
+
+
+def commands() -> list[click.Command]:
+    """Build a command for each verb."""
+    return [_command(getattr(pe, name)) for name in _VERBS]
+
+
+def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
+    own = inspect.signature(verb).parameters
+    splits = verb.__name__ in _SPLITS
+    models = ("y_pred", "y_score") if "y_pred" in own or "a" in own else ()
+    changes: dict[str, dict[str, Any]] = {
+        name: {"default": parameter.default, "show_default": True}
+        for name, parameter in own.items()
+        if name not in ("y_true", "y_pred", "y_score", "a", "b")
+        and isinstance(parameter.default, str | int | float)
+    }
+    if "metric" in own and "metric" not in changes:
+        changes["metric"] = {"required": True}
+    changes["escape_formulas"] = {"default": not splits}
+
+    def run(**values: Any) -> None:
+        passed = given(values)
+        if not splits:
+            passed.setdefault("y_true", "y_true")
+        kinds = _place_models(passed, "a" in own) if models else {}
+        if "y_score" in own:
+            passed.setdefault("y_score", "y_score")
+        if "progress" in own:
+            passed["progress"] = sys.stderr.isatty()
+        uses = column_uses(passed, **kinds)
+        if values.get("y_score") and models:
+            uses |= dict.fromkeys(values["y_score"], Use("y_score", "number"))
+        deliver(passed, uses, lambda job: verb(job.frame, **job.arguments), keeps_rows=splits)
+
+    names = [*own, *models, *options.READING, *options.WRITING]
+    return click.Command(
+        verb.__name__.replace("_", "-"),
+        callback=run,
+        params=options.parameters(names, **changes),
+        help=(verb.__doc__ or "").partition("\n")[0].replace("`", ""),
+    )
+
+
+def _place_models(passed: dict[str, Any], paired: bool) -> dict[str, Kind]:
+    """Move --y-score to the parameters that take scores and classes alike, and say which it is."""
+    if "y_score" in passed and "y_pred" in passed:
+        raise EvalError("both --y-pred and --y-score are given; pass one kind")
+    metric = METRICS.get(passed.get("metric", ""))
+    ranks = metric is not None and metric.family in ("ranking", "loss")
+    cuts = {"threshold", "threshold_a", "threshold_b"} & set(passed)
+    if "y_score" in passed and not (ranks or cuts):
+        advice = ", or a --metric of scores such as auc" if "metric" in passed else ""
+        raise EvalError(f"scores are not classes; pass --threshold with --y-score{advice}")
+    models = passed.pop("y_score", None) or passed.pop("y_pred", None)
+    if not paired:
+        passed["y_pred"] = models or ("y_score" if ranks or cuts else "y_pred")
+        return {"y_pred": "number"} if ranks or cuts else {}
+    pair = [passed[side] for side in "ab" if side in passed] + as_list(models)
+    if len(pair) != 2:
+        raise EvalError(f"a comparison takes two models, not {len(pair)}; pass --a COL --b COL")
+    passed["a"], passed["b"] = pair
+    if len(limits := as_list(passed.get("threshold"))) == 2 and cuts == {"threshold"}:
+        del passed["threshold"]
+        passed["threshold_a"], passed["threshold_b"] = limits
+    scored = [side for side in "ab" if ranks or {"threshold", f"threshold_{side}"} & cuts]
+    return dict.fromkeys(scored, "number")
