@@ -26,29 +26,27 @@ WITH __eval_scored AS NOT MATERIALIZED (
 ),
 __eval_ranks AS MATERIALIZED (
     -- A window with no partition is three times faster than one partitioned by a constant.
-    SELECT NULL AS __eval_key, seen AS label, score IS NOT NULL AS kept, count(*) AS size, sum(low) AS low, sum(high::BIGINT) AS high
+    SELECT NULL AS __eval_key, seen AS label, kept, count(*) AS size, sum(low) AS low, fsum(high) AS high
     FROM (
-        SELECT seen, score, rank() OVER up AS low, cume_dist() OVER up * count(*) OVER whole AS high
-        FROM __eval_scored WHERE __eval_ungrouped("by") = 1
-        WINDOW up AS (ORDER BY score ASC NULLS LAST), whole AS (up ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+        SELECT seen, score IS NOT NULL AS kept, rank() OVER up AS low, cume_dist() OVER up AS high
+        FROM __eval_scored WHERE __eval_ungrouped("by") = 1 WINDOW up AS (ORDER BY score ASC NULLS LAST)
     )
-    GROUP BY ALL
+    GROUP BY seen, kept
     UNION ALL
-    SELECT __eval_key, seen, score IS NOT NULL, count(*), sum(low), sum(high::BIGINT)
+    SELECT __eval_key, seen, kept, count(*), sum(low), fsum(high)
     FROM (
-        SELECT __eval_key, seen, score, rank() OVER up AS low, cume_dist() OVER up * count(*) OVER whole AS high
-        FROM __eval_scored WHERE __eval_ungrouped("by") = 0
-        WINDOW
-            up AS (PARTITION BY __eval_key ORDER BY score ASC NULLS LAST),
-            whole AS (up ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+        SELECT __eval_key, seen, score IS NOT NULL AS kept, rank() OVER up AS low, cume_dist() OVER up AS high
+        FROM __eval_scored WHERE __eval_ungrouped("by") = 0 WINDOW up AS (PARTITION BY __eval_key ORDER BY score ASC NULLS LAST)
     )
-    GROUP BY ALL
+    GROUP BY __eval_key, seen, kept
 )
-SELECT __eval_key, n, n_dropped, __eval_ratio(ranks - p * (p + 1), 2 * p * (n - p)) AS auc
+SELECT __eval_key, n, n_dropped, __eval_share(ranks - p * (p + 1), 2 * p * (n - p)) AS auc
 FROM __eval_verdict('__eval_ranks', source, y_true, pos_label), (
     SELECT
         __eval_key, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
-        sum(size) FILTER (kept AND positive) AS p, sum(low + high) FILTER (kept AND positive) AS ranks
+        sum(size) FILTER (kept AND positive) AS p,
+        -- A tie's lowest and highest rank add up to twice its mid-rank; cume_dist() is the highest over the row count.
+        sum(low) FILTER (kept AND positive) + round(fsum(high) FILTER (kept AND positive) * sum(size))::HUGEINT AS ranks
     FROM (SELECT *, label::VARCHAR = coalesce(__eval_label(pos_label), '1') AS positive FROM __eval_ranks)
     GROUP BY __eval_key
 );

@@ -20,6 +20,12 @@ def binary_cells(inputs: Inputs) -> dict[str, pl.Expr]:
 
 def class_pairs(rows: Rows) -> pl.LazyFrame:
     """Tally `actual, predicted, count` for the pairs that occur."""
+    if rows.dtype == pl.Boolean:
+        cells = rows.groups.agg(rows.frame, binary_cells(rows).values())
+        cell, keys = pl.col("cell"), rows.groups.keys
+        pairs = cells.unpivot(CELLS, index=keys, variable_name="cell", value_name="count")
+        sides = {"actual": cell.is_in(["tp", "fn"]), "predicted": cell.is_in(["tp", "fp"])}
+        return pairs.filter(pl.col("count") > 0).select(*keys, **sides, count="count").cache()
     counted = rows.frame.filter(rows.counted).rename({"output": "predicted"})
     count = pl.len().cast(pl.Int64) if rows.weight is None else rows.weight.sum()
     return rows.groups.agg(counted, [count.alias("count")], "actual", "predicted").cache()

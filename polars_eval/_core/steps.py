@@ -76,8 +76,14 @@ class Amounts:
 def exact(rows: Rows) -> Amounts:
     """Take every row that counts."""
     counted = _counted(rows)
-    # Sorting first moves one Boolean per row rather than two counts.
-    ordered = rows.groups.sort(counted, "score", descending=True)
+    # A sort's time grows with what it carries, so the amounts are made after it, and a weight
+    # travels with its label as its sign.
+    if rows.weight is None:
+        ordered = rows.groups.sort(counted, "score", descending=True)
+    else:
+        signed = counted.with_columns(rows.weight * (2.0 * rows.actual - 1)).drop("actual")
+        ordered = rows.groups.sort(signed, "score", descending=True)
+        ordered = ordered.with_columns(rows.weight.abs(), actual=rows.weight > 0)
     columns = [*rows.groups.keys, "score", *_amounts(rows)]
     return Amounts(counted.select(columns), rows.groups, ordered.select(columns))
 

@@ -40,9 +40,9 @@ def glossary(
     tp: pl.Expr, fp: pl.Expr, fn: pl.Expr, tn: pl.Expr, beta: float = 1.0
 ) -> dict[str, pl.Expr]:
     """Give every metric of the cells, by name."""
+    share = {name: ratio(*parts) for name, parts in proportions(tp, fp, fn, tn).items()}
     # Products of counts outgrow every integer type.
     tp, fp, fn, tn = (cell.cast(pl.Float64) for cell in (tp, fp, fn, tn))
-    share = {name: ratio(*parts) for name, parts in proportions(tp, fp, fn, tn).items()}
     agreement = tp * tn - fp * fn
     actual_spread, predicted_spread = (tp + fn) * (tn + fp), (tp + fp) * (tn + fn)
 
