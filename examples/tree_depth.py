@@ -48,7 +48,7 @@ print(
 
 
 def pruned_tree(train, validation, test):
-    """Try each pruning of the full tree, and keep the smallest with the fewest validation errors."""
+    """Of all prunings of the full tree, keep the smallest with least validation error."""
     path = DecisionTreeClassifier(random_state=0).cost_complexity_pruning_path(
         train[pixels], train["y_true"]
     )

@@ -129,7 +129,7 @@ fits = pl.concat(
     for neighbours in (1, 9, train.height)
 )
 show(
-    "Overfitting is good on training rows only; underfitting does not even beat the baseline there:",
+    "Overfitting is good on training rows only; underfitting is no better than the baseline:",
     fits.eval.fit_check(by="neighbours").select(
         "neighbours", "baseline_error", "train_error", "test_error", "verdict"
     ),

@@ -50,19 +50,31 @@ class Target:
 
     def as_labels(self, predicted: Any) -> pl.Series:
         """Give predictions the type of the labels, if that loses nothing."""
-        values = pl.Series("y_pred", predicted)
-        if values.dtype == pl.Object:
-            values = pl.Series("y_pred", list(predicted))
+        values = _as_series("y_pred", predicted)
         labels = values.cast(self.values.dtype, strict=False)
         changed = labels.cast(values.dtype, strict=False).ne_missing(values)
         if values.dtype.is_float():
             changed |= values.is_nan() | (values != values.round())
+        if self.positive is not None and len(self.classes) == 2:
+            # Metrics would count any third value as a correct negative.
+            changed |= ~labels.is_in(self.classes).fill_null(True)
         if changed.any():
             raise EvalError(
                 f"it predicted {values.filter(changed)[0]!r}, which is not a label; return "
                 "labels, or return scores and pass threshold="
             )
         return labels
+
+
+def _as_series(name: str, values: Any) -> pl.Series:
+    series = pl.Series(name, values)
+    if series.dtype == pl.Object:
+        return pl.Series(name, list(values))
+    if isinstance(series.dtype, pl.Array) and series.dtype.size == 1:
+        return series.arr.first()  # A column vector, as neural networks return.
+    if series.dtype.is_nested():
+        raise EvalError(f"it gave several values of {name} for each row; return one")
+    return series
 
 
 def is_estimator(model: Any) -> bool:
@@ -150,7 +162,7 @@ def as_columns(returned: Any, rows: int, target: Target, threshold: float | None
     for name in [needed, *names]:
         if len(given[name]) != rows:
             raise EvalError(f"it gave {len(given[name])} values of {name} for {rows} rows")
-    scores = [pl.Series(name, given[name]) for name in names]
+    scores = [_as_series(name, given[name]) for name in names]
     for score in scores:
         if not (score.dtype.is_numeric() or score.dtype == pl.Boolean):
             raise EvalError(

@@ -178,7 +178,7 @@ def test_a_function_gets_three_disjoint_parts(table):
 
 
 def test_a_function_may_return_bare_scores():
-    result = IRIS.eval.cross_validate(lambda train, _, test: test["a"].to_numpy(), threshold=6)
+    result = IRIS.eval.cross_validate(lambda train, _, test: test[["a"]].to_numpy(), threshold=6)
     assert result.predictions["y_pred"].sum() == (IRIS["a"] >= 6).sum()
 
 
@@ -208,6 +208,8 @@ def test_a_failing_fold_is_named():
         (GaussianNB(), {"features": ["aa"]}, "did you mean 'a'"),
         (GaussianNB(), {"features": cs.numeric()}, "includes the y_true column"),
         (LinearRegression(), {"features": FEATURES}, "which is not a label"),
+        (lambda *_: [2] * 30, {}, "predicted 2, which is not a label"),
+        (lambda *_: np.ones((30, 2)), {}, "several values of y_pred"),
         (lambda *_: None, {}, "returned None"),
         (lambda *_: [1], {}, "1 values of y_pred for 30 rows"),
         (lambda *parts: parts[2]["species"], {}, "which is not a label"),
