@@ -21,7 +21,7 @@ GROUP BY __eval_key;
 -- The fast path for the whole, unweighted area: mid-ranks from one sort, with no tally of scores.
 CREATE OR REPLACE MACRO __eval_rank_auc(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
 WITH __eval_scored AS NOT MATERIALIZED (
-    SELECT __eval_key, seen, CASE WHEN actual IS NOT NULL THEN score END AS score
+    SELECT __eval_key, seen, CASE WHEN seen IS NOT NULL THEN score END AS score
     FROM __eval_score_rows(source, y_true, y_score, pos_label, NULL, "by", only_if := only_if)
 ),
 __eval_ranks AS MATERIALIZED (

@@ -6,7 +6,7 @@ import polars as pl
 
 from polars_eval._core.groups import Groups
 from polars_eval._core.inputs import Inputs
-from polars_eval._core.query import Rows
+from polars_eval._core.rows import Rows
 
 CELLS = ("tp", "fp", "fn", "tn")
 
@@ -20,15 +20,18 @@ def binary_cells(inputs: Inputs) -> dict[str, pl.Expr]:
 
 def class_pairs(rows: Rows) -> pl.LazyFrame:
     """Tally `actual, predicted, count` for the pairs that occur."""
+    keys = rows.groups.keys
     if rows.dtype == pl.Boolean:
-        cells = rows.groups.agg(rows.frame, binary_cells(rows).values())
-        cell, keys = pl.col("cell"), rows.groups.keys
+        cells = rows.summary(*binary_cells(rows).values())
         pairs = cells.unpivot(CELLS, index=keys, variable_name="cell", value_name="count")
-        sides = {"actual": cell.is_in(["tp", "fn"]), "predicted": cell.is_in(["tp", "fp"])}
-        return pairs.filter(pl.col("count") > 0).select(*keys, **sides, count="count").cache()
-    counted = rows.frame.filter(rows.counted).rename({"output": "predicted"})
-    count = pl.len().cast(pl.Int64) if rows.weight is None else rows.weight.sum()
-    return rows.groups.agg(counted, [count.alias("count")], "actual", "predicted").cache()
+        cell = pl.col("cell")
+        pairs = pairs.with_columns(
+            actual=cell.is_in(["tp", "fn"]), predicted=cell.is_in(["tp", "fp"])
+        )
+    else:
+        count = rows.total(rows.kept).alias("count")
+        pairs = rows.tally([count], actual=rows.actual, predicted=rows.output)
+    return pairs.filter(pl.col("count") > 0).select(*keys, "actual", "predicted", "count").cache()
 
 
 def one_against_rest(pairs: pl.LazyFrame, groups: Groups, labels: pl.Series | None) -> pl.LazyFrame:

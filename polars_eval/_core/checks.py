@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -21,61 +21,81 @@ class Check:
     """Words the error from the evidence. It may look closer and clear the data with None."""
     evidence: pl.Expr | None = None
     """The offending value."""
+    beside: pl.Expr | None = None
+    """Also needed for a failure, but possibly found in another part of the table."""
+    unless: pl.Expr | None = None
+    """Clears the failure if found in any part of the table."""
 
 
-def _findings(checks: Sequence[Check]) -> list[pl.Expr]:
-    failed = [check.failed.alias(f"failed_{i}") for i, check in enumerate(checks)]
-    return failed + [
-        check.evidence.alias(f"evidence_{i}")
+def findings(checks: Sequence[Check]) -> list[pl.Expr]:
+    """Aggregate what the checks need to know about a table, or about each part of one."""
+    return [
+        expr.alias(f"check_{i}_{part}")
         for i, check in enumerate(checks)
-        if check.evidence is not None
+        for part in ("failed", "evidence", "beside", "unless")
+        if (expr := getattr(check, part)) is not None
     ]
 
 
-def _raise_first(checks: Sequence[Check], findings: pl.DataFrame) -> None:
+@dataclass(frozen=True)
+class Inspection:
+    """Checks, and the query that gives their findings."""
+
+    checks: Sequence[Check]
+    found: pl.LazyFrame
+
+    def guard(self, result: pl.LazyFrame) -> pl.LazyFrame:
+        """Make `result` raise if a check fails.
+
+        The checks are a branch of their own that adds no rows. The optimiser cannot see into
+        it, so it runs whatever columns or rows the caller keeps.
+        """
+        schema = result.collect_schema()
+
+        def verdict(found: pl.DataFrame) -> pl.DataFrame:
+            judge(self.checks, found)
+            return schema.to_frame()
+
+        return pl.concat([self.found.map_batches(verdict, schema=schema), result])
+
+
+def judge(checks: Sequence[Check], found: pl.DataFrame) -> None:
+    """Raise for the first check that the findings fail."""
+
+    def anywhere(name: str, default: bool) -> bool:
+        return found[name].any() if name in found else default
+
     for i, check in enumerate(checks):
-        failed = findings[f"failed_{i}"]
-        if failed.any():
-            row = findings.filter(failed).row(0, named=True)
-            if message := check.message(row.get(f"evidence_{i}")):
+        failed = found[f"check_{i}_failed"]
+        if (
+            failed.any()
+            and anywhere(f"check_{i}_beside", True)
+            and not anywhere(f"check_{i}_unless", False)
+        ):
+            row = found.filter(failed).row(0, named=True)
+            if message := check.message(row.get(f"check_{i}_evidence")):
                 raise EvalError(message)
 
 
-def run_small(result: pl.LazyFrame, source: pl.LazyFrame, checks: Sequence[Check]) -> pl.DataFrame:
-    """Check and run a query over a few rows, where planning it well takes longer than running it."""
-    plain = pl.QueryOptFlags.none()
-    if checks:
-        findings = source.select(_findings(checks))
-        _raise_first(checks, findings.collect(engine="in-memory", optimizations=plain))
-    return result.collect(engine="in-memory", optimizations=plain)
-
-
 def guard(result: pl.LazyFrame, source: pl.LazyFrame, checks: Sequence[Check]) -> pl.LazyFrame:
-    """Make `result` raise if `source` fails a check. Cache `source` if `result` reads it too.
-
-    The checks are a branch of their own that adds no rows. The optimiser cannot see into it,
-    so it runs whatever columns or rows the caller keeps.
-    """
-    if not checks:
-        return result
-    schema = result.collect_schema()
-
-    def verdict(findings: pl.DataFrame) -> pl.DataFrame:
-        _raise_first(checks, findings)
-        return schema.to_frame()
-
-    return pl.concat([source.select(_findings(checks)).map_batches(verdict, schema=schema), result])
+    """Make `result` raise if `source` fails a check. Cache `source` if `result` reads it too."""
+    return Inspection(checks, source.select(findings(checks))).guard(result) if checks else result
 
 
 def guard_aggregate(value: pl.Expr, checks: Sequence[Check]) -> pl.Expr:
     """Make a Float64 aggregate raise if its group fails a check, in one call for all groups."""
     if not checks:
         return value
+    # Each group is a table of its own here, so nothing found in one may count for another.
+    own = [
+        c if c.beside is None else replace(c, failed=c.failed & c.beside, beside=None)
+        for c in checks
+    ]
 
     def verdict(groups: pl.Series) -> pl.Series:
-        findings = groups.struct.unnest()
-        _raise_first(checks, findings)
-        return findings["value"]
+        found = groups.struct.unnest()
+        judge(own, found)
+        return found["value"]
 
-    packed = pl.struct(value.alias("value"), *_findings(checks))
+    packed = pl.struct(value.alias("value"), *findings(own))
     return packed.map_batches(verdict, pl.Float64, is_elementwise=True)

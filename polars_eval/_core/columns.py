@@ -31,6 +31,8 @@ class Column:
     """Where the column lives. An aggregate has no table: it sees only its group."""
     constant: bool = False
     """Whether the user gave a number, which was checked at the call."""
+    given: pl.Expr | None = None
+    """The user's own expression, where `expr` is an alias of it."""
 
     def __str__(self) -> str:
         return f"{self.role} column {self.name!r}"
@@ -39,7 +41,8 @@ class Column:
         """Read the first few distinct values, for the message of an error."""
         if self.table is None:
             return []
-        values = self.table.lazy().select(self.expr.drop_nulls().unique().sort().head(11))
+        expr = self.expr if self.given is None else self.given
+        values = self.table.lazy().select(expr.drop_nulls().unique().sort().head(11))
         return values.collect().to_series().to_list()
 
 

@@ -124,24 +124,24 @@ def _coded(columns: Sequence[Column]) -> list[Check]:
     """Without pos_label, numbers must be 0/1 or -1/1, and the same in every column."""
     if not columns:
         return []
-    # Aggregates rather than a test per row: they cost a fraction as much.
-    lows = [column.expr.min() for column in columns]
+    # Extremes rather than a test per row: they cost a fraction as much.
     has_zero = pl.any_horizontal((column.expr == 0).any() for column in columns)
 
-    def check(column: Column, low: pl.Expr) -> Check:
-        def message(found: dict[str, Any]) -> str:
-            seen = column.distinct() or sorted(set(found.values()))
-            zero = " while 0 occurs too" if found["low"] == -1 and found["high"] <= 1 else ""
+    def checks(column: Column) -> list[Check]:
+        def message(found: float) -> str:
+            zero = " while 0 occurs too" if found == -1 else ""
             return (
-                f"{column} holds {listing(seen)}{zero}, not 0/1 or -1/1; {_ASK_POS_LABEL} "
-                "(for more than two classes, see average= in metrics)"
+                f"{column} holds {listing(column.distinct() or [found])}{zero}, not 0/1 or -1/1; "
+                f"{_ASK_POS_LABEL} (for more than two classes, see average= in metrics)"
             )
 
-        high = column.expr.max()
-        failed = (low < -1) | (high > 1) | ((low == -1) & has_zero)
-        return Check(failed, message, pl.struct(low=low, high=high))
+        low, high = column.expr.min(), column.expr.max()
+        return [
+            Check((low < -1) | (high > 1), message, pl.when(high > 1).then(high).otherwise(low)),
+            Check(low == -1, lambda _: message(-1), beside=has_zero),
+        ]
 
-    return [check(column, low) for column, low in zip(columns, lows, strict=True)]
+    return [check for column in columns for check in checks(column)]
 
 
 def _beside_boolean(columns: Sequence[Column]) -> list[Check]:
@@ -176,4 +176,4 @@ def _occurs(columns: Sequence[Column], flags: Sequence[pl.Expr], label: Label) -
         where = " or ".join(map(str, columns))
         return f"pos_label {label!r} does not occur in {where}; pass one of {listing(others, 'or')}"
 
-    return [Check(~pl.any_horizontal(flag.any() for flag in flags), message)]
+    return [Check(pl.len() > 0, message, unless=pl.any_horizontal(flag.any() for flag in flags))]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, Generic
 
 import polars as pl
 
-from polars_eval._core.checks import Check, guard, run_small
+from polars_eval._core.checks import Check, Inspection, findings, judge
 from polars_eval._core.columns import (
     Column,
     Columns,
@@ -21,24 +21,10 @@ from polars_eval._core.columns import (
 from polars_eval._core.errors import EvalError, listing
 from polars_eval._core.groups import Groups
 from polars_eval._core.inputs import Inputs
+from polars_eval._core.rows import Rows as Rows
+from polars_eval._core.rows import Scan
 
 _SMALL = 10_000
-
-
-@dataclass(frozen=True)
-class Rows(Inputs):
-    """Inputs that are the columns `actual`, `output` and `weight` of a frame, beside its keys."""
-
-    frame: pl.LazyFrame
-    groups: Groups
-
-    def summary(self, *exprs: pl.Expr) -> pl.LazyFrame:
-        """Give one row per group: `n`, `n_dropped` and the aggregates."""
-        return self.groups.agg(self.frame, [*self.sizes(), *exprs])
-
-    def with_sizes(self, per_group: pl.LazyFrame) -> pl.LazyFrame:
-        """Put `n` and `n_dropped` before a result, with nulls for the groups it lacks."""
-        return self.groups.join(self.summary(), per_group)
 
 
 class Query(Generic[Frame]):
@@ -58,13 +44,22 @@ class Query(Generic[Frame]):
         self._schema = frame.collect_schema()
         # The cache lets the checks, the tallies and every model share one scan.
         self._source = frame.cache() if isinstance(frame, pl.LazyFrame) else frame.lazy()
+        self._inputs: dict[str, pl.Expr] = {}
         self._checks: list[Check] = []
+        self._inspections: list[Inspection] = []
         self._by = {f"by_{i}": self.column("by", spec) for i, spec in enumerate(as_list(by))}
         self.groups: Groups = Groups(tuple(self._by))
 
     def column(self, role: str, spec: Any) -> Column:
         """Resolve a name or an expression, or a number where the role takes one."""
-        return as_constant(role, spec) or resolve(self._frame, self._schema, role, spec)
+        if constant := as_constant(role, spec):
+            return constant
+        column, alias = (
+            resolve(self._frame, self._schema, role, spec),
+            f"__eval_{len(self._inputs)}",
+        )
+        self._inputs[alias] = column.expr
+        return replace(column, expr=pl.col(alias), given=column.expr)
 
     def columns(self, **specs: Any) -> dict[str, Column]:
         """Resolve each column that was given, by role."""
@@ -77,7 +72,7 @@ class Query(Generic[Frame]):
 
     def select(self, **exprs: pl.Expr) -> pl.LazyFrame:
         """Evaluate expressions over the user's frame, beside the keys."""
-        return self._source.select(**{k: by.expr for k, by in self._by.items()}, **exprs)
+        return self._aliased().select(**{k: by.expr for k, by in self._by.items()}, **exprs)
 
     def rows(self, inputs: Inputs, **extra: pl.Expr) -> Rows:
         """Evaluate the inputs and any `extra` columns, and require their checks."""
@@ -85,10 +80,23 @@ class Query(Generic[Frame]):
         weight = None
         if inputs.weight is not None:
             extra["weight"], weight = inputs.weight, pl.col("weight")
-        frame = self.select(actual=inputs.actual, output=inputs.output, **extra)
-        return Rows(
-            pl.col("actual"), pl.col("output"), inputs.dtype, weight, [], frame, self.groups
-        )
+        columns = {"actual": inputs.actual, "output": inputs.output, **extra}
+
+        def inspect(
+            aggregate: Callable[[pl.LazyFrame, list[pl.Expr]], pl.LazyFrame],
+        ) -> pl.LazyFrame:
+            checks, self._checks = self._checks, []
+            found = findings(checks)
+            names = [expr.meta.output_name() for expr in found]
+            beside = {alias: pl.col(alias) for alias in self._inputs}
+            tally = aggregate(self.select(**beside, **columns), found).cache()
+            if checks:
+                self._inspections.append(Inspection(checks, tally.select(names)))
+            return tally.drop(names)
+
+        frame = self.select(**columns)
+        named = (pl.col("actual"), pl.col("output"), inputs.dtype, weight)
+        return Rows(*named, [], frame, self.groups, Scan(frame, inspect))
 
     def per_model(self, evaluate: Callable[[Columns], pl.LazyFrame], **specs: Any) -> pl.LazyFrame:
         """Evaluate each model in `y_pred` or `y_score`; a list of them adds `model`."""
@@ -122,9 +130,16 @@ class Query(Generic[Frame]):
             _refuse_clashes(list(names.values()), own)
             ordered = result.sort(keys, nulls_last=True, maintain_order=True)
             result = ordered.select(*keys, *own).rename(names)
+        inspections = self._inspections
+        if self._checks:
+            found = self._aliased().select(findings(self._checks))
+            inspections = [*inspections, Inspection(self._checks, found)]
         if isinstance(self._frame, pl.DataFrame) and self._frame.height <= _SMALL:
-            return run_small(result, self._source, self._checks)
-        result = guard(result, self._source, self._checks)
+            for inspection in inspections:
+                judge(inspection.checks, _collect_small(inspection.found))
+            return _collect_small(result)
+        for inspection in reversed(inspections):
+            result = inspection.guard(result)
         if isinstance(self._frame, pl.DataFrame):
             return result.collect()
         return result
@@ -132,6 +147,14 @@ class Query(Generic[Frame]):
     def run(self, evaluate: Callable[[Columns], pl.LazyFrame], **specs: Any) -> Frame:
         """Evaluate each model and finish."""
         return self.finish(self.per_model(evaluate, **specs))
+
+    def _aliased(self) -> pl.LazyFrame:
+        return self._source.with_columns(**self._inputs)
+
+
+def _collect_small(query: pl.LazyFrame) -> pl.DataFrame:
+    """Run a query over a few rows, where planning it well takes longer than running it."""
+    return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
 
 
 def _stack(results: Mapping[str, pl.LazyFrame]) -> pl.LazyFrame:

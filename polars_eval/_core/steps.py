@@ -10,7 +10,7 @@ import polars as pl
 
 from polars_eval._core.groups import Groups
 from polars_eval._core.numbers import in_width
-from polars_eval._core.query import Rows
+from polars_eval._core.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -90,10 +90,8 @@ def exact(rows: Rows) -> Amounts:
 
 def bucketed(rows: Rows, resolution: int) -> Amounts:
     """Pool scores in [0, 1] into equal buckets, each under its lowest score, in flat memory."""
-    bucket = (pl.col("score").cast(pl.Float64) * resolution).floor().cast(pl.Int64, strict=False)
-    sums = [pl.col("score").min(), *(amount.sum() for amount in _amounts(rows))]
-    pooled = rows.groups.agg(_counted(rows).with_columns(bucket=bucket), sums, "bucket")
-    return Amounts.of(pooled.drop("bucket"), rows.groups)
+    bucket = (rows.output.cast(pl.Float64) * resolution).floor().cast(pl.Int64, strict=False)
+    return Amounts.of(_pooled(rows, bucket).drop("bucket"), rows.groups)
 
 
 def steps_at(rows: Rows, thresholds: Sequence[float]) -> pl.LazyFrame:
@@ -101,9 +99,8 @@ def steps_at(rows: Rows, thresholds: Sequence[float]) -> pl.LazyFrame:
     limits = pl.Series("threshold", sorted(set(thresholds)), pl.Float64)
     rounded = pl.select(in_width(pl.lit(limits), rows.dtype)).to_series()
     # A row's stand-in score is how many of the thresholds it reaches.
-    reached = pl.lit(rounded).search_sorted(in_width(pl.col("score"), rows.dtype), side="right")
-    counted = _counted(rows).with_columns(score=reached.cast(pl.Int64))
-    pooled = rows.groups.agg(counted, (amount.sum() for amount in _amounts(rows)), "score").cache()
+    reached = pl.lit(rounded).search_sorted(in_width(rows.output, rows.dtype), side="right")
+    pooled = _pooled(rows, reached.cast(pl.Int64)).drop("score").rename({"bucket": "score"})
     ranks = pl.LazyFrame({"score": range(1, len(limits) + 1)}, {"score": pl.Int64})
     every = rows.groups.present(pooled).join(ranks, how="cross").drop("rows")
     padded = pl.concat([pooled, every], how="diagonal")
@@ -111,6 +108,14 @@ def steps_at(rows: Rows, thresholds: Sequence[float]) -> pl.LazyFrame:
     steps = Amounts.of(padded, rows.groups).steps().filter(pl.col("threshold") > 0)
     rank = pl.col("threshold").cast(pl.Int64)
     return steps.with_columns(threshold=pl.lit(limits).gather(rank - 1))
+
+
+def _pooled(rows: Rows, bucket: pl.Expr) -> pl.LazyFrame:
+    """Add up the amounts in each bucket, beside its lowest score."""
+    sums = [pl.when(rows.counted).then(amount).sum() for amount in _amounts(rows)]
+    lowest = pl.when(rows.counted).then(rows.output).min().alias("score")
+    pooled = rows.tally([lowest, *sums], bucket=bucket)
+    return pooled.drop("n", "n_dropped").drop_nulls("score")
 
 
 def _counted(rows: Rows) -> pl.LazyFrame:

@@ -11,7 +11,8 @@ from polars_eval._core.columns import Columns, Frame, IntoColumn, IntoColumns, I
 from polars_eval._core.costs import RowCosts, has_costs, read_costs
 from polars_eval._core.errors import EvalError
 from polars_eval._core.inputs import read_predictions
-from polars_eval._core.query import Query, Rows
+from polars_eval._core.query import Query
+from polars_eval._core.rows import Rows
 from polars_eval._formulas.glossary import ratio
 from polars_eval._predictions.cost_table import CostTable, priced_totals, read_cost_table
 

@@ -6,7 +6,8 @@ import polars as pl
 
 from polars_eval._core.columns import Columns, Frame, IntoColumn, IntoColumns, Label
 from polars_eval._core.errors import EvalError, number_in
-from polars_eval._core.query import Query, Rows
+from polars_eval._core.query import Query
+from polars_eval._core.rows import Rows
 from polars_eval._formulas.ranking import Ranking, auc_of_sorted, mcclish
 from polars_eval._scores.curves import read_ranked, tally
 

@@ -11,7 +11,8 @@ from polars_eval._core.columns import Columns, Frame, IntoColumn, IntoColumns, L
 from polars_eval._core.errors import one_of, whole_number
 from polars_eval._core.groups import Groups
 from polars_eval._core.inputs import read_scores
-from polars_eval._core.query import Query, Rows
+from polars_eval._core.query import Query
+from polars_eval._core.rows import Rows
 from polars_eval._core.steps import exact
 from polars_eval._formulas.glossary import glossary_columns, ratio
 from polars_eval._formulas.probabilities import bin_edge, uniform_bin

@@ -9,7 +9,8 @@ import polars as pl
 from polars_eval._core.columns import Columns, Frame, IntoColumn, IntoColumns, Label
 from polars_eval._core.errors import whole_number
 from polars_eval._core.inputs import Inputs, read_scores
-from polars_eval._core.query import Query, Rows
+from polars_eval._core.query import Query
+from polars_eval._core.rows import Rows
 from polars_eval._core.steps import Amounts, bucketed, exact
 from polars_eval._formulas.glossary import glossary_columns
 

@@ -11,7 +11,8 @@ from polars_eval._core.cells import CELLS
 from polars_eval._core.columns import Columns, Frame, IntoColumn, IntoColumns, IntoNumber, Label
 from polars_eval._core.costs import COST_OPTIONS, cell_costs, read_costs
 from polars_eval._core.errors import EvalError, is_number, number_in
-from polars_eval._core.query import Query, Rows
+from polars_eval._core.query import Query
+from polars_eval._core.rows import Rows
 from polars_eval._core.steps import steps_at
 from polars_eval._formulas.glossary import glossary_columns, ratio
 from polars_eval._scores.curves import read_ranked, tally
