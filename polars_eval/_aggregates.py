@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._core.cells import binary_cells
+from polars_eval._core.cells import CELLS, binary_cells
 from polars_eval._core.checks import Check, guard_aggregate
 from polars_eval._core.columns import Column, Columns, Label, as_constant, as_expr, name_of
 from polars_eval._core.costs import has_costs, read_costs
@@ -42,15 +42,27 @@ def aggregate(name: str, pos_label: Label | None, beta: float = 1, **specs: Any)
     return pl.pipe_with_dtype(list(exprs.values()), build).alias(name)
 
 
+def _once(formula: pl.Expr, **parts: pl.Expr) -> pl.Expr:
+    """Apply a formula over `pl.field`s to aggregates, which `agg` would compute at each mention."""
+    packed = pl.struct(part.alias(name) for name, part in parts.items())
+    return packed.struct.with_fields(value=formula).struct.field("value")
+
+
+def _mean(part: pl.Expr, inputs: Inputs) -> pl.Expr:
+    formula = ratio(pl.field("part"), pl.field("total"))
+    return _once(formula, part=part, total=inputs.total(inputs.kept))
+
+
 def _of_cells(name: str, columns: Columns, pos_label: Label | None, beta: float) -> Checked:
     if name in ("accuracy", "error_rate"):
         # These need no positive class, so they take any number of classes.
         inputs = read_predictions(columns, pos_label, binary=False)
         hit = inputs.actual == inputs.output
         part = inputs.total(hit if name == "accuracy" else ~hit)
-        return ratio(part, inputs.total(inputs.kept)), inputs.checks
+        return _mean(part, inputs), inputs.checks
     inputs = read_predictions(columns, pos_label, binary=True)
-    return glossary(**binary_cells(inputs), beta=beta)[name], inputs.checks
+    formula = glossary(**{cell: pl.field(cell) for cell in CELLS}, beta=beta)[name]
+    return _once(formula, **binary_cells(inputs)), inputs.checks
 
 
 def _of_costs(name: str, columns: Columns, pos_label: Label | None) -> Checked:
@@ -61,21 +73,28 @@ def _of_costs(name: str, columns: Columns, pos_label: Label | None) -> Checked:
         cost, checks = charges.incurred(inputs.output), charges.checks
     else:
         cost, checks = (inputs.actual != inputs.output).cast(pl.Float64), []
-    spent, total = inputs.sum(cost), inputs.total(inputs.kept)
-    value = ratio(spent, total) if name == "mean_cost" else pl.when(total > 0).then(spent)
+    spent = inputs.sum(cost)
+    value = (
+        _mean(spent, inputs) if name == "mean_cost" else pl.when(inputs.counted.any()).then(spent)
+    )
     return value, inputs.checks + checks
 
 
 def _of_losses(name: str, columns: Columns, pos_label: Label | None) -> Checked:
     inputs = read_scores(columns, pos_label, probabilities_for=name)
     lost = inputs.sum(LOSSES[name](inputs.actual, inputs.output))
-    return ratio(lost, inputs.total(inputs.kept)), inputs.checks
+    return _mean(lost, inputs), inputs.checks
 
 
 def _of_ranking(name: str, columns: Columns, pos_label: Label | None) -> Checked:
     inputs = read_scores(columns, pos_label)
     if name in ("auc", "gini") and inputs.weight is None:
-        area = auc_of_ranks(inputs.actual, pl.when(inputs.kept).then(inputs.output))
+        area = _once(
+            auc_of_ranks(pl.field("ranks"), pl.field("positives"), pl.field("n")),
+            ranks=(pl.when(inputs.kept).then(inputs.output).rank() * inputs.actual).sum(),
+            positives=inputs.total(inputs.kept & inputs.actual),
+            n=inputs.total(inputs.kept),
+        )
         return (area if name == "auc" else gini(area)), inputs.checks
     return _over_steps(inputs, getattr(Ranking, name)), inputs.checks
 

@@ -1,9 +1,5 @@
 -- Comparing results that are already summarised: two rates, or a result per fold.
 
-CREATE OR REPLACE MACRO __eval_flag_fault(option, x) AS CASE WHEN x IS NULL OR typeof(x) <> 'BOOLEAN'
-    THEN concat(option, ' := ', __eval_show(x), ' is not known; use true or false')
-END;
-
 CREATE OR REPLACE MACRO eval_compare_rates(rate_a, n_a, rate_b, n_b, method := 'newcombe', higher_is_better := false, level := 0.95) AS TABLE
 WITH __eval_rates AS (
     SELECT

@@ -8,9 +8,6 @@ CREATE OR REPLACE MACRO __eval_has_key(key) AS len(__eval_names(key)) > 0;
 CREATE OR REPLACE MACRO __eval_key_names(key) AS
     CASE WHEN __eval_has_key(key) THEN __eval_names(key) ELSE ['__eval_position'] END;
 
-CREATE OR REPLACE MACRO __eval_flag_fault(option, x) AS CASE WHEN typeof(x) <> 'BOOLEAN' OR x IS NULL
-    THEN concat(option, ' := ', __eval_show(x), ' is not known; use true or false') END;
-
 CREATE OR REPLACE MACRO __eval_split_fault(repeats, validation, stable, key, seed) AS coalesce(
     CASE WHEN typeof(key) NOT IN ('VARCHAR', 'VARCHAR[]') AND key::VARCHAR <> '[]'
         THEN concat('key := ', key::VARCHAR, ' is not a list of names; write it like key := [''id'']') END,

@@ -124,21 +124,22 @@ def _coded(columns: Sequence[Column]) -> list[Check]:
     """Without pos_label, numbers must be 0/1 or -1/1, and the same in every column."""
     if not columns:
         return []
-    # Extremes rather than a test per row: they cost a fraction as much.
     has_zero = pl.any_horizontal((column.expr == 0).any() for column in columns)
 
     def checks(column: Column) -> list[Check]:
-        def message(found: float) -> str:
+        def message(found: float | None) -> str:
             zero = " while 0 occurs too" if found == -1 else ""
             return (
                 f"{column} holds {listing(column.distinct() or [found])}{zero}, not 0/1 or -1/1; "
                 f"{_ASK_POS_LABEL} (for more than two classes, see average= in metrics)"
             )
 
-        low, high = column.expr.min(), column.expr.max()
+        outside = ~column.expr.is_between(-1, 1)
+        # A verb can list the labels once it has failed, which spares every sound call the work.
+        evidence = pl.when(outside).then(column.expr).max() if column.table is None else None
         return [
-            Check((low < -1) | (high > 1), message, pl.when(high > 1).then(high).otherwise(low)),
-            Check(low == -1, lambda _: message(-1), beside=has_zero),
+            Check(outside.any(), message, evidence),
+            Check((column.expr == -1).any(), lambda _: message(-1), beside=has_zero),
         ]
 
     return [check for column in columns for check in checks(column)]

@@ -130,7 +130,7 @@ class Query(Generic[Frame]):
             _refuse_clashes(list(names.values()), own)
             ordered = result.sort(keys, nulls_last=True, maintain_order=True)
             result = ordered.select(*keys, *own).rename(names)
-        inspections = self._inspections
+        inspections: list[Inspection] = self._inspections
         if self._checks:
             found = self._aliased().select(findings(self._checks))
             inspections = [*inspections, Inspection(self._checks, found)]

@@ -68,10 +68,7 @@ def auc_of_sorted(positives: pl.Expr, negatives: pl.Expr) -> pl.Expr:
     return ratio(wins, 2 * positives.count().cast(pl.Float64) * negatives.count())
 
 
-def auc_of_ranks(actual: pl.Expr, score: pl.Expr) -> pl.Expr:
-    """The unweighted AUC from mid-ranks: the fast path for an aggregate, which is one expression."""
-    positives, negatives = (
-        (mask & score.is_not_null()).sum().cast(pl.Float64) for mask in (actual, ~actual)
-    )
-    wins = (score.rank() * actual).sum() - positives * (positives + 1) / 2
-    return ratio(wins, positives * negatives)
+def auc_of_ranks(ranks: pl.Expr, positives: pl.Expr, n: pl.Expr) -> pl.Expr:
+    """The unweighted AUC from the sum of the positives' mid-ranks: an aggregate's fast path."""
+    positives = positives.cast(pl.Float64)
+    return ratio(ranks - positives * (positives + 1) / 2, positives * (n - positives))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from polars_eval._core.columns import Columns, Frame, IntoColumn, IntoColumns, Label
+from polars_eval._core.groups import Groups
 from polars_eval._core.inputs import read_scores
 from polars_eval._core.query import Query
 from polars_eval._core.steps import exact
@@ -48,18 +49,18 @@ def roc_hull(
     [inf, 0.9, 0.4, 0.1]
     """
     query = Query(frame, by)
-    keys, over = query.groups.keys, query.groups.over
+    groups: Groups = query.groups
     tp, fp = pl.col("tp"), pl.col("fp")
 
     def knees(columns: Columns) -> pl.LazyFrame:
         curve = exact(query.rows(read_scores(columns, pos_label))).curve()
         # Only an end, or a point reached by rising and left by moving right, can be a corner.
-        rises, runs = over(tp > tp.shift()), over(fp < fp.shift(-1))
+        rises, runs = groups.over(tp > tp.shift()), groups.over(fp < fp.shift(-1))
         knee = (rises & runs) | rises.is_null() | runs.is_null()
         return with_rates(curve.filter(knee), ROC).drop_nulls(list(ROC))
 
     points = query.per_model(knees, y_true=y_true, y_score=y_score, weight=weight)
-    place = [*keys, "fpr", "tpr"]
+    place = [*groups.keys, "fpr", "tpr"]
     owner = ["model"] if "model" in points.collect_schema() else []
     ordered = points.sort(*place, *owner, maintain_order=True)
     distinct = ordered.filter(pl.struct(place).is_first_distinct())

@@ -11,6 +11,7 @@ import polars as pl
 from polars_eval._core.checks import Check
 from polars_eval._core.columns import Frame, IntoColumn, IntoColumns
 from polars_eval._core.errors import EvalError, one_of
+from polars_eval._core.groups import Groups
 from polars_eval._core.inputs import Inputs
 from polars_eval._core.labels import as_classes, read_classes
 from polars_eval._core.numbers import read_number, read_weight
@@ -59,7 +60,8 @@ def multiclass_auc(
             "scores must map two or more classes to columns, like {'cat': 'p_cat', ...}"
         )
     query = Query(frame, by)
-    groups, columns = query.groups, query.columns(y_true=y_true, weight=weight)
+    groups: Groups = query.groups
+    columns = query.columns(y_true=y_true, weight=weight)
     truth = columns["y_true"]
     (actual,), dtype, checks = read_classes([truth])
     if truth.dtype == pl.Null:
