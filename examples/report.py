@@ -34,7 +34,8 @@ print(path)
 
 # A plot is an Altair chart, so Altair can resize it, combine it and save it.
 roc = pe.plot.roc(payments, "is_fraud", models).properties(width=300, height=300)
-cost = pe.plot.cost(payments, "is_fraud", models, **costs).properties(width=400, height=300)
+cost = pe.plot.cost(payments, "is_fraud", models, **costs)
+cost = cost.properties(width=400, height=300, title=alt.Title("Cheapest threshold", offset=10))
 both = alt.hconcat(roc, cost, spacing=36).resolve_scale(color="independent")
-both.save(folder / "roc-and-cost.png", scale_factor=1.5)
+both.save(folder / "roc-and-cost.png", scale_factor=1.25)
 print(folder / "roc-and-cost.png")

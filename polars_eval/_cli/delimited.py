@@ -23,7 +23,7 @@ FILE, ROW = "__eval_file", "__eval_row"
 
 _SAMPLE_ROWS = 200
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d(e[-+]?\d+)?\s*", re.IGNORECASE)
-_TOTAL = r"(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt|average|mean)\s*:?\s*$"
+_TOTAL = "((grand |sub)?totals?|sum|summe|gesamt|average|mean):?"
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def _layout(head: str, separator: str, wanted: set[str]) -> Layout | None:
 
 
 def scan(file: Path, source: Path | bytes, layout: Layout) -> pl.LazyFrame:
-    """Scan every cell as text, without the blank rows, beside its `FILE` and `ROW`."""
+    """Scan every cell as text, beside its `FILE` and `ROW`."""
     names: list[str] = []
     for i, name in enumerate(layout.names):
         names.append(name or f"column_{i + 1}")
@@ -111,29 +111,43 @@ def scan(file: Path, source: Path | bytes, layout: Layout) -> pl.LazyFrame:
         infer_schema=False,
         glob=False,
     )
-    filled = pl.any_horizontal(pl.exclude(ROW).str.strip_chars() != "")
-    numbered = cells.with_row_index(ROW, layout.lines_above + 2).filter(filled)
+    numbered = cells.with_row_index(ROW, layout.lines_above + 2)
     return numbered.with_columns(pl.lit(str(file), pl.Categorical).alias(FILE))
 
 
-def refuse_stray_rows(cells: pl.LazyFrame, names: list[str], as_text: Collection[str]) -> None:
-    """Raise for a row that is no case: a repeated header, or a total that ends a file."""
+def cases(cells: pl.LazyFrame, names: list[str], as_text: Collection[str]) -> pl.LazyFrame:
+    """Drop the blank rows, and raise for a repeated header or a total that ends a file."""
     columns, row = [as_expr("column", name) for name in names], pl.col(ROW)
+    filled = pl.any_horizontal(column.str.strip_chars() != "" for column in columns).fill_null(
+        False
+    )
     same = [
         column.str.strip_chars().str.to_lowercase() == name.lower()
         for name, column in zip(names[-3:], columns[-3:], strict=True)
     ]
-    repeats = pl.all_horizontal(same) & (len(names) > 1)
-    totals = pl.coalesce(columns).str.contains(_TOTAL) & (names[0] not in as_text)
-    marked = cells.select(
-        FILE, ROW, header=pl.when(repeats).then(row), total=pl.when(totals).then(row)
-    )
-    found = marked.group_by(FILE).agg(pl.col("header", "total").min(), row.max())
-    for file, header, total, last in sorted(found.collect().rows()):
+    first = pl.coalesce(columns).fill_null("")
+    kinds = {
+        "blank": ~filled,
+        "header": pl.all_horizontal(same) & (len(names) > 1),
+        "total": first.str.contains(_whole_cell(_TOTAL)) & (names[0] not in as_text),
+    }
+    # One cheap test of each row's first cell spares nearly all rows the three above.
+    openings = "|".join(["", _TOTAL, *map(pl.escape_regex, names[:2])])
+    suspects = cells.filter(first.str.contains(_whole_cell(openings)))
+    rows = suspects.select(FILE, **{name: pl.when(kind).then(row) for name, kind in kinds.items()})
+    found = rows.group_by(FILE).agg(pl.all().min()).sort(FILE).collect()
+    kept = cells.filter(filled) if found["blank"].count() else cells
+    for file, _, header, total in found.rows():
         if header is not None:
             raise EvalError(f"row {header} of {file} repeats the header; remove the row")
-        if total == last:  # a class called "average" would occur before the last row too
+        # A class called "average" would occur before the last row too.
+        if total and total == kept.filter(pl.col(FILE) == file).select(row.max()).collect().item():
             raise EvalError(
                 f"row {total} of {file} looks like a total; remove the row, "
                 f"or pass --as-text {names[0]!r} if it is a case"
             )
+    return kept
+
+
+def _whole_cell(pattern: str) -> str:
+    return rf"(?i)^\s*({pattern})\s*$"

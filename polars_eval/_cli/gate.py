@@ -25,7 +25,17 @@ _OF_SCORES = ("auc", "gini", "average_precision", "ks", "log_loss", "brier", "ec
 _OF_COSTS = ("total_cost", "mean_cost", "baseline_cost", "savings")
 _OF_CLASSES = (*CELLS, *GLOSSARY)
 _CHECKING = ("by", "at_least", "at_most", "results")
-_EVALUATING = ("y_true", "y_pred", "y_score", "threshold", "pos_label", "weight", "average", "beta")
+_EVALUATING = (
+    "y_true",
+    "y_pred",
+    "y_score",
+    "threshold",
+    "pos_label",
+    "weight",
+    "average",
+    "beta",
+    "costs",
+)
 
 
 def _run(**values: Any) -> None:

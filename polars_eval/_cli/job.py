@@ -36,6 +36,11 @@ _KINDS: dict[str, Kind] = {
     "y_score": "number",
     **dict.fromkeys(_AMOUNTS, "number"),
 }
+_PRICES = {
+    "actual": Use("costs", "label"),
+    "predicted": Use("costs", "label"),
+    "cost": Use("costs", "number"),
+}
 
 
 def given(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,9 +81,10 @@ def start(
     with tempfile.TemporaryDirectory() as scratch, progress() as step:
         step("Reading")
         files = find_files(passed["files"], Path(scratch))
+        prices = find_files(as_list(passed.get("costs")), Path(scratch))
         if target := passed.get("output"):
             check_target(target)
-            if target.exists() and any(target.samefile(file) for file in files):
+            if target.exists() and any(target.samefile(file) for file in files + prices):
                 raise EvalError(f"{target} is an input file; write the result to another file")
         reading = Reading(passed.get("decimal"), passed.get("null", ()), passed.get("as_text", ()))
         wanted = [*uses, *reading.as_text]
@@ -89,6 +95,9 @@ def start(
         frame = typed(source, uses, reading)
         shared = ("files", *options.READING, *options.WRITING)
         arguments = {name: value for name, value in passed.items() if name not in shared}
+        if prices:
+            table = open_files(prices, _PRICES, passed.get("encoding"), None)
+            arguments["costs"] = typed(table, _PRICES, Reading(reading.decimal)).collect()
         step("Evaluating")
         try:
             yield Job(frame, _with_typed_labels(frame, arguments), step)

@@ -54,9 +54,17 @@ class Survey:
         return [mark for mark in MARKS if self.unreadable[mark] is None]
 
 
-def survey(cells: pl.LazyFrame, columns: Mapping[str, pl.Expr]) -> dict[str, Survey]:
-    """Survey the columns. Only those that are not plainly numbers need the slower second pass."""
-    quick = _findings(cells, {name: _quick(cell) for name, cell in columns.items()})
+def survey(
+    cells: pl.LazyFrame, columns: Mapping[str, pl.Expr], few: Collection[str]
+) -> dict[str, Survey]:
+    """Survey the columns. Those in `few` have so few values that each is looked at only once.
+
+    Only columns that are not plainly numbers need the slower second pass.
+    """
+    values = cells.select(cell.alias(f"cell_{i}") for i, cell in enumerate(columns.values()))
+    each = {name: pl.col(f"cell_{i}") for i, name in enumerate(columns)}
+    asked = {name: _quick(cell.unique() if name in few else cell) for name, cell in each.items()}
+    quick = _findings(values, asked)
     odd = [name for name, found in quick.items() if not (found["settled"] or found["boolean"])]
     close = _findings(cells, {name: _close(columns[name]) for name in odd})
     surveys = {}

@@ -82,6 +82,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "fp_cost": _amount("What a false positive costs."),
     "fn_cost": _amount("What a false negative costs."),
     "tn_cost": _amount("What a true negative costs."),
+    "costs": {"metavar": "FILE", "help": "For any classes: a table actual, predicted, cost."},
     "metric": {"metavar": "NAME", "help": "The metric, such as f1, auc or total_cost."},
     "at_least": _limit("An inclusive lower bound. Repeat for several."),
     "at_most": _limit("An inclusive upper bound. Repeat for several."),

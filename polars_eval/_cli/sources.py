@@ -43,10 +43,10 @@ class Source:
 def find_files(patterns: Sequence[str], scratch: Path) -> list[Path]:
     """Expand folders and globs. A pipe is saved in `scratch`, since files are read twice."""
     files: list[Path] = []
-    for i, pattern in enumerate(patterns):
+    for pattern in patterns:
         path = Path(pattern)
         if pattern == "-" or path.is_fifo():
-            files.append(scratch / f"input-{i + 1}")
+            files.append(scratch / f"input-{len(os.listdir(scratch)) + 1}")
             with files[-1].open("wb") as copy:
                 if pattern == "-":
                     shutil.copyfileobj(sys.stdin.buffer, copy)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 from unicodedata import normalize
 
@@ -47,7 +47,9 @@ def typed(source: Source, uses: Mapping[str, Use], reading: Reading) -> pl.LazyF
         resolve(frame, schema, use.option, name)
     kinds = {name: use.kind for name, use in uses.items() if name not in reading.as_text}
     if source.separators:
-        return frame.with_columns(_from_cells(source, kinds, reading))
+        cells = delimited.cases(source.frame, source.names(), reading.as_text)
+        converted = _from_cells(replace(source, frame=cells), kinds, reading)
+        return cells.drop(FILE, ROW).with_columns(converted)
     frame = frame.with_columns(_blanked(name, schema[name], reading.null) for name in uses)
     text = [name for name, kind in kinds.items() if kind == "label" and is_text(schema[name])]
     labels.refuse_lookalikes(text, set().union(*_distinct(frame, text).values()))
@@ -80,9 +82,9 @@ def _cell(name: str, missing: tuple[str, ...]) -> pl.Expr:
 
 
 def _from_cells(source: Source, kinds: Mapping[str, Kind], reading: Reading) -> list[pl.Expr]:
-    delimited.refuse_stray_rows(source.frame, source.names(), reading.as_text)
     cells = {name: _cell(name, MISSING + reading.null) for name in kinds}
-    surveys = numbers.survey(source.frame, cells)
+    few = [name for name, kind in kinds.items() if kind in ("label", "group")]
+    surveys = numbers.survey(source.frame, cells, few)
     converted = {}
     for name, found in surveys.items():
         kind, cell = kinds[name], cells[name]

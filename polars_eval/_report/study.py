@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -80,7 +81,7 @@ class Study:
             "level": self.level,
             "method": method,
             "resamples": self.resamples,
-            "progress": False,
+            "progress": sys.stderr.isatty(),
         }
 
 

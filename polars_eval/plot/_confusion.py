@@ -10,7 +10,7 @@ import polars as pl
 import polars_eval as pe
 from polars_eval._core.columns import IntoColumn, IntoColumns, IntoNumber, Label, as_list
 from polars_eval._core.errors import EvalError
-from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, require, tooltips
+from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, axis, require, tooltips
 from polars_eval.plot._panels import AnyFrame, Panels, eager, label_of, model_names
 
 MOST_CLASSES = 60
@@ -96,14 +96,14 @@ def _layers(cells: pl.DataFrame, normalize: str, classes: int) -> list[Any]:
     order = cells["actual"].unique(maintain_order=True).to_list()
     upright = classes > _MOST_WRITTEN or max(map(len, order), default=0) * classes > 34
     scale = alt.Scale(domain=order)
-    across = alt.Axis(
+    across = axis(
         labelAngle=-90 if classes > _MOST_WRITTEN else -40 if upright else 0,
         ticks=False,
         labelPadding=6,
     )
     base = alt.Chart(cells).encode(
         alt.X("predicted:N", title="Predicted", scale=scale, axis=across),
-        alt.Y("actual:N", title="Actual", scale=scale, axis=alt.Axis(ticks=False, labelPadding=6)),
+        alt.Y("actual:N", title="Actual", scale=scale, axis=axis(ticks=False, labelPadding=6)),
         tooltip=tooltips(
             {
                 "actual": ("Actual", None),

@@ -17,6 +17,7 @@ from polars_eval.plot._drawing import (
     Chart,
     alt,
     arrange,
+    axis,
     colour,
     curve,
     tooltips,
@@ -106,13 +107,13 @@ def _cheapest(row: dict[str, float | None]) -> str:
 
 
 def _layers(trace: Trace, models: list[str]) -> list[Any]:
-    x = alt.X("x:Q", title="Threshold", scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=5))
+    x = alt.X("x:Q", title="Threshold", scale=alt.Scale(zero=False), axis=axis(tickCount=5))
     top, peak = (
         max(each.drop_nulls(), default=0)
         for each in (trace.summary["ceiling"], trace.points["total_cost"])
     )
     scale = alt.Scale(domainMax=top) if top < peak else alt.Scale()
-    y = alt.Y("total_cost:Q", title="Total cost", scale=scale, axis=alt.Axis(tickCount=5))
+    y = alt.Y("total_cost:Q", title="Total cost", scale=scale, axis=axis(tickCount=5))
     color = colour(models, trace.legends)
     points = trace.points.drop("best", "y")
     best = trace.summary.select("model", "legend", **{name: f"best_{name}" for name in _BEST})

@@ -13,6 +13,7 @@ from polars_eval._scores.auc import STEPS
 from polars_eval.plot._drawing import (
     CELL_TIPS,
     COUNT,
+    INK,
     RATE,
     Chart,
     alt,
@@ -83,7 +84,7 @@ def roc(
         layers = [guide(_DIAGONAL, x, y, "Chance"), *curve(trace.points, x, y, color, tips)]
         if trace.title in hulls:
             outline = alt.Chart(hulls[trace.title].with_row_index("order")).mark_line(
-                color="#1f2933", strokeWidth=1, strokeDash=[2, 2], tooltip="Convex hull"
+                color=INK, strokeWidth=1, strokeDash=[2, 2], tooltip="Convex hull"
             )
             layers.insert(2, outline.encode(x, y, order="order:Q"))
         drawn.append((trace.title, layers))

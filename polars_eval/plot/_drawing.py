@@ -44,7 +44,19 @@ COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"),
     *("#56b4e9", "#5b3a91", "#7a4b1d", "#222222", "#8a8a00"),
 )
-GREY = "#8a929c"
+INK, GREY = "#1f2933", "#8a929c"
+_AXIS: dict[str, Any] = {
+    "domain": False,
+    "gridColor": "#e8ebef",
+    "tickColor": "#cdd3da",
+    "labelColor": "#52606d",
+    "labelFontSize": 11,
+    "labelLimit": 220,
+    "titleColor": INK,
+    "titleFontSize": 12,
+    "titleFontWeight": "normal",
+    "titlePadding": 8,
+}
 COUNT, RATE = ",.10~r", ".4~f"
 CELL_TIPS = {
     "threshold": ("Threshold", None),
@@ -66,12 +78,21 @@ def tooltips(tips: Tips) -> list[alt.Tooltip]:
     ]
 
 
+def axis(**own: Any) -> alt.Axis:
+    """Style an axis itself: Altair will not combine charts that are styled through `config`."""
+    return alt.Axis(**_AXIS, **own)
+
+
+def legend(**own: Any) -> alt.Legend:
+    return alt.Legend(title=None, labelFontSize=12, labelColor=INK, labelLimit=420, **own)
+
+
 def unit_axes(x: str, y: str) -> tuple[alt.X, alt.Y]:
     """Encode the fields `x` and `y` from 0 to 1, under the given titles."""
-    scale, axis = alt.Scale(domain=[0, 1]), alt.Axis(tickCount=5, format=".1~f")
+    scale, ticks = alt.Scale(domain=[0, 1]), axis(tickCount=5, format=".1~f")
     return (
-        alt.X("x:Q", title=x, scale=scale, axis=axis),
-        alt.Y("y:Q", title=y, scale=scale, axis=axis),
+        alt.X("x:Q", title=x, scale=scale, axis=ticks),
+        alt.Y("y:Q", title=y, scale=scale, axis=ticks),
     )
 
 
@@ -84,8 +105,8 @@ def colour(models: Sequence[str], legends: Mapping[str, str], orient: Any = "bot
             domain=[legends[model] for model in shown],
             range=[COLOURS[models.index(model)] for model in shown],
         ),
-        legend=alt.Legend(
-            title=None, orient=orient, direction="vertical", symbolType="stroke", offset=10
+        legend=legend(
+            orient=orient, direction="vertical", symbolType="stroke", symbolStrokeWidth=3, offset=10
         ),
     )
 
@@ -118,7 +139,7 @@ def arrange(
     size: tuple[int, int] | None = None,
     share_y: bool = False,
 ) -> Chart:
-    """Layer each panel's parts, lay the panels out three to a row, and style the whole."""
+    """Layer each panel's parts and lay the panels out three to a row."""
     width, height = size or ((340, 340) if len(panels) == 1 else (240, 240))
     layered = [
         alt.LayerChart(layer=list(layers), width=width, height=height) for _, layers in panels
@@ -130,32 +151,4 @@ def arrange(
         chart = alt.ConcatChart(concat=layered, columns=2 if len(panels) == 4 else 3, spacing=24)
         chart = chart.resolve_scale(color="independent", y="shared" if share_y else "independent")
     chart.title = title
-    chart.config = alt.Config.from_dict(_STYLE)
     return chart
-
-
-_INK, _FAINT = "#1f2933", "#e8ebef"
-_STYLE = {
-    "font": "Helvetica Neue, Helvetica, Arial, Liberation Sans, sans-serif",
-    "view": {"stroke": "#cdd3da"},
-    "title": {"anchor": "start", "fontSize": 14, "color": _INK, "offset": 10},
-    "axis": {
-        "domain": False,
-        "gridColor": _FAINT,
-        "tickColor": "#cdd3da",
-        "labelColor": "#52606d",
-        "labelFontSize": 11,
-        "labelLimit": 220,
-        "titleColor": _INK,
-        "titleFontSize": 12,
-        "titleFontWeight": "normal",
-        "titlePadding": 8,
-    },
-    "legend": {
-        "labelFontSize": 12,
-        "labelColor": _INK,
-        "labelLimit": 420,
-        "symbolStrokeWidth": 3,
-        "symbolOpacity": 1,
-    },
-}

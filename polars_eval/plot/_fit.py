@@ -9,7 +9,18 @@ import polars as pl
 import polars_eval as pe
 from polars_eval._core.columns import IntoColumn, IntoColumns, as_list
 from polars_eval._core.errors import EvalError
-from polars_eval.plot._drawing import GREY, RATE, Chart, alt, arrange, colour, require, tooltips
+from polars_eval.plot._drawing import (
+    GREY,
+    RATE,
+    Chart,
+    alt,
+    arrange,
+    axis,
+    colour,
+    legend,
+    require,
+    tooltips,
+)
 from polars_eval.plot._panels import AnyFrame, Panels, eager, label_of, model_names
 
 _MOST_SETTINGS = 200
@@ -54,15 +65,15 @@ def fit(
     specs = as_list(x) + as_list(by)
     if not specs:
         raise EvalError("fit needs a column of complexity or training size; name it with x=")
-    axis, models = Panels.of(specs[0]), model_names("y_pred", y_pred)
+    setting, models = Panels.of(specs[0]), model_names("y_pred", y_pred)
     panels = Panels.of(specs[1:])
     source: Any = frame
-    keys = [*panels.by, axis.by[0].alias("x")]
+    keys = [*panels.by, setting.by[0].alias("x")]
     table = eager(pe.fit_check(source, y_true, as_list(y_pred), by=keys, **options))
-    axis.limit(table.select(key_0="x"), _MOST_SETTINGS)
+    setting.limit(table.select(key_0="x"), _MOST_SETTINGS)
     settings = pl.Series("setting", [label_of(value) for value in table["x"]], pl.String)
     table = table.with_columns(settings, legend="model")
-    along = _axis(table["x"], settings, axis.names[0])
+    along = _axis(table["x"], settings, setting.names[0])
     table = table.cast({"x": pl.Float64}) if _measurable(table["x"]) else table.drop("x")
     drawn = [(title, _layers(part, along, models)) for title, part in panels.split(table)]
     size = (440, 300) if len(drawn) == 1 else (240, 200)
@@ -80,16 +91,16 @@ def _axis(values: pl.Series, settings: pl.Series, title: str) -> alt.X:
     """Space numbers by size, on a log scale if they span decades, and anything else evenly."""
     if not _measurable(values):
         order = settings.gather(values.arg_sort(nulls_last=True)).unique(maintain_order=True)
-        axis = alt.Axis(title=title, labelAngle=0)
+        ticks = axis(title=title, labelAngle=0)
         return alt.X(
-            "setting:O", title="Setting", scale=alt.Scale(domain=order.to_list()), axis=axis
+            "setting:O", title="Setting", scale=alt.Scale(domain=order.to_list()), axis=ticks
         )
     numbers = values.cast(pl.Float64).unique().sort().to_list()
     decades = numbers[0] > 0 and numbers[-1] / numbers[0] >= 50
     scale = alt.Scale(type="log" if decades else "linear", zero=False, nice=False, padding=12)
-    ticks: dict[str, Any] = {"values": numbers} if len(numbers) <= 12 else {"tickCount": 6}
+    spacing: dict[str, Any] = {"values": numbers} if len(numbers) <= 12 else {"tickCount": 6}
     return alt.X(
-        "x:Q", title="Setting", scale=scale, axis=alt.Axis(title=title, format=",~g", **ticks)
+        "x:Q", title="Setting", scale=scale, axis=axis(title=title, format=",~g", **spacing)
     )
 
 
@@ -97,12 +108,11 @@ def _layers(table: pl.DataFrame, along: alt.X, models: list[str]) -> list[Any]:
     lines = pl.concat(
         table.with_columns(y=name, rows=pl.lit(rows)) for name, rows in _LINES.items()
     )
-    y = alt.Y("y:Q", title="Error rate", axis=alt.Axis(tickCount=5))
+    y = alt.Y("y:Q", title="Error rate", axis=axis(tickCount=5))
     dash = alt.StrokeDash(
         "rows:N",
         scale=alt.Scale(domain=list(_DASHES), range=list(_DASHES.values())),
-        legend=alt.Legend(
-            title=None,
+        legend=legend(
             orient="bottom",
             symbolStrokeColor="#52606d",
             symbolStrokeWidth=2,

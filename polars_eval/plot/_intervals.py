@@ -8,7 +8,7 @@ import polars as pl
 
 import polars_eval as pe
 from polars_eval._core.columns import IntoColumn, IntoColumns, as_list
-from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, colour, require, tooltips
+from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, axis, colour, require, tooltips
 from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names
 
 MOST_GROUPS = 200
@@ -83,14 +83,14 @@ def draw_intervals(
         "estimate:Q",
         title=metric_title(metric),
         scale=alt.Scale(zero=False, padding=12, nice=False),
-        axis=alt.Axis(tickCount=6),
+        axis=axis(tickCount=6),
     )
     base = alt.Chart(data).encode(
         alt.Y(
             "row:N",
             title=None,
             scale=alt.Scale(domain=order, paddingInner=0.35, paddingOuter=0.2),
-            axis=alt.Axis(ticks=False, labelPadding=8),
+            axis=axis(ticks=False, labelPadding=8),
         ),
         color if grouped else color.legend(None),
         tooltip=tooltips(_TIPS),

@@ -175,6 +175,13 @@ def test_the_gate_checks_a_finished_result(run):
     assert run("gate auc.csv --results --at-least ci_low=0.99").code == 1
 
 
+def test_costs_come_from_a_file(run):
+    Path("t.csv").write_text("y_true,y_pred\na,b\nb,a\nb,a\n")
+    Path("costs.csv").write_text("Actual;Predicted;Cost\na;b;0,5\nb;a;10\n")
+    assert run("cost t.csv --costs costs.csv --format json").rows[0]["total_cost"] == 20.5
+    assert "is an input file" in run("cost t.csv --costs costs.csv -o costs.csv").error
+
+
 def test_report_takes_scores_for_each_class(run):
     Path("t.csv").write_text("y_true,a,b,c\n1,.8,.1,.1\n2,.1,.8,.1\n3,.1,.8,.1\n3,0,0,1\n")
     scores = "--class-score 1=a --class-score 2=b --class-score 3=c"

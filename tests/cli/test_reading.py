@@ -73,7 +73,7 @@ def test_a_row_of_data_is_not_taken_for_the_header(run):
 
 
 @pytest.mark.parametrize(
-    ("label", "encoding"), [("猫", "utf-8"), ("É€", "cp1252"), ("猫", "utf-16")]
+    ("label", "encoding"), [("猫", "utf-8"), ("été €", "cp1252"), ("猫", "utf-16")]
 )
 def test_a_short_label_is_decoded_rightly(run, label, encoding):
     file = save(f"y_true,y_pred\n{label},{label}\n".encode(encoding))

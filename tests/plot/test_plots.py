@@ -196,3 +196,8 @@ def test_without_altair_the_error_says_what_to_install(name, monkeypatch):
 def test_the_plots_load_without_altair():
     code = "import sys, polars_eval as pe; pe.plot.roc; sys.exit('altair' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
+
+
+def test_charts_combine():
+    texts, _ = rendered(SMALL.eval.plot.roc() | SMALL.eval.plot.confusion(by="split"))
+    assert {"ROC curve", "split = test"} <= set(texts)
