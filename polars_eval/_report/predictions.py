@@ -38,7 +38,7 @@ def predictions(study: Study, accuracies: pl.DataFrame) -> Section:
     models, rows = study.deciders, accuracies.rows(named=True)
     classes = study.verb(pe.class_metrics, models)
     labels = set(classes["label"])
-    binary = labels <= {0, 1} or labels <= {-1, 1}
+    binary = classes["label"].dtype != pl.String and (labels <= {0, 1} or labels <= {-1, 1})
     section = Section("Predictions")
     lines = [["Accuracy", *(parts.estimate(row, percent) for row in rows)]]
     average = "binary" if binary else "macro"

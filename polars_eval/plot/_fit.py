@@ -23,7 +23,7 @@ from polars_eval.plot._drawing import (
 )
 from polars_eval.plot._panels import AnyFrame, Panels, eager, label_of, model_names
 
-_MOST_SETTINGS = 200
+_MOST_SETTINGS = 150
 _LINES = {"test_error": "test", "train_error": "training", "baseline_error": "baseline"}
 _DASHES = {"test": [1, 0], "training": [5, 3], "baseline": [1, 3]}
 _TIPS = {

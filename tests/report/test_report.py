@@ -115,6 +115,11 @@ def test_degenerate_scores_are_not_praised(report, y_true, y_score, sentence):
     assert "ranks better" not in page.findings
 
 
+def test_no_rows_of_text_labels(report):
+    empty = pl.DataFrame(schema={"y_true": pl.String, "y_pred": pl.String})
+    assert "y_pred cannot be judged." in report(empty).findings
+
+
 def test_the_page_stays_small_whatever_the_rows_groups_and_models(report, tmp_path):
     rng = np.random.default_rng(0)
     y = rng.random(20_000) < 0.1
