@@ -132,8 +132,10 @@ def value_of(column: Column) -> sql.Column:
 
 
 def doubles(values: Sequence[float]) -> sql.Column:
-    """Write a constant array in one call to the JVM, rather than in one for each value."""
-    return F.split(F.lit(",".join(map(repr, values))), ",").cast("array<double>")
+    """Write an array as one literal. From a list, Spark may build it anew for every row."""
+    import numpy as np
+
+    return F.lit(np.array(values, np.float64))
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -14,11 +15,17 @@ if TYPE_CHECKING:
 _MASK = 0xFFFFFFFF
 
 
-def mix(x: sql.Column) -> sql.Column:
-    """Scramble a word. It names `x` eight times, so give it a column rather than a formula."""
+def _mix(x: sql.Column) -> sql.Column:
+    """Scramble a word. It names `x` eight times, so keep that formula short."""
     for shift, multiplier in ((16, 0x21F0AAAD), (15, 0x735A2D97)):
         x = (x.bitwiseXOR(F.shiftright(x, shift)) * multiplier).bitwiseAND(_MASK)
     return x.bitwiseXOR(F.shiftright(x, 15))
+
+
+def absorb(state: sql.Column, words: Sequence[sql.Column]) -> sql.Column:
+    """Mix words into a state, one after another."""
+    # A chain of columns would be pasted into a later filter, eight times larger for each word.
+    return F.aggregate(F.array(*words), state, lambda so_far, word: _mix(so_far.bitwiseXOR(word)))
 
 
 def words(value: sql.Column, dtype: pl.DataType) -> list[sql.Column]:
@@ -42,9 +49,9 @@ def _digest(data: sql.Column) -> sql.Column:
 
     def salted(place: sql.Column) -> sql.Column:
         word = F.conv(F.hex(padded.substr(4 * place - 3, F.lit(4))), 16, 10).cast("long")
-        return word.bitwiseXOR(mix(place.cast("long")))
+        return word.bitwiseXOR(_mix(place.cast("long")))
 
     places = F.sequence(F.lit(1), F.shiftright(F.length(data), 2) + 1)
     zero = F.lit(0).cast("long")
-    total = F.aggregate(F.transform(places, salted), zero, lambda so_far, x: so_far + mix(x))
+    total = F.aggregate(F.transform(places, salted), zero, lambda so_far, x: so_far + _mix(x))
     return total.bitwiseAND(_MASK)

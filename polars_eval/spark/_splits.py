@@ -19,7 +19,7 @@ from polars_eval._splits.options import (
 )
 from polars_eval.spark._checks import any_of
 from polars_eval.spark._columns import F, IntoColumns, Source, by_name, doubles, to_polars
-from polars_eval.spark._hashing import mix, words
+from polars_eval.spark._hashing import absorb, words
 
 if TYPE_CHECKING:
     from pyspark import sql
@@ -125,10 +125,8 @@ class _Split:
         starts = [start(self._options.seed, i, purpose) for i in range(self._options.repeats)]
         name = f"__eval_hash_{purpose}"
         state = F.get(doubles(starts), _REPEAT).cast("long")
-        for word in self._words:
-            mixed = self._frame.withColumn(name, state.bitwiseXOR(F.col(word)))
-            self._frame, state = mixed.withColumn(name, mix(F.col(name))), F.col(name)
-        return state
+        self._frame = self._frame.withColumn(name, absorb(state, list(map(F.col, self._words))))
+        return F.col(name)
 
     def finish(self, new: Mapping[str, sql.Column]) -> sql.DataFrame:
         """Append the new columns, in place of any that Spark would take for the same."""

@@ -7,7 +7,7 @@ from engines import assert_same
 
 import polars_eval as pe
 import polars_eval.spark
-from polars_eval.spark import _query
+from polars_eval.spark import _query, _ranks
 
 
 def scored(rows=20_000):
@@ -19,6 +19,7 @@ def scored(rows=20_000):
             "y_true": y,
             "y_score": score,
             "tied": np.where(score < 1.5, np.copysign(0.0, score), score.round(1)),
+            "rounded": score.round(4),
             "w": rng.exponential(size=rows),
             "g": rng.integers(0, 3, rows),
         }
@@ -29,7 +30,7 @@ def scored(rows=20_000):
     "options",
     [
         {},
-        {"weight": "w", "by": "g", "y_score": ["y_score", "tied"]},
+        {"weight": "w", "by": "g", "y_score": ["y_score", "tied", "rounded"]},
         {"max_fpr": 0.1, "weight": "w", "by": "g"},
         {"max_fpr": 1, "weight": "w"},
         {"min_tpr": 0.8, "y_score": "tied"},
@@ -61,10 +62,19 @@ def test_the_plan_has_no_python_and_no_single_partition(engine, monkeypatch, cap
     assert all("keys=[], functions=[partial_max" in line for line in gathered)
 
 
-def test_buckets_share_out_skewed_scores(engine):
-    from polars_eval.spark._ranks import _quantiles
-
-    rows = engine.table(scored().select(output=pl.col("y_score").exp() ** 20))
-    sizes = _quantiles(rows).climb(rows, "output", "bucket").groupBy("bucket").count().collect()
-    assert len(sizes) == 64
-    assert max(size for _, size in sizes) < 2 * 20_000 / 64
+@pytest.mark.parametrize(
+    ("score", "pooled"),
+    [
+        (pl.col("y_score").exp() ** 20, False),
+        (pl.col("y_score").round(4), False),
+        (pl.col("y_score").clip(-1), True),
+        (pl.when(pl.col("y_score") > -1).then("y_score"), True),
+    ],
+    ids=["skewed", "light ties", "one heavy tie", "many dropped"],
+)
+def test_no_bucket_is_left_with_a_large_share_of_the_rows(engine, score, pooled):
+    rows = engine.table(scored().select(score=score))
+    cuts, tied = _ranks._survey(rows, [])
+    assert tied == pooled
+    buckets = cuts.climb(rows.distinct() if tied else rows, "score", "bucket")
+    assert max(size for _, size in buckets.groupBy("bucket").count().collect()) < 20_000 / 200

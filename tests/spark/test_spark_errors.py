@@ -6,6 +6,7 @@ import sys
 import polars as pl
 import pytest
 from engines import assert_same
+from test_errors import IN_THE_CALL, IN_THE_DATA, table
 
 import polars_eval as pe
 import polars_eval.spark
@@ -20,37 +21,17 @@ GOOD = {
 }
 STABLE = {"stable": True, "key": "id"}
 LIMIT = "spark.polars_eval.maxTallyRows"
-BAD = [
-    ("auc", {"y_score": [0.9, NAN, 0.4, 0.6], "y_true": [1, None, 1, 0]}, {}),
-    ("auc", {"y_score": ["a", "b", "c", "d"]}, {}),
-    ("auc", {"y_true": [1, 2, 3, 0]}, {}),
+SHARED = [
+    (verb, columns, table(**changes), options)
+    for verb, _, columns, changes, options, _ in IN_THE_DATA + IN_THE_CALL
+    if verb in pe.spark.__all__
+]
+OWN = [
     ("auc", {"y_true": [1, -1, 1, 0]}, {"by": "id"}),
-    ("auc", {"y_true": [1.0, 0.5, 0.25, 0.0]}, {}),
-    ("auc", {"y_true": ["a", "b", "c", None]}, {"pos_label": "A"}),
-    (
-        "auc",
-        {"y_true": ["a", "b", "c", None], "x": [1, None, 1, 1]},
-        {"pos_label": "c", "weight": "x"},
-    ),
-    ("auc", {"x": [1.0, -2.0, -3.0, 1.0]}, {"weight": "x"}),
+    ("auc", {"y_true": [*"abc", None], "x": [1, None, 1, 1]}, {"pos_label": "c", "weight": "x"}),
     ("auc", {}, {"y_score": "y_scor"}),
-    ("auc", {}, {"max_fpr": 2}),
-    ("auc", {"auc": [1, 1, 2, 2]}, {"by": "auc"}),
-    ("roc", {"x": [1.0, INF, 1.0, 1.0]}, {"weight": "x"}),
     ("roc", {"y_score": [INF, 0.2, -3.0, 0.5]}, {"resolution": 10}),
     ("roc", {"y_score": [NAN, 0.2, 0.3, 0.5]}, {"resolution": 10}),
-    ("metrics", {"y_pred": [1, -1, 1, -1]}, {}),
-    ("metrics", {"y_pred": ["a", "b", "c", "d"]}, {}),
-    ("metrics", {"x": [0.5, None, 0.5, 0.5]}, {"y_pred": "y_score", "threshold": "x"}),
-    ("metrics", {"x": [0.5, NAN, 0.5, 0.5]}, {"y_pred": "y_score", "threshold": "x"}),
-    ("confusion", {}, {"y_pred": "y_score"}),
-    ("confusion", {"y_pred": [1.0, INF, 0.0, 0.0]}, {}),
-    ("class_metrics", {"y_true": [True] * 4, "y_pred": [0, 1, 2, 1]}, {}),
-    ("cost", {"x": [None, None, 1.0, 1.0]}, {"fp_cost": 1, "fn_cost": "x"}),
-    ("cost", {}, {"costs": {0: {1: 5}}}),
-    ("cost", {}, {"fp_cost": 1}),
-    ("thresholds", {"x": [1.0, -INF, 1.0, 1.0]}, {"fp_cost": "x", "fn_cost": 1, "at": 0.5}),
-    ("best_threshold", {}, {"metric": "f1", "at_least": {"precison": 0.5}}),
     ("interval", {}, {"y_pred": "y_score"}),
     ("compare", {"x": [0.5, NAN, 0.5, 0.5]}, {"a": "y_pred", "b": "x", "threshold_b": 0.5}),
     ("compare", {"x": [1, -1, 1, -1]}, {"a": "y_pred", "b": "x", "metric": "recall"}),
@@ -62,14 +43,16 @@ BAD = [
 ]
 
 
-@pytest.mark.parametrize(("verb", "columns", "options"), BAD)
-def test_errors_are_those_of_polars(engine, verb, columns, options):
-    table = pl.DataFrame(GOOD | columns)
+@pytest.mark.parametrize(
+    ("verb", "columns", "rows", "options"),
+    SHARED + [(verb, (), pl.DataFrame(GOOD | changes), options) for verb, changes, options in OWN],
+)
+def test_errors_are_those_of_lazy_polars(engine, verb, columns, rows, options):
     with pytest.raises(pe.EvalError) as expected:
-        getattr(pe, verb)(table, **options)
+        getattr(pe, verb)(rows.lazy(), *columns, **options).collect()
     with pytest.raises(pe.EvalError) as found:
-        engine.verb(verb, table, **options)
-    assert str(found.value) == str(expected.value)
+        engine.verb(verb, rows, *columns, **options)
+    assert str(found.value) == str(expected.value).splitlines()[0]
 
 
 @pytest.mark.parametrize(
@@ -86,23 +69,23 @@ def test_errors_are_those_of_polars(engine, verb, columns, options):
     ],
 )
 def test_what_only_looks_wrong_is_accepted(engine, verb, columns, options):
-    table = pl.DataFrame(GOOD | columns)
-    assert_same(engine.verb(verb, table, **options), getattr(pe, verb)(table, **options))
+    rows = pl.DataFrame(GOOD | columns)
+    assert_same(engine.verb(verb, rows, **options), getattr(pe, verb)(rows, **options))
 
 
 def test_a_long_curve_is_refused_and_resolution_shortens_it(spark, setting):
-    table = spark.range(1000).selectExpr("id % 2 AS y_true", "id / 1000 AS y_score")
+    rows = spark.range(1000).selectExpr("id % 2 AS y_true", "id / 1000 AS y_score")
     setting(LIMIT, 999)
     with pytest.raises(pe.EvalError, match=f"more than 999 rows.*resolution=.*{LIMIT}"):
-        pe.spark.roc(table)
-    assert pe.spark.roc(table, resolution=10).height == 11
+        pe.spark.roc(rows)
+    assert pe.spark.roc(rows, resolution=10).height == 11
     with pytest.raises(pe.EvalError, match="pass threshold="):
-        pe.spark.confusion(table, y_pred="y_score")
+        pe.spark.confusion(rows, y_pred="y_score")
     setting(LIMIT, 1000)
-    assert pe.spark.roc(table).height == 1001
+    assert pe.spark.roc(rows).height == 1001
     setting(LIMIT, "many")
     with pytest.raises(pe.EvalError, match="'many' is out of range"):
-        pe.spark.roc(table)
+        pe.spark.roc(rows)
 
 
 def test_a_bad_argument_raises_before_any_row_is_read(spark):

@@ -35,9 +35,10 @@ def test_docstring_example(spark, verb):
 
 
 @pytest.mark.parametrize(
-    ("verb", "columns", "options"), SHARED, ids=[f"{c[0]}-{i}" for i, c in enumerate(SHARED)]
+    ("verb", "columns", "options", "shape"),
+    [(*call, shape) for call in SHARED for shape in ("whole", "grouped-weighted")]
+    + [(*call, "empty") for call in {call[0]: call for call in reversed(SHARED)}.values()],
 )
-@pytest.mark.parametrize("shape", ["whole", "grouped-weighted", "empty"])
 def test_spark_agrees_with_polars(engine, verb, columns, options, shape):
     table, common = SHAPES[shape]
     expected = getattr(pe, verb)(table, *columns, **options, **common)

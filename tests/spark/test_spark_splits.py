@@ -54,3 +54,14 @@ def test_a_split_is_lazy_and_shuffles_nothing(spark, capsys):
     assert "Range" in plan
     assert "Exchange" not in plan
     assert "Python" not in plan
+
+
+def test_a_filter_on_the_split_keeps_the_plan_small(engine, capsys):
+    options = {"key": ["shop", "text", "number", "wide"], "stable": True}
+    tested = pe.spark.holdout(engine.table(IDS).localCheckpoint(), **options).where(
+        "split = 'test'"
+    )
+    tested.explain()
+    assert len(capsys.readouterr().out) < 100_000
+    expected = IDS.eval.holdout(**options).filter(split="test")
+    assert sorted(row for (row,) in tested.select("row").collect()) == expected["row"].to_list()
