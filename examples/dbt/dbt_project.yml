@@ -1,0 +1,12 @@
+# From this folder: dbt deps && dbt build. docs/dbt.md walks through it.
+name: fraud_quality
+version: "1.0.0"
+config-version: 2
+profile: fraud_quality
+
+flags:
+  send_anonymous_usage_stats: false
+
+models:
+  fraud_quality:
+    +materialized: table

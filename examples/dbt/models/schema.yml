@@ -1,0 +1,42 @@
+version: 2
+
+sources:
+  - name: scoring
+    tables:
+      - name: synthetic_transactions
+        config:
+          meta:
+            external_location: ../../data/{name}.parquet
+
+models:
+  - name: recent_predictions
+    data_tests:
+      - polars_eval.metric:
+          name: auc_holds_in_every_country
+          arguments:
+            metric: auc
+            y_true: is_fraud
+            y_pred: challenger
+            at_least: "{{ var('min_auc', 0.8) }}"
+            by: [country]
+      - polars_eval.beats_baseline:
+          name: challenger_beats_flagging_nothing
+          arguments: {y_true: is_fraud, y_pred: challenger, threshold: 0.5}
+      - polars_eval.not_worse:
+          name: challenger_is_not_worse
+          arguments:
+            metric: auc
+            y_true: is_fraud
+            champion: champion
+            challenger: challenger
+            by: [country]
+            adjust: holm
+
+  - name: daily_quality
+    data_tests:
+      - polars_eval.gate:
+          name: every_payment_is_scored
+          arguments:
+            at_least: {n: 500}
+            at_most: {n_dropped: 0}
+            by: [day, model]
