@@ -44,8 +44,8 @@ __eval_means AS (
         SELECT
             __eval_key, CASE WHEN average = 'weighted' THEN tp + fn ELSE 1 END AS part,
             CASE WHEN average <> 'binary' THEN TRY_CAST(zero_division AS DOUBLE) END AS filler,
-            unnest(__eval_glossary(tp, fp, fn, tn, beta))
-        FROM __eval_parts
+            * EXCLUDE (__eval_key, tp, fp, fn, tn)
+        FROM __eval_with_glossary('__eval_parts', beta)
     )
     GROUP BY __eval_key
 ),
@@ -85,11 +85,10 @@ WITH __eval_tally AS MATERIALIZED (
         fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels))
     )
 ),
-__eval_result AS (
-    SELECT
-        __eval_key, (place, label) AS __eval_order, label, tp + fn AS support, tp, fp, fn, tn,
-        unnest(__eval_glossary(tp, fp, fn, tn, beta))
+__eval_per_class AS (
+    SELECT __eval_key, (place, label) AS __eval_order, label, tp + fn AS support, tp, fp, fn, tn
     FROM __eval_one_against_rest('__eval_tally', labels) WHERE place IS NOT NULL
-)
+),
+__eval_result AS (FROM __eval_with_glossary('__eval_per_class', beta))
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_class_metrics IS 'The four cells and every metric for each class against the rest.';

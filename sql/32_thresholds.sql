@@ -2,10 +2,9 @@
 
 -- Add the other columns of eval_thresholds to a table of `threshold`, the cells and `cost`.
 CREATE OR REPLACE MACRO __eval_threshold_table(steps, beta) AS TABLE
-SELECT
-    * EXCLUDE (cost), tp + fp AS predicted_positives, unnest(__eval_glossary(tp, fp, fn, tn, beta)),
-    cost AS total_cost, __eval_ratio(cost, tp + fp + fn + tn) AS mean_cost
-FROM query_table(steps);
+WITH __eval_flagging AS (SELECT *, tp + fp AS predicted_positives FROM query_table(steps))
+SELECT * EXCLUDE (cost), cost AS total_cost, __eval_ratio(cost, tp + fp + fn + tn) AS mean_cost
+FROM __eval_with_glossary('__eval_flagging', beta);
 
 -- One or several thresholds as a sorted list of distinct DOUBLEs; NULL if none or not numbers.
 CREATE OR REPLACE MACRO __eval_limits(given) AS list_sort(list_distinct(TRY_CAST(

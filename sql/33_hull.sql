@@ -27,10 +27,10 @@ WITH RECURSIVE __eval_rounds(__eval_key, x, y, a, b, is_corner) AS (
 )
 SELECT __eval_key, x AS fpr, y AS tpr FROM __eval_rounds WHERE is_corner;
 
--- The source with its group and its model as columns. The type BIT marks that there is no model.
+-- The source with its group and its model as columns. The type UHUGEINT marks that there is no model.
 CREATE OR REPLACE MACRO __eval_with_model(source, model, "by") AS TABLE
 SELECT * EXCLUDE (__eval_key), __eval_key AS __eval_group, struct_extract(
-    {given: model, none: NULL::BIT}, CASE WHEN __eval_given(model) THEN 'given' ELSE 'none' END
+    {given: model, none: NULL::UHUGEINT}, CASE WHEN __eval_given(model) THEN 'given' ELSE 'none' END
 ) AS __eval_model
 FROM __eval_keyed(source, "by") WHERE __eval_ok(__eval_quoted_fault('model', model));
 
@@ -62,7 +62,7 @@ __eval_result AS (
             several: {model: o.model, threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr},
             one: {threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr}
         },
-        CASE WHEN typeof(o.model) = 'BIT' THEN 'one' ELSE 'several' END
+        CASE WHEN typeof(o.model) = 'UHUGEINT' THEN 'one' ELSE 'several' END
     ))
     FROM __eval_owned o
 )
