@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from polars_eval import _namespace, _splits, _uncertainty, expr, sql
+from polars_eval import _namespace, expr, sql
 from polars_eval._core.errors import EvalError
 from polars_eval._predictions.confusion import confusion
 from polars_eval._predictions.cost import cost
@@ -17,42 +17,66 @@ from polars_eval._scores.hull import roc_hull
 from polars_eval._scores.multiclass import multiclass_auc
 from polars_eval._scores.summary import score_metrics
 from polars_eval._scores.thresholds import thresholds
-from polars_eval._splits import *  # noqa: F403
-from polars_eval._uncertainty import *  # noqa: F403
+from polars_eval._splits import CrossValidation, cross_validate, cv, holdout, kfold, time_folds
+from polars_eval._uncertainty import (
+    baseline,
+    compare,
+    compare_folds,
+    compare_rates,
+    error_distribution,
+    fit_check,
+    gate,
+    interval,
+    sample_size,
+)
 
 if TYPE_CHECKING:
     from polars_eval import plot as plot
+    from polars_eval import spark as spark
 else:
 
     def __getattr__(name: str) -> object:
-        """Load `pe.plot` on first use."""
-        if name != "plot":
+        """Load `pe.plot` and `pe.spark` on first use."""
+        if name not in ("plot", "spark"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return import_module("polars_eval.plot")
+        return import_module(f"polars_eval.{name}")
 
 
 __all__ = [
+    "CrossValidation",
     "EvalError",
     "auc",
+    "baseline",
     "best_threshold",
     "calibration",
     "class_metrics",
+    "compare",
+    "compare_folds",
+    "compare_rates",
     "confusion",
     "cost",
+    "cross_validate",
+    "cv",
+    "error_distribution",
     "expr",
+    "fit_check",
     "gains",
+    "gate",
+    "holdout",
+    "interval",
+    "kfold",
     "metrics",
     "multiclass_auc",
     "pr",
     "report",
     "roc",
     "roc_hull",
+    "sample_size",
     "score_metrics",
     "sql",
     "thresholds",
+    "time_folds",
 ]
-__all__ += _splits.__all__
-__all__ += _uncertainty.__all__
 
 _namespace.register(
     verbs=(globals()[name] for name in __all__ if _namespace.is_verb(globals()[name])),
