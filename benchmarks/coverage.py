@@ -78,7 +78,7 @@ def covers(metric: str, method: str, **options) -> Callable[[pl.DataFrame], pl.S
         found = pe.interval(
             table, "y", model, metric=metric, method=method, by="trial", progress=False, **options
         )
-        return (found["ci_low"] <= truth) & (truth <= found["ci_high"])
+        return (found["ci_low"] <= truth) & (found["ci_high"] >= truth)
 
     return run
 
@@ -170,7 +170,7 @@ def share(study: Study, rows: int, trials: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=1000)
     trials = parser.parse_args().trials
     sizes = " | ".join(f"{rows:,} rows" for rows in SIZES)
     for title, studies in (("Coverage, %", COVERAGE), ("False alarms, %", FALSE_ALARMS)):
