@@ -65,17 +65,22 @@ def bootstrap(
                 _resample(units, outputs, names, question, options, bar.update)
                 for units in (_units(tally, outputs, question, counts) for tally in tallies)
             ]
-        table = pl.DataFrame({name: [row.get(name) for row in found] for name in schema}, schema)
-        return table.select(pl.when(pl.all().is_finite()).then(pl.all())).to_struct()
+        finite = [{k: v for k, v in row.items() if math.isfinite(v)} for row in found]
+        columns = {name: [row.get(name) for row in finite] for name in schema}
+        return pl.DataFrame(columns, schema).to_struct()
 
     found = pl.col("units").map_batches(each_group, pl.Struct(schema))
     return _tally(rows, outputs, question).with_columns(found).unnest("units")
 
 
+def _of_cells(question: Question) -> bool:
+    return question.metric.family == "cells" and question.average == "binary"
+
+
 def _tally(rows: Rows, outputs: Sequence[str], question: Question) -> pl.LazyFrame:
     """Give `n, n_dropped` and `units`, a list of `actual`, the outputs, any `weight`, `count`."""
     fields = ["actual", *outputs]
-    if question.metric.family == "cells" and question.average == "binary" and rows.weight is None:
+    if _of_cells(question) and rows.weight is None:
         cells: list[dict[str, Any]] = [
             dict(zip(fields, flags, strict=True))
             for flags in itertools.product((False, True), repeat=len(fields))
@@ -114,6 +119,8 @@ def _units(
     if tally is None:
         return pl.DataFrame()
     units, count = tally.struct.unnest(), pl.col("count")
+    if _of_cells(question) and "weight" not in units:
+        return units  # they come merged and in order
     if "weight" in units and not units["weight"].is_finite().all():
         return pl.DataFrame()  # the checks of the inputs are about to raise
     if counts:
@@ -126,7 +133,7 @@ def _units(
         units = units.with_columns(_step(pl.col(output)) for output in outputs)
     fields = [name for name in units.columns if name != "count"]
     merged = units.lazy().group_by(fields).agg(count.sum().cast(pl.Int64))
-    return merged.filter(count > 0).sort(fields).collect(engine="in-memory")
+    return merged.sort(fields).collect(engine="in-memory")
 
 
 def _step(score: pl.Expr) -> pl.Expr:
@@ -148,19 +155,19 @@ def _resample(
 
     from polars_eval._uncertainty import resampling
 
-    if units.is_empty():
+    if units.is_empty() or not (counts := units["count"].to_numpy()).any():
         return {}
-    counts = units["count"].to_numpy()
     weights = units["weight"].to_numpy() if "weight" in units else 1.0
     statistics = resampling.statistics(units, outputs, question)
-    with np.errstate(invalid="ignore"):
-        estimates = [float(each((counts * weights)[None])[0]) for each in statistics]
-    result = dict(zip(names, estimates, strict=True))
-    if counts.sum() < 2 or not all(map(math.isfinite, estimates)):
-        return result
-    batches = []
+    batches: list[list[resampling.Array]] = []
     for drawn in resampling.draws(counts, options.resamples, options.seed):
-        amounts = drawn * weights
-        batches.append([each(amounts) for each in statistics])
+        # The sample itself leads the first batch, and gives the estimates.
+        amounts = (drawn if batches else np.vstack([counts, drawn])) * weights
+        with np.errstate(invalid="ignore"):
+            batches.append([each(amounts) for each in statistics])
+        estimates = [float(values[0]) for values in batches[0]]
+        result = dict(zip(names, estimates, strict=True))
+        if counts.sum() < 2 or not all(map(math.isfinite, estimates)):
+            return result
         advance(len(drawn))
-    return result | resampling.percentiles(estimates, np.hstack(batches), question)
+    return result | resampling.percentiles(estimates, np.hstack(batches)[:, 1:], question)

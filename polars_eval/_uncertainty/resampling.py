@@ -29,16 +29,19 @@ _ROWS_PER_BINOMIAL = 8
 def draws(counts: Array, resamples: int, seed: int) -> Iterator[Array]:
     """Yield how often each unit is drawn, as batches with a row per resample."""
     rng, total, units = np.random.default_rng(seed), int(counts.sum()), len(counts)
-    by_row = total < _ROWS_PER_BINOMIAL * units
+    present = np.flatnonzero(counts)
+    by_row = total < _ROWS_PER_BINOMIAL * len(present)
     unit_of_row = np.repeat(np.arange(units), counts) if by_row else counts[:0]
     step = max(1, _BATCH // max(units, len(unit_of_row)))
     for start in range(0, resamples, step):
         size = min(step, resamples - start)
-        if not by_row:
-            yield rng.multinomial(total, counts / total, size)
-            continue
-        drawn = rng.integers(total, size=(size, total))
-        yield _sums(drawn if total == units else unit_of_row[drawn], units)
+        if by_row:
+            rows = rng.integers(total, size=(size, total))
+            yield _sums(rows if total == units == len(present) else unit_of_row[rows], units)
+        else:
+            drawn = np.zeros((size, units), np.int64)
+            drawn[:, present] = rng.multinomial(total, counts[present] / total, size)
+            yield drawn
 
 
 def _sums(index: Array, width: int, amounts: Array | None = None) -> Array:
@@ -131,7 +134,7 @@ def percentiles(estimates: Sequence[float], values: Array, question: Question) -
         defined = subject[~np.isnan(subject)]
         finite = defined[np.isfinite(defined)]
         # A class of one row is absent from at least a quarter of the resamples.
-        if np.isnan(estimates).any() or len(defined) < 0.8 * len(subject) or len(finite) < 2:
+        if len(defined) < 0.8 * len(subject) or len(finite) < 2:
             return {}
         low, high = np.quantile(defined, [(1 - question.level) / 2, (1 + question.level) / 2])
     dust = 1e-14 * sum(map(abs, estimates))
