@@ -19,11 +19,11 @@ class Namespace:
     def __init__(self, subject: Any) -> None:
         self._subject = subject
 
-    @classmethod
-    def forward(cls, functions: Iterable[Callable[..., Any]]) -> None:
-        """Add each function as a method, with its signature and docstring."""
-        for function in functions:
-            setattr(cls, function.__name__, _as_method(function))
+
+def _forward(namespace: type[Namespace], functions: Iterable[Callable[..., Any]]) -> None:
+    """Add each function as a method, with its signature and docstring."""
+    for function in functions:
+        setattr(namespace, function.__name__, _as_method(function))
 
 
 def _as_method(function: Callable[Concatenate[Any, P], R]) -> Callable[..., R]:
@@ -54,7 +54,7 @@ def _plot_namespace() -> type[Namespace]:
     class PlotNamespace(Namespace):
         """Draw the evaluation of this frame with Altair."""
 
-    PlotNamespace.forward(getattr(plot, name) for name in plot.__all__)
+    _forward(PlotNamespace, (getattr(plot, name) for name in plot.__all__))
     return PlotNamespace
 
 
@@ -79,8 +79,8 @@ def is_verb(export: object) -> bool:
 
 def register(verbs: Iterable[Callable[..., Any]], aggregates: Iterable[Callable[..., Any]]) -> None:
     """Put `.eval` on DataFrame, LazyFrame and Expr."""
-    FrameNamespace.forward(verbs)
-    ExprNamespace.forward(aggregates)
+    _forward(FrameNamespace, verbs)
+    _forward(ExprNamespace, aggregates)
     for owner, namespace, declare in (
         (pl.DataFrame, FrameNamespace, pl.api.register_dataframe_namespace),
         (pl.LazyFrame, FrameNamespace, pl.api.register_lazyframe_namespace),
