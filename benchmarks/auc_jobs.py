@@ -16,8 +16,8 @@ import polars_eval as pe
 
 HAND_WRITTEN = """
     SELECT sum(neg * (tp - pos / 2)) / sum(pos) / sum(neg) FROM (
-        SELECT *, sum(pos) OVER (ORDER BY p DESC ROWS UNBOUNDED PRECEDING) AS tp
-        FROM (SELECT p, sum(y)::DOUBLE AS pos, sum(1 - y)::DOUBLE AS neg FROM t GROUP BY p)
+        SELECT *, sum(pos) OVER (ORDER BY p DESC) AS tp
+        FROM (SELECT p, sum(y::DOUBLE) AS pos, count(*) - pos AS neg FROM t GROUP BY p)
     )"""
 
 

@@ -26,7 +26,7 @@ CREATE OR REPLACE MACRO __eval_show(x) AS coalesce(
 );
 
 -- True, unless there is a fault to raise. Use it in WHERE, which is never optimised away.
-CREATE OR REPLACE MACRO __eval_ok(fault) AS coalesce(error(fault), true);
+CREATE OR REPLACE MACRO __eval_ok(fault) AS error(fault) IS NULL;
 
 -- The name of the source, unless an option has a fault. query_table() raises it while binding.
 CREATE OR REPLACE MACRO __eval_source(source, fault) AS

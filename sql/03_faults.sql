@@ -3,49 +3,48 @@
 
 CREATE OR REPLACE MACRO __eval_column(role, x) AS concat(role, ' column ''', alias(x), '''');
 
-CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS
-    CASE WHEN typeof(x) = 'VARCHAR' AND alias(x) ^@ '''' AND alias(x) = '''' || x::VARCHAR || '''' THEN
-        concat(role, ' got the text ', alias(x), ', not a column; write the name without single quotes')
-    END;
+CREATE OR REPLACE MACRO __eval_is_quoted(x) AS typeof(x) = 'VARCHAR' AND alias(x) ^@ '''' AND alias(x) = '''' || x::VARCHAR || '''';
+
+CREATE OR REPLACE MACRO __eval_quoted_message(role, x) AS
+    concat(role, ' got the text ', alias(x), ', not a column; write the name without single quotes');
+
+CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS CASE WHEN __eval_is_quoted(x) THEN __eval_quoted_message(role, x) END;
 
 CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS CASE
-    WHEN __eval_kind(x) IN ('text', 'other') THEN coalesce(
-        __eval_quoted_fault(role, x),
-        concat(__eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE')
-    )
+    WHEN __eval_is_quoted(x) THEN __eval_quoted_message(role, x)
+    WHEN __eval_kind(x) IN ('text', 'other')
+        THEN concat(__eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE')
     WHEN typeof(x) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(x AS DOUBLE))
         THEN __eval_column(role, x) || ' holds NaN; replace it, for example with nullif(x, ''NaN''::DOUBLE)'
 END;
 
 -- `is_binary` says that the label will be read as positive or negative.
-CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coalesce(
-    __eval_quoted_fault(role, x),
-    CASE
-        WHEN __eval_kind(x) = 'other'
-            THEN concat(__eval_column(role, x), ' has type ', typeof(x), '; cast it to BOOLEAN, integer or text')
-        WHEN pos_label IS NOT NULL AND __eval_given(x) AND (
-            __eval_is_text(x) <> __eval_is_text(pos_label)
-            OR NOT __eval_is_text(x) AND TRY_CAST(pos_label AS DOUBLE) % 1 IS DISTINCT FROM 0
-            OR typeof(x) = 'BOOLEAN' AND TRY_CAST(pos_label AS DOUBLE) NOT IN (0, 1)
-        ) THEN concat(
-            'pos_label got ', __eval_show(pos_label), ', which cannot match ', __eval_column(role, x),
-            ' of type ', typeof(x), '; pass a label of that type'
-        )
-        WHEN __eval_kind(x) = 'float' AND TRY_CAST(x AS DOUBLE) - floor(TRY_CAST(x AS DOUBLE)) <> 0 THEN concat(
-            __eval_column(role, x), ' holds ', CASE
-                WHEN isnan(TRY_CAST(x AS DOUBLE)) THEN 'NaN; make it NULL to leave the row out'
-                WHEN role = 'y_true' THEN x::VARCHAR || ', which is not a class; labels are whole numbers'
-                ELSE x::VARCHAR || ', which is not a class; pass threshold :='
-            END
-        )
-        WHEN is_binary AND pos_label IS NULL
-            AND CASE WHEN __eval_is_text(x) THEN x IS NOT NULL ELSE abs(TRY_CAST(x AS DOUBLE)) > 1 END
-        THEN concat(
-            __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; say which is positive with ',
-            'pos_label := (for more than two classes, see average := in eval_metrics)'
-        )
-    END
-);
+CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS CASE
+    WHEN __eval_is_quoted(x) THEN __eval_quoted_message(role, x)
+    WHEN __eval_kind(x) = 'other'
+        THEN concat(__eval_column(role, x), ' has type ', typeof(x), '; cast it to BOOLEAN, integer or text')
+    WHEN pos_label IS NOT NULL AND __eval_given(x) AND (
+        __eval_is_text(x) <> __eval_is_text(pos_label)
+        OR NOT __eval_is_text(x) AND TRY_CAST(pos_label AS DOUBLE) % 1 IS DISTINCT FROM 0
+        OR typeof(x) = 'BOOLEAN' AND TRY_CAST(pos_label AS DOUBLE) NOT IN (0, 1)
+    ) THEN concat(
+        'pos_label got ', __eval_show(pos_label), ', which cannot match ', __eval_column(role, x),
+        ' of type ', typeof(x), '; pass a label of that type'
+    )
+    WHEN __eval_kind(x) = 'float' AND TRY_CAST(x AS DOUBLE) - floor(TRY_CAST(x AS DOUBLE)) <> 0 THEN concat(
+        __eval_column(role, x), ' holds ', CASE
+            WHEN isnan(TRY_CAST(x AS DOUBLE)) THEN 'NaN; make it NULL to leave the row out'
+            WHEN role = 'y_true' THEN x::VARCHAR || ', which is not a class; labels are whole numbers'
+            ELSE x::VARCHAR || ', which is not a class; pass threshold :='
+        END
+    )
+    WHEN is_binary AND pos_label IS NULL
+        AND CASE WHEN __eval_is_text(x) THEN x IS NOT NULL ELSE abs(TRY_CAST(x AS DOUBLE)) > 1 END
+    THEN concat(
+        __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; say which is positive with ',
+        'pos_label := (for more than two classes, see average := in eval_metrics)'
+    )
+END;
 
 -- Text matches only text, and numbers match Booleans only as 0 and 1, or by the default coding.
 CREATE OR REPLACE MACRO __eval_match_fault(y_true, y_pred, is_coded, role := 'y_pred') AS CASE

@@ -18,12 +18,21 @@ FROM (
 )
 GROUP BY __eval_key;
 
+-- The least that the fast path needs of a row. Its check rides on the score, which every result
+-- depends on, because a filter before the sort would cost a fifth of the time.
+CREATE OR REPLACE MACRO __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
+SELECT __eval_key, __eval_seen AS seen, __eval_score AS score
+FROM (
+    SELECT __eval_key, __eval_seen(y_true, pos_label) AS __eval_seen, CASE
+        WHEN NOT __eval_ok(__eval_score_fault(y_true, y_score, pos_label, NULL)) THEN NULL
+        WHEN y_true IS NOT NULL THEN y_score
+    END AS __eval_score
+    FROM __eval_keyed(source, "by") WHERE only_if
+);
+
 -- The fast path for the whole, unweighted area: mid-ranks from one sort, with no tally of scores.
 CREATE OR REPLACE MACRO __eval_rank_auc(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
-WITH __eval_scored AS NOT MATERIALIZED (
-    SELECT __eval_key, seen, CASE WHEN seen IS NOT NULL THEN score END AS score
-    FROM __eval_score_rows(source, y_true, y_score, pos_label, NULL, "by", only_if := only_if)
-),
+WITH __eval_scored AS NOT MATERIALIZED (FROM __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if)),
 __eval_ranks AS MATERIALIZED (
     -- A window with no partition is three times faster than one partitioned by a constant.
     SELECT NULL AS __eval_key, seen AS label, kept, count(*) AS size, sum(low) AS low, fsum(high) AS high

@@ -29,7 +29,7 @@ CREATE OR REPLACE MACRO __eval_show(x) AS coalesce(
 );
 
 -- True, unless there is a fault to raise. Use it in WHERE, which is never optimised away.
-CREATE OR REPLACE MACRO __eval_ok(fault) AS coalesce(error(fault), true);
+CREATE OR REPLACE MACRO __eval_ok(fault) AS error(fault) IS NULL;
 
 -- The name of the source, unless an option has a fault. query_table() raises it while binding.
 CREATE OR REPLACE MACRO __eval_source(source, fault) AS
@@ -55,6 +55,9 @@ CREATE OR REPLACE MACRO __eval_whole_fault(option, x, low, high := 2147483647) A
     THEN concat(
         option, ' := ', __eval_show(x), ' is out of range; pass a whole number from ', low, ' to ', high
     ) END;
+
+CREATE OR REPLACE MACRO __eval_flag_fault(option, x) AS CASE WHEN typeof(x) <> 'BOOLEAN' OR x IS NULL
+    THEN concat(option, ' := ', __eval_show(x), ' is not known; use true or false') END;
 
 -- Groups. The `by` columns travel as one struct, __eval_key, which is NULL when there are none.
 -- Join on it with IS NOT DISTINCT FROM. To get the one row of an empty, ungrouped table:
@@ -149,49 +152,48 @@ END;
 
 CREATE OR REPLACE MACRO __eval_column(role, x) AS concat(role, ' column ''', alias(x), '''');
 
-CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS
-    CASE WHEN typeof(x) = 'VARCHAR' AND alias(x) ^@ '''' AND alias(x) = '''' || x::VARCHAR || '''' THEN
-        concat(role, ' got the text ', alias(x), ', not a column; write the name without single quotes')
-    END;
+CREATE OR REPLACE MACRO __eval_is_quoted(x) AS typeof(x) = 'VARCHAR' AND alias(x) ^@ '''' AND alias(x) = '''' || x::VARCHAR || '''';
+
+CREATE OR REPLACE MACRO __eval_quoted_message(role, x) AS
+    concat(role, ' got the text ', alias(x), ', not a column; write the name without single quotes');
+
+CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS CASE WHEN __eval_is_quoted(x) THEN __eval_quoted_message(role, x) END;
 
 CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS CASE
-    WHEN __eval_kind(x) IN ('text', 'other') THEN coalesce(
-        __eval_quoted_fault(role, x),
-        concat(__eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE')
-    )
+    WHEN __eval_is_quoted(x) THEN __eval_quoted_message(role, x)
+    WHEN __eval_kind(x) IN ('text', 'other')
+        THEN concat(__eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE')
     WHEN typeof(x) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(x AS DOUBLE))
         THEN __eval_column(role, x) || ' holds NaN; replace it, for example with nullif(x, ''NaN''::DOUBLE)'
 END;
 
 -- `is_binary` says that the label will be read as positive or negative.
-CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coalesce(
-    __eval_quoted_fault(role, x),
-    CASE
-        WHEN __eval_kind(x) = 'other'
-            THEN concat(__eval_column(role, x), ' has type ', typeof(x), '; cast it to BOOLEAN, integer or text')
-        WHEN pos_label IS NOT NULL AND __eval_given(x) AND (
-            __eval_is_text(x) <> __eval_is_text(pos_label)
-            OR NOT __eval_is_text(x) AND TRY_CAST(pos_label AS DOUBLE) % 1 IS DISTINCT FROM 0
-            OR typeof(x) = 'BOOLEAN' AND TRY_CAST(pos_label AS DOUBLE) NOT IN (0, 1)
-        ) THEN concat(
-            'pos_label got ', __eval_show(pos_label), ', which cannot match ', __eval_column(role, x),
-            ' of type ', typeof(x), '; pass a label of that type'
-        )
-        WHEN __eval_kind(x) = 'float' AND TRY_CAST(x AS DOUBLE) - floor(TRY_CAST(x AS DOUBLE)) <> 0 THEN concat(
-            __eval_column(role, x), ' holds ', CASE
-                WHEN isnan(TRY_CAST(x AS DOUBLE)) THEN 'NaN; make it NULL to leave the row out'
-                WHEN role = 'y_true' THEN x::VARCHAR || ', which is not a class; labels are whole numbers'
-                ELSE x::VARCHAR || ', which is not a class; pass threshold :='
-            END
-        )
-        WHEN is_binary AND pos_label IS NULL
-            AND CASE WHEN __eval_is_text(x) THEN x IS NOT NULL ELSE abs(TRY_CAST(x AS DOUBLE)) > 1 END
-        THEN concat(
-            __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; say which is positive with ',
-            'pos_label := (for more than two classes, see average := in eval_metrics)'
-        )
-    END
-);
+CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS CASE
+    WHEN __eval_is_quoted(x) THEN __eval_quoted_message(role, x)
+    WHEN __eval_kind(x) = 'other'
+        THEN concat(__eval_column(role, x), ' has type ', typeof(x), '; cast it to BOOLEAN, integer or text')
+    WHEN pos_label IS NOT NULL AND __eval_given(x) AND (
+        __eval_is_text(x) <> __eval_is_text(pos_label)
+        OR NOT __eval_is_text(x) AND TRY_CAST(pos_label AS DOUBLE) % 1 IS DISTINCT FROM 0
+        OR typeof(x) = 'BOOLEAN' AND TRY_CAST(pos_label AS DOUBLE) NOT IN (0, 1)
+    ) THEN concat(
+        'pos_label got ', __eval_show(pos_label), ', which cannot match ', __eval_column(role, x),
+        ' of type ', typeof(x), '; pass a label of that type'
+    )
+    WHEN __eval_kind(x) = 'float' AND TRY_CAST(x AS DOUBLE) - floor(TRY_CAST(x AS DOUBLE)) <> 0 THEN concat(
+        __eval_column(role, x), ' holds ', CASE
+            WHEN isnan(TRY_CAST(x AS DOUBLE)) THEN 'NaN; make it NULL to leave the row out'
+            WHEN role = 'y_true' THEN x::VARCHAR || ', which is not a class; labels are whole numbers'
+            ELSE x::VARCHAR || ', which is not a class; pass threshold :='
+        END
+    )
+    WHEN is_binary AND pos_label IS NULL
+        AND CASE WHEN __eval_is_text(x) THEN x IS NOT NULL ELSE abs(TRY_CAST(x AS DOUBLE)) > 1 END
+    THEN concat(
+        __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; say which is positive with ',
+        'pos_label := (for more than two classes, see average := in eval_metrics)'
+    )
+END;
 
 -- Text matches only text, and numbers match Booleans only as 0 and 1, or by the default coding.
 CREATE OR REPLACE MACRO __eval_match_fault(y_true, y_pred, is_coded, role := 'y_pred') AS CASE
@@ -307,9 +309,12 @@ FROM (
         struct_extract({one: 1::BIGINT, given: __eval_weight(weight)}, if(__eval_given(weight), 'given', 'one')) AS __eval_amount,
         __eval_charge(__eval_positive(y_true, pos_label), true, tp_cost, fp_cost, fn_cost, tn_cost) AS __eval_flagged,
         __eval_charge(__eval_positive(y_true, pos_label), false, tp_cost, fp_cost, fn_cost, tn_cost) AS __eval_passed,
+        -- A Boolean goes with either coding of numbers.
         {
-            y: __eval_seen(y_true, pos_label),
-            p: CASE WHEN NOT __eval_given(threshold) THEN __eval_seen(y_pred, pos_label) END
+            y: CASE WHEN typeof(y_true) <> 'BOOLEAN' OR pos_label IS NOT NULL THEN __eval_seen(y_true, pos_label) END,
+            p: CASE WHEN (typeof(y_pred) <> 'BOOLEAN' OR pos_label IS NOT NULL) AND NOT __eval_given(threshold)
+                THEN __eval_seen(y_pred, pos_label)
+            END
         } AS __eval_seen,
         extra AS __eval_extra,
         coalesce(
@@ -470,7 +475,9 @@ SELECT
     *, row_number() OVER down AS __eval_order, coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
     cast_to_type(sum(pos) OVER above, pos) AS tp, cast_to_type(sum(neg) OVER above, neg) AS fp,
     -- Summed from the far end, since the total less a running sum of weights would leave dust.
-    cast_to_type(coalesce(sum(pos) OVER below, 0), pos) AS fn, cast_to_type(coalesce(sum(neg) OVER below, 0), neg) AS tn,
+    -- As DOUBLE, which holds counts exactly, that is five times faster.
+    cast_to_type(coalesce(sum(pos::DOUBLE) OVER below, 0), pos) AS fn,
+    cast_to_type(coalesce(sum(neg::DOUBLE) OVER below, 0), neg) AS tn,
     coalesce(sum(flagged) OVER above, 0) + coalesce(sum(passed) OVER below, 0) AS cost
 FROM query_table(amounts)
 WINDOW
@@ -510,11 +517,19 @@ CREATE OR REPLACE MACRO __eval_formulas(tp, fp, fn, tn, beta2) AS {
     predicted_positive_rate: __eval_ratio(tp + fp, tp + fp + fn + tn)
 };
 
--- Every metric as a struct. list_transform() acts as a "let", so each argument is pasted in once.
+-- Every metric as a struct, from aggregates. list_transform() acts as a "let", so each is pasted in once.
 CREATE OR REPLACE MACRO __eval_glossary(tp, fp, fn, tn, beta := 1) AS list_transform(
     [{tp: tp::DOUBLE, fp: fp::DOUBLE, fn: fn::DOUBLE, tn: tn::DOUBLE, beta2: TRY_CAST(beta AS DOUBLE) ** 2}],
     lambda __eval_c: __eval_formulas(__eval_c['tp'], __eval_c['fp'], __eval_c['fn'], __eval_c['tn'], __eval_c['beta2'])
 )[1];
+
+-- The named table of `tp, fp, fn, tn`, followed by every metric as a column.
+CREATE OR REPLACE MACRO __eval_with_glossary(cells, beta) AS TABLE
+SELECT * EXCLUDE (__eval_rates), unnest(__eval_rates)
+FROM (
+    SELECT *, __eval_formulas(tp::DOUBLE, fp::DOUBLE, fn::DOUBLE, tn::DOUBLE, TRY_CAST(beta AS DOUBLE) ** 2) AS __eval_rates
+    FROM query_table(cells)
+);
 
 CREATE OR REPLACE MACRO __eval_glossary_names() AS [
     'accuracy', 'error_rate', 'balanced_accuracy', 'prevalence', 'precision', 'recall', 'specificity', 'npv', 'fpr',
@@ -719,8 +734,8 @@ __eval_means AS (
         SELECT
             __eval_key, CASE WHEN average = 'weighted' THEN tp + fn ELSE 1 END AS part,
             CASE WHEN average <> 'binary' THEN TRY_CAST(zero_division AS DOUBLE) END AS filler,
-            unnest(__eval_glossary(tp, fp, fn, tn, beta))
-        FROM __eval_parts
+            * EXCLUDE (__eval_key, tp, fp, fn, tn)
+        FROM __eval_with_glossary('__eval_parts', beta)
     )
     GROUP BY __eval_key
 ),
@@ -760,12 +775,11 @@ WITH __eval_tally AS MATERIALIZED (
         fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels))
     )
 ),
-__eval_result AS (
-    SELECT
-        __eval_key, (place, label) AS __eval_order, label, tp + fn AS support, tp, fp, fn, tn,
-        unnest(__eval_glossary(tp, fp, fn, tn, beta))
+__eval_per_class AS (
+    SELECT __eval_key, (place, label) AS __eval_order, label, tp + fn AS support, tp, fp, fn, tn
     FROM __eval_one_against_rest('__eval_tally', labels) WHERE place IS NOT NULL
-)
+),
+__eval_result AS (FROM __eval_with_glossary('__eval_per_class', beta))
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_class_metrics IS 'The four cells and every metric for each class against the rest.';
 
@@ -906,37 +920,44 @@ FROM (
 )
 GROUP BY __eval_key;
 
+-- The least that the fast path needs of a row. Its check rides on the score, which every result
+-- depends on, because a filter before the sort would cost a fifth of the time.
+CREATE OR REPLACE MACRO __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
+SELECT __eval_key, __eval_seen AS seen, __eval_score AS score
+FROM (
+    SELECT __eval_key, __eval_seen(y_true, pos_label) AS __eval_seen, CASE
+        WHEN NOT __eval_ok(__eval_score_fault(y_true, y_score, pos_label, NULL)) THEN NULL
+        WHEN y_true IS NOT NULL THEN y_score
+    END AS __eval_score
+    FROM __eval_keyed(source, "by") WHERE only_if
+);
+
 -- The fast path for the whole, unweighted area: mid-ranks from one sort, with no tally of scores.
 CREATE OR REPLACE MACRO __eval_rank_auc(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
-WITH __eval_scored AS NOT MATERIALIZED (
-    SELECT __eval_key, seen, CASE WHEN actual IS NOT NULL THEN score END AS score
-    FROM __eval_score_rows(source, y_true, y_score, pos_label, NULL, "by", only_if := only_if)
-),
+WITH __eval_scored AS NOT MATERIALIZED (FROM __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if)),
 __eval_ranks AS MATERIALIZED (
     -- A window with no partition is three times faster than one partitioned by a constant.
-    SELECT NULL AS __eval_key, seen AS label, score IS NOT NULL AS kept, count(*) AS size, sum(low) AS low, sum(high::BIGINT) AS high
+    SELECT NULL AS __eval_key, seen AS label, kept, count(*) AS size, sum(low) AS low, fsum(high) AS high
     FROM (
-        SELECT seen, score, rank() OVER up AS low, cume_dist() OVER up * count(*) OVER whole AS high
-        FROM __eval_scored WHERE __eval_ungrouped("by") = 1
-        WINDOW up AS (ORDER BY score ASC NULLS LAST), whole AS (up ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+        SELECT seen, score IS NOT NULL AS kept, rank() OVER up AS low, cume_dist() OVER up AS high
+        FROM __eval_scored WHERE __eval_ungrouped("by") = 1 WINDOW up AS (ORDER BY score ASC NULLS LAST)
     )
-    GROUP BY ALL
+    GROUP BY seen, kept
     UNION ALL
-    SELECT __eval_key, seen, score IS NOT NULL, count(*), sum(low), sum(high::BIGINT)
+    SELECT __eval_key, seen, kept, count(*), sum(low), fsum(high)
     FROM (
-        SELECT __eval_key, seen, score, rank() OVER up AS low, cume_dist() OVER up * count(*) OVER whole AS high
-        FROM __eval_scored WHERE __eval_ungrouped("by") = 0
-        WINDOW
-            up AS (PARTITION BY __eval_key ORDER BY score ASC NULLS LAST),
-            whole AS (up ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+        SELECT __eval_key, seen, score IS NOT NULL AS kept, rank() OVER up AS low, cume_dist() OVER up AS high
+        FROM __eval_scored WHERE __eval_ungrouped("by") = 0 WINDOW up AS (PARTITION BY __eval_key ORDER BY score ASC NULLS LAST)
     )
-    GROUP BY ALL
+    GROUP BY __eval_key, seen, kept
 )
-SELECT __eval_key, n, n_dropped, __eval_ratio(ranks - p * (p + 1), 2 * p * (n - p)) AS auc
+SELECT __eval_key, n, n_dropped, __eval_share(ranks - p * (p + 1), 2 * p * (n - p)) AS auc
 FROM __eval_verdict('__eval_ranks', source, y_true, pos_label), (
     SELECT
         __eval_key, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
-        sum(size) FILTER (kept AND positive) AS p, sum(low + high) FILTER (kept AND positive) AS ranks
+        sum(size) FILTER (kept AND positive) AS p,
+        -- A tie's lowest and highest rank add up to twice its mid-rank; cume_dist() is the highest over the row count.
+        sum(low) FILTER (kept AND positive) + round(fsum(high) FILTER (kept AND positive) * sum(size))::HUGEINT AS ranks
     FROM (SELECT *, label::VARCHAR = coalesce(__eval_label(pos_label), '1') AS positive FROM __eval_ranks)
     GROUP BY __eval_key
 );
@@ -980,10 +1001,9 @@ COMMENT ON MACRO TABLE eval_auc IS 'The area under the ROC curve; partial with m
 
 -- Add the other columns of eval_thresholds to a table of `threshold`, the cells and `cost`.
 CREATE OR REPLACE MACRO __eval_threshold_table(steps, beta) AS TABLE
-SELECT
-    * EXCLUDE (cost), tp + fp AS predicted_positives, unnest(__eval_glossary(tp, fp, fn, tn, beta)),
-    cost AS total_cost, __eval_ratio(cost, tp + fp + fn + tn) AS mean_cost
-FROM query_table(steps);
+WITH __eval_flagging AS (SELECT *, tp + fp AS predicted_positives FROM query_table(steps))
+SELECT * EXCLUDE (cost), cost AS total_cost, __eval_ratio(cost, tp + fp + fn + tn) AS mean_cost
+FROM __eval_with_glossary('__eval_flagging', beta);
 
 -- One or several thresholds as a sorted list of distinct DOUBLEs; NULL if none or not numbers.
 CREATE OR REPLACE MACRO __eval_limits(given) AS list_sort(list_distinct(TRY_CAST(
@@ -1128,10 +1148,10 @@ WITH RECURSIVE __eval_rounds(__eval_key, x, y, a, b, is_corner) AS (
 )
 SELECT __eval_key, x AS fpr, y AS tpr FROM __eval_rounds WHERE is_corner;
 
--- The source with its group and its model as columns. The type BIT marks that there is no model.
+-- The source with its group and its model as columns. The type UHUGEINT marks that there is no model.
 CREATE OR REPLACE MACRO __eval_with_model(source, model, "by") AS TABLE
 SELECT * EXCLUDE (__eval_key), __eval_key AS __eval_group, struct_extract(
-    {given: model, none: NULL::BIT}, CASE WHEN __eval_given(model) THEN 'given' ELSE 'none' END
+    {given: model, none: NULL::UHUGEINT}, CASE WHEN __eval_given(model) THEN 'given' ELSE 'none' END
 ) AS __eval_model
 FROM __eval_keyed(source, "by") WHERE __eval_ok(__eval_quoted_fault('model', model));
 
@@ -1163,7 +1183,7 @@ __eval_result AS (
             several: {model: o.model, threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr},
             one: {threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr}
         },
-        CASE WHEN typeof(o.model) = 'BIT' THEN 'one' ELSE 'several' END
+        CASE WHEN typeof(o.model) = 'UHUGEINT' THEN 'one' ELSE 'several' END
     ))
     FROM __eval_owned o
 )
@@ -1600,6 +1620,701 @@ CREATE OR REPLACE MACRO eval_brier(y_true, y_score, pos_label := NULL, weight :=
     );
 COMMENT ON MACRO eval_brier IS 'The mean squared error of the probabilities.';
 
+-- The normal, t and binomial distributions, all as cases of the beta. Every argument is a DOUBLE.
+-- They work on u, the log-odds of a beta variable, whose density is smooth with a concave log.
+
+-- The log of that density, less a constant. 2 atanh(x / (2 + x)) is ln(1 + x), exact for small x.
+CREATE OR REPLACE MACRO __eval_beta_kernel(u, a, b) AS
+    a * least(u, 0) - b * greatest(u, 0) - (a + b) * 2 * atanh(1 / (1 + 2 * exp(abs(u))));
+
+-- What Stirling's formula leaves out of lgamma(), whose own differences lose digits at large counts.
+CREATE OR REPLACE MACRO __eval_stirling(x) AS
+    if(x < 500, lgamma(x) - (x - 0.5) * ln(x) + x - ln(2 * pi()) / 2, (1 - 1 / (30 * x * x)) / (12 * x));
+
+CREATE OR REPLACE MACRO __eval_log_beta(a, b) AS __eval_beta_kernel(ln(a / b), a, b)
+    + ln(2 * pi() * (1 / a + 1 / b)) / 2 + __eval_stirling(a) + __eval_stirling(b) - __eval_stirling(a + b);
+
+-- About how far from u the density takes to fall, signed away from the mode.
+CREATE OR REPLACE MACRO __eval_beta_width(u, a, b) AS
+    sign(u - ln(a / b) + 1e-300) / (abs(a / (1 + exp(u)) - b / (1 + exp(-u))) + 3 * sqrt((a + b) / (2 + 2 * cosh(u))));
+
+-- The tail on that side as a multiple of the density, whose kernel at u is `top`.
+-- The double-exponential rule integrates it with the same points for counts of any size.
+CREATE OR REPLACE MACRO __eval_beta_ratio(u, a, b, width, top) AS abs(width) / 9 * list_sum(list_transform(
+    list_transform(range(-31, 49), lambda __eval_i: [exp(__eval_i / 9 - exp(-__eval_i / 9)), 1 + exp(-__eval_i / 9)]),
+    lambda __eval_x: __eval_x[1] * __eval_x[2] * exp(__eval_beta_kernel(u + width * __eval_x[1], a, b) - top)
+));
+
+-- The named table with `tail`: the beta distribution function at its columns `u`, `alpha` and `beta`.
+CREATE OR REPLACE MACRO __eval_beta_tail(points) AS TABLE
+SELECT * EXCLUDE (width, top), CASE
+    WHEN isinf(u) THEN (u > 0)::DOUBLE
+    -- Rounding off the last digits makes a tail such as 1 / 4 exact, for a test at just that level.
+    WHEN u IS NOT NULL THEN printf('%.12e', (width > 0)::INTEGER
+        - sign(width) * exp(top - __eval_log_beta(alpha, beta)) * __eval_beta_ratio(u, alpha, beta, width, top))::DOUBLE
+END AS tail
+FROM (
+    SELECT *, CASE WHEN isfinite(u) THEN __eval_beta_width(u, alpha, beta) END AS width, __eval_beta_kernel(u, alpha, beta) AS top
+    FROM query_table(points)
+);
+
+-- The inverse: each distinct `alpha, beta` of the named table, with the `u` whose tail is p.
+-- Newton's method cannot diverge on the log of the tail. Above the median it solves the mirror image.
+CREATE OR REPLACE MACRO __eval_beta_quantiles(shapes, p) AS TABLE
+WITH RECURSIVE __eval_newton AS (
+    SELECT
+        alpha, beta, if(p > 0.5, beta, alpha) AS a, if(p > 0.5, alpha, beta) AS b, __eval_log_beta(alpha, beta) AS log_beta,
+        ln(least(p, 1 - p)) AS target, ln(a / b) - ln(1 + sqrt(-2 * target * (1 / a + 1 / b))) AS u, 1::DOUBLE AS miss, 0 AS step
+    FROM (SELECT DISTINCT alpha, beta FROM query_table(shapes) WHERE alpha > 0 AND beta > 0)
+    UNION ALL
+    SELECT alpha, beta, a, b, log_beta, target, u - (ln(below) - target) * below / density, abs(ln(below) - target), step + 1
+    FROM (
+        SELECT *, exp(top - log_beta) AS density, (width > 0)::INTEGER - sign(width) * density * ratio AS below
+        FROM (
+            SELECT *, __eval_beta_ratio(u, a, b, width, top) AS ratio
+            FROM (
+                SELECT *, __eval_beta_width(u, a, b) AS width, __eval_beta_kernel(u, a, b) AS top
+                FROM __eval_newton WHERE miss > 1e-7 AND step < 20
+            )
+        )
+    )
+)
+SELECT alpha, beta, if(p > 0.5, -u, u) AS u FROM (SELECT alpha, beta, arg_max(u, step) AS u FROM __eval_newton GROUP BY ALL);
+
+-- A t statistic's two-sided p-value is the tail at (ln(degrees / t²), degrees / 2, 1 / 2).
+-- With this many degrees of freedom it is the normal's, to the last digit.
+CREATE OR REPLACE MACRO __eval_normal_degrees() AS 1e30;
+
+CREATE OR REPLACE MACRO __eval_log_odds(yes, "no") AS
+    CASE WHEN yes = 0 THEN '-inf'::DOUBLE WHEN "no" = 0 THEN 'inf'::DOUBLE ELSE ln(yes) - ln("no") END;
+
+-- Each distinct `degrees` of the named table, with the t that has `level` between -t and t.
+CREATE OR REPLACE MACRO __eval_criticals(tests, level) AS TABLE
+WITH __eval_shapes AS (SELECT degrees / 2 AS alpha, 0.5::DOUBLE AS beta FROM query_table(tests))
+SELECT 2 * alpha AS degrees, sqrt(2 * alpha * exp(-u)) AS critical
+FROM __eval_beta_quantiles('__eval_shapes', 1 - __eval_double(level));
+
+-- One row: the normal's critical value, `z`.
+CREATE OR REPLACE MACRO __eval_z(level) AS TABLE
+WITH __eval_normal AS (SELECT __eval_normal_degrees() AS degrees)
+SELECT critical AS z FROM __eval_criticals('__eval_normal', level);
+
+-- The tallies under eval_interval and eval_compare: what each row contributes to a metric.
+
+-- For each proportion, the cells of its numerator and of its denominator. Accuracy and error rate
+-- take any number of classes: every row is positive, and a hit is a prediction of it.
+CREATE OR REPLACE MACRO __eval_proportions() AS MAP {
+    'accuracy': 'tp / tp fn', 'error_rate': 'fn / tp fn', 'recall': 'tp / tp fn', 'specificity': 'tn / tn fp',
+    'fpr': 'fp / tn fp', 'fnr': 'fn / tp fn', 'precision': 'tp / tp fp', 'npv': 'tn / tn fn', 'fdr': 'fp / tp fp',
+    'false_omission_rate': 'fn / tn fn', 'jaccard': 'tp / tp fp fn', 'prevalence': 'tp fn / tp fp fn tn',
+    'predicted_positive_rate': 'tp fp / tp fp fn tn'
+};
+
+-- What is wrong with the options, given the methods that fit the metric.
+CREATE OR REPLACE MACRO __eval_method_fault(metric, method, fitting, metrics) AS CASE
+    WHEN fitting IS NULL THEN concat(
+        'metric := ''', metric, ''' is not known, or needs the bootstrap, which is in Python only; use ', metrics
+    )
+    WHEN method IS NOT NULL AND NOT list_contains(fitting, method::VARCHAR) THEN concat(
+        'method := ''', method, ''' does not fit metric := ''', metric, '''; use ''', array_to_string(fitting, ''' or '''),
+        ''', or ''bootstrap'' in Python'
+    )
+END;
+
+-- Whether two labels are the same class.
+CREATE OR REPLACE MACRO __eval_same(x, y) AS
+    CASE WHEN __eval_is_text(x) THEN x::VARCHAR = y::VARCHAR ELSE TRY_CAST(x AS HUGEINT) = TRY_CAST(y AS HUGEINT) END;
+
+-- The checked rows of one model, `role` 'y_pred', or of two, `role` 'a'.
+CREATE OR REPLACE MACRO __eval_outcome_rows(
+    source, y_true, a, b, role, metric, is_score, is_binary, threshold_a, threshold_b, pos_label, "by", fault, row_fault,
+    tp_cost, fp_cost, fn_cost, tn_cost, costs
+) AS TABLE
+SELECT
+    __eval_key, __eval_kept AS kept, __eval_actual AS positive, __eval_binary AS binarised,
+    __eval_said_a AS said_a, __eval_said_b AS said_b,
+    if(binarised, positive = said_a, __eval_hit_a) AS hit_a, if(binarised, positive = said_b, __eval_hit_b) AS hit_b,
+    if(binarised, __eval_seen_y, NULL) AS seen_y,
+    if(binarised, __eval_seen_a, NULL) AS seen_a, if(binarised, __eval_seen_b, NULL) AS seen_b,
+    __eval_a AS output_a, __eval_b AS output_b, __eval_priced AS priced, __eval_flagged AS flagged, __eval_passed AS passed,
+    CASE WHEN costs IS NOT NULL THEN if(binarised, [positive, said_a, said_b]::INTEGER[]::VARCHAR[], __eval_classes) END AS classes
+FROM (
+    SELECT
+        __eval_key, a AS __eval_a, b AS __eval_b,
+        y_true IS NOT NULL AND a IS NOT NULL AND (b IS NOT NULL OR role <> 'a') AS __eval_kept,
+        is_binary AS __eval_binary, __eval_positive(y_true, pos_label) AS __eval_actual,
+        __eval_flagged(a, threshold_a, pos_label) AND NOT is_score AS __eval_said_a,
+        __eval_flagged(b, threshold_b, pos_label) AND NOT is_score AS __eval_said_b,
+        __eval_same(y_true, a) AS __eval_hit_a, __eval_same(y_true, b) AS __eval_hit_b,
+        __eval_seen(y_true, pos_label) AS __eval_seen_y,
+        CASE WHEN NOT (is_score OR __eval_given(threshold_a)) THEN __eval_seen(a, pos_label) END AS __eval_seen_a,
+        CASE WHEN NOT (is_score OR __eval_given(threshold_b)) THEN __eval_seen(b, pos_label) END AS __eval_seen_b,
+        [__eval_label(y_true), __eval_label(a), __eval_label(b)] AS __eval_classes, __eval_given(fp_cost) AS __eval_priced,
+        __eval_charge(__eval_actual, true, tp_cost, fp_cost, fn_cost, tn_cost) AS __eval_flagged,
+        __eval_charge(__eval_actual, false, tp_cost, fp_cost, fn_cost, tn_cost) AS __eval_passed,
+        coalesce(
+            row_fault,
+            CASE
+                WHEN NOT is_score THEN __eval_prediction_fault(y_true, a, threshold_a, pos_label, NULL, __eval_binary, role)
+                WHEN __eval_given(threshold_a) OR __eval_given(threshold_b) THEN 'threshold does not apply to a metric of scores; leave it out'
+                ELSE __eval_score_fault(y_true, a, pos_label, NULL, if(metric IN ('log_loss', 'brier'), metric, NULL), role)
+            END
+        ) AS __eval_fault
+    FROM __eval_keyed(source, "by", fault)
+)
+WHERE __eval_ok(__eval_fault);
+
+-- One scan's tally of the rows, with `size`, and `kept` for those that every model scored:
+-- `cell_a, cell_b` for proportions; `score_a, score_b` for a ranking; `classes` for a table of costs;
+-- and for other costs and losses `sum_a, sum_b`, with the mean and sum of squares of their difference.
+-- Every group has a row.
+CREATE OR REPLACE MACRO __eval_outcomes(
+    source, y_true, a, b, role, metric, is_score, is_binary, threshold_a, threshold_b, pos_label, "by", fault, row_fault,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL
+) AS TABLE
+WITH __eval_raw AS MATERIALIZED (
+    SELECT
+        __eval_key, seen_y, seen_a, seen_b, kept, actual, binarised, score_a, score_b, flag_a, flag_b, classes, count(*) AS size,
+        sum(value_a) AS sum_a, sum(value_b) AS sum_b, avg(value_a - value_b) AS mean, var_pop(value_a - value_b) * size AS squares
+    FROM (
+        SELECT
+            *, positive OR metric IN ('accuracy', 'error_rate') AS actual,
+            if(metric IN ('auc', 'gini'), output_a, NULL) AS score_a, if(metric IN ('auc', 'gini'), output_b, NULL) AS score_b,
+            CASE WHEN kept THEN CASE
+                WHEN metric = 'log_loss' THEN __eval_log_loss(actual, __eval_double(output_a))
+                WHEN metric = 'brier' THEN __eval_brier(actual, __eval_double(output_a))
+                WHEN metric LIKE '%cost' THEN if(priced, if(said_a, flagged, passed), (NOT hit_a)::DOUBLE)
+            END END AS value_a,
+            CASE WHEN kept THEN CASE
+                WHEN metric = 'log_loss' THEN __eval_log_loss(actual, __eval_double(output_b))
+                WHEN metric = 'brier' THEN __eval_brier(actual, __eval_double(output_b))
+                WHEN metric LIKE '%cost' THEN if(priced, if(said_b, flagged, passed), (NOT hit_b)::DOUBLE)
+            END END AS value_b,
+            if(metric IN ('accuracy', 'error_rate'), hit_a, said_a) AS flag_a,
+            if(metric IN ('accuracy', 'error_rate'), hit_b, said_b) AS flag_b
+        FROM __eval_outcome_rows(
+            source, y_true, a, b, role, metric, is_score, is_binary, threshold_a, threshold_b, pos_label, "by", fault, row_fault,
+            tp_cost, fp_cost, fn_cost, tn_cost, costs
+        )
+    )
+    GROUP BY __eval_key, seen_y, seen_a, seen_b, kept, actual, binarised, score_a, score_b, flag_a, flag_b, classes
+),
+__eval_seen AS (SELECT unnest([seen_y, seen_a, seen_b]) AS label FROM (SELECT DISTINCT seen_y, seen_a, seen_b FROM __eval_raw))
+SELECT
+    t.*, concat(if(actual = flag_a, 't', 'f'), if(flag_a, 'p', 'n')) AS cell_a, concat(if(actual = flag_b, 't', 'f'), if(flag_b, 'p', 'n')) AS cell_b
+FROM __eval_verdict('__eval_seen', source, y_true, pos_label), (
+    FROM __eval_raw UNION ALL BY NAME SELECT 0::BIGINT AS size, false AS kept WHERE __eval_ungrouped("by") = 1
+) t;
+
+-- The named tally with `place`: twice the rows of the other class that score below, plus those that tie.
+CREATE OR REPLACE MACRO __eval_placements(tally) AS TABLE
+SELECT * EXCLUDE (pos, neg), if(
+    actual, 2 * sum(neg) OVER up - sum(neg) OVER tie, 2 * sum(pos) OVER up - sum(pos) OVER tie
+)::BIGINT AS place
+FROM (SELECT *, if(actual, size, 0) AS pos, size - pos AS neg FROM query_table(tally))
+WINDOW
+    up AS (PARTITION BY __eval_key ORDER BY score ASC RANGE UNBOUNDED PRECEDING),
+    tie AS (PARTITION BY __eval_key ORDER BY score ASC RANGE CURRENT ROW);
+
+-- DeLong's estimates from `place_a` and `place_b`, which is 0 for one model. The sums are exact.
+CREATE OR REPLACE MACRO __eval_delong(placed, metric) AS TABLE
+SELECT
+    __eval_key, if(metric = 'gini', 2, 1) AS scale, scale * __eval_ratio(a, pairs) - (scale - 1) AS estimate_a,
+    scale * __eval_ratio(b, pairs) - (scale - 1) AS estimate_b, scale * __eval_ratio(a - b, pairs) AS difference,
+    scale * __eval_ratio(sqrt(spread), pairs) AS std_error
+FROM (
+    SELECT
+        __eval_key, if(count(*) = 2, 2 * product(size), 0) AS pairs, max(a) FILTER (actual) AS a, max(b) FILTER (actual) AS b,
+        CASE WHEN min(size) > 1 THEN sum(__eval_ratio(size * squares - (c.a - c.b) * (c.a - c.b), size - 1)) END AS spread
+    FROM (
+        SELECT
+            __eval_key, actual, sum(p.size) AS size, sum(p.size * place_a) AS a, sum(p.size * place_b) AS b,
+            sum(p.size::HUGEINT * ((place_a - place_b) * (place_a - place_b))) AS squares
+        FROM query_table(placed) p GROUP BY __eval_key, actual
+    ) c
+    GROUP BY __eval_key
+);
+
+-- A metric with its confidence interval.
+
+CREATE OR REPLACE MACRO __eval_level_fault(level) AS __eval_range_fault('level', level, 0, 1, '()');
+
+-- least() and greatest() would hide a NULL.
+CREATE OR REPLACE MACRO __eval_clip(x, low, high) AS CASE WHEN x < low THEN low WHEN x > high THEN high ELSE x END;
+
+-- How far Wilson's lower limit lies below the rate; 1 - rate gives the upper's rise.
+CREATE OR REPLACE MACRO __eval_wilson_drop(rate, total, z) AS
+    (z * z * (rate - 0.5) + z * sqrt(total * rate * (1 - rate) + z * z / 4)) / (total + z * z);
+
+-- How far Newcombe's lower limit lies below a - b; swapping them gives the rise.
+CREATE OR REPLACE MACRO __eval_newcombe_drop(rate_a, n_a, rate_b, n_b, z) AS
+    sqrt(__eval_wilson_drop(rate_a, n_a, z) ** 2 + __eval_wilson_drop(1 - rate_b, n_b, z) ** 2);
+
+-- Each group's n and n_dropped, and for a proportion its numerators, `total` and `discordant` rows.
+CREATE OR REPLACE MACRO __eval_shares(tally, metric) AS TABLE
+SELECT
+    __eval_key, name, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
+    nullif(sum(size) FILTER (among), 0)::DOUBLE AS total,
+    __eval_total(size, among AND contains(parts[1], cell_a))::DOUBLE AS count_a,
+    __eval_total(size, among AND contains(parts[1], cell_b))::DOUBLE AS count_b,
+    __eval_total(size, among AND cell_a <> cell_b)::DOUBLE AS discordant
+FROM (
+    SELECT *, __eval_canonical(metric) AS name, split(__eval_proportions()[name], '/') AS parts, kept AND contains(parts[2], cell_a) AS among
+    FROM query_table(tally)
+)
+GROUP BY __eval_key, name;
+
+CREATE OR REPLACE MACRO eval_interval(
+    source, y_true, y_pred, metric := 'error_rate', method := NULL, level := 0.95,
+    threshold := NULL, pos_label := NULL, "by" := NULL, weight := NULL
+) AS TABLE
+WITH __eval_tally AS MATERIALIZED (
+    FROM __eval_outcomes(
+        source, y_true, y_pred, NULL, 'y_pred', metric, metric IN ('auc', 'gini'),
+        metric NOT IN ('accuracy', 'error_rate') OR __eval_given(threshold) OR pos_label IS NOT NULL, threshold, NULL, pos_label, "by",
+        coalesce(__eval_level_fault(level), __eval_method_fault(metric, method, CASE
+            WHEN metric IN ('auc', 'gini') THEN ['delong']
+            WHEN map_contains(__eval_proportions(), __eval_canonical(metric)) THEN ['wilson', 'normal', 'exact']
+        END, 'auc, gini, ' || array_to_string(map_keys(__eval_proportions()), ', '))),
+        CASE WHEN __eval_given(weight) THEN 'only method ''bootstrap'' takes weight, and it is in Python only' END
+    )
+),
+__eval_scored AS (SELECT __eval_key, actual, size, score_a AS score FROM __eval_tally WHERE kept AND metric IN ('auc', 'gini')),
+__eval_placed AS (SELECT *, place AS place_a, 0 AS place_b FROM __eval_placements('__eval_scored')),
+__eval_estimates AS MATERIALIZED (
+    SELECT
+        s.*, coalesce(method, if(name IN ('auc', 'gini'), 'delong', 'wilson')) AS chosen,
+        coalesce(count_a / total, estimate_a) AS estimate, coalesce(sqrt(estimate * (1 - estimate) / total), d.std_error) AS std_error
+    FROM __eval_shares('__eval_tally', metric) s
+    LEFT JOIN __eval_delong('__eval_placed', metric) d ON s.__eval_key IS NOT DISTINCT FROM d.__eval_key
+),
+-- Clopper and Pearson's upper limit is 1 less the lower limit of the rows not counted.
+__eval_shapes AS (
+    SELECT unnest([count_a, total - count_a]) AS alpha, total - alpha + 1 AS beta FROM __eval_estimates WHERE method = 'exact'
+),
+__eval_exact AS MATERIALIZED (FROM __eval_beta_quantiles('__eval_shapes', (1 - __eval_double(level)) / 2)),
+__eval_limits AS (
+    SELECT e.*, CASE chosen
+        WHEN 'wilson' THEN [estimate - __eval_wilson_drop(estimate, total, z), estimate + __eval_wilson_drop(1 - estimate, total, z)]
+        WHEN 'exact' THEN CASE WHEN total > 0 THEN [coalesce(1 / (1 + exp(-low.u)), 0), coalesce(1 / (1 + exp(high.u)), 1)] END
+        ELSE [estimate - z * std_error, estimate + z * std_error]
+    END AS limits
+    FROM __eval_estimates e CROSS JOIN __eval_z(level)
+    LEFT JOIN __eval_exact low ON low.alpha = count_a AND low.beta = total - count_a + 1
+    LEFT JOIN __eval_exact high ON high.alpha = total - count_a AND high.beta = count_a + 1
+),
+__eval_result AS (
+    SELECT
+        __eval_key, 0 AS __eval_order, name AS metric, n, n_dropped, estimate, std_error,
+        __eval_clip(limits[1], if(name = 'gini', -1, 0), 1) AS ci_low, __eval_clip(limits[2], -1, 1) AS ci_high, chosen AS method
+    FROM __eval_limits
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_interval IS 'A proportion or the AUC with its confidence interval: wilson, normal, exact or delong.';
+
+-- Whether two models differ on the same rows.
+
+CREATE OR REPLACE MACRO __eval_test_fault(level, adjust) AS
+    coalesce(__eval_level_fault(level), CASE WHEN adjust IS NOT NULL THEN __eval_choice_fault('adjust', adjust, ['holm']) END);
+
+-- The named table of `estimate_a, estimate_b, difference, std_error` with `statistic`: 0 for identical
+-- models and NULL for x / 0. A spread within `dust` is the rounding of the subtraction.
+CREATE OR REPLACE MACRO __eval_standardised(estimates) AS TABLE
+SELECT *, CASE WHEN std_error > dust THEN difference / std_error WHEN std_error <= dust AND abs(difference) <= dust THEN 0 END AS statistic
+FROM (SELECT *, 1e-14 * (abs(estimate_a) + abs(estimate_b)) AS dust FROM query_table(estimates));
+
+-- The result of every comparison. Besides the result's own columns, `tests` has `degrees`, `span` and
+-- `direction`; the limits as `centre - critical * drop` and `centre + critical * rise`; and for an
+-- exact test `larger` and `smaller`, the two kinds of disagreement.
+CREATE OR REPLACE MACRO __eval_comparison(tests, level, adjust, "by") AS TABLE
+WITH __eval_points AS (
+    SELECT
+        *, coalesce(larger, degrees / 2) AS alpha, coalesce(smaller + 1, 0.5) AS beta, CASE
+            WHEN larger IS NOT NULL THEN if(larger = 0, 'inf'::DOUBLE, 0)
+            WHEN std_error IS NOT NULL THEN __eval_log_odds(degrees, coalesce(statistic ** 2, 'inf'::DOUBLE))
+        END AS u
+    FROM query_table(tests)
+),
+__eval_stepped AS (
+    SELECT
+        *, __eval_clip(if(larger IS NULL, 1, 2) * tail, 0, 1) AS p_value,
+        p_value * (count(p_value) OVER () + 1 - rank() OVER (ORDER BY p_value ASC NULLS LAST)) AS stepped
+    FROM __eval_beta_tail('__eval_points')
+),
+__eval_adjusted AS (
+    SELECT *, if(adjust IS NULL OR p_value IS NULL, p_value, least(max(stepped) OVER (ORDER BY p_value ASC NULLS LAST), 1)) AS p_adjusted
+    FROM __eval_stepped
+),
+__eval_result AS (
+    SELECT
+        __eval_key, 0 AS __eval_order, name AS metric, n, n_dropped, estimate_a, estimate_b, difference, std_error,
+        __eval_clip(centre - critical * "drop", -span, span) AS ci_low, __eval_clip(centre + critical * rise, -span, span) AS ci_high,
+        statistic, p_value, p_adjusted,
+        CASE WHEN p_adjusted < 1 - __eval_double(level) THEN CASE sign(direction * difference) WHEN 1 THEN 'a' WHEN -1 THEN 'b' END END AS better,
+        chosen AS method
+    FROM __eval_adjusted LEFT JOIN __eval_criticals(tests, level) USING (degrees)
+)
+FROM __eval_finish('__eval_result', "by");
+
+-- The paired t-test's estimates from the named tally, whose `classes` are priced by the table `costs`.
+CREATE OR REPLACE MACRO __eval_paired_means(tally, costs, pos_label) AS TABLE
+WITH __eval_table AS MATERIALIZED (FROM __eval_prices(costs, tally, pos_label)),
+__eval_charged AS (
+    SELECT
+        __eval_key, size, classes,
+        coalesce(a.price, if(classes[1] = classes[2], 0, NULL)) AS price_a, coalesce(b.price, if(classes[1] = classes[3], 0, NULL)) AS price_b,
+        coalesce(size * price_a, sum_a) AS total_a, coalesce(size * price_b, sum_b) AS total_b,
+        coalesce(price_a - price_b, mean) AS gap, if(costs IS NULL, squares, 0) AS within
+    FROM (FROM query_table(tally) WHERE kept AND mean IS NOT NULL)
+    LEFT JOIN __eval_table a ON classes[1] = a.actual AND classes[2] = a.predicted
+    LEFT JOIN __eval_table b ON classes[1] = b.actual AND classes[3] = b.predicted
+)
+SELECT
+    __eval_key, sum(total_a) / sum(size) AS estimate_a, sum(total_b) / sum(size) AS estimate_b, min(overall) AS difference,
+    sqrt(__eval_ratio(sum(within + size * (gap - overall) ** 2), sum(size) * (sum(size) - 1))) AS std_error
+FROM (
+    SELECT *, sum(size * gap) OVER whole / sum(size) OVER whole AS overall FROM __eval_charged
+    WHERE __eval_ok(CASE WHEN costs IS NOT NULL AND price_a + price_b IS NULL THEN concat(
+        'costs has no cell for actual ''', classes[1], ''', predicted ''', classes[if(price_a IS NULL, 2, 3)], ''', which occurs; add its cost'
+    ) END)
+    WINDOW whole AS (PARTITION BY __eval_key)
+)
+GROUP BY __eval_key;
+
+CREATE OR REPLACE MACRO __eval_compare_method(metric) AS CASE
+    WHEN metric IN ('auc', 'gini') THEN 'delong'
+    WHEN metric IN ('mean_cost', 'total_cost', 'log_loss', 'brier') THEN 'paired'
+    WHEN __eval_canonical(metric) IN ('error_rate', 'accuracy', 'recall', 'specificity', 'fpr', 'fnr') THEN 'mcnemar'
+END;
+
+-- The tally of two models, each with its own threshold, after the checks that the second one adds.
+CREATE OR REPLACE MACRO __eval_rivals(
+    source, y_true, a, b, metric, is_score, is_binary, threshold_a, threshold_b, pos_label, "by", fault, row_fault,
+    tp_cost, fp_cost, fn_cost, tn_cost, costs
+) AS TABLE
+FROM __eval_outcomes(
+    source, y_true, a, b, 'a', metric, is_score, is_binary, threshold_a, threshold_b, pos_label, "by", fault,
+    coalesce(
+        row_fault,
+        CASE
+            WHEN metric NOT LIKE '%cost' AND (costs IS NOT NULL OR __eval_given(fp_cost))
+                THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
+            WHEN costs IS NOT NULL AND __eval_given(fp_cost) THEN 'costs replaces tp_cost, fp_cost, fn_cost and tn_cost; pass one kind'
+        END,
+        __eval_costs_fault(CASE WHEN __eval_kept THEN __eval_actual END, tp_cost, fp_cost, fn_cost, tn_cost),
+        CASE
+            WHEN is_score THEN __eval_score_fault(y_true, b, pos_label, NULL, if(metric IN ('log_loss', 'brier'), metric, NULL), 'b')
+            ELSE __eval_prediction_fault(y_true, b, threshold_b, pos_label, NULL, __eval_binary, 'b')
+        END
+    ),
+    tp_cost, fp_cost, fn_cost, tn_cost, costs
+);
+
+CREATE OR REPLACE MACRO eval_compare(
+    source, y_true, a, b, metric := 'error_rate', method := NULL, level := 0.95, adjust := NULL,
+    threshold := NULL, threshold_a := NULL, threshold_b := NULL, pos_label := NULL, "by" := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL, weight := NULL
+) AS TABLE
+WITH __eval_tally AS MATERIALIZED (
+    FROM __eval_rivals(
+        source, y_true, a, b, metric, metric IN ('auc', 'gini', 'log_loss', 'brier'),
+        metric NOT IN ('accuracy', 'error_rate', 'mean_cost', 'total_cost') OR pos_label IS NOT NULL
+            OR __eval_given(threshold) OR __eval_given(threshold_a) OR __eval_given(threshold_b) OR __eval_given(fp_cost),
+        if(__eval_given(threshold_a), threshold_a, threshold), if(__eval_given(threshold_b), threshold_b, threshold), pos_label, "by",
+        coalesce(__eval_test_fault(level, adjust), __eval_method_fault(
+            metric, method, split(__eval_compare_method(metric), ' '),
+            'error_rate, accuracy, recall, specificity, fpr, fnr, auc, gini, mean_cost, total_cost, log_loss, brier'
+        )),
+        CASE WHEN __eval_given(weight) THEN 'only method ''bootstrap'' takes weight, and it is in Python only' END,
+        tp_cost, fp_cost, fn_cost, tn_cost, costs
+    )
+),
+__eval_first AS (SELECT __eval_key, actual, size, score_a AS score, score_b FROM __eval_tally WHERE kept AND metric IN ('auc', 'gini')),
+__eval_second AS (SELECT __eval_key, actual, size, score_b AS score, place AS place_a FROM __eval_placements('__eval_first')),
+__eval_placed AS (SELECT *, place AS place_b FROM __eval_placements('__eval_second')),
+__eval_estimates AS (
+    SELECT
+        s.*, __eval_compare_method(metric) AS chosen, if(name = 'total_cost', n, 1) AS times, count_a - count_b AS lead,
+        coalesce(count_a / total, times * e.estimate_a) AS estimate_a, coalesce(count_b / total, times * e.estimate_b) AS estimate_b,
+        coalesce(lead / total, times * e.difference) AS difference,
+        coalesce(sqrt(greatest(discordant - lead ** 2 / total, 0)) / total, times * e.std_error) AS std_error
+    FROM __eval_shares('__eval_tally', metric) s
+    LEFT JOIN (FROM __eval_delong('__eval_placed', metric) UNION ALL BY NAME FROM __eval_paired_means('__eval_tally', costs, pos_label)) e
+        ON s.__eval_key IS NOT DISTINCT FROM e.__eval_key
+),
+-- Only a proportion has a `total`. Its test is McNemar's, and its interval Bonett and Price's.
+__eval_tests AS MATERIALIZED (
+    SELECT
+        * REPLACE (if(total > 0, coalesce(__eval_ratio(lead, sqrt(discordant)), 0), statistic) AS statistic),
+        if(total > 0, (discordant + abs(lead)) / 2, NULL) AS larger, discordant - larger AS smaller,
+        coalesce(lead / (total + 2), difference) AS centre,
+        coalesce(sqrt(discordant + 2 - lead ** 2 / (total + 2)) / (total + 2), std_error) AS rise, rise AS "drop",
+        if(chosen = 'paired', n - 1, __eval_normal_degrees()) AS degrees, __eval_direction(name) AS direction,
+        CASE WHEN name = 'gini' THEN 2 WHEN name IN ('mean_cost', 'total_cost', 'log_loss') THEN 'inf'::DOUBLE ELSE 1 END AS span
+    FROM __eval_standardised('__eval_estimates')
+)
+FROM __eval_comparison('__eval_tests', level, adjust, "by");
+COMMENT ON MACRO TABLE eval_compare IS 'Whether two models differ on the same rows, by McNemar''s, DeLong''s or the paired t-test.';
+
+-- Comparing results that are already summarised: two rates, or a result per fold.
+
+CREATE OR REPLACE MACRO eval_compare_rates(rate_a, n_a, rate_b, n_b, method := 'newcombe', higher_is_better := false, level := 0.95) AS TABLE
+WITH __eval_rates AS (
+    SELECT
+        __eval_double(rate_a) AS estimate_a, __eval_double(rate_b) AS estimate_b,
+        TRY_CAST(n_a AS DOUBLE) AS size_a, TRY_CAST(n_b AS DOUBLE) AS size_b
+),
+__eval_estimates AS (
+    SELECT *, estimate_a - estimate_b AS difference, sqrt(estimate_a * (1 - estimate_a) / size_a + estimate_b * (1 - estimate_b) / size_b) AS std_error
+    FROM query_table(__eval_source('__eval_rates', coalesce(
+        __eval_range_fault('rate_a', rate_a, 0, 1, '[]'), __eval_whole_fault('n_a', n_a, 1, 9007199254740992),
+        __eval_range_fault('rate_b', rate_b, 0, 1, '[]'), __eval_whole_fault('n_b', n_b, 1, 9007199254740992),
+        __eval_choice_fault('method', method, ['newcombe', 'normal']),
+        __eval_flag_fault('higher_is_better', higher_is_better), __eval_level_fault(level)
+    )))
+),
+-- Newcombe's statistic is the z at which the interval just reaches zero, found by halving its log.
+__eval_touching AS (
+    SELECT *, sign(difference) * exp(list_reduce(
+        range(60)::DOUBLE[],
+        lambda __eval_log, __eval_i: __eval_log + 64 / 2 ** __eval_i * sign(abs(difference) - __eval_newcombe_drop(
+            greatest(estimate_a, estimate_b), if(difference > 0, size_a, size_b),
+            least(estimate_a, estimate_b), if(difference > 0, size_b, size_a), exp(__eval_log)
+        ))
+    )) AS touching
+    FROM __eval_standardised('__eval_estimates')
+),
+__eval_tests AS MATERIALIZED (
+    SELECT
+        * REPLACE (if(method = 'normal', statistic, touching) AS statistic),
+        {__eval_all: true} AS __eval_key, 'rate' AS name, (size_a + size_b)::BIGINT AS n, 0::BIGINT AS n_dropped, method AS chosen, difference AS centre,
+        if(method = 'normal', std_error, __eval_newcombe_drop(estimate_a, size_a, estimate_b, size_b, z) / z) AS "drop",
+        if(method = 'normal', std_error, __eval_newcombe_drop(estimate_b, size_b, estimate_a, size_a, z) / z) AS rise,
+        NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller, __eval_normal_degrees() AS degrees, 1 AS span, if(higher_is_better, 1, -1) AS direction
+    FROM __eval_touching, __eval_z(level)
+)
+FROM __eval_comparison('__eval_tests', level, NULL, NULL);
+COMMENT ON MACRO TABLE eval_compare_rates IS 'Whether two rates, measured on separate test sets, differ.';
+
+CREATE OR REPLACE MACRO eval_compare_folds(
+    source, a, b, higher_is_better := NULL, test_fraction := NULL, method := 'corrected', level := 0.95, adjust := NULL, "by" := NULL
+) AS TABLE
+WITH __eval_folds AS (
+    SELECT __eval_key, __eval_double(a) AS value_a, __eval_double(b) AS value_b
+    FROM __eval_keyed(source, "by", coalesce(
+        __eval_flag_fault('higher_is_better', higher_is_better), __eval_choice_fault('method', method, ['corrected', 'paired']),
+        __eval_test_fault(level, adjust),
+        CASE
+            WHEN test_fraction IS NOT NULL THEN __eval_range_fault('test_fraction', test_fraction, 0, 1, '()')
+            WHEN method = 'corrected' THEN 'method := ''corrected'' needs test_fraction; pass 1 / k for k-fold, or method := ''paired'''
+        END
+    ))
+    WHERE __eval_ok(coalesce(__eval_number_fault('a', a), __eval_number_fault('b', b), CASE
+        WHEN isinf(TRY_CAST(a AS DOUBLE)) THEN __eval_column('a', a) WHEN isinf(TRY_CAST(b AS DOUBLE)) THEN __eval_column('b', b)
+    END || ' holds an infinite value; make it null to leave the fold out'))
+),
+__eval_means AS (
+    SELECT
+        __eval_key, count(gap) AS n, count(*) - n AS n_dropped, avg(gap) AS difference, var_samp(gap) AS variance,
+        avg(value_a) FILTER (gap IS NOT NULL) AS estimate_a, avg(value_b) FILTER (gap IS NOT NULL) AS estimate_b
+    FROM (SELECT *, value_a - value_b AS gap FROM __eval_folds)
+    GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
+),
+__eval_estimates AS (
+    SELECT *, if(method = 'corrected', __eval_double(test_fraction), 0) AS fraction, sqrt(variance * (1 / n + fraction / (1 - fraction))) AS std_error
+    FROM __eval_means
+),
+__eval_tests AS MATERIALIZED (
+    SELECT
+        *, 'mean' AS name, method AS chosen, difference AS centre, std_error AS "drop", std_error AS rise,
+        NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller, n - 1.0::DOUBLE AS degrees, 'inf'::DOUBLE AS span, if(higher_is_better, 1, -1) AS direction
+    FROM __eval_standardised('__eval_estimates')
+    QUALIFY __eval_ok(CASE WHEN min(n) OVER () < 2 THEN concat(
+        'found ', min(n) OVER (), ' fold(s) with both results, and the test needs at least two folds in each group; ',
+        'for one test set, use eval_compare on its rows'
+    ) END)
+)
+FROM __eval_comparison('__eval_tests', level, adjust, "by");
+COMMENT ON MACRO TABLE eval_compare_folds IS 'Whether two learners differ, from a row per fold, by the corrected or the plain paired t-test.';
+
+-- Whether a model beats the majority class, and whether it underfits or overfits.
+
+-- From the named cells: `total, correct, majority, majority_class, matches`, and the p-value as `tail`.
+CREATE OR REPLACE MACRO __eval_against_majority(cells) AS TABLE
+WITH __eval_classes AS (
+    SELECT __eval_key, label, sum(support)::DOUBLE AS support, sum(hits) AS hits, sum(chosen) AS chosen
+    FROM (
+        SELECT
+            __eval_key, unnest([actual, predicted]) AS label, unnest([amount, 0]) AS support, unnest([0, amount]) AS chosen,
+            if(actual = predicted, support, 0) AS hits
+        FROM query_table(cells) WHERE amount > 0
+    )
+    GROUP BY __eval_key, label
+),
+__eval_points AS (
+    SELECT
+        __eval_key, sum(support) AS total, sum(hits)::DOUBLE AS correct, max(support) AS majority,
+        first(label ORDER BY support DESC, label ASC) AS majority_class, sum(support * chosen) AS matches,
+        correct AS alpha, total - correct + 1 AS beta, if(correct = 0, 'inf'::DOUBLE, __eval_log_odds(majority, total - majority)) AS u
+    FROM __eval_classes GROUP BY __eval_key
+)
+FROM __eval_beta_tail('__eval_points');
+
+CREATE OR REPLACE MACRO eval_baseline(source, y_true, y_pred, level := 0.95, threshold := NULL, pos_label := NULL, "by" := NULL) AS TABLE
+WITH __eval_tally AS MATERIALIZED (
+    FROM __eval_cells(source, y_true, y_pred, threshold, pos_label, NULL, "by", false, fault := __eval_level_fault(level))
+),
+__eval_result AS (
+    SELECT
+        s.__eval_key, 0 AS __eval_order, n, n_dropped, correct / total AS accuracy, majority_class, majority / total AS baseline_accuracy,
+        matches / (total * total) AS chance_accuracy, tail AS p_value, tail < 1 - __eval_double(level) AS beats_baseline
+    FROM (SELECT __eval_key, sum(n)::BIGINT AS n, sum(n_dropped)::BIGINT AS n_dropped FROM __eval_tally GROUP BY __eval_key) s
+    LEFT JOIN __eval_against_majority('__eval_tally') m ON s.__eval_key IS NOT DISTINCT FROM m.__eval_key
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_baseline IS 'Whether the predictions are more accurate than always naming the most common class.';
+
+CREATE OR REPLACE MACRO eval_fit_check(
+    source, y_true, y_pred, split := NULL, train := 'train', test := 'test', tolerance := 0.02, level := 0.95,
+    threshold := NULL, pos_label := NULL, "by" := NULL
+) AS TABLE
+WITH __eval_tally AS MATERIALIZED (
+    SELECT
+        __eval_key, actual, predicted, seen, extra AS side, count(*) AS amount, actual IS NOT NULL AND predicted IS NOT NULL AS kept,
+        __eval_positive(side, train) AS in_train, __eval_positive(side, test) AS in_test
+    FROM __eval_prediction_rows(
+        source, y_true, y_pred, threshold, pos_label, NULL, "by", false,
+        fault := coalesce(
+            __eval_level_fault(level), __eval_range_fault('tolerance', tolerance, 0, 1, '[]'),
+            CASE WHEN coalesce(train::VARCHAR = test::VARCHAR, true) THEN 'train and test must be two different values' END
+        ),
+        row_fault := __eval_quoted_fault('split', split),
+        -- A default cannot name a column, so the one called split is looked up.
+        extra := struct_extract(
+            struct_pack(__eval_split := split, *COLUMNS(lambda __eval_name: __eval_name IN ('split', '__eval_key'))),
+            if(__eval_given(split), '__eval_split', 'split')
+        )
+    )
+    GROUP BY __eval_key, actual, predicted, seen, extra
+),
+__eval_seen AS (SELECT unnest([seen.y, seen.p]) AS label FROM __eval_tally),
+__eval_training AS (FROM __eval_tally WHERE kept AND in_train),
+__eval_sizes AS (
+    SELECT
+        __eval_key, __eval_total(amount, kept AND (in_train OR in_test)) AS n,
+        __eval_total(amount, side IS NULL OR NOT kept AND (in_train OR in_test)) AS n_dropped,
+        sum(amount) FILTER (kept AND in_test)::DOUBLE AS tested,
+        __eval_total(amount, in_test AND actual IS NOT DISTINCT FROM predicted AND kept) AS hits
+    FROM __eval_tally
+    GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
+),
+__eval_result AS (
+    SELECT
+        s.__eval_key, 0 AS __eval_order, n, n_dropped, (total - correct) / total AS train_error, (tested - hits) / tested AS test_error,
+        (total - majority) / total AS baseline_error, test_error - train_error AS gap,
+        gap - __eval_newcombe_drop(test_error, tested, train_error, total, z) AS ci_low,
+        gap + __eval_newcombe_drop(train_error, total, test_error, tested, z) AS ci_high,
+        CASE
+            WHEN tail >= 1 - __eval_double(level) THEN 'underfit'
+            WHEN ci_low > __eval_double(tolerance) THEN 'overfit' WHEN ci_low IS NOT NULL THEN 'ok'
+        END AS verdict
+    FROM __eval_verdict('__eval_seen', source, y_true, pos_label), __eval_z(level), (
+        SELECT true AS __eval_both_sides
+        FROM (SELECT bool_or(in_train) AS has_train, bool_or(in_test) AS has_test, list_sort(list(DISTINCT side::VARCHAR)) AS sides FROM __eval_tally WHERE side IS NOT NULL)
+        WHERE __eval_ok(CASE
+            WHEN list_contains(sides, 'nan') AND NOT __eval_is_text(train) THEN 'split column holds NaN; make it null'
+            WHEN len(sides) > 0 AND NOT coalesce(has_train AND has_test, false) THEN concat(
+                if(has_train, 'test := ' || __eval_show(test), 'train := ' || __eval_show(train)), ' does not occur in the split column, which holds ''',
+                array_to_string(sides[:10], ''', '''), '''; the check needs predictions for training and test rows'
+            )
+        END)
+    ), __eval_sizes s
+    LEFT JOIN __eval_against_majority('__eval_training') m ON s.__eval_key IS NOT DISTINCT FROM m.__eval_key
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_fit_check IS 'Training and test error beside the baseline, with a verdict: underfit, overfit or ok.';
+
+-- What to expect of a test set before there is one.
+
+CREATE OR REPLACE MACRO eval_error_distribution(n, error_rate) AS TABLE
+WITH __eval_given AS (SELECT TRY_CAST(n AS DOUBLE) AS size, __eval_double(error_rate) AS rate),
+__eval_counts AS (
+    SELECT *, unnest(range(size::BIGINT + 1)) AS errors, size * rate * (1 - rate) AS variance
+    FROM query_table(__eval_source('__eval_given', coalesce(
+        __eval_whole_fault('n', n, 1), __eval_range_fault('error_rate', error_rate, 0, 1, '[]')
+    )))
+)
+SELECT
+    errors,
+    CASE WHEN variance = 0 THEN (errors = size * rate)::DOUBLE ELSE exp(
+        __eval_beta_kernel(ln(rate / (1 - rate)), errors, size - errors) - __eval_log_beta(errors + 1, size - errors + 1)
+    ) / (size + 1) END AS probability,
+    least(sum(probability) OVER (ORDER BY errors ASC ROWS UNBOUNDED PRECEDING), 1) AS cumulative,
+    exp(-((errors - size * rate) ** 2) / (2 * variance)) / nullif(sqrt(2 * pi() * variance), 0) AS normal_approximation
+FROM __eval_counts ORDER BY errors ASC;
+COMMENT ON MACRO TABLE eval_error_distribution IS 'The chance of each number of errors in n independent test rows.';
+
+CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95) AS TABLE
+WITH __eval_given AS (SELECT __eval_double(error_rate) AS rate, __eval_double(margin) AS reach)
+SELECT ceil(rate * (1 - rate) * (z / reach) ** 2)::BIGINT AS sample_size
+FROM query_table(__eval_source('__eval_given', coalesce(
+    __eval_range_fault('error_rate', error_rate, 0, 1, '()'), __eval_range_fault('margin', margin, 0, 1, '()'), __eval_level_fault(level)
+))), __eval_z(level);
+COMMENT ON MACRO TABLE eval_sample_size IS 'The test rows that the normal interval needs to be within margin of error_rate.';
+
+CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95) AS (FROM eval_sample_size(error_rate, margin, level));
+COMMENT ON MACRO eval_sample_size IS 'The test rows that the normal interval needs, as one number, for constant arguments.';
+
+-- Holding any result to bounds, for a release check.
+
+CREATE OR REPLACE MACRO eval_gate(source, at_least := NULL, at_most := NULL, strict := false, "by" := NULL) AS TABLE
+WITH __eval_rows AS (
+    -- Through text, any column can be looked up by name, and a FLOAT of 0.7 meets that bound.
+    -- Joining to one row leaves an empty table with a row of NULLs, which fails.
+    SELECT __eval_key, __eval_row, struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_row, __eval_one)))::MAP(VARCHAR, VARCHAR) AS texts
+    FROM (SELECT 1 AS __eval_one) LEFT JOIN (
+        SELECT *, row_number() OVER () AS __eval_row FROM __eval_keyed(source, "by", CASE
+            WHEN NOT regexp_full_match(typeof(at_least) || ';' || typeof(at_most), '(?s)(((STRUCT|MAP).*|"NULL");?){2}')
+                THEN 'at_least and at_most each take a mapping such as {''recall'': 0.8}'
+            WHEN len(__eval_bounds(at_least)) + len(__eval_bounds(at_most)) = 0
+                THEN 'gate has no bounds; pass at_least := or at_most :=, such as {''recall'': 0.8}'
+            ELSE __eval_flag_fault('strict', strict)
+        END)
+    ) ON true
+),
+__eval_limits AS (
+    SELECT bound, unnest(map_keys(given)) AS name, unnest(map_values(given)) AS limit_text, unnest(range(cardinality(given)::BIGINT)) AS place
+    FROM (VALUES ('at_least', TRY_CAST(at_least AS MAP(VARCHAR, VARCHAR))), ('at_most', TRY_CAST(at_most AS MAP(VARCHAR, VARCHAR)))) b(bound, given)
+),
+__eval_read AS (
+    SELECT
+        *, if(map_contains(texts, name), name, __eval_canonical(name)) AS metric, texts[metric] AS text,
+        TRY_CAST(replace(replace(text, 'true', '1'), 'false', '0') AS DOUBLE) AS value,
+        TRY_CAST(replace(replace(limit_text, 'true', '1'), 'false', '0') AS DOUBLE) AS limit_value,
+        -- A sum of weights or costs that meets its bound may round to just beyond it.
+        if(isinf(limit_value), 0, 1e-12 * abs(limit_value)) AS slack,
+        coalesce(if(bound = 'at_least', value >= limit_value - slack, value <= limit_value + slack), false) AS passed
+    FROM __eval_rows, __eval_limits
+),
+__eval_result AS (
+    SELECT __eval_key, (__eval_row, bound, place) AS __eval_order, metric, value, bound, limit_value, passed
+    FROM __eval_read
+    -- The window makes every row's check run, whichever rows the caller keeps.
+    QUALIFY __eval_ok(min(CASE
+        WHEN NOT map_contains(texts, metric)
+            THEN concat(bound, ' column ''', name, ''' is not in the table; pass one of ', array_to_string(map_keys(texts), ', '))
+        WHEN coalesce(isnan(limit_value), true) THEN concat(bound, '[''', name, '''] := ', limit_text, ' is out of range; pass a number')
+        WHEN isnan(value) THEN concat(bound, ' column ''', metric, ''' holds NaN; replace it')
+        WHEN value IS NULL AND text IS NOT NULL THEN concat(bound, ' column ''', metric, ''' holds ''', text, ''', not a number')
+        WHEN strict AND NOT passed THEN concat(
+            'the gate failed: ', metric, ' is ', coalesce(text, 'null'), ', not ', replace(bound, '_', ' '), ' ', limit_text,
+            ' ' || replace(__eval_key::VARCHAR, ', ''__eval_all'': true', '')
+        )
+    END) OVER ())
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_gate IS 'Each row of a result against at_least and at_most. A NULL or an empty table fails; strict raises.';
+
 -- The hash behind every split. It is frozen: docs/hash.md defines it, and tests pin its values.
 -- A word is a BIGINT below 2^32. The multipliers are below 2^31, so no product overflows.
 
@@ -1655,18 +2370,14 @@ END));
 -- among CTEs with query_table(if(...)), so that only one is planned. A caller's expression cannot
 -- be bound there, so whether `stratify` and `groups` were given travels in the rows.
 
-CREATE OR REPLACE MACRO __eval_key_names(key) AS CASE
-    WHEN typeof(key) = 'VARCHAR' THEN [key::VARCHAR]
-    WHEN len(TRY_CAST(key AS VARCHAR[])) > 0 THEN TRY_CAST(key AS VARCHAR[])
-    ELSE ['__eval_position']
-END;
+CREATE OR REPLACE MACRO __eval_has_key(key) AS len(__eval_names(key)) > 0;
 
-CREATE OR REPLACE MACRO __eval_keyed(key) AS __eval_key_names(key) <> ['__eval_position'];
+CREATE OR REPLACE MACRO __eval_key_names(key) AS
+    CASE WHEN __eval_has_key(key) THEN __eval_names(key) ELSE ['__eval_position'] END;
 
-CREATE OR REPLACE MACRO __eval_flag_fault(option, x) AS CASE WHEN typeof(x) <> 'BOOLEAN' OR x IS NULL
-    THEN concat(option, ' := ', __eval_show(x), ' is not known; use true or false') END;
-
-CREATE OR REPLACE MACRO __eval_split_fault(repeats, validation, stable, seed) AS coalesce(
+CREATE OR REPLACE MACRO __eval_split_fault(repeats, validation, stable, key, seed) AS coalesce(
+    CASE WHEN typeof(key) NOT IN ('VARCHAR', 'VARCHAR[]') AND key::VARCHAR <> '[]'
+        THEN concat('key := ', key::VARCHAR, ' is not a list of names; write it like key := [''id'']') END,
     __eval_whole_fault('repeats', repeats, 1, high := 10000),
     __eval_range_fault('validation', validation, 0, 1, '[)'),
     __eval_flag_fault('stable', stable),
@@ -1714,11 +2425,11 @@ FROM (
             CASE
                 WHEN stable AND __eval_given(stratify)
                 THEN 'a stable split cannot stratify; leave out stratify or stable := true'
-                WHEN stable AND NOT (__eval_given(groups) OR __eval_keyed(key))
+                WHEN stable AND NOT (__eval_given(groups) OR __eval_has_key(key))
                 THEN 'a stable split assigns by id; pass key or groups'
                 WHEN CASE WHEN regexp_matches(typeof(stratify), '\b(FLOAT|DOUBLE)\b')
                     THEN regexp_matches(stratify::VARCHAR, '(^|[( ])-?nan($|[,)}])') END
-                THEN concat('stratify column ''', alias(stratify), ''' holds NaN; fill or drop those rows')
+                THEN concat(__eval_column('stratify', stratify), ' holds NaN; fill or drop those rows')
             END
         ))
     )
@@ -1733,7 +2444,8 @@ WHERE __eval_ok(CASE WHEN __eval_grouped THEN coalesce(UNPACK(
 -- One row, that counts the rows and the units: the groups, or else the rows.
 CREATE OR REPLACE MACRO __eval_count_units(split_rows) AS TABLE
 SELECT count(*) AS n, if(bool_or(__eval_grouped), 'groups', 'rows') AS units,
-    count(DISTINCT __eval_id) FILTER (__eval_grouped) + count(*) FILTER (NOT __eval_grouped) AS n_units
+    count(*) FILTER (NOT __eval_grouped)
+        + (SELECT count(DISTINCT __eval_id) FROM query_table(split_rows) WHERE __eval_grouped) AS n_units
 FROM query_table(split_rows);
 
 -- A fault if two of the first `most` rows have the same key.
@@ -1745,7 +2457,7 @@ SELECT min(concat(
 )) AS fault
 FROM (
     SELECT __eval_key FROM (FROM query_table(split_rows) LIMIT most)
-    WHERE __eval_keyed(key) GROUP BY __eval_key HAVING count(*) > 1
+    WHERE __eval_has_key(key) GROUP BY __eval_key HAVING count(*) > 1
 );
 
 CREATE OR REPLACE MACRO __eval_starts(seed, copy) AS
@@ -1987,7 +2699,7 @@ CREATE OR REPLACE MACRO eval_kfold(
 ) AS TABLE
 WITH __eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
-        __eval_source(source, coalesce(__eval_split_fault(repeats, validation, stable, seed), __eval_kfold_fault(k, stable))),
+        __eval_source(source, coalesce(__eval_split_fault(repeats, validation, stable, key, seed), __eval_kfold_fault(k, stable))),
         stratify, groups, key, stable
     )
 ), __eval_even AS (
@@ -2092,7 +2804,7 @@ CREATE OR REPLACE MACRO eval_holdout(
 WITH __eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
         __eval_source(source, coalesce(
-            __eval_split_fault(repeats, validation, stable, seed), __eval_holdout_fault(test, validation, replace)
+            __eval_split_fault(repeats, validation, stable, key, seed), __eval_holdout_fault(test, validation, replace)
         )),
         stratify, groups, key, stable
     )
@@ -2124,7 +2836,7 @@ CREATE OR REPLACE MACRO __eval_time_fault(moment, gap) AS CASE
     WHEN __eval_is_moment(moment) THEN CASE WHEN typeof(gap) NOT IN (typeof(NULL), 'INTERVAL')
         THEN 'gap does not suit a time column of dates; pass an interval, such as interval 7 days' END
     WHEN __eval_kind(moment) NOT IN ('integer', 'float')
-    THEN concat('the time column is ', typeof(moment), '; cast it to a date, a datetime or a number')
+    THEN concat('the time column is ', typeof(moment), '; write its name bare, and cast it to a date, a datetime or a number')
     WHEN __eval_kind(gap) NOT IN ('null', 'integer', 'float')
     THEN 'gap does not suit a time column of numbers; pass a number'
 END;
@@ -2135,7 +2847,7 @@ SELECT __eval_row, __eval_position, __eval_name,
     struct_extract({ok: __eval_time}, coalesce(__eval_time_fault(__eval_time, gap), 'ok')) AS __eval_time
 FROM (
     SELECT __eval_table AS __eval_row, row_number() OVER () AS __eval_position, moment AS __eval_time,
-        concat('time column ''', alias(moment), '''') AS __eval_name
+        __eval_column('time', moment) AS __eval_name
     FROM query_table(source) AS __eval_table
 )
 WHERE __eval_ok(CASE

@@ -31,7 +31,7 @@ CREATE OR REPLACE MACRO __eval_show(x) AS coalesce(
 );
 
 -- True, unless there is a fault to raise. Use it in WHERE, which is never optimised away.
-CREATE OR REPLACE MACRO __eval_ok(fault) AS coalesce(error(fault), true);
+CREATE OR REPLACE MACRO __eval_ok(fault) AS error(fault) IS NULL;
 
 -- The name of the source, unless an option has a fault. query_table() raises it while binding.
 CREATE OR REPLACE MACRO __eval_source(source, fault) AS
@@ -154,49 +154,48 @@ END;
 
 CREATE OR REPLACE MACRO __eval_column(role, x) AS concat(role, ' column ''', alias(x), '''');
 
-CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS
-    CASE WHEN typeof(x) = 'VARCHAR' AND alias(x) ^@ '''' AND alias(x) = '''' || x::VARCHAR || '''' THEN
-        concat(role, ' got the text ', alias(x), ', not a column; write the name without single quotes')
-    END;
+CREATE OR REPLACE MACRO __eval_is_quoted(x) AS typeof(x) = 'VARCHAR' AND alias(x) ^@ '''' AND alias(x) = '''' || x::VARCHAR || '''';
+
+CREATE OR REPLACE MACRO __eval_quoted_message(role, x) AS
+    concat(role, ' got the text ', alias(x), ', not a column; write the name without single quotes');
+
+CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS CASE WHEN __eval_is_quoted(x) THEN __eval_quoted_message(role, x) END;
 
 CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS CASE
-    WHEN __eval_kind(x) IN ('text', 'other') THEN coalesce(
-        __eval_quoted_fault(role, x),
-        concat(__eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE')
-    )
+    WHEN __eval_is_quoted(x) THEN __eval_quoted_message(role, x)
+    WHEN __eval_kind(x) IN ('text', 'other')
+        THEN concat(__eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE')
     WHEN typeof(x) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(x AS DOUBLE))
         THEN __eval_column(role, x) || ' holds NaN; replace it, for example with nullif(x, ''NaN''::DOUBLE)'
 END;
 
 -- `is_binary` says that the label will be read as positive or negative.
-CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coalesce(
-    __eval_quoted_fault(role, x),
-    CASE
-        WHEN __eval_kind(x) = 'other'
-            THEN concat(__eval_column(role, x), ' has type ', typeof(x), '; cast it to BOOLEAN, integer or text')
-        WHEN pos_label IS NOT NULL AND __eval_given(x) AND (
-            __eval_is_text(x) <> __eval_is_text(pos_label)
-            OR NOT __eval_is_text(x) AND TRY_CAST(pos_label AS DOUBLE) % 1 IS DISTINCT FROM 0
-            OR typeof(x) = 'BOOLEAN' AND TRY_CAST(pos_label AS DOUBLE) NOT IN (0, 1)
-        ) THEN concat(
-            'pos_label got ', __eval_show(pos_label), ', which cannot match ', __eval_column(role, x),
-            ' of type ', typeof(x), '; pass a label of that type'
-        )
-        WHEN __eval_kind(x) = 'float' AND TRY_CAST(x AS DOUBLE) - floor(TRY_CAST(x AS DOUBLE)) <> 0 THEN concat(
-            __eval_column(role, x), ' holds ', CASE
-                WHEN isnan(TRY_CAST(x AS DOUBLE)) THEN 'NaN; make it NULL to leave the row out'
-                WHEN role = 'y_true' THEN x::VARCHAR || ', which is not a class; labels are whole numbers'
-                ELSE x::VARCHAR || ', which is not a class; pass threshold :='
-            END
-        )
-        WHEN is_binary AND pos_label IS NULL
-            AND CASE WHEN __eval_is_text(x) THEN x IS NOT NULL ELSE abs(TRY_CAST(x AS DOUBLE)) > 1 END
-        THEN concat(
-            __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; say which is positive with ',
-            'pos_label := (for more than two classes, see average := in eval_metrics)'
-        )
-    END
-);
+CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS CASE
+    WHEN __eval_is_quoted(x) THEN __eval_quoted_message(role, x)
+    WHEN __eval_kind(x) = 'other'
+        THEN concat(__eval_column(role, x), ' has type ', typeof(x), '; cast it to BOOLEAN, integer or text')
+    WHEN pos_label IS NOT NULL AND __eval_given(x) AND (
+        __eval_is_text(x) <> __eval_is_text(pos_label)
+        OR NOT __eval_is_text(x) AND TRY_CAST(pos_label AS DOUBLE) % 1 IS DISTINCT FROM 0
+        OR typeof(x) = 'BOOLEAN' AND TRY_CAST(pos_label AS DOUBLE) NOT IN (0, 1)
+    ) THEN concat(
+        'pos_label got ', __eval_show(pos_label), ', which cannot match ', __eval_column(role, x),
+        ' of type ', typeof(x), '; pass a label of that type'
+    )
+    WHEN __eval_kind(x) = 'float' AND TRY_CAST(x AS DOUBLE) - floor(TRY_CAST(x AS DOUBLE)) <> 0 THEN concat(
+        __eval_column(role, x), ' holds ', CASE
+            WHEN isnan(TRY_CAST(x AS DOUBLE)) THEN 'NaN; make it NULL to leave the row out'
+            WHEN role = 'y_true' THEN x::VARCHAR || ', which is not a class; labels are whole numbers'
+            ELSE x::VARCHAR || ', which is not a class; pass threshold :='
+        END
+    )
+    WHEN is_binary AND pos_label IS NULL
+        AND CASE WHEN __eval_is_text(x) THEN x IS NOT NULL ELSE abs(TRY_CAST(x AS DOUBLE)) > 1 END
+    THEN concat(
+        __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; say which is positive with ',
+        'pos_label := (for more than two classes, see average := in eval_metrics)'
+    )
+END;
 
 -- Text matches only text, and numbers match Booleans only as 0 and 1, or by the default coding.
 CREATE OR REPLACE MACRO __eval_match_fault(y_true, y_pred, is_coded, role := 'y_pred') AS CASE
@@ -478,7 +477,9 @@ SELECT
     *, row_number() OVER down AS __eval_order, coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
     cast_to_type(sum(pos) OVER above, pos) AS tp, cast_to_type(sum(neg) OVER above, neg) AS fp,
     -- Summed from the far end, since the total less a running sum of weights would leave dust.
-    cast_to_type(coalesce(sum(pos) OVER below, 0), pos) AS fn, cast_to_type(coalesce(sum(neg) OVER below, 0), neg) AS tn,
+    -- As DOUBLE, which holds counts exactly, that is five times faster.
+    cast_to_type(coalesce(sum(pos::DOUBLE) OVER below, 0), pos) AS fn,
+    cast_to_type(coalesce(sum(neg::DOUBLE) OVER below, 0), neg) AS tn,
     coalesce(sum(flagged) OVER above, 0) + coalesce(sum(passed) OVER below, 0) AS cost
 FROM query_table(amounts)
 WINDOW
@@ -518,11 +519,19 @@ CREATE OR REPLACE MACRO __eval_formulas(tp, fp, fn, tn, beta2) AS {
     predicted_positive_rate: __eval_ratio(tp + fp, tp + fp + fn + tn)
 };
 
--- Every metric as a struct. list_transform() acts as a "let", so each argument is pasted in once.
+-- Every metric as a struct, from aggregates. list_transform() acts as a "let", so each is pasted in once.
 CREATE OR REPLACE MACRO __eval_glossary(tp, fp, fn, tn, beta := 1) AS list_transform(
     [{tp: tp::DOUBLE, fp: fp::DOUBLE, fn: fn::DOUBLE, tn: tn::DOUBLE, beta2: TRY_CAST(beta AS DOUBLE) ** 2}],
     lambda __eval_c: __eval_formulas(__eval_c['tp'], __eval_c['fp'], __eval_c['fn'], __eval_c['tn'], __eval_c['beta2'])
 )[1];
+
+-- The named table of `tp, fp, fn, tn`, followed by every metric as a column.
+CREATE OR REPLACE MACRO __eval_with_glossary(cells, beta) AS TABLE
+SELECT * EXCLUDE (__eval_rates), unnest(__eval_rates)
+FROM (
+    SELECT *, __eval_formulas(tp::DOUBLE, fp::DOUBLE, fn::DOUBLE, tn::DOUBLE, TRY_CAST(beta AS DOUBLE) ** 2) AS __eval_rates
+    FROM query_table(cells)
+);
 
 CREATE OR REPLACE MACRO __eval_glossary_names() AS [
     'accuracy', 'error_rate', 'balanced_accuracy', 'prevalence', 'precision', 'recall', 'specificity', 'npv', 'fpr',
@@ -727,8 +736,8 @@ __eval_means AS (
         SELECT
             __eval_key, CASE WHEN average = 'weighted' THEN tp + fn ELSE 1 END AS part,
             CASE WHEN average <> 'binary' THEN TRY_CAST(zero_division AS DOUBLE) END AS filler,
-            unnest(__eval_glossary(tp, fp, fn, tn, beta))
-        FROM __eval_parts
+            * EXCLUDE (__eval_key, tp, fp, fn, tn)
+        FROM __eval_with_glossary('__eval_parts', beta)
     )
     GROUP BY __eval_key
 ),
@@ -768,12 +777,11 @@ WITH __eval_tally AS MATERIALIZED (
         fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels))
     )
 ),
-__eval_result AS (
-    SELECT
-        __eval_key, (place, label) AS __eval_order, label, tp + fn AS support, tp, fp, fn, tn,
-        unnest(__eval_glossary(tp, fp, fn, tn, beta))
+__eval_per_class AS (
+    SELECT __eval_key, (place, label) AS __eval_order, label, tp + fn AS support, tp, fp, fn, tn
     FROM __eval_one_against_rest('__eval_tally', labels) WHERE place IS NOT NULL
-)
+),
+__eval_result AS (FROM __eval_with_glossary('__eval_per_class', beta))
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_class_metrics IS 'The four cells and every metric for each class against the rest.';
 
@@ -914,12 +922,21 @@ FROM (
 )
 GROUP BY __eval_key;
 
+-- The least that the fast path needs of a row. Its check rides on the score, which every result
+-- depends on, because a filter before the sort would cost a fifth of the time.
+CREATE OR REPLACE MACRO __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
+SELECT __eval_key, __eval_seen AS seen, __eval_score AS score
+FROM (
+    SELECT __eval_key, __eval_seen(y_true, pos_label) AS __eval_seen, CASE
+        WHEN NOT __eval_ok(__eval_score_fault(y_true, y_score, pos_label, NULL)) THEN NULL
+        WHEN y_true IS NOT NULL THEN y_score
+    END AS __eval_score
+    FROM __eval_keyed(source, "by") WHERE only_if
+);
+
 -- The fast path for the whole, unweighted area: mid-ranks from one sort, with no tally of scores.
 CREATE OR REPLACE MACRO __eval_rank_auc(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
-WITH __eval_scored AS NOT MATERIALIZED (
-    SELECT __eval_key, seen, CASE WHEN seen IS NOT NULL THEN score END AS score
-    FROM __eval_score_rows(source, y_true, y_score, pos_label, NULL, "by", only_if := only_if)
-),
+WITH __eval_scored AS NOT MATERIALIZED (FROM __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if)),
 __eval_ranks AS MATERIALIZED (
     -- A window with no partition is three times faster than one partitioned by a constant.
     SELECT NULL AS __eval_key, seen AS label, kept, count(*) AS size, sum(low) AS low, fsum(high) AS high
@@ -986,10 +1003,9 @@ COMMENT ON MACRO TABLE eval_auc IS 'The area under the ROC curve; partial with m
 
 -- Add the other columns of eval_thresholds to a table of `threshold`, the cells and `cost`.
 CREATE OR REPLACE MACRO __eval_threshold_table(steps, beta) AS TABLE
-SELECT
-    * EXCLUDE (cost), tp + fp AS predicted_positives, unnest(__eval_glossary(tp, fp, fn, tn, beta)),
-    cost AS total_cost, __eval_ratio(cost, tp + fp + fn + tn) AS mean_cost
-FROM query_table(steps);
+WITH __eval_flagging AS (SELECT *, tp + fp AS predicted_positives FROM query_table(steps))
+SELECT * EXCLUDE (cost), cost AS total_cost, __eval_ratio(cost, tp + fp + fn + tn) AS mean_cost
+FROM __eval_with_glossary('__eval_flagging', beta);
 
 -- One or several thresholds as a sorted list of distinct DOUBLEs; NULL if none or not numbers.
 CREATE OR REPLACE MACRO __eval_limits(given) AS list_sort(list_distinct(TRY_CAST(
@@ -1134,10 +1150,10 @@ WITH RECURSIVE __eval_rounds(__eval_key, x, y, a, b, is_corner) AS (
 )
 SELECT __eval_key, x AS fpr, y AS tpr FROM __eval_rounds WHERE is_corner;
 
--- The source with its group and its model as columns. The type BIT marks that there is no model.
+-- The source with its group and its model as columns. The type UHUGEINT marks that there is no model.
 CREATE OR REPLACE MACRO __eval_with_model(source, model, "by") AS TABLE
 SELECT * EXCLUDE (__eval_key), __eval_key AS __eval_group, struct_extract(
-    {given: model, none: NULL::BIT}, CASE WHEN __eval_given(model) THEN 'given' ELSE 'none' END
+    {given: model, none: NULL::UHUGEINT}, CASE WHEN __eval_given(model) THEN 'given' ELSE 'none' END
 ) AS __eval_model
 FROM __eval_keyed(source, "by") WHERE __eval_ok(__eval_quoted_fault('model', model));
 
@@ -1169,7 +1185,7 @@ __eval_result AS (
             several: {model: o.model, threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr},
             one: {threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr}
         },
-        CASE WHEN typeof(o.model) = 'BIT' THEN 'one' ELSE 'several' END
+        CASE WHEN typeof(o.model) = 'UHUGEINT' THEN 'one' ELSE 'several' END
     ))
     FROM __eval_owned o
 )
