@@ -105,7 +105,9 @@ def _measured(job: Job, verbs: dict[Any, str], by: list[str]) -> tuple[pl.LazyFr
             columns["n_dropped"] = columns["n_dropped"].clip(lower_bound=result["n_dropped"])
         columns = result.to_dict() | columns
     several = any(isinstance(job.arguments[models], list) for models in verbs.values())
-    return pl.LazyFrame(columns), [*by, "model"] if several else by
+    # With no rows the cells are 0, which must not pass for having made no mistakes.
+    cells = [pl.when(pl.col("n") > 0).then(cell) for cell in CELLS if cell in columns]
+    return pl.LazyFrame(columns).with_columns(cells), [*by, "model"] if several else by
 
 
 command = click.Command(

@@ -151,6 +151,7 @@ def test_the_gate_exits_with_1_when_a_bound_fails(run):
     assert "false" in failed.out
     Path("empty.csv").write_text("y_true,y_score\n")
     assert run("gate empty.csv --at-least auc=0").code == 1
+    assert run("gate empty.csv --y-score y_score --threshold 0.5 --at-most fp=3").code == 1
 
 
 def test_the_gate_mixes_kinds_of_metric_for_each_group_and_model(run):
