@@ -76,6 +76,11 @@ class Plan:
             table["draws"].dtype.is_integer() and table["draws"].ge(0).all()
         ):
             raise EvalError(f"{columns['draws']} must count draws, from 0; drop or rename it")
+        if "draws" in names and table.filter(pl.col("split") != "train")["draws"].n_unique() > 1:
+            raise EvalError(
+                f"{columns['draws']} counts draws of held-out rows, so it is not from this split; "
+                "drop or rename it"
+            )
         if "is_validation" in names and table["is_validation"].dtype != pl.Boolean:
             raise EvalError(f"{columns['is_validation']} must be Boolean; cast, drop or rename it")
         absent = {role: pl.lit(0, pl.Int64) for role in ("repeat", "fold") if role not in names}

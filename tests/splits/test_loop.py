@@ -263,6 +263,7 @@ def test_folds_within_the_training_rows_of_a_holdout():
         (IRIS.eval.kfold().clear(), {}, "no rows"),
         (IRIS.eval.kfold(), {"score_on": "validation"}, "no 'validation' rows"),
         (IRIS.eval.holdout().with_columns(draws=-1), {}, "must count draws"),
+        (IRIS.eval.holdout(replace=True).eval.holdout(seed=1), {}, "not from this split"),
     ],
 )
 def test_cv_refuses(table, options, message):
