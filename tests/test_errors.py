@@ -85,7 +85,7 @@ IN_THE_CALL = [
     ("thresholds", None, SCORED, {}, {"at": [NAN]}, "at.*out of range"),
     ("thresholds", None, SCORED, {}, {"at": [0.5], "resolution": 9}, "pass one"),
     ("best_threshold", None, SCORED, {}, {"metric": "f2"}, "'f2' is not known.*'total_cost'"),
-    ("best_threshold", None, SCORED, {}, {"metric": "prevalence"}, "is not known"),
+    ("best_threshold", None, SCORED, {}, {"metric": "prevalence"}, "no better direction"),
     ("best_threshold", None, SCORED, {}, {"metric": "f1", "at_most": {"x": 1}}, "'x'.*'tp'"),
     ("best_threshold", None, SCORED, {}, {"metric": "f1", "at_least": 1}, "mapping"),
     ("best_threshold", None, SCORED, {}, {"metric": "f1", "at_least": {"tp": NAN}}, "range"),

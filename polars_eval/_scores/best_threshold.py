@@ -108,6 +108,8 @@ def read_goal(
     metric: str, at_least: Mapping[str, float] | None, at_most: Mapping[str, float] | None
 ) -> Goal:
     """Check the metric and the constraints."""
+    if metric in GLOSSARY and metric not in _GOALS:
+        raise EvalError(f"metric={metric!r} has no better direction; bound it with at_most instead")
     name = canonical("metric", metric, _GOALS)
     gain = pl.col(name) if METRICS[name].higher_is_better else -pl.col(name)
     return Goal(gain, _bounds("at_least", at_least, 1) + _bounds("at_most", at_most, -1))
