@@ -119,7 +119,13 @@ class Source:
 
     def inputs(self) -> sql.DataFrame:
         """Evaluate the columns, after which no name of the user's can meet one of ours."""
-        return self.frame.select(*(spec.alias(alias) for alias, spec in self._asked.items()))
+
+        def exact(alias: str) -> sql.Column:
+            # Text is compared by its bytes, as on the driver, whatever the table's collation.
+            spec = self._asked[alias]
+            return F.collate(spec, "UTF8_BINARY") if self.schema[alias] == pl.String else spec
+
+        return self.frame.select(*(exact(alias).alias(alias) for alias in self._asked))
 
 
 def alias_of(column: Column) -> str:

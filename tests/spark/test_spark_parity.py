@@ -124,3 +124,9 @@ def test_scores_compare_in_their_own_type(engine, scores, threshold):
 def test_classes_of_different_types_meet(engine, labels):
     table = pl.DataFrame(labels)
     assert_same(engine.verb("confusion", table), table.eval.confusion())
+
+
+def test_a_collation_does_not_merge_classes(engine):
+    table = pl.DataFrame({"y_true": ["a", "A"], "y_pred": ["A", "a"]})
+    folded = [f"{name} COLLATE UTF8_LCASE AS {name}" for name in table.columns]
+    assert_same(pe.spark.confusion(engine.table(table).selectExpr(folded)), table.eval.confusion())
