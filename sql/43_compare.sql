@@ -17,7 +17,7 @@ WITH __eval_points AS (
     SELECT
         *, coalesce(larger, degrees / 2) AS alpha, coalesce(smaller + 1, 0.5) AS beta, CASE
             WHEN larger IS NOT NULL THEN if(larger = 0, 'inf'::DOUBLE, 0)
-            WHEN std_error IS NOT NULL THEN __eval_log_odds(degrees, coalesce(statistic ** 2, 'inf'::DOUBLE))
+            WHEN statistic IS NOT NULL THEN __eval_log_odds(degrees, statistic ** 2)
         END AS u
     FROM query_table(tests)
 ),

@@ -114,7 +114,7 @@ def wald_test(estimates: pl.LazyFrame, level: float, degrees: pl.Expr | None) ->
         p = distributions.t_p(statistic, degrees)
     return estimates.with_columns(statistic=standardised()).with_columns(
         **_around(pl.col("difference"), critical * std_error),
-        p_value=pl.when(std_error.is_not_null()).then(p.fill_null(0)),
+        p_value=p,
     )
 
 
