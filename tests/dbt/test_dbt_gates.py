@@ -35,6 +35,8 @@ CASES = {
     "mistyped_bound": ("metric", {**AUC, "at_least": "high"}, None, "error"),
     "null_metric": ("metric", {**AUC, "at_least": 0, **BY}, ONE_CLASS, 2),
     "empty": ("metric", {**AUC, "at_least": 0}, EMPTY, 1),
+    "empty_cells": ("metric", {"metric": "fp", "at_most": 3}, EMPTY, 1),
+    "cells": ("metric", {"metric": "fp", "at_most": 3}, None, 0),
     "empty_groups": ("metric", {**AUC, "at_least": 0, **BY}, EMPTY, 1),
     "columns_met": ("gate", {"at_least": {"score": 0.2}, "at_most": {"bad": 1}}, None, 0),
     "columns_missed": ("gate", {"at_most": {"score": 0.5}, **BY}, None, 100),

@@ -15,8 +15,13 @@
     {% else %}
         {% set verb = 'metrics' %}
     {% endif %}
-    {{ polars_eval._evaluate(model, verb, [y_true, y_pred], dict(kwargs, by=by)) }}
-    FROM eval_gate('__eval_dbt_result'{{ polars_eval._options({
+    {{ polars_eval._evaluate(model, verb, [y_true, y_pred], dict(kwargs, by=by)) }},
+    {# With no rows the cells are 0, which must not pass for having made no mistakes. #}
+    __eval_dbt_measured AS (
+        SELECT * {% if metric in ['tp', 'fp', 'fn', 'tn'] %}REPLACE (if(n > 0, {{ metric }}, NULL) AS {{ metric }}){% endif %}
+        FROM __eval_dbt_result
+    )
+    FROM eval_gate('__eval_dbt_measured'{{ polars_eval._options({
         'at_least': none if at_least is none else {metric: at_least | float(at_least)},
         'at_most': none if at_most is none else {metric: at_most | float(at_most)},
         'by': by,
