@@ -69,7 +69,7 @@ def cost(
             charges = read_costs(columns, inputs)
             rows = query.rows(inputs, flagged=charges.flagged, passed=charges.passed)
             query.require(*charges.checks)
-            return cost_columns(_charged_totals(rows))
+            return cost_columns(charged_totals(rows))
         rows = query.rows(inputs)
         table = None if costs is None else read_cost_table(costs, columns, rows.dtype, pos_label)
         return cost_columns(rows.with_sizes(priced_totals(class_pairs(rows), rows.groups, table)))
@@ -87,7 +87,8 @@ def cost(
     )
 
 
-def _charged_totals(rows: Rows) -> pl.LazyFrame:
+def charged_totals(rows: Rows) -> pl.LazyFrame:
+    """Give `total, correct, spent, constant` per group, for rows that carry their costs."""
     charges = RowCosts(pl.col("flagged"), pl.col("passed"), [])
     return rows.summary(
         rows.total(rows.kept).alias("total"),

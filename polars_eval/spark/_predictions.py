@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Literal
 import polars as pl
 
 import polars_eval as pe
-from polars_eval._core.cells import binary_cells
+from polars_eval._core.cells import binary_cells, class_pairs
 from polars_eval._core.columns import Columns, Label
 from polars_eval._core.costs import COST_OPTIONS, has_costs
 from polars_eval._formulas.averages import averaged
 from polars_eval._formulas.glossary import glossary_columns
 from polars_eval._predictions.classes import read_labels
 from polars_eval._predictions.confusion import matrix
-from polars_eval._predictions.cost import _charged_totals, cost_columns
+from polars_eval._predictions.cost import charged_totals, cost_columns
 from polars_eval._predictions.cost_table import CostTable, priced_totals, read_cost_table
 from polars_eval._predictions.metrics import average_table, class_table
 from polars_eval.spark._columns import IntoColumn, IntoColumns, IntoNumber, Thresholds
@@ -57,7 +57,7 @@ def confusion(
         tally = query.tally(predictions(columns, pos_label, binary=False))
         classes = read_labels(labels, columns, tally)
         where = f"{columns['y_true']} and {columns['y_pred']}"
-        return matrix(tally.pairs(), tally.groups, classes, normalize, where)
+        return matrix(class_pairs(tally), tally.groups, classes, normalize, where)
 
     return query.run(evaluate, **specs)
 
@@ -99,7 +99,7 @@ def metrics(
             return cells.with_columns(glossary_columns(float(beta)).values())
         classes = read_labels(labels, columns, tally)
         formulas = averaged(average, float(beta), zero_division)
-        return tally.with_sizes(average_table(tally.pairs(), tally.groups, classes, formulas))
+        return tally.with_sizes(average_table(class_pairs(tally), tally.groups, classes, formulas))
 
     return query.run(evaluate, **specs)
 
@@ -134,7 +134,7 @@ def class_metrics(
     def evaluate(columns: Columns) -> pl.LazyFrame:
         tally = query.tally(predictions(columns, pos_label, binary=False))
         classes = read_labels(labels, columns, tally)
-        return class_table(tally.pairs(), tally.groups, classes, float(beta))
+        return class_table(class_pairs(tally), tally.groups, classes, float(beta))
 
     return query.run(evaluate, **specs)
 
@@ -174,9 +174,11 @@ def cost(
     def evaluate(columns: Columns) -> pl.LazyFrame:
         inputs = predictions(columns, pos_label, binary=has_costs(columns))
         if has_costs(columns):
-            return cost_columns(_charged_totals(query.tally(inputs.with_charges())))
+            return cost_columns(charged_totals(query.tally(inputs.with_charges())))
         tally = query.tally(inputs)
         table = None if costs is None else read_cost_table(costs, columns, tally.dtype, pos_label)
-        return cost_columns(tally.with_sizes(priced_totals(tally.pairs(), tally.groups, table)))
+        return cost_columns(
+            tally.with_sizes(priced_totals(class_pairs(tally), tally.groups, table))
+        )
 
     return query.run(evaluate, **specs)

@@ -10,7 +10,8 @@ import polars as pl
 
 from polars_eval._core.columns import Column
 from polars_eval._core.errors import EvalError
-from polars_eval._core.query import Query, Rows
+from polars_eval._core.query import Query
+from polars_eval._core.rows import Rows
 from polars_eval.spark._checks import all_bits, judge_all
 from polars_eval.spark._columns import F, IntoColumns, Source, to_polars, value_of
 from polars_eval.spark._inputs import SparkInputs
@@ -40,11 +41,6 @@ class Tally(Rows):
 
     def sizes(self) -> list[pl.Expr]:
         return [pl.col("n").sum(), pl.col("n_dropped").sum()]
-
-    def pairs(self) -> pl.LazyFrame:
-        """Give what `class_pairs` gives for rows."""
-        counted = self.frame.filter(self.counted).rename({"output": "predicted"})
-        return self.groups.agg(counted, [pl.col("count").sum()], "actual", "predicted").cache()
 
 
 def sizes() -> list[sql.Column]:
