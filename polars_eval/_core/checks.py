@@ -50,6 +50,8 @@ class Inspection:
         The checks are a branch of their own that adds no rows. The optimiser cannot see into
         it, so it runs whatever columns or rows the caller keeps.
         """
+        if not self.checks:
+            return result
         schema = result.collect_schema()
 
         def verdict(found: pl.DataFrame) -> pl.DataFrame:
@@ -79,7 +81,7 @@ def judge(checks: Sequence[Check], found: pl.DataFrame) -> None:
 
 def guard(result: pl.LazyFrame, source: pl.LazyFrame, checks: Sequence[Check]) -> pl.LazyFrame:
     """Make `result` raise if `source` fails a check. Cache `source` if `result` reads it too."""
-    return Inspection(checks, source.select(findings(checks))).guard(result) if checks else result
+    return Inspection(checks, source.select(findings(checks))).guard(result)
 
 
 def guard_aggregate(value: pl.Expr, checks: Sequence[Check]) -> pl.Expr:

@@ -21,8 +21,7 @@ from polars_eval._core.columns import (
 from polars_eval._core.errors import EvalError, listing
 from polars_eval._core.groups import Groups
 from polars_eval._core.inputs import Inputs
-from polars_eval._core.rows import Rows as Rows
-from polars_eval._core.rows import Scan
+from polars_eval._core.rows import Rows, Scan
 
 _SMALL = 10_000
 
@@ -41,6 +40,7 @@ class Query(Generic[Frame]):
                 "convert it, for example with pl.from_pandas"
             )
         self._frame: Frame = frame
+        self._few: bool = isinstance(frame, pl.DataFrame) and frame.height <= _SMALL
         self._schema = frame.collect_schema()
         # The cache lets the checks, the tallies and every model share one scan.
         self._source = frame.cache() if isinstance(frame, pl.LazyFrame) else frame.lazy()
@@ -89,14 +89,18 @@ class Query(Generic[Frame]):
             found = findings(checks)
             names = [expr.meta.output_name() for expr in found]
             beside = {alias: pl.col(alias) for alias in self._inputs}
-            tally = aggregate(self.select(**beside, **columns), found).cache()
-            if checks:
-                self._inspections.append(Inspection(checks, tally.select(names)))
+            tally = aggregate(self.select(**beside, **columns), found)
+            if isinstance(self._frame, pl.DataFrame):
+                collected = self._collect(tally)
+                judge(checks, collected)
+                return collected.drop(names).lazy()
+            tally = tally.cache()
+            self._inspections.append(Inspection(checks, tally.select(names)))
             return tally.drop(names)
 
         frame = self.select(**columns)
         named = (pl.col("actual"), pl.col("output"), inputs.dtype, weight)
-        return Rows(*named, [], frame, self.groups, Scan(frame, inspect))
+        return Rows(*named, [], frame, self.groups, Scan(frame, inspect), self._few)
 
     def per_model(self, evaluate: Callable[[Columns], pl.LazyFrame], **specs: Any) -> pl.LazyFrame:
         """Evaluate each model in `y_pred` or `y_score`; a list of them adds `model`."""
@@ -130,18 +134,13 @@ class Query(Generic[Frame]):
             _refuse_clashes(list(names.values()), own)
             ordered = result.sort(keys, nulls_last=True, maintain_order=True)
             result = ordered.select(*keys, *own).rename(names)
-        inspections: list[Inspection] = self._inspections
-        if self._checks:
-            found = self._aliased().select(findings(self._checks))
-            inspections = [*inspections, Inspection(self._checks, found)]
-        if isinstance(self._frame, pl.DataFrame) and self._frame.height <= _SMALL:
-            for inspection in inspections:
-                judge(inspection.checks, _collect_small(inspection.found))
-            return _collect_small(result)
-        for inspection in reversed(inspections):
-            result = inspection.guard(result)
+        last = Inspection(self._checks, self._aliased().select(findings(self._checks)))
         if isinstance(self._frame, pl.DataFrame):
-            return result.collect()
+            if last.checks:
+                judge(last.checks, self._collect(last.found))
+            return self._collect(result)
+        for inspection in reversed([*self._inspections, last]):
+            result = inspection.guard(result)
         return result
 
     def run(self, evaluate: Callable[[Columns], pl.LazyFrame], **specs: Any) -> Frame:
@@ -151,10 +150,11 @@ class Query(Generic[Frame]):
     def _aliased(self) -> pl.LazyFrame:
         return self._source.with_columns(**self._inputs)
 
-
-def _collect_small(query: pl.LazyFrame) -> pl.DataFrame:
-    """Run a query over a few rows, where planning it well takes longer than running it."""
-    return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
+    def _collect(self, query: pl.LazyFrame) -> pl.DataFrame:
+        """Run part of an eager call. On a few rows, planning would take most of the time."""
+        if self._few:
+            return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
+        return query.collect()
 
 
 def _stack(results: Mapping[str, pl.LazyFrame]) -> pl.LazyFrame:

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from polars_eval._core.groups import Groups
-from polars_eval._core.numbers import in_width
+from polars_eval._core.numbers import in_width, sort_column
 from polars_eval._core.rows import Rows
+
+_BARE = {"actual", "score"}
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,9 @@ def exact(rows: Rows) -> Amounts:
     counted = _counted(rows)
     # A sort's time grows with what it carries, so the amounts are made after it, and a weight
     # travels with its label as its sign.
-    if rows.weight is None:
+    if not rows.few and rows.dtype.is_float() and set(counted.collect_schema()) == _BARE:
+        ordered = _merge_classes(counted, rows.dtype)
+    elif rows.weight is None:
         ordered = rows.groups.sort(counted, "score", descending=True)
     else:
         signed = counted.with_columns(rows.weight * (2.0 * rows.actual - 1)).drop("actual")
@@ -108,6 +112,16 @@ def steps_at(rows: Rows, thresholds: Sequence[float]) -> pl.LazyFrame:
     steps = Amounts.of(padded, rows.groups).steps().filter(pl.col("threshold") > 0)
     rank = pl.col("threshold").cast(pl.Int64)
     return steps.with_columns(threshold=pl.lit(limits).gather(rank - 1))
+
+
+def _merge_classes(counted: pl.LazyFrame, dtype: pl.DataType) -> pl.LazyFrame:
+    """The fast path with nothing to carry: two bare sorts and a merge beat one sort with labels."""
+    negated = sort_column(-pl.col("score"), dtype)
+    positives, negatives = (
+        counted.filter(actual=label).select(negated).with_columns(actual=label)
+        for label in (True, False)
+    )
+    return positives.merge_sorted(negatives, "score").with_columns(-pl.col("score"))
 
 
 def _pooled(rows: Rows, bucket: pl.Expr) -> pl.LazyFrame:

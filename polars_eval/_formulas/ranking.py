@@ -63,7 +63,8 @@ def auc_of_sorted(positives: pl.Expr, negatives: pl.Expr) -> pl.Expr:
     This fast path exists because a bare column sorts twice as fast as one that carries labels.
     Sort in an earlier step: within one expression Polars drops a sort that feeds `search_sorted`.
     """
-    below, up_to = (negatives.search_sorted(positives, side) for side in ("left", "right"))
+    below = negatives.search_sorted(positives, "left")
+    up_to = negatives.search_sorted(positives, "right")
     wins = below.cast(pl.Int64).sum() + up_to.cast(pl.Int64).sum()
     return ratio(wins, 2 * positives.count().cast(pl.Float64) * negatives.count())
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from polars_eval._core.columns import Columns, Frame, IntoColumn, IntoColumns, Label
 from polars_eval._core.errors import EvalError, number_in
+from polars_eval._core.numbers import sort_column
 from polars_eval._core.query import Query
 from polars_eval._core.rows import Rows
 from polars_eval._formulas.ranking import Ranking, auc_of_sorted, mcclish
@@ -97,7 +98,9 @@ def _unweighted(rows: Rows) -> pl.LazyFrame:
         lists = groups.agg(rows.frame, [everything, *scores])
         lists = lists.with_columns(pl.col(classes).list.sort())
     else:
-        lists = rows.frame.select(everything, *(each.sort().implode() for each in scores))
+        lists = rows.frame.select(
+            everything, *(sort_column(each, rows.dtype).implode() for each in scores)
+        )
     positives, negatives = (pl.col(name).explode(empty_as_null=False) for name in classes)
     n = pl.sum_horizontal(pl.col(name).list.len().first().cast(pl.Int64) for name in classes)
     dropped = (pl.col("rows").first() - n).alias("n_dropped")

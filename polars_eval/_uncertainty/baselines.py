@@ -22,7 +22,8 @@ from polars_eval._core.columns import (
 from polars_eval._core.errors import EvalError, listing, number_in
 from polars_eval._core.inputs import read_predictions
 from polars_eval._core.labels import as_label, read_positive
-from polars_eval._core.query import Query, Rows
+from polars_eval._core.query import Query
+from polars_eval._core.rows import Rows
 from polars_eval._formulas.glossary import ratio
 from polars_eval._uncertainty.distributions import binomial_at_least, normal_critical
 from polars_eval._uncertainty.formulas import newcombe_drop

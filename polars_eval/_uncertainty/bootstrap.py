@@ -15,7 +15,7 @@ from typing import Any
 import polars as pl
 
 from polars_eval._core.errors import EvalError, one_of, whole_number
-from polars_eval._core.query import Rows
+from polars_eval._core.rows import Rows
 from polars_eval._uncertainty.options import Question, read_flag
 
 _SECONDS_BEFORE_PROGRESS = 2
@@ -138,8 +138,9 @@ def _units(
 
 def _step(score: pl.Expr) -> pl.Expr:
     """Number the steps from the top, pooling the negatives that lie between two positives."""
-    positives = score.filter("actual").unique().sort()
-    below, up_to = (positives.search_sorted(score, side) for side in ("left", "right"))
+    # Sorted as a list, since Polars may drop a plain sort that feeds `search_sorted`.
+    positives = score.filter("actual").unique().implode().list.sort().explode(empty_as_null=False)
+    below, up_to = positives.search_sorted(score, "left"), positives.search_sorted(score, "right")
     return (2 * positives.len().cast(pl.Int64) - below - up_to).alias(score.meta.output_name())
 
 

@@ -8,7 +8,8 @@ import polars as pl
 
 from polars_eval._core.columns import Columns, Frame, IntoColumn, IntoColumns, IntoNumber, Label
 from polars_eval._core.costs import COST_OPTIONS
-from polars_eval._core.query import Query, Rows
+from polars_eval._core.query import Query
+from polars_eval._core.rows import Rows
 from polars_eval._predictions.cost_table import CostTable
 from polars_eval._uncertainty.bootstrap import Resampling, bootstrap, read_resampling
 from polars_eval._uncertainty.formulas import comparison_columns, mcnemar, standardised, wald_test

@@ -13,7 +13,8 @@ from polars_eval._core.columns import Columns, Label
 from polars_eval._core.costs import COST_OPTIONS, has_costs, read_costs
 from polars_eval._core.errors import EvalError
 from polars_eval._core.inputs import Inputs, read_predictions, read_scores
-from polars_eval._core.query import Query, Rows
+from polars_eval._core.query import Query
+from polars_eval._core.rows import Rows
 from polars_eval._formulas.probabilities import LOSSES
 from polars_eval._predictions.cost_table import CostTable, read_cost_table
 from polars_eval._uncertainty.options import ANY_CLASSES, Question

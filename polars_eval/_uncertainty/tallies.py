@@ -9,7 +9,7 @@ import polars as pl
 
 from polars_eval._core.cells import binary_cells
 from polars_eval._core.groups import Groups
-from polars_eval._core.query import Rows
+from polars_eval._core.rows import Rows
 from polars_eval._formulas.glossary import proportions, ratio
 from polars_eval._formulas.ranking import gini
 from polars_eval._uncertainty.outcomes import OUTPUTS

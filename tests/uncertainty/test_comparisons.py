@@ -193,7 +193,10 @@ def test_rounding_is_neither_a_spread_nor_a_difference(engine):
     )
     options = {"higher_is_better": True, "test_fraction": 0.5, "by": "g"}
     result = engine.verb("compare_folds", folds, "a", "b", **options)
-    assert result.select("statistic", "p_value", "better").rows() == [(0, 1, None), (None, None, None)]
+    assert result.select("statistic", "p_value", "better").rows() == [
+        (0, 1, None),
+        (None, None, None),
+    ]
 
 
 def test_two_rows_that_agree_on_the_difference_prove_nothing(engine):
