@@ -1081,6 +1081,9 @@ WITH __eval_tally AS MATERIALIZED (
         source, y_true, y_score, pos_label, weight, "by", resolution, NULL, tp_cost, fp_cost, fn_cost, tn_cost,
         fault := coalesce(
             __eval_beta_fault(beta),
+            CASE WHEN metric IS NOT NULL AND __eval_direction(metric::VARCHAR) IS NULL
+                THEN concat('metric := ', __eval_show(metric), ' has no better direction; bound it with at_most instead')
+            END,
             __eval_choice_fault('metric', __eval_canonical(metric), list_filter(
                 __eval_threshold_columns()[7:], lambda __eval_name: __eval_direction(__eval_name) IS NOT NULL
             )),
@@ -1931,7 +1934,7 @@ WITH __eval_points AS (
     SELECT
         *, coalesce(larger, degrees / 2) AS alpha, coalesce(smaller + 1, 0.5) AS beta, CASE
             WHEN larger IS NOT NULL THEN if(larger = 0, 'inf'::DOUBLE, 0)
-            WHEN std_error IS NOT NULL THEN __eval_log_odds(degrees, coalesce(statistic ** 2, 'inf'::DOUBLE))
+            WHEN statistic IS NOT NULL THEN __eval_log_odds(degrees, statistic ** 2)
         END AS u
     FROM query_table(tests)
 ),
