@@ -86,3 +86,11 @@ def test_importing_loads_polars_only():
     heavy = "{'duckdb', 'numpy', 'scipy', 'pyarrow', 'altair', 'sklearn', 'tqdm', 'click'}"
     code = f"import sys, polars_eval; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize(("verb", "columns", "options"), CALLS)
+def test_a_long_eager_frame_equals_a_lazy_one(verb, columns, options):
+    """Eager frames run with less planning when they, or their tallies, are small."""
+    table, function = pl.concat([TABLE] * 110), getattr(pe, verb)
+    lazy = function(table.lazy(), *columns, **options, by="g").collect()
+    assert_same(function(table, *columns, **options, by="g"), lazy)

@@ -176,3 +176,5 @@ def test_fast_paths_equal_the_general_one(engine, verb, dtype):
     assert_same(engine.verb(verb, table), general, check_dtypes=False)
     assert_same(engine.verb(verb, table, by="g").drop("g"), general, check_dtypes=False)
     assert table["y_score"].equals(score)
+    partly_sorted = pl.concat([table.head(9_000).sort("y_score"), table.tail(3_000)])
+    assert_same(engine.verb(verb, partly_sorted), general, check_dtypes=False)

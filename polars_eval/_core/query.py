@@ -33,7 +33,8 @@ class Query(Generic[Frame]):
     of theirs can meet one of ours.
     """
 
-    def __init__(self, frame: Frame, by: IntoColumns | None) -> None:
+    def __init__(self, frame: Frame, by: IntoColumns | None, *, tallied: bool = False) -> None:
+        """Set `tallied` if the result reads the rows only through `Rows.tally`."""
         if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
             raise EvalError(
                 f"got {type(frame).__name__} where a Polars DataFrame or LazyFrame goes; "
@@ -41,6 +42,7 @@ class Query(Generic[Frame]):
             )
         self._frame: Frame = frame
         self._few: bool = isinstance(frame, pl.DataFrame) and frame.height <= _SMALL
+        self._tallied = tallied
         self._schema = frame.collect_schema()
         # The cache lets the checks, the tallies and every model share one scan.
         self._source = frame.cache() if isinstance(frame, pl.LazyFrame) else frame.lazy()
@@ -138,7 +140,7 @@ class Query(Generic[Frame]):
         if isinstance(self._frame, pl.DataFrame):
             if last.checks:
                 judge(last.checks, self._collect(last.found))
-            return self._collect(result)
+            return self._collect(result, small=self._tallied)
         for inspection in reversed([*self._inspections, last]):
             result = inspection.guard(result)
         return result
@@ -150,9 +152,9 @@ class Query(Generic[Frame]):
     def _aliased(self) -> pl.LazyFrame:
         return self._source.with_columns(**self._inputs)
 
-    def _collect(self, query: pl.LazyFrame) -> pl.DataFrame:
+    def _collect(self, query: pl.LazyFrame, *, small: bool = False) -> pl.DataFrame:
         """Run part of an eager call. On a few rows, planning would take most of the time."""
-        if self._few:
+        if small or self._few:
             return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
         return query.collect()
 

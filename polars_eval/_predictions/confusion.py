@@ -59,7 +59,7 @@ def confusion(
     [(0, 0, 1, 0.25), (0, 1, 1, 0.25), (1, 0, 0, 0.0), (1, 1, 2, 0.5)]
     """
     one_of("normalize", normalize, ("all", "actual", "predicted"))
-    query = Query(frame, by)
+    query = Query(frame, by, tallied=True)
 
     def evaluate(columns: Columns) -> pl.LazyFrame:
         rows = query.rows(read_predictions(columns, pos_label, binary=False))

@@ -58,7 +58,7 @@ def cost(
     >>> df.eval.cost(fn_cost="amount", fp_cost=5).select("total_cost", "baseline_cost").row(0)
     (25.0, 5.0)
     """
-    query = Query(frame, by)
+    query = Query(frame, by, tallied=True)
 
     def evaluate(columns: Columns) -> pl.LazyFrame:
         binary = has_costs(columns)

@@ -69,7 +69,7 @@ def metrics(
         zero_division = number_in("zero_division", zero_division, 0, 1, "[]")
     if average == "binary" and labels is not None:
         raise EvalError("labels chooses the classes of an average; pass average=, or pos_label=")
-    query = Query(frame, by)
+    query = Query(frame, by, tallied=True)
 
     def evaluate(columns: Columns) -> pl.LazyFrame:
         rows = query.rows(read_predictions(columns, pos_label, binary=average == "binary"))
@@ -117,7 +117,7 @@ def class_metrics(
     [('cat', 2, 0.5), ('dog', 1, 1.0)]
     """
     beta = number_in("beta", beta, 0)
-    query = Query(frame, by)
+    query = Query(frame, by, tallied=True)
 
     def evaluate(columns: Columns) -> pl.LazyFrame:
         rows = query.rows(read_predictions(columns, pos_label, binary=False))
