@@ -33,6 +33,8 @@ POLARS = {
     'gains("y", "p")': None,
     'calibration("y", "p")': None,
 }
+# Polars alone writing the table back: the floor under the stable splits.
+COPY = "sink_parquet(out)"
 # Macros, and how many of the sizes each runs on.
 SQL = {
     "eval_auc(t, y, p)": 3,
@@ -103,6 +105,8 @@ def main() -> None:
         for path, rows in zip(paths, SIZES, strict=True):
             write(path, rows)
         print("\n| Call | 1M rows | 10M rows | 100M rows | Limit, MB |\n" + "|---" * 5 + "|")
+        if any(word in COPY for word in words):
+            report(COPY, [run("", f"pl.scan_parquet(path).{COPY}", path) for path in paths], None)
         for call, limit in POLARS.items():
             if any(word in call for word in words):
                 end = "sink_parquet(out)" if "stable" in call else "collect()"
