@@ -5,7 +5,6 @@ import math
 import numpy as np
 import polars as pl
 import pytest
-from engines import assert_same
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as sk
@@ -162,19 +161,3 @@ def test_multiclass_auc_matches_scikit_learn(engine, average, options):
     columns = dict(enumerate([*"abcd", "never"]))
     area = engine.verb("multiclass_auc", table, "y_true", columns, average=average)["auc"][0]
     assert area == pytest.approx(sk.roc_auc_score(y, scores, **options))
-
-
-@pytest.mark.parametrize("dtype", [pl.Float32, pl.Float64, pl.Int16])
-@pytest.mark.parametrize("verb", ["auc", "roc", "score_metrics"])
-def test_fast_paths_equal_the_general_one(engine, verb, dtype):
-    """A weight of one takes the general path. The table is too long to be treated as small."""
-    rng = np.random.default_rng(0)
-    y = rng.integers(0, 2, 12_000)
-    score = pl.Series(rng.normal(y) * 99).round(1).cast(dtype).scatter([5, 77], None)
-    table = pl.DataFrame({"y_true": y, "y_score": score}).with_columns(w=1, g=0)
-    general = engine.verb(verb, table, weight="w")
-    assert_same(engine.verb(verb, table), general, check_dtypes=False)
-    assert_same(engine.verb(verb, table, by="g").drop("g"), general, check_dtypes=False)
-    assert table["y_score"].equals(score)
-    partly_sorted = pl.concat([table.head(9_000).sort("y_score"), table.tail(3_000)])
-    assert_same(engine.verb(verb, partly_sorted), general, check_dtypes=False)

@@ -49,3 +49,11 @@ class Groups:
         rest = pl.exclude(self.keys)
         lists = frame.group_by(self.keys).agg(rest.sort_by(by, descending=descending))
         return lists.explode(~pl.selectors.by_name(self.keys))
+
+    def sort_alone(self, frame: pl.LazyFrame, value: pl.Expr, *, descending: bool) -> pl.LazyFrame:
+        """Give the keys and one value, named `packed`, in order within each group."""
+        frame, packed = frame.select(*self.keys, packed=value), pl.col("packed")
+        if not self.keys:
+            return frame.select(packed.sort(descending=descending))
+        lists = frame.group_by(self.keys).agg(packed)
+        return lists.with_columns(packed.list.sort(descending=descending)).explode("packed")

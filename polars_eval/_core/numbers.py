@@ -1,4 +1,4 @@
-"""Read, compare and sort numeric columns: scores, thresholds and weights."""
+"""Read and compare numeric columns: scores, thresholds and weights."""
 
 from __future__ import annotations
 
@@ -67,20 +67,3 @@ def probability_check(column: Column, counted: pl.Expr, needed_by: str) -> Check
         ),
         pl.when(bad).then(score).max(),
     )
-
-
-def sort_column(scores: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-    """Sort a whole column; most floats in NumPy, whose vectorised sort is twice as fast."""
-    if dtype not in (pl.Float32, pl.Float64):
-        return scores.sort()
-
-    def sort(column: pl.Series) -> pl.Series:
-        # Polars is the faster on scores that are in order already.
-        first = column.head(1_000)
-        if first.is_sorted() or first.is_sorted(descending=True):
-            return column.sort()
-        values = column.to_numpy(writable=True)
-        values.sort()
-        return pl.Series(values)
-
-    return scores.map_batches(sort, dtype)

@@ -5,91 +5,75 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
 from polars_eval._core.groups import Groups
-from polars_eval._core.numbers import in_width, sort_column
+from polars_eval._core.numbers import in_width
+from polars_eval._core.ordering import by_score
 from polars_eval._core.rows import Rows
 
-_BARE = {"actual", "score"}
+_SCORE, _POS, _NEG, _TP, _FP = map(pl.col, ("score", "pos", "neg", "tp", "fp"))
 
 
 @dataclass(frozen=True)
 class Amounts:
-    """What each score adds to the tally: `score, pos, neg`, in any order and with any repeats.
+    """What each score adds to the tally: `score, pos, neg`, with any repeats.
 
     With per-row costs there are also `flagged` and `passed`, the cost under each prediction.
     """
 
-    frame: pl.LazyFrame
-    groups: Groups
     ordered: pl.LazyFrame
-    """The same, from the highest score down within each group."""
+    """From the highest score down within each group."""
+    groups: Groups
 
     @classmethod
     def of(cls, frame: pl.LazyFrame, groups: Groups) -> Amounts:
-        frame = frame.cache()
-        return cls(frame, groups, groups.sort(frame, "score", descending=True))
+        """Take amounts in any order."""
+        return cls(groups.sort(frame, "score", descending=True), groups)
 
     def steps(self) -> pl.LazyFrame:
         """Give `threshold, tp, fp, fn, tn` at each distinct score, and `cost` if rows have one."""
-        over, schema = self.groups.over, self.frame.collect_schema()
-        score, pos, neg = pl.col("score"), pl.col("pos"), pl.col("neg")
+        return self._accumulate(self.ordered, self.ordered.collect_schema())
+
+    def curve(self) -> pl.LazyFrame:
+        """Give the steps, each group's preceded by the one that flags nothing."""
+        # That step adds nothing, and its null score ties with no other, not even with infinity.
+        ordered, schema, keys = self.ordered, self.ordered.collect_schema(), self.groups.keys
+        nothing = {name: [None if name == "score" else 0] for name in schema if name not in keys}
+        start = pl.LazyFrame(nothing, {name: schema[name] for name in nothing})
+        if keys:
+            ordered = ordered.cache()
+            start = ordered.select(keys).unique().join(start, how="cross").select(schema.names())
+        return self._accumulate(pl.concat([start, ordered]), schema)
+
+    def _accumulate(self, ordered: pl.LazyFrame, schema: pl.Schema) -> pl.LazyFrame:
+        over, keys = self.groups.over, self.groups.keys
 
         def below(amount: pl.Expr) -> pl.Expr:
             # Summed from the far end, since the total less a running sum would leave dust.
             return over(amount.cum_sum(reverse=True).shift(-1, fill_value=0))
 
-        running = {"tp": over(pos.cum_sum()), "fp": over(neg.cum_sum())}
+        running = {"tp": over(_POS.cum_sum()), "fp": over(_NEG.cum_sum())}
+        rest: dict[str, str | pl.Expr] = {"fn": "fn", "tn": "tn"}
+        if schema["pos"].is_float():
+            running |= {"fn": below(_POS), "tn": below(_NEG)}
+        else:
+            rest = {"fn": over(_TP.last()) - _TP, "tn": over(_FP.last()) - _FP}
         if "flagged" in schema:
             running["cost"] = over(pl.col("flagged").cum_sum()) + below(pl.col("passed"))
-        if schema["pos"].is_float():
-            running |= {"fn": below(pos), "tn": below(neg)}
-        steps = self.ordered.select(
-            *self.groups.keys,
-            threshold=score.cast(pl.Float64),
-            ends_tie=over(score.ne_missing(score.shift(-1))),
-            **running,
-        ).filter("ends_tie")
-        if "fn" not in running:
-            tp, fp = pl.col("tp"), pl.col("fp")
-            steps = steps.with_columns(fn=over(tp.last()) - tp, tn=over(fp.last()) - fp)
-        costs = ["cost"] if "cost" in running else []
-        return steps.select(*self.groups.keys, "threshold", "tp", "fp", "fn", "tn", *costs)
-
-    def curve(self) -> pl.LazyFrame:
-        """Give the steps, each group's preceded by the one that flags nothing."""
-        names = {"pos": "fn", "neg": "tn", "passed": "cost"}
-        schema = self.frame.collect_schema()
-        totals = [pl.col(name).sum().alias(names[name]) for name in names if name in schema]
-        zero = pl.lit(0, schema["pos"])
-        start = self.groups.agg(self.frame, totals).filter(pl.col("fn") + pl.col("tn") > 0)
-        start = start.select(
-            *self.groups.keys,
-            pl.lit(math.inf).alias("threshold"),
-            zero.alias("tp"),
-            zero.alias("fp"),
-            *(total.meta.output_name() for total in totals),
-        )
-        return pl.concat([start, self.steps()])
+            rest["cost"] = "cost"
+        ends_tie = over(_SCORE.ne_missing(_SCORE.shift(-1)))
+        steps = ordered.select(*keys, _SCORE, ends_tie=ends_tie, **running).filter("ends_tie")
+        threshold = _SCORE.cast(pl.Float64).fill_null(math.inf).alias("threshold")
+        return steps.select(*keys, threshold, _TP, _FP, **rest)
 
 
 def exact(rows: Rows) -> Amounts:
-    """Take every row that counts."""
-    counted = _counted(rows)
-    # A sort's time grows with what it carries, so the amounts are made after it, and a weight
-    # travels with its label as its sign.
-    if not rows.few and rows.dtype.is_float() and set(counted.collect_schema()) == _BARE:
-        ordered = _merge_classes(counted, rows.dtype)
-    elif rows.weight is None:
-        ordered = rows.groups.sort(counted, "score", descending=True)
-    else:
-        signed = counted.with_columns(rows.weight * (2.0 * rows.actual - 1)).drop("actual")
-        ordered = rows.groups.sort(signed, "score", descending=True)
-        ordered = ordered.with_columns(rows.weight.abs(), actual=rows.weight > 0)
-    columns = [*rows.groups.keys, "score", *_amounts(rows)]
-    return Amounts(counted.select(columns), rows.groups, ordered.select(columns))
+    """Take every row that counts. The amounts come after the sort, which then carries less."""
+    columns = [*rows.groups.keys, rows.output.alias("score"), *_amounts(rows)]
+    return Amounts(by_score(rows).select(columns), rows.groups)
 
 
 def bucketed(rows: Rows, resolution: int) -> Amounts:
@@ -103,7 +87,10 @@ def steps_at(rows: Rows, thresholds: Sequence[float]) -> pl.LazyFrame:
     limits = pl.Series("threshold", sorted(set(thresholds)), pl.Float64)
     rounded = pl.select(in_width(pl.lit(limits), rows.dtype)).to_series()
     # A row's stand-in score is how many of the thresholds it reaches.
-    reached = pl.lit(rounded).search_sorted(in_width(rows.output, rows.dtype), side="right")
+    # As an expression, the search would wait for the whole column.
+    reached = in_width(rows.output, rows.dtype).map_batches(
+        partial(rounded.search_sorted, side="right"), pl.get_index_type(), is_elementwise=True
+    )
     pooled = _pooled(rows, reached.cast(pl.Int64)).drop("score").rename({"bucket": "score"})
     ranks = pl.LazyFrame({"score": range(1, len(limits) + 1)}, {"score": pl.Int64})
     every = rows.groups.present(pooled).join(ranks, how="cross").drop("rows")
@@ -114,26 +101,12 @@ def steps_at(rows: Rows, thresholds: Sequence[float]) -> pl.LazyFrame:
     return steps.with_columns(threshold=pl.lit(limits).gather(rank - 1))
 
 
-def _merge_classes(counted: pl.LazyFrame, dtype: pl.DataType) -> pl.LazyFrame:
-    """The fast path with nothing to carry: two bare sorts and a merge beat one sort with labels."""
-    negated = sort_column(-pl.col("score"), dtype)
-    positives, negatives = (
-        counted.filter(actual=label).select(negated).with_columns(actual=label)
-        for label in (True, False)
-    )
-    return positives.merge_sorted(negatives, "score").with_columns(-pl.col("score"))
-
-
 def _pooled(rows: Rows, bucket: pl.Expr) -> pl.LazyFrame:
     """Add up the amounts in each bucket, beside its lowest score."""
     sums = [pl.when(rows.counted).then(amount).sum() for amount in _amounts(rows)]
     lowest = pl.when(rows.counted).then(rows.output).min().alias("score")
     pooled = rows.tally([lowest, *sums], bucket=bucket)
     return pooled.drop("n", "n_dropped").drop_nulls("score")
-
-
-def _counted(rows: Rows) -> pl.LazyFrame:
-    return rows.frame.filter(rows.counted).rename({"output": "score"})
 
 
 def _amounts(rows: Rows) -> list[pl.Expr]:

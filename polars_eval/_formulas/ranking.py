@@ -57,16 +57,14 @@ def mcclish(area: pl.Expr, width: float) -> pl.Expr:
     return (1 + (area - chance) / (width - chance)) / 2
 
 
-def auc_of_sorted(positives: pl.Expr, negatives: pl.Expr) -> pl.Expr:
-    """The unweighted AUC from each class's sorted scores.
+def twice_the_wins(positives: pl.Expr, negatives: pl.Expr) -> pl.Expr:
+    """From each class's sorted scores, count 2 for a pair ranked correctly and 1 for a tie.
 
-    This fast path exists because a bare column sorts twice as fast as one that carries labels.
     Sort in an earlier step: within one expression Polars drops a sort that feeds `search_sorted`.
     """
     below = negatives.search_sorted(positives, "left")
     up_to = negatives.search_sorted(positives, "right")
-    wins = below.cast(pl.Int64).sum() + up_to.cast(pl.Int64).sum()
-    return ratio(wins, 2 * positives.count().cast(pl.Float64) * negatives.count())
+    return (below.cast(pl.Int64).sum() + up_to.cast(pl.Int64).sum()).alias("wins")
 
 
 def auc_of_ranks(ranks: pl.Expr, positives: pl.Expr, n: pl.Expr) -> pl.Expr:

@@ -6,10 +6,11 @@ import polars as pl
 
 from polars_eval._core.columns import Columns, Frame, IntoColumn, IntoColumns, Label
 from polars_eval._core.errors import EvalError, number_in
-from polars_eval._core.numbers import sort_column
+from polars_eval._core.ordering import ordinal, sort_column
 from polars_eval._core.query import Query
 from polars_eval._core.rows import Rows
-from polars_eval._formulas.ranking import Ranking, auc_of_sorted, mcclish
+from polars_eval._formulas.glossary import ratio
+from polars_eval._formulas.ranking import Ranking, mcclish, twice_the_wins
 from polars_eval._scores.curves import read_ranked, tally
 
 STEPS = Ranking(pl.col("tp"), pl.col("fp"))
@@ -87,22 +88,26 @@ def auc_formulas(max_fpr: float | None, min_tpr: float | None, *, bounded: bool)
 
 def _unweighted(rows: Rows) -> pl.LazyFrame:
     """The fast path: sort each class's scores alone and count pairs by binary search."""
-    groups, classes = rows.groups, ("positives", "negatives")
-    scores = [
-        rows.output.filter(mask & rows.output.is_not_null()).alias(name)
-        for name, mask in zip(classes, (rows.actual, ~rows.actual), strict=True)
-    ]
-    # Holding each class as one list keeps the streaming engine from searching it piecemeal.
+    groups, score, classes = rows.groups, rows.output, ("positives", "negatives")
+    masks = {"positives": rows.actual & rows.kept, "negatives": ~rows.actual & rows.kept}
+    if groups.keys and rows.dtype.is_float():
+        score = ordinal(score)
+    # Worked out beforehand, since within `agg` it would be done group by group.
+    frame = rows.frame.select(*groups.keys, output=score, **masks)
+    scores = [rows.output.filter(name).alias(name) for name in classes]
     everything = pl.len().cast(pl.Int64).alias("rows")
+    # Holding each class as one list keeps the streaming engine from searching it piecemeal.
     if groups.keys:
-        lists = groups.agg(rows.frame, [everything, *scores])
-        lists = lists.with_columns(pl.col(classes).list.sort())
+        lists = groups.agg(frame, [everything, *scores]).with_columns(pl.col(classes).list.sort())
     else:
-        lists = rows.frame.select(
-            everything, *(sort_column(each, rows.dtype).implode() for each in scores)
-        )
-    positives, negatives = (pl.col(name).explode(empty_as_null=False) for name in classes)
-    n = pl.sum_horizontal(pl.col(name).list.len().first().cast(pl.Int64) for name in classes)
-    dropped = (pl.col("rows").first() - n).alias("n_dropped")
-    area = auc_of_sorted(positives, negatives).alias("auc")
-    return groups.agg(lists, [n.alias("n"), dropped, area])
+        lists = frame.select(everything, *(sort_column(s, rows.dtype).implode() for s in scores))
+    lists = lists.with_columns(pl.col(classes).list.len().cast(pl.Int64).name.prefix("n_"))
+    wins = twice_the_wins(*(pl.col(name).explode(empty_as_null=False) for name in classes))
+    counts = groups.agg(lists, [pl.col("rows", "n_positives", "n_negatives").first(), wins])
+    positives, negatives = pl.col("n_positives"), pl.col("n_negatives")
+    return counts.select(
+        *groups.keys,
+        n=positives + negatives,
+        n_dropped=pl.col("rows") - positives - negatives,
+        auc=ratio(pl.col("wins"), 2 * positives.cast(pl.Float64) * negatives),
+    )

@@ -118,30 +118,36 @@ def calibration(
 
 
 def calibration_table(rows: Rows, bins: int, strategy: str) -> pl.LazyFrame:
-    groups, score, index = rows.groups, pl.col("score").cast(pl.Float64), pl.col("bin")
+    groups, index, count = rows.groups, pl.col("bin"), pl.col("count")
     if strategy == "uniform":
-        binned = exact(rows).frame.with_columns(bin=uniform_bin(score, bins))
+        sums = [
+            rows.total(rows.kept).alias("count"),
+            rows.total(rows.kept & rows.actual).alias("pos"),
+            rows.sum(rows.output.cast(pl.Float64)).alias("score"),
+        ]
+        pooled = rows.tally(sums, bin=uniform_bin(rows.output, bins)).filter(count > 0)
         edges = [bin_edge(index, bins), bin_edge(index + 1, bins)]
     else:
-        steps = _with_amounts(exact(rows).steps(), groups).rename({"threshold": "score"})
+        score, amount = pl.col("threshold"), pl.col("pos") + pl.col("neg")
+        sums = [
+            amount.sum().alias("count"),
+            pl.col("pos").sum(),
+            (amount * score).sum().alias("score"),
+            score.min().alias("lowest"),
+            score.max().alias("highest"),
+        ]
+        steps = _with_amounts(exact(rows).steps(), groups)
         binned = steps.with_columns(bin=_quantile_bin(pl.col("fn") + pl.col("tn"), bins))
+        pooled = groups.agg(binned, sums, "bin")
         edges = [pl.col("lowest"), pl.col("highest")]
-    sums = [
-        score.min().alias("lowest"),
-        score.max().alias("highest"),
-        (pl.col("pos") + pl.col("neg")).sum().alias("count"),
-        ((pl.col("pos") + pl.col("neg")) * score).sum().alias("score"),
-        pl.col("pos").sum(),
-    ]
-    pooled = groups.agg(binned, sums, "bin").sort("bin")
-    return pooled.select(
+    return pooled.sort("bin").select(
         *groups.keys,
         "bin",
         bin_low=edges[0],
         bin_high=edges[1],
-        count="count",
-        mean_score=ratio(score, pl.col("count")),
-        positive_rate=ratio(pl.col("pos"), pl.col("count")),
+        count=count,
+        mean_score=ratio(pl.col("score"), count),
+        positive_rate=ratio(pl.col("pos"), count),
     )
 
 

@@ -1,0 +1,66 @@
+"""Each fast path gives what the general one gives."""
+
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from engines import assert_same
+
+from polars_eval._core import query
+
+# More rows than a small frame has, so that the paths for large ones are taken.
+ROWS = 12_000
+EXTREMES = [0.0, -0.0, 5e-324, -5e-324, 2.0, -2.0, sys.float_info.max, -sys.float_info.max]
+EXTREMES += [np.inf, -np.inf, np.nextafter(1, 0), 1.0, np.nextafter(1, 2)]
+
+
+def table_of(shape, dtype):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, ROWS)
+    scores = {
+        "mixed": (rng.normal(y) * 99).round(1),
+        "positive": rng.random(ROWS) + y / 9,
+        "negative": -1 - rng.random(ROWS) + y / 9,
+        "extreme": rng.choice(EXTREMES, ROWS),
+    }
+    return pl.DataFrame(
+        {
+            "y_true": pl.Series(y).scatter([3, 77], None),
+            "y_score": pl.Series(scores[shape]).cast(dtype).scatter([5, 77], None),
+            "w": rng.choice([0, 1e-300, 0.25, 1, 7.5], ROWS),
+            "g": pl.Series(rng.integers(0, 3, ROWS)).replace(2, None),
+            "one": np.ones(ROWS),
+        }
+    )
+
+
+@pytest.fixture
+def general(monkeypatch):
+    """Call a verb as on a small frame, with weights: one plain sort, then the steps."""
+
+    def call(verb, table, weight="one", **options):
+        with monkeypatch.context() as patch:
+            patch.setattr(query, "_SMALL", ROWS)
+            return getattr(table.eval, verb)(weight=weight, **options)
+
+    return call
+
+
+@pytest.mark.parametrize("dtype", [pl.Float32, pl.Float64])
+@pytest.mark.parametrize("shape", ["mixed", "positive", "negative", "extreme"])
+@pytest.mark.parametrize("verb", ["auc", "roc", "score_metrics"])
+@pytest.mark.parametrize("options", [{}, {"by": "g"}, {"weight": "w"}, {"by": "g", "weight": "w"}])
+def test_every_way_of_sorting(engine, general, verb, shape, dtype, options):
+    table = table_of(shape, dtype)
+    expected = general(verb, table, **options)
+    assert_same(engine.verb(verb, table, **options), expected, check_dtypes=False)
+    assert table.equals(table_of(shape, dtype))
+
+
+@pytest.mark.parametrize("dtype", [pl.Float64, pl.Int16])
+@pytest.mark.parametrize("verb", ["auc", "roc"])
+def test_rows_that_only_begin_in_order(engine, general, verb, dtype):
+    table = table_of("mixed", dtype)
+    partly = pl.concat([table.head(9_000).sort("y_score"), table.tail(3_000)])
+    assert_same(engine.verb(verb, partly), general(verb, table), check_dtypes=False)
