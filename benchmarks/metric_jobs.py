@@ -1,4 +1,4 @@
-"""Metrics at a threshold, the ROC curve, every score metric, and calls on small tables."""
+"""Metrics at a threshold, the ROC curve, and every score metric."""
 
 from collections.abc import Iterator
 
@@ -103,25 +103,6 @@ def in_group_by(df: pl.DataFrame) -> Iterator[Job]:
         )
 
 
-def small() -> Iterator[Job]:
-    df = predictions(1_000).with_columns(pred=(pl.col("p") >= 0.5).cast(pl.Int64))
-    y, p, pred = (df[name].to_numpy() for name in ("y", "p", "pred"))
-    calls = {
-        "auc": (lambda: df.eval.auc("y", "p")["auc"][0], lambda: sk.roc_auc_score(y, p)),
-        "metrics": (lambda: df.eval.metrics("y", "pred")["f1"][0], lambda: sk.f1_score(y, pred)),
-        "confusion": (
-            lambda: df.eval.confusion("y", "pred")["count"],
-            lambda: sk.confusion_matrix(y, pred).ravel(),
-        ),
-        "roc": (
-            lambda: df.eval.roc("y", "p")["tpr"],
-            lambda: sk.roc_curve(y, p, drop_intermediate=False)[1],
-        ),
-    }
-    for verb, (ours, sklearn) in calls.items():
-        yield Job(f"`{verb}`, 1,000 rows", ours, {"scikit-learn": sklearn})
-
-
 def jobs(rows: int) -> Iterator[Job]:
     df = predictions(rows)
     yield at_threshold("`metrics` at a threshold", df, 2.5)
@@ -129,4 +110,3 @@ def jobs(rows: int) -> Iterator[Job]:
     yield at_threshold("`metrics` at a threshold, text labels", text, 1, "fraud")
     yield from (confusion(df), roc(df), score_metrics(df))
     yield from in_group_by(df)
-    yield from small()

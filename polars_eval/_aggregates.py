@@ -14,7 +14,7 @@ from polars_eval._core.costs import has_costs, read_costs
 from polars_eval._core.errors import number_in
 from polars_eval._core.inputs import Inputs, read_predictions, read_scores
 from polars_eval._formulas.catalogue import METRICS
-from polars_eval._formulas.glossary import glossary, ratio
+from polars_eval._formulas.glossary import Table, glossary, ratio
 from polars_eval._formulas.probabilities import LOSSES
 from polars_eval._formulas.ranking import Ranking, auc_of_ranks, gini
 
@@ -61,7 +61,7 @@ def _of_cells(name: str, columns: Columns, pos_label: Label | None, beta: float)
         part = inputs.total(hit if name == "accuracy" else ~hit)
         return _mean(part, inputs), inputs.checks
     inputs = read_predictions(columns, pos_label, binary=True)
-    formula = glossary(**{cell: pl.field(cell) for cell in CELLS}, beta=beta)[name]
+    formula = glossary(Table.of(*map(pl.field, CELLS)), beta)[name]
     return _once(formula, **binary_cells(inputs)), inputs.checks
 
 

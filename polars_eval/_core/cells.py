@@ -40,18 +40,18 @@ def one_against_rest(pairs: pl.LazyFrame, groups: Groups, labels: pl.Series | No
     The work grows with the pairs that occur, never with the square of the classes.
     """
     count, hit = pl.col("count"), pl.col("actual") == pl.col("predicted")
+    # A pair is booked under its actual class and, if it is an error, under its predicted class.
     parts = [
-        pairs.filter(hit).select(*groups.keys, label="actual", tp=count, pairs=1),
-        pairs.filter(~hit).select(*groups.keys, label="predicted", fp=count, pairs=1),
-        pairs.filter(~hit).select(*groups.keys, label="actual", fn=count, pairs=1),
+        pairs.select(*groups.keys, label="actual", tp=count * hit, fn=count * ~hit, actual=True),
+        pairs.filter(~hit).select(*groups.keys, label="predicted", fp=count, actual=False),
     ]
     if labels is not None:
         listed = groups.present(pairs).join(labels.to_frame("label").lazy(), how="cross")
         parts.append(listed.drop("rows"))
-    sums = [pl.col("tp", "fp", "fn", "pairs").sum()]
+    sums = [pl.col("tp", "fp", "fn", "actual").sum(), pl.col("actual").count().alias("pairs")]
     classes = groups.agg(pl.concat(parts, how="diagonal"), sums, "label")
-    totals = groups.agg(pairs, [count.sum().alias("total"), pl.len().alias("all_pairs")])
+    tp, fp, fn = map(pl.col, CELLS[:3])
     # Subtracting weights leaves rounding dust where the answer is 0; counting pairs does not.
-    rest = (pl.col("total") - pl.col("tp") - pl.col("fp") - pl.col("fn")).clip(lower_bound=0)
-    tn = pl.when(pl.col("pairs") < pl.col("all_pairs")).then(rest).otherwise(0)
-    return groups.join(classes, totals).select(*groups.keys, "label", *CELLS[:3], tn=tn)
+    rest = (groups.over((tp + fn).sum()) - tp - fp - fn).clip(lower_bound=0)
+    tn = pl.when(pl.col("pairs") < groups.over(pl.col("actual").sum())).then(rest).otherwise(0)
+    return classes.select(*groups.keys, "label", tp, fp, fn, tn=tn)

@@ -10,6 +10,9 @@ import polars as pl
 
 from polars_eval._core.errors import EvalError
 
+FINDINGS = pl.selectors.starts_with("check_")
+"""The columns that `findings` makes."""
+
 
 @dataclass(frozen=True)
 class Check:

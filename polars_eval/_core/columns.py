@@ -33,9 +33,20 @@ class Column:
     """Whether the user gave a number, which was checked at the call."""
     given: pl.Expr | None = None
     """The user's own expression, where `expr` is an alias of it."""
+    values: pl.Series | None = None
+    """The column itself, if it is in memory and so short that a look is quicker than a check."""
 
     def __str__(self) -> str:
         return f"{self.role} column {self.name!r}"
+
+    def seen_within(self, low: float, high: float) -> bool:
+        """Say whether a look shows every value to be in this range, which NaN never is."""
+        values: Any = self.values
+        if values is None or not (self.dtype.is_integer() or self.dtype.is_float()):
+            return False
+        # The extremes skip NaN, and the sum does not.
+        least, most, total = values.min(), values.max(), values.sum()
+        return bool(least is not None and low <= least and most <= high and total == total)
 
     def distinct(self) -> list[Any]:
         """Read the first few distinct values, for the message of an error."""

@@ -98,6 +98,6 @@ def read_scores(
     (actual,), checks = read_positive([columns["y_true"]], pos_label)
     weight, weight_checks = read_weight(columns.get("weight"))
     inputs = Inputs(actual, score, dtype, weight, checks + score_checks + weight_checks)
-    if probabilities_for:
+    if probabilities_for and not columns[role].seen_within(0, 1):
         inputs.checks.append(probability_check(columns[role], inputs.counted, probabilities_for))
     return inputs

@@ -122,7 +122,7 @@ def _whole(column: Column) -> Check:
 
 def _coded(columns: Sequence[Column]) -> list[Check]:
     """Without pos_label, numbers must be 0/1 or -1/1, and the same in every column."""
-    if not columns:
+    if all(column.seen_within(0, 1) for column in columns):
         return []
     has_zero = pl.any_horizontal((column.expr == 0).any() for column in columns)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import inf
+
 import polars as pl
 
 from polars_eval._core.checks import Check
@@ -15,7 +17,7 @@ def read_number(column: Column) -> tuple[pl.Expr, pl.DataType, list[Check]]:
         return column.expr.cast(pl.Float64), pl.Float64(), []
     if not column.dtype.is_numeric():
         raise EvalError(f"{column} has type {column.dtype}, not a number; cast it to Float64")
-    if column.constant or not column.dtype.is_float():
+    if column.constant or not column.dtype.is_float() or column.seen_within(-inf, inf):
         return column.expr, column.dtype, []
     message = f"{column} holds NaN; replace it, for example with fill_nan(None)"
     return column.expr, column.dtype, [Check(column.expr.is_nan().any(), lambda _: message)]
@@ -51,7 +53,7 @@ def read_weight(column: Column | None) -> tuple[pl.Expr | None, list[Check]]:
         *checks,
         Check(weight.null_count() > 0, message),
         Check(low < 0, message, low),
-        Check(high == float("inf"), message, high),
+        Check(high == inf, message, high),
     ]
 
 

@@ -8,7 +8,7 @@ from typing import Any, Generic
 
 import polars as pl
 
-from polars_eval._core.checks import Check, Inspection, findings, judge
+from polars_eval._core.checks import FINDINGS, Check, Inspection, findings, judge
 from polars_eval._core.columns import (
     Column,
     Columns,
@@ -56,12 +56,13 @@ class Query(Generic[Frame]):
         """Resolve a name or an expression, or a number where the role takes one."""
         if constant := as_constant(role, spec):
             return constant
-        column, alias = (
-            resolve(self._frame, self._schema, role, spec),
-            f"__eval_{len(self._inputs)}",
-        )
+        column = resolve(self._frame, self._schema, role, spec)
+        alias = f"__eval_{len(self._inputs)}"
         self._inputs[alias] = column.expr
-        return replace(column, expr=pl.col(alias), given=column.expr)
+        values = None
+        if self._few and isinstance(self._frame, pl.DataFrame) and isinstance(spec, str):
+            values = self._frame.get_column(spec)
+        return replace(column, expr=pl.col(alias), given=column.expr, values=values)
 
     def columns(self, **specs: Any) -> dict[str, Column]:
         """Resolve each column that was given, by role."""
@@ -88,17 +89,10 @@ class Query(Generic[Frame]):
             aggregate: Callable[[pl.LazyFrame, list[pl.Expr]], pl.LazyFrame],
         ) -> pl.LazyFrame:
             checks, self._checks = self._checks, []
-            found = findings(checks)
-            names = [expr.meta.output_name() for expr in found]
-            beside = {alias: pl.col(alias) for alias in self._inputs}
-            tally = aggregate(self.select(**beside, **columns), found)
-            if isinstance(self._frame, pl.DataFrame):
-                collected = self._collect(tally)
-                judge(checks, collected)
-                return collected.drop(names).lazy()
-            tally = tally.cache()
-            self._inspections.append(Inspection(checks, tally.select(names)))
-            return tally.drop(names)
+            beside = {alias: pl.col(alias) for alias in self._inputs} if checks else {}
+            return self._inspect(
+                checks, aggregate(self.select(**beside, **columns), findings(checks))
+            )
 
         frame = self.select(**columns)
         named = (pl.col("actual"), pl.col("output"), inputs.dtype, weight)
@@ -136,12 +130,11 @@ class Query(Generic[Frame]):
             _refuse_clashes(list(names.values()), own)
             ordered = result.sort(keys, nulls_last=True, maintain_order=True)
             result = ordered.select(*keys, *own).rename(names)
-        last = Inspection(self._checks, self._aliased().select(findings(self._checks)))
+        if self._checks:
+            self._inspect(self._checks, self._aliased().select(findings(self._checks)))
         if isinstance(self._frame, pl.DataFrame):
-            if last.checks:
-                judge(last.checks, self._collect(last.found))
             return self._collect(result, small=self._tallied)
-        for inspection in reversed([*self._inspections, last]):
+        for inspection in reversed(self._inspections):
             result = inspection.guard(result)
         return result
 
@@ -151,6 +144,16 @@ class Query(Generic[Frame]):
 
     def _aliased(self) -> pl.LazyFrame:
         return self._source.with_columns(**self._inputs)
+
+    def _inspect(self, checks: list[Check], tally: pl.LazyFrame) -> pl.LazyFrame:
+        """Judge the findings in a tally, now if the call is eager, and give its other columns."""
+        if isinstance(self._frame, pl.DataFrame):
+            collected = self._collect(tally)
+            judge(checks, collected)
+            return collected.lazy().drop(FINDINGS)
+        tally = tally.cache()
+        self._inspections.append(Inspection(checks, tally.select(FINDINGS)))
+        return tally.drop(FINDINGS)
 
     def _collect(self, query: pl.LazyFrame, *, small: bool = False) -> pl.DataFrame:
         """Run part of an eager call. On a few rows, planning would take most of the time."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import polars as pl
 
@@ -41,8 +41,7 @@ class Amounts:
         """Give the steps, each group's preceded by the one that flags nothing."""
         # That step adds nothing, and its null score ties with no other, not even with infinity.
         ordered, schema, keys = self.ordered, self.ordered.collect_schema(), self.groups.keys
-        nothing = {name: [None if name == "score" else 0] for name in schema if name not in keys}
-        start = pl.LazyFrame(nothing, {name: schema[name] for name in nothing})
+        start = _nothing(tuple(column for column in schema.items() if column[0] not in keys))
         if keys:
             ordered = ordered.cache()
             start = ordered.select(keys).unique().join(start, how="cross").select(schema.names())
@@ -99,6 +98,12 @@ def steps_at(rows: Rows, thresholds: Sequence[float]) -> pl.LazyFrame:
     steps = Amounts.of(padded, rows.groups).steps().filter(pl.col("threshold") > 0)
     rank = pl.col("threshold").cast(pl.Int64)
     return steps.with_columns(threshold=pl.lit(limits).gather(rank - 1))
+
+
+@lru_cache(maxsize=16)
+def _nothing(columns: tuple[tuple[str, pl.DataType], ...]) -> pl.LazyFrame:
+    """Give one row of amounts with no score. Making a frame is slow beside a small curve."""
+    return pl.LazyFrame({name: [None if name == "score" else 0] for name, _ in columns}, columns)
 
 
 def _pooled(rows: Rows, bucket: pl.Expr) -> pl.LazyFrame:

@@ -2,43 +2,66 @@
 
 from __future__ import annotations
 
+import functools
+
 import polars as pl
 
-from polars_eval._formulas.glossary import glossary, glossary_columns, ratio
+from polars_eval._core.cells import CELLS
+from polars_eval._core.groups import Groups
+from polars_eval._formulas.catalogue import GLOSSARY
+from polars_eval._formulas.glossary import Table, glossary, ratio, with_glossary
 
 AVERAGES = ("binary", "macro", "micro", "weighted")
 _BINARY_ONLY = ("lr_positive", "lr_negative", "diagnostic_odds_ratio")
+_LISTED, _WEIGHT = pl.col("listed"), pl.col("weight")
 
 
-def averaged(average: str, beta: float, zero_division: float | None) -> list[pl.Expr]:
-    """Aggregate rows of `tp, fp, fn, tn`, one per class, averaging the ones that are `listed`."""
-    tp, fp, fn, tn = (pl.col(cell).cast(pl.Float64) for cell in ("tp", "fp", "fn", "tn"))
-    listed, support, per_class = pl.col("listed"), tp + fn, glossary_columns(beta)
-
-    def defined(value: pl.Expr) -> pl.Expr:
-        return value if zero_division is None else value.fill_null(zero_division)
-
-    def mean(value: pl.Expr) -> pl.Expr:
-        weight = (listed & value.is_not_null()) * (support if average == "weighted" else 1.0)
-        return ratio((value * weight).sum(), weight.sum())
-
-    values: dict[str, pl.Expr]
+def averaged(
+    classes: pl.LazyFrame, groups: Groups, average: str, beta: float, zero_division: float | None
+) -> pl.LazyFrame:
+    """Give each group's glossary from `tp, fp, fn, tn` per class, averaging those `listed`."""
+    whole = _of_whole_matrix()
     if average == "micro":
-        tps, fps, fns, tns = ((cell * listed).sum() for cell in (tp, fp, fn, tn))
-        pooled = glossary(tps, fps, fns, tns, beta)
-        values = {k: pl.when(listed.any()).then(defined(v)) for k, v in pooled.items()}
-    else:
-        values = {name: mean(defined(value)) for name, value in per_class.items()}
+        sums = [pl.col(CELLS).filter(_LISTED).sum(), _LISTED.any()]
+        renamed = (value.alias(f"whole_{name}") for name, value in whole.items())
+        pooled = with_glossary(groups.agg(classes, [*sums, *renamed]), beta)
+        values = (
+            pl.col(f"whole_{name}").alias(name)
+            if name in whole
+            else pl.when(_LISTED).then(_defined(name, zero_division))
+            for name in GLOSSARY
+        )
+        return pooled.select(*groups.keys, *values)
+    weight = _LISTED * (pl.col("tp") + pl.col("fn") if average == "weighted" else 1)
+    each = with_glossary(classes.with_columns(weight=weight.cast(pl.Float64)), beta)
+    return groups.agg(each, _means(zero_division))
 
-    # These describe the whole matrix. Summing per-class products avoids subtracting squares.
-    agreement = (tp * tn - fp * fn).sum()
-    spread = (support * (tn + fp)).sum() * ((tp + fp) * (tn + fn)).sum()
-    values |= {
-        "accuracy": ratio(tp.sum(), support.sum()),
-        "error_rate": ratio(fn.sum(), support.sum()),
-        "balanced_accuracy": per_class["recall"].mean(),
-        "mcc": ratio(agreement, spread.sqrt()),
-        "kappa": ratio(agreement, ((tp + fp) * (fp + tn)).sum()),
+
+def _defined(name: str, zero_division: float | None) -> pl.Expr:
+    return pl.col(name) if zero_division is None else pl.col(name).fill_null(zero_division)
+
+
+@functools.lru_cache(maxsize=8)
+def _means(zero_division: float | None) -> list[pl.Expr]:
+    def mean(name: str) -> pl.Expr:
+        value = _defined(name, zero_division)
+        counted = _WEIGHT.filter(value.is_not_null()) if zero_division is None else _WEIGHT
+        return ratio((value * _WEIGHT).sum(), counted.sum())
+
+    whole = _of_whole_matrix()
+    return [(whole[name] if name in whole else mean(name)).alias(name) for name in GLOSSARY]
+
+
+@functools.cache
+def _of_whole_matrix() -> dict[str, pl.Expr]:
+    """Aggregate the metrics that are no average over the listed classes."""
+    t = Table.of(*map(pl.col, CELLS))
+    # Summing per-class products avoids subtracting squares.
+    spread = (t.positives * t.negatives).sum() * (t.flagged * t.passed).sum()
+    return dict.fromkeys(_BINARY_ONLY, pl.lit(None, pl.Float64)) | {
+        "accuracy": ratio(t.tp.sum(), t.positives.sum()),
+        "error_rate": ratio(t.fn.sum(), t.positives.sum()),
+        "balanced_accuracy": glossary(t)["recall"].mean(),
+        "mcc": ratio(t.agreement.sum(), spread.sqrt()),
+        "kappa": ratio(t.agreement.sum(), (t.flagged * t.negatives).sum()),
     }
-    values |= dict.fromkeys(_BINARY_ONLY, pl.lit(None, pl.Float64))
-    return [value.alias(name) for name, value in values.items()]

@@ -99,7 +99,7 @@ def matrix(
 def _few_classes(seen: pl.DataFrame, where: str) -> pl.DataFrame:
     # Looking at the first pairs alone is enough to refuse an id column, and far quicker.
     for part in (seen.head(10 * MAX_CLASSES), seen):
-        if part["label"].n_unique() > MAX_CLASSES:
+        if part.height > MAX_CLASSES and part["label"].n_unique() > MAX_CLASSES:
             raise EvalError(
                 f"{where} hold more than {MAX_CLASSES:,} classes, the limit for a confusion "
                 "matrix; check for an id column, choose classes with labels=, or use class_metrics"

@@ -13,8 +13,10 @@ from polars_eval._core.errors import EvalError, number_in, one_of
 from polars_eval._core.groups import Groups
 from polars_eval._core.inputs import read_predictions
 from polars_eval._core.query import Query
+from polars_eval._core.rows import Rows
 from polars_eval._formulas.averages import AVERAGES, averaged
-from polars_eval._formulas.glossary import glossary_columns
+from polars_eval._formulas.catalogue import GLOSSARY
+from polars_eval._formulas.glossary import with_glossary
 from polars_eval._predictions.classes import position, read_labels
 
 
@@ -73,12 +75,7 @@ def metrics(
 
     def evaluate(columns: Columns) -> pl.LazyFrame:
         rows = query.rows(read_predictions(columns, pos_label, binary=average == "binary"))
-        if average == "binary":
-            cells = rows.summary(*binary_cells(rows).values())
-            return cells.with_columns(glossary_columns(beta).values())
-        classes = read_labels(labels, columns, rows)
-        formulas = averaged(average, beta, zero_division)
-        return rows.with_sizes(average_table(class_pairs(rows), rows.groups, classes, formulas))
+        return metrics_table(rows, average, read_labels(labels, columns, rows), beta, zero_division)
 
     return query.run(evaluate, y_true=y_true, y_pred=y_pred, threshold=threshold, weight=weight)
 
@@ -126,14 +123,18 @@ def class_metrics(
     return query.run(evaluate, y_true=y_true, y_pred=y_pred, threshold=threshold, weight=weight)
 
 
-def average_table(
-    pairs: pl.LazyFrame, groups: Groups, labels: pl.Series | None, formulas: list[pl.Expr]
+def metrics_table(
+    rows: Rows, average: str, labels: pl.Series | None, beta: float, zero_division: float | None
 ) -> pl.LazyFrame:
-    """Give the null cells and the averaged glossary of each group in a tally of pairs."""
+    """Give the sizes, cells and glossary of each group. An average has null cells."""
+    if average == "binary":
+        return with_glossary(rows.summary(*binary_cells(rows).values()), beta)
+    pairs, groups = class_pairs(rows), rows.groups
     listed = position("label", labels).is_not_null()
     classes = one_against_rest(pairs, groups, labels).with_columns(listed=listed)
-    blank = [pl.lit(None, pairs.collect_schema()["count"]).alias(cell) for cell in CELLS]
-    return groups.agg(classes, [*blank, *formulas])
+    blank = pl.lit(None, pairs.collect_schema()["count"])
+    table = averaged(classes, groups, average, beta, zero_division)
+    return rows.with_sizes(table.select(*groups.keys, *map(blank.alias, CELLS), *GLOSSARY))
 
 
 def class_table(
@@ -143,4 +144,4 @@ def class_table(
     place = position("label", labels)
     classes = one_against_rest(pairs, groups, labels).filter(place.is_not_null()).sort(place)
     support = (pl.col("tp") + pl.col("fn")).alias("support")
-    return classes.select(*groups.keys, "label", support, *CELLS, *glossary_columns(beta).values())
+    return with_glossary(classes.select(*groups.keys, "label", support, *CELLS), beta)

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_eval._core.cells import CELLS
+from polars_eval._core.groups import Groups
 from polars_eval._formulas.averages import averaged
 from polars_eval._formulas.glossary import glossary_columns
 from polars_eval._scores.auc import STEPS
@@ -20,6 +21,7 @@ Array: TypeAlias = NDArray[Any]
 Statistic: TypeAlias = Callable[[Array], Array]
 """From the weight of each unit in each resample, to the metric of each resample or NaN."""
 
+_RESAMPLES = Groups(("resample",))
 _BATCH = 2**18
 """About how many numbers a batch holds, whatever the number of resamples."""
 _ROWS_PER_BINOMIAL = 8
@@ -83,8 +85,6 @@ def _classes(_: Array, output: pl.Series, question: Question) -> Statistic:
     codes = pl.concat(output.struct.unnest().get_columns()).rank("dense").to_numpy()
     actual, predicted = codes.astype(np.int64).reshape(2, -1) - 1
     width, hit = int(codes.max()), actual == predicted
-    formulas = averaged(question.average, question.beta, zero_division=0)
-    formula = next(each for each in formulas if each.meta.output_name() == question.metric.name)
 
     def statistic(amounts: Array) -> Array:
         tp, fn = (_sums(actual, width, amounts * mask) for mask in (hit, ~hit))
@@ -93,8 +93,10 @@ def _classes(_: Array, output: pl.Series, question: Question) -> Statistic:
         tn = total - tp - fp - fn
         tn[tn < 1e-14 * total] = 0  # the rounding of fractional weights
         cells = {name: each.ravel() for name, each in zip(CELLS, (tp, fp, fn, tn), strict=True)}
-        table, occurs = pl.DataFrame(cells), pl.sum_horizontal(CELLS[:3]) > 0
-        return _per_resample(table.with_columns(listed=True), formula, len(amounts), occurs)
+        table = pl.LazyFrame(cells).with_columns(resample=pl.row_index() // width, listed=True)
+        classes = table.filter(pl.sum_horizontal(CELLS[:3]) > 0)
+        values = averaged(classes, _RESAMPLES, question.average, question.beta, zero_division=0)
+        return values.sort("resample").select(question.metric.name).collect().to_series().to_numpy()
 
     return statistic
 

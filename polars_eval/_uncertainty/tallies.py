@@ -10,13 +10,13 @@ import polars as pl
 from polars_eval._core.cells import binary_cells
 from polars_eval._core.groups import Groups
 from polars_eval._core.rows import Rows
-from polars_eval._formulas.glossary import proportions, ratio
+from polars_eval._formulas.glossary import Table, proportions, ratio
 from polars_eval._formulas.ranking import gini
 from polars_eval._uncertainty.outcomes import OUTPUTS
 
 
 def _share(rows: Rows, metric: str) -> tuple[pl.Expr, pl.Expr]:
-    return proportions(*binary_cells(rows).values())[metric]
+    return proportions(Table.of(*binary_cells(rows).values()))[metric]
 
 
 def proportion_tally(rows: Rows, metric: str) -> pl.LazyFrame:

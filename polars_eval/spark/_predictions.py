@@ -8,16 +8,14 @@ from typing import TYPE_CHECKING, Literal
 import polars as pl
 
 import polars_eval as pe
-from polars_eval._core.cells import binary_cells, class_pairs
+from polars_eval._core.cells import class_pairs
 from polars_eval._core.columns import Columns, Label
 from polars_eval._core.costs import COST_OPTIONS, has_costs
-from polars_eval._formulas.averages import averaged
-from polars_eval._formulas.glossary import glossary_columns
 from polars_eval._predictions.classes import read_labels
 from polars_eval._predictions.confusion import matrix
 from polars_eval._predictions.cost import charged_totals, cost_columns
 from polars_eval._predictions.cost_table import CostTable, priced_totals, read_cost_table
-from polars_eval._predictions.metrics import average_table, class_table
+from polars_eval._predictions.metrics import class_table, metrics_table
 from polars_eval.spark._columns import IntoColumn, IntoColumns, IntoNumber, Thresholds
 from polars_eval.spark._inputs import predictions
 from polars_eval.spark._query import SparkQuery
@@ -94,12 +92,8 @@ def metrics(
 
     def evaluate(columns: Columns) -> pl.LazyFrame:
         tally = query.tally(predictions(columns, pos_label, binary=average == "binary"))
-        if average == "binary":
-            cells = tally.summary(*binary_cells(tally).values())
-            return cells.with_columns(glossary_columns(float(beta)).values())
         classes = read_labels(labels, columns, tally)
-        formulas = averaged(average, float(beta), zero_division)
-        return tally.with_sizes(average_table(class_pairs(tally), tally.groups, classes, formulas))
+        return metrics_table(tally, average, classes, float(beta), zero_division)
 
     return query.run(evaluate, **specs)
 
