@@ -46,8 +46,7 @@ def one_against_rest(pairs: pl.LazyFrame, groups: Groups, labels: pl.Series | No
         pairs.filter(~hit).select(*groups.keys, label="predicted", fp=count, actual=False),
     ]
     if labels is not None:
-        listed = groups.present(pairs).join(labels.to_frame("label").lazy(), how="cross")
-        parts.append(listed.drop("rows"))
+        parts.append(groups.each(pairs, labels.alias("label")))
     sums = [pl.col("tp", "fp", "fn", "actual").sum(), pl.col("actual").count().alias("pairs")]
     classes = groups.agg(pl.concat(parts, how="diagonal"), sums, "label")
     tp, fp, fn = map(pl.col, CELLS[:3])

@@ -13,11 +13,22 @@ class Groups:
     """The private names of the `by` columns. With none, the whole table is one group."""
 
     keys: tuple[str, ...] = ()
+    few: bool = False
+    """Whether the rows are known to be so few that preparing a fast plan would be slower."""
 
     def agg(self, frame: pl.LazyFrame, exprs: Iterable[pl.Expr], *also: str) -> pl.LazyFrame:
         """Aggregate per group, and per value of the columns in `also`."""
         keys = [*self.keys, *also]
-        return frame.group_by(keys).agg(exprs) if keys else frame.select(exprs)
+        if not keys:
+            return frame.select(*exprs)
+        if self.few:
+            # A constant keeps Polars from starting its streaming engine for this one step.
+            return (
+                frame.group_by(keys)
+                .agg(*exprs, pl.lit(0).alias("__eval_constant"))
+                .drop("__eval_constant")
+            )
+        return frame.group_by(keys).agg(exprs)
 
     def over(self, expr: pl.Expr, *also: str) -> pl.Expr:
         """Evaluate a window within each group."""
@@ -32,19 +43,21 @@ class Groups:
         return left.join(right, self.keys, "left", nulls_equal=True, maintain_order="left")
 
     def cross(self, left: pl.LazyFrame, right: pl.LazyFrame) -> pl.LazyFrame:
-        """Pair each row of `left` with each row of `right` in its group."""
+        """Pair each row of `left` with each row of `right` in its group, in their orders."""
         if not self.keys:
-            return left.join(right, how="cross")
-        return left.join(right, self.keys, nulls_equal=True)
+            return left.join(right, how="cross", maintain_order="left_right")
+        return left.join(right, self.keys, nulls_equal=True, maintain_order="left_right")
 
-    def present(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        """List the groups that have rows, with a `rows` column that counts them."""
-        return self.agg(frame, [pl.len().alias("rows")]).filter(pl.col("rows") > 0)
+    def each(self, frame: pl.LazyFrame, values: pl.Series) -> pl.LazyFrame:
+        """Give each group that has rows all of the values, in order."""
+        present = self.agg(frame, [pl.len()]).filter(pl.col("len") > 0)
+        paired = present.join(values.to_frame().lazy(), how="cross", maintain_order="left_right")
+        return paired.drop("len")
 
     def sort(self, frame: pl.LazyFrame, by: str, *, descending: bool) -> pl.LazyFrame:
         """Order the rows within each group."""
         if not self.keys:
-            return frame.sort(by, descending=descending)
+            return frame.sort(by, descending=descending, multithreaded=not self.few)
         # Many small sorts are three times faster than one sort by several columns.
         rest = pl.exclude(self.keys)
         lists = frame.group_by(self.keys).agg(rest.sort_by(by, descending=descending))

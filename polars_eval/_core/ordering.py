@@ -18,7 +18,7 @@ _SCORE, _ACTUAL, _WEIGHT, _PACKED = map(pl.col, ("output", "actual", "weight", "
 def by_score(rows: Rows) -> pl.LazyFrame:
     """Give the rows that count, from the highest score down within each group."""
     counted, groups = rows.frame.filter(rows.counted), rows.groups
-    if rows.dtype.is_float() and not rows.few:
+    if rows.dtype.is_float() and not groups.few:
         carried = set(counted.collect_schema()) - {*groups.keys, "output"}
         if carried == {"actual"}:
             return _with_label(counted, groups)

@@ -24,6 +24,7 @@ from polars_eval._core.inputs import Inputs
 from polars_eval._core.rows import Rows, Scan
 
 _SMALL = 10_000
+_UNPLANNED = pl.QueryOptFlags.none()
 
 
 class Query(Generic[Frame]):
@@ -50,7 +51,7 @@ class Query(Generic[Frame]):
         self._checks: list[Check] = []
         self._inspections: list[Inspection] = []
         self._by = {f"by_{i}": self.column("by", spec) for i, spec in enumerate(as_list(by))}
-        self.groups: Groups = Groups(tuple(self._by))
+        self.groups: Groups = Groups(tuple(self._by), self._few)
 
     def column(self, role: str, spec: Any) -> Column:
         """Resolve a name or an expression, or a number where the role takes one."""
@@ -96,7 +97,7 @@ class Query(Generic[Frame]):
 
         frame = self.select(**columns)
         named = (pl.col("actual"), pl.col("output"), inputs.dtype, weight)
-        return Rows(*named, [], frame, self.groups, Scan(frame, inspect), self._few)
+        return Rows(*named, [], frame, self.groups, Scan(frame, inspect))
 
     def per_model(self, evaluate: Callable[[Columns], pl.LazyFrame], **specs: Any) -> pl.LazyFrame:
         """Evaluate each model in `y_pred` or `y_score`; a list of them adds `model`."""
@@ -147,6 +148,8 @@ class Query(Generic[Frame]):
 
     def _inspect(self, checks: list[Check], tally: pl.LazyFrame) -> pl.LazyFrame:
         """Judge the findings in a tally, now if the call is eager, and give its other columns."""
+        if self._few and not checks:
+            return tally.cache()
         if isinstance(self._frame, pl.DataFrame):
             collected = self._collect(tally)
             judge(checks, collected)
@@ -158,7 +161,7 @@ class Query(Generic[Frame]):
     def _collect(self, query: pl.LazyFrame, *, small: bool = False) -> pl.DataFrame:
         """Run part of an eager call. On a few rows, planning would take most of the time."""
         if small or self._few:
-            return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
+            return query.collect(engine="in-memory", optimizations=_UNPLANNED)
         return query.collect()
 
 

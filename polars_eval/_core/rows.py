@@ -32,8 +32,6 @@ class Rows(Inputs):
     frame: pl.LazyFrame
     groups: Groups
     scan: Scan | None = None
-    few: bool = False
-    """Whether the rows are known to be so few that a longer plan costs more than it saves."""
 
     def tally(self, exprs: Iterable[pl.Expr], **also: pl.Expr) -> pl.LazyFrame:
         """Give `n`, `n_dropped` and the aggregates per group, and per value of `also`."""

@@ -15,6 +15,7 @@ from polars_eval._core.ordering import by_score
 from polars_eval._core.rows import Rows
 
 _SCORE, _POS, _NEG, _TP, _FP = map(pl.col, ("score", "pos", "neg", "tp", "fp"))
+_ENDS_TIE = pl.col("ends_tie")
 
 
 @dataclass(frozen=True)
@@ -45,34 +46,44 @@ class Amounts:
         if keys:
             ordered = ordered.cache()
             start = ordered.select(keys).unique().join(start, how="cross").select(schema.names())
-        return self._accumulate(pl.concat([start, ordered]), schema)
+        return self._accumulate(pl.concat([start, ordered], parallel=False), schema)
 
     def _accumulate(self, ordered: pl.LazyFrame, schema: pl.Schema) -> pl.LazyFrame:
-        over, keys = self.groups.over, self.groups.keys
+        running, final = _sums(self.groups, schema["pos"].is_float(), "flagged" in schema)
+        return ordered.select(*running).filter(_ENDS_TIE).select(*final)
 
-        def below(amount: pl.Expr) -> pl.Expr:
-            # Summed from the far end, since the total less a running sum would leave dust.
-            return over(amount.cum_sum(reverse=True).shift(-1, fill_value=0))
 
-        running = {"tp": over(_POS.cum_sum()), "fp": over(_NEG.cum_sum())}
-        rest: dict[str, str | pl.Expr] = {"fn": "fn", "tn": "tn"}
-        if schema["pos"].is_float():
-            running |= {"fn": below(_POS), "tn": below(_NEG)}
-        else:
-            rest = {"fn": over(_TP.last()) - _TP, "tn": over(_FP.last()) - _FP}
-        if "flagged" in schema:
-            running["cost"] = over(pl.col("flagged").cum_sum()) + below(pl.col("passed"))
-            rest["cost"] = "cost"
-        ends_tie = over(_SCORE.ne_missing(_SCORE.shift(-1)))
-        steps = ordered.select(*keys, _SCORE, ends_tie=ends_tie, **running).filter("ends_tie")
-        threshold = _SCORE.cast(pl.Float64).fill_null(math.inf).alias("threshold")
-        return steps.select(*keys, threshold, _TP, _FP, **rest)
+@lru_cache(maxsize=16)
+def _sums(groups: Groups, weighted: bool, costed: bool) -> tuple[list[pl.Expr], list[pl.Expr]]:
+    """Give the columns to compute at every row, and from them the columns of a step."""
+    over = groups.over
+
+    def below(amount: pl.Expr) -> pl.Expr:
+        # Summed from the far end, since the total less a running sum would leave dust.
+        return over(amount.cum_sum(reverse=True).shift(-1, fill_value=0))
+
+    running = {"tp": over(_POS.cum_sum()), "fp": over(_NEG.cum_sum())}
+    if weighted:
+        running |= {"fn": below(_POS), "tn": below(_NEG)}
+    final = {name: pl.col(name) for name in running}
+    if not weighted:
+        final |= {"fn": over(_TP.last()) - _TP, "tn": over(_FP.last()) - _FP}
+    if costed:
+        running["cost"] = over(pl.col("flagged").cum_sum()) + below(pl.col("passed"))
+        final["cost"] = pl.col("cost")
+    running |= {"score": _SCORE, "ends_tie": over(_SCORE.ne_missing(_SCORE.shift(-1)))}
+    final = {"threshold": _SCORE.cast(pl.Float64).fill_null(math.inf), **final}
+
+    def named(columns: dict[str, pl.Expr]) -> list[pl.Expr]:
+        return [*map(pl.col, groups.keys), *(value.alias(name) for name, value in columns.items())]
+
+    return named(running), named(final)
 
 
 def exact(rows: Rows) -> Amounts:
     """Take every row that counts. The amounts come after the sort, which then carries less."""
     columns = [*rows.groups.keys, rows.output.alias("score"), *_amounts(rows)]
-    return Amounts(by_score(rows).select(columns), rows.groups)
+    return Amounts(by_score(rows).select(*columns), rows.groups)
 
 
 def bucketed(rows: Rows, resolution: int) -> Amounts:
@@ -91,8 +102,7 @@ def steps_at(rows: Rows, thresholds: Sequence[float]) -> pl.LazyFrame:
         partial(rounded.search_sorted, side="right"), pl.get_index_type(), is_elementwise=True
     )
     pooled = _pooled(rows, reached.cast(pl.Int64)).drop("score").rename({"bucket": "score"})
-    ranks = pl.LazyFrame({"score": range(1, len(limits) + 1)}, {"score": pl.Int64})
-    every = rows.groups.present(pooled).join(ranks, how="cross").drop("rows")
+    every = rows.groups.each(pooled, pl.Series("score", range(1, len(limits) + 1), pl.Int64))
     padded = pl.concat([pooled, every], how="diagonal")
     padded = padded.with_columns(pl.exclude(*rows.groups.keys, "score").fill_null(0))
     steps = Amounts.of(padded, rows.groups).steps().filter(pl.col("threshold") > 0)

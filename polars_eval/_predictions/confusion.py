@@ -14,9 +14,10 @@ from polars_eval._core.groups import Groups
 from polars_eval._core.inputs import read_predictions
 from polars_eval._core.query import Query
 from polars_eval._formulas.glossary import ratio
-from polars_eval._predictions.classes import position, read_labels
+from polars_eval._predictions.classes import read_labels
 
 MAX_CLASSES = 5_000
+_SIDES = ("actual", "predicted")
 
 
 def confusion(
@@ -78,30 +79,31 @@ def matrix(
     if labels is None and pairs.collect_schema()["actual"] == pl.Boolean:
         labels = pl.Series([False, True])
     if labels is None:
-        sides = [pairs.select(*keys, label=side) for side in ("actual", "predicted")]
-        classes = pl.concat(sides).map_batches(lambda seen: _few_classes(seen, where))
+        sides = pl.concat(pairs.select(*keys, label=side) for side in _SIDES)
+        classes = sides.map_batches(lambda seen: _distinct(seen, where))
     else:
-        _few_classes(labels.to_frame("label"), "labels")
-        classes = groups.present(pairs).join(labels.to_frame("label").lazy(), how="cross")
+        _refuse_many(labels, "labels")
+        classes = groups.each(pairs, labels.alias("label"))
     classes = classes.cache()
-    square = groups.cross(
-        classes.select(*keys, actual="label"), classes.select(*keys, predicted="label")
-    )
-    filled = square.join(pairs, [*keys, "actual", "predicted"], "left", nulls_equal=True)
+    square = groups.cross(*(classes.select(*keys, pl.col("label").alias(side)) for side in _SIDES))
+    filled = square.join(pairs, [*keys, *_SIDES], "left", nulls_equal=True, maintain_order="left")
     count = pl.col("count").fill_null(0)
     total = groups.over(count.sum(), *([] if normalize == "all" else [normalize]))
     # Adding 0 * count makes the divisor a column, which Polars divides by exactly.
-    shares = filled.with_columns(count, share=ratio(count, total + 0 * count))
-    ordered = shares.sort(position("actual", labels), position("predicted", labels))
-    return ordered.select(*keys, "actual", "predicted", "count", "share")
+    return filled.select(*keys, *_SIDES, count, share=ratio(count, total + 0 * count))
 
 
-def _few_classes(seen: pl.DataFrame, where: str) -> pl.DataFrame:
-    # Looking at the first pairs alone is enough to refuse an id column, and far quicker.
-    for part in (seen.head(10 * MAX_CLASSES), seen):
-        if part.height > MAX_CLASSES and part["label"].n_unique() > MAX_CLASSES:
+def _distinct(seen: pl.DataFrame, where: str) -> pl.DataFrame:
+    """List each group's classes, in order."""
+    _refuse_many(seen["label"], where)
+    return seen.unique().sort("label", multithreaded=False)
+
+
+def _refuse_many(classes: pl.Series, where: str) -> None:
+    # Looking at the first ones alone is enough to refuse an id column, and far quicker.
+    for part in (classes.head(10 * MAX_CLASSES), classes):
+        if len(part) > MAX_CLASSES and part.n_unique() > MAX_CLASSES:
             raise EvalError(
                 f"{where} hold more than {MAX_CLASSES:,} classes, the limit for a confusion "
                 "matrix; check for an id column, choose classes with labels=, or use class_metrics"
             )
-    return seen.unique()

@@ -115,4 +115,4 @@ def tally(rows: Rows, resolution: int | None) -> Amounts:
 
 def with_rates(curve: pl.LazyFrame, rates: Mapping[str, str]) -> pl.LazyFrame:
     """Add glossary metrics to a curve, under the names that map to them."""
-    return curve.with_columns(glossary_columns()[rates[name]].alias(name) for name in rates)
+    return curve.with_columns(**{name: glossary_columns()[rates[name]] for name in rates})

@@ -40,7 +40,10 @@ class Cells:
                 "with groups; merge rare labels or bin the values"
             )
         pairs = owner.astype(np.int64) * len(totals) + stratum
-        if count is None:
+        if len(totals) == 1:  # Every owner has rows, so there is nothing to sort.
+            count = np.bincount(pairs, count).astype(np.int64)
+            pairs = np.arange(len(count))
+        elif count is None:
             pairs, count = np.unique(pairs, return_counts=True)
         else:
             pairs, cell = np.unique(pairs, return_inverse=True)
@@ -55,10 +58,12 @@ class Cells:
     @property
     def starts(self) -> Integers:
         """Where the cells of each owner begin."""
-        return np.flatnonzero(np.diff(self.owner, prepend=-1))
+        return np.append(0, np.flatnonzero(self.owner[1:] != self.owner[:-1]) + 1)
 
     def kinds(self, hashes: Words) -> Integers:
         """Give each group a code for the stratum of which it holds the largest share."""
+        if len(self.totals) == 1:
+            return np.zeros(len(hashes), np.int64)
         # Labels sort differently by type and engine, so a stratum is known by its groups' hashes.
         signatures = np.zeros(len(self.totals), np.int64)
         np.add.at(signatures, self.stratum, self.count * hashes[self.owner].astype(np.int64))
