@@ -41,7 +41,7 @@ CREATE OR REPLACE MACRO __eval_total(amount, condition := true) AS
 
 -- Amounts: per group and distinct score, `pos`, `neg` and the costs. `resolution` or `limits` pool
 -- the scores into buckets, each under its lowest score. Every group also has one row with a NULL
--- score and no amounts, which holds n and n_dropped.
+-- score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
 CREATE OR REPLACE MACRO __eval_amounts(
     source, y_true, y_score, pos_label, weight, "by", resolution := NULL, limits := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
@@ -75,25 +75,31 @@ SELECT __eval_key, bucket, score, pos, neg, flagged, passed FROM __eval_raw WHER
 UNION ALL BY NAME
 SELECT sizes.* FROM __eval_verdict('__eval_seen', source, y_true, pos_label), (
     SELECT
-        __eval_key, 0::BIGINT AS pos, 0::BIGINT AS neg,
+        __eval_key, 0::BIGINT AS pos, 0::BIGINT AS neg, __eval_total(r.pos) AS positives, __eval_total(r.neg) AS negatives,
         coalesce(sum(n), 0)::BIGINT AS n, coalesce(sum(n_dropped), 0)::BIGINT AS n_dropped
-    FROM __eval_raw WHERE NOT is_label
+    FROM __eval_raw r WHERE NOT is_label
     GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
 ) sizes;
 
 -- Steps: the named amounts with their running cells and cost, from the highest score down.
--- The row with no score comes first, as __eval_order 1: it flags nothing.
-CREATE OR REPLACE MACRO __eval_steps(amounts) AS TABLE
-SELECT
-    *, row_number() OVER down AS __eval_order, coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
-    cast_to_type(sum(pos) OVER above, pos) AS tp, cast_to_type(sum(neg) OVER above, neg) AS fp,
-    -- Summed from the far end, since the total less a running sum of weights would leave dust.
-    -- As DOUBLE, which holds counts exactly, that is five times faster.
-    cast_to_type(coalesce(sum(pos::DOUBLE) OVER below, 0), pos) AS fn,
-    cast_to_type(coalesce(sum(neg::DOUBLE) OVER below, 0), neg) AS tn,
-    coalesce(sum(flagged) OVER above, 0) + coalesce(sum(passed) OVER below, 0) AS cost
-FROM query_table(amounts)
-WINDOW
-    down AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST),
-    above AS (down ROWS UNBOUNDED PRECEDING),
-    below AS (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING);
+-- The row with no score comes first, as __eval_order 1: it flags nothing. Every row gets its totals.
+-- Sums from the far end are slow, so take from here only what you need: the rest is planned away.
+CREATE OR REPLACE MACRO __eval_steps(amounts, priced := false) AS TABLE
+SELECT * EXCLUDE (spent), CASE WHEN priced THEN spent ELSE fp + fn END AS cost
+FROM (
+    SELECT
+        * REPLACE (first_value(a.positives) OVER above AS positives, first_value(a.negatives) OVER above AS negatives),
+        row_number() OVER down AS __eval_order, coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
+        cast_to_type(sum(pos) OVER above, pos) AS tp, cast_to_type(sum(neg) OVER above, neg) AS fp,
+        -- The total less a running sum is exact for counts, but would leave dust of weights.
+        CASE WHEN typeof(pos) = 'DOUBLE' THEN cast_to_type(coalesce(sum(pos) OVER below, 0), pos)
+            ELSE first_value(a.positives) OVER above - tp END AS fn,
+        CASE WHEN typeof(pos) = 'DOUBLE' THEN cast_to_type(coalesce(sum(neg) OVER below, 0), neg)
+            ELSE first_value(a.negatives) OVER above - fp END AS tn,
+        coalesce(sum(flagged) OVER above, 0) + coalesce(sum(passed) OVER below, 0) AS spent
+    FROM query_table(amounts) a
+    WINDOW
+        down AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST),
+        above AS (down ROWS UNBOUNDED PRECEDING),
+        below AS (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
+);

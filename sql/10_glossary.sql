@@ -30,6 +30,10 @@ CREATE OR REPLACE MACRO __eval_formulas(tp, fp, fn, tn, beta2) AS {
     predicted_positive_rate: __eval_ratio(tp + fp, tp + fp + fn + tn)
 };
 
+-- The same from cells of any type. Naming one field leaves the others uncomputed.
+CREATE OR REPLACE MACRO __eval_rates(tp, fp, fn, tn, beta := 1) AS
+    __eval_formulas(tp::DOUBLE, fp::DOUBLE, fn::DOUBLE, tn::DOUBLE, TRY_CAST(beta AS DOUBLE) ** 2);
+
 -- Every metric as a struct, from aggregates. list_transform() acts as a "let", so each is pasted in once.
 CREATE OR REPLACE MACRO __eval_glossary(tp, fp, fn, tn, beta := 1) AS list_transform(
     [{tp: tp::DOUBLE, fp: fp::DOUBLE, fn: fn::DOUBLE, tn: tn::DOUBLE, beta2: TRY_CAST(beta AS DOUBLE) ** 2}],
@@ -39,10 +43,7 @@ CREATE OR REPLACE MACRO __eval_glossary(tp, fp, fn, tn, beta := 1) AS list_trans
 -- The named table of `tp, fp, fn, tn`, followed by every metric as a column.
 CREATE OR REPLACE MACRO __eval_with_glossary(cells, beta) AS TABLE
 SELECT * EXCLUDE (__eval_rates), unnest(__eval_rates)
-FROM (
-    SELECT *, __eval_formulas(tp::DOUBLE, fp::DOUBLE, fn::DOUBLE, tn::DOUBLE, TRY_CAST(beta AS DOUBLE) ** 2) AS __eval_rates
-    FROM query_table(cells)
-);
+FROM (SELECT *, __eval_rates(tp, fp, fn, tn, beta) AS __eval_rates FROM query_table(cells));
 
 CREATE OR REPLACE MACRO __eval_glossary_names() AS [
     'accuracy', 'error_rate', 'balanced_accuracy', 'prevalence', 'precision', 'recall', 'specificity', 'npv', 'fpr',

@@ -4,8 +4,9 @@ CREATE OR REPLACE MACRO eval_metrics(
     source, y_true, y_pred, beta := 1, average := 'binary', labels := NULL, zero_division := 0,
     threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
-    FROM __eval_cells(source, y_true, y_pred, threshold, pos_label, weight, "by", average = 'binary', fault := coalesce(
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
+    FROM __eval_cells('__eval_from', y_true, y_pred, threshold, pos_label, weight, "by", average = 'binary', fault := coalesce(
         __eval_beta_fault(beta),
         __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
         CASE WHEN zero_division IS NOT NULL THEN __eval_range_fault('zero_division', zero_division, 0, 1, '[]') END,
@@ -79,9 +80,10 @@ COMMENT ON MACRO TABLE eval_metrics IS 'The four cells and every metric of hard 
 CREATE OR REPLACE MACRO eval_class_metrics(
     source, y_true, y_pred, labels := NULL, beta := 1, threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
     FROM __eval_cells(
-        source, y_true, y_pred, threshold, pos_label, weight, "by", false,
+        '__eval_from', y_true, y_pred, threshold, pos_label, weight, "by", false,
         fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels))
     )
 ),

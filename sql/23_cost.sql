@@ -30,9 +30,10 @@ CREATE OR REPLACE MACRO eval_cost(
     source, y_true, y_pred, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
     threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
     FROM __eval_cells(
-        source, y_true, y_pred, threshold, pos_label, weight, "by", __eval_given(fp_cost), tp_cost, fp_cost, fn_cost, tn_cost,
+        '__eval_from', y_true, y_pred, threshold, pos_label, weight, "by", __eval_given(fp_cost), tp_cost, fp_cost, fn_cost, tn_cost,
         row_fault := CASE WHEN costs IS NOT NULL AND __eval_given(fp_cost)
             THEN 'costs replaces tp_cost, fp_cost, fn_cost and tn_cost; pass one kind'
         END

@@ -4,20 +4,22 @@
 CREATE OR REPLACE MACRO __eval_curve(source, y_true, y_score, resolution, pos_label, weight, "by") AS TABLE
 WITH __eval_tally AS (FROM __eval_amounts(source, y_true, y_score, pos_label, weight, "by", resolution))
 SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn
-FROM __eval_steps('__eval_tally') WHERE tp + fp + fn + tn > 0;
+FROM __eval_steps('__eval_tally') WHERE positives + negatives > 0;
 
 CREATE OR REPLACE MACRO eval_roc(source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL) AS TABLE
-WITH __eval_result AS (
-    SELECT *, __eval_ratio(tp, tp + fn) AS tpr, __eval_ratio(fp, fp + tn) AS fpr
-    FROM __eval_curve(source, y_true, y_score, resolution, pos_label, weight, "by")
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_result AS (
+    SELECT *, __eval_rates(tp, fp, fn, tn)['recall'] AS tpr, __eval_rates(tp, fp, fn, tn)['fpr'] AS fpr
+    FROM __eval_curve('__eval_from', y_true, y_score, resolution, pos_label, weight, "by")
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_roc IS 'The ROC curve: one row per distinct score, from flagging nothing down.';
 
 CREATE OR REPLACE MACRO eval_pr(source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL) AS TABLE
-WITH __eval_result AS (
-    SELECT *, __eval_ratio(tp, tp + fp) AS "precision", __eval_ratio(tp, tp + fn) AS recall
-    FROM __eval_curve(source, y_true, y_score, resolution, pos_label, weight, "by")
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_result AS (
+    SELECT *, __eval_rates(tp, fp, fn, tn)['precision'] AS "precision", __eval_rates(tp, fp, fn, tn)['recall'] AS recall
+    FROM __eval_curve('__eval_from', y_true, y_score, resolution, pos_label, weight, "by")
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_pr IS 'The precision-recall curve: one row per distinct score, from flagging nothing down.';

@@ -5,15 +5,15 @@ CREATE OR REPLACE MACRO __eval_areas(amounts, max_fpr, width) AS TABLE
 SELECT
     __eval_key, max(n) AS n, max(n_dropped) AS n_dropped, __eval_share(sum(__eval_wins(pos, neg, tp)), min(pairs)) AS auc,
     __eval_share(sum(CASE
-        WHEN max_fpr IS NOT NULL THEN __eval_area(fp - neg, tp - pos, neg, pos, width * (fp + tn))
-        WHEN width IS NOT NULL THEN __eval_area(fn, tn, pos, neg, width * (tp + fn))
+        WHEN max_fpr IS NOT NULL THEN __eval_area(fp - neg, tp - pos, neg, pos, width * negatives)
+        WHEN width IS NOT NULL THEN __eval_area(fn, tn, pos, neg, width * positives)
     END), min(pairs)) AS partial_auc,
     __eval_mcclish(partial_auc, width) AS partial_auc_standardized,
     -- The margin is far above the rounding of weighted sums, so the bounds hold however they were added up.
     __eval_share(sum(__eval_wins(pos, neg, tp, 0)) - min(margin * pairs), min(pairs)) AS auc_min,
     __eval_share(sum(__eval_wins(pos, neg, tp, 1)) + min(margin * pairs), min(pairs)) AS auc_max
 FROM (
-    SELECT *, (tp + fn)::DOUBLE * (fp + tn) AS pairs, CASE WHEN typeof(tp) = 'DOUBLE' THEN 1e-13 ELSE 0 END AS margin
+    SELECT *, positives::DOUBLE * negatives AS pairs, CASE WHEN typeof(tp) = 'DOUBLE' THEN 1e-13 ELSE 0 END AS margin
     FROM __eval_steps(amounts)
 )
 GROUP BY __eval_key;
@@ -64,9 +64,10 @@ CREATE OR REPLACE MACRO eval_auc(
     source, y_true, y_score, max_fpr := NULL, min_tpr := NULL, resolution := NULL,
     pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS (
     FROM __eval_amounts(
-        source, y_true, y_score, pos_label, weight, "by", resolution,
+        '__eval_from', y_true, y_score, pos_label, weight, "by", resolution,
         only_if := __eval_given(weight) OR max_fpr IS NOT NULL OR min_tpr IS NOT NULL OR resolution IS NOT NULL,
         fault := CASE
             WHEN max_fpr IS NOT NULL AND min_tpr IS NOT NULL THEN 'max_fpr and min_tpr choose different parts of the curve; pass one'
@@ -80,7 +81,7 @@ __eval_either AS (
     FROM __eval_areas('__eval_tally', max_fpr, coalesce(__eval_double(max_fpr), 1 - __eval_double(min_tpr)))
     UNION ALL BY NAME
     FROM __eval_rank_auc(
-        source, y_true, y_score, pos_label, "by",
+        '__eval_from', y_true, y_score, pos_label, "by",
         NOT __eval_given(weight) AND max_fpr IS NULL AND min_tpr IS NULL AND resolution IS NULL
     )
 ),

@@ -15,9 +15,10 @@ CREATE OR REPLACE MACRO eval_thresholds(
     source, y_true, y_score, "at" := NULL, resolution := NULL, beta := 1,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS (
     FROM __eval_amounts(
-        source, y_true, y_score, pos_label, weight, "by", resolution, __eval_limits("at"), tp_cost, fp_cost, fn_cost, tn_cost,
+        '__eval_from', y_true, y_score, pos_label, weight, "by", resolution, __eval_limits("at"), tp_cost, fp_cost, fn_cost, tn_cost,
         fault := coalesce(__eval_beta_fault(beta), CASE
             WHEN "at" IS NULL THEN NULL
             WHEN resolution IS NOT NULL THEN 'at and resolution both choose the thresholds; pass one'
@@ -27,7 +28,7 @@ WITH __eval_tally AS (
         END)
     )
 ),
-__eval_every AS NOT MATERIALIZED (FROM __eval_steps('__eval_tally') WHERE tp + fp + fn + tn > 0),
+__eval_every AS NOT MATERIALIZED (FROM __eval_steps('__eval_tally', __eval_given(fp_cost)) WHERE positives + negatives > 0),
 -- A bucket says how many of the limits its scores reach, so its step serves each limit down to the next bucket.
 __eval_served AS (
     SELECT *, unnest(CASE WHEN "at" IS NULL THEN [0] ELSE range(
@@ -77,9 +78,10 @@ CREATE OR REPLACE MACRO eval_best_threshold(
     source, y_true, y_score, metric := NULL, at_least := NULL, at_most := NULL, resolution := NULL, beta := 1,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
     FROM __eval_amounts(
-        source, y_true, y_score, pos_label, weight, "by", resolution, NULL, tp_cost, fp_cost, fn_cost, tn_cost,
+        '__eval_from', y_true, y_score, pos_label, weight, "by", resolution, NULL, tp_cost, fp_cost, fn_cost, tn_cost,
         fault := coalesce(
             __eval_beta_fault(beta),
             CASE WHEN metric IS NOT NULL AND __eval_direction(metric::VARCHAR) IS NULL
@@ -96,7 +98,7 @@ __eval_sizes AS (
     SELECT __eval_key, max(n) AS n, max(n_dropped) AS n_dropped, max(__eval_double(score)) AS top FROM __eval_tally GROUP BY __eval_key
 ),
 __eval_every AS (
-    SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn, cost FROM __eval_steps('__eval_tally') WHERE tp + fp + fn + tn > 0
+    SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn, cost FROM __eval_steps('__eval_tally', __eval_given(fp_cost)) WHERE positives + negatives > 0
 ),
 __eval_candidates AS (
     SELECT

@@ -1,14 +1,15 @@
 -- Tables with one row per bin of scores: gains and calibration.
 
 CREATE OR REPLACE MACRO eval_gains(source, y_true, y_score, bins := 10, pos_label := NULL, weight := NULL, "by" := NULL) AS TABLE
-WITH __eval_tally AS (
-    FROM __eval_amounts(source, y_true, y_score, pos_label, weight, "by", fault := __eval_whole_fault('bins', bins, 1))
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS (
+    FROM __eval_amounts('__eval_from', y_true, y_score, pos_label, weight, "by", fault := __eval_whole_fault('bins', bins, 1))
 ),
 __eval_binned AS (
     SELECT
-        __eval_key, __eval_quantile_bin(tp + fp - pos - neg, tp + fp + fn + tn, bins) AS bin, min(threshold) AS threshold,
+        __eval_key, __eval_quantile_bin(tp + fp - pos - neg, s.positives + negatives, bins) AS bin, min(threshold) AS threshold,
         __eval_total(pos + neg) AS count, __eval_total(pos) AS positives, __eval_glossary(max(tp), max(fp), min(fn), min(tn)) AS rate
-    FROM __eval_steps('__eval_tally') WHERE score IS NOT NULL
+    FROM __eval_steps('__eval_tally') s WHERE score IS NOT NULL
     GROUP BY 1, 2
 ),
 __eval_result AS (
@@ -31,8 +32,9 @@ GROUP BY __eval_key, bin;
 CREATE OR REPLACE MACRO eval_calibration(
     source, y_true, y_score, bins := 10, strategy := 'uniform', pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS NOT MATERIALIZED (
-    FROM __eval_amounts(source, y_true, y_score, pos_label, weight, "by", probabilities_for := 'calibration', fault := coalesce(
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS NOT MATERIALIZED (
+    FROM __eval_amounts('__eval_from', y_true, y_score, pos_label, weight, "by", probabilities_for := 'calibration', fault := coalesce(
         __eval_whole_fault('bins', bins, 1), __eval_choice_fault('strategy', strategy, ['uniform', 'quantile'])
     ))
 ),
@@ -40,7 +42,7 @@ __eval_binned AS (
     SELECT __eval_key, score, pos, neg, __eval_uniform_bin(__eval_double(score), bins) AS bin
     FROM __eval_tally WHERE strategy = 'uniform'
     UNION ALL
-    SELECT __eval_key, score, pos, neg, __eval_quantile_bin(fn + tn, tp + fp + fn + tn, bins)
+    SELECT __eval_key, score, pos, neg, __eval_quantile_bin(fn + tn, positives + negatives, bins)
     FROM __eval_steps('__eval_tally') WHERE strategy = 'quantile' AND score IS NOT NULL
 ),
 __eval_result AS (

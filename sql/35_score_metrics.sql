@@ -1,7 +1,8 @@
 -- Metrics that need no threshold: all of them for two classes, and the AUC for many.
 
 CREATE OR REPLACE MACRO eval_score_metrics(source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL) AS TABLE
-WITH __eval_tally AS MATERIALIZED (FROM __eval_amounts(source, y_true, y_score, pos_label, weight, "by")),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (FROM __eval_amounts('__eval_from', y_true, y_score, pos_label, weight, "by")),
 __eval_binned AS (SELECT *, __eval_uniform_bin(__eval_double(score), 10) AS bin FROM __eval_tally),
 __eval_calibrated AS (
     SELECT
@@ -13,10 +14,10 @@ __eval_sums AS (
     SELECT
         __eval_key, max(n) AS n, max(n_dropped) AS n_dropped, sum(pos)::DOUBLE AS positives, sum(neg)::DOUBLE AS negatives,
         sum(__eval_wins(pos, neg, tp)) AS wins, sum(__eval_precision_gain(pos, tp, fp)) AS precisions,
-        max(__eval_gap(tp, fp, tp + fn, fp + tn)) AS gap,
+        max(__eval_gap(tp, fp, s.positives, s.negatives)) AS gap,
         sum(pos * __eval_log_loss(true, threshold) + neg * __eval_log_loss(false, threshold)) FILTER (score IS NOT NULL) AS log_loss,
         sum(pos * __eval_brier(true, threshold) + neg * __eval_brier(false, threshold)) FILTER (score IS NOT NULL) AS brier
-    FROM __eval_steps('__eval_tally') GROUP BY __eval_key
+    FROM __eval_steps('__eval_tally') s GROUP BY __eval_key
 ),
 __eval_result AS (
     SELECT
@@ -68,9 +69,10 @@ WHERE __eval_ok(coalesce(__eval_fault, CASE
 END));
 
 CREATE OR REPLACE MACRO eval_multiclass_auc(source, y_true, scores, average := 'macro', weight := NULL, "by" := NULL) AS TABLE
-WITH __eval_read AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_read AS MATERIALIZED (
     FROM __eval_multiclass_rows(
-        source, y_true, scores, weight, "by", __eval_choice_fault('average', average, ['macro', 'weighted', 'hand_till'])
+        '__eval_from', y_true, scores, weight, "by", __eval_choice_fault('average', average, ['macro', 'weighted', 'hand_till'])
     )
 ),
 __eval_long AS (

@@ -31,9 +31,10 @@ CREATE OR REPLACE MACRO eval_interval(
     source, y_true, y_pred, metric := 'error_rate', method := NULL, level := 0.95,
     threshold := NULL, pos_label := NULL, "by" := NULL, weight := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
-        source, y_true, y_pred, NULL, 'y_pred', metric, metric IN ('auc', 'gini'),
+        '__eval_from', y_true, y_pred, NULL, 'y_pred', metric, metric IN ('auc', 'gini'),
         metric NOT IN ('accuracy', 'error_rate') OR __eval_given(threshold) OR pos_label IS NOT NULL, threshold, NULL, pos_label, "by",
         coalesce(__eval_level_fault(level), __eval_method_fault(metric, method, CASE
             WHEN metric IN ('auc', 'gini') THEN ['delong']

@@ -101,9 +101,10 @@ CREATE OR REPLACE MACRO eval_compare(
     threshold := NULL, threshold_a := NULL, threshold_b := NULL, pos_label := NULL, "by" := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL, weight := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
     FROM __eval_rivals(
-        source, y_true, a, b, metric, metric IN ('auc', 'gini', 'log_loss', 'brier'),
+        '__eval_from', y_true, a, b, metric, metric IN ('auc', 'gini', 'log_loss', 'brier'),
         metric NOT IN ('accuracy', 'error_rate', 'mean_cost', 'total_cost') OR pos_label IS NOT NULL
             OR __eval_given(threshold) OR __eval_given(threshold_a) OR __eval_given(threshold_b) OR __eval_given(fp_cost),
         if(__eval_given(threshold_a), threshold_a, threshold), if(__eval_given(threshold_b), threshold_b, threshold), pos_label, "by",

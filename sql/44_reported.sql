@@ -41,9 +41,10 @@ COMMENT ON MACRO TABLE eval_compare_rates IS 'Whether two rates, measured on sep
 CREATE OR REPLACE MACRO eval_compare_folds(
     source, a, b, higher_is_better := NULL, test_fraction := NULL, method := 'corrected', level := 0.95, adjust := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_folds AS (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_folds AS (
     SELECT __eval_key, __eval_double(a) AS value_a, __eval_double(b) AS value_b
-    FROM __eval_keyed(source, "by", coalesce(
+    FROM __eval_keyed('__eval_from', "by", coalesce(
         __eval_flag_fault('higher_is_better', higher_is_better), __eval_choice_fault('method', method, ['corrected', 'paired']),
         __eval_test_fault(level, adjust),
         CASE

@@ -22,8 +22,9 @@ __eval_points AS (
 FROM __eval_beta_tail('__eval_points');
 
 CREATE OR REPLACE MACRO eval_baseline(source, y_true, y_pred, level := 0.95, threshold := NULL, pos_label := NULL, "by" := NULL) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
-    FROM __eval_cells(source, y_true, y_pred, threshold, pos_label, NULL, "by", false, fault := __eval_level_fault(level))
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
+    FROM __eval_cells('__eval_from', y_true, y_pred, threshold, pos_label, NULL, "by", false, fault := __eval_level_fault(level))
 ),
 __eval_result AS (
     SELECT
@@ -39,12 +40,13 @@ CREATE OR REPLACE MACRO eval_fit_check(
     source, y_true, y_pred, split := NULL, train := 'train', test := 'test', tolerance := 0.02, level := 0.95,
     threshold := NULL, pos_label := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
     SELECT
         __eval_key, actual, predicted, seen, extra AS side, count(*) AS amount, actual IS NOT NULL AND predicted IS NOT NULL AS kept,
         __eval_positive(side, train) AS in_train, __eval_positive(side, test) AS in_test
     FROM __eval_prediction_rows(
-        source, y_true, y_pred, threshold, pos_label, NULL, "by", false,
+        '__eval_from', y_true, y_pred, threshold, pos_label, NULL, "by", false,
         fault := coalesce(
             __eval_level_fault(level), __eval_range_fault('tolerance', tolerance, 0, 1, '[]'),
             CASE WHEN coalesce(train::VARCHAR = test::VARCHAR, true) THEN 'train and test must be two different values' END
@@ -79,7 +81,7 @@ __eval_result AS (
             WHEN tail >= 1 - __eval_double(level) THEN 'underfit'
             WHEN ci_low > __eval_double(tolerance) THEN 'overfit' WHEN ci_low IS NOT NULL THEN 'ok'
         END AS verdict
-    FROM __eval_verdict('__eval_seen', source, y_true, pos_label), __eval_z(level), (
+    FROM __eval_verdict('__eval_seen', '__eval_from', y_true, pos_label), __eval_z(level), (
         SELECT true AS __eval_both_sides
         FROM (SELECT bool_or(in_train) AS has_train, bool_or(in_test) AS has_test, list_sort(list(DISTINCT side::VARCHAR)) AS sides FROM __eval_tally WHERE side IS NOT NULL)
         WHERE __eval_ok(CASE

@@ -1,12 +1,13 @@
 -- Holding any result to bounds, for a release check.
 
 CREATE OR REPLACE MACRO eval_gate(source, at_least := NULL, at_most := NULL, strict := false, "by" := NULL) AS TABLE
-WITH __eval_rows AS (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_rows AS (
     -- Through text, any column can be looked up by name, and a FLOAT of 0.7 meets that bound.
     -- Joining to one row leaves an empty table with a row of NULLs, which fails.
     SELECT __eval_key, __eval_row, struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_row, __eval_one)))::MAP(VARCHAR, VARCHAR) AS texts
     FROM (SELECT 1 AS __eval_one) LEFT JOIN (
-        SELECT *, row_number() OVER () AS __eval_row FROM __eval_keyed(source, "by", CASE
+        SELECT *, row_number() OVER () AS __eval_row FROM __eval_keyed('__eval_from', "by", CASE
             WHEN NOT regexp_full_match(typeof(at_least) || ';' || typeof(at_most), '(?s)(((STRUCT|MAP).*|"NULL");?){2}')
                 THEN 'at_least and at_most each take a mapping such as {''recall'': 0.8}'
             WHEN len(__eval_bounds(at_least)) + len(__eval_bounds(at_most)) = 0

@@ -68,9 +68,10 @@ CREATE OR REPLACE MACRO eval_kfold(
     source, k := 5, repeats := 1, validation := 0, stable := false,
     stratify := NULL, groups := NULL, key := NULL, seed := 0
 ) AS TABLE
-WITH __eval_input AS NOT MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
-        __eval_source(source, coalesce(__eval_split_fault(repeats, validation, stable, key, seed), __eval_kfold_fault(k, stable))),
+        __eval_source('__eval_from', coalesce(__eval_split_fault(repeats, validation, stable, key, seed), __eval_kfold_fault(k, stable))),
         stratify, groups, key, stable
     )
 ), __eval_even AS (

@@ -27,8 +27,9 @@ WHERE __eval_ok(CASE
 END);
 
 CREATE OR REPLACE MACRO eval_time_folds(source, "time", k := 5, gap := NULL) AS TABLE
-WITH __eval_kept AS MATERIALIZED (
-    FROM __eval_time_rows(__eval_source(source, __eval_whole_fault('k', k, 2, high := 10000)), "time", gap)
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_kept AS MATERIALIZED (
+    FROM __eval_time_rows(__eval_source('__eval_from', __eval_whole_fault('k', k, 2, high := 10000)), "time", gap)
 ), __eval_times AS MATERIALIZED (
     SELECT __eval_time AS moment, row_number() OVER (ORDER BY __eval_time) - 1 AS place,
         (sum(count(*)) OVER (ORDER BY __eval_time) - count(*))::BIGINT AS earlier

@@ -428,7 +428,7 @@ CREATE OR REPLACE MACRO __eval_total(amount, condition := true) AS
 
 -- Amounts: per group and distinct score, `pos`, `neg` and the costs. `resolution` or `limits` pool
 -- the scores into buckets, each under its lowest score. Every group also has one row with a NULL
--- score and no amounts, which holds n and n_dropped.
+-- score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
 CREATE OR REPLACE MACRO __eval_amounts(
     source, y_true, y_score, pos_label, weight, "by", resolution := NULL, limits := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
@@ -462,28 +462,34 @@ SELECT __eval_key, bucket, score, pos, neg, flagged, passed FROM __eval_raw WHER
 UNION ALL BY NAME
 SELECT sizes.* FROM __eval_verdict('__eval_seen', source, y_true, pos_label), (
     SELECT
-        __eval_key, 0::BIGINT AS pos, 0::BIGINT AS neg,
+        __eval_key, 0::BIGINT AS pos, 0::BIGINT AS neg, __eval_total(r.pos) AS positives, __eval_total(r.neg) AS negatives,
         coalesce(sum(n), 0)::BIGINT AS n, coalesce(sum(n_dropped), 0)::BIGINT AS n_dropped
-    FROM __eval_raw WHERE NOT is_label
+    FROM __eval_raw r WHERE NOT is_label
     GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
 ) sizes;
 
 -- Steps: the named amounts with their running cells and cost, from the highest score down.
--- The row with no score comes first, as __eval_order 1: it flags nothing.
-CREATE OR REPLACE MACRO __eval_steps(amounts) AS TABLE
-SELECT
-    *, row_number() OVER down AS __eval_order, coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
-    cast_to_type(sum(pos) OVER above, pos) AS tp, cast_to_type(sum(neg) OVER above, neg) AS fp,
-    -- Summed from the far end, since the total less a running sum of weights would leave dust.
-    -- As DOUBLE, which holds counts exactly, that is five times faster.
-    cast_to_type(coalesce(sum(pos::DOUBLE) OVER below, 0), pos) AS fn,
-    cast_to_type(coalesce(sum(neg::DOUBLE) OVER below, 0), neg) AS tn,
-    coalesce(sum(flagged) OVER above, 0) + coalesce(sum(passed) OVER below, 0) AS cost
-FROM query_table(amounts)
-WINDOW
-    down AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST),
-    above AS (down ROWS UNBOUNDED PRECEDING),
-    below AS (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING);
+-- The row with no score comes first, as __eval_order 1: it flags nothing. Every row gets its totals.
+-- Sums from the far end are slow, so take from here only what you need: the rest is planned away.
+CREATE OR REPLACE MACRO __eval_steps(amounts, priced := false) AS TABLE
+SELECT * EXCLUDE (spent), CASE WHEN priced THEN spent ELSE fp + fn END AS cost
+FROM (
+    SELECT
+        * REPLACE (first_value(a.positives) OVER above AS positives, first_value(a.negatives) OVER above AS negatives),
+        row_number() OVER down AS __eval_order, coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
+        cast_to_type(sum(pos) OVER above, pos) AS tp, cast_to_type(sum(neg) OVER above, neg) AS fp,
+        -- The total less a running sum is exact for counts, but would leave dust of weights.
+        CASE WHEN typeof(pos) = 'DOUBLE' THEN cast_to_type(coalesce(sum(pos) OVER below, 0), pos)
+            ELSE first_value(a.positives) OVER above - tp END AS fn,
+        CASE WHEN typeof(pos) = 'DOUBLE' THEN cast_to_type(coalesce(sum(neg) OVER below, 0), neg)
+            ELSE first_value(a.negatives) OVER above - fp END AS tn,
+        coalesce(sum(flagged) OVER above, 0) + coalesce(sum(passed) OVER below, 0) AS spent
+    FROM query_table(amounts) a
+    WINDOW
+        down AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST),
+        above AS (down ROWS UNBOUNDED PRECEDING),
+        below AS (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
+);
 
 -- The metrics of the four cells, and what options need to know about them.
 
@@ -517,6 +523,10 @@ CREATE OR REPLACE MACRO __eval_formulas(tp, fp, fn, tn, beta2) AS {
     predicted_positive_rate: __eval_ratio(tp + fp, tp + fp + fn + tn)
 };
 
+-- The same from cells of any type. Naming one field leaves the others uncomputed.
+CREATE OR REPLACE MACRO __eval_rates(tp, fp, fn, tn, beta := 1) AS
+    __eval_formulas(tp::DOUBLE, fp::DOUBLE, fn::DOUBLE, tn::DOUBLE, TRY_CAST(beta AS DOUBLE) ** 2);
+
 -- Every metric as a struct, from aggregates. list_transform() acts as a "let", so each is pasted in once.
 CREATE OR REPLACE MACRO __eval_glossary(tp, fp, fn, tn, beta := 1) AS list_transform(
     [{tp: tp::DOUBLE, fp: fp::DOUBLE, fn: fn::DOUBLE, tn: tn::DOUBLE, beta2: TRY_CAST(beta AS DOUBLE) ** 2}],
@@ -526,10 +536,7 @@ CREATE OR REPLACE MACRO __eval_glossary(tp, fp, fn, tn, beta := 1) AS list_trans
 -- The named table of `tp, fp, fn, tn`, followed by every metric as a column.
 CREATE OR REPLACE MACRO __eval_with_glossary(cells, beta) AS TABLE
 SELECT * EXCLUDE (__eval_rates), unnest(__eval_rates)
-FROM (
-    SELECT *, __eval_formulas(tp::DOUBLE, fp::DOUBLE, fn::DOUBLE, tn::DOUBLE, TRY_CAST(beta AS DOUBLE) ** 2) AS __eval_rates
-    FROM query_table(cells)
-);
+FROM (SELECT *, __eval_rates(tp, fp, fn, tn, beta) AS __eval_rates FROM query_table(cells));
 
 CREATE OR REPLACE MACRO __eval_glossary_names() AS [
     'accuracy', 'error_rate', 'balanced_accuracy', 'prevalence', 'precision', 'recall', 'specificity', 'npv', 'fpr',
@@ -659,8 +666,9 @@ CREATE OR REPLACE MACRO eval_confusion(
     source, y_true, y_pred, labels := NULL, normalize := 'all',
     threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
-    FROM __eval_cells(source, y_true, y_pred, threshold, pos_label, weight, "by", false, fault := coalesce(
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
+    FROM __eval_cells('__eval_from', y_true, y_pred, threshold, pos_label, weight, "by", false, fault := coalesce(
         __eval_choice_fault('normalize', normalize, ['all', 'actual', 'predicted']), __eval_labels_fault(labels)
     ))
 ),
@@ -694,8 +702,9 @@ CREATE OR REPLACE MACRO eval_metrics(
     source, y_true, y_pred, beta := 1, average := 'binary', labels := NULL, zero_division := 0,
     threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
-    FROM __eval_cells(source, y_true, y_pred, threshold, pos_label, weight, "by", average = 'binary', fault := coalesce(
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
+    FROM __eval_cells('__eval_from', y_true, y_pred, threshold, pos_label, weight, "by", average = 'binary', fault := coalesce(
         __eval_beta_fault(beta),
         __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
         CASE WHEN zero_division IS NOT NULL THEN __eval_range_fault('zero_division', zero_division, 0, 1, '[]') END,
@@ -769,9 +778,10 @@ COMMENT ON MACRO TABLE eval_metrics IS 'The four cells and every metric of hard 
 CREATE OR REPLACE MACRO eval_class_metrics(
     source, y_true, y_pred, labels := NULL, beta := 1, threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
     FROM __eval_cells(
-        source, y_true, y_pred, threshold, pos_label, weight, "by", false,
+        '__eval_from', y_true, y_pred, threshold, pos_label, weight, "by", false,
         fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels))
     )
 ),
@@ -815,9 +825,10 @@ CREATE OR REPLACE MACRO eval_cost(
     source, y_true, y_pred, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
     threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
     FROM __eval_cells(
-        source, y_true, y_pred, threshold, pos_label, weight, "by", __eval_given(fp_cost), tp_cost, fp_cost, fn_cost, tn_cost,
+        '__eval_from', y_true, y_pred, threshold, pos_label, weight, "by", __eval_given(fp_cost), tp_cost, fp_cost, fn_cost, tn_cost,
         row_fault := CASE WHEN costs IS NOT NULL AND __eval_given(fp_cost)
             THEN 'costs replaces tp_cost, fp_cost, fn_cost and tn_cost; pass one kind'
         END
@@ -882,20 +893,22 @@ COMMENT ON MACRO TABLE eval_cost IS 'What the predictions cost, and what they sa
 CREATE OR REPLACE MACRO __eval_curve(source, y_true, y_score, resolution, pos_label, weight, "by") AS TABLE
 WITH __eval_tally AS (FROM __eval_amounts(source, y_true, y_score, pos_label, weight, "by", resolution))
 SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn
-FROM __eval_steps('__eval_tally') WHERE tp + fp + fn + tn > 0;
+FROM __eval_steps('__eval_tally') WHERE positives + negatives > 0;
 
 CREATE OR REPLACE MACRO eval_roc(source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL) AS TABLE
-WITH __eval_result AS (
-    SELECT *, __eval_ratio(tp, tp + fn) AS tpr, __eval_ratio(fp, fp + tn) AS fpr
-    FROM __eval_curve(source, y_true, y_score, resolution, pos_label, weight, "by")
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_result AS (
+    SELECT *, __eval_rates(tp, fp, fn, tn)['recall'] AS tpr, __eval_rates(tp, fp, fn, tn)['fpr'] AS fpr
+    FROM __eval_curve('__eval_from', y_true, y_score, resolution, pos_label, weight, "by")
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_roc IS 'The ROC curve: one row per distinct score, from flagging nothing down.';
 
 CREATE OR REPLACE MACRO eval_pr(source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL) AS TABLE
-WITH __eval_result AS (
-    SELECT *, __eval_ratio(tp, tp + fp) AS "precision", __eval_ratio(tp, tp + fn) AS recall
-    FROM __eval_curve(source, y_true, y_score, resolution, pos_label, weight, "by")
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_result AS (
+    SELECT *, __eval_rates(tp, fp, fn, tn)['precision'] AS "precision", __eval_rates(tp, fp, fn, tn)['recall'] AS recall
+    FROM __eval_curve('__eval_from', y_true, y_score, resolution, pos_label, weight, "by")
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_pr IS 'The precision-recall curve: one row per distinct score, from flagging nothing down.';
@@ -907,15 +920,15 @@ CREATE OR REPLACE MACRO __eval_areas(amounts, max_fpr, width) AS TABLE
 SELECT
     __eval_key, max(n) AS n, max(n_dropped) AS n_dropped, __eval_share(sum(__eval_wins(pos, neg, tp)), min(pairs)) AS auc,
     __eval_share(sum(CASE
-        WHEN max_fpr IS NOT NULL THEN __eval_area(fp - neg, tp - pos, neg, pos, width * (fp + tn))
-        WHEN width IS NOT NULL THEN __eval_area(fn, tn, pos, neg, width * (tp + fn))
+        WHEN max_fpr IS NOT NULL THEN __eval_area(fp - neg, tp - pos, neg, pos, width * negatives)
+        WHEN width IS NOT NULL THEN __eval_area(fn, tn, pos, neg, width * positives)
     END), min(pairs)) AS partial_auc,
     __eval_mcclish(partial_auc, width) AS partial_auc_standardized,
     -- The margin is far above the rounding of weighted sums, so the bounds hold however they were added up.
     __eval_share(sum(__eval_wins(pos, neg, tp, 0)) - min(margin * pairs), min(pairs)) AS auc_min,
     __eval_share(sum(__eval_wins(pos, neg, tp, 1)) + min(margin * pairs), min(pairs)) AS auc_max
 FROM (
-    SELECT *, (tp + fn)::DOUBLE * (fp + tn) AS pairs, CASE WHEN typeof(tp) = 'DOUBLE' THEN 1e-13 ELSE 0 END AS margin
+    SELECT *, positives::DOUBLE * negatives AS pairs, CASE WHEN typeof(tp) = 'DOUBLE' THEN 1e-13 ELSE 0 END AS margin
     FROM __eval_steps(amounts)
 )
 GROUP BY __eval_key;
@@ -966,9 +979,10 @@ CREATE OR REPLACE MACRO eval_auc(
     source, y_true, y_score, max_fpr := NULL, min_tpr := NULL, resolution := NULL,
     pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS (
     FROM __eval_amounts(
-        source, y_true, y_score, pos_label, weight, "by", resolution,
+        '__eval_from', y_true, y_score, pos_label, weight, "by", resolution,
         only_if := __eval_given(weight) OR max_fpr IS NOT NULL OR min_tpr IS NOT NULL OR resolution IS NOT NULL,
         fault := CASE
             WHEN max_fpr IS NOT NULL AND min_tpr IS NOT NULL THEN 'max_fpr and min_tpr choose different parts of the curve; pass one'
@@ -982,7 +996,7 @@ __eval_either AS (
     FROM __eval_areas('__eval_tally', max_fpr, coalesce(__eval_double(max_fpr), 1 - __eval_double(min_tpr)))
     UNION ALL BY NAME
     FROM __eval_rank_auc(
-        source, y_true, y_score, pos_label, "by",
+        '__eval_from', y_true, y_score, pos_label, "by",
         NOT __eval_given(weight) AND max_fpr IS NULL AND min_tpr IS NULL AND resolution IS NULL
     )
 ),
@@ -1014,9 +1028,10 @@ CREATE OR REPLACE MACRO eval_thresholds(
     source, y_true, y_score, "at" := NULL, resolution := NULL, beta := 1,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS (
     FROM __eval_amounts(
-        source, y_true, y_score, pos_label, weight, "by", resolution, __eval_limits("at"), tp_cost, fp_cost, fn_cost, tn_cost,
+        '__eval_from', y_true, y_score, pos_label, weight, "by", resolution, __eval_limits("at"), tp_cost, fp_cost, fn_cost, tn_cost,
         fault := coalesce(__eval_beta_fault(beta), CASE
             WHEN "at" IS NULL THEN NULL
             WHEN resolution IS NOT NULL THEN 'at and resolution both choose the thresholds; pass one'
@@ -1026,7 +1041,7 @@ WITH __eval_tally AS (
         END)
     )
 ),
-__eval_every AS NOT MATERIALIZED (FROM __eval_steps('__eval_tally') WHERE tp + fp + fn + tn > 0),
+__eval_every AS NOT MATERIALIZED (FROM __eval_steps('__eval_tally', __eval_given(fp_cost)) WHERE positives + negatives > 0),
 -- A bucket says how many of the limits its scores reach, so its step serves each limit down to the next bucket.
 __eval_served AS (
     SELECT *, unnest(CASE WHEN "at" IS NULL THEN [0] ELSE range(
@@ -1076,9 +1091,10 @@ CREATE OR REPLACE MACRO eval_best_threshold(
     source, y_true, y_score, metric := NULL, at_least := NULL, at_most := NULL, resolution := NULL, beta := 1,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
     FROM __eval_amounts(
-        source, y_true, y_score, pos_label, weight, "by", resolution, NULL, tp_cost, fp_cost, fn_cost, tn_cost,
+        '__eval_from', y_true, y_score, pos_label, weight, "by", resolution, NULL, tp_cost, fp_cost, fn_cost, tn_cost,
         fault := coalesce(
             __eval_beta_fault(beta),
             CASE WHEN metric IS NOT NULL AND __eval_direction(metric::VARCHAR) IS NULL
@@ -1095,7 +1111,7 @@ __eval_sizes AS (
     SELECT __eval_key, max(n) AS n, max(n_dropped) AS n_dropped, max(__eval_double(score)) AS top FROM __eval_tally GROUP BY __eval_key
 ),
 __eval_every AS (
-    SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn, cost FROM __eval_steps('__eval_tally') WHERE tp + fp + fn + tn > 0
+    SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn, cost FROM __eval_steps('__eval_tally', __eval_given(fp_cost)) WHERE positives + negatives > 0
 ),
 __eval_candidates AS (
     SELECT
@@ -1159,11 +1175,12 @@ SELECT * EXCLUDE (__eval_key), __eval_key AS __eval_group, struct_extract(
 FROM __eval_keyed(source, "by") WHERE __eval_ok(__eval_quoted_fault('model', model));
 
 CREATE OR REPLACE MACRO eval_roc_hull(source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL, model := NULL) AS TABLE
-WITH __eval_models AS NOT MATERIALIZED (FROM __eval_with_model(source, model, "by")),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_models AS NOT MATERIALIZED (FROM __eval_with_model('__eval_from', model, "by")),
 __eval_knees AS (
     SELECT
         __eval_key.__eval_group AS __eval_outer, __eval_key.__eval_model AS __eval_owner, __eval_order, threshold, tp, fp, fn, tn,
-        __eval_ratio(tp, tp + fn) AS tpr, __eval_ratio(fp, fp + tn) AS fpr
+        __eval_rates(tp, fp, fn, tn)['recall'] AS tpr, __eval_rates(tp, fp, fn, tn)['fpr'] AS fpr
     FROM __eval_curve('__eval_models', y_true, y_score, NULL, pos_label, weight, ['__eval_group', '__eval_model'])
     WINDOW along AS (PARTITION BY __eval_key ORDER BY __eval_order ASC)
     -- Only an end, or a point reached by rising and left by moving right, can be a corner.
@@ -1196,14 +1213,15 @@ COMMENT ON MACRO TABLE eval_roc_hull IS 'The corners of the ROC curve''s convex 
 -- Tables with one row per bin of scores: gains and calibration.
 
 CREATE OR REPLACE MACRO eval_gains(source, y_true, y_score, bins := 10, pos_label := NULL, weight := NULL, "by" := NULL) AS TABLE
-WITH __eval_tally AS (
-    FROM __eval_amounts(source, y_true, y_score, pos_label, weight, "by", fault := __eval_whole_fault('bins', bins, 1))
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS (
+    FROM __eval_amounts('__eval_from', y_true, y_score, pos_label, weight, "by", fault := __eval_whole_fault('bins', bins, 1))
 ),
 __eval_binned AS (
     SELECT
-        __eval_key, __eval_quantile_bin(tp + fp - pos - neg, tp + fp + fn + tn, bins) AS bin, min(threshold) AS threshold,
+        __eval_key, __eval_quantile_bin(tp + fp - pos - neg, s.positives + negatives, bins) AS bin, min(threshold) AS threshold,
         __eval_total(pos + neg) AS count, __eval_total(pos) AS positives, __eval_glossary(max(tp), max(fp), min(fn), min(tn)) AS rate
-    FROM __eval_steps('__eval_tally') WHERE score IS NOT NULL
+    FROM __eval_steps('__eval_tally') s WHERE score IS NOT NULL
     GROUP BY 1, 2
 ),
 __eval_result AS (
@@ -1226,8 +1244,9 @@ GROUP BY __eval_key, bin;
 CREATE OR REPLACE MACRO eval_calibration(
     source, y_true, y_score, bins := 10, strategy := 'uniform', pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS NOT MATERIALIZED (
-    FROM __eval_amounts(source, y_true, y_score, pos_label, weight, "by", probabilities_for := 'calibration', fault := coalesce(
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS NOT MATERIALIZED (
+    FROM __eval_amounts('__eval_from', y_true, y_score, pos_label, weight, "by", probabilities_for := 'calibration', fault := coalesce(
         __eval_whole_fault('bins', bins, 1), __eval_choice_fault('strategy', strategy, ['uniform', 'quantile'])
     ))
 ),
@@ -1235,7 +1254,7 @@ __eval_binned AS (
     SELECT __eval_key, score, pos, neg, __eval_uniform_bin(__eval_double(score), bins) AS bin
     FROM __eval_tally WHERE strategy = 'uniform'
     UNION ALL
-    SELECT __eval_key, score, pos, neg, __eval_quantile_bin(fn + tn, tp + fp + fn + tn, bins)
+    SELECT __eval_key, score, pos, neg, __eval_quantile_bin(fn + tn, positives + negatives, bins)
     FROM __eval_steps('__eval_tally') WHERE strategy = 'quantile' AND score IS NOT NULL
 ),
 __eval_result AS (
@@ -1251,7 +1270,8 @@ COMMENT ON MACRO TABLE eval_calibration IS 'The mean probability and the rate of
 -- Metrics that need no threshold: all of them for two classes, and the AUC for many.
 
 CREATE OR REPLACE MACRO eval_score_metrics(source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL) AS TABLE
-WITH __eval_tally AS MATERIALIZED (FROM __eval_amounts(source, y_true, y_score, pos_label, weight, "by")),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (FROM __eval_amounts('__eval_from', y_true, y_score, pos_label, weight, "by")),
 __eval_binned AS (SELECT *, __eval_uniform_bin(__eval_double(score), 10) AS bin FROM __eval_tally),
 __eval_calibrated AS (
     SELECT
@@ -1263,10 +1283,10 @@ __eval_sums AS (
     SELECT
         __eval_key, max(n) AS n, max(n_dropped) AS n_dropped, sum(pos)::DOUBLE AS positives, sum(neg)::DOUBLE AS negatives,
         sum(__eval_wins(pos, neg, tp)) AS wins, sum(__eval_precision_gain(pos, tp, fp)) AS precisions,
-        max(__eval_gap(tp, fp, tp + fn, fp + tn)) AS gap,
+        max(__eval_gap(tp, fp, s.positives, s.negatives)) AS gap,
         sum(pos * __eval_log_loss(true, threshold) + neg * __eval_log_loss(false, threshold)) FILTER (score IS NOT NULL) AS log_loss,
         sum(pos * __eval_brier(true, threshold) + neg * __eval_brier(false, threshold)) FILTER (score IS NOT NULL) AS brier
-    FROM __eval_steps('__eval_tally') GROUP BY __eval_key
+    FROM __eval_steps('__eval_tally') s GROUP BY __eval_key
 ),
 __eval_result AS (
     SELECT
@@ -1318,9 +1338,10 @@ WHERE __eval_ok(coalesce(__eval_fault, CASE
 END));
 
 CREATE OR REPLACE MACRO eval_multiclass_auc(source, y_true, scores, average := 'macro', weight := NULL, "by" := NULL) AS TABLE
-WITH __eval_read AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_read AS MATERIALIZED (
     FROM __eval_multiclass_rows(
-        source, y_true, scores, weight, "by", __eval_choice_fault('average', average, ['macro', 'weighted', 'hand_till'])
+        '__eval_from', y_true, scores, weight, "by", __eval_choice_fault('average', average, ['macro', 'weighted', 'hand_till'])
     )
 ),
 __eval_long AS (
@@ -1871,9 +1892,10 @@ CREATE OR REPLACE MACRO eval_interval(
     source, y_true, y_pred, metric := 'error_rate', method := NULL, level := 0.95,
     threshold := NULL, pos_label := NULL, "by" := NULL, weight := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
-        source, y_true, y_pred, NULL, 'y_pred', metric, metric IN ('auc', 'gini'),
+        '__eval_from', y_true, y_pred, NULL, 'y_pred', metric, metric IN ('auc', 'gini'),
         metric NOT IN ('accuracy', 'error_rate') OR __eval_given(threshold) OR pos_label IS NOT NULL, threshold, NULL, pos_label, "by",
         coalesce(__eval_level_fault(level), __eval_method_fault(metric, method, CASE
             WHEN metric IN ('auc', 'gini') THEN ['delong']
@@ -2018,9 +2040,10 @@ CREATE OR REPLACE MACRO eval_compare(
     threshold := NULL, threshold_a := NULL, threshold_b := NULL, pos_label := NULL, "by" := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL, weight := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
     FROM __eval_rivals(
-        source, y_true, a, b, metric, metric IN ('auc', 'gini', 'log_loss', 'brier'),
+        '__eval_from', y_true, a, b, metric, metric IN ('auc', 'gini', 'log_loss', 'brier'),
         metric NOT IN ('accuracy', 'error_rate', 'mean_cost', 'total_cost') OR pos_label IS NOT NULL
             OR __eval_given(threshold) OR __eval_given(threshold_a) OR __eval_given(threshold_b) OR __eval_given(fp_cost),
         if(__eval_given(threshold_a), threshold_a, threshold), if(__eval_given(threshold_b), threshold_b, threshold), pos_label, "by",
@@ -2102,9 +2125,10 @@ COMMENT ON MACRO TABLE eval_compare_rates IS 'Whether two rates, measured on sep
 CREATE OR REPLACE MACRO eval_compare_folds(
     source, a, b, higher_is_better := NULL, test_fraction := NULL, method := 'corrected', level := 0.95, adjust := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_folds AS (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_folds AS (
     SELECT __eval_key, __eval_double(a) AS value_a, __eval_double(b) AS value_b
-    FROM __eval_keyed(source, "by", coalesce(
+    FROM __eval_keyed('__eval_from', "by", coalesce(
         __eval_flag_fault('higher_is_better', higher_is_better), __eval_choice_fault('method', method, ['corrected', 'paired']),
         __eval_test_fault(level, adjust),
         CASE
@@ -2164,8 +2188,9 @@ __eval_points AS (
 FROM __eval_beta_tail('__eval_points');
 
 CREATE OR REPLACE MACRO eval_baseline(source, y_true, y_pred, level := 0.95, threshold := NULL, pos_label := NULL, "by" := NULL) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
-    FROM __eval_cells(source, y_true, y_pred, threshold, pos_label, NULL, "by", false, fault := __eval_level_fault(level))
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
+    FROM __eval_cells('__eval_from', y_true, y_pred, threshold, pos_label, NULL, "by", false, fault := __eval_level_fault(level))
 ),
 __eval_result AS (
     SELECT
@@ -2181,12 +2206,13 @@ CREATE OR REPLACE MACRO eval_fit_check(
     source, y_true, y_pred, split := NULL, train := 'train', test := 'test', tolerance := 0.02, level := 0.95,
     threshold := NULL, pos_label := NULL, "by" := NULL
 ) AS TABLE
-WITH __eval_tally AS MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
     SELECT
         __eval_key, actual, predicted, seen, extra AS side, count(*) AS amount, actual IS NOT NULL AND predicted IS NOT NULL AS kept,
         __eval_positive(side, train) AS in_train, __eval_positive(side, test) AS in_test
     FROM __eval_prediction_rows(
-        source, y_true, y_pred, threshold, pos_label, NULL, "by", false,
+        '__eval_from', y_true, y_pred, threshold, pos_label, NULL, "by", false,
         fault := coalesce(
             __eval_level_fault(level), __eval_range_fault('tolerance', tolerance, 0, 1, '[]'),
             CASE WHEN coalesce(train::VARCHAR = test::VARCHAR, true) THEN 'train and test must be two different values' END
@@ -2221,7 +2247,7 @@ __eval_result AS (
             WHEN tail >= 1 - __eval_double(level) THEN 'underfit'
             WHEN ci_low > __eval_double(tolerance) THEN 'overfit' WHEN ci_low IS NOT NULL THEN 'ok'
         END AS verdict
-    FROM __eval_verdict('__eval_seen', source, y_true, pos_label), __eval_z(level), (
+    FROM __eval_verdict('__eval_seen', '__eval_from', y_true, pos_label), __eval_z(level), (
         SELECT true AS __eval_both_sides
         FROM (SELECT bool_or(in_train) AS has_train, bool_or(in_test) AS has_test, list_sort(list(DISTINCT side::VARCHAR)) AS sides FROM __eval_tally WHERE side IS NOT NULL)
         WHERE __eval_ok(CASE
@@ -2271,12 +2297,13 @@ COMMENT ON MACRO eval_sample_size IS 'The test rows that the normal interval nee
 -- Holding any result to bounds, for a release check.
 
 CREATE OR REPLACE MACRO eval_gate(source, at_least := NULL, at_most := NULL, strict := false, "by" := NULL) AS TABLE
-WITH __eval_rows AS (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_rows AS (
     -- Through text, any column can be looked up by name, and a FLOAT of 0.7 meets that bound.
     -- Joining to one row leaves an empty table with a row of NULLs, which fails.
     SELECT __eval_key, __eval_row, struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_row, __eval_one)))::MAP(VARCHAR, VARCHAR) AS texts
     FROM (SELECT 1 AS __eval_one) LEFT JOIN (
-        SELECT *, row_number() OVER () AS __eval_row FROM __eval_keyed(source, "by", CASE
+        SELECT *, row_number() OVER () AS __eval_row FROM __eval_keyed('__eval_from', "by", CASE
             WHEN NOT regexp_full_match(typeof(at_least) || ';' || typeof(at_most), '(?s)(((STRUCT|MAP).*|"NULL");?){2}')
                 THEN 'at_least and at_most each take a mapping such as {''recall'': 0.8}'
             WHEN len(__eval_bounds(at_least)) + len(__eval_bounds(at_most)) = 0
@@ -2700,9 +2727,10 @@ CREATE OR REPLACE MACRO eval_kfold(
     source, k := 5, repeats := 1, validation := 0, stable := false,
     stratify := NULL, groups := NULL, key := NULL, seed := 0
 ) AS TABLE
-WITH __eval_input AS NOT MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
-        __eval_source(source, coalesce(__eval_split_fault(repeats, validation, stable, key, seed), __eval_kfold_fault(k, stable))),
+        __eval_source('__eval_from', coalesce(__eval_split_fault(repeats, validation, stable, key, seed), __eval_kfold_fault(k, stable))),
         stratify, groups, key, stable
     )
 ), __eval_even AS (
@@ -2804,9 +2832,10 @@ CREATE OR REPLACE MACRO eval_holdout(
     source, test := 0.2, validation := 0, repeats := 1, replace := false, stable := false,
     stratify := NULL, groups := NULL, key := NULL, seed := 0
 ) AS TABLE
-WITH __eval_input AS NOT MATERIALIZED (
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
-        __eval_source(source, coalesce(
+        __eval_source('__eval_from', coalesce(
             __eval_split_fault(repeats, validation, stable, key, seed), __eval_holdout_fault(test, validation, replace)
         )),
         stratify, groups, key, stable
@@ -2860,8 +2889,9 @@ WHERE __eval_ok(CASE
 END);
 
 CREATE OR REPLACE MACRO eval_time_folds(source, "time", k := 5, gap := NULL) AS TABLE
-WITH __eval_kept AS MATERIALIZED (
-    FROM __eval_time_rows(__eval_source(source, __eval_whole_fault('k', k, 2, high := 10000)), "time", gap)
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_kept AS MATERIALIZED (
+    FROM __eval_time_rows(__eval_source('__eval_from', __eval_whole_fault('k', k, 2, high := 10000)), "time", gap)
 ), __eval_times AS MATERIALIZED (
     SELECT __eval_time AS moment, row_number() OVER (ORDER BY __eval_time) - 1 AS place,
         (sum(count(*)) OVER (ORDER BY __eval_time) - count(*))::BIGINT AS earlier

@@ -1,5 +1,6 @@
 """What only SQL has: installing, sources, hygiene and the shell."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -70,6 +71,37 @@ def test_sources(tmp_path):
     for source in ("s.t", "v", "cte", f"{tmp_path}/whole.pq.parquet", f"{tmp_path}/?.parquet"):
         query = f"WITH cte AS (FROM v) FROM eval_auc('{source}', y_true, y_score)"
         assert rows(query, con) == [(10, 0, 0.56)]
+
+
+@pytest.mark.parametrize(
+    ("inner", "outer"),
+    [
+        ("eval_auc('t', y_true, y_score)", "eval_gate('made', at_least := {auc: 0.5})"),
+        ("eval_roc('t', y_true, y_score)", "eval_auc('made', tp > 2, fpr)"),
+        ("eval_holdout('t')", "eval_kfold('made', 2)"),
+        (
+            "eval_metrics('t', y_true, y_score, threshold := 0.5, by := 'y_true')",
+            "eval_compare_folds('made', accuracy, error_rate, true, 0.5)",
+        ),
+    ],
+)
+def test_a_view_over_one_macro_is_a_source_for_another(inner, outer):
+    ENGINES["duckdb"].table("t", TIES)
+    results = []
+    for kind in ("VIEW", "TABLE"):
+        connection().execute(f"CREATE {kind} made AS FROM {inner}")
+        try:
+            results.append(rows(f"FROM {outer}"))
+        finally:
+            connection().execute(f"DROP {kind} made")
+    assert results[0] == results[1] != []
+
+
+def test_every_verb_binds_its_source_before_any_private_macro():
+    """DuckDB 2 takes a macro that it meets again inside a view for endless recursion."""
+    verbs = re.findall(r"MACRO (eval_\w+)\(\s*source[^;]*? AS TABLE\n(.*)", pe.sql.script())
+    assert len(verbs) > 20
+    assert [name for name, line in verbs if not line.startswith("WITH __eval_from AS")] == []
 
 
 @pytest.mark.parametrize(
