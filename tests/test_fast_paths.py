@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from engines import assert_same
 
+import polars_eval as pe
 from polars_eval._core import query
 
 # More rows than a small frame has, so that the paths for large ones are taken.
@@ -64,3 +65,47 @@ def test_rows_that_only_begin_in_order(engine, general, verb, dtype):
     table = table_of("mixed", dtype)
     partly = pl.concat([table.head(9_000).sort("y_score"), table.tail(3_000)])
     assert_same(engine.verb(verb, partly), general(verb, table), check_dtypes=False)
+
+
+SHARED = [
+    ("metrics", {"threshold": 0.5, "by": "g"}),
+    ("confusion", {"threshold": "w", "by": "g"}),
+    ("cost", {"threshold": 0.5, "fp_cost": 1, "fn_cost": "w", "by": "g"}),
+    ("auc", {"resolution": 50}),
+    ("thresholds", {"at": [0.2, 0.6], "weight": "w", "by": "g"}),
+    ("best_threshold", {"metric": "f1", "by": "g"}),
+    ("calibration", {}),
+    ("score_metrics", {"by": "g"}),
+]
+
+
+def two_models():
+    score = pl.col("y_score").clip(0, 1)
+    return table_of("positive", pl.Float64).with_columns(a=score, b=(score * score).shift())
+
+
+@pytest.mark.parametrize(("verb", "options"), SHARED, ids=[verb for verb, _ in SHARED])
+@pytest.mark.parametrize("rows", [0, ROWS])
+def test_lazy_models_that_share_a_tally(verb, options, rows):
+    table = two_models().head(rows)
+    lazy = getattr(table.lazy().eval, verb)("y_true", ["b", "a"], **options)
+    assert lazy.explain().count("variable_name: __eval_model") == 1
+    assert_same(lazy.collect(), getattr(table.eval, verb)("y_true", ["b", "a"], **options))
+
+
+@pytest.mark.parametrize(("verb", "options"), SHARED, ids=[verb for verb, _ in SHARED])
+@pytest.mark.parametrize("faulty", ["a", "b"])
+def test_a_shared_tally_names_the_model_at_fault(verb, options, faulty):
+    table = two_models().with_columns(pl.col(faulty).fill_null(np.nan))
+    with pytest.raises(pe.EvalError, match=f"column '{faulty}' holds NaN"):
+        getattr(table.lazy().eval, verb)("y_true", ["a", "b"], **options).collect()
+
+
+@pytest.mark.parametrize("verb", ["metrics", "confusion", "class_metrics", "auc", "calibration"])
+@pytest.mark.parametrize("by", [None, "g"])
+def test_a_look_at_a_small_frame_equals_its_checks(verb, by):
+    table = (
+        two_models().head(500).with_columns(y_pred=pl.col("a").round().cast(pl.Int8), y_score="a")
+    )
+    call = getattr(pe, verb)
+    assert_same(call(table, by=by), call(table.lazy(), by=by).collect())

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Generic
 
 import polars as pl
@@ -18,9 +19,10 @@ from polars_eval._core.columns import (
     as_list,
     resolve,
 )
-from polars_eval._core.errors import EvalError, listing
+from polars_eval._core.errors import EvalError
 from polars_eval._core.groups import Groups
 from polars_eval._core.inputs import Inputs
+from polars_eval._core.models import Grouping, Lineup, read_thresholds, stack
 from polars_eval._core.rows import Rows, Scan
 
 _SMALL = 10_000
@@ -50,6 +52,7 @@ class Query(Generic[Frame]):
         self._inputs: dict[str, pl.Expr] = {}
         self._checks: list[Check] = []
         self._inspections: list[Inspection] = []
+        self._shared: Callable[[pl.LazyFrame, Grouping], pl.LazyFrame] | None = None
         self._by = {f"by_{i}": self.column("by", spec) for i, spec in enumerate(as_list(by))}
         self.groups: Groups = Groups(tuple(self._by), self._few)
 
@@ -86,41 +89,30 @@ class Query(Generic[Frame]):
             extra["weight"], weight = inputs.weight, pl.col("weight")
         columns = {"actual": inputs.actual, "output": inputs.output, **extra}
 
-        def inspect(
-            aggregate: Callable[[pl.LazyFrame, list[pl.Expr]], pl.LazyFrame],
-        ) -> pl.LazyFrame:
-            checks, self._checks = self._checks, []
-            beside = {alias: pl.col(alias) for alias in self._inputs} if checks else {}
-            return self._inspect(
-                checks, aggregate(self.select(**beside, **columns), findings(checks))
-            )
-
         frame = self.select(**columns)
         named = (pl.col("actual"), pl.col("output"), inputs.dtype, weight)
-        return Rows(*named, [], frame, self.groups, Scan(frame, inspect))
+        return Rows(*named, [], frame, self.groups, Scan(frame, partial(self._tally, columns)))
 
     def per_model(self, evaluate: Callable[[Columns], pl.LazyFrame], **specs: Any) -> pl.LazyFrame:
         """Evaluate each model in `y_pred` or `y_score`; a list of them adds `model`."""
         role = "y_pred" if "y_pred" in specs else "y_score"
-        models, threshold = specs[role], specs.get("threshold")
-        several = isinstance(models, list | tuple)
-        if isinstance(threshold, list | tuple) and not (several and len(threshold) == len(models)):
-            raise EvalError(
-                f"threshold lists {len(threshold)} values for {len(as_list(models))} model(s); "
-                f"pass one threshold, or lists of equal length for {role} and threshold"
-            )
-        if not several:
+        given = specs.get("threshold")
+        thresholds = read_thresholds(role, specs[role], given)
+        if not isinstance(specs[role], list | tuple):
             return evaluate(self.columns(**specs))
-        if not models:
-            raise EvalError(f"{role} is an empty list; pass at least one column")
-        thresholds = threshold if isinstance(threshold, list | tuple) else [threshold] * len(models)
+        shared = self.columns(**{k: v for k, v in specs.items() if k not in (role, "threshold")})
+        models = [self.column(role, model) for model in specs[role]]
+        aliases = [model.expr.meta.output_name() for model in models]
+        alike = len({model.dtype for model in models}) == 1 and not isinstance(given, list | tuple)
+        lineup = Lineup(aliases) if alike and isinstance(self._frame, pl.LazyFrame) else None
         results: dict[str, pl.LazyFrame] = {}
-        for model, limit in zip(models, thresholds, strict=True):
-            columns = self.columns(**{**specs, role: model, "threshold": limit})
-            if (name := columns[role].name) in results:
+        for model, alias, threshold in zip(models, aliases, thresholds, strict=True):
+            if (name := model.name) in results:
                 raise EvalError(f"{role} lists {name!r} twice; tell the models apart with .alias()")
-            results[name] = evaluate(columns).select(pl.lit(name).alias("model"), pl.all())
-        return _stack(results)
+            # Checks left from before would make this model's tally unlike the others'.
+            self._shared = partial(lineup.tally, alias) if lineup and not self._checks else None
+            results[name] = evaluate({**shared, role: model, **self.columns(threshold=threshold)})
+        return stack(results)
 
     def finish(self, result: pl.LazyFrame) -> Frame:
         """Sort by the keys, keeping the order within groups, and run the query if it is eager."""
@@ -146,6 +138,23 @@ class Query(Generic[Frame]):
     def _aliased(self) -> pl.LazyFrame:
         return self._source.with_columns(**self._inputs)
 
+    def _tally(
+        self, columns: dict[str, pl.Expr], exprs: list[pl.Expr], also: dict[str, pl.Expr]
+    ) -> pl.LazyFrame:
+        """Aggregate the normalised rows, and with them the findings of the checks so far."""
+        checks: list[Check] = self._checks.copy()
+        self._checks.clear()
+        keys = {key: by.expr for key, by in self._by.items()}
+
+        def group(inputs: pl.LazyFrame, more_keys: list[str]) -> pl.LazyFrame:
+            rows = inputs.with_columns(**keys, **columns)
+            keyed = rows.with_columns(**also) if also else rows
+            return self.groups.agg(keyed, [*exprs, *findings(checks)], *also, *more_keys)
+
+        if self._shared and (keys or also):
+            return self._inspect(checks, self._shared(self._aliased().select(*self._inputs), group))
+        return self._inspect(checks, group(self._aliased(), []))
+
     def _inspect(self, checks: list[Check], tally: pl.LazyFrame) -> pl.LazyFrame:
         """Judge the findings in a tally, now if the call is eager, and give its other columns."""
         if self._few and not checks:
@@ -163,19 +172,6 @@ class Query(Generic[Frame]):
         if small or self._few:
             return query.collect(engine="in-memory", optimizations=_UNPLANNED)
         return query.collect()
-
-
-def _stack(results: Mapping[str, pl.LazyFrame]) -> pl.LazyFrame:
-    kinds = {
-        tuple(dtype.is_numeric() or dtype for dtype in result.collect_schema().dtypes())
-        for result in results.values()
-    }
-    if len(kinds) > 1:
-        raise EvalError(
-            f"the models {listing(results)} give classes of different types; "
-            "cast them to one type, or pass pos_label="
-        )
-    return pl.concat(results.values(), how="vertical_relaxed")
 
 
 def _refuse_clashes(by: list[str], own: list[str]) -> None:

@@ -20,8 +20,8 @@ class Scan:
     """
 
     frame: pl.LazyFrame
-    inspect: Callable[[Callable[[pl.LazyFrame, list[pl.Expr]], pl.LazyFrame]], pl.LazyFrame]
-    """Runs an aggregation, handing it the rows and the checks' findings to include."""
+    checked: Callable[[list[pl.Expr], dict[str, pl.Expr]], pl.LazyFrame]
+    """Gives some aggregates per group and further keys, and checks the rows in the same pass."""
     tally: pl.LazyFrame | None = None
 
 
@@ -35,15 +35,11 @@ class Rows(Inputs):
 
     def tally(self, exprs: Iterable[pl.Expr], **also: pl.Expr) -> pl.LazyFrame:
         """Give `n`, `n_dropped` and the aggregates per group, and per value of `also`."""
-
-        def aggregate(frame: pl.LazyFrame, found: list[pl.Expr]) -> pl.LazyFrame:
-            keyed = frame.with_columns(**also) if also else frame
-            return self.groups.agg(keyed, [*self.sizes(), *exprs, *found], *also)
-
-        scan = self._scan()
+        aggregates, scan = [*self.sizes(), *exprs], self._scan()
         if scan is None or scan.tally is not None:
-            return aggregate(self.frame, [])
-        scan.tally = scan.inspect(aggregate)
+            keyed = self.frame.with_columns(**also) if also else self.frame
+            return self.groups.agg(keyed, aggregates, *also)
+        scan.tally = scan.checked(aggregates, also)
         return scan.tally
 
     def summary(self, *exprs: pl.Expr) -> pl.LazyFrame:

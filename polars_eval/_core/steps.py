@@ -82,8 +82,8 @@ def _sums(groups: Groups, weighted: bool, costed: bool) -> tuple[list[pl.Expr], 
 
 def exact(rows: Rows) -> Amounts:
     """Take every row that counts. The amounts come after the sort, which then carries less."""
-    columns = [*rows.groups.keys, rows.output.alias("score"), *_amounts(rows)]
-    return Amounts(by_score(rows).select(*columns), rows.groups)
+    columns = [rows.output.alias("score"), *_amounts(rows)]
+    return Amounts(by_score(rows).select(*rows.groups.keys, *columns), rows.groups)
 
 
 def bucketed(rows: Rows, resolution: int) -> Amounts:
