@@ -109,3 +109,20 @@ def test_a_look_at_a_small_frame_equals_its_checks(verb, by):
     )
     call = getattr(pe, verb)
     assert_same(call(table, by=by), call(table.lazy(), by=by).collect())
+
+
+@pytest.mark.parametrize("dtype", [pl.Int8, pl.Int64, pl.Int128])
+@pytest.mark.parametrize("by", [None, "g"])
+def test_the_quick_pass_over_labels_misses_no_fault(dtype, by):
+    table = table_of("positive", pl.Float64).cast({"y_true": dtype})
+    options = {"y_pred": "y_score", "threshold": 0.5, "by": by}
+    signs = table.with_columns(pl.col("y_true") * 2 - 1)
+    assert_same(pe.metrics(signs, **options), pe.metrics(table, **options))
+    for sound, label, words in [
+        (table, 2, "not 0/1"),
+        (table, -1, "while 0"),
+        (signs, 0, "while 0"),
+    ]:
+        faulty = sound.with_columns(sound["y_true"].clone().scatter(ROWS - 2, label))
+        with pytest.raises(pe.EvalError, match=words):
+            pe.metrics(faulty, **options)

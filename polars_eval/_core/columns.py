@@ -39,6 +39,11 @@ class Column:
     def __str__(self) -> str:
         return f"{self.role} column {self.name!r}"
 
+    @property
+    def own(self) -> pl.Expr:
+        """The column as an expression over `table`."""
+        return self.expr if self.given is None else self.given
+
     def seen_within(self, low: float, high: float) -> bool:
         """Say whether a look shows every value to be in this range, which NaN never is."""
         values: Any = self.values
@@ -52,8 +57,7 @@ class Column:
         """Read the first few distinct values, for the message of an error."""
         if self.table is None:
             return []
-        expr = self.expr if self.given is None else self.given
-        values = self.table.lazy().select(expr.drop_nulls().unique().sort().head(11))
+        values = self.table.lazy().select(self.own.drop_nulls().unique().sort().head(11))
         return values.collect().to_series().to_list()
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
-from polars_eval._core.checks import Check
+from polars_eval._core.checks import Check, findings, judge
 from polars_eval._core.columns import Column, Label
 from polars_eval._core.errors import EvalError, listing
 
@@ -44,7 +45,7 @@ def read_positive(
             if is_text(column.dtype):
                 seen = column.distinct() if isinstance(column.table, pl.DataFrame) else []
                 raise EvalError(f"{column} holds {listing(seen) or 'text'}; {_ASK_POS_LABEL}")
-        checks += _coded([column for column in columns if column.dtype.is_numeric()])
+        checks += _screened([column for column in columns if column.dtype.is_numeric()])
         return [_equals(column, 1) for column in columns], checks
     label = as_label("pos_label", pos_label, columns)
     flags = [_equals(column, label) for column in columns]
@@ -120,10 +121,24 @@ def _whole(column: Column) -> Check:
     return Check(bad.any(), message, pl.when(bad).then(value).max())
 
 
-def _coded(columns: Sequence[Column]) -> list[Check]:
-    """Without pos_label, numbers must be 0/1 or -1/1, and the same in every column."""
+def _screened(columns: Sequence[Column]) -> list[Check]:
+    """Check the coding. In memory, one cheap pass clears 0/1, and only others get a closer look."""
     if all(column.seen_within(0, 1) for column in columns):
         return []
+    table = columns[0].table
+    if not (isinstance(table, pl.DataFrame) and all(c.dtype.is_integer() for c in columns)):
+        return _coded(columns)
+
+    def look_closer(_: None) -> None:
+        checks = _coded([replace(column, expr=column.own) for column in columns])
+        judge(checks, table.lazy().select(findings(checks)).collect())
+
+    other_bits = (~column.expr.bitwise_or().is_between(0, 1) for column in columns)
+    return [Check(pl.any_horizontal(other_bits), look_closer)]
+
+
+def _coded(columns: Sequence[Column]) -> list[Check]:
+    """Without pos_label, numbers must be 0/1 or -1/1, and the same in every column."""
     has_zero = pl.any_horizontal((column.expr == 0).any() for column in columns)
 
     def checks(column: Column) -> list[Check]:
