@@ -97,10 +97,9 @@ def guard_aggregate(value: pl.Expr, checks: Sequence[Check]) -> pl.Expr:
         for c in checks
     ]
 
-    def verdict(groups: pl.Series) -> pl.Series:
-        found = groups.struct.unnest()
-        judge(own, found)
-        return found["value"]
+    def zeros(groups: pl.Series) -> pl.Series:
+        judge(own, groups.struct.unnest())
+        return pl.zeros(len(groups), pl.Float64, eager=True)
 
-    packed = pl.struct(value.alias("value"), *findings(own))
-    return packed.map_batches(verdict, pl.Float64, is_elementwise=True)
+    # With the value in the same struct, Polars would gather every field into lists.
+    return value + pl.struct(findings(own)).map_batches(zeros, pl.Float64, is_elementwise=True)
