@@ -87,9 +87,9 @@ def score_metrics(df: pl.DataFrame) -> Job:
     )
 
 
-def in_group_by(df: pl.DataFrame) -> Iterator[Job]:
+def in_group_by(df: pl.DataFrame, groups: int) -> Iterator[Job]:
     def per_group(metric: pl.Expr):
-        return lambda: df.group_by("g1000").agg(value=metric).sort("g1000")["value"]
+        return lambda: df.group_by(f"g{groups}").agg(value=metric).sort(f"g{groups}")["value"]
 
     for name, options, peer in (
         ("f1", {"threshold": 0.5}, pb.f1_score),
@@ -97,7 +97,7 @@ def in_group_by(df: pl.DataFrame) -> Iterator[Job]:
         ("average_precision", {}, pb.average_precision),
     ):
         yield Job(
-            f"`expr.{name}` in `group_by`, 1,000 groups",
+            f"`expr.{name}` in `group_by`, {groups:,} groups",
             per_group(getattr(pe.expr, name)("y", "p", **options)),
             {"polarbearings": per_group(peer("y", "p"))},
         )
@@ -109,4 +109,5 @@ def jobs(rows: int) -> Iterator[Job]:
     text = df.with_columns(pl.col("y").replace_strict({0: "ok", 1: "fraud"}))
     yield at_threshold("`metrics` at a threshold, text labels", text, 1, "fraud")
     yield from (confusion(df), roc(df), score_metrics(df))
-    yield from in_group_by(df)
+    yield from in_group_by(df, 1_000)
+    yield from in_group_by(df, 100_000)

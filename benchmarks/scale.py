@@ -19,24 +19,46 @@ POLARS = {
     'confusion("y", "p", threshold=0.5)': 300,
     'metrics("y", "p", threshold=0.5)': 300,
     'metrics("y", "g10", average="macro", by="g1000")': 300,
+    'metrics("y", ["p", "w"], threshold=0.5, by="g10")': 300,
     'cost("y", "p", threshold=0.5, fp_cost=1, fn_cost="w")': 300,
     'auc("y", "p", resolution=10_000)': 300,
+    'auc("y", ["p", "w"], resolution=10_000)': 300,
+    'auc("y", "p", resolution=10_000, by="g10")': 300,
     'roc("y", "p", resolution=10_000)': 300,
     'best_threshold("y", "p", metric="f1", resolution=10_000)': 300,
-    'kfold(key="id", stable=True)': 300,
-    'holdout(key="id", stable=True)': 300,
+    'class_metrics("y", "g10")': None,
+    'thresholds("y", "p", at=[0.3, 0.5])': None,
+    'calibration("y", "p")': None,
+    'baseline("y", "p", threshold=0.5)': None,
+    'fit_check("y", "p", threshold=0.5, split="g10", train=0, test=1)': None,
+    'interval("y", "p", threshold=0.5)': None,
+    'compare("y", "p", "w", threshold=0.5)': None,
     'auc("y", "p")': 2_500,
+    'auc("y", "p", weight="w")': None,
+    'auc("y", "p", by="g1000")': None,
     'roc("y", "p")': None,
     'best_threshold("y", "p", metric="total_cost", fp_cost=1, fn_cost="w")': None,
     'score_metrics("y", "p")': None,
+    'multiclass_auc("y", {0: "w", 1: "p"})': None,
     'roc_hull("y", "p")': None,
     'gains("y", "p")': None,
-    'calibration("y", "p")': None,
+    'compare("y", "p", "w", metric="auc")': None,
 }
-# Polars alone writing the table back: the floor under the stable splits.
-COPY = "sink_parquet(out)"
+# Splits, written with `sink_parquet`. The first adds a column by Polars alone: their floor.
+SPLITS = {
+    'with_columns(fold=pl.col("g10") % 5)': None,
+    'eval.kfold(key="id", stable=True)': 300,
+    'eval.holdout(key="id", stable=True)': 300,
+    'select("id", "y", "p").eval.kfold(key="id", stable=True)': 300,
+    'select("id", "y", "p").eval.holdout(key="id", stable=True)': 300,
+    'select("y").eval.kfold(stratify="y")': None,
+    'select("y").eval.holdout(stratify="y")': None,
+    'select("id").eval.time_folds("id", 2)': None,
+}
 # Macros, and how many of the sizes each runs on.
 SQL = {
+    "eval_metrics(t, y, p, threshold := 0.5)": 3,
+    "eval_auc(t, y, p, resolution := 10000)": 3,
     "eval_auc(t, y, p)": 3,
     "eval_best_threshold(t, y, p, metric := 'f1')": 2,
     "eval_score_metrics(t, y, p)": 2,
@@ -74,15 +96,19 @@ def write(path: Path, rows: int) -> None:
 
 def run(setup: str, call: str, path: Path) -> tuple[float, float]:
     code = CHILD.format(setup=setup, call=call)
-    command = [sys.executable, "-c", code, path, path.with_name("out.parquet")]
+    out = path.with_name("out.parquet")
+    out.unlink(missing_ok=True)  # Overwriting a large file would be timed.
+    command = [sys.executable, "-c", code, path, out]
     seconds, megabytes = subprocess.check_output(command, text=True).split()
     return float(seconds), float(megabytes)
 
 
-def report(name: str, runs: list[tuple[float, float]], limit: int | None) -> None:
+def report(name: str, setup: str, code: str, paths: list[Path], limit: int | None) -> None:
+    runs = [run(setup, code, path) for path in paths]
     cells = [f"{seconds:.2f} s, {megabytes:,.0f} MB" for seconds, megabytes in runs]
+    cells.append(f"{runs[-1][0] / runs[-2][0]:.1f}" if len(runs) == len(SIZES) else " | ")
     verdict = "" if limit is None else f"{limit:,}{' **missed**' * (runs[-1][1] > limit)}"
-    print("|", " | ".join([f"`{name}`", *cells, *[""] * (3 - len(runs)), verdict]), "|", flush=True)
+    print("|", " | ".join([f"`{name}`", *cells, verdict]), "|", flush=True)
 
 
 def start_up(path: Path) -> None:
@@ -95,6 +121,10 @@ def start_up(path: Path) -> None:
         print(f"{name}: {seconds * 1000:.0f} ms")
 
 
+def chosen(calls: dict, words: list[str]) -> list[str]:
+    return [call for call in calls if any(word in call for word in words)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", default=[""], help="run only calls that hold one")
@@ -104,18 +134,16 @@ def main() -> None:
         start_up(paths[0])
         for path, rows in zip(paths, SIZES, strict=True):
             write(path, rows)
-        print("\n| Call | 1M rows | 10M rows | 100M rows | Limit, MB |\n" + "|---" * 5 + "|")
-        if any(word in COPY for word in words):
-            report(COPY, [run("", f"pl.scan_parquet(path).{COPY}", path) for path in paths], None)
-        for call, limit in POLARS.items():
-            if any(word in call for word in words):
-                end = "sink_parquet(out)" if "stable" in call else "collect()"
-                code = f"pl.scan_parquet(path).eval.{call}.{end}"
-                report(call, [run(IN_POLARS, code, path) for path in paths], limit)
-        for call, sizes in SQL.items():
-            if any(word in call for word in words):
-                code = f'con.sql("FROM {call}").fetchall()'
-                report(call, [run(IN_DUCKDB, code, path) for path in paths[:sizes]], None)
+        print(
+            "\n| Call | 1M rows | 10M rows | 100M rows | Growth | Limit, MB |\n" + "|---" * 6 + "|"
+        )
+        scan = "pl.scan_parquet(path)"
+        for call in chosen(POLARS, words):
+            report(call, IN_POLARS, f"{scan}.eval.{call}.collect()", paths, POLARS[call])
+        for call in chosen(SPLITS, words):
+            report(call, IN_POLARS, f"{scan}.{call}.sink_parquet(out)", paths, SPLITS[call])
+        for call in chosen(SQL, words):
+            report(call, IN_DUCKDB, f'con.sql("FROM {call}").fetchall()', paths[: SQL[call]], None)
 
 
 if __name__ == "__main__":

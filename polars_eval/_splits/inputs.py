@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import polars as pl
 
-from polars_eval._core.columns import Column, Frame, IntoColumns, as_expr, as_list, resolve
+from polars_eval._core.columns import Column, Frame, IntoColumns, as_list, resolve
 from polars_eval._core.errors import EvalError
 from polars_eval._core.labels import is_text
 from polars_eval._splits.options import STABLE_KEYS_CHECKED
@@ -135,16 +135,15 @@ def attach(
         checked = frame.with_columns(new_columns.alias(_ADDED)).filter(pl.col(_ADDED).is_not_null())
         return checked.drop(added, strict=False).unnest(_ADDED)
 
-    def assign_copies(table: pl.DataFrame) -> pl.DataFrame:
-        new = assign_packed(table.to_series())
-        return new.with_columns(pl.int_range(pl.len()).mod(table.height).alias(_ROW))
-
     source = frame.cache()
-    plan = source.select(packed).map_batches(assign_copies, schema={**added, _ROW: pl.Int64})
-    rows = source.drop(added, strict=False).with_columns(pl.int_range(pl.len()).alias(_ROW))
-    names: list[str] = [name for name in frame.collect_schema() if name not in added]
-    stacked = plan.join(rows, on=_ROW, how="left", maintain_order="left")
-    return stacked.select(as_expr("column", name) for name in [*names, *added])
+    plan = source.select(packed).map_batches(
+        lambda table: assign_packed(table.to_series()), schema=dict(added)
+    )
+    # Unlike a union of the copies, a cross join's plan does not grow with their number.
+    stacked = pl.LazyFrame({_ROW: range(copies)}).join(
+        source.drop(added, strict=False), how="cross", maintain_order="left_right"
+    )
+    return pl.concat([stacked, plan], how="horizontal").drop(_ROW)
 
 
 def check_leading_keys(frame: Frame, inputs: Inputs) -> Frame:

@@ -86,32 +86,28 @@ def _before(starts: pl.Series, gap: Gap) -> pl.Series:
 def _assign(
     column: Column, k: int, gap: Gap, values: list[pl.Series], rows: int
 ) -> list[pl.Series]:
+    import numpy as np
+
     check_stack(rows, k)
-    times = values[0].alias("time")
+    times = values[0]
     refuse_null(column, times)
     refuse_nan(column, times)
-    runs = times.sort().rle().struct.unnest()
-    if runs.height <= k:
+    ordered = times.sort()
+    firsts = np.flatnonzero(np.append(rows > 0, (ordered[1:] != ordered[:-1]).to_numpy()))
+    if len(firsts) <= k:
         raise EvalError(
-            f"{column} has {runs.height} distinct times, too few for {k} folds; lower k or add rows"
+            f"{column} has {len(firsts)} distinct times, too few for {k} folds; lower k or add rows"
         )
-    fold = pl.int_range(k, eager=True)
-    earlier = runs["len"].cast(pl.Int64).cum_sum() - runs["len"]
-    wanted = earlier.search_sorted(rows - (k - fold) * (rows // (k + 1))).cast(pl.Int64)
+    fold = np.arange(k)
+    wanted = firsts.searchsorted(rows - (k - fold) * (rows // (k + 1)))
     # Long runs of equal times would leave folds empty, so each gets a time of its own.
-    starts = runs["value"].gather((wanted - fold).cum_max().clip(1, runs.height - k) + fold)
+    starts = ordered[firsts[np.maximum.accumulate(wanted - fold).clip(1, len(firsts) - k) + fold]]
     cuts = _before(starts, gap)
-    if not (runs["value"].head(1).cast(cuts.dtype) < cuts.head(1)).item():
+    if not (ordered.head(1).cast(cuts.dtype) < cuts.head(1)).item():
         raise EvalError(f"gap={gap!r} leaves the training part of fold 0 empty; shorten it")
 
-    block = starts.search_sorted(times, side="right").cast(pl.Int64) - 1
-    first_trained = cuts.search_sorted(times.cast(cuts.dtype), side="right")
-    stacked = pl.DataFrame({"fold": fold}).join(
-        pl.DataFrame({"tested": block, "trained": first_trained}),
-        how="cross",
-        maintain_order="left_right",
-    )
-    split = pl.when(pl.col("fold") == pl.col("tested")).then(pl.lit("test"))
-    return stacked.select(
-        "fold", split=split.when(pl.col("fold") >= pl.col("trained")).then(pl.lit("train"))
-    ).get_columns()
+    started = starts.search_sorted(times, side="right").to_numpy()
+    cut = started if gap is None else cuts.search_sorted(times.cast(cuts.dtype), "right").to_numpy()
+    tested, trained = fold[:, None] + 1 == started, fold[:, None] >= cut
+    parts = pl.Series("split", [None, "train", "test"])
+    return [pl.Series("fold", fold.repeat(rows)), parts[(np.uint32(2) * tested + trained).ravel()]]

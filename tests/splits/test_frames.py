@@ -80,6 +80,16 @@ def test_a_stable_split_keeps_the_order_of_a_large_table():
     assert_same(DuckDB().verb("kfold", frame, key="id", stable=True), expected)
 
 
+@pytest.mark.parametrize("lazy_engine", ["streaming", "in-memory"])
+def test_stacked_copies_of_a_large_table_meet_their_own_folds(lazy_engine):
+    frame = pl.DataFrame({"id": range(300_000, 0, -1)})
+    lazy = frame.lazy().eval.kfold(key="id", repeats=3)
+    assert_same(lazy.collect(engine=lazy_engine), frame.eval.kfold(key="id", repeats=3))
+    too_few = frame.head(3).lazy().eval.time_folds("id").filter(id=0).select("id")
+    with pytest.raises(pe.EvalError, match="too few"):
+        too_few.collect(engine=lazy_engine)
+
+
 @pytest.mark.parametrize(("verb", "options"), CALLS)
 def test_a_lazy_call_reads_nothing_and_its_plan_scans_once(verb, options):
     frame, scans = table(40), []
