@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -44,6 +45,8 @@ POLARS = {
     'gains("y", "p")': None,
     'compare("y", "p", "w", metric="auc")': None,
 }
+# Polars alone sorting the scores, to compare growth with.
+SORT = 'select(pl.col("p").sort())'
 # Splits, written with `sink_parquet`. The first adds a column by Polars alone: their floor.
 SPLITS = {
     'with_columns(fold=pl.col("g10") % 5)': None,
@@ -121,7 +124,7 @@ def start_up(path: Path) -> None:
         print(f"{name}: {seconds * 1000:.0f} ms")
 
 
-def chosen(calls: dict, words: list[str]) -> list[str]:
+def chosen(calls: Iterable[str], words: list[str]) -> list[str]:
     return [call for call in calls if any(word in call for word in words)]
 
 
@@ -140,6 +143,8 @@ def main() -> None:
         scan = "pl.scan_parquet(path)"
         for call in chosen(POLARS, words):
             report(call, IN_POLARS, f"{scan}.eval.{call}.collect()", paths, POLARS[call])
+        for call in chosen([SORT], words):
+            report(call, "", f"{scan}.{call}.collect()", paths, None)
         for call in chosen(SPLITS, words):
             report(call, IN_POLARS, f"{scan}.{call}.sink_parquet(out)", paths, SPLITS[call])
         for call in chosen(SQL, words):

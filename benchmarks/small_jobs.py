@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import polars as pl
-from harness import Job
+from harness import Call, Job
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 from tables import predictions
@@ -59,3 +59,22 @@ def jobs(_: int) -> Iterator[Job]:
     }
     for name, (ours, sklearn) in calls.items():
         yield Job(f"{name}, 1,000 rows", ours, {"scikit-learn": sklearn})
+    for name, bare in by_hand(df).items():
+        yield Job(f"{name}, 1,000 rows, beside bare Polars", calls[name][0], {"Polars": bare}, None)
+
+
+def by_hand(df: pl.DataFrame) -> dict[str, Call]:
+    """One lazy query each, with no checks and only the compared column: Polars' own fixed cost."""
+    y, p, rows = pl.col("y"), pl.col("p"), df.lazy()
+
+    def confusion() -> pl.Series:
+        return rows.group_by("y", "pred").len().sort("y", "pred").collect()["len"]
+
+    def roc() -> pl.Series:
+        steps = rows.sort(p, descending=True).select(p, y.cum_sum() / y.sum())
+        return steps.filter(p.is_last_distinct()).select(pl.lit(0.0).append(y)).collect()[:, 0]
+
+    def calibration() -> pl.Series:
+        return rows.group_by(bin=(p * 10).floor()).agg(y.mean()).sort("bin").collect()["y"]
+
+    return {"`confusion`": confusion, "`roc`": roc, "`calibration`": calibration}

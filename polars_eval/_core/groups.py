@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+_ZERO = pl.lit(0).alias("__eval_zero")
+
 
 @dataclass(frozen=True)
 class Groups:
@@ -23,11 +25,7 @@ class Groups:
             return frame.select(*exprs)
         if self.few:
             # A constant keeps Polars from starting its streaming engine for this one step.
-            return (
-                frame.group_by(keys)
-                .agg(*exprs, pl.lit(0).alias("__eval_constant"))
-                .drop("__eval_constant")
-            )
+            return frame.group_by(keys).agg(*exprs, _ZERO).drop("__eval_zero")
         return frame.group_by(keys).agg(exprs)
 
     def over(self, expr: pl.Expr, *also: str) -> pl.Expr:

@@ -96,8 +96,8 @@ def steps_at(rows: Rows, thresholds: Sequence[float]) -> pl.LazyFrame:
     """Give the steps at the given thresholds alone, without sorting the rows."""
     limits = pl.Series("threshold", sorted(set(thresholds)), pl.Float64)
     rounded = pl.select(in_width(pl.lit(limits), rows.dtype)).to_series()
-    # A row's stand-in score is how many of the thresholds it reaches.
-    # As an expression, the search would wait for the whole column.
+    # A row's stand-in score is how many of the thresholds it reaches. As an expression,
+    # the search would wait for the whole column.
     reached = in_width(rows.output, rows.dtype).map_batches(
         partial(rounded.search_sorted, side="right"), pl.get_index_type(), is_elementwise=True
     )
