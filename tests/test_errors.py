@@ -169,5 +169,8 @@ def test_an_id_column_is_refused_as_classes(engine):
     ids = pl.DataFrame({"y_true": range(6_000), "y_pred": range(1, 6_001)})
     with pytest.raises(engine.error, match="more than 5,000 classes"):
         engine.verb("confusion", ids)
+    shortest = ids.head(2_501).with_columns(-pl.col("y_pred"))
+    with pytest.raises(engine.error, match="more than 5,000 classes"):
+        engine.verb("confusion", shortest)
     assert engine.verb("class_metrics", ids).height == 6_001
     assert engine.verb("metrics", ids, average="macro")["f1"][0] == 0

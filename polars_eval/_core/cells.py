@@ -48,7 +48,7 @@ def one_against_rest(pairs: pl.LazyFrame, groups: Groups, labels: pl.Series | No
     if labels is not None:
         parts.append(groups.each(pairs, labels.alias("label")))
     sums = [pl.col("tp", "fp", "fn", "actual").sum(), pl.col("actual").count().alias("pairs")]
-    classes = groups.agg(pl.concat(parts, how="diagonal"), sums, "label")
+    classes = groups.agg(pl.concat(parts, how="diagonal", parallel=False), sums, "label")
     tp, fp, fn = map(pl.col, CELLS[:3])
     # Subtracting weights leaves rounding dust where the answer is 0; counting pairs does not.
     rest = (groups.over((tp + fn).sum()) - tp - fp - fn).clip(lower_bound=0)

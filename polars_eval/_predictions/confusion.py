@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 import polars as pl
@@ -61,28 +62,34 @@ def confusion(
     """
     one_of("normalize", normalize, ("all", "actual", "predicted"))
     query = Query(frame, by, tallied=True)
+    short = isinstance(frame, pl.DataFrame) and 2 * frame.height <= MAX_CLASSES
 
     def evaluate(columns: Columns) -> pl.LazyFrame:
         rows = query.rows(read_predictions(columns, pos_label, binary=False))
         classes = read_labels(labels, columns, rows)
-        where = f"{columns['y_true']} and {columns['y_pred']}"
+        where = None if short else f"{columns['y_true']} and {columns['y_pred']}"
         return matrix(class_pairs(rows), rows.groups, classes, normalize, where)
 
     return query.run(evaluate, y_true=y_true, y_pred=y_pred, threshold=threshold, weight=weight)
 
 
 def matrix(
-    pairs: pl.LazyFrame, groups: Groups, labels: pl.Series | None, normalize: str, where: str
+    pairs: pl.LazyFrame, groups: Groups, labels: pl.Series | None, normalize: str, where: str | None
 ) -> pl.LazyFrame:
-    """Fill the pairs that occur out to the whole square. `where` names their columns."""
+    """Fill the pairs that occur out to the whole square.
+
+    `where` names their columns, unless they are too short to pass the limit on classes.
+    """
     keys = groups.keys
     if labels is None and pairs.collect_schema()["actual"] == pl.Boolean:
         labels = pl.Series([False, True])
     if labels is None:
-        sides = pl.concat(pairs.select(*keys, label=side) for side in _SIDES)
-        classes = sides.map_batches(lambda seen: _distinct(seen, where))
+        sides = pl.concat([pairs.select(*keys, label=side) for side in _SIDES], parallel=False)
+        if where is not None:
+            sides = sides.map_batches(partial(_few_classes, where=where))
+        classes = sides.unique().sort("label", multithreaded=False)
     else:
-        _refuse_many(labels, "labels")
+        _few_classes(labels.to_frame("label"), "labels")
         classes = groups.each(pairs, labels.alias("label"))
     classes = classes.cache()
     square = groups.cross(*(classes.select(*keys, pl.col("label").alias(side)) for side in _SIDES))
@@ -93,17 +100,12 @@ def matrix(
     return filled.select(*keys, *_SIDES, count, share=ratio(count, total + 0 * count))
 
 
-def _distinct(seen: pl.DataFrame, where: str) -> pl.DataFrame:
-    """List each group's classes, in order."""
-    _refuse_many(seen["label"], where)
-    return seen.unique().sort("label", multithreaded=False)
-
-
-def _refuse_many(classes: pl.Series, where: str) -> None:
+def _few_classes(seen: pl.DataFrame, where: str) -> pl.DataFrame:
     # Looking at the first ones alone is enough to refuse an id column, and far quicker.
-    for part in (classes.head(10 * MAX_CLASSES), classes):
-        if len(part) > MAX_CLASSES and part.n_unique() > MAX_CLASSES:
+    for part in (seen.head(10 * MAX_CLASSES), seen):
+        if part["label"].n_unique() > MAX_CLASSES:
             raise EvalError(
                 f"{where} hold more than {MAX_CLASSES:,} classes, the limit for a confusion "
                 "matrix; check for an id column, choose classes with labels=, or use class_metrics"
             )
+    return seen

@@ -142,6 +142,8 @@ def class_table(
 ) -> pl.LazyFrame:
     """Give the cells and glossary of each class in a tally of pairs."""
     place = position("label", labels)
-    classes = one_against_rest(pairs, groups, labels).filter(place.is_not_null()).sort(place)
+    classes = one_against_rest(pairs, groups, labels)
+    listed = classes if labels is None else classes.filter(place.is_not_null())
     support = (pl.col("tp") + pl.col("fn")).alias("support")
-    return with_glossary(classes.select(*groups.keys, "label", support, *CELLS), beta)
+    ordered = listed.sort(place, multithreaded=False)
+    return with_glossary(ordered.select(*groups.keys, "label", support, *CELLS), beta)
