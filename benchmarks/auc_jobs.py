@@ -87,7 +87,8 @@ def jobs(rows: int) -> Iterator[Job]:
     yield weighted(df)
     yield from (grouped(df, 10), grouped(df, 1_000, 2), grouped(df, 100_000))
     yield from (grouped(df, groups, aggregate=True) for groups in (1_000, 100_000))
-    yield whole("`auc`, 101 distinct scores", df.with_columns(p.round(2)))
+    for digits in (1, 2, 4):
+        yield whole(f"`auc`, scores rounded to {10**-digits:g}", df.with_columns(p.round(digits)))
     yield whole("`auc`, Float32", df.with_columns(p.cast(pl.Float32)))
     yield whole("`auc`, negative scores", df.with_columns((p / (1 - p)).log()))
     yield whole("`auc`, sorted input", df.select("y", "p").sort("p"))

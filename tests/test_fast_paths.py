@@ -126,3 +126,15 @@ def test_the_quick_pass_over_labels_misses_no_fault(dtype, by):
         faulty = sound.with_columns(sound["y_true"].clone().scatter(ROWS - 2, label))
         with pytest.raises(pe.EvalError, match=words):
             pe.metrics(faulty, **options)
+
+
+@pytest.mark.parametrize("shape", ["mixed", "extreme"])
+@pytest.mark.parametrize("options", [{}, {"weight": "w"}, {"max_fpr": 0.3}])
+def test_heavily_tied_scores_are_grouped(general, monkeypatch, shape, options):
+    table = table_of(shape, pl.Float64).with_columns(pl.col("y_score").round_sig_figs(1))
+    expected = general("auc", table.lazy(), **options).collect()
+    monkeypatch.setattr(pl.Expr, "sort", None)
+    monkeypatch.setattr(pl.Expr, "search_sorted", None)
+    assert_same(table.eval.auc(**options), expected)
+    with pytest.raises(pe.EvalError, match="holds NaN"):
+        table.fill_null(np.nan).with_columns(table["y_true"]).eval.auc(**options)

@@ -92,6 +92,13 @@ def bucketed(rows: Rows, resolution: int) -> Amounts:
     return Amounts.of(_pooled(rows, bucket).drop("bucket"), rows.groups)
 
 
+def by_distinct_score(rows: Rows) -> Amounts:
+    """Pool equal scores, which loses nothing."""
+    sums = [rows.total(rows.actual).alias("pos"), rows.total(~rows.actual).alias("neg")]
+    pooled = rows.tally(sums, score=rows.output).drop("n", "n_dropped")
+    return Amounts.of(pooled.filter(_SCORE.is_not_null(), _POS + _NEG > 0), rows.groups)
+
+
 def steps_at(rows: Rows, thresholds: Sequence[float]) -> pl.LazyFrame:
     """Give the steps at the given thresholds alone, without sorting the rows."""
     limits = pl.Series("threshold", sorted(set(thresholds)), pl.Float64)

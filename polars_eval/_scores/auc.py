@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import polars as pl
 
-from polars_eval._core.columns import Columns, Frame, IntoColumn, IntoColumns, Label
+from polars_eval._core.columns import Column, Columns, Frame, IntoColumn, IntoColumns, Label
 from polars_eval._core.errors import EvalError, number_in
 from polars_eval._core.ordering import ordinal, sort_column
 from polars_eval._core.query import Query
 from polars_eval._core.rows import Rows
+from polars_eval._core.steps import by_distinct_score
 from polars_eval._formulas.glossary import ratio
 from polars_eval._formulas.ranking import Ranking, mcclish, twice_the_wins
 from polars_eval._scores.curves import read_ranked, tally
@@ -57,9 +58,13 @@ def auc(
 
     def evaluate(columns: Columns) -> pl.LazyFrame:
         rows = query.rows(read_ranked(columns, pos_label, resolution))
-        if len(formulas) == 1 and rows.weight is None:
+        if resolution is None and not rows.groups.keys and _heavily_tied(columns["y_score"]):
+            amounts = by_distinct_score(rows)
+        elif len(formulas) == 1 and rows.weight is None:
             return _unweighted(rows)
-        return rows.with_sizes(rows.groups.agg(tally(rows, resolution).steps(), formulas))
+        else:
+            amounts = tally(rows, resolution)
+        return rows.with_sizes(rows.groups.agg(amounts.steps(), formulas))
 
     return query.run(evaluate, y_true=y_true, y_score=y_score, weight=weight)
 
@@ -86,21 +91,31 @@ def auc_formulas(max_fpr: float | None, min_tpr: float | None, *, bounded: bool)
     return [formula.alias(name) for name, formula in formulas.items()]
 
 
+def _heavily_tied(scores: Column) -> bool:
+    """Sample a long column in memory. With few distinct scores, grouping them beats any sort."""
+    table = scores.table
+    if not (isinstance(table, pl.DataFrame) and scores.own.meta.is_column()):
+        return False
+    # The share of the sample that is seen once estimates the share of rows with unseen scores.
+    step = table.height // 1_000
+    return step > 10 and table.get_column(scores.name).gather_every(step).is_unique().sum() < 20
+
+
 def _unweighted(rows: Rows) -> pl.LazyFrame:
     """The fast path: sort each class's scores alone and count pairs by binary search."""
     groups, score, classes = rows.groups, rows.output, ("positives", "negatives")
-    masks = {"positives": rows.actual & rows.kept, "negatives": ~rows.actual & rows.kept}
-    if groups.keys and rows.dtype.is_float():
-        score = ordinal(score)
-    # Worked out beforehand, since within `agg` it would be done group by group.
-    frame = rows.frame.select(*groups.keys, output=score, **masks)
-    scores = [rows.output.filter(name).alias(name) for name in classes]
+    sides = zip(classes, (rows.actual, ~rows.actual), strict=True)
+    masks = {name: side & score.is_not_null() for name, side in sides}
     everything = pl.len().cast(pl.Int64).alias("rows")
     # Holding each class as one list keeps the streaming engine from searching it piecemeal.
     if groups.keys:
-        lists = groups.agg(frame, [everything, *scores]).with_columns(pl.col(classes).list.sort())
+        sortable = ordinal(score) if rows.dtype.is_float() else score
+        frame = rows.frame.select(*groups.keys, output=sortable, **masks)
+        lists = groups.agg(frame, [everything, *(score.filter(c).alias(c) for c in classes)])
+        lists = lists.with_columns(pl.col(classes).list.sort())
     else:
-        lists = frame.select(everything, *(sort_column(s, rows.dtype).implode() for s in scores))
+        ordered = {c: sort_column(score.filter(masks[c]), rows.dtype).implode() for c in classes}
+        lists = rows.frame.select(everything, **ordered)
     lists = lists.with_columns(pl.col(classes).list.len().cast(pl.Int64).name.prefix("n_"))
     wins = twice_the_wins(*(pl.col(name).explode(empty_as_null=False) for name in classes))
     counts = groups.agg(lists, [pl.col("rows", "n_positives", "n_negatives").first(), wins])
