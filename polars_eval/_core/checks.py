@@ -101,5 +101,5 @@ def guard_aggregate(value: pl.Expr, checks: Sequence[Check]) -> pl.Expr:
         judge(own, groups.struct.unnest())
         return pl.zeros(len(groups), pl.Float64, eager=True)
 
-    # With the value in the same struct, Polars would gather every field into lists.
+    # Packing the value into the same struct is much slower when groups are many.
     return value + pl.struct(findings(own)).map_batches(zeros, pl.Float64, is_elementwise=True)
