@@ -93,7 +93,7 @@ def bucketed(rows: Rows, resolution: int) -> Amounts:
 
 
 def by_distinct_score(rows: Rows) -> Amounts:
-    """Pool equal scores, which loses nothing."""
+    """Pool equal scores. The key is the score, so this needs less of each row than `_pooled`."""
     sums = [rows.total(rows.actual).alias("pos"), rows.total(~rows.actual).alias("neg")]
     pooled = rows.tally(sums, score=rows.output).drop("n", "n_dropped")
     return Amounts.of(pooled.filter(_SCORE.is_not_null(), _POS + _NEG > 0), rows.groups)

@@ -9,7 +9,7 @@ import polars as pl
 from polars_eval._core.cells import CELLS
 from polars_eval._core.groups import Groups
 from polars_eval._formulas.catalogue import GLOSSARY
-from polars_eval._formulas.glossary import Table, glossary, ratio, with_glossary
+from polars_eval._formulas.glossary import OF_COLUMNS, glossary_columns, ratio, with_glossary
 
 AVERAGES = ("binary", "macro", "micro", "weighted")
 _BINARY_ONLY = ("lr_positive", "lr_negative", "diagnostic_odds_ratio")
@@ -55,13 +55,13 @@ def _means(zero_division: float | None) -> list[pl.Expr]:
 @functools.cache
 def _of_whole_matrix() -> dict[str, pl.Expr]:
     """Aggregate the metrics that are no average over the listed classes."""
-    t = Table.of(*map(pl.col, CELLS))
+    t = OF_COLUMNS
     # Summing per-class products avoids subtracting squares.
     spread = (t.positives * t.negatives).sum() * (t.flagged * t.passed).sum()
     return dict.fromkeys(_BINARY_ONLY, pl.lit(None, pl.Float64)) | {
         "accuracy": ratio(t.tp.sum(), t.positives.sum()),
         "error_rate": ratio(t.fn.sum(), t.positives.sum()),
-        "balanced_accuracy": glossary(t)["recall"].mean(),
+        "balanced_accuracy": glossary_columns()["recall"].mean(),
         "mcc": ratio(t.agreement.sum(), spread.sqrt()),
         "kappa": ratio(t.agreement.sum(), (t.flagged * t.negatives).sum()),
     }

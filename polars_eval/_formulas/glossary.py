@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from polars_eval._core.cells import CELLS
 from polars_eval._formulas.catalogue import GLOSSARY
 
 
@@ -37,7 +38,7 @@ class Table(NamedTuple):
         return cls(tp, fp, fn, tn, *margins, tp + fp + fn + tn, tp * tn - fp * fn)
 
 
-_OF_COLUMNS = Table.of(*map(pl.col, Table._fields[:4]))
+OF_COLUMNS = Table.of(*map(pl.col, CELLS))
 
 
 def proportions(t: Table) -> dict[str, tuple[pl.Expr, pl.Expr]]:
@@ -85,7 +86,7 @@ def glossary(t: Table, beta: float = 1.0) -> dict[str, pl.Expr]:
 @functools.lru_cache(maxsize=8)
 def glossary_columns(beta: float = 1.0) -> dict[str, pl.Expr]:
     """Give the glossary of a table with the columns `tp`, `fp`, `fn` and `tn`."""
-    return glossary(_OF_COLUMNS, beta)
+    return glossary(OF_COLUMNS, beta)
 
 
 def with_glossary(cells: pl.LazyFrame, beta: float) -> pl.LazyFrame:
@@ -96,5 +97,5 @@ def with_glossary(cells: pl.LazyFrame, beta: float) -> pl.LazyFrame:
 
 @functools.lru_cache(maxsize=8)
 def _in_two_steps(beta: float) -> tuple[dict[str, pl.Expr], list[pl.Expr]]:
-    terms = {f"term_{name}": term for name, term in _OF_COLUMNS._asdict().items()}
+    terms = {f"term_{name}": term for name, term in OF_COLUMNS._asdict().items()}
     return terms, list(glossary(Table(*map(pl.col, terms)), beta).values())

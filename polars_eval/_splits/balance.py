@@ -58,7 +58,7 @@ class Cells:
     @property
     def starts(self) -> Integers:
         """Where the cells of each owner begin."""
-        return np.append(0, np.flatnonzero(self.owner[1:] != self.owner[:-1]) + 1)
+        return np.flatnonzero(np.diff(self.owner, prepend=-1))
 
     def kinds(self, hashes: Words) -> Integers:
         """Give each group a code for the stratum of which it holds the largest share."""
