@@ -1,0 +1,31 @@
+"""Read and write the expectations, which have a folder for each release."""
+
+import json
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+EXPECTED = Path(__file__).parent / "expected"
+RELEASES = sorted(folder.name for folder in EXPECTED.glob("[0-9]*"))
+
+
+def read(release, name):
+    return json.loads((EXPECTED / release / f"{name}.json").read_text("utf-8"))
+
+
+def entries(name):
+    """List `(release, key, value)` for one file of every release."""
+    return [(release, *item) for release in RELEASES for item in read(release, name).items()]
+
+
+def write(release, name, content):
+    path = EXPECTED / release / f"{name}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(_text(content) + "\n", "utf-8", newline="\n")
+
+
+def _text(value, indent=""):
+    """Write JSON with a line for each key, so that a diff shows what changed."""
+    if not (isinstance(value, dict) and value):
+        return json.dumps(value, separators=(",", ":"), allow_nan=False)
+    lines = (f"{indent} {json.dumps(k)}: {_text(v, indent + ' ')}" for k, v in value.items())
+    return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
