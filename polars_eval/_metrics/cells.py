@@ -1,0 +1,79 @@
+"""Run the registry's formulas of the four cells as Polars expressions."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import polars as pl
+
+from polars_eval._metrics.arithmetic import ratio
+from polars_eval._metrics.registry import CELLS, METRICS, TERMS
+
+_OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Pow: operator.pow,
+    ast.Div: lambda a, b: ratio(a, b) if isinstance(b, pl.Expr) else a / b,
+}
+
+
+@functools.cache
+def syntax(name: str) -> ast.expr:
+    """Parse the formula of a metric or a term."""
+    return ast.parse(TERMS.get(name) or METRICS[name].formula, mode="eval").body
+
+
+def _evaluate(node: ast.expr, known: Mapping[str, Any]) -> Any:
+    match node:
+        case ast.Constant(value):
+            return value
+        case ast.Name(name):
+            return known[name] if name in known else _evaluate(syntax(name), known)
+        case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
+            return _OPERATORS[type(sign)](_evaluate(left, known), _evaluate(right, known))
+        case ast.Call(ast.Name("sqrt"), [argument]):
+            return _evaluate(argument, known).sqrt()
+    raise ValueError(f"a formula of the cells cannot hold {ast.unparse(node)!r}")
+
+
+def _cells(column: Callable[[str], pl.Expr]) -> dict[str, pl.Expr]:
+    """Take the cells as Float64, since products of counts outgrow every integer type."""
+    return {cell: column(cell).cast(pl.Float64) for cell in CELLS}
+
+
+@functools.lru_cache(maxsize=256)
+def of_cells(name: str, beta: float = 1.0, column: Callable[[str], pl.Expr] = pl.col) -> pl.Expr:
+    """Give a metric or a term from `tp`, `fp`, `fn` and `tn`: columns, or else struct fields."""
+    value: pl.Expr = _evaluate(ast.Name(name), {**_cells(column), "beta": beta})
+    return value.alias(name)
+
+
+def proportion(name: str, cells: Mapping[str, pl.Expr]) -> tuple[pl.Expr, pl.Expr]:
+    """Give the numerator and the denominator of a proportion."""
+    division, known = syntax(name), _cells(cells.__getitem__)
+    assert isinstance(division, ast.BinOp)
+    return _evaluate(division.left, known), _evaluate(division.right, known)
+
+
+def has_fixed_denominator(name: str) -> bool:
+    """Tell whether a metric is a proportion of the same rows whatever the model predicts."""
+    fixed = ("/ total", "/ positives", "/ negatives")
+    return METRICS[name].is_proportion and METRICS[name].formula.endswith(fixed)
+
+
+def with_metrics(cells: pl.LazyFrame, names: tuple[str, ...], beta: float) -> pl.LazyFrame:
+    """Append many metrics to a table of cells. Making the terms columns first halves the plan."""
+    terms, formulas = _in_two_steps(names, beta)
+    return cells.with_columns(**terms).with_columns(formulas).drop(terms)
+
+
+@functools.lru_cache(maxsize=8)
+def _in_two_steps(names: tuple[str, ...], beta: float) -> tuple[dict[str, pl.Expr], list[pl.Expr]]:
+    known = {name: pl.col(f"term_{name}") for name in (*CELLS, *TERMS)}
+    formulas = [_evaluate(syntax(name), {**known, "beta": beta}).alias(name) for name in names]
+    return {f"term_{name}": of_cells(name) for name in known}, formulas

@@ -1,0 +1,34 @@
+"""What one row adds to the metrics of probabilities."""
+
+from __future__ import annotations
+
+import sys
+
+import polars as pl
+
+
+def log_loss(actual: pl.Expr, score: pl.Expr) -> pl.Expr:
+    score, epsilon = score.cast(pl.Float64), sys.float_info.epsilon
+    return -pl.when(actual).then(score).otherwise(1 - score).clip(epsilon, 1 - epsilon).log()
+
+
+def brier(actual: pl.Expr, score: pl.Expr) -> pl.Expr:
+    return (score.cast(pl.Float64) - actual.cast(pl.Float64)).pow(2)
+
+
+LOSSES = {"log_loss": log_loss, "brier": brier}
+
+
+def bin_edge(index: pl.Expr, bins: int) -> pl.Expr:
+    """Give `index / bins`, correctly rounded."""
+    # Polars multiplies by the reciprocal of a scalar divisor, which puts 3 / 10 above 0.3.
+    return index / (index * 0 + bins)
+
+
+def uniform_bin(score: pl.Expr, bins: int) -> pl.Expr:
+    """Find the bin whose edges hold a score in [0, 1]: closed on the left, the last on both."""
+    score = score.cast(pl.Float64)
+    # Flooring the product would put 0.29 below the edge 29 / 100, so test the nearest edge.
+    nearest = (score * bins).round()
+    index = nearest - (score < bin_edge(nearest, bins)).cast(pl.Float64)
+    return index.clip(0, bins - 1).cast(pl.Int64, strict=False)

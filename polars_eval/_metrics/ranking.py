@@ -1,0 +1,73 @@
+"""The metrics of a ranking, as aggregates over one group's steps in order."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from polars_eval._metrics.arithmetic import ratio
+
+
+class Ranking:
+    """Formulas over `tp` and `fp`, the running totals at each distinct score."""
+
+    def __init__(self, tp: pl.Expr, fp: pl.Expr) -> None:
+        self.tp, self.fp = tp.cast(pl.Float64), fp.cast(pl.Float64)
+        self.pos = self.tp - self.tp.shift(fill_value=0)
+        self.neg = self.fp - self.fp.shift(fill_value=0)
+        self.positives, self.negatives = self.tp.last(), self.fp.last()
+        self.pairs = self.positives * self.negatives
+
+    def auc(self, tie: float = 0.5) -> pl.Expr:
+        """The share of pairs ranked correctly, where a pair within one step counts as `tie`."""
+        wins = (self.neg * (self.tp - (1 - tie) * self.pos)).sum()
+        return ratio(wins, self.pairs).clip(0, 1)
+
+    def gini(self) -> pl.Expr:
+        return gini(self.auc())
+
+    def average_precision(self) -> pl.Expr:
+        return ratio((self.pos * self.tp / (self.tp + self.fp)).sum(), self.positives).clip(0, 1)
+
+    def ks(self) -> pl.Expr:
+        gap = (self.tp * self.negatives - self.fp * self.positives).abs()
+        return ratio(gap.max(), self.pairs)
+
+    def area_to_fpr(self, width: float) -> pl.Expr:
+        """The area under the curve where the false positive rate is at most `width`."""
+        x, y = self.fp - self.neg, self.tp - self.pos
+        return self._area(x, y, self.neg, self.pos, width * self.negatives)
+
+    def area_to_fnr(self, width: float) -> pl.Expr:
+        """The same seen from the other corner: specificity over the miss rate up to `width`."""
+        x, y = self.positives - self.tp, self.negatives - self.fp
+        return self._area(x, y, self.pos, self.neg, width * self.positives)
+
+    def _area(self, x: pl.Expr, y: pl.Expr, dx: pl.Expr, dy: pl.Expr, end: pl.Expr) -> pl.Expr:
+        inside = pl.min_horizontal(dx, end - x).clip(lower_bound=0)
+        return ratio((inside * (y + ratio(dy * inside, 2 * dx))).sum(), self.pairs)
+
+
+def gini(auc: pl.Expr) -> pl.Expr:
+    return 2 * auc - 1
+
+
+def mcclish(area: pl.Expr, width: float) -> pl.Expr:
+    """Rescale a partial area so that chance is 0.5 and perfect is 1."""
+    chance = width * width / 2
+    return (1 + (area - chance) / (width - chance)) / 2
+
+
+def twice_the_wins(positives: pl.Expr, negatives: pl.Expr) -> pl.Expr:
+    """From each class's sorted scores, count 2 for a pair ranked correctly and 1 for a tie.
+
+    Sort in an earlier step: within one expression Polars drops a sort that feeds `search_sorted`.
+    """
+    below = negatives.search_sorted(positives, "left")
+    up_to = negatives.search_sorted(positives, "right")
+    return (below.cast(pl.Int64).sum() + up_to.cast(pl.Int64).sum()).alias("wins")
+
+
+def auc_of_ranks(ranks: pl.Expr, positives: pl.Expr, n: pl.Expr) -> pl.Expr:
+    """The unweighted AUC from the sum of the positives' mid-ranks: an aggregate's fast path."""
+    positives = positives.cast(pl.Float64)
+    return ratio(ranks - positives * (positives + 1) / 2, positives * (n - positives))
