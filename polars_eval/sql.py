@@ -13,11 +13,6 @@ if TYPE_CHECKING:
 
 __all__ = ["connect", "install", "script"]
 
-_HEADER = """\
--- polars_eval: classifier evaluation as DuckDB macros. MIT licence.
--- Generated from the numbered files in sql/ by `polars-eval sql`; edit those, not this.
-"""
-
 
 def script() -> str:
     """Return every macro as one SQL text.
@@ -28,12 +23,11 @@ def script() -> str:
     True
     """
     package = Path(__file__).parent
-    # A wheel carries the macros inside the package; a checkout has them beside it.
-    folder = package / "_macros" if (package / "_macros").is_dir() else package.parent / "sql"
-    files = sorted(folder.glob("[0-9][0-9]_*.sql"))
-    if not files:
-        raise EvalError(f"the macros are missing from {folder}; install polars-eval again")
-    return "\n".join([_HEADER, *(file.read_text(encoding="utf-8") for file in files)])
+    # A wheel carries the script inside the package; a checkout has it beside the package.
+    for folder in (package, package.parent / "sql"):
+        if (file := folder / "polars_eval.sql").is_file():
+            return file.read_text(encoding="utf-8")
+    raise EvalError(f"the macros are missing from {package}; install polars-eval again")
 
 
 def install(con: duckdb.DuckDBPyConnection, *, temporary: bool = False) -> None:

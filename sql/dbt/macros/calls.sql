@@ -23,10 +23,10 @@
 {%- endmacro %}
 
 {# The first CTEs of a gate. dbt may hand over a subquery, and the macros take only a name. #}
-{% macro _evaluate(model, verb, columns, options) -%}
+{% macro _evaluate(model, table_macro, columns, options) -%}
     WITH __eval_dbt_rows AS NOT MATERIALIZED (SELECT * FROM {{ model }}),
     __eval_dbt_result AS (
-        FROM eval_{{ verb }}('__eval_dbt_rows', {{ columns | join(', ') }}{{ polars_eval._options(options) }})
+        FROM {{ table_macro }}('__eval_dbt_rows', {{ columns | join(', ') }}{{ polars_eval._options(options) }})
     )
 {%- endmacro %}
 

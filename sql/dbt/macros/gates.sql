@@ -6,22 +6,9 @@
     {% do polars_eval._require('metric', {
         'metric': metric, 'at_least or at_most': at_most if at_least is none else at_least
     }) %}
-    {% if metric == 'auc' or metric.startswith('partial_auc') %}
-        {% set verb = 'auc' %}
-    {% elif metric in ['gini', 'average_precision', 'ks', 'log_loss', 'brier', 'ece'] %}
-        {% set verb = 'score_metrics' %}
-    {% elif metric in ['total_cost', 'mean_cost', 'baseline_cost', 'savings'] %}
-        {% set verb = 'cost' %}
-    {% else %}
-        {% set verb = 'metrics' %}
-    {% endif %}
-    {{ polars_eval._evaluate(model, verb, [y_true, y_pred], dict(kwargs, by=by)) }},
-    {# With no rows the cells are 0, which must not pass for having made no mistakes. #}
-    __eval_dbt_measured AS (
-        SELECT * {% if metric in ['tp', 'fp', 'fn', 'tn'] %}REPLACE (if(n > 0, {{ metric }}, NULL) AS {{ metric }}){% endif %}
-        FROM __eval_dbt_result
-    )
-    FROM eval_gate('__eval_dbt_measured'{{ polars_eval._options({
+    {% set table_macro = 'eval_auc' if metric.startswith('partial_auc') else polars_eval._macro_with(metric) %}
+    {{ polars_eval._evaluate(model, table_macro, [y_true, y_pred], dict(kwargs, by=by)) }}
+    FROM eval_gate('__eval_dbt_result'{{ polars_eval._options({
         'at_least': none if at_least is none else {metric: at_least | float(at_least)},
         'at_most': none if at_most is none else {metric: at_most | float(at_most)},
         'by': by,
@@ -38,14 +25,16 @@
 
 {# The model is significantly more accurate than always predicting the most common class. #}
 {% test beats_baseline(model, y_true='y_true', y_pred='y_pred') %}
-    {{ polars_eval._evaluate(model, 'baseline', [y_true, y_pred], kwargs) }}
+    {{ polars_eval._evaluate(model, 'eval_baseline', [y_true, y_pred], kwargs) }}
     {{ polars_eval._failures('beats_baseline') }}
 {% endtest %}
 
 {# The challenger is not significantly worse than the champion. #}
-{% test not_worse(model, champion=none, challenger=none, y_true='y_true', champion_threshold=none, challenger_threshold=none) %}
+{% test not_worse(
+    model, champion=none, challenger=none, y_true='y_true', champion_threshold=none, challenger_threshold=none
+) %}
     {% do polars_eval._require('not_worse', {'champion': champion, 'challenger': challenger}) %}
     {% set thresholds = {'threshold_a': champion_threshold, 'threshold_b': challenger_threshold} %}
-    {{ polars_eval._evaluate(model, 'compare', [y_true, champion, challenger], dict(thresholds, **kwargs)) }}
+    {{ polars_eval._evaluate(model, 'eval_compare', [y_true, champion, challenger], dict(thresholds, **kwargs)) }}
     {{ polars_eval._failures("p_adjusted IS NOT NULL AND better IS DISTINCT FROM 'a'") }}
 {% endtest %}

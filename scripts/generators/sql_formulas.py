@@ -1,0 +1,58 @@
+"""sql/metrics/formulas.sql: every metric as a formula over a tally."""
+
+import ast
+
+from generators.facts import expanded
+from generators.sql_text import file, macro
+from polars_eval._metrics.registry import of_family
+
+_SIGNS = {ast.Add: ("+", 1), ast.Sub: ("-", 1), ast.Mult: ("*", 2), ast.Div: ("/", 2)}
+
+
+def _as_sql(node: ast.expr, tightness: int = 0) -> str:
+    """Translate a formula, in brackets if it binds less tightly than its place needs."""
+    match node:
+        case ast.Constant(int() | float()) | ast.Name():
+            return ast.unparse(node)
+        case ast.Call(ast.Name("sqrt"), [argument]):
+            return f"sqrt({_as_sql(argument)})"
+        case ast.BinOp(left, ast.Pow(), right):
+            return f"pow({_as_sql(left)}, {_as_sql(right)})"
+        case ast.BinOp(left, ast.Div(), right) if not isinstance(right, ast.Constant):
+            return f"__eval_ratio({_as_sql(left)}, {_as_sql(right)})"
+        case ast.BinOp(left, operator, right) if type(operator) in _SIGNS:
+            sign, own = _SIGNS[type(operator)]
+            text = f"{_as_sql(left, own)} {sign} {_as_sql(right, own + 1)}"
+            return f"({text})" if own < tightness else text
+    raise ValueError(f"a formula of the cells cannot hold {ast.unparse(node)!r}")
+
+
+def _of_cells() -> str:
+    fields = [f"    '{name}': {_as_sql(expanded(name))}" for name in of_family("cells")]
+    return macro(
+        "__eval_cell_formulas(tp, fp, fn, tn, beta)",
+        "{\n" + ",\n".join(fields) + "\n}",
+        "Every argument is a DOUBLE.",
+    )
+
+
+def _of_steps() -> str:
+    terms, columns = ["*"], ["__eval_key"]
+    for name in of_family("ranking"):
+        step = "pos, neg, tp, fp, positives := positives, negatives := negatives"
+        terms.append(f"__eval_step_term('{name}', {step})\n            AS {name}_term")
+        sums = f"sum({name}_term), max({name}_term), sum(pos), sum(neg)"
+        columns.append(f"__eval_from_terms('{name}', {sums})\n        AS \"{name}\"")
+    for name in of_family("loss"):
+        columns.append(f"__eval_mean_loss('{name}', pos, neg, threshold) AS \"{name}\"")
+    outer, inner = ",\n    ".join(columns), ",\n        ".join(terms)
+    return macro(
+        "__eval_score_formulas(steps)",
+        f"TABLE\nSELECT\n    {outer}\n"
+        f"FROM (\n    SELECT\n        {inner}\n    FROM query_table(steps)\n)\nGROUP BY __eval_key",
+        "Each group's metrics of scores, from the named steps that have a score, as DOUBLEs.",
+    )
+
+
+def text() -> str:
+    return file("Every metric from a tally.", [_of_cells(), _of_steps()])

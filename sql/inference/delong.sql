@@ -1,0 +1,31 @@
+-- The standard error of an AUC, or of the difference of two.
+
+-- The named tally with `place`: twice the rows of the other class that score below, plus those that tie.
+CREATE OR REPLACE MACRO __eval_placements(tally) AS TABLE
+SELECT * EXCLUDE (pos, neg), if(
+    actual, 2 * sum(neg) OVER up - sum(neg) OVER tie, 2 * sum(pos) OVER up - sum(pos) OVER tie
+)::BIGINT AS place
+FROM (SELECT *, if(actual, size, 0) AS pos, size - pos AS neg FROM query_table(tally))
+WINDOW
+    up AS (PARTITION BY __eval_key ORDER BY score ASC RANGE UNBOUNDED PRECEDING),
+    tie AS (PARTITION BY __eval_key ORDER BY score ASC RANGE CURRENT ROW);
+
+-- DeLong's estimates from `place_a` and `place_b`, which is 0 for one model. The sums are exact.
+CREATE OR REPLACE MACRO __eval_delong(placed, metric) AS TABLE
+SELECT
+    __eval_key, if(metric = 'gini', 2, 1) AS scale, scale * __eval_ratio(a, pairs) - (scale - 1) AS estimate_a,
+    scale * __eval_ratio(b, pairs) - (scale - 1) AS estimate_b, scale * __eval_ratio(a - b, pairs) AS difference,
+    scale * __eval_ratio(sqrt(spread), pairs) AS std_error
+FROM (
+    SELECT
+        __eval_key, if(count(*) = 2, 2 * product(size), 0) AS pairs,
+        max(a) FILTER (actual) AS a, max(b) FILTER (actual) AS b,
+        if(min(size) > 1, sum(__eval_ratio(size * squares - (c.a - c.b) * (c.a - c.b), size - 1)), NULL) AS spread
+    FROM (
+        SELECT
+            __eval_key, actual, sum(p.size) AS size, sum(p.size * place_a) AS a, sum(p.size * place_b) AS b,
+            sum(p.size::HUGEINT * ((place_a - place_b) * (place_a - place_b))) AS squares
+        FROM query_table(placed) p GROUP BY __eval_key, actual
+    ) c
+    GROUP BY __eval_key
+);

@@ -1,0 +1,67 @@
+-- Holding any result to bounds, for a release check.
+
+CREATE OR REPLACE MACRO __eval_is_zero(x) AS __eval_is_number(x) AND TRY_CAST(x AS DOUBLE) = 0;
+
+CREATE OR REPLACE MACRO eval_gate(source, at_least := NULL, at_most := NULL, strict := false, "by" := NULL) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_rows AS (
+    -- Through text, any column can be looked up by name, and a FLOAT of 0.7 meets that bound.
+    -- Joining to one row leaves an empty table with a row of NULLs, which fails.
+    SELECT
+        __eval_key, __eval_row,
+        struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_row, __eval_one)))::MAP(VARCHAR, VARCHAR) AS texts,
+        -- Whether there is a numeric column n, and it is 0. __eval_one keeps the list from being empty.
+        list_contains(list_value(UNPACK(
+            __eval_is_zero(COLUMNS(lambda __eval_name: __eval_name IN ('n', '__eval_one')))
+        )), true) AS has_no_rows
+    FROM (SELECT 1 AS __eval_one) LEFT JOIN (
+        SELECT *, row_number() OVER () AS __eval_row FROM __eval_keyed('__eval_from', "by", CASE
+            WHEN NOT regexp_full_match(typeof(at_least) || ';' || typeof(at_most), '(?s)(((STRUCT|MAP).*|"NULL");?){2}')
+                THEN 'at_least and at_most each take a mapping such as {''recall'': 0.8}'
+            WHEN len(__eval_bounds(at_least)) + len(__eval_bounds(at_most)) = 0
+                THEN 'gate has no bounds; pass at_least := or at_most :=, such as {''recall'': 0.8}'
+            ELSE __eval_flag_fault('strict', strict)
+        END)
+    ) ON true
+),
+__eval_limits AS (
+    SELECT bound, unnest(map_keys(given)) AS name, unnest(map_values(given)) AS limit_text,
+        unnest(range(cardinality(given)::BIGINT)) AS place
+    FROM (VALUES
+        ('at_least', TRY_CAST(at_least AS MAP(VARCHAR, VARCHAR))),
+        ('at_most', TRY_CAST(at_most AS MAP(VARCHAR, VARCHAR)))
+    ) b(bound, given)
+),
+__eval_read AS (
+    SELECT
+        *, if(map_contains(texts, name), name, __eval_canonical(name)) AS metric,
+        -- With no rows the cells are 0, which must not pass for having made no mistakes.
+        if(has_no_rows AND metric IN ('tp', 'fp', 'fn', 'tn'), NULL, texts[metric]) AS text,
+        TRY_CAST(replace(replace(text, 'true', '1'), 'false', '0') AS DOUBLE) AS value,
+        TRY_CAST(replace(replace(limit_text, 'true', '1'), 'false', '0') AS DOUBLE) AS limit_value,
+        __eval_slack(limit_value) AS slack,
+        coalesce(if(bound = 'at_least', value >= limit_value - slack, value <= limit_value + slack), false) AS passed
+    FROM __eval_rows, __eval_limits
+),
+__eval_result AS (
+    SELECT __eval_key, (__eval_row, bound, place) AS __eval_order, metric, value, bound, limit_value, passed
+    FROM __eval_read
+    -- The window makes every row's check run, whichever rows the caller keeps.
+    QUALIFY __eval_ok(min(CASE
+        WHEN NOT map_contains(texts, metric) THEN concat(
+            bound, ' column ''', name, ''' is not in the table; pass one of ', array_to_string(map_keys(texts), ', ')
+        )
+        WHEN coalesce(isnan(limit_value), true)
+            THEN concat(bound, '[''', name, '''] := ', limit_text, ' is out of range; pass a number')
+        WHEN isnan(value) THEN concat(bound, ' column ''', metric, ''' holds NaN; replace it')
+        WHEN value IS NULL AND text IS NOT NULL
+            THEN concat(bound, ' column ''', metric, ''' holds ''', text, ''', not a number')
+        WHEN strict AND NOT passed THEN concat(
+            'the gate failed: ', metric, ' is ', coalesce(text, 'null'), ', not ', replace(bound, '_', ' '), ' ',
+            limit_text, ' ' || replace(__eval_key::VARCHAR, ', ''__eval_all'': true', '')
+        )
+    END) OVER ())
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_gate IS
+    'Each row of a result against at_least and at_most. A NULL or an empty table fails; strict raises.';

@@ -1,0 +1,35 @@
+-- What to expect of a test set before there is one.
+
+CREATE OR REPLACE MACRO eval_error_distribution(n, error_rate) AS TABLE
+WITH __eval_arguments AS (SELECT TRY_CAST(n AS DOUBLE) AS size, __eval_double(error_rate) AS rate),
+__eval_is_counted AS (
+    SELECT *, unnest(range(size::BIGINT + 1)) AS errors, size * rate * (1 - rate) AS variance
+    FROM query_table(__eval_source('__eval_arguments', coalesce(
+        __eval_whole_fault('n', n, 1), __eval_range_fault('error_rate', error_rate, 0, 1, '[]')
+    )))
+)
+SELECT
+    errors,
+    CASE WHEN variance = 0 THEN (errors = size * rate)::DOUBLE ELSE exp(
+        __eval_beta_kernel(ln(rate / (1 - rate)), errors, size - errors)
+        - __eval_log_beta(errors + 1, size - errors + 1)
+    ) / (size + 1) END AS probability,
+    least(sum(probability) OVER (ORDER BY errors ASC ROWS UNBOUNDED PRECEDING), 1) AS cumulative,
+    exp(-((errors - size * rate) ** 2) / (2 * variance)) / nullif(sqrt(2 * pi() * variance), 0) AS normal_approximation
+FROM __eval_is_counted ORDER BY errors ASC;
+COMMENT ON MACRO TABLE eval_error_distribution IS 'The chance of each number of errors in n independent test rows.';
+
+CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95) AS TABLE
+WITH __eval_arguments AS (SELECT __eval_double(error_rate) AS rate, __eval_double(margin) AS reach)
+SELECT ceil(rate * (1 - rate) * (z / reach) ** 2)::BIGINT AS sample_size
+FROM query_table(__eval_source('__eval_arguments', coalesce(
+    __eval_range_fault('error_rate', error_rate, 0, 1, '()'), __eval_range_fault('margin', margin, 0, 1, '()'),
+    __eval_level_fault(level)
+))), __eval_z(level);
+COMMENT ON MACRO TABLE eval_sample_size IS
+    'The test rows that the normal interval needs to be within margin of error_rate.';
+
+CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95) AS
+    (FROM eval_sample_size(error_rate, margin, level));
+COMMENT ON MACRO eval_sample_size IS
+    'The test rows that the normal interval needs, as one number, for constant arguments.';

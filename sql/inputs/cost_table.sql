@@ -1,0 +1,36 @@
+-- The option `costs`: a table of what each prediction costs for each actual class.
+
+-- The named table with its classes as text. A binary question, which the `tally` knows of, reads them as labels.
+CREATE OR REPLACE MACRO __eval_cost_table(costs, tally, pos_label) AS TABLE
+WITH __eval_no_costs AS (SELECT '' AS actual, '' AS predicted, 0 AS cost WHERE false),
+__eval_read AS (
+    SELECT
+        t.actual AS given_actual, t.predicted AS given_predicted, t.cost AS given_cost,
+        TRY_CAST(t.cost AS DOUBLE) AS price,
+        CASE WHEN binarised AND typeof(t.actual) <> 'BOOLEAN' THEN
+            [__eval_label(__eval_positive(t.actual, pos_label)), __eval_label(__eval_positive(t.predicted, pos_label))]
+        ELSE [__eval_label(t.actual), __eval_label(t.predicted)] END AS pair,
+        concat('actual ', __eval_show(t.actual), ', predicted ', __eval_show(t.predicted)) AS cell
+    FROM
+        query_table(coalesce(costs, '__eval_no_costs')) t,
+        (SELECT bool_or(binarised) AS binarised FROM query_table(tally))
+)
+SELECT pair[1] AS actual, pair[2] AS predicted, price
+FROM __eval_read
+QUALIFY __eval_ok(CASE
+    WHEN given_actual IS NULL OR given_predicted IS NULL
+        THEN 'costs holds a null class; name both classes of every cell'
+    WHEN NOT coalesce(isfinite(price), false) THEN concat(
+        'costs holds ', coalesce(replace(given_cost::VARCHAR, 'nan', 'NaN'), 'null'), ' for ', cell,
+        '; fill in a finite cost'
+    )
+    WHEN count(*) OVER (PARTITION BY pair) > 1 THEN concat(
+        'costs lists ', cell, ' more than once; ',
+        'give each cell one cost (with threshold := or pos_label := there are only two classes)'
+    )
+END);
+
+CREATE OR REPLACE MACRO __eval_missing_cost_fault(actual, predicted) AS concat(
+    'costs has no cell for actual ', __eval_show(actual), ', predicted ', __eval_show(predicted),
+    ', which occurs; add its cost'
+);

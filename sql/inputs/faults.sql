@@ -1,0 +1,124 @@
+-- What can be wrong with a row. Each macro gives the error's text, or NULL.
+-- They take the caller's own expressions, because alias() reads the column's name from them.
+
+CREATE OR REPLACE MACRO __eval_column(role, x) AS concat(role, ' column ''', alias(x), '''');
+
+CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS
+    CASE WHEN typeof(x) = 'VARCHAR' AND alias(x) ^@ '''' AND alias(x) = '''' || x::VARCHAR || ''''
+    THEN concat(role, ' got the text ', alias(x), ', not a column; write the name without single quotes') END;
+
+-- Whether a label given as an option could never equal a value of the type of `x`.
+CREATE OR REPLACE MACRO __eval_cannot_match(label, x) AS
+    __eval_is_text(x) <> __eval_is_text(label)
+    OR NOT __eval_is_text(x) AND TRY_CAST(label AS DOUBLE) % 1 IS DISTINCT FROM 0
+    OR typeof(x) = 'BOOLEAN' AND TRY_CAST(label AS DOUBLE) NOT IN (0, 1);
+
+CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS coalesce(__eval_quoted_fault(role, x), CASE
+    WHEN __eval_kind(x) IN ('text', 'other')
+        THEN concat(__eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE')
+    WHEN typeof(x) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(x AS DOUBLE))
+        THEN __eval_column(role, x) || ' holds NaN; replace it, for example with nullif(x, ''NaN''::DOUBLE)'
+END);
+
+-- `is_binary` says that the label will be read as positive or negative.
+CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coalesce(__eval_quoted_fault(role, x), CASE
+    WHEN __eval_kind(x) = 'other'
+        THEN concat(__eval_column(role, x), ' has type ', typeof(x), '; cast it to BOOLEAN, integer or text')
+    WHEN pos_label IS NOT NULL AND __eval_given(x) AND __eval_cannot_match(pos_label, x) THEN concat(
+        'pos_label got ', __eval_show(pos_label), ', which cannot match ', __eval_column(role, x),
+        ' of type ', typeof(x), '; pass a label of that type'
+    )
+    WHEN __eval_kind(x) = 'float' AND TRY_CAST(x AS DOUBLE) - floor(TRY_CAST(x AS DOUBLE)) <> 0 THEN concat(
+        __eval_column(role, x), ' holds ', CASE
+            WHEN isnan(TRY_CAST(x AS DOUBLE)) THEN 'NaN; make it NULL to leave the row out'
+            WHEN role = 'y_true' THEN x::VARCHAR || ', which is not a class; labels are whole numbers'
+            ELSE x::VARCHAR || ', which is not a class; pass threshold :='
+        END
+    )
+    WHEN is_binary AND pos_label IS NULL
+        AND CASE WHEN __eval_is_text(x) THEN x IS NOT NULL ELSE abs(TRY_CAST(x AS DOUBLE)) > 1 END
+    THEN concat(
+        __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; say which is positive with ',
+        'pos_label := (for more than two classes, see average := in eval_metrics)'
+    )
+END);
+
+-- Text matches only text, and numbers match Booleans only as 0 and 1, or by the default coding.
+CREATE OR REPLACE MACRO __eval_match_fault(y_true, y_pred, is_coded, role) AS CASE
+    WHEN __eval_is_text(y_true) <> __eval_is_text(y_pred) AND __eval_given(y_true) AND __eval_given(y_pred)
+    THEN concat(
+        __eval_column('y_true', y_true), ' is ', typeof(y_true), ' and ', __eval_column(role, y_pred), ' is ',
+        typeof(y_pred), ', so they cannot match; cast one of them, or pass threshold := if the prediction is a score'
+    )
+    WHEN (typeof(y_true) = 'BOOLEAN') <> (typeof(y_pred) = 'BOOLEAN') AND NOT is_coded
+        AND (TRY_CAST(y_true AS DOUBLE) NOT BETWEEN 0 AND 1 OR TRY_CAST(y_pred AS DOUBLE) NOT BETWEEN 0 AND 1)
+    THEN concat(
+        __eval_column('y_true', y_true), ' holds ', y_true::VARCHAR, ' and ', __eval_column(role, y_pred),
+        ' holds ', y_pred::VARCHAR, ', which cannot match; cast one of them'
+    )
+END;
+
+CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(weight) THEN coalesce(
+    __eval_number_fault('weight', weight),
+    CASE WHEN NOT coalesce(TRY_CAST(weight AS DOUBLE) >= 0 AND isfinite(TRY_CAST(weight AS DOUBLE)), false) THEN concat(
+        __eval_column('weight', weight), ' holds ', coalesce(weight::VARCHAR, 'null'),
+        '; weights must be finite and at least 0, so fill or filter'
+    ) END
+) END;
+
+CREATE OR REPLACE MACRO __eval_cost_fault(role, cost, chargeable) AS CASE WHEN __eval_given(cost) THEN coalesce(
+    __eval_number_fault(role, cost),
+    CASE WHEN chargeable AND NOT coalesce(isfinite(TRY_CAST(cost AS DOUBLE)), false) THEN concat(
+        __eval_column(role, cost), ' holds ', coalesce(cost::VARCHAR, 'null'),
+        ' in a row which could be charged it; fill in a finite cost'
+    ) END
+) END;
+
+CREATE OR REPLACE MACRO __eval_two_costs_fault(costs, fp_cost) AS CASE WHEN costs IS NOT NULL AND __eval_given(fp_cost)
+    THEN 'costs replaces tp_cost, fp_cost, fn_cost and tn_cost; pass one kind' END;
+
+-- `actual` is NULL for a row that does not count.
+CREATE OR REPLACE MACRO __eval_costs_fault(actual, tp_cost, fp_cost, fn_cost, tn_cost) AS CASE
+    WHEN __eval_given(fp_cost) AND __eval_given(fn_cost) THEN coalesce(
+        __eval_cost_fault('tp_cost', tp_cost, actual), __eval_cost_fault('fp_cost', fp_cost, NOT actual),
+        __eval_cost_fault('fn_cost', fn_cost, actual), __eval_cost_fault('tn_cost', tn_cost, NOT actual)
+    )
+    WHEN __eval_given(tp_cost) OR __eval_given(fp_cost) OR __eval_given(fn_cost) OR __eval_given(tn_cost)
+        THEN 'fp_cost and fn_cost come together; pass both'
+END;
+
+CREATE OR REPLACE MACRO __eval_prediction_fault(
+    y_true, y_pred, threshold, pos_label, weight, is_binary := false, role := 'y_pred'
+) AS coalesce(
+    CASE WHEN NOT __eval_given(threshold)
+        THEN __eval_match_fault(y_true, y_pred, is_binary AND pos_label IS NULL, role)
+    END,
+    __eval_label_fault('y_true', y_true, pos_label, is_binary OR __eval_given(threshold)),
+    CASE WHEN __eval_given(threshold) THEN coalesce(
+        __eval_number_fault(role, y_pred),
+        __eval_number_fault('threshold', threshold),
+        CASE WHEN threshold IS NULL AND y_true IS NOT NULL AND y_pred IS NOT NULL THEN
+            __eval_column('threshold', threshold) || ' holds null; give every scored row a threshold with coalesce'
+        END
+    ) ELSE __eval_label_fault(role, y_pred, pos_label, is_binary) END,
+    __eval_weight_fault(weight)
+);
+
+-- `probabilities_for` names the feature that needs scores in [0, 1], if one does.
+CREATE OR REPLACE MACRO __eval_score_fault(
+    y_true, y_score, pos_label, weight, probabilities_for := NULL, role := 'y_score'
+) AS coalesce(
+    __eval_number_fault(role, y_score),
+    __eval_label_fault('y_true', y_true, pos_label, true),
+    __eval_weight_fault(weight),
+    CASE WHEN probabilities_for IS NOT NULL AND TRY_CAST(y_score AS DOUBLE) NOT BETWEEN 0 AND 1
+        AND __eval_is_counted(y_true, y_score, weight)
+    THEN concat(
+        __eval_column(role, y_score), ' holds ', y_score::VARCHAR, ', outside [0, 1], and ', probabilities_for,
+        ' needs probabilities; rescale the scores, for example with a sigmoid'
+    ) END
+);
+
+CREATE OR REPLACE MACRO __eval_coding_fault(described) AS
+    'found -1 and 0 in ' || described
+    || ' or the predictions, not 0/1 or -1/1; say which is positive with pos_label :=';

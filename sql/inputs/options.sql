@@ -1,0 +1,62 @@
+-- Options: telling whether one was given, reading it exactly, and refusing a bad one.
+-- A "fault" is the text of an error, or NULL when all is well. Names that begin with
+-- __eval_ are private; they also keep inner names from capturing the caller's columns.
+
+CREATE OR REPLACE MACRO __eval_given(x) AS typeof(x) <> typeof(NULL);
+
+CREATE OR REPLACE MACRO __eval_is_text(x) AS typeof(x) = 'VARCHAR' OR typeof(x) ^@ 'ENUM';
+
+-- 'null', 'boolean', 'integer', 'float', 'text' or 'other'; a constant once bound.
+CREATE OR REPLACE MACRO __eval_kind(x) AS coalesce(
+    CASE split_part(typeof(x), '(', 1)
+        WHEN typeof(NULL) THEN 'null'
+        WHEN 'BOOLEAN' THEN 'boolean'
+        WHEN 'FLOAT' THEN 'float' WHEN 'DOUBLE' THEN 'float' WHEN 'DECIMAL' THEN 'float'
+        WHEN 'VARCHAR' THEN 'text' WHEN 'ENUM' THEN 'text'
+    END,
+    if(regexp_full_match(typeof(x), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)'), 'integer', 'other')
+);
+
+CREATE OR REPLACE MACRO __eval_is_number(x) AS __eval_kind(x) IN ('integer', 'float');
+
+-- A literal such as 0.9136340002842525 is a DECIMAL, whose direct cast can miss the nearest
+-- DOUBLE. A threshold would then fall on the wrong side of its own score, so go through text.
+CREATE OR REPLACE MACRO __eval_double(x) AS
+    CASE WHEN typeof(x) ^@ 'DECIMAL' THEN TRY_CAST(x::VARCHAR AS DOUBLE) ELSE TRY_CAST(x AS DOUBLE) END;
+
+-- A value as a message shows it.
+CREATE OR REPLACE MACRO __eval_show(x) AS
+    coalesce(if(__eval_is_text(x), '''' || x::VARCHAR || '''', x::VARCHAR), 'NULL');
+
+-- True, unless there is a fault to raise. Use it in WHERE, which is never optimised away.
+CREATE OR REPLACE MACRO __eval_ok(fault) AS error(fault) IS NULL;
+
+-- The name of the source, unless an option has a fault. query_table() raises it while binding.
+CREATE OR REPLACE MACRO __eval_source(source, fault) AS
+    CASE WHEN fault IS NULL THEN source ELSE error(fault) END;
+
+CREATE OR REPLACE MACRO __eval_choice_fault(option, x, choices) AS
+    CASE WHEN NOT coalesce(list_contains(choices, x::VARCHAR), false) THEN concat(
+        option, ' := ', __eval_show(x), ' is not known; use ''', array_to_string(choices, ''', '''), ''''
+    ) END;
+
+-- `ends` is '()', '[]', '(]' or '[)'.
+CREATE OR REPLACE MACRO __eval_range_fault(option, x, low, high, ends) AS
+    CASE WHEN NOT coalesce(
+        TRY_CAST(x AS DOUBLE) BETWEEN low AND high AND typeof(x) NOT IN ('VARCHAR', 'BOOLEAN')
+        AND (ends[1] = '[' OR TRY_CAST(x AS DOUBLE) > low) AND (ends[2] = ']' OR TRY_CAST(x AS DOUBLE) < high),
+        false
+    ) THEN concat(
+        option, ' := ', __eval_show(x), ' is out of range; pass a number in ', ends[1], low, ', ', high, ends[2]
+    ) END;
+
+CREATE OR REPLACE MACRO __eval_whole_fault(option, x, low, high := 2147483647) AS
+    CASE WHEN NOT coalesce(__eval_kind(x) = 'integer' AND TRY_CAST(x AS HUGEINT) BETWEEN low AND high, false)
+    THEN concat(
+        option, ' := ', __eval_show(x), ' is out of range; pass a whole number from ', low, ' to ', high
+    ) END;
+
+CREATE OR REPLACE MACRO __eval_flag_fault(option, x) AS CASE WHEN typeof(x) <> 'BOOLEAN' OR x IS NULL
+    THEN concat(option, ' := ', __eval_show(x), ' is not known; use true or false') END;
+
+CREATE OR REPLACE MACRO __eval_beta_fault(beta) AS __eval_range_fault('beta', beta, 0, 'inf'::DOUBLE, '()');

@@ -1,0 +1,72 @@
+-- The tally of scores.
+
+-- Per group and distinct score, `pos`, `neg` and the costs. `resolution` or `limits` pool
+-- the scores into buckets, each under its lowest score. Every group also has one row with a NULL
+-- score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
+CREATE OR REPLACE MACRO __eval_score_counts(
+    source, y_true, y_score, pos_label, "by", weight := NULL, resolution := NULL, limits := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
+    probabilities_for := NULL, fault := NULL, only_if := true
+) AS TABLE
+WITH __eval_sums AS MATERIALIZED (
+    SELECT
+        __eval_key, seen, grouping(seen) = 0 AS is_label, bucket, min(score) FILTER (counted) AS score,
+        __eval_total(amount, counted AND actual) AS pos, __eval_total(amount, counted AND NOT actual) AS neg,
+        sum(flagged) FILTER (counted) AS flagged, sum(passed) FILTER (counted) AS passed,
+        count(*) FILTER (kept) AS n, count(*) FILTER (NOT kept) AS n_dropped
+    FROM (
+        SELECT
+            *, actual IS NOT NULL AND score IS NOT NULL AS kept, kept AND amount > 0 AS counted,
+            CASE
+                WHEN resolution IS NOT NULL THEN floor(__eval_double(score) * TRY_CAST(resolution AS DOUBLE))
+                WHEN limits IS NOT NULL
+                    THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))
+            END AS bucket,
+            CASE WHEN resolution IS NULL AND limits IS NULL THEN score END AS exact
+        FROM __eval_score_rows(
+            source, y_true, y_score, pos_label, "by", weight := weight, only_if := only_if,
+            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
+            probabilities_for := if(resolution IS NULL, probabilities_for, 'resolution'),
+            fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
+        )
+    )
+    GROUP BY GROUPING SETS ((__eval_key, bucket, exact), (seen))
+),
+__eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label)
+SELECT __eval_key, bucket, score, pos, neg, flagged, passed FROM __eval_sums WHERE NOT is_label AND score IS NOT NULL
+UNION ALL BY NAME
+SELECT sizes.* FROM __eval_label_check('__eval_seen', source, y_true, pos_label), (
+    SELECT
+        __eval_key, 0::BIGINT AS pos, 0::BIGINT AS neg,
+        __eval_total(r.pos) AS positives, __eval_total(r.neg) AS negatives,
+        coalesce(sum(n), 0)::BIGINT AS n, coalesce(sum(n_dropped), 0)::BIGINT AS n_dropped
+    FROM __eval_sums r WHERE NOT is_label
+    GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
+) sizes;
+
+-- The named score counts with their running cells and cost, from the highest score down.
+-- The row with no score comes first, as __eval_order 1: it flags nothing. Every row gets its totals.
+-- Sums from the far end are slow, so take from here only what you need: the rest is planned away.
+CREATE OR REPLACE MACRO __eval_steps(score_counts, priced := false) AS TABLE
+SELECT * EXCLUDE (spent), CASE WHEN priced THEN spent ELSE fp + fn END AS cost
+FROM (
+    SELECT
+        * REPLACE (first_value(a.positives) OVER above AS positives, first_value(a.negatives) OVER above AS negatives),
+        row_number() OVER down AS __eval_order, coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
+        cast_to_type(sum(pos) OVER above, pos) AS tp, cast_to_type(sum(neg) OVER above, neg) AS fp,
+        -- The total less a running sum is exact for counts, but would leave dust of weights.
+        CASE WHEN typeof(pos) = 'DOUBLE' THEN cast_to_type(coalesce(sum(pos) OVER below, 0), pos)
+            ELSE first_value(a.positives) OVER above - tp END AS fn,
+        CASE WHEN typeof(pos) = 'DOUBLE' THEN cast_to_type(coalesce(sum(neg) OVER below, 0), neg)
+            ELSE first_value(a.negatives) OVER above - fp END AS tn,
+        coalesce(sum(flagged) OVER above, 0) + coalesce(sum(passed) OVER below, 0) AS spent
+    FROM query_table(score_counts) a
+    WINDOW
+        down AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST),
+        above AS (down ROWS UNBOUNDED PRECEDING),
+        below AS (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
+);
+
+-- The steps of the groups in which something counts: the points of every curve.
+CREATE OR REPLACE MACRO __eval_curve(score_counts, priced := false) AS TABLE
+FROM __eval_steps(score_counts, priced) WHERE positives + negatives > 0;

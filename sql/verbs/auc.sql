@@ -1,0 +1,108 @@
+-- The area under the ROC curve: whole, partial or bounded.
+
+-- The area under a segment that starts at (x, y) and moves by (dx, dy), as far as x = stop.
+CREATE OR REPLACE MACRO __eval_segment_area(x, y, dx, dy, stop) AS
+    greatest(least(dx, stop - x), 0) * (y + __eval_ratio(dy * greatest(least(dx, stop - x), 0), 2 * dx));
+
+-- Every column of eval_auc from the steps. `width` is how much of the curve the partial area spans.
+CREATE OR REPLACE MACRO __eval_areas(score_counts, max_fpr, width) AS TABLE
+SELECT
+    __eval_key, max(n) AS n, max(n_dropped) AS n_dropped,
+    __eval_share(sum(__eval_wins(pos, neg, tp)), min(pairs)) AS auc,
+    __eval_share(sum(CASE
+        WHEN max_fpr IS NOT NULL THEN __eval_segment_area(fp - neg, tp - pos, neg, pos, width * negatives)
+        WHEN width IS NOT NULL THEN __eval_segment_area(fn, tn, pos, neg, width * positives)
+    END), min(pairs)) AS partial_auc,
+    -- McClish's scale, on which chance is 0.5 and perfect is 1.
+    (1 + (partial_auc - width * width / 2) / (width - width * width / 2)) / 2 AS partial_auc_standardized,
+    -- The margin is far above the rounding of weighted sums, so the bounds hold however they were added up.
+    __eval_share(sum(__eval_wins(pos, neg, tp, 0)) - min(margin * pairs), min(pairs)) AS auc_min,
+    __eval_share(sum(__eval_wins(pos, neg, tp, 1)) + min(margin * pairs), min(pairs)) AS auc_max
+FROM (
+    SELECT *, positives::DOUBLE * negatives AS pairs, CASE WHEN typeof(tp) = 'DOUBLE' THEN 1e-13 ELSE 0 END AS margin
+    FROM __eval_steps(score_counts)
+)
+GROUP BY __eval_key;
+
+-- The least that the fast path needs of a row. Its check rides on the score, which every result
+-- depends on, because a filter before the sort would cost a fifth of the time.
+CREATE OR REPLACE MACRO __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
+SELECT __eval_key, __eval_seen AS seen, __eval_score AS score
+FROM (
+    SELECT __eval_key, __eval_compact_label(y_true, pos_label) AS __eval_seen, CASE
+        WHEN NOT __eval_ok(__eval_score_fault(y_true, y_score, pos_label, NULL)) THEN NULL
+        WHEN y_true IS NOT NULL THEN y_score
+    END AS __eval_score
+    FROM __eval_keyed(source, "by") WHERE only_if
+);
+
+-- The fast path for the whole, unweighted area: mid-ranks from one sort, with no tally of scores.
+CREATE OR REPLACE MACRO __eval_rank_auc(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
+WITH __eval_scored AS NOT MATERIALIZED (
+    FROM __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if := only_if)
+),
+__eval_ranks AS MATERIALIZED (
+    -- A window with no partition is three times faster than one partitioned by a constant.
+    SELECT NULL AS __eval_key, seen AS label, kept, count(*) AS size, sum(low) AS low, fsum(high) AS high
+    FROM (
+        SELECT seen, score IS NOT NULL AS kept, rank() OVER up AS low, cume_dist() OVER up AS high
+        FROM __eval_scored WHERE __eval_ungrouped("by") = 1 WINDOW up AS (ORDER BY score ASC NULLS LAST)
+    )
+    GROUP BY seen, kept
+    UNION ALL
+    SELECT __eval_key, seen, kept, count(*), sum(low), fsum(high)
+    FROM (
+        SELECT __eval_key, seen, score IS NOT NULL AS kept, rank() OVER up AS low, cume_dist() OVER up AS high
+        FROM __eval_scored WHERE __eval_ungrouped("by") = 0
+        WINDOW up AS (PARTITION BY __eval_key ORDER BY score ASC NULLS LAST)
+    )
+    GROUP BY __eval_key, seen, kept
+)
+SELECT __eval_key, n, n_dropped, __eval_share(ranks - p * (p + 1), 2 * p * (n - p)) AS auc
+FROM __eval_label_check('__eval_ranks', source, y_true, pos_label), (
+    SELECT
+        __eval_key, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
+        sum(size) FILTER (kept AND positive) AS p,
+        -- A tie's lowest and highest rank add up to twice its mid-rank; cume_dist() is the highest over the row count.
+        sum(low) FILTER (kept AND positive) + round(fsum(high) FILTER (kept AND positive) * sum(size))::HUGEINT AS ranks
+    FROM (SELECT *, label::VARCHAR = coalesce(__eval_label(pos_label), '1') AS positive FROM __eval_ranks)
+    GROUP BY __eval_key
+);
+
+CREATE OR REPLACE MACRO eval_auc(
+    source, y_true, y_score, max_fpr := NULL, min_tpr := NULL, resolution := NULL,
+    pos_label := NULL, weight := NULL, "by" := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS (
+    FROM __eval_score_counts(
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, resolution := resolution,
+        only_if := __eval_given(weight) OR max_fpr IS NOT NULL OR min_tpr IS NOT NULL OR resolution IS NOT NULL,
+        fault := CASE
+            WHEN max_fpr IS NOT NULL AND min_tpr IS NOT NULL
+                THEN 'max_fpr and min_tpr choose different parts of the curve; pass one'
+            WHEN max_fpr IS NOT NULL THEN __eval_range_fault('max_fpr', max_fpr, 0, 1, '(]')
+            WHEN min_tpr IS NOT NULL THEN __eval_range_fault('min_tpr', min_tpr, 0, 1, '[)')
+        END
+    )
+),
+-- Exactly one of the two paths reads the source; the other is planned away.
+__eval_both_paths AS (
+    FROM __eval_areas('__eval_tally', max_fpr, coalesce(__eval_double(max_fpr), 1 - __eval_double(min_tpr)))
+    UNION ALL BY NAME
+    FROM __eval_rank_auc(
+        '__eval_from', y_true, y_score, pos_label, "by",
+        only_if := NOT __eval_given(weight) AND max_fpr IS NULL AND min_tpr IS NULL AND resolution IS NULL
+    )
+),
+__eval_result AS (
+    SELECT __eval_key, 0 AS __eval_order, max(COLUMNS(lambda c:
+        c IN ('n', 'n_dropped', 'auc')
+        OR c IN ('partial_auc', 'partial_auc_standardized') AND (max_fpr IS NOT NULL OR min_tpr IS NOT NULL)
+        OR c IN ('auc_min', 'auc_max') AND resolution IS NOT NULL
+    ))
+    FROM __eval_both_paths GROUP BY __eval_key
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_auc IS
+    'The area under the ROC curve; partial with max_fpr or min_tpr, in constant memory with resolution.';

@@ -1,0 +1,27 @@
+-- How many positives each quantile of the scores finds.
+
+CREATE OR REPLACE MACRO eval_gains(
+    source, y_true, y_score, bins := 10, pos_label := NULL, weight := NULL, "by" := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS (
+    FROM __eval_score_counts(
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, fault := __eval_whole_fault('bins', bins, 1)
+    )
+),
+__eval_binned AS (
+    SELECT
+        __eval_key, __eval_quantile_bin(tp + fp - pos - neg, s.positives + negatives, bins) AS bin,
+        min(threshold) AS threshold, __eval_total(pos + neg) AS count, __eval_total(pos) AS positives,
+        __eval_metrics_of_sums(max(tp), max(fp), min(fn), min(tn)) AS rate
+    FROM __eval_steps('__eval_tally') s WHERE score IS NOT NULL
+    GROUP BY 1, 2
+),
+__eval_result AS (
+    SELECT
+        * EXCLUDE (rate), bin AS __eval_order, rate.predicted_positive_rate AS depth, rate.recall AS gain,
+        __eval_ratio(rate.recall, rate.predicted_positive_rate) AS lift, rate.informedness
+    FROM __eval_binned
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_gains IS 'How many positives each score quantile finds, from the highest scores down.';
