@@ -10,18 +10,11 @@ CREATE OR REPLACE MACRO __eval_given(x) AS typeof(x) <> typeof(NULL);
 
 CREATE OR REPLACE MACRO __eval_is_text(x) AS typeof(x) = 'VARCHAR' OR typeof(x) ^@ 'ENUM';
 
--- 'null', 'boolean', 'integer', 'float', 'text' or 'other'; a constant once bound.
-CREATE OR REPLACE MACRO __eval_kind(x) AS coalesce(
-    CASE split_part(typeof(x), '(', 1)
-        WHEN typeof(NULL) THEN 'null'
-        WHEN 'BOOLEAN' THEN 'boolean'
-        WHEN 'FLOAT' THEN 'float' WHEN 'DOUBLE' THEN 'float' WHEN 'DECIMAL' THEN 'float'
-        WHEN 'VARCHAR' THEN 'text' WHEN 'ENUM' THEN 'text'
-    END,
-    if(regexp_full_match(typeof(x), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)'), 'integer', 'other')
-);
+CREATE OR REPLACE MACRO __eval_is_integer(x) AS regexp_full_match(typeof(x), 'U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)');
 
-CREATE OR REPLACE MACRO __eval_is_number(x) AS __eval_kind(x) IN ('integer', 'float');
+CREATE OR REPLACE MACRO __eval_is_float(x) AS regexp_full_match(typeof(x), 'FLOAT|DOUBLE|DECIMAL.*');
+
+CREATE OR REPLACE MACRO __eval_is_number(x) AS __eval_is_integer(x) OR __eval_is_float(x);
 
 -- A literal such as 0.9136340002842525 is a DECIMAL, whose direct cast can miss the nearest
 -- DOUBLE. A threshold would then fall on the wrong side of its own score, so go through text.
@@ -55,7 +48,7 @@ CREATE OR REPLACE MACRO __eval_range_fault(option, x, low, high, ends) AS
     ) END;
 
 CREATE OR REPLACE MACRO __eval_whole_fault(option, x, low, high := 2147483647) AS
-    CASE WHEN NOT coalesce(__eval_kind(x) = 'integer' AND TRY_CAST(x AS HUGEINT) BETWEEN low AND high, false)
+    CASE WHEN NOT coalesce(__eval_is_integer(x) AND TRY_CAST(x AS HUGEINT) BETWEEN low AND high, false)
     THEN concat(
         option, ' := ', __eval_show(x), ' is out of range; pass a whole number from ', low, ' to ', high
     ) END;
@@ -681,8 +674,6 @@ FROM __eval_finish('__eval_result', "by");
 -- sql/inference/gate.sql
 -- Holding any result to bounds, for a release check.
 
-CREATE OR REPLACE MACRO __eval_is_zero(x) AS __eval_is_number(x) AND TRY_CAST(x AS DOUBLE) = 0;
-
 CREATE OR REPLACE MACRO eval_gate(source, at_least := NULL, at_most := NULL, strict := false, "by" := NULL) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_rows AS (
@@ -691,10 +682,8 @@ __eval_rows AS (
     SELECT
         __eval_key, __eval_row,
         struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_row, __eval_one)))::MAP(VARCHAR, VARCHAR) AS texts,
-        -- Whether there is a numeric column n, and it is 0. __eval_one keeps the list from being empty.
-        list_contains(list_value(UNPACK(
-            __eval_is_zero(COLUMNS(lambda __eval_name: __eval_name IN ('n', '__eval_one')))
-        )), true) AS has_no_rows
+        -- __eval_one keeps the list from being empty where there is no column n.
+        list_value(UNPACK(__eval_is_number(COLUMNS(lambda c: c IN ('n', '__eval_one'))))) AS n_is_number
     FROM (SELECT 1 AS __eval_one) LEFT JOIN (
         SELECT *, row_number() OVER () AS __eval_row FROM __eval_keyed('__eval_from', "by", CASE
             WHEN NOT regexp_full_match(typeof(at_least) || ';' || typeof(at_most), '(?s)(((STRUCT|MAP).*|"NULL");?){2}')
@@ -713,16 +702,23 @@ __eval_limits AS (
         ('at_most', TRY_CAST(at_most AS MAP(VARCHAR, VARCHAR)))
     ) b(bound, given)
 ),
+__eval_checks AS (
+    -- With no rows the cells are 0, which must not pass for having made no mistakes.
+    SELECT *, if(has_no_rows AND metric IN ('tp', 'fp', 'fn', 'tn'), NULL, texts[metric]) AS text
+    FROM (
+        SELECT
+            *, if(map_contains(texts, name), name, __eval_canonical(name)) AS metric,
+            NOT list_contains(n_is_number, false) AND TRY_CAST(texts['n'] AS DOUBLE) = 0 AS has_no_rows
+        FROM __eval_rows, __eval_limits
+    )
+),
 __eval_read AS (
     SELECT
-        *, if(map_contains(texts, name), name, __eval_canonical(name)) AS metric,
-        -- With no rows the cells are 0, which must not pass for having made no mistakes.
-        if(has_no_rows AND metric IN ('tp', 'fp', 'fn', 'tn'), NULL, texts[metric]) AS text,
-        TRY_CAST(replace(replace(text, 'true', '1'), 'false', '0') AS DOUBLE) AS value,
+        *, TRY_CAST(replace(replace(text, 'true', '1'), 'false', '0') AS DOUBLE) AS value,
         TRY_CAST(replace(replace(limit_text, 'true', '1'), 'false', '0') AS DOUBLE) AS limit_value,
-        __eval_slack(limit_value) AS slack,
-        coalesce(if(bound = 'at_least', value >= limit_value - slack, value <= limit_value + slack), false) AS passed
-    FROM __eval_rows, __eval_limits
+        if(bound = 'at_least', 1, -1) AS side,
+        coalesce(side * value >= side * limit_value - __eval_slack(limit_value), false) AS passed
+    FROM __eval_checks
 ),
 __eval_result AS (
     SELECT __eval_key, (__eval_row, bound, place) AS __eval_order, metric, value, bound, limit_value, passed
@@ -802,7 +798,7 @@ CREATE OR REPLACE MACRO __eval_cannot_match(label, x) AS
     OR typeof(x) = 'BOOLEAN' AND TRY_CAST(label AS DOUBLE) NOT IN (0, 1);
 
 CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS coalesce(__eval_quoted_fault(role, x), CASE
-    WHEN __eval_kind(x) IN ('text', 'other')
+    WHEN NOT (__eval_is_number(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL)))
         THEN concat(__eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE')
     WHEN typeof(x) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(x AS DOUBLE))
         THEN __eval_column(role, x) || ' holds NaN; replace it, for example with nullif(x, ''NaN''::DOUBLE)'
@@ -810,13 +806,13 @@ END);
 
 -- `is_binary` says that the label will be read as positive or negative.
 CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coalesce(__eval_quoted_fault(role, x), CASE
-    WHEN __eval_kind(x) = 'other'
+    WHEN NOT (__eval_is_number(x) OR __eval_is_text(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL)))
         THEN concat(__eval_column(role, x), ' has type ', typeof(x), '; cast it to BOOLEAN, integer or text')
     WHEN pos_label IS NOT NULL AND __eval_given(x) AND __eval_cannot_match(pos_label, x) THEN concat(
         'pos_label got ', __eval_show(pos_label), ', which cannot match ', __eval_column(role, x),
         ' of type ', typeof(x), '; pass a label of that type'
     )
-    WHEN __eval_kind(x) = 'float' AND TRY_CAST(x AS DOUBLE) - floor(TRY_CAST(x AS DOUBLE)) <> 0 THEN concat(
+    WHEN __eval_is_float(x) AND TRY_CAST(x AS DOUBLE) - floor(TRY_CAST(x AS DOUBLE)) <> 0 THEN concat(
         __eval_column(role, x), ' holds ', CASE
             WHEN isnan(TRY_CAST(x AS DOUBLE)) THEN 'NaN; make it NULL to leave the row out'
             WHEN role = 'y_true' THEN x::VARCHAR || ', which is not a class; labels are whole numbers'
@@ -1798,7 +1794,7 @@ CREATE OR REPLACE MACRO __eval_time_fault(moment, gap) AS CASE
     WHEN NOT __eval_is_number(moment) THEN concat(
         'the time column is ', typeof(moment), '; write its name bare, and cast it to a date, a datetime or a number'
     )
-    WHEN __eval_kind(gap) NOT IN ('null', 'integer', 'float')
+    WHEN __eval_given(gap) AND NOT __eval_is_number(gap)
     THEN 'gap does not suit a time column of numbers; pass a number'
 END;
 
@@ -1813,7 +1809,7 @@ FROM (
 )
 WHERE __eval_ok(CASE
     WHEN __eval_time IS NULL THEN __eval_name || ' holds null; fill or drop those rows'
-    WHEN __eval_kind(__eval_time) = 'float' AND isnan(TRY_CAST(__eval_time AS DOUBLE))
+    WHEN __eval_is_float(__eval_time) AND isnan(TRY_CAST(__eval_time AS DOUBLE))
     THEN __eval_name || ' holds NaN; fill or drop those rows'
 END);
 

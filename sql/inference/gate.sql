@@ -1,7 +1,5 @@
 -- Holding any result to bounds, for a release check.
 
-CREATE OR REPLACE MACRO __eval_is_zero(x) AS __eval_is_number(x) AND TRY_CAST(x AS DOUBLE) = 0;
-
 CREATE OR REPLACE MACRO eval_gate(source, at_least := NULL, at_most := NULL, strict := false, "by" := NULL) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_rows AS (
@@ -10,10 +8,8 @@ __eval_rows AS (
     SELECT
         __eval_key, __eval_row,
         struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_row, __eval_one)))::MAP(VARCHAR, VARCHAR) AS texts,
-        -- Whether there is a numeric column n, and it is 0. __eval_one keeps the list from being empty.
-        list_contains(list_value(UNPACK(
-            __eval_is_zero(COLUMNS(lambda __eval_name: __eval_name IN ('n', '__eval_one')))
-        )), true) AS has_no_rows
+        -- __eval_one keeps the list from being empty where there is no column n.
+        list_value(UNPACK(__eval_is_number(COLUMNS(lambda c: c IN ('n', '__eval_one'))))) AS n_is_number
     FROM (SELECT 1 AS __eval_one) LEFT JOIN (
         SELECT *, row_number() OVER () AS __eval_row FROM __eval_keyed('__eval_from', "by", CASE
             WHEN NOT regexp_full_match(typeof(at_least) || ';' || typeof(at_most), '(?s)(((STRUCT|MAP).*|"NULL");?){2}')
@@ -32,16 +28,23 @@ __eval_limits AS (
         ('at_most', TRY_CAST(at_most AS MAP(VARCHAR, VARCHAR)))
     ) b(bound, given)
 ),
+__eval_checks AS (
+    -- With no rows the cells are 0, which must not pass for having made no mistakes.
+    SELECT *, if(has_no_rows AND metric IN ('tp', 'fp', 'fn', 'tn'), NULL, texts[metric]) AS text
+    FROM (
+        SELECT
+            *, if(map_contains(texts, name), name, __eval_canonical(name)) AS metric,
+            NOT list_contains(n_is_number, false) AND TRY_CAST(texts['n'] AS DOUBLE) = 0 AS has_no_rows
+        FROM __eval_rows, __eval_limits
+    )
+),
 __eval_read AS (
     SELECT
-        *, if(map_contains(texts, name), name, __eval_canonical(name)) AS metric,
-        -- With no rows the cells are 0, which must not pass for having made no mistakes.
-        if(has_no_rows AND metric IN ('tp', 'fp', 'fn', 'tn'), NULL, texts[metric]) AS text,
-        TRY_CAST(replace(replace(text, 'true', '1'), 'false', '0') AS DOUBLE) AS value,
+        *, TRY_CAST(replace(replace(text, 'true', '1'), 'false', '0') AS DOUBLE) AS value,
         TRY_CAST(replace(replace(limit_text, 'true', '1'), 'false', '0') AS DOUBLE) AS limit_value,
-        __eval_slack(limit_value) AS slack,
-        coalesce(if(bound = 'at_least', value >= limit_value - slack, value <= limit_value + slack), false) AS passed
-    FROM __eval_rows, __eval_limits
+        if(bound = 'at_least', 1, -1) AS side,
+        coalesce(side * value >= side * limit_value - __eval_slack(limit_value), false) AS passed
+    FROM __eval_checks
 ),
 __eval_result AS (
     SELECT __eval_key, (__eval_row, bound, place) AS __eval_order, metric, value, bound, limit_value, passed

@@ -14,7 +14,7 @@ CREATE OR REPLACE MACRO __eval_cannot_match(label, x) AS
     OR typeof(x) = 'BOOLEAN' AND TRY_CAST(label AS DOUBLE) NOT IN (0, 1);
 
 CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS coalesce(__eval_quoted_fault(role, x), CASE
-    WHEN __eval_kind(x) IN ('text', 'other')
+    WHEN NOT (__eval_is_number(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL)))
         THEN concat(__eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE')
     WHEN typeof(x) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(x AS DOUBLE))
         THEN __eval_column(role, x) || ' holds NaN; replace it, for example with nullif(x, ''NaN''::DOUBLE)'
@@ -22,13 +22,13 @@ END);
 
 -- `is_binary` says that the label will be read as positive or negative.
 CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coalesce(__eval_quoted_fault(role, x), CASE
-    WHEN __eval_kind(x) = 'other'
+    WHEN NOT (__eval_is_number(x) OR __eval_is_text(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL)))
         THEN concat(__eval_column(role, x), ' has type ', typeof(x), '; cast it to BOOLEAN, integer or text')
     WHEN pos_label IS NOT NULL AND __eval_given(x) AND __eval_cannot_match(pos_label, x) THEN concat(
         'pos_label got ', __eval_show(pos_label), ', which cannot match ', __eval_column(role, x),
         ' of type ', typeof(x), '; pass a label of that type'
     )
-    WHEN __eval_kind(x) = 'float' AND TRY_CAST(x AS DOUBLE) - floor(TRY_CAST(x AS DOUBLE)) <> 0 THEN concat(
+    WHEN __eval_is_float(x) AND TRY_CAST(x AS DOUBLE) - floor(TRY_CAST(x AS DOUBLE)) <> 0 THEN concat(
         __eval_column(role, x), ' holds ', CASE
             WHEN isnan(TRY_CAST(x AS DOUBLE)) THEN 'NaN; make it NULL to leave the row out'
             WHEN role = 'y_true' THEN x::VARCHAR || ', which is not a class; labels are whole numbers'

@@ -6,18 +6,11 @@ CREATE OR REPLACE MACRO __eval_given(x) AS typeof(x) <> typeof(NULL);
 
 CREATE OR REPLACE MACRO __eval_is_text(x) AS typeof(x) = 'VARCHAR' OR typeof(x) ^@ 'ENUM';
 
--- 'null', 'boolean', 'integer', 'float', 'text' or 'other'; a constant once bound.
-CREATE OR REPLACE MACRO __eval_kind(x) AS coalesce(
-    CASE split_part(typeof(x), '(', 1)
-        WHEN typeof(NULL) THEN 'null'
-        WHEN 'BOOLEAN' THEN 'boolean'
-        WHEN 'FLOAT' THEN 'float' WHEN 'DOUBLE' THEN 'float' WHEN 'DECIMAL' THEN 'float'
-        WHEN 'VARCHAR' THEN 'text' WHEN 'ENUM' THEN 'text'
-    END,
-    if(regexp_full_match(typeof(x), 'U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)'), 'integer', 'other')
-);
+CREATE OR REPLACE MACRO __eval_is_integer(x) AS regexp_full_match(typeof(x), 'U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)');
 
-CREATE OR REPLACE MACRO __eval_is_number(x) AS __eval_kind(x) IN ('integer', 'float');
+CREATE OR REPLACE MACRO __eval_is_float(x) AS regexp_full_match(typeof(x), 'FLOAT|DOUBLE|DECIMAL.*');
+
+CREATE OR REPLACE MACRO __eval_is_number(x) AS __eval_is_integer(x) OR __eval_is_float(x);
 
 -- A literal such as 0.9136340002842525 is a DECIMAL, whose direct cast can miss the nearest
 -- DOUBLE. A threshold would then fall on the wrong side of its own score, so go through text.
@@ -51,7 +44,7 @@ CREATE OR REPLACE MACRO __eval_range_fault(option, x, low, high, ends) AS
     ) END;
 
 CREATE OR REPLACE MACRO __eval_whole_fault(option, x, low, high := 2147483647) AS
-    CASE WHEN NOT coalesce(__eval_kind(x) = 'integer' AND TRY_CAST(x AS HUGEINT) BETWEEN low AND high, false)
+    CASE WHEN NOT coalesce(__eval_is_integer(x) AND TRY_CAST(x AS HUGEINT) BETWEEN low AND high, false)
     THEN concat(
         option, ' := ', __eval_show(x), ' is out of range; pass a whole number from ', low, ' to ', high
     ) END;

@@ -7,7 +7,7 @@ CREATE OR REPLACE MACRO __eval_time_fault(moment, gap) AS CASE
     WHEN NOT __eval_is_number(moment) THEN concat(
         'the time column is ', typeof(moment), '; write its name bare, and cast it to a date, a datetime or a number'
     )
-    WHEN __eval_kind(gap) NOT IN ('null', 'integer', 'float')
+    WHEN __eval_given(gap) AND NOT __eval_is_number(gap)
     THEN 'gap does not suit a time column of numbers; pass a number'
 END;
 
@@ -22,7 +22,7 @@ FROM (
 )
 WHERE __eval_ok(CASE
     WHEN __eval_time IS NULL THEN __eval_name || ' holds null; fill or drop those rows'
-    WHEN __eval_kind(__eval_time) = 'float' AND isnan(TRY_CAST(__eval_time AS DOUBLE))
+    WHEN __eval_is_float(__eval_time) AND isnan(TRY_CAST(__eval_time AS DOUBLE))
     THEN __eval_name || ' holds NaN; fill or drop those rows'
 END);
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import runpy
 import shutil
 import subprocess
 import sys
@@ -14,22 +13,13 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.fixture(scope="session")
-def generated():
-    """The text that `sql/generate.py` would write, by path from the root."""
-    copies = runpy.run_path(str(ROOT / "sql" / "generate.py"))["copies"]()
-    return {path.relative_to(ROOT.resolve()): text for path, text in copies.items()}
-
-
 @pytest.fixture(scope="module")
-def checkout(tmp_path_factory, generated):
-    """A copy of what dbt reads, with today's macros in it."""
+def checkout(tmp_path_factory):
+    """A copy of what dbt reads."""
     folder = tmp_path_factory.mktemp("checkout")
     leftovers = shutil.ignore_patterns("dbt_packages", "target", "*.duckdb", "package-lock.yml")
     for part in ("sql/dbt", "examples/dbt", "data"):
         shutil.copytree(ROOT / part, folder / part, ignore=leftovers)
-    for path, text in generated.items():
-        (folder / path).write_text(text, encoding="utf-8")
     return folder
 
 

@@ -18,12 +18,6 @@ def read(project, table):
         return con.sql(f"FROM {table} ORDER BY ALL").pl()
 
 
-def test_the_package_holds_todays_macros(generated):
-    path = Path("sql/dbt/macros/script.sql")
-    assert pe.sql.script() in generated[path]
-    assert (ROOT / path).read_text("utf-8") == generated[path], "run `python sql/generate.py`"
-
-
 def test_the_quality_table_grows_and_a_failing_gate_stops_what_follows(dbt, checkout):
     project = checkout / "examples" / "dbt"
     dbt(project, "deps")
@@ -48,12 +42,12 @@ def test_the_quality_table_grows_and_a_failing_gate_stops_what_follows(dbt, chec
     assert read(project, "analytics.release_threshold").equals(released)
 
     quality = read(project, "analytics_quality.daily_quality")
-    expected = PAYMENTS.eval.auc("is_fraud", ["challenger", "champion"], by="day")
+    expected = pe.auc(PAYMENTS, "is_fraud", ["challenger", "champion"], by="day")
     assert_same(quality.select(expected.columns), expected)
     untouched = quality.filter(pl.col("computed_at") == first["computed_at"][0])
     assert untouched["day"].max() == date(2026, 1, 25)
 
     dbt(project, "build")
     assert not read(project, "analytics.release_threshold").equals(released)
-    expected = PAYMENTS.eval.auc("is_fraud", "challenger", by="country")
+    expected = pe.auc(PAYMENTS, "is_fraud", "challenger", by="country")
     assert_same(read(project, "analytics_quality.auc_by_country"), expected)

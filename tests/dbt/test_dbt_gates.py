@@ -41,6 +41,7 @@ CASES = {
     "columns_met": ("gate", {"at_least": {"score": 0.2}, "at_most": {"bad": 1}}, None, 0),
     "columns_missed": ("gate", {"at_most": {"score": 0.5}, **BY}, None, 100),
     "columns_null": ("gate", {"at_most": {"missing": 1}}, None, 200),
+    "cells_of_null_rows": ("metric", {"metric": "fp", "y_pred": "missing", "at_most": 3}, None, 1),
     "columns_empty": ("gate", {"at_most": {"score": 1}}, EMPTY, 1),
     "baseline_beaten": ("beats_baseline", {"y_pred": "score", "threshold": 0.5}, None, 0),
     "baseline_per_group": ("beats_baseline", {"y_pred": "bad", **BY}, None, 1),
