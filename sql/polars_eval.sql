@@ -49,9 +49,7 @@ CREATE OR REPLACE MACRO __eval_range_fault(option, x, low, high, ends) AS
 
 CREATE OR REPLACE MACRO __eval_whole_fault(option, x, low, high := 2147483647) AS
     CASE WHEN NOT coalesce(__eval_is_integer(x) AND TRY_CAST(x AS HUGEINT) BETWEEN low AND high, false)
-    THEN concat(
-        option, ' := ', __eval_show(x), ' is out of range; pass a whole number from ', low, ' to ', high
-    ) END;
+    THEN concat(option, ' := ', __eval_show(x), ' is out of range; pass a whole number from ', low, ' to ', high) END;
 
 CREATE OR REPLACE MACRO __eval_flag_fault(option, x) AS CASE WHEN typeof(x) <> 'BOOLEAN' OR x IS NULL
     THEN concat(option, ' := ', __eval_show(x), ' is not known; use true or false') END;
@@ -90,23 +88,20 @@ CREATE OR REPLACE MACRO __eval_canonical(name) AS coalesce(MAP {
 
 -- 1 if higher is better, -1 if lower is, NULL if neither. Takes a canonical name.
 CREATE OR REPLACE MACRO __eval_direction(name) AS CASE
-    WHEN name IN ('error_rate', 'fpr', 'fnr', 'fdr', 'false_omission_rate', 'lr_negative', 'total_cost', 'mean_cost', 'log_loss', 'brier')
-        THEN -1
-    WHEN NOT name IN ('prevalence', 'predicted_positive_rate')
-        THEN 1
+    WHEN name IN ('error_rate', 'fpr', 'fnr', 'fdr', 'false_omission_rate', 'lr_negative', 'total_cost', 'mean_cost',
+        'log_loss', 'brier') THEN -1
+    WHEN NOT name IN ('prevalence', 'predicted_positive_rate') THEN 1
 END;
 
 CREATE OR REPLACE MACRO __eval_lowest(name) AS CASE
-    WHEN name IN ('mcc', 'kappa', 'informedness', 'markedness', 'gini')
-        THEN -1
-    WHEN name IN ('total_cost', 'mean_cost')
-        THEN '-inf'::DOUBLE
+    WHEN name IN ('mcc', 'kappa', 'informedness', 'markedness', 'gini') THEN -1
+    WHEN name IN ('total_cost', 'mean_cost') THEN '-inf'::DOUBLE
     ELSE 0
 END;
 
 CREATE OR REPLACE MACRO __eval_highest(name) AS CASE
-    WHEN name IN ('lr_positive', 'lr_negative', 'diagnostic_odds_ratio', 'total_cost', 'mean_cost', 'log_loss')
-        THEN 'inf'::DOUBLE
+    WHEN name IN ('lr_positive', 'lr_negative', 'diagnostic_odds_ratio', 'total_cost', 'mean_cost', 'log_loss') THEN
+        'inf'::DOUBLE
     ELSE 1
 END;
 
@@ -134,21 +129,22 @@ CREATE OR REPLACE MACRO __eval_proportions() AS MAP {
 };
 
 CREATE OR REPLACE MACRO __eval_compare_method(name) AS CASE
-    WHEN name IN ('auc', 'gini')
-        THEN 'delong'
-    WHEN name IN ('total_cost', 'mean_cost', 'log_loss', 'brier')
-        THEN 'paired'
-    WHEN __eval_canonical(name) IN ('accuracy', 'error_rate', 'recall', 'specificity', 'fpr', 'fnr')
-        THEN 'mcnemar'
+    WHEN name IN ('auc', 'gini') THEN 'delong'
+    WHEN name IN ('total_cost', 'mean_cost', 'log_loss', 'brier') THEN 'paired'
+    WHEN __eval_canonical(name) IN ('accuracy', 'error_rate', 'recall', 'specificity', 'fpr', 'fnr') THEN 'mcnemar'
 END;
 
 -- The metrics that an error of eval_interval offers.
-CREATE OR REPLACE MACRO __eval_interval_metrics() AS
-    'auc, gini, accuracy, error_rate, recall, specificity, fpr, fnr, precision, npv, fdr, false_omission_rate, jaccard, prevalence, predicted_positive_rate';
+CREATE OR REPLACE MACRO __eval_interval_metrics() AS array_to_string([
+    'auc', 'gini', 'accuracy', 'error_rate', 'recall', 'specificity', 'fpr', 'fnr', 'precision', 'npv', 'fdr',
+    'false_omission_rate', 'jaccard', 'prevalence', 'predicted_positive_rate'
+], ', ');
 
 -- The metrics that an error of eval_compare offers.
-CREATE OR REPLACE MACRO __eval_compare_metrics() AS
-    'error_rate, accuracy, recall, specificity, fpr, fnr, auc, gini, mean_cost, total_cost, log_loss, brier';
+CREATE OR REPLACE MACRO __eval_compare_metrics() AS array_to_string([
+    'error_rate', 'accuracy', 'recall', 'specificity', 'fpr', 'fnr', 'auc', 'gini', 'mean_cost', 'total_cost',
+    'log_loss', 'brier'
+], ', ');
 
 -- sql/inputs/bounds.sql
 -- The options at_least and at_most.
@@ -177,37 +173,36 @@ END;
 -- sql/splits/balance.sql
 -- Sharing groups among parts so that sizes and strata stay even. docs/hash.md gives the rules that this file follows.
 
--- Deals the groups of each stratum into bundles that double in size from the heaviest and from
--- the lightest, and gives each group the turn of its bundle, heaviest first.
-CREATE OR REPLACE MACRO __eval_bundle_turns(shuffled, steadiness, width) AS TABLE
-WITH __eval_ranked AS (
+-- Deals the groups of each stratum into bundles that double in size from the heaviest and from the lightest, then
+-- gives each bundle, heaviest first, to the part that it unbalances least. `goals` is a table of one row,
+-- whose list `targets` says how the parts' rows should compare. Parts count from 1.
+CREATE OR REPLACE MACRO __eval_balance(shuffled, cells, goals, steadiness, width) AS TABLE
+WITH RECURSIVE __eval_ranked AS (
     SELECT repeat, unit, stratum, place, width AS bundles, weight * (steadiness + (hash >> 16)) AS heft,
         row_number() OVER (PARTITION BY repeat, stratum ORDER BY heft DESC, place) - 1 AS from_top,
         count(*) OVER (PARTITION BY repeat, stratum) AS peers
     FROM query_table(shuffled)
-), __eval_bundled AS (
+),
+__eval_bundled AS (
     SELECT repeat, unit, sum(heft) OVER bundle AS bundle_heft, min(place) OVER bundle AS bundle_place
     FROM (SELECT *, least(from_top, peers - 1 - from_top) AS depth FROM __eval_ranked)
     WINDOW bundle AS (
         PARTITION BY repeat, stratum, depth < from_top, len(ltrim(bin(depth // bundles), '0')), depth % bundles
     )
-)
-SELECT repeat, unit, dense_rank() OVER (PARTITION BY repeat ORDER BY bundle_heft DESC, bundle_place) AS turn
-FROM __eval_bundled;
-
--- Gives each bundle in turn to the part that it unbalances least. `goals` is a table of one row,
--- whose list `targets` says how the parts' rows should compare. Parts count from 1.
-CREATE OR REPLACE MACRO __eval_balance(shuffled, cells, goals, steadiness, width) AS TABLE
-WITH RECURSIVE __eval_group_turns AS MATERIALIZED (
-    FROM __eval_bundle_turns(shuffled, steadiness, width)
-), __eval_bundles AS MATERIALIZED (
+),
+__eval_group_turns AS MATERIALIZED (
+    SELECT repeat, unit, dense_rank() OVER (PARTITION BY repeat ORDER BY bundle_heft DESC, bundle_place) AS turn
+    FROM __eval_bundled
+),
+__eval_bundles AS MATERIALIZED (
     SELECT repeat, turn, n_strata, count(*) OVER (PARTITION BY repeat) - turn + 1 AS remaining,
         list({code: code, n: n, price: (((n << 30) // total) << 30) // total // n_strata}) AS held
     FROM (
         SELECT repeat, turn, n_strata, code, total, sum(n)::BIGINT AS n
         FROM __eval_group_turns JOIN query_table(cells) USING (unit) GROUP BY ALL
     ) GROUP BY repeat, turn, n_strata
-), __eval_loads AS (
+),
+__eval_loads AS (
     -- loads[part][code] is the rows of a stratum that a part has so far.
     SELECT repeat, 1::BIGINT AS turn, 0::BIGINT AS part, targets,
         list_transform(targets, lambda t: list_resize([]::BIGINT[], n_strata, 0)) AS loads
@@ -325,9 +320,6 @@ SELECT critical AS z FROM __eval_criticals('__eval_normal', level);
 
 CREATE OR REPLACE MACRO __eval_level_fault(level) AS __eval_range_fault('level', level, 0, 1, '()');
 
-CREATE OR REPLACE MACRO __eval_adjust_fault(adjust) AS
-    CASE WHEN adjust IS NOT NULL THEN __eval_choice_fault('adjust', adjust, ['holm']) END;
-
 -- What is wrong with the options, given the methods that fit the metric.
 CREATE OR REPLACE MACRO __eval_method_fault(metric, method, fitting, metrics) AS CASE
     WHEN fitting IS NULL THEN concat(
@@ -338,6 +330,9 @@ CREATE OR REPLACE MACRO __eval_method_fault(metric, method, fitting, metrics) AS
         array_to_string(fitting, ''' or '''), ''', or ''bootstrap'' in Python'
     )
 END;
+
+CREATE OR REPLACE MACRO __eval_adjust_fault(adjust) AS
+    CASE WHEN adjust IS NOT NULL THEN __eval_choice_fault('adjust', adjust, ['holm']) END;
 
 -- sql/inputs/groups.sql
 -- Groups. The `by` columns travel as one struct, __eval_key, which is NULL when there are none.
@@ -827,21 +822,6 @@ CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coa
     )
 END);
 
--- Text matches only text, and numbers match Booleans only as 0 and 1, or by the default coding.
-CREATE OR REPLACE MACRO __eval_match_fault(y_true, y_pred, is_coded, role) AS CASE
-    WHEN __eval_is_text(y_true) <> __eval_is_text(y_pred) AND __eval_given(y_true) AND __eval_given(y_pred)
-    THEN concat(
-        __eval_column('y_true', y_true), ' is ', typeof(y_true), ' and ', __eval_column(role, y_pred), ' is ',
-        typeof(y_pred), ', so they cannot match; cast one of them, or pass threshold := if the prediction is a score'
-    )
-    WHEN (typeof(y_true) = 'BOOLEAN') <> (typeof(y_pred) = 'BOOLEAN') AND NOT is_coded
-        AND (TRY_CAST(y_true AS DOUBLE) NOT BETWEEN 0 AND 1 OR TRY_CAST(y_pred AS DOUBLE) NOT BETWEEN 0 AND 1)
-    THEN concat(
-        __eval_column('y_true', y_true), ' holds ', y_true::VARCHAR, ' and ', __eval_column(role, y_pred),
-        ' holds ', y_pred::VARCHAR, ', which cannot match; cast one of them'
-    )
-END;
-
 CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(weight) THEN coalesce(
     __eval_number_fault('weight', weight),
     CASE WHEN NOT coalesce(TRY_CAST(weight AS DOUBLE) >= 0 AND isfinite(TRY_CAST(weight AS DOUBLE)), false) THEN concat(
@@ -874,9 +854,21 @@ END;
 CREATE OR REPLACE MACRO __eval_prediction_fault(
     y_true, y_pred, threshold, pos_label, weight, is_binary := false, role := 'y_pred'
 ) AS coalesce(
-    CASE WHEN NOT __eval_given(threshold)
-        THEN __eval_match_fault(y_true, y_pred, is_binary AND pos_label IS NULL, role)
-    END,
+    -- Text matches only text, and numbers match Booleans only as 0 and 1, or by the default coding.
+    CASE WHEN NOT __eval_given(threshold) THEN CASE
+        WHEN __eval_is_text(y_true) <> __eval_is_text(y_pred) AND __eval_given(y_true) AND __eval_given(y_pred)
+        THEN concat(
+            __eval_column('y_true', y_true), ' is ', typeof(y_true), ' and ', __eval_column(role, y_pred), ' is ',
+            typeof(y_pred), ', so they cannot match; cast one of them, ',
+            'or pass threshold := if the prediction is a score'
+        )
+        WHEN (typeof(y_true) = 'BOOLEAN') <> (typeof(y_pred) = 'BOOLEAN') AND NOT (is_binary AND pos_label IS NULL)
+            AND (TRY_CAST(y_true AS DOUBLE) NOT BETWEEN 0 AND 1 OR TRY_CAST(y_pred AS DOUBLE) NOT BETWEEN 0 AND 1)
+        THEN concat(
+            __eval_column('y_true', y_true), ' holds ', y_true::VARCHAR, ' and ', __eval_column(role, y_pred),
+            ' holds ', y_pred::VARCHAR, ', which cannot match; cast one of them'
+        )
+    END END,
     __eval_label_fault('y_true', y_true, pos_label, is_binary OR __eval_given(threshold)),
     CASE WHEN __eval_given(threshold) THEN coalesce(
         __eval_number_fault(role, y_pred),
@@ -933,9 +925,8 @@ CREATE OR REPLACE MACRO __eval_shuffled_rows(split_rows, copies) AS TABLE
 WITH __eval_row_units AS (
     SELECT __eval_position AS unit, __eval_id AS id, __eval_stratum AS stratum, __eval_stratified AS stratified
     FROM query_table(split_rows) WHERE NOT __eval_grouped
-), __eval_row_shuffle AS MATERIALIZED (
-    FROM __eval_shuffle('__eval_row_units', copies)
-)
+),
+__eval_row_shuffle AS MATERIALIZED (FROM __eval_shuffle('__eval_row_units', copies))
 SELECT *, n_rows AS n_units FROM __eval_by_stratum('__eval_row_shuffle');
 
 -- The rows of each stratum in each group, and their share of the stratum in units of 2^-30.
@@ -956,11 +947,9 @@ QUALIFY __eval_ok(CASE WHEN n_strata > 1000 THEN concat(
 -- A group's stratum is the one of which it holds the largest share. Labels sort differently by
 -- type and engine, so a stratum is known by its groups' hashes.
 CREATE OR REPLACE MACRO __eval_shuffled_groups(cells, copies) AS TABLE
-WITH __eval_group_units AS (
-    SELECT DISTINCT unit, id, true AS stratified FROM query_table(cells)
-), __eval_group_shuffle AS MATERIALIZED (
-    FROM __eval_shuffle('__eval_group_units', copies)
-), __eval_group_kinds AS (
+WITH __eval_group_units AS (SELECT DISTINCT unit, id, true AS stratified FROM query_table(cells)),
+__eval_group_shuffle AS MATERIALIZED (FROM __eval_shuffle('__eval_group_units', copies)),
+__eval_group_kinds AS (
     FROM __eval_group_shuffle JOIN (
         SELECT repeat, unit, max([share, signature])[2] AS stratum, sum(share)::BIGINT AS weight
         FROM (
@@ -1182,10 +1171,8 @@ END);
 -- among CTEs with query_table(if(...)), so that only one is planned. A caller's expression cannot
 -- be bound there, so whether `stratify` and `groups` were given travels in the rows.
 
-CREATE OR REPLACE MACRO __eval_has_key(key) AS len(__eval_names(key)) > 0;
-
 CREATE OR REPLACE MACRO __eval_key_names(key) AS
-    CASE WHEN __eval_has_key(key) THEN __eval_names(key) ELSE ['__eval_position'] END;
+    if(len(__eval_names(key)) > 0, __eval_names(key), ['__eval_position']);
 
 CREATE OR REPLACE MACRO __eval_split_fault(repeats, validation, stable, key, seed) AS coalesce(
     CASE WHEN typeof(key) NOT IN ('VARCHAR', 'VARCHAR[]') AND key::VARCHAR <> '[]'
@@ -1238,7 +1225,7 @@ FROM (
             CASE
                 WHEN stable AND __eval_given(stratify)
                 THEN 'a stable split cannot stratify; leave out stratify or stable := true'
-                WHEN stable AND NOT (__eval_given(groups) OR __eval_has_key(key))
+                WHEN stable AND NOT (__eval_given(groups) OR len(__eval_names(key)) > 0)
                 THEN 'a stable split assigns by id; pass key or groups'
                 WHEN CASE WHEN regexp_matches(typeof(stratify), '\b(FLOAT|DOUBLE)\b')
                     THEN regexp_matches(stratify::VARCHAR, '(^|[( ])-?nan($|[,)}])') END
@@ -1276,7 +1263,7 @@ SELECT min(concat(
 )) AS fault
 FROM (
     SELECT __eval_key FROM (FROM query_table(split_rows) LIMIT most)
-    WHERE __eval_has_key(key) GROUP BY __eval_key HAVING count(*) > 1
+    WHERE len(__eval_names(key)) > 0 GROUP BY __eval_key HAVING count(*) > 1
 );
 
 -- A row for each repeat. Nothing is stacked without it, so the checks of the whole table are here.
@@ -1294,7 +1281,8 @@ WITH __eval_once AS (
     FROM __eval_duplicate_fault(split_rows, key, 100000) WHERE NOT __eval_ok(fault)
     UNION ALL
     SELECT __eval_row, 0, __eval_starts(seed, 0), __eval_words(__eval_id) FROM query_table(split_rows)
-), __eval_stacked AS (
+),
+__eval_stacked AS (
     SELECT __eval_row, repeat, starts, __eval_words(__eval_id) AS words
     FROM query_table(split_rows), __eval_copies(split_rows, key, repeats, seed, most := 100000)
     ORDER BY repeat, __eval_position
@@ -1380,17 +1368,93 @@ JOIN (SELECT __eval_key, __eval_total(amount) AS total, count(*) AS all_pairs FR
 CREATE OR REPLACE MACRO __eval_cell_metrics(tp, fp, fn, tn, beta := 1) AS
     __eval_cell_formulas(tp::DOUBLE, fp::DOUBLE, fn::DOUBLE, tn::DOUBLE, TRY_CAST(beta AS DOUBLE));
 
--- The same from aggregates. list_transform() acts as a "let", so each is pasted in once.
-CREATE OR REPLACE MACRO __eval_metrics_of_sums(tp, fp, fn, tn, beta := 1) AS list_transform(
-    [{tp: tp::DOUBLE, fp: fp::DOUBLE, fn: fn::DOUBLE, tn: tn::DOUBLE, beta: TRY_CAST(beta AS DOUBLE)}],
-    lambda __eval_c:
-        __eval_cell_formulas(__eval_c['tp'], __eval_c['fp'], __eval_c['fn'], __eval_c['tn'], __eval_c['beta'])
-)[1];
-
 -- The named table of `tp, fp, fn, tn`, followed by every metric as a column.
 CREATE OR REPLACE MACRO __eval_with_metrics(cells, beta) AS TABLE
 SELECT * EXCLUDE (__eval_struct), unnest(__eval_struct)
 FROM (SELECT *, __eval_cell_metrics(tp, fp, fn, tn, beta) AS __eval_struct FROM query_table(cells));
+
+-- sql/metrics/prediction_aggregates.sql
+-- What the aggregates of hard predictions are made of: one number per group, plain or with GROUP BY.
+
+-- `result`, unless one of the group's rows has a `fault` or the group mixes the 0/1 and -1/1 codings.
+CREATE OR REPLACE MACRO __eval_checked_group(result, fault, y_true, y_pred, is_coded) AS CASE WHEN __eval_ok(coalesce(
+    min(fault),
+    CASE WHEN bool_or(is_coded AND 0 IN (TRY_CAST(y_true AS DOUBLE), y_pred))
+        AND bool_or(-1 IN (TRY_CAST(y_true AS DOUBLE), y_pred))
+    THEN __eval_coding_fault(any_value(__eval_column('y_true', y_true))) END
+)) THEN result END;
+
+-- `result` over checked predictions. They are binary if `is_binary`, or with a threshold or pos_label.
+CREATE OR REPLACE MACRO __eval_checked_predictions(
+    result, y_true, y_pred, threshold, pos_label, weight := NULL, is_binary := false, fault := NULL
+) AS __eval_checked_group(
+    result,
+    coalesce(__eval_prediction_fault(y_true, y_pred, threshold, pos_label, weight, is_binary := is_binary), fault),
+    y_true, CASE WHEN NOT __eval_given(threshold) AND typeof(y_pred) <> 'BOOLEAN' THEN TRY_CAST(y_pred AS DOUBLE) END,
+    pos_label IS NULL AND (is_binary OR __eval_given(threshold)) AND typeof(y_true) <> 'BOOLEAN'
+);
+
+CREATE OR REPLACE MACRO __eval_cell_sum(actual, predicted, weight) AS
+    coalesce(sum(__eval_weight(weight)) FILTER (actual AND predicted), 0);
+
+-- list_transform() acts as a "let", so that each sum is pasted in once.
+CREATE OR REPLACE MACRO __eval_metrics_of_flags(actual, predicted, weight, beta) AS list_transform(
+    [{
+        tp: __eval_cell_sum(actual, predicted, weight), fp: __eval_cell_sum(NOT actual, predicted, weight),
+        fn: __eval_cell_sum(actual, NOT predicted, weight), tn: __eval_cell_sum(NOT actual, NOT predicted, weight),
+        beta: TRY_CAST(beta AS DOUBLE)
+    }],
+    lambda __eval_c:
+        __eval_cell_formulas(__eval_c['tp'], __eval_c['fp'], __eval_c['fn'], __eval_c['tn'], __eval_c['beta'])
+)[1];
+
+-- Every metric of the cells, as a struct.
+CREATE OR REPLACE MACRO __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight, beta := 1) AS
+__eval_checked_predictions(
+    __eval_metrics_of_flags(
+        __eval_positive(y_true, pos_label), __eval_flagged(y_pred, threshold, pos_label), weight, beta
+    ),
+    y_true, y_pred, threshold, pos_label, weight := weight, is_binary := true, fault := __eval_beta_fault(beta)
+);
+
+-- Whether a prediction is right, which needs no positive class.
+CREATE OR REPLACE MACRO __eval_is_hit(y_true, y_pred, threshold, pos_label) AS CASE
+    WHEN __eval_given(threshold) OR pos_label IS NOT NULL
+        THEN __eval_positive(y_true, pos_label) = __eval_flagged(y_pred, threshold, pos_label)
+    ELSE __eval_same_class(y_true, y_pred)
+END;
+
+-- The weighted `total` and `mean` of a value over the rows that count.
+CREATE OR REPLACE MACRO __eval_total_and_mean(value, counts, weight) AS {
+    total: sum(value * __eval_weight(weight)) FILTER (counts),
+    mean: sum(value * __eval_weight(weight)) FILTER (counts) / sum(__eval_weight(weight)) FILTER (counts)
+};
+
+-- The share of rows predicted correctly, or with `hit := false` wrongly.
+CREATE OR REPLACE MACRO __eval_aggregate_hits(y_true, y_pred, threshold, pos_label, weight, hit := true) AS
+__eval_checked_predictions(
+    __eval_total_and_mean(
+        (__eval_is_hit(y_true, y_pred, threshold, pos_label) = hit)::DOUBLE,
+        __eval_is_counted(y_true, y_pred, weight), weight
+    ),
+    y_true, y_pred, threshold, pos_label, weight := weight
+)['mean'];
+
+CREATE OR REPLACE MACRO __eval_aggregate_costs(
+    y_true, y_pred, threshold, pos_label, weight, tp_cost, fp_cost, fn_cost, tn_cost
+) AS __eval_checked_predictions(
+    __eval_total_and_mean(CASE
+        WHEN NOT __eval_given(fp_cost) THEN (NOT __eval_is_hit(y_true, y_pred, threshold, pos_label))::DOUBLE
+        WHEN __eval_flagged(y_pred, threshold, pos_label)
+            THEN __eval_charge(__eval_positive(y_true, pos_label), tp_cost, fp_cost)
+        ELSE __eval_charge(NOT __eval_positive(y_true, pos_label), tn_cost, fn_cost)
+    END, __eval_is_counted(y_true, y_pred, weight), weight),
+    y_true, y_pred, threshold, pos_label, weight := weight, is_binary := __eval_given(fp_cost),
+    fault := __eval_costs_fault(
+        CASE WHEN __eval_is_counted(y_true, y_pred, weight) THEN __eval_positive(y_true, pos_label) END,
+        tp_cost, fp_cost, fn_cost, tn_cost
+    )
+);
 
 -- sql/inputs/rows.sql
 -- From the caller's source to checked rows. The caller's expressions are bound here and nowhere
@@ -1577,14 +1641,6 @@ FROM __eval_label_check('__eval_seen', source, y_true, pos_label), (
 -- Hold-out splits. docs/hash.md gives the rules that this file follows.
 -- A part is 1 for training, 2 for validation and 3 for test.
 
-CREATE OR REPLACE MACRO __eval_holdout_fault(test, validation, replace) AS coalesce(
-    __eval_range_fault('test', test, 0, 1, '()'),
-    __eval_flag_fault('replace', replace),
-    CASE WHEN __eval_double(test) + __eval_double(validation) >= 1 THEN concat(
-        'test := ', test, ' and validation := ', validation, ' leave no training rows; make their sum less than 1'
-    ) END
-);
-
 -- One row, with the `sizes` of the three parts in rows, and the `parts` that are asked for.
 CREATE OR REPLACE MACRO __eval_holdout_sizes(split_rows, test, validation) AS TABLE
 SELECT sizes, parts, list_select(sizes, parts)::DOUBLE[] AS targets,
@@ -1603,17 +1659,6 @@ WHERE __eval_ok(coalesce(
     __eval_too_few_fault(n_units, len(parts), units, 'parts; pass finer groups')
 ));
 
-CREATE OR REPLACE MACRO __eval_group_parts(split_rows, copies, goals) AS TABLE
-WITH __eval_cells AS MATERIALIZED (
-    FROM __eval_group_cells(split_rows)
-), __eval_shuffled AS MATERIALIZED (
-    FROM __eval_shuffled_groups('__eval_cells', copies), query_table(goals)
-)
-SELECT repeat, unit, stratum_place, slot, starts, words, parts[shared.part] AS part
-FROM __eval_shuffled
-JOIN __eval_balance('__eval_shuffled', '__eval_cells', goals, steadiness := 4096, width := width) AS shared
-    USING (repeat, unit);
-
 -- Each training unit draws one training unit of its own stratum.
 CREATE OR REPLACE MACRO __eval_draw(parted) AS TABLE
 WITH __eval_pool AS MATERIALIZED (
@@ -1628,13 +1673,12 @@ FROM __eval_pool LEFT JOIN (
 ) USING (repeat, stratum_place, part, seat);
 
 CREATE OR REPLACE MACRO __eval_even_parts(split_rows, test, validation, repeats, replace, key, seed) AS TABLE
-WITH __eval_kept AS MATERIALIZED (
-    FROM query_table(split_rows)
-), __eval_repeats AS MATERIALIZED (
-    FROM __eval_copies('__eval_kept', key, repeats, seed)
-), __eval_goals AS MATERIALIZED (
-    FROM __eval_holdout_sizes('__eval_kept', test, validation)
-), __eval_parted AS (
+WITH __eval_kept AS MATERIALIZED (FROM query_table(split_rows)),
+__eval_repeats AS MATERIALIZED (FROM __eval_copies('__eval_kept', key, repeats, seed)),
+__eval_goals AS MATERIALIZED (FROM __eval_holdout_sizes('__eval_kept', test, validation)),
+__eval_cells AS MATERIALIZED (FROM __eval_group_cells('__eval_kept')),
+__eval_shuffled AS MATERIALIZED (FROM __eval_shuffled_groups('__eval_cells', '__eval_repeats'), __eval_goals),
+__eval_parted AS (
     SELECT repeat, unit, stratum_place, slot, starts, words, CASE
         WHEN __eval_is_taken(slot, sizes[3], n_rows) THEN 3
         WHEN __eval_is_taken(slot - __eval_taken(slot, sizes[3], n_rows), sizes[2], n_rows - sizes[3]) THEN 2
@@ -1642,12 +1686,12 @@ WITH __eval_kept AS MATERIALIZED (
     END AS part
     FROM __eval_shuffled_rows('__eval_kept', '__eval_repeats'), __eval_goals
     UNION ALL
-    FROM __eval_group_parts('__eval_kept', '__eval_repeats', '__eval_goals')
-), __eval_undrawn AS (
-    SELECT repeat, unit, part, 0::BIGINT AS draws FROM __eval_parted
-), __eval_drawn AS (
-    FROM __eval_draw('__eval_parted')
-)
+    SELECT repeat, unit, stratum_place, slot, starts, words, parts[shared.part] FROM __eval_shuffled
+    JOIN __eval_balance('__eval_shuffled', '__eval_cells', '__eval_goals', steadiness := 4096, width := width) AS shared
+        USING (repeat, unit)
+),
+__eval_undrawn AS (SELECT repeat, unit, part, 0::BIGINT AS draws FROM __eval_parted),
+__eval_drawn AS (FROM __eval_draw('__eval_parted'))
 SELECT __eval_row, repeat, part, draws
 FROM __eval_rows_of_units('__eval_kept', if(replace, '__eval_drawn', '__eval_undrawn'));
 
@@ -1665,13 +1709,20 @@ WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
         __eval_source('__eval_from', coalesce(
-            __eval_split_fault(repeats, validation, stable, key, seed), __eval_holdout_fault(test, validation, replace)
+            __eval_split_fault(repeats, validation, stable, key, seed),
+            __eval_range_fault('test', test, 0, 1, '()'), __eval_flag_fault('replace', replace),
+            CASE WHEN __eval_double(test) + __eval_double(validation) >= 1 THEN concat(
+                'test := ', test, ' and validation := ', validation,
+                ' leave no training rows; make their sum less than 1'
+            ) END
         )),
         stratify, groups, key, stable
     )
-), __eval_even AS (
+),
+__eval_even AS (
     FROM __eval_even_parts('__eval_input', test, validation, repeats, replace := replace, key := key, seed := seed)
-), __eval_stable AS (
+),
+__eval_stable AS (
     SELECT __eval_row, repeat,
         1 + (hash < __eval_portion(test))::INTEGER
             + (hash < __eval_portion(test) + __eval_portion(validation))::INTEGER AS part,
@@ -1680,7 +1731,8 @@ __eval_input AS NOT MATERIALIZED (
         SELECT *, __eval_hash(starts, 0, words) AS hash, __eval_hash(starts, 2, words) AS draw_hash
         FROM __eval_stable_rows('__eval_input', key, repeats, seed)
     )
-), __eval_assigned AS (
+),
+__eval_assigned AS (
     SELECT __eval_row, repeat AS __eval_new_repeat, ['train', 'validation', 'test'][part] AS __eval_new_split,
         draws AS __eval_new_draws
     FROM query_table(if(stable, '__eval_stable', '__eval_even'))
@@ -1694,59 +1746,38 @@ COMMENT ON MACRO TABLE eval_holdout IS
 -- sql/splits/kfold.sql
 -- k-fold splits. docs/hash.md gives the rules that this file follows.
 
-CREATE OR REPLACE MACRO __eval_kfold_fault(k, stable) AS CASE
-    WHEN typeof(k) <> 'VARCHAR' THEN __eval_whole_fault('k', k, 2)
-    WHEN k::VARCHAR <> 'loo'
-        THEN concat('k := ', __eval_show(k), ' is not known; pass a whole number from 2, or ''loo''')
-    WHEN stable THEN 'k := ''loo'' depends on the number of rows; leave out stable := true'
-END;
-
-CREATE OR REPLACE MACRO __eval_group_folds(split_rows, copies, k) AS TABLE
-WITH __eval_cells AS MATERIALIZED (
-    FROM __eval_group_cells(split_rows)
-), __eval_shuffled AS MATERIALIZED (
-    FROM __eval_shuffled_groups('__eval_cells', copies)
-), __eval_to_balance AS (
-    FROM __eval_shuffled WHERE n_units > k  -- Otherwise each group is a fold.
-), __eval_goals AS (
-    SELECT list(1::DOUBLE) AS targets FROM __eval_shuffled WHERE repeat = 0 AND slot < k
-)
-SELECT repeat, unit, slot, n_units, coalesce(part - 1, slot) AS fold
-FROM __eval_shuffled
-LEFT JOIN __eval_balance('__eval_to_balance', '__eval_cells', '__eval_goals', steadiness := 262144, width := 4 * k)
-    USING (repeat, unit);
-
-CREATE OR REPLACE MACRO __eval_mark_validation(folds, validation) AS TABLE
-SELECT repeat, unit, fold, is_validation
-FROM (
-    SELECT *, __eval_is_taken(
-        row_number() OVER (PARTITION BY repeat ORDER BY fold, slot) - 1,
-        __eval_portion(validation, total := n_units), n_units
-    ) AS is_validation
-    FROM query_table(folds)
-)
-WINDOW copy AS (PARTITION BY repeat)
-QUALIFY __eval_ok('validation := ' || validation || ' leaves the ' || CASE
-    WHEN count(DISTINCT fold) FILTER (is_validation) OVER copy < 2 THEN 'validation'
-    WHEN count(DISTINCT fold) FILTER (NOT is_validation) OVER copy < 2 THEN 'training'
-END || ' part of a fold empty; change the fraction or add rows');
-
 -- Folds of even size. `k` is NULL for leave-one-out.
 CREATE OR REPLACE MACRO __eval_even_folds(split_rows, k, repeats, validation, key, seed) AS TABLE
-WITH __eval_kept AS MATERIALIZED (
-    FROM query_table(split_rows)
-), __eval_repeats AS MATERIALIZED (
-    FROM __eval_copies('__eval_kept', key, repeats, seed)
-), __eval_folds AS (
+WITH __eval_kept AS MATERIALIZED (FROM query_table(split_rows)),
+__eval_repeats AS MATERIALIZED (FROM __eval_copies('__eval_kept', key, repeats, seed)),
+__eval_cells AS MATERIALIZED (FROM __eval_group_cells('__eval_kept')),
+__eval_shuffled AS MATERIALIZED (FROM __eval_shuffled_groups('__eval_cells', '__eval_repeats')),
+__eval_to_balance AS (FROM __eval_shuffled WHERE n_units > k),  -- Otherwise each group is a fold.
+__eval_goals AS (SELECT list(1::DOUBLE) AS targets FROM __eval_shuffled WHERE repeat = 0 AND slot < k),
+__eval_folds AS (
     SELECT repeat, unit, slot, n_units, slot % coalesce(k, n_units) AS fold
     FROM __eval_shuffled_rows('__eval_kept', '__eval_repeats')
     UNION ALL
-    FROM __eval_group_folds('__eval_kept', '__eval_repeats', k)
-), __eval_marked AS (
-    FROM __eval_mark_validation('__eval_folds', validation)
-), __eval_unmarked AS (
-    SELECT repeat, unit, fold, false AS is_validation FROM __eval_folds
-)
+    SELECT repeat, unit, slot, n_units, coalesce(part - 1, slot) FROM __eval_shuffled
+    LEFT JOIN __eval_balance('__eval_to_balance', '__eval_cells', '__eval_goals', steadiness := 262144, width := 4 * k)
+        USING (repeat, unit)
+),
+__eval_marked AS (
+    SELECT repeat, unit, fold, is_validation
+    FROM (
+        SELECT *, __eval_is_taken(
+            row_number() OVER (PARTITION BY repeat ORDER BY fold, slot) - 1,
+            __eval_portion(validation, total := n_units), n_units
+        ) AS is_validation
+        FROM __eval_folds
+    )
+    WINDOW copy AS (PARTITION BY repeat)
+    QUALIFY __eval_ok('validation := ' || validation || ' leaves the ' || CASE
+        WHEN count(DISTINCT fold) FILTER (is_validation) OVER copy < 2 THEN 'validation'
+        WHEN count(DISTINCT fold) FILTER (NOT is_validation) OVER copy < 2 THEN 'training'
+    END || ' part of a fold empty; change the fraction or add rows')
+),
+__eval_unmarked AS (SELECT repeat, unit, fold, false AS is_validation FROM __eval_folds)
 -- The first branch has no rows. It is there to raise, even for an empty table.
 SELECT NULL AS __eval_row, NULL::BIGINT AS repeat, NULL::BIGINT AS fold, NULL::BOOLEAN AS is_validation
 FROM __eval_count_units('__eval_kept')
@@ -1763,17 +1794,25 @@ WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
         __eval_source('__eval_from', coalesce(
-            __eval_split_fault(repeats, validation, stable, key, seed), __eval_kfold_fault(k, stable)
+            __eval_split_fault(repeats, validation, stable, key, seed), CASE
+                WHEN typeof(k) <> 'VARCHAR' THEN __eval_whole_fault('k', k, 2)
+                WHEN k::VARCHAR <> 'loo'
+                    THEN concat('k := ', __eval_show(k), ' is not known; pass a whole number from 2, or ''loo''')
+                WHEN stable THEN 'k := ''loo'' depends on the number of rows; leave out stable := true'
+            END
         )),
         stratify, groups, key, stable
     )
-), __eval_even AS (
+),
+__eval_even AS (
     FROM __eval_even_folds('__eval_input', TRY_CAST(k AS BIGINT), repeats, validation, key := key, seed := seed)
-), __eval_stable AS (
+),
+__eval_stable AS (
     SELECT __eval_row, repeat, (__eval_hash(starts, 0, words) * TRY_CAST(k AS BIGINT)) >> 32 AS fold,
         __eval_hash(starts, 1, words) < __eval_portion(validation) AS is_validation
     FROM __eval_stable_rows('__eval_input', key, repeats, seed)
-), __eval_assigned AS (
+),
+__eval_assigned AS (
     SELECT __eval_row, repeat AS __eval_new_repeat, fold AS __eval_new_fold, is_validation AS __eval_new_is_validation
     FROM query_table(if(stable, '__eval_stable', '__eval_even'))
 )
@@ -1817,11 +1856,13 @@ CREATE OR REPLACE MACRO eval_time_folds(source, "time", k := 5, gap := NULL) AS 
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_kept AS MATERIALIZED (
     FROM __eval_time_rows(__eval_source('__eval_from', __eval_whole_fault('k', k, 2, high := 10000)), "time", gap)
-), __eval_times AS MATERIALIZED (
+),
+__eval_times AS MATERIALIZED (
     SELECT __eval_time AS moment, row_number() OVER (ORDER BY __eval_time) - 1 AS place,
         (sum(count(*)) OVER (ORDER BY __eval_time) - count(*))::BIGINT AS earlier
     FROM __eval_kept GROUP BY __eval_time
-), __eval_wanted AS (
+),
+__eval_wanted AS (
     SELECT range AS fold, n_times, first_time, n - (k - range) * (n // (k + 1)) AS earlier
     FROM range(k), (
         SELECT count(*) AS n, count(DISTINCT __eval_time) AS n_times, min(__eval_time) AS first_time FROM __eval_kept
@@ -1830,7 +1871,8 @@ __eval_kept AS MATERIALIZED (
             ' folds; lower k or add rows'
         ) END))
     )
-), __eval_fold_starts AS MATERIALIZED (
+),
+__eval_fold_starts AS MATERIALIZED (
     SELECT fold, moment AS start, lead(moment) OVER (ORDER BY fold) AS stop, try(moment - gap) AS cut
     FROM (
         -- Long runs of equal times would leave folds empty, so each gets a time of its own.
@@ -1845,7 +1887,8 @@ __eval_kept AS MATERIALIZED (
         WHEN NOT coalesce(first_time < try(moment - gap), false)
         THEN concat('gap := ', gap, ' leaves the training part of fold 0 empty; shorten it')
     END)
-), __eval_assigned AS (
+),
+__eval_assigned AS (
     SELECT __eval_row, fold AS __eval_new_fold, CASE
         WHEN __eval_time >= start THEN if(stop IS NULL OR __eval_time < stop, 'test', NULL)
         WHEN gap IS NULL OR __eval_time < cut THEN 'train'
@@ -1858,82 +1901,95 @@ COMMENT ON MACRO TABLE eval_time_folds IS
     'A copy of the rows for each fold, with a split that trains on the past and tests on the next block of time; '
     'NULL for unused rows.';
 
--- sql/metrics/prediction_aggregates.sql
--- What the aggregates of hard predictions are made of: one number per group, plain or with GROUP BY.
+-- sql/metrics/score_aggregates.sql
+-- What the aggregates of scores are made of. The ranking ones hold each group's scores in a list, so for
+-- millions of rows in one group the table macros are the better choice.
 
--- `result`, unless one of the group's rows has a `fault` or the group mixes the 0/1 and -1/1 codings.
-CREATE OR REPLACE MACRO __eval_checked_group(result, fault, y_true, y_pred, is_coded) AS CASE WHEN __eval_ok(coalesce(
-    min(fault),
-    CASE WHEN bool_or(is_coded AND 0 IN (TRY_CAST(y_true AS DOUBLE), y_pred))
-        AND bool_or(-1 IN (TRY_CAST(y_true AS DOUBLE), y_pred))
-    THEN __eval_coding_fault(any_value(__eval_column('y_true', y_true))) END
-)) THEN result END;
-
--- `result` over checked predictions. They are binary if `is_binary`, or with a threshold or pos_label.
-CREATE OR REPLACE MACRO __eval_checked_predictions(
-    result, y_true, y_pred, threshold, pos_label, weight := NULL, is_binary := false, fault := NULL
-) AS __eval_checked_group(
-    result,
-    coalesce(__eval_prediction_fault(y_true, y_pred, threshold, pos_label, weight, is_binary := is_binary), fault),
-    y_true, CASE WHEN NOT __eval_given(threshold) AND typeof(y_pred) <> 'BOOLEAN' THEN TRY_CAST(y_pred AS DOUBLE) END,
-    pos_label IS NULL AND (is_binary OR __eval_given(threshold)) AND typeof(y_true) <> 'BOOLEAN'
+CREATE OR REPLACE MACRO __eval_checked_scores(result, y_true, y_score, pos_label, weight, probabilities_for := NULL) AS
+__eval_checked_group(
+    result, __eval_score_fault(y_true, y_score, pos_label, weight, probabilities_for), y_true, NULL, pos_label IS NULL
 );
 
-CREATE OR REPLACE MACRO __eval_cell_sum(actual, predicted, weight) AS
-    coalesce(sum(__eval_weight(weight)) FILTER (actual AND predicted), 0);
-
-CREATE OR REPLACE MACRO __eval_metrics_of_flags(actual, predicted, weight, beta) AS __eval_metrics_of_sums(
-    __eval_cell_sum(actual, predicted, weight), __eval_cell_sum(NOT actual, predicted, weight),
-    __eval_cell_sum(actual, NOT predicted, weight), __eval_cell_sum(NOT actual, NOT predicted, weight), beta
+-- The term of the step that a walk down the scores has open. Its `tp` and `fp` stop short of that step.
+CREATE OR REPLACE MACRO __eval_open_term(metric, walk) AS __eval_step_term(
+    metric, walk['pos'], walk['neg'], walk['tp'] + walk['pos'], walk['fp'] + walk['neg'],
+    positives := walk['positives'], negatives := walk['negatives']
 );
 
--- Every metric of the cells, as a struct.
-CREATE OR REPLACE MACRO __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight, beta := 1) AS
-__eval_checked_predictions(
-    __eval_metrics_of_flags(
-        __eval_positive(y_true, pos_label), __eval_flagged(y_pred, threshold, pos_label), weight, beta
-    ),
-    y_true, y_pred, threshold, pos_label, weight := weight, is_binary := true, fault := __eval_beta_fault(beta)
-);
-
--- Whether a prediction is right, which needs no positive class.
-CREATE OR REPLACE MACRO __eval_is_hit(y_true, y_pred, threshold, pos_label) AS CASE
-    WHEN __eval_given(threshold) OR pos_label IS NOT NULL
-        THEN __eval_positive(y_true, pos_label) = __eval_flagged(y_pred, threshold, pos_label)
-    ELSE __eval_same_class(y_true, y_pred)
+-- One more row of that walk. A new score closes the open step.
+CREATE OR REPLACE MACRO __eval_walk_on(metric, walk, next) AS CASE
+    WHEN walk['score'] = next['score']
+        THEN struct_update(walk, pos := walk['pos'] + next['pos'], neg := walk['neg'] + next['neg'])
+    ELSE struct_update(
+        next, tp := walk['tp'] + walk['pos'], fp := walk['fp'] + walk['neg'],
+        total := walk['total'] + coalesce(__eval_open_term(metric, walk), 0),
+        largest := greatest(walk['largest'], __eval_open_term(metric, walk))
+    )
 END;
 
--- The weighted `total` and `mean` of a value over the rows that count.
-CREATE OR REPLACE MACRO __eval_total_and_mean(value, counts, weight) AS {
-    total: sum(value * __eval_weight(weight)) FILTER (counts),
-    mean: sum(value * __eval_weight(weight)) FILTER (counts) / sum(__eval_weight(weight)) FILTER (counts)
-};
-
--- The share of rows predicted correctly, or with `hit := false` wrongly.
-CREATE OR REPLACE MACRO __eval_aggregate_hits(y_true, y_pred, threshold, pos_label, weight, hit := true) AS
-__eval_checked_predictions(
-    __eval_total_and_mean(
-        (__eval_is_hit(y_true, y_pred, threshold, pos_label) = hit)::DOUBLE,
-        __eval_is_counted(y_true, y_pred, weight), weight
+-- A ranking metric of the rows that count. The outer list_transform() calls act as "let". Rows carry the totals,
+-- since on DuckDB 1.x list_reduce() misreads anything it captures. A last row with no score closes the last step.
+CREATE OR REPLACE MACRO __eval_walked(metric, actual, score, amount, counts) AS list_transform(
+    list_transform(
+        [{
+            scored: list({score: score, pos: amount * actual::INTEGER, neg: amount * (NOT actual)::INTEGER})
+                FILTER (counts),
+            positives: sum(amount) FILTER (counts AND actual), negatives: sum(amount) FILTER (counts AND NOT actual)
+        }],
+        lambda __eval_g: list_reduce(
+            list_transform(list_append(list_sort(__eval_g['scored'], 'DESC'), NULL), lambda __eval_r: {
+                score: __eval_r['score'], pos: __eval_r['pos'], neg: __eval_r['neg'],
+                positives: coalesce(__eval_g['positives'], 0), negatives: coalesce(__eval_g['negatives'], 0),
+                tp: 0::DOUBLE, fp: 0::DOUBLE, total: 0::DOUBLE, largest: NULL::DOUBLE
+            }),
+            lambda __eval_walk, __eval_next: __eval_walk_on(metric, __eval_walk, __eval_next)
+        )
     ),
-    y_true, y_pred, threshold, pos_label, weight := weight
-)['mean'];
+    lambda __eval_w: __eval_from_terms(metric, __eval_w['total'], __eval_w['largest'], __eval_w['tp'], __eval_w['fp'])
+)[1];
 
-CREATE OR REPLACE MACRO __eval_aggregate_costs(
-    y_true, y_pred, threshold, pos_label, weight, tp_cost, fp_cost, fn_cost, tn_cost
-) AS __eval_checked_predictions(
-    __eval_total_and_mean(CASE
-        WHEN NOT __eval_given(fp_cost) THEN (NOT __eval_is_hit(y_true, y_pred, threshold, pos_label))::DOUBLE
-        WHEN __eval_flagged(y_pred, threshold, pos_label)
-            THEN __eval_charge(__eval_positive(y_true, pos_label), tp_cost, fp_cost)
-        ELSE __eval_charge(NOT __eval_positive(y_true, pos_label), tn_cost, fn_cost)
-    END, __eval_is_counted(y_true, y_pred, weight), weight),
-    y_true, y_pred, threshold, pos_label, weight := weight, is_binary := __eval_given(fp_cost),
-    fault := __eval_costs_fault(
-        CASE WHEN __eval_is_counted(y_true, y_pred, weight) THEN __eval_positive(y_true, pos_label) END,
-        tp_cost, fp_cost, fn_cost, tn_cost
-    )
+CREATE OR REPLACE MACRO __eval_aggregate_ranking(metric, y_true, y_score, pos_label, weight) AS __eval_checked_scores(
+    __eval_walked(
+        metric, __eval_positive(y_true, pos_label), y_score, __eval_weight(weight),
+        __eval_is_counted(y_true, y_score, weight)
+    ),
+    y_true, y_score, pos_label, weight
 );
+
+-- The sum of the positives' places in a sorted list of (score, flag), where they have the flag `wanted`.
+CREATE OR REPLACE MACRO __eval_rank_sum(scored, wanted) AS list_sum(list_transform(
+    list_sort(scored, 'ASC'), lambda __eval_r, __eval_i: CASE WHEN __eval_r['flag'] = wanted THEN __eval_i ELSE 0 END
+));
+
+-- The fast path without weights: mid-ranks from sorting ties both ways, with no walk.
+CREATE OR REPLACE MACRO __eval_auc_of_ranks(actual, score, counts) AS __eval_ratio(
+    __eval_rank_sum(list({score: score, flag: actual}) FILTER (counts), true)
+        + __eval_rank_sum(list({score: score, flag: NOT actual}) FILTER (counts), false)
+        - count_if(counts AND actual) * (count_if(counts AND actual) + 1),
+    2 * count_if(counts AND actual) * count_if(counts AND NOT actual)
+);
+
+CREATE OR REPLACE MACRO __eval_aggregate_auc(y_true, y_score, pos_label, weight) AS __eval_checked_scores(
+    coalesce(
+        __eval_auc_of_ranks(
+            __eval_positive(y_true, pos_label), y_score,
+            NOT __eval_given(weight) AND __eval_is_counted(y_true, y_score, NULL)
+        ),
+        __eval_walked(
+            'auc', __eval_positive(y_true, pos_label), y_score, __eval_weight(weight),
+            __eval_given(weight) AND __eval_is_counted(y_true, y_score, weight)
+        )
+    ),
+    y_true, y_score, pos_label, weight
+);
+
+CREATE OR REPLACE MACRO __eval_aggregate_loss(metric, y_true, y_score, pos_label, weight) AS __eval_checked_scores(
+    __eval_total_and_mean(
+        __eval_loss(metric, __eval_positive(y_true, pos_label), __eval_double(y_score)),
+        __eval_is_counted(y_true, y_score, weight), weight
+    ),
+    y_true, y_score, pos_label, weight, probabilities_for := metric
+)['mean'];
 
 -- sql/tally/cells.sql
 -- The tally of hard predictions.
@@ -2044,9 +2100,13 @@ FROM (
         below AS (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
 );
 
--- The steps of the groups in which something counts: the points of every curve.
-CREATE OR REPLACE MACRO __eval_curve(score_counts, priced := false) AS TABLE
-FROM __eval_steps(score_counts, priced) WHERE positives + negatives > 0;
+-- The points of a curve: the steps of the groups in which something counts.
+CREATE OR REPLACE MACRO __eval_curve(source, y_true, y_score, pos_label, "by", weight, resolution := NULL) AS TABLE
+WITH __eval_tally AS (
+    FROM __eval_score_counts(source, y_true, y_score, pos_label, "by", weight := weight, resolution := resolution)
+)
+SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
+WHERE positives + negatives > 0;
 
 -- sql/inference/compare.sql
 -- Whether two models differ on the same rows.
@@ -2202,96 +2262,6 @@ FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_interval IS
     'A proportion or the AUC with its confidence interval: wilson, normal, exact or delong.';
 
--- sql/metrics/score_aggregates.sql
--- What the aggregates of scores are made of. The ranking ones hold each group's scores in a list, so for
--- millions of rows in one group the table macros are the better choice.
-
-CREATE OR REPLACE MACRO __eval_checked_scores(result, y_true, y_score, pos_label, weight, probabilities_for := NULL) AS
-__eval_checked_group(
-    result, __eval_score_fault(y_true, y_score, pos_label, weight, probabilities_for), y_true, NULL, pos_label IS NULL
-);
-
--- The term of the step that a walk down the scores has open. Its `tp` and `fp` stop short of that step.
-CREATE OR REPLACE MACRO __eval_open_term(metric, walk) AS __eval_step_term(
-    metric, walk['pos'], walk['neg'], walk['tp'] + walk['pos'], walk['fp'] + walk['neg'],
-    positives := walk['positives'], negatives := walk['negatives']
-);
-
--- One more row of that walk. A new score closes the open step.
-CREATE OR REPLACE MACRO __eval_walk_on(metric, walk, next) AS CASE
-    WHEN walk['score'] = next['score']
-        THEN struct_update(walk, pos := walk['pos'] + next['pos'], neg := walk['neg'] + next['neg'])
-    ELSE struct_update(
-        next, tp := walk['tp'] + walk['pos'], fp := walk['fp'] + walk['neg'],
-        total := walk['total'] + coalesce(__eval_open_term(metric, walk), 0),
-        largest := greatest(walk['largest'], __eval_open_term(metric, walk))
-    )
-END;
-
--- A ranking metric of the rows that count. The outer list_transform() calls act as "let". Rows carry the totals,
--- since on DuckDB 1.x list_reduce() misreads anything it captures. A last row with no score closes the last step.
-CREATE OR REPLACE MACRO __eval_walked(metric, actual, score, amount, counts) AS list_transform(
-    list_transform(
-        [{
-            scored: list({score: score, pos: amount * actual::INTEGER, neg: amount * (NOT actual)::INTEGER})
-                FILTER (counts),
-            positives: sum(amount) FILTER (counts AND actual), negatives: sum(amount) FILTER (counts AND NOT actual)
-        }],
-        lambda __eval_g: list_reduce(
-            list_transform(list_append(list_sort(__eval_g['scored'], 'DESC'), NULL), lambda __eval_r: {
-                score: __eval_r['score'], pos: __eval_r['pos'], neg: __eval_r['neg'],
-                positives: coalesce(__eval_g['positives'], 0), negatives: coalesce(__eval_g['negatives'], 0),
-                tp: 0::DOUBLE, fp: 0::DOUBLE, total: 0::DOUBLE, largest: NULL::DOUBLE
-            }),
-            lambda __eval_walk, __eval_next: __eval_walk_on(metric, __eval_walk, __eval_next)
-        )
-    ),
-    lambda __eval_w: __eval_from_terms(metric, __eval_w['total'], __eval_w['largest'], __eval_w['tp'], __eval_w['fp'])
-)[1];
-
-CREATE OR REPLACE MACRO __eval_aggregate_ranking(metric, y_true, y_score, pos_label, weight) AS __eval_checked_scores(
-    __eval_walked(
-        metric, __eval_positive(y_true, pos_label), y_score, __eval_weight(weight),
-        __eval_is_counted(y_true, y_score, weight)
-    ),
-    y_true, y_score, pos_label, weight
-);
-
--- The sum of the positives' places in a sorted list of (score, flag), where they have the flag `wanted`.
-CREATE OR REPLACE MACRO __eval_rank_sum(scored, wanted) AS list_sum(list_transform(
-    list_sort(scored, 'ASC'), lambda __eval_r, __eval_i: CASE WHEN __eval_r['flag'] = wanted THEN __eval_i ELSE 0 END
-));
-
--- The fast path without weights: mid-ranks from sorting ties both ways, with no walk.
-CREATE OR REPLACE MACRO __eval_auc_of_ranks(actual, score, counts) AS __eval_ratio(
-    __eval_rank_sum(list({score: score, flag: actual}) FILTER (counts), true)
-        + __eval_rank_sum(list({score: score, flag: NOT actual}) FILTER (counts), false)
-        - count_if(counts AND actual) * (count_if(counts AND actual) + 1),
-    2 * count_if(counts AND actual) * count_if(counts AND NOT actual)
-);
-
-CREATE OR REPLACE MACRO __eval_aggregate_auc(y_true, y_score, pos_label, weight) AS __eval_checked_scores(
-    coalesce(
-        __eval_auc_of_ranks(
-            __eval_positive(y_true, pos_label), y_score,
-            NOT __eval_given(weight) AND __eval_is_counted(y_true, y_score, NULL)
-        ),
-        __eval_walked(
-            'auc', __eval_positive(y_true, pos_label), y_score, __eval_weight(weight),
-            __eval_given(weight) AND __eval_is_counted(y_true, y_score, weight)
-        )
-    ),
-    y_true, y_score, pos_label, weight
-);
-
-CREATE OR REPLACE MACRO __eval_aggregate_loss(metric, y_true, y_score, pos_label, weight) AS __eval_checked_scores(
-    __eval_total_and_mean(
-        __eval_loss(metric, __eval_positive(y_true, pos_label), __eval_double(y_score)),
-        __eval_is_counted(y_true, y_score, weight), weight
-    ),
-    y_true, y_score, pos_label, weight, probabilities_for := metric
-)['mean'];
-
 -- sql/inference/baseline.sql
 -- Whether a model beats the majority class.
 
@@ -2331,9 +2301,7 @@ __eval_result AS (
         s.__eval_key, 0 AS __eval_order, n, n_dropped, correct / total AS accuracy, majority_class,
         majority / total AS baseline_accuracy, matches / (total * total) AS chance_accuracy,
         tail AS p_value, tail < 1 - __eval_double(level) AS beats_baseline
-    FROM (
-        SELECT __eval_key, sum(n)::BIGINT AS n, sum(n_dropped)::BIGINT AS n_dropped FROM __eval_tally GROUP BY ALL
-    ) s
+    FROM (SELECT __eval_key, sum(n)::BIGINT AS n, sum(n_dropped)::BIGINT AS n_dropped FROM __eval_tally GROUP BY ALL) s
     LEFT JOIN __eval_against_majority('__eval_tally') m ON s.__eval_key IS NOT DISTINCT FROM m.__eval_key
 )
 FROM __eval_finish('__eval_result', "by");
@@ -2720,17 +2688,9 @@ CREATE OR REPLACE MACRO eval_roc(
     source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
-__eval_tally AS (
-    FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, resolution := resolution
-    )
-),
 __eval_result AS (
-    SELECT
-        __eval_key, __eval_order, threshold, tp, fp, fn, tn,
-        __eval_cell_metrics(tp, fp, fn, tn)['recall'] AS tpr,
-        __eval_cell_metrics(tp, fp, fn, tn)['fpr'] AS fpr
-    FROM __eval_curve('__eval_tally')
+    SELECT *, __eval_cell_metrics(tp, fp, fn, tn)['recall'] AS tpr, __eval_cell_metrics(tp, fp, fn, tn)['fpr'] AS fpr
+    FROM __eval_curve('__eval_from', y_true, y_score, pos_label, "by", weight := weight, resolution := resolution)
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_roc IS 'The ROC curve: one row per distinct score, from flagging nothing down.';
@@ -2739,17 +2699,10 @@ CREATE OR REPLACE MACRO eval_pr(
     source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
-__eval_tally AS (
-    FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, resolution := resolution
-    )
-),
 __eval_result AS (
-    SELECT
-        __eval_key, __eval_order, threshold, tp, fp, fn, tn,
-        __eval_cell_metrics(tp, fp, fn, tn)['precision'] AS "precision",
+    SELECT *, __eval_cell_metrics(tp, fp, fn, tn)['precision'] AS "precision",
         __eval_cell_metrics(tp, fp, fn, tn)['recall'] AS recall
-    FROM __eval_curve('__eval_tally')
+    FROM __eval_curve('__eval_from', y_true, y_score, pos_label, "by", weight := weight, resolution := resolution)
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_pr IS 'The precision-recall curve: one row per distinct score, from flagging nothing down.';
@@ -2770,7 +2723,7 @@ __eval_binned AS (
     SELECT
         __eval_key, __eval_quantile_bin(tp + fp - pos - neg, s.positives + negatives, bins) AS bin,
         min(threshold) AS threshold, __eval_total(pos + neg) AS count, __eval_total(pos) AS positives,
-        __eval_metrics_of_sums(max(tp), max(fp), min(fn), min(tn)) AS rate
+        __eval_cell_metrics(max(tp), max(fp), min(fn), min(tn)) AS rate
     FROM __eval_steps('__eval_tally') s WHERE score IS NOT NULL
     GROUP BY 1, 2
 ),
@@ -2827,17 +2780,12 @@ CREATE OR REPLACE MACRO eval_roc_hull(
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_models AS NOT MATERIALIZED (FROM __eval_with_model('__eval_from', model, "by")),
-__eval_tally AS (
-    FROM __eval_score_counts(
-        '__eval_models', y_true, y_score, pos_label, ['__eval_group', '__eval_model'], weight := weight
-    )
-),
 __eval_bends AS (
     SELECT
         __eval_key.__eval_group AS __eval_outer, __eval_key.__eval_model AS __eval_owner,
         __eval_order, threshold, tp, fp, fn, tn,
         __eval_cell_metrics(tp, fp, fn, tn)['recall'] AS tpr, __eval_cell_metrics(tp, fp, fn, tn)['fpr'] AS fpr
-    FROM __eval_curve('__eval_tally')
+    FROM __eval_curve('__eval_models', y_true, y_score, pos_label, ['__eval_group', '__eval_model'], weight := weight)
     WINDOW along AS (PARTITION BY __eval_key ORDER BY __eval_order ASC)
     -- Only an end, or a point reached by rising and left by moving right, can be a corner.
     QUALIFY coalesce((tp > lag(tp) OVER along)::INTEGER + (fp < lead(fp) OVER along)::INTEGER, 2) = 2
@@ -2855,13 +2803,10 @@ __eval_owned AS (
 ),
 -- Out here `model` can no longer be bound, so the column is dropped by its type.
 __eval_result AS (
-    SELECT __eval_key, __eval_order, unnest(struct_extract(
-        {
-            several: {model: o.model, threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr},
-            one: {threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr}
-        },
-        CASE WHEN typeof(o.model) = 'UHUGEINT' THEN 'one' ELSE 'several' END
-    ))
+    SELECT __eval_key, __eval_order, unnest(struct_extract({
+        several: {model: o.model, threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr},
+        one: {threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr}
+    }, if(typeof(o.model) = 'UHUGEINT', 'one', 'several')))
     FROM __eval_owned o
 )
 FROM __eval_finish('__eval_result', "by");
@@ -2951,7 +2896,7 @@ __eval_step_per_limit AS (
     FROM (
         SELECT *, CASE WHEN "at" IS NOT NULL
             THEN lead(bucket, 1, 0) OVER (PARTITION BY __eval_key ORDER BY __eval_order ASC) END AS next_bucket
-        FROM __eval_curve('__eval_tally', __eval_given(fp_cost))
+        FROM __eval_steps('__eval_tally', __eval_given(fp_cost)) WHERE positives + negatives > 0
     )
 ),
 __eval_chosen AS (
@@ -3050,8 +2995,7 @@ CREATE OR REPLACE MACRO eval_error_rate(y_true, y_pred, threshold := NULL, pos_l
 COMMENT ON MACRO eval_error_rate IS 'The share of rows predicted wrongly, for any number of classes.';
 
 CREATE OR REPLACE MACRO eval_balanced_accuracy(
-    y_true, y_pred,
-    threshold := NULL, pos_label := NULL, weight := NULL
+    y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['balanced_accuracy'];
 COMMENT ON MACRO eval_balanced_accuracy IS 'The mean of recall and specificity.';
@@ -3089,8 +3033,7 @@ CREATE OR REPLACE MACRO eval_fdr(y_true, y_pred, threshold := NULL, pos_label :=
 COMMENT ON MACRO eval_fdr IS 'The share of flagged rows that are negative.';
 
 CREATE OR REPLACE MACRO eval_false_omission_rate(
-    y_true, y_pred,
-    threshold := NULL, pos_label := NULL, weight := NULL
+    y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['false_omission_rate'];
 COMMENT ON MACRO eval_false_omission_rate IS 'The share of passed rows that are positive.';
@@ -3132,22 +3075,20 @@ CREATE OR REPLACE MACRO eval_lr_negative(y_true, y_pred, threshold := NULL, pos_
 COMMENT ON MACRO eval_lr_negative IS 'The likelihood ratio of a negative prediction.';
 
 CREATE OR REPLACE MACRO eval_diagnostic_odds_ratio(
-    y_true, y_pred,
-    threshold := NULL, pos_label := NULL, weight := NULL
+    y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['diagnostic_odds_ratio'];
 COMMENT ON MACRO eval_diagnostic_odds_ratio IS 'lr_positive / lr_negative.';
 
 CREATE OR REPLACE MACRO eval_predicted_positive_rate(
-    y_true, y_pred,
-    threshold := NULL, pos_label := NULL, weight := NULL
+    y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['predicted_positive_rate'];
 COMMENT ON MACRO eval_predicted_positive_rate IS 'The share of rows that are flagged.';
 
 CREATE OR REPLACE MACRO eval_total_cost(
-    y_true, y_pred,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, threshold := NULL, pos_label := NULL, weight := NULL
+    y_true, y_pred, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, threshold := NULL,
+    pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_costs(
         y_true, y_pred, threshold, pos_label, weight,
@@ -3156,8 +3097,8 @@ CREATE OR REPLACE MACRO eval_total_cost(
 COMMENT ON MACRO eval_total_cost IS 'What the predictions cost in all.';
 
 CREATE OR REPLACE MACRO eval_mean_cost(
-    y_true, y_pred,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, threshold := NULL, pos_label := NULL, weight := NULL
+    y_true, y_pred, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, threshold := NULL,
+    pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_costs(
         y_true, y_pred, threshold, pos_label, weight,
@@ -3319,7 +3260,7 @@ __eval_sizes AS (
 ),
 __eval_points AS (
     SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn, cost
-    FROM __eval_curve('__eval_tally', __eval_given(fp_cost))
+    FROM __eval_steps('__eval_tally', __eval_given(fp_cost)) WHERE positives + negatives > 0
 ),
 __eval_candidates AS (
     SELECT

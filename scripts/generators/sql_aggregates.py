@@ -1,7 +1,7 @@
 """sql/metrics/aggregates.sql: the public aggregate macro of each metric."""
 
 from generators.facts import AREAS, COSTS, columns, options, proportion_cells, uses_beta
-from generators.sql_text import WIDTH, file, literal, macro
+from generators.sql_text import WIDTH, file, items, literal, macro
 from polars_eval._metrics.registry import METRICS, Metric
 
 _PREDICTIONS = "y_true, y_pred, threshold, pos_label, weight"
@@ -28,10 +28,10 @@ def _body(metric: Metric) -> str:
 
 def _aggregate(metric: Metric) -> str:
     defaults = [f"{option} := {1 if option == 'beta' else 'NULL'}" for option in options(metric)]
-    required, optional = ", ".join(columns(metric)), ", ".join(defaults)
-    signature = f"eval_{metric.name}({required}, {optional})"
+    parameters = [*columns(metric), *defaults]
+    signature = f"eval_{metric.name}({', '.join(parameters)})"
     if len(macro(signature, "")) > WIDTH:
-        signature = f"eval_{metric.name}(\n    {required},\n    {optional}\n)"
+        signature = f"eval_{metric.name}{items(parameters, '()')}"
     sentence = metric.description.replace("`", "") + "."
     if sentence.split()[0] not in METRICS:
         sentence = sentence[0].upper() + sentence[1:]

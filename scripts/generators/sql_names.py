@@ -1,10 +1,11 @@
 """sql/metrics/names.sql: what options need to know about each metric."""
 
 import math
+import textwrap
 from collections.abc import Callable, Iterable, Mapping
 
 from generators.facts import AREAS, proportion_cells
-from generators.sql_text import file, items, literal, macro
+from generators.sql_text import WIDTH, file, items, literal, macro
 from polars_eval._metrics.cells import has_fixed_denominator
 from polars_eval._metrics.registry import METRICS, SYNONYMS, Metric, of_family
 
@@ -34,9 +35,10 @@ def _map(entries: Mapping[str, str]) -> str:
 
 
 def _case(branches: Mapping[str, str], otherwise: str = "") -> str:
-    lines = [f"WHEN {test}\n        THEN {value}" for test, value in branches.items()]
-    lines += [f"ELSE {otherwise}"] if otherwise else []
-    return "CASE" + "".join(f"\n    {line}" for line in lines) + "\nEND"
+    lines = [f"    WHEN {test} THEN {value}" for test, value in branches.items()]
+    lines += [f"    ELSE {otherwise}"] if otherwise else []
+    wrapped = (textwrap.fill(line, WIDTH, subsequent_indent=" " * 8) for line in lines)
+    return "\n".join(["CASE", *wrapped, "END"])
 
 
 def _end_of_range(end: Callable[[Metric], float], usual: float) -> str:
@@ -48,7 +50,7 @@ def _end_of_range(end: Callable[[Metric], float], usual: float) -> str:
 
 def _offer(names: list[str], first: str) -> str:
     ordered = dict.fromkeys([*(name for name in first.split() if name in names), *names])
-    return f"\n    {literal(', '.join(ordered))}"
+    return f"array_to_string({items(map(literal, ordered), '[]')}, ', ')"
 
 
 def _kinds() -> list[str]:

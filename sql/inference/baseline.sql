@@ -36,9 +36,7 @@ __eval_result AS (
         s.__eval_key, 0 AS __eval_order, n, n_dropped, correct / total AS accuracy, majority_class,
         majority / total AS baseline_accuracy, matches / (total * total) AS chance_accuracy,
         tail AS p_value, tail < 1 - __eval_double(level) AS beats_baseline
-    FROM (
-        SELECT __eval_key, sum(n)::BIGINT AS n, sum(n_dropped)::BIGINT AS n_dropped FROM __eval_tally GROUP BY ALL
-    ) s
+    FROM (SELECT __eval_key, sum(n)::BIGINT AS n, sum(n_dropped)::BIGINT AS n_dropped FROM __eval_tally GROUP BY ALL) s
     LEFT JOIN __eval_against_majority('__eval_tally') m ON s.__eval_key IS NOT DISTINCT FROM m.__eval_key
 )
 FROM __eval_finish('__eval_result', "by");

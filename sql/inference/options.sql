@@ -2,9 +2,6 @@
 
 CREATE OR REPLACE MACRO __eval_level_fault(level) AS __eval_range_fault('level', level, 0, 1, '()');
 
-CREATE OR REPLACE MACRO __eval_adjust_fault(adjust) AS
-    CASE WHEN adjust IS NOT NULL THEN __eval_choice_fault('adjust', adjust, ['holm']) END;
-
 -- What is wrong with the options, given the methods that fit the metric.
 CREATE OR REPLACE MACRO __eval_method_fault(metric, method, fitting, metrics) AS CASE
     WHEN fitting IS NULL THEN concat(
@@ -15,3 +12,6 @@ CREATE OR REPLACE MACRO __eval_method_fault(metric, method, fitting, metrics) AS
         array_to_string(fitting, ''' or '''), ''', or ''bootstrap'' in Python'
     )
 END;
+
+CREATE OR REPLACE MACRO __eval_adjust_fault(adjust) AS
+    CASE WHEN adjust IS NOT NULL THEN __eval_choice_fault('adjust', adjust, ['holm']) END;

@@ -43,21 +43,6 @@ CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coa
     )
 END);
 
--- Text matches only text, and numbers match Booleans only as 0 and 1, or by the default coding.
-CREATE OR REPLACE MACRO __eval_match_fault(y_true, y_pred, is_coded, role) AS CASE
-    WHEN __eval_is_text(y_true) <> __eval_is_text(y_pred) AND __eval_given(y_true) AND __eval_given(y_pred)
-    THEN concat(
-        __eval_column('y_true', y_true), ' is ', typeof(y_true), ' and ', __eval_column(role, y_pred), ' is ',
-        typeof(y_pred), ', so they cannot match; cast one of them, or pass threshold := if the prediction is a score'
-    )
-    WHEN (typeof(y_true) = 'BOOLEAN') <> (typeof(y_pred) = 'BOOLEAN') AND NOT is_coded
-        AND (TRY_CAST(y_true AS DOUBLE) NOT BETWEEN 0 AND 1 OR TRY_CAST(y_pred AS DOUBLE) NOT BETWEEN 0 AND 1)
-    THEN concat(
-        __eval_column('y_true', y_true), ' holds ', y_true::VARCHAR, ' and ', __eval_column(role, y_pred),
-        ' holds ', y_pred::VARCHAR, ', which cannot match; cast one of them'
-    )
-END;
-
 CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(weight) THEN coalesce(
     __eval_number_fault('weight', weight),
     CASE WHEN NOT coalesce(TRY_CAST(weight AS DOUBLE) >= 0 AND isfinite(TRY_CAST(weight AS DOUBLE)), false) THEN concat(
@@ -90,9 +75,21 @@ END;
 CREATE OR REPLACE MACRO __eval_prediction_fault(
     y_true, y_pred, threshold, pos_label, weight, is_binary := false, role := 'y_pred'
 ) AS coalesce(
-    CASE WHEN NOT __eval_given(threshold)
-        THEN __eval_match_fault(y_true, y_pred, is_binary AND pos_label IS NULL, role)
-    END,
+    -- Text matches only text, and numbers match Booleans only as 0 and 1, or by the default coding.
+    CASE WHEN NOT __eval_given(threshold) THEN CASE
+        WHEN __eval_is_text(y_true) <> __eval_is_text(y_pred) AND __eval_given(y_true) AND __eval_given(y_pred)
+        THEN concat(
+            __eval_column('y_true', y_true), ' is ', typeof(y_true), ' and ', __eval_column(role, y_pred), ' is ',
+            typeof(y_pred), ', so they cannot match; cast one of them, ',
+            'or pass threshold := if the prediction is a score'
+        )
+        WHEN (typeof(y_true) = 'BOOLEAN') <> (typeof(y_pred) = 'BOOLEAN') AND NOT (is_binary AND pos_label IS NULL)
+            AND (TRY_CAST(y_true AS DOUBLE) NOT BETWEEN 0 AND 1 OR TRY_CAST(y_pred AS DOUBLE) NOT BETWEEN 0 AND 1)
+        THEN concat(
+            __eval_column('y_true', y_true), ' holds ', y_true::VARCHAR, ' and ', __eval_column(role, y_pred),
+            ' holds ', y_pred::VARCHAR, ', which cannot match; cast one of them'
+        )
+    END END,
     __eval_label_fault('y_true', y_true, pos_label, is_binary OR __eval_given(threshold)),
     CASE WHEN __eval_given(threshold) THEN coalesce(
         __eval_number_fault(role, y_pred),

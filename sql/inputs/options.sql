@@ -45,9 +45,7 @@ CREATE OR REPLACE MACRO __eval_range_fault(option, x, low, high, ends) AS
 
 CREATE OR REPLACE MACRO __eval_whole_fault(option, x, low, high := 2147483647) AS
     CASE WHEN NOT coalesce(__eval_is_integer(x) AND TRY_CAST(x AS HUGEINT) BETWEEN low AND high, false)
-    THEN concat(
-        option, ' := ', __eval_show(x), ' is out of range; pass a whole number from ', low, ' to ', high
-    ) END;
+    THEN concat(option, ' := ', __eval_show(x), ' is out of range; pass a whole number from ', low, ' to ', high) END;
 
 CREATE OR REPLACE MACRO __eval_flag_fault(option, x) AS CASE WHEN typeof(x) <> 'BOOLEAN' OR x IS NULL
     THEN concat(option, ' := ', __eval_show(x), ' is not known; use true or false') END;

@@ -10,8 +10,7 @@ CREATE OR REPLACE MACRO eval_error_rate(y_true, y_pred, threshold := NULL, pos_l
 COMMENT ON MACRO eval_error_rate IS 'The share of rows predicted wrongly, for any number of classes.';
 
 CREATE OR REPLACE MACRO eval_balanced_accuracy(
-    y_true, y_pred,
-    threshold := NULL, pos_label := NULL, weight := NULL
+    y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['balanced_accuracy'];
 COMMENT ON MACRO eval_balanced_accuracy IS 'The mean of recall and specificity.';
@@ -49,8 +48,7 @@ CREATE OR REPLACE MACRO eval_fdr(y_true, y_pred, threshold := NULL, pos_label :=
 COMMENT ON MACRO eval_fdr IS 'The share of flagged rows that are negative.';
 
 CREATE OR REPLACE MACRO eval_false_omission_rate(
-    y_true, y_pred,
-    threshold := NULL, pos_label := NULL, weight := NULL
+    y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['false_omission_rate'];
 COMMENT ON MACRO eval_false_omission_rate IS 'The share of passed rows that are positive.';
@@ -92,22 +90,20 @@ CREATE OR REPLACE MACRO eval_lr_negative(y_true, y_pred, threshold := NULL, pos_
 COMMENT ON MACRO eval_lr_negative IS 'The likelihood ratio of a negative prediction.';
 
 CREATE OR REPLACE MACRO eval_diagnostic_odds_ratio(
-    y_true, y_pred,
-    threshold := NULL, pos_label := NULL, weight := NULL
+    y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['diagnostic_odds_ratio'];
 COMMENT ON MACRO eval_diagnostic_odds_ratio IS 'lr_positive / lr_negative.';
 
 CREATE OR REPLACE MACRO eval_predicted_positive_rate(
-    y_true, y_pred,
-    threshold := NULL, pos_label := NULL, weight := NULL
+    y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['predicted_positive_rate'];
 COMMENT ON MACRO eval_predicted_positive_rate IS 'The share of rows that are flagged.';
 
 CREATE OR REPLACE MACRO eval_total_cost(
-    y_true, y_pred,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, threshold := NULL, pos_label := NULL, weight := NULL
+    y_true, y_pred, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, threshold := NULL,
+    pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_costs(
         y_true, y_pred, threshold, pos_label, weight,
@@ -116,8 +112,8 @@ CREATE OR REPLACE MACRO eval_total_cost(
 COMMENT ON MACRO eval_total_cost IS 'What the predictions cost in all.';
 
 CREATE OR REPLACE MACRO eval_mean_cost(
-    y_true, y_pred,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, threshold := NULL, pos_label := NULL, weight := NULL
+    y_true, y_pred, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, threshold := NULL,
+    pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_costs(
         y_true, y_pred, threshold, pos_label, weight,

@@ -4,13 +4,6 @@
 CREATE OR REPLACE MACRO __eval_cell_metrics(tp, fp, fn, tn, beta := 1) AS
     __eval_cell_formulas(tp::DOUBLE, fp::DOUBLE, fn::DOUBLE, tn::DOUBLE, TRY_CAST(beta AS DOUBLE));
 
--- The same from aggregates. list_transform() acts as a "let", so each is pasted in once.
-CREATE OR REPLACE MACRO __eval_metrics_of_sums(tp, fp, fn, tn, beta := 1) AS list_transform(
-    [{tp: tp::DOUBLE, fp: fp::DOUBLE, fn: fn::DOUBLE, tn: tn::DOUBLE, beta: TRY_CAST(beta AS DOUBLE)}],
-    lambda __eval_c:
-        __eval_cell_formulas(__eval_c['tp'], __eval_c['fp'], __eval_c['fn'], __eval_c['tn'], __eval_c['beta'])
-)[1];
-
 -- The named table of `tp, fp, fn, tn`, followed by every metric as a column.
 CREATE OR REPLACE MACRO __eval_with_metrics(cells, beta) AS TABLE
 SELECT * EXCLUDE (__eval_struct), unnest(__eval_struct)

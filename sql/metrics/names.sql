@@ -14,23 +14,20 @@ CREATE OR REPLACE MACRO __eval_canonical(name) AS coalesce(MAP {
 
 -- 1 if higher is better, -1 if lower is, NULL if neither. Takes a canonical name.
 CREATE OR REPLACE MACRO __eval_direction(name) AS CASE
-    WHEN name IN ('error_rate', 'fpr', 'fnr', 'fdr', 'false_omission_rate', 'lr_negative', 'total_cost', 'mean_cost', 'log_loss', 'brier')
-        THEN -1
-    WHEN NOT name IN ('prevalence', 'predicted_positive_rate')
-        THEN 1
+    WHEN name IN ('error_rate', 'fpr', 'fnr', 'fdr', 'false_omission_rate', 'lr_negative', 'total_cost', 'mean_cost',
+        'log_loss', 'brier') THEN -1
+    WHEN NOT name IN ('prevalence', 'predicted_positive_rate') THEN 1
 END;
 
 CREATE OR REPLACE MACRO __eval_lowest(name) AS CASE
-    WHEN name IN ('mcc', 'kappa', 'informedness', 'markedness', 'gini')
-        THEN -1
-    WHEN name IN ('total_cost', 'mean_cost')
-        THEN '-inf'::DOUBLE
+    WHEN name IN ('mcc', 'kappa', 'informedness', 'markedness', 'gini') THEN -1
+    WHEN name IN ('total_cost', 'mean_cost') THEN '-inf'::DOUBLE
     ELSE 0
 END;
 
 CREATE OR REPLACE MACRO __eval_highest(name) AS CASE
-    WHEN name IN ('lr_positive', 'lr_negative', 'diagnostic_odds_ratio', 'total_cost', 'mean_cost', 'log_loss')
-        THEN 'inf'::DOUBLE
+    WHEN name IN ('lr_positive', 'lr_negative', 'diagnostic_odds_ratio', 'total_cost', 'mean_cost', 'log_loss') THEN
+        'inf'::DOUBLE
     ELSE 1
 END;
 
@@ -58,18 +55,19 @@ CREATE OR REPLACE MACRO __eval_proportions() AS MAP {
 };
 
 CREATE OR REPLACE MACRO __eval_compare_method(name) AS CASE
-    WHEN name IN ('auc', 'gini')
-        THEN 'delong'
-    WHEN name IN ('total_cost', 'mean_cost', 'log_loss', 'brier')
-        THEN 'paired'
-    WHEN __eval_canonical(name) IN ('accuracy', 'error_rate', 'recall', 'specificity', 'fpr', 'fnr')
-        THEN 'mcnemar'
+    WHEN name IN ('auc', 'gini') THEN 'delong'
+    WHEN name IN ('total_cost', 'mean_cost', 'log_loss', 'brier') THEN 'paired'
+    WHEN __eval_canonical(name) IN ('accuracy', 'error_rate', 'recall', 'specificity', 'fpr', 'fnr') THEN 'mcnemar'
 END;
 
 -- The metrics that an error of eval_interval offers.
-CREATE OR REPLACE MACRO __eval_interval_metrics() AS
-    'auc, gini, accuracy, error_rate, recall, specificity, fpr, fnr, precision, npv, fdr, false_omission_rate, jaccard, prevalence, predicted_positive_rate';
+CREATE OR REPLACE MACRO __eval_interval_metrics() AS array_to_string([
+    'auc', 'gini', 'accuracy', 'error_rate', 'recall', 'specificity', 'fpr', 'fnr', 'precision', 'npv', 'fdr',
+    'false_omission_rate', 'jaccard', 'prevalence', 'predicted_positive_rate'
+], ', ');
 
 -- The metrics that an error of eval_compare offers.
-CREATE OR REPLACE MACRO __eval_compare_metrics() AS
-    'error_rate, accuracy, recall, specificity, fpr, fnr, auc, gini, mean_cost, total_cost, log_loss, brier';
+CREATE OR REPLACE MACRO __eval_compare_metrics() AS array_to_string([
+    'error_rate', 'accuracy', 'recall', 'specificity', 'fpr', 'fnr', 'auc', 'gini', 'mean_cost', 'total_cost',
+    'log_loss', 'brier'
+], ', ');

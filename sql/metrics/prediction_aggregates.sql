@@ -21,10 +21,16 @@ CREATE OR REPLACE MACRO __eval_checked_predictions(
 CREATE OR REPLACE MACRO __eval_cell_sum(actual, predicted, weight) AS
     coalesce(sum(__eval_weight(weight)) FILTER (actual AND predicted), 0);
 
-CREATE OR REPLACE MACRO __eval_metrics_of_flags(actual, predicted, weight, beta) AS __eval_metrics_of_sums(
-    __eval_cell_sum(actual, predicted, weight), __eval_cell_sum(NOT actual, predicted, weight),
-    __eval_cell_sum(actual, NOT predicted, weight), __eval_cell_sum(NOT actual, NOT predicted, weight), beta
-);
+-- list_transform() acts as a "let", so that each sum is pasted in once.
+CREATE OR REPLACE MACRO __eval_metrics_of_flags(actual, predicted, weight, beta) AS list_transform(
+    [{
+        tp: __eval_cell_sum(actual, predicted, weight), fp: __eval_cell_sum(NOT actual, predicted, weight),
+        fn: __eval_cell_sum(actual, NOT predicted, weight), tn: __eval_cell_sum(NOT actual, NOT predicted, weight),
+        beta: TRY_CAST(beta AS DOUBLE)
+    }],
+    lambda __eval_c:
+        __eval_cell_formulas(__eval_c['tp'], __eval_c['fp'], __eval_c['fn'], __eval_c['tn'], __eval_c['beta'])
+)[1];
 
 -- Every metric of the cells, as a struct.
 CREATE OR REPLACE MACRO __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight, beta := 1) AS

@@ -1,14 +1,6 @@
 -- Hold-out splits. docs/hash.md gives the rules that this file follows.
 -- A part is 1 for training, 2 for validation and 3 for test.
 
-CREATE OR REPLACE MACRO __eval_holdout_fault(test, validation, replace) AS coalesce(
-    __eval_range_fault('test', test, 0, 1, '()'),
-    __eval_flag_fault('replace', replace),
-    CASE WHEN __eval_double(test) + __eval_double(validation) >= 1 THEN concat(
-        'test := ', test, ' and validation := ', validation, ' leave no training rows; make their sum less than 1'
-    ) END
-);
-
 -- One row, with the `sizes` of the three parts in rows, and the `parts` that are asked for.
 CREATE OR REPLACE MACRO __eval_holdout_sizes(split_rows, test, validation) AS TABLE
 SELECT sizes, parts, list_select(sizes, parts)::DOUBLE[] AS targets,
@@ -27,17 +19,6 @@ WHERE __eval_ok(coalesce(
     __eval_too_few_fault(n_units, len(parts), units, 'parts; pass finer groups')
 ));
 
-CREATE OR REPLACE MACRO __eval_group_parts(split_rows, copies, goals) AS TABLE
-WITH __eval_cells AS MATERIALIZED (
-    FROM __eval_group_cells(split_rows)
-), __eval_shuffled AS MATERIALIZED (
-    FROM __eval_shuffled_groups('__eval_cells', copies), query_table(goals)
-)
-SELECT repeat, unit, stratum_place, slot, starts, words, parts[shared.part] AS part
-FROM __eval_shuffled
-JOIN __eval_balance('__eval_shuffled', '__eval_cells', goals, steadiness := 4096, width := width) AS shared
-    USING (repeat, unit);
-
 -- Each training unit draws one training unit of its own stratum.
 CREATE OR REPLACE MACRO __eval_draw(parted) AS TABLE
 WITH __eval_pool AS MATERIALIZED (
@@ -52,13 +33,12 @@ FROM __eval_pool LEFT JOIN (
 ) USING (repeat, stratum_place, part, seat);
 
 CREATE OR REPLACE MACRO __eval_even_parts(split_rows, test, validation, repeats, replace, key, seed) AS TABLE
-WITH __eval_kept AS MATERIALIZED (
-    FROM query_table(split_rows)
-), __eval_repeats AS MATERIALIZED (
-    FROM __eval_copies('__eval_kept', key, repeats, seed)
-), __eval_goals AS MATERIALIZED (
-    FROM __eval_holdout_sizes('__eval_kept', test, validation)
-), __eval_parted AS (
+WITH __eval_kept AS MATERIALIZED (FROM query_table(split_rows)),
+__eval_repeats AS MATERIALIZED (FROM __eval_copies('__eval_kept', key, repeats, seed)),
+__eval_goals AS MATERIALIZED (FROM __eval_holdout_sizes('__eval_kept', test, validation)),
+__eval_cells AS MATERIALIZED (FROM __eval_group_cells('__eval_kept')),
+__eval_shuffled AS MATERIALIZED (FROM __eval_shuffled_groups('__eval_cells', '__eval_repeats'), __eval_goals),
+__eval_parted AS (
     SELECT repeat, unit, stratum_place, slot, starts, words, CASE
         WHEN __eval_is_taken(slot, sizes[3], n_rows) THEN 3
         WHEN __eval_is_taken(slot - __eval_taken(slot, sizes[3], n_rows), sizes[2], n_rows - sizes[3]) THEN 2
@@ -66,12 +46,12 @@ WITH __eval_kept AS MATERIALIZED (
     END AS part
     FROM __eval_shuffled_rows('__eval_kept', '__eval_repeats'), __eval_goals
     UNION ALL
-    FROM __eval_group_parts('__eval_kept', '__eval_repeats', '__eval_goals')
-), __eval_undrawn AS (
-    SELECT repeat, unit, part, 0::BIGINT AS draws FROM __eval_parted
-), __eval_drawn AS (
-    FROM __eval_draw('__eval_parted')
-)
+    SELECT repeat, unit, stratum_place, slot, starts, words, parts[shared.part] FROM __eval_shuffled
+    JOIN __eval_balance('__eval_shuffled', '__eval_cells', '__eval_goals', steadiness := 4096, width := width) AS shared
+        USING (repeat, unit)
+),
+__eval_undrawn AS (SELECT repeat, unit, part, 0::BIGINT AS draws FROM __eval_parted),
+__eval_drawn AS (FROM __eval_draw('__eval_parted'))
 SELECT __eval_row, repeat, part, draws
 FROM __eval_rows_of_units('__eval_kept', if(replace, '__eval_drawn', '__eval_undrawn'));
 
@@ -89,13 +69,20 @@ WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
         __eval_source('__eval_from', coalesce(
-            __eval_split_fault(repeats, validation, stable, key, seed), __eval_holdout_fault(test, validation, replace)
+            __eval_split_fault(repeats, validation, stable, key, seed),
+            __eval_range_fault('test', test, 0, 1, '()'), __eval_flag_fault('replace', replace),
+            CASE WHEN __eval_double(test) + __eval_double(validation) >= 1 THEN concat(
+                'test := ', test, ' and validation := ', validation,
+                ' leave no training rows; make their sum less than 1'
+            ) END
         )),
         stratify, groups, key, stable
     )
-), __eval_even AS (
+),
+__eval_even AS (
     FROM __eval_even_parts('__eval_input', test, validation, repeats, replace := replace, key := key, seed := seed)
-), __eval_stable AS (
+),
+__eval_stable AS (
     SELECT __eval_row, repeat,
         1 + (hash < __eval_portion(test))::INTEGER
             + (hash < __eval_portion(test) + __eval_portion(validation))::INTEGER AS part,
@@ -104,7 +91,8 @@ __eval_input AS NOT MATERIALIZED (
         SELECT *, __eval_hash(starts, 0, words) AS hash, __eval_hash(starts, 2, words) AS draw_hash
         FROM __eval_stable_rows('__eval_input', key, repeats, seed)
     )
-), __eval_assigned AS (
+),
+__eval_assigned AS (
     SELECT __eval_row, repeat AS __eval_new_repeat, ['train', 'validation', 'test'][part] AS __eval_new_split,
         draws AS __eval_new_draws
     FROM query_table(if(stable, '__eval_stable', '__eval_even'))

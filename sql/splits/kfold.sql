@@ -1,58 +1,37 @@
 -- k-fold splits. docs/hash.md gives the rules that this file follows.
 
-CREATE OR REPLACE MACRO __eval_kfold_fault(k, stable) AS CASE
-    WHEN typeof(k) <> 'VARCHAR' THEN __eval_whole_fault('k', k, 2)
-    WHEN k::VARCHAR <> 'loo'
-        THEN concat('k := ', __eval_show(k), ' is not known; pass a whole number from 2, or ''loo''')
-    WHEN stable THEN 'k := ''loo'' depends on the number of rows; leave out stable := true'
-END;
-
-CREATE OR REPLACE MACRO __eval_group_folds(split_rows, copies, k) AS TABLE
-WITH __eval_cells AS MATERIALIZED (
-    FROM __eval_group_cells(split_rows)
-), __eval_shuffled AS MATERIALIZED (
-    FROM __eval_shuffled_groups('__eval_cells', copies)
-), __eval_to_balance AS (
-    FROM __eval_shuffled WHERE n_units > k  -- Otherwise each group is a fold.
-), __eval_goals AS (
-    SELECT list(1::DOUBLE) AS targets FROM __eval_shuffled WHERE repeat = 0 AND slot < k
-)
-SELECT repeat, unit, slot, n_units, coalesce(part - 1, slot) AS fold
-FROM __eval_shuffled
-LEFT JOIN __eval_balance('__eval_to_balance', '__eval_cells', '__eval_goals', steadiness := 262144, width := 4 * k)
-    USING (repeat, unit);
-
-CREATE OR REPLACE MACRO __eval_mark_validation(folds, validation) AS TABLE
-SELECT repeat, unit, fold, is_validation
-FROM (
-    SELECT *, __eval_is_taken(
-        row_number() OVER (PARTITION BY repeat ORDER BY fold, slot) - 1,
-        __eval_portion(validation, total := n_units), n_units
-    ) AS is_validation
-    FROM query_table(folds)
-)
-WINDOW copy AS (PARTITION BY repeat)
-QUALIFY __eval_ok('validation := ' || validation || ' leaves the ' || CASE
-    WHEN count(DISTINCT fold) FILTER (is_validation) OVER copy < 2 THEN 'validation'
-    WHEN count(DISTINCT fold) FILTER (NOT is_validation) OVER copy < 2 THEN 'training'
-END || ' part of a fold empty; change the fraction or add rows');
-
 -- Folds of even size. `k` is NULL for leave-one-out.
 CREATE OR REPLACE MACRO __eval_even_folds(split_rows, k, repeats, validation, key, seed) AS TABLE
-WITH __eval_kept AS MATERIALIZED (
-    FROM query_table(split_rows)
-), __eval_repeats AS MATERIALIZED (
-    FROM __eval_copies('__eval_kept', key, repeats, seed)
-), __eval_folds AS (
+WITH __eval_kept AS MATERIALIZED (FROM query_table(split_rows)),
+__eval_repeats AS MATERIALIZED (FROM __eval_copies('__eval_kept', key, repeats, seed)),
+__eval_cells AS MATERIALIZED (FROM __eval_group_cells('__eval_kept')),
+__eval_shuffled AS MATERIALIZED (FROM __eval_shuffled_groups('__eval_cells', '__eval_repeats')),
+__eval_to_balance AS (FROM __eval_shuffled WHERE n_units > k),  -- Otherwise each group is a fold.
+__eval_goals AS (SELECT list(1::DOUBLE) AS targets FROM __eval_shuffled WHERE repeat = 0 AND slot < k),
+__eval_folds AS (
     SELECT repeat, unit, slot, n_units, slot % coalesce(k, n_units) AS fold
     FROM __eval_shuffled_rows('__eval_kept', '__eval_repeats')
     UNION ALL
-    FROM __eval_group_folds('__eval_kept', '__eval_repeats', k)
-), __eval_marked AS (
-    FROM __eval_mark_validation('__eval_folds', validation)
-), __eval_unmarked AS (
-    SELECT repeat, unit, fold, false AS is_validation FROM __eval_folds
-)
+    SELECT repeat, unit, slot, n_units, coalesce(part - 1, slot) FROM __eval_shuffled
+    LEFT JOIN __eval_balance('__eval_to_balance', '__eval_cells', '__eval_goals', steadiness := 262144, width := 4 * k)
+        USING (repeat, unit)
+),
+__eval_marked AS (
+    SELECT repeat, unit, fold, is_validation
+    FROM (
+        SELECT *, __eval_is_taken(
+            row_number() OVER (PARTITION BY repeat ORDER BY fold, slot) - 1,
+            __eval_portion(validation, total := n_units), n_units
+        ) AS is_validation
+        FROM __eval_folds
+    )
+    WINDOW copy AS (PARTITION BY repeat)
+    QUALIFY __eval_ok('validation := ' || validation || ' leaves the ' || CASE
+        WHEN count(DISTINCT fold) FILTER (is_validation) OVER copy < 2 THEN 'validation'
+        WHEN count(DISTINCT fold) FILTER (NOT is_validation) OVER copy < 2 THEN 'training'
+    END || ' part of a fold empty; change the fraction or add rows')
+),
+__eval_unmarked AS (SELECT repeat, unit, fold, false AS is_validation FROM __eval_folds)
 -- The first branch has no rows. It is there to raise, even for an empty table.
 SELECT NULL AS __eval_row, NULL::BIGINT AS repeat, NULL::BIGINT AS fold, NULL::BOOLEAN AS is_validation
 FROM __eval_count_units('__eval_kept')
@@ -69,17 +48,25 @@ WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
         __eval_source('__eval_from', coalesce(
-            __eval_split_fault(repeats, validation, stable, key, seed), __eval_kfold_fault(k, stable)
+            __eval_split_fault(repeats, validation, stable, key, seed), CASE
+                WHEN typeof(k) <> 'VARCHAR' THEN __eval_whole_fault('k', k, 2)
+                WHEN k::VARCHAR <> 'loo'
+                    THEN concat('k := ', __eval_show(k), ' is not known; pass a whole number from 2, or ''loo''')
+                WHEN stable THEN 'k := ''loo'' depends on the number of rows; leave out stable := true'
+            END
         )),
         stratify, groups, key, stable
     )
-), __eval_even AS (
+),
+__eval_even AS (
     FROM __eval_even_folds('__eval_input', TRY_CAST(k AS BIGINT), repeats, validation, key := key, seed := seed)
-), __eval_stable AS (
+),
+__eval_stable AS (
     SELECT __eval_row, repeat, (__eval_hash(starts, 0, words) * TRY_CAST(k AS BIGINT)) >> 32 AS fold,
         __eval_hash(starts, 1, words) < __eval_portion(validation) AS is_validation
     FROM __eval_stable_rows('__eval_input', key, repeats, seed)
-), __eval_assigned AS (
+),
+__eval_assigned AS (
     SELECT __eval_row, repeat AS __eval_new_repeat, fold AS __eval_new_fold, is_validation AS __eval_new_is_validation
     FROM query_table(if(stable, '__eval_stable', '__eval_even'))
 )

@@ -3,10 +3,8 @@
 -- among CTEs with query_table(if(...)), so that only one is planned. A caller's expression cannot
 -- be bound there, so whether `stratify` and `groups` were given travels in the rows.
 
-CREATE OR REPLACE MACRO __eval_has_key(key) AS len(__eval_names(key)) > 0;
-
 CREATE OR REPLACE MACRO __eval_key_names(key) AS
-    CASE WHEN __eval_has_key(key) THEN __eval_names(key) ELSE ['__eval_position'] END;
+    if(len(__eval_names(key)) > 0, __eval_names(key), ['__eval_position']);
 
 CREATE OR REPLACE MACRO __eval_split_fault(repeats, validation, stable, key, seed) AS coalesce(
     CASE WHEN typeof(key) NOT IN ('VARCHAR', 'VARCHAR[]') AND key::VARCHAR <> '[]'
@@ -59,7 +57,7 @@ FROM (
             CASE
                 WHEN stable AND __eval_given(stratify)
                 THEN 'a stable split cannot stratify; leave out stratify or stable := true'
-                WHEN stable AND NOT (__eval_given(groups) OR __eval_has_key(key))
+                WHEN stable AND NOT (__eval_given(groups) OR len(__eval_names(key)) > 0)
                 THEN 'a stable split assigns by id; pass key or groups'
                 WHEN CASE WHEN regexp_matches(typeof(stratify), '\b(FLOAT|DOUBLE)\b')
                     THEN regexp_matches(stratify::VARCHAR, '(^|[( ])-?nan($|[,)}])') END
@@ -97,7 +95,7 @@ SELECT min(concat(
 )) AS fault
 FROM (
     SELECT __eval_key FROM (FROM query_table(split_rows) LIMIT most)
-    WHERE __eval_has_key(key) GROUP BY __eval_key HAVING count(*) > 1
+    WHERE len(__eval_names(key)) > 0 GROUP BY __eval_key HAVING count(*) > 1
 );
 
 -- A row for each repeat. Nothing is stacked without it, so the checks of the whole table are here.
@@ -115,7 +113,8 @@ WITH __eval_once AS (
     FROM __eval_duplicate_fault(split_rows, key, 100000) WHERE NOT __eval_ok(fault)
     UNION ALL
     SELECT __eval_row, 0, __eval_starts(seed, 0), __eval_words(__eval_id) FROM query_table(split_rows)
-), __eval_stacked AS (
+),
+__eval_stacked AS (
     SELECT __eval_row, repeat, starts, __eval_words(__eval_id) AS words
     FROM query_table(split_rows), __eval_copies(split_rows, key, repeats, seed, most := 100000)
     ORDER BY repeat, __eval_position

@@ -23,9 +23,8 @@ CREATE OR REPLACE MACRO __eval_shuffled_rows(split_rows, copies) AS TABLE
 WITH __eval_row_units AS (
     SELECT __eval_position AS unit, __eval_id AS id, __eval_stratum AS stratum, __eval_stratified AS stratified
     FROM query_table(split_rows) WHERE NOT __eval_grouped
-), __eval_row_shuffle AS MATERIALIZED (
-    FROM __eval_shuffle('__eval_row_units', copies)
-)
+),
+__eval_row_shuffle AS MATERIALIZED (FROM __eval_shuffle('__eval_row_units', copies))
 SELECT *, n_rows AS n_units FROM __eval_by_stratum('__eval_row_shuffle');
 
 -- The rows of each stratum in each group, and their share of the stratum in units of 2^-30.
@@ -46,11 +45,9 @@ QUALIFY __eval_ok(CASE WHEN n_strata > 1000 THEN concat(
 -- A group's stratum is the one of which it holds the largest share. Labels sort differently by
 -- type and engine, so a stratum is known by its groups' hashes.
 CREATE OR REPLACE MACRO __eval_shuffled_groups(cells, copies) AS TABLE
-WITH __eval_group_units AS (
-    SELECT DISTINCT unit, id, true AS stratified FROM query_table(cells)
-), __eval_group_shuffle AS MATERIALIZED (
-    FROM __eval_shuffle('__eval_group_units', copies)
-), __eval_group_kinds AS (
+WITH __eval_group_units AS (SELECT DISTINCT unit, id, true AS stratified FROM query_table(cells)),
+__eval_group_shuffle AS MATERIALIZED (FROM __eval_shuffle('__eval_group_units', copies)),
+__eval_group_kinds AS (
     FROM __eval_group_shuffle JOIN (
         SELECT repeat, unit, max([share, signature])[2] AS stratum, sum(share)::BIGINT AS weight
         FROM (

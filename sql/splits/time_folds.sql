@@ -30,11 +30,13 @@ CREATE OR REPLACE MACRO eval_time_folds(source, "time", k := 5, gap := NULL) AS 
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_kept AS MATERIALIZED (
     FROM __eval_time_rows(__eval_source('__eval_from', __eval_whole_fault('k', k, 2, high := 10000)), "time", gap)
-), __eval_times AS MATERIALIZED (
+),
+__eval_times AS MATERIALIZED (
     SELECT __eval_time AS moment, row_number() OVER (ORDER BY __eval_time) - 1 AS place,
         (sum(count(*)) OVER (ORDER BY __eval_time) - count(*))::BIGINT AS earlier
     FROM __eval_kept GROUP BY __eval_time
-), __eval_wanted AS (
+),
+__eval_wanted AS (
     SELECT range AS fold, n_times, first_time, n - (k - range) * (n // (k + 1)) AS earlier
     FROM range(k), (
         SELECT count(*) AS n, count(DISTINCT __eval_time) AS n_times, min(__eval_time) AS first_time FROM __eval_kept
@@ -43,7 +45,8 @@ __eval_kept AS MATERIALIZED (
             ' folds; lower k or add rows'
         ) END))
     )
-), __eval_fold_starts AS MATERIALIZED (
+),
+__eval_fold_starts AS MATERIALIZED (
     SELECT fold, moment AS start, lead(moment) OVER (ORDER BY fold) AS stop, try(moment - gap) AS cut
     FROM (
         -- Long runs of equal times would leave folds empty, so each gets a time of its own.
@@ -58,7 +61,8 @@ __eval_kept AS MATERIALIZED (
         WHEN NOT coalesce(first_time < try(moment - gap), false)
         THEN concat('gap := ', gap, ' leaves the training part of fold 0 empty; shorten it')
     END)
-), __eval_assigned AS (
+),
+__eval_assigned AS (
     SELECT __eval_row, fold AS __eval_new_fold, CASE
         WHEN __eval_time >= start THEN if(stop IS NULL OR __eval_time < stop, 'test', NULL)
         WHEN gap IS NULL OR __eval_time < cut THEN 'train'

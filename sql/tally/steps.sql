@@ -67,6 +67,10 @@ FROM (
         below AS (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
 );
 
--- The steps of the groups in which something counts: the points of every curve.
-CREATE OR REPLACE MACRO __eval_curve(score_counts, priced := false) AS TABLE
-FROM __eval_steps(score_counts, priced) WHERE positives + negatives > 0;
+-- The points of a curve: the steps of the groups in which something counts.
+CREATE OR REPLACE MACRO __eval_curve(source, y_true, y_score, pos_label, "by", weight, resolution := NULL) AS TABLE
+WITH __eval_tally AS (
+    FROM __eval_score_counts(source, y_true, y_score, pos_label, "by", weight := weight, resolution := resolution)
+)
+SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
+WHERE positives + negatives > 0;

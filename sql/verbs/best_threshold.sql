@@ -48,7 +48,7 @@ __eval_sizes AS (
 ),
 __eval_points AS (
     SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn, cost
-    FROM __eval_curve('__eval_tally', __eval_given(fp_cost))
+    FROM __eval_steps('__eval_tally', __eval_given(fp_cost)) WHERE positives + negatives > 0
 ),
 __eval_candidates AS (
     SELECT

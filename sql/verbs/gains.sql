@@ -13,7 +13,7 @@ __eval_binned AS (
     SELECT
         __eval_key, __eval_quantile_bin(tp + fp - pos - neg, s.positives + negatives, bins) AS bin,
         min(threshold) AS threshold, __eval_total(pos + neg) AS count, __eval_total(pos) AS positives,
-        __eval_metrics_of_sums(max(tp), max(fp), min(fn), min(tn)) AS rate
+        __eval_cell_metrics(max(tp), max(fp), min(fn), min(tn)) AS rate
     FROM __eval_steps('__eval_tally') s WHERE score IS NOT NULL
     GROUP BY 1, 2
 ),

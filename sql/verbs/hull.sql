@@ -41,17 +41,12 @@ CREATE OR REPLACE MACRO eval_roc_hull(
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_models AS NOT MATERIALIZED (FROM __eval_with_model('__eval_from', model, "by")),
-__eval_tally AS (
-    FROM __eval_score_counts(
-        '__eval_models', y_true, y_score, pos_label, ['__eval_group', '__eval_model'], weight := weight
-    )
-),
 __eval_bends AS (
     SELECT
         __eval_key.__eval_group AS __eval_outer, __eval_key.__eval_model AS __eval_owner,
         __eval_order, threshold, tp, fp, fn, tn,
         __eval_cell_metrics(tp, fp, fn, tn)['recall'] AS tpr, __eval_cell_metrics(tp, fp, fn, tn)['fpr'] AS fpr
-    FROM __eval_curve('__eval_tally')
+    FROM __eval_curve('__eval_models', y_true, y_score, pos_label, ['__eval_group', '__eval_model'], weight := weight)
     WINDOW along AS (PARTITION BY __eval_key ORDER BY __eval_order ASC)
     -- Only an end, or a point reached by rising and left by moving right, can be a corner.
     QUALIFY coalesce((tp > lag(tp) OVER along)::INTEGER + (fp < lead(fp) OVER along)::INTEGER, 2) = 2
@@ -69,13 +64,10 @@ __eval_owned AS (
 ),
 -- Out here `model` can no longer be bound, so the column is dropped by its type.
 __eval_result AS (
-    SELECT __eval_key, __eval_order, unnest(struct_extract(
-        {
-            several: {model: o.model, threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr},
-            one: {threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr}
-        },
-        CASE WHEN typeof(o.model) = 'UHUGEINT' THEN 'one' ELSE 'several' END
-    ))
+    SELECT __eval_key, __eval_order, unnest(struct_extract({
+        several: {model: o.model, threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr},
+        one: {threshold: threshold, tp: tp, fp: fp, fn: fn, tn: tn, tpr: tpr, fpr: fpr}
+    }, if(typeof(o.model) = 'UHUGEINT', 'one', 'several')))
     FROM __eval_owned o
 )
 FROM __eval_finish('__eval_result', "by");

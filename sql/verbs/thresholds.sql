@@ -38,7 +38,7 @@ __eval_step_per_limit AS (
     FROM (
         SELECT *, CASE WHEN "at" IS NOT NULL
             THEN lead(bucket, 1, 0) OVER (PARTITION BY __eval_key ORDER BY __eval_order ASC) END AS next_bucket
-        FROM __eval_curve('__eval_tally', __eval_given(fp_cost))
+        FROM __eval_steps('__eval_tally', __eval_given(fp_cost)) WHERE positives + negatives > 0
     )
 ),
 __eval_chosen AS (
