@@ -4,31 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from polars_eval import _namespace, expr, sql
-from polars_eval._core.errors import EvalError
-from polars_eval._predictions.confusion import confusion
-from polars_eval._predictions.cost import cost
-from polars_eval._predictions.metrics import class_metrics, metrics
+from polars_eval._api.baselines import baseline, fit_check
+from polars_eval._api.curves import calibration, gains, pr, roc, roc_hull
+from polars_eval._api.intervals import compare, interval
+from polars_eval._api.predictions import class_metrics, confusion, cost, metrics
+from polars_eval._api.results import compare_folds, compare_rates, gate
+from polars_eval._api.scores import auc, multiclass_auc, score_metrics
+from polars_eval._api.thresholds import best_threshold, thresholds
+from polars_eval._errors import EvalError
+from polars_eval._inference.planning import error_distribution, sample_size
 from polars_eval._report import report
-from polars_eval._scores.auc import auc
-from polars_eval._scores.best_threshold import best_threshold
-from polars_eval._scores.bins import calibration, gains
-from polars_eval._scores.curves import pr, roc
-from polars_eval._scores.hull import roc_hull
-from polars_eval._scores.multiclass import multiclass_auc
-from polars_eval._scores.summary import score_metrics
-from polars_eval._scores.thresholds import thresholds
 from polars_eval._splits import CrossValidation, cross_validate, cv, holdout, kfold, time_folds
-from polars_eval._uncertainty import (
-    baseline,
-    compare,
-    compare_folds,
-    compare_rates,
-    error_distribution,
-    fit_check,
-    gate,
-    interval,
-    sample_size,
-)
 
 if TYPE_CHECKING:
     from polars_eval import plot as plot

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from polars_eval._core.errors import EvalError
+from polars_eval._errors import EvalError
 
 if TYPE_CHECKING:
     import duckdb

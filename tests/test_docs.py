@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import polars_eval as pe
-from polars_eval._formulas.catalogue import METRICS, SYNONYMS
+from polars_eval._metrics.registry import METRICS
+from polars_eval._metrics.registry import SYNONYMS
 
 ROOT = Path(__file__).parent.parent
 PAGES = ["README.md", "docs/sql.md", "docs/thresholds.md"]

@@ -8,7 +8,6 @@ import pytest
 from engines import assert_same
 
 import polars_eval as pe
-from polars_eval._core import query
 
 # More rows than a small frame has, so that the paths for large ones are taken.
 ROWS = 12_000

@@ -15,7 +15,7 @@ from metric_table import COSTS, HARD, LOSSES, ORACLES, RANKING, call_of, expecte
 from test_parity import TABLE
 
 import polars_eval as pe
-from polars_eval._formulas.catalogue import METRICS
+from polars_eval._metrics.registry import METRICS
 
 BASE = TABLE.select("y", "pred", "p", w=pl.col("amount") % 4)
 GROUPS = {
@@ -116,8 +116,8 @@ def test_aggregates_in_windows(name, weight):
 def test_direction_and_range(name):
     metric, values = METRICS[name], truth(name, weighted=True)
     assert all(metric.low <= v <= metric.high + 1e-12 for v in values.values() if v is not None)
-    if metric.higher_is_better is not None and values["perfect"] is not None:
-        assert (values["perfect"] > values["base"]) == metric.higher_is_better
+    if metric.better is not None and values["perfect"] is not None:
+        assert (values["perfect"] > values["base"]) == (metric.better == "higher")
 
 
 ROW = st.tuples(

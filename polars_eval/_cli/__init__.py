@@ -11,9 +11,9 @@ import click
 import polars as pl
 
 from polars_eval import sql
-from polars_eval._cli import gate, options, report, verbs
-from polars_eval._cli.terminal import in_option_words, note
-from polars_eval._core.errors import EvalError
+from polars_eval._cli import gate, report, verbs
+from polars_eval._cli.terminal import note
+from polars_eval._cli.wording import one_line
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
@@ -59,9 +59,7 @@ def _run(args: list[str]) -> int:
             # The reader, such as `head`, has enough. Python would flush again on its way out.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return PIPE_CLOSED
-        expected = isinstance(error, EvalError | OSError | ImportError | pl.exceptions.PolarsError)
-        message = str(error) if expected else f"{type(error).__name__}: {error}"
-        note(f"error: {in_option_words(message, options.NAMES)}")
+        note(f"error: {one_line(error)}")
     else:
         return 0
     return BAD_INPUT

@@ -15,8 +15,8 @@ import polars as pl
 
 from polars_eval._cli.headers import fold
 from polars_eval._cli.terminal import note
-from polars_eval._core.columns import as_expr
-from polars_eval._core.errors import EvalError
+from polars_eval._errors import EvalError
+from polars_eval._inputs.columns import as_expr
 
 # Two private columns that let a message say where a cell is.
 FILE, ROW = "__eval_file", "__eval_row"

@@ -3,27 +3,37 @@
 from __future__ import annotations
 
 import inspect
+from functools import partial
 from typing import Any
 
 import click
 import polars as pl
 
 import polars_eval as pe
+from polars_eval._api.predictions import read_averaging
+from polars_eval._api.requests import cells_request, scores_request
+from polars_eval._api.run import engine_for, run
 from polars_eval._cli import options
 from polars_eval._cli.job import Job, column_uses, deliver, given
 from polars_eval._cli.table import Use
 from polars_eval._cli.terminal import note
-from polars_eval._core.cells import CELLS
-from polars_eval._core.columns import as_list
-from polars_eval._core.costs import COST_OPTIONS
-from polars_eval._core.errors import EvalError, listing
-from polars_eval._formulas.catalogue import GLOSSARY, canonical
+from polars_eval._errors import EvalError, listing
+from polars_eval._inputs.costs import COST_OPTIONS
+from polars_eval._inputs.kinds import ByScore
+from polars_eval._metrics.registry import (
+    CELLS,
+    METRICS,
+    OTHER_FIGURES,
+    VERB_OF_FAMILY,
+    canonical,
+)
+from polars_eval._options import as_list
+from polars_eval._tally.tally import SIZES
+from polars_eval._verbs.metrics import metrics
+from polars_eval._verbs.score_metrics import score_metrics
 
 FAILED = 1
-_SIZES = ("n", "n_dropped")
-_OF_SCORES = ("auc", "gini", "average_precision", "ks", "log_loss", "brier", "ece")
-_OF_COSTS = ("total_cost", "mean_cost", "baseline_cost", "savings")
-_OF_CLASSES = (*CELLS, *GLOSSARY)
+_VERB_OF = {name: VERB_OF_FAMILY[metric.family] for name, metric in METRICS.items()} | OTHER_FIGURES
 _CHECKING = ("by", "at_least", "at_most", "results")
 _EVALUATING = (
     "y_true",
@@ -45,12 +55,15 @@ def _run(**values: Any) -> None:
     if not any(bounds.values()):
         raise EvalError("there is no bound; pass --at-least or --at-most, such as auc=0.8")
     if finished:
-        if extra := [f"{name}=" for name in (*_EVALUATING, *COST_OPTIONS) if name in passed]:
-            raise EvalError(f"--results checks the file's own columns; leave out {extra[0]}")
+        if extra := [name for name in (*_EVALUATING, *COST_OPTIONS) if name in passed]:
+            problem = "{results} checks the file's own columns"
+            raise EvalError(problem, fix="leave out {argument}", argument=extra[0])
         uses = column_uses(passed) | {n: Use(s, "number") for s in bounds for n in bounds[s]}
-        verbs = {}
+        if set(CELLS) & set(uses):  # which fail where there were no rows
+            uses.setdefault("n", Use("results", "number", optional=True))
+        names, verbs = set(), {}
     else:
-        known = (*_SIZES, *_OF_SCORES, *_OF_CLASSES, *_OF_COSTS)
+        known = (*SIZES, *_VERB_OF)
         names = {canonical(side, name, known) for side in bounds for name in bounds[side]}
         verbs = _verbs(passed, names)
         uses = column_uses(passed, y_pred="number" if "threshold" in passed else "label")
@@ -58,7 +71,7 @@ def _run(**values: Any) -> None:
 
     def compute(job: Job) -> pl.LazyFrame:
         by = as_list(passed.get("by"))
-        table, keys = (job.frame, by) if finished else _measured(job, verbs, by)
+        table, keys = (job.frame, by) if finished else _measured(job, verbs, names, by)
         outcomes.append(pe.gate(table.collect(), by=keys, **bounds))
         return outcomes[0].lazy()
 
@@ -68,24 +81,20 @@ def _run(**values: Any) -> None:
         raise click.exceptions.Exit(FAILED)
 
 
-def _verbs(passed: dict[str, Any], names: set[str]) -> dict[Any, str]:
+def _verbs(passed: dict[str, Any], names: set[str]) -> dict[str, str]:
     """Choose the verbs that give the bounded metrics, and the option that has their models."""
     passed.setdefault("y_true", "y_true")
-    scored = "y_score" in passed and "y_pred" not in passed
-    cut = "threshold" in passed
-    classes = {
-        verb: "y_score" if cut and "y_pred" not in passed else "y_pred"
-        for verb, own in ((pe.metrics, _OF_CLASSES), (pe.cost, _OF_COSTS))
-        if names & set(own)
-    }
-    if classes and scored and not cut:
-        needy = listing(sorted(names & {*_OF_CLASSES, *_OF_COSTS}))
+    scored, cut = "y_score" in passed and "y_pred" not in passed, "threshold" in passed
+    of_scores = {name for name in names if _VERB_OF.get(name) == "score_metrics"}
+    of_classes = sorted(names - of_scores - {*SIZES})
+    if of_classes and scored and not cut:
+        needy = listing(of_classes)
         raise EvalError(f"scores are not classes; for {needy}, pass --threshold or --y-pred")
-    verbs: dict[Any, str] = classes
-    if names & set(_OF_SCORES) or (scored and not classes):
-        ranks = pe.score_metrics if (names & set(_OF_SCORES)) - {"auc"} else pe.auc
-        verbs = {ranks: "y_pred" if cut and "y_pred" in passed else "y_score", **classes}
-    verbs = verbs or {pe.cost: "y_pred"}
+    option = "y_score" if cut and "y_pred" not in passed else "y_pred"
+    verbs = {_VERB_OF[name]: option for name in of_classes}
+    if of_scores or (scored and not verbs):
+        verbs["score_metrics"] = "y_pred" if cut and "y_pred" in passed else "y_score"
+    verbs = verbs or {"cost": "y_pred"}
     for option in verbs.values():
         passed.setdefault(option, option)
     if len(set(verbs.values())) > 1 and list in (type(passed["y_pred"]), type(passed["y_score"])):
@@ -93,21 +102,41 @@ def _verbs(passed: dict[str, Any], names: set[str]) -> dict[Any, str]:
     return verbs
 
 
-def _measured(job: Job, verbs: dict[Any, str], by: list[str]) -> tuple[pl.LazyFrame, list[str]]:
+def _measured(
+    job: Job, verbs: dict[str, str], names: set[str], by: list[str]
+) -> tuple[pl.LazyFrame, list[str]]:
     """Put the verbs' results side by side. Each has the same groups and models, in order."""
-    columns: dict[str, pl.Series] = {}
-    for verb, models in verbs.items():
-        own = set(inspect.signature(verb).parameters) - {"y_pred", "y_score", "y_true"}
-        chosen = {name: value for name, value in job.arguments.items() if name in own}
-        result = verb(job.frame, job.arguments["y_true"], job.arguments[models], **chosen).collect()
-        if columns:  # a bound on the sizes holds for every verb
-            columns["n"] = columns["n"].clip(upper_bound=result["n"])
-            columns["n_dropped"] = columns["n_dropped"].clip(lower_bound=result["n_dropped"])
-        columns = result.to_dict() | columns
     several = any(isinstance(job.arguments[models], list) for models in verbs.values())
-    # With no rows the cells are 0, which must not pass for having made no mistakes.
-    cells = [pl.when(pl.col("n") > 0).then(cell) for cell in CELLS if cell in columns]
-    return pl.LazyFrame(columns).with_columns(cells), [*by, "model"] if several else by
+    keys, columns = [*by, "model"] if several else by, dict[str, pl.Series]()
+    for verb, models in verbs.items():
+        own = [name for name in names if _VERB_OF.get(name) == verb]
+        result = _result(job, verb, job.arguments[models], own).collect()
+        found = {name: result[name] for name in (*keys, *SIZES, *own)}
+        if columns:  # a bound on the sizes holds for every verb
+            found["n"] = columns["n"].clip(upper_bound=found["n"])
+            found["n_dropped"] = columns["n_dropped"].clip(lower_bound=found["n_dropped"])
+        columns |= found
+    return pl.LazyFrame(columns), keys
+
+
+def _result(job: Job, verb: str, models: Any, names: list[str]) -> pl.LazyFrame:
+    """Call a verb, with the named metrics among its columns whether or not it shows them."""
+    takes = set(inspect.signature(getattr(pe, verb)).parameters) - {"y_pred", "y_score"}
+    chosen: dict[str, Any] = {"by": None, "pos_label": None}
+    chosen |= {name: value for name, value in job.arguments.items() if name in takes}
+    engine, wanted = engine_for(job.frame), tuple(name for name in names if name in METRICS)
+    if verb == "cost":
+        return pe.cost(job.frame, y_pred=models, **chosen)
+    if verb == "metrics":
+        averaging = read_averaging(chosen.pop("average", "binary"), chosen.pop("beta", 1))
+        request = cells_request(
+            engine, binary=averaging["average"] == "binary", y_pred=models, **chosen
+        )
+        return run(engine, request, partial(metrics, names=wanted, **averaging))
+    if set(names) <= {"auc"}:
+        return pe.auc(job.frame, y_score=models, **chosen)
+    request = scores_request(engine, ByScore(), y_score=models, **chosen)
+    return run(engine, request, partial(score_metrics, names=wanted))
 
 
 command = click.Command(

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from polars_eval._core.errors import EvalError, listing
+from polars_eval._errors import EvalError, listing
 
 
 def fold(text: str) -> str:

@@ -16,10 +16,12 @@ from polars_eval._cli import options, output
 from polars_eval._cli.sources import find_files, open_files
 from polars_eval._cli.table import Kind, Reading, Use, typed
 from polars_eval._cli.terminal import progress
-from polars_eval._core.columns import as_expr, as_list
-from polars_eval._core.costs import COST_OPTIONS
-from polars_eval._core.errors import EvalError, listing
-from polars_eval._core.labels import is_text
+from polars_eval._cli.wording import in_flags
+from polars_eval._engines.polars.engine import LazyEngine
+from polars_eval._errors import EvalError, amended, listing, part_of
+from polars_eval._inputs.costs import COST_OPTIONS
+from polars_eval._inputs.labels import UNREAD, is_text
+from polars_eval._options import as_list
 from polars_eval._report.files import check_target, whole_file
 
 _AMOUNTS = ("weight", "threshold", "threshold_a", "threshold_b", *COST_OPTIONS)
@@ -102,20 +104,11 @@ def start(
         try:
             yield Job(frame, _with_typed_labels(frame, arguments), step)
         except EvalError as error:
-            raise _reworded(error, frame, uses) from error
-
-
-def _reworded(error: EvalError, frame: pl.LazyFrame, uses: Mapping[str, Use]) -> EvalError:
-    """Name the option that was typed, and the labels, which a verb will not read when lazy."""
-    message = str(error)
-    for name, use in uses.items():
-        message = message.replace(f"y_pred column {name!r}", f"{use.option} column {name!r}")
-        if (vague := f"{name!r} holds text") in message:
-            seen = frame.select(as_expr("column", name).drop_nulls().unique().sort().head(11))
-            message = message.replace(
-                vague, f"{name!r} holds {listing(seen.collect().to_series())}"
-            )
-    return EvalError(message)
+            if part_of(error, "seen") == UNREAD:  # a verb does not read a lazy frame to list them
+                engine = LazyEngine(frame)
+                seen = engine.labels(engine.column("y_true", error.column))
+                error = amended(error, seen=listing(seen))
+            raise EvalError(in_flags(error, uses)) from error
 
 
 def _with_typed_labels(frame: pl.LazyFrame, arguments: dict[str, Any]) -> dict[str, Any]:

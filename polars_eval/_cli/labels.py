@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 
 from polars_eval._cli.headers import fold
-from polars_eval._core.errors import EvalError, listing
+from polars_eval._errors import EvalError, listing
 
 _CODES = {"0", "1", "-1", "0.0", "1.0", "true", "false"}
 _UNCLEAR = {"none", "nan", "nil", "missing", "-", "--", "?", ".", "\u2013", "\u2014"}

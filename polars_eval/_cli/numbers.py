@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from polars_eval._cli.delimited import FILE, ROW
-from polars_eval._core.errors import EvalError
+from polars_eval._errors import EvalError
 
 MARKS = (".", ",")
 _GAPS = " '\u00a0\u202f\u2019"

@@ -11,7 +11,7 @@ import polars_eval as pe
 from polars_eval._cli import options
 from polars_eval._cli.job import column_uses, given, start
 from polars_eval._cli.table import Use
-from polars_eval._core.errors import EvalError
+from polars_eval._errors import EvalError
 
 
 def _run(**values: Any) -> None:

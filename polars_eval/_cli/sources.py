@@ -15,7 +15,7 @@ import polars as pl
 
 from polars_eval._cli import delimited, text
 from polars_eval._cli.headers import spell_as
-from polars_eval._core.errors import EvalError, listing
+from polars_eval._errors import EvalError, listing
 
 _MAGIC = {
     b"PAR1": "Parquet",

@@ -13,9 +13,10 @@ from polars_eval._cli import delimited, labels, numbers
 from polars_eval._cli.delimited import FILE, ROW
 from polars_eval._cli.sources import Source
 from polars_eval._cli.terminal import note
-from polars_eval._core.columns import as_expr, resolve
-from polars_eval._core.errors import EvalError, listing
-from polars_eval._core.labels import is_text
+from polars_eval._engines.polars.dialect import resolve
+from polars_eval._errors import EvalError, listing
+from polars_eval._inputs.columns import as_expr
+from polars_eval._inputs.labels import is_text
 
 Kind: TypeAlias = Literal["number", "label", "group", "id", "other"]
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "\\N")

@@ -2,22 +2,11 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_QUOTED = r"""(?<!\w)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_DROP_NAN = "pass --null NaN to leave such rows out"
-_REWORDED = {
-    "replace it, for example with fill_nan(None)": _DROP_NAN,
-    "make it null with fill_nan(None) to leave the row out": _DROP_NAN,
-    "invalid utf-8 sequence": "the text is not all UTF-8; pass --encoding, such as cp1252",
-    "found more fields than defined in 'Schema'": (
-        "a row has more cells than the header; quote the cells that hold the separator"
-    ),
-}
 _QUIET_SECONDS = 1.0
 
 
@@ -26,27 +15,6 @@ def note(message: str) -> None:
     line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
     wipe = "\r\x1b[K" if sys.stderr.isatty() else ""  # the progress line
     print(f"{wipe}polars-eval: {line}", file=sys.stderr)
-
-
-def in_option_words(message: str, options: Collection[str]) -> str:
-    """Reword a message for the command line: `pos_label=` becomes `--pos-label`."""
-    message = " ".join(message.strip().split("\n\n")[0].splitlines())
-    if message.startswith(("CSV malformed", 'could not parse `"')):
-        return f"a quote is left open or stands inside an unquoted cell; fix it ({message[:100]})"
-    for python, shell in _REWORDED.items():
-        message = message.replace(python, shell)
-
-    def reword(match: re.Match[str]) -> str:
-        name, sign = match["name"], match["sign"]
-        role = message.startswith(" column ", match.end())
-        if name not in options or not (sign or role or "_" in name):
-            return match[0]
-        valued = sign and message[match.end() : match.end() + 1] not in ("", " ", ",", ";", ")")
-        return f"--{name.replace('_', '-')}{' ' if valued else ''}"
-
-    return re.sub(
-        rf"{_QUOTED}|(?<![\w/.-])(?P<name>[a-z_]+)(?![\w/.])(?P<sign>=?)", reword, message
-    )
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from polars_eval._core.errors import EvalError
+from polars_eval._errors import EvalError
 
 _HEAD_BYTES = 1 << 22
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]

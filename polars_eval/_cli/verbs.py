@@ -14,9 +14,9 @@ import polars_eval as pe
 from polars_eval._cli import options
 from polars_eval._cli.job import column_uses, deliver, given
 from polars_eval._cli.table import Kind, Use
-from polars_eval._core.columns import as_list
-from polars_eval._core.errors import EvalError
-from polars_eval._formulas.catalogue import METRICS
+from polars_eval._errors import EvalError
+from polars_eval._metrics.registry import METRICS
+from polars_eval._options import as_list
 
 _SPLITS = ("kfold", "holdout")
 _VERBS = (

@@ -61,9 +61,9 @@ def proportion(name: str, cells: Mapping[str, pl.Expr]) -> tuple[pl.Expr, pl.Exp
 
 
 def has_fixed_denominator(name: str) -> bool:
-    """Tell whether a metric is a proportion of the same rows whatever the model predicts."""
-    fixed = ("/ total", "/ positives", "/ negatives")
-    return METRICS[name].is_proportion and METRICS[name].formula.endswith(fixed)
+    """Tell whether a metric judges a model by a proportion of the same rows for every model."""
+    metric, fixed = METRICS[name], ("/ total", "/ positives", "/ negatives")
+    return metric.is_proportion and metric.better is not None and metric.formula.endswith(fixed)
 
 
 def with_metrics(cells: pl.LazyFrame, names: tuple[str, ...], beta: float) -> pl.LazyFrame:

@@ -16,9 +16,6 @@ def brier(actual: pl.Expr, score: pl.Expr) -> pl.Expr:
     return (score.cast(pl.Float64) - actual.cast(pl.Float64)).pow(2)
 
 
-LOSSES = {"log_loss": log_loss, "brier": brier}
-
-
 def bin_edge(index: pl.Expr, bins: int) -> pl.Expr:
     """Give `index / bins`, correctly rounded."""
     # Polars multiplies by the reciprocal of a scalar divisor, which puts 3 / 10 above 0.3.

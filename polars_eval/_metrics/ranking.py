@@ -47,6 +47,10 @@ class Ranking:
         return ratio((inside * (y + ratio(dy * inside, 2 * dx))).sum(), self.pairs)
 
 
+STEPS = Ranking(pl.col("tp"), pl.col("fp"))
+"""The formulas over a table of running cells."""
+
+
 def gini(auc: pl.Expr) -> pl.Expr:
     return 2 * auc - 1
 
@@ -55,16 +59,6 @@ def mcclish(area: pl.Expr, width: float) -> pl.Expr:
     """Rescale a partial area so that chance is 0.5 and perfect is 1."""
     chance = width * width / 2
     return (1 + (area - chance) / (width - chance)) / 2
-
-
-def twice_the_wins(positives: pl.Expr, negatives: pl.Expr) -> pl.Expr:
-    """From each class's sorted scores, count 2 for a pair ranked correctly and 1 for a tie.
-
-    Sort in an earlier step: within one expression Polars drops a sort that feeds `search_sorted`.
-    """
-    below = negatives.search_sorted(positives, "left")
-    up_to = negatives.search_sorted(positives, "right")
-    return (below.cast(pl.Int64).sum() + up_to.cast(pl.Int64).sum()).alias("wins")
 
 
 def auc_of_ranks(ranks: pl.Expr, positives: pl.Expr, n: pl.Expr) -> pl.Expr:

@@ -9,9 +9,9 @@ from typing import Literal
 
 import polars as pl
 
-from polars_eval._core.errors import one_of
 from polars_eval._metrics import probabilities
 from polars_eval._metrics.ranking import Ranking
+from polars_eval._options import one_of
 
 CELLS = ("tp", "fp", "fn", "tn")
 TERMS = {
@@ -45,7 +45,7 @@ class Metric:
     is_proportion: bool = False
     """Whether the formula divides a count of rows by a count that includes them."""
     needs_positive_class: bool = True
-    compute: Callable[..., pl.Expr] | None = None
+    compute: Callable[..., pl.Expr] = NotImplemented
     """A ranking metric from a `Ranking`, or one row's loss from its class and score."""
     shown_in: tuple[str, ...] = ()
     """The verbs that have it as a column. A new metric has none: a call keeps its columns."""

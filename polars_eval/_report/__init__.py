@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from polars_eval._core.columns import IntoColumn, IntoColumns, IntoNumber, Label
+from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
 
 if TYPE_CHECKING:
-    from polars_eval._predictions.cost_table import CostTable
+    from polars_eval._inputs.cost_table import CostTable
 
 
 def report(

@@ -9,7 +9,7 @@ import polars as pl
 
 from polars_eval._report import parts
 from polars_eval._report.parts import Finding, Format, Section, Table, amount, fixed, percent
-from polars_eval._report.study import Model, Study
+from polars_eval._report.study import Candidate, Study
 from polars_eval.plot._intervals import draw_intervals, metric_title
 
 _MOST_LISTED, _MOST_DRAWN = 50, 20
@@ -65,7 +65,7 @@ def challengers(study: Study) -> Section:
     return Section("Comparison", findings, [Table(caption, header, rows, 3)] if rows else [])
 
 
-def _verdict(rival: Model, first: Model, measure: Measure, row: dict[str, Any]) -> Finding:
+def _verdict(rival: Candidate, first: Candidate, measure: Measure, row: dict[str, Any]) -> Finding:
     detail = (
         f"On the same {row['n']:,} rows, the {measure.noun} is {measure.value(row['estimate_a'])} "
         f"for {rival.name} and {measure.value(row['estimate_b'])} for {first.name}: a difference "
@@ -80,7 +80,9 @@ def _verdict(rival: Model, first: Model, measure: Measure, row: dict[str, Any]) 
     return Finding("challenger", "plain", headline, detail)
 
 
-def groups(study: Study, models: list[Model], metric: str, overall: pl.DataFrame) -> Section:
+def groups(
+    study: Study, models: list[Candidate], metric: str, overall: list[dict[str, Any]]
+) -> Section:
     """Rank the groups by a metric, whose rows of `interval` for the whole table are `overall`."""
     panels, measure = study.panels, _MEASURES[metric]
     table = study.interval(models, metric, by=panels.by)
@@ -106,7 +108,7 @@ def groups(study: Study, models: list[Model], metric: str, overall: pl.DataFrame
     )
     findings = [
         _weakest(study, table.filter(pl.col("model") == whole["model"]), measure, whole)
-        for whole in overall.rows(named=True)
+        for whole in overall
     ]
     return Section("Groups", findings, [Table(caption, ["Group", "Rows", *names], rows)], [chart])
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from polars_eval._core.errors import EvalError
+from polars_eval._errors import EvalError
 
 
 def check_target(path: Path) -> None:

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import polars as pl
 
-from polars_eval._core.columns import name_of
-from polars_eval._core.errors import EvalError
+from polars_eval._errors import EvalError
+from polars_eval._inputs.columns import name_of
 from polars_eval._report import contrasts, predictions, scores
 from polars_eval._report.files import check_target, whole_file
 from polars_eval._report.parts import QUESTIONS, Finding, Section, percent
@@ -31,11 +31,13 @@ _MOST_TARGETS = 1_000
 def write_page(path: str | os.PathLike[str] | None, title: str, plan: Callable[[], Study]) -> Path:
     """Check what can be checked at once, then evaluate the study and write it."""
     if path is None:
-        raise EvalError("a report is a file; name it with path=, such as 'report.html'")
+        raise EvalError("a report is a file", fix="name it with {path=}, such as 'report.html'")
     target = Path(path).expanduser()
     check_target(target)
     if target.suffix.lower() in (".csv", ".tsv", ".parquet", ".arrow", ".json", ".jsonl"):
-        raise EvalError(f"{target} is named like a table, not a page; end the name in .html")
+        raise EvalError(
+            "{target} is named like a table, not a page", fix="end the name in .html", target=target
+        )
     _, _, jinja2 = map(require, ("altair", "vl_convert", "jinja2"))
     study = plan()
     sections, sizes = _sections(study)
@@ -61,18 +63,18 @@ def _sections(study: Study) -> tuple[list[Section], pl.DataFrame]:
     """Give the sections, and each model's `n` and `n_dropped`."""
     sections, headlines = [], []
     if study.rankers:
-        areas = study.interval(study.rankers, "auc")
-        sections += [scores.ranking(study, areas), scores.cheapest(study)]
-        headlines.append((study.rankers, "auc", areas))
+        rankers = [scores.measure(study, model) for model in study.rankers]
+        sections += [scores.ranking(rankers), scores.cheapest(study, rankers)]
+        headlines.append((study.rankers, "auc", [ranker.area for ranker in rankers]))
     if study.deciders:
-        accuracies = study.interval(study.deciders, "accuracy")
-        sections.append(predictions.predictions(study, accuracies))
+        section, accuracies = predictions.predictions(study)
+        sections.append(section)
         headlines.append((study.deciders, "accuracy", accuracies))
     sections.insert(1, contrasts.challengers(study))
     if study.panels.keys:
         sections.append(contrasts.groups(study, *headlines[0]))
-    sizes = pl.concat(table.select("model", "n", "n_dropped") for *_, table in headlines)
-    return sections, sizes.unique(maintain_order=True)
+    sizes = pl.DataFrame([row for *_, rows in headlines for row in rows])
+    return sections, sizes.select("model", "n", "n_dropped").unique(maintain_order=True)
 
 
 def _as_sentence(finding: Finding) -> Finding:

@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 import polars_eval as pe
-from polars_eval import plot
-from polars_eval._core.columns import as_expr, name_of
-from polars_eval._core.errors import is_number
+from polars_eval._api.requests import cells_request
+from polars_eval._api.run import Verb, engine_for, stack, tallies_in_memory
+from polars_eval._inference.baselines import baseline
+from polars_eval._inference.interval import interval
+from polars_eval._inputs.columns import as_expr, name_of
+from polars_eval._inputs.kinds import ByOutcome
+from polars_eval._options import is_number
 from polars_eval._report import parts
 from polars_eval._report.parts import Finding, Section, Table, amount, fixed, percent
-from polars_eval._report.study import Model, Study
-from polars_eval.plot._panels import label_of
+from polars_eval._report.study import Candidate, Study
+from polars_eval._tally.cells import Cells
+from polars_eval._verbs.confusion import confusion
+from polars_eval._verbs.metrics import class_metrics
+from polars_eval.plot._confusion import draw_confusion
+from polars_eval.plot._panels import Panels, label_of
 
 _MOST_LISTED = 50
 _MOST_CELLS = 2_500
@@ -33,40 +43,65 @@ _MULTICLASS = {
 }
 
 
-def predictions(study: Study, accuracies: pl.DataFrame) -> Section:
-    """Describe the predictions, given their rows of `interval` for accuracy."""
-    models, rows = study.deciders, accuracies.rows(named=True)
-    classes = study.verb(pe.class_metrics, models)
+def predictions(study: Study) -> tuple[Section, list[dict[str, Any]]]:
+    """Describe the predictions, and give their rows of `interval` for accuracy."""
+    models, engine = study.deciders, engine_for(study.frame)
+    request = cells_request(engine, None, **study.arguments(models))
+    tallies = list(tallies_in_memory(engine, request))
+    units = tallies
+    if study.weight is not None:  # the bootstrap draws rows with their weights, which cells add up
+        units = list(tallies_in_memory(engine, replace(request, kind=ByOutcome())))
+    names = [model.name for model in models]
+
+    def each(verb: Verb, of: list[Cells] = tallies) -> pl.DataFrame:
+        return stack(names, [verb(tally) for tally in of]).collect()
+
+    def intervals(metric: str, of: list[Cells], average: str = "binary") -> list[dict[str, Any]]:
+        return each(partial(interval, analysis=study.analysis(metric, average)), of).rows(
+            named=True
+        )
+
+    classes = each(class_metrics)
     labels = set(classes["label"])
     binary = classes["label"].dtype != pl.String and (labels <= {0, 1} or labels <= {-1, 1})
-    section = Section("Predictions")
+    rows, section = (
+        intervals("accuracy", [tally.as_hits() for tally in units]),
+        Section("Predictions"),
+    )
     lines = [["Accuracy", *(parts.estimate(row, percent) for row in rows)]]
-    average = "binary" if binary else "macro"
+    units = [tally.as_binary() for tally in units] if binary else units
     for metric, (title, form) in (_BINARY if binary else _MULTICLASS).items():
-        found = study.interval(models, metric, average=average).rows(named=True)
+        found = intervals(metric, units, "binary" if binary else "macro")
         lines.append([title, *(parts.estimate(row, form) for row in found)])
     if study.prices:
-        priced = study.verb(pe.cost, models, **study.prices).rows(named=True)
+        priced = pe.cost(study.frame, **study.arguments(models), **study.prices).rows(named=True)
         found = study.interval(models, "total_cost", **study.prices).rows(named=True)
         lines.append(["Total cost", *(parts.estimate(row, amount) for row in found)])
         section.findings += map(_savings, models, priced)
     methods = "Wilson's method for simple proportions and the bootstrap for the rest"
     caption = f"Intervals are by {methods if study.weight is None else 'the bootstrap'}."
     section.tables.append(Table(caption, ["Metric", *map(_described, models)], lines))
-    for model, row in zip(models, rows, strict=True):
+    tests = each(partial(baseline, level=study.level)).rows(named=True)
+    for model, row, test in zip(models, rows, tests, strict=True):
         own = classes.filter(pl.col("model") == model.name)
-        section.findings.append(_against_majority(study, model, row, own))
+        section.findings.append(_against_majority(study, model, row, test))
         if not binary and row["n"]:
             section.findings.append(_weakest_class(model, own))
             section.tables.append(_class_table(model, own))
     if study.class_scores is not None:
         section.findings.append(_class_ranking(study))
     if len(labels) ** 2 * len(models) <= _MOST_CELLS:
-        section.charts.append(study.verb(plot.confusion, models))
-    return section
+        matrix, cut = (
+            each(partial(confusion, normalize="actual")),
+            any(m.threshold is not None for m in models),
+        )
+        section.charts.append(
+            draw_confusion(matrix, Panels.of(None), names, "actual", cut, study.pos_label)
+        )
+    return section, rows
 
 
-def _described(model: Model) -> str:
+def _described(model: Candidate) -> str:
     if model.threshold is None:
         return model.name
     limit = model.threshold if is_number(model.threshold) else name_of(model.threshold)
@@ -74,27 +109,22 @@ def _described(model: Model) -> str:
 
 
 def _against_majority(
-    study: Study, model: Model, row: dict[str, Any], classes: pl.DataFrame
+    study: Study, model: Candidate, row: dict[str, Any], test: dict[str, Any]
 ) -> Finding:
+    """Word a model's rows of `interval` and `baseline`."""
     name = _described(model)
     if row["estimate"] is None:
         return Finding("baseline", "bad", f"{name} cannot be judged.", "No row counts for it.")
-    top = classes.sort("support", descending=True, maintain_order=True).row(0, named=True)
-    share = top["support"] / classes["support"].sum()
+    majority, share = test["majority_class"], test["baseline_accuracy"]
     binarised = model.threshold is not None or study.pos_label is not None
-    if study.weight is None:
-        options = {"level": study.level, "threshold": model.threshold, "pos_label": study.pos_label}
-        test = pe.baseline(study.frame, study.y_true, model.output, **options).row(0, named=True)
-        beats, chance = test["beats_baseline"], test["p_value"]
-    else:
-        test = study.compare(model, _constant(study, top["label"], binarised), "accuracy")
-        beats, chance = test["better"] == "a", test["p_value"]
-    guess = label_of(top["label"])
-    if binarised:
-        guess = "positive" if top["label"] else "negative"
+    beats = test["beats_baseline"]
+    if study.weight is not None:  # the test of `baseline` takes no weights
+        test = study.compare(model, _constant(study, majority, binarised), "accuracy")
+        beats = test["better"] == "a"
+    guess = ("positive" if majority else "negative") if binarised else label_of(majority)
     detail = (
         f"Its accuracy is {parts.estimate(row, percent)}, against {percent(share)} for always "
-        f"predicting {guess} ({parts.p_clause(chance)})."
+        f"predicting {guess} ({parts.p_clause(test['p_value'])})."
     )
     if beats:
         return Finding("baseline", "good", f"{name} beats the baseline.", detail)
@@ -102,15 +132,15 @@ def _against_majority(
     return Finding("baseline", "bad", f"{name} {verdict} the baseline.", detail)
 
 
-def _constant(study: Study, label: Any, binarised: bool) -> Model:
+def _constant(study: Study, label: Any, binarised: bool) -> Candidate:
     """The model that always predicts one class."""
     everywhere = as_expr("y_true", study.y_true).is_not_null()
     if binarised:
-        return Model("baseline", pl.when(everywhere).then(float(label)), 0.5)
-    return Model("baseline", pl.when(everywhere).then(pl.lit(label)))
+        return Candidate("baseline", pl.when(everywhere).then(float(label)), 0.5)
+    return Candidate("baseline", pl.when(everywhere).then(pl.lit(label)))
 
 
-def _savings(model: Model, row: dict[str, Any]) -> Finding:
+def _savings(model: Candidate, row: dict[str, Any]) -> Finding:
     saves = row["savings"] is not None and row["savings"] > 0
     return Finding(
         "cost",
@@ -125,7 +155,7 @@ def _weakest_first(classes: pl.DataFrame) -> pl.DataFrame:
     return classes.sort("recall", nulls_last=True, maintain_order=True)
 
 
-def _weakest_class(model: Model, classes: pl.DataFrame) -> Finding:
+def _weakest_class(model: Candidate, classes: pl.DataFrame) -> Finding:
     weak = _weakest_first(classes).filter(pl.col("recall") < 1).head(3).rows(named=True)
     if not weak:
         return Finding("weakest", "plain", f"{model.name} has no weak class.", "It misses no row.")
@@ -134,7 +164,7 @@ def _weakest_class(model: Model, classes: pl.DataFrame) -> Finding:
     return Finding("weakest", "plain", headline, f"It finds {found}.")
 
 
-def _class_table(model: Model, classes: pl.DataFrame) -> Table:
+def _class_table(model: Candidate, classes: pl.DataFrame) -> Table:
     shown = _weakest_first(classes).head(_MOST_LISTED).rows(named=True)
     cut = len(shown) < classes.height
     which = f"The {len(shown)} weakest of {classes.height:,} classes" if cut else "Each class"

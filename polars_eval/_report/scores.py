@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
-import polars_eval as pe
-from polars_eval import plot
-from polars_eval._core.cells import CELLS
-from polars_eval._core.columns import name_of
-from polars_eval._core.errors import is_number
+from polars_eval._api.run import stack
+from polars_eval._inference.interval import interval
+from polars_eval._inputs.columns import name_of
+from polars_eval._metrics.registry import CELLS
+from polars_eval._options import is_number
 from polars_eval._report import parts
 from polars_eval._report.parts import Finding, Section, Table, amount, fixed, percent
-from polars_eval._report.study import Model, Study
+from polars_eval._report.study import Candidate, Study
+from polars_eval._tally.bins import Bins
+from polars_eval._verbs.bins import calibration
+from polars_eval._verbs.score_metrics import score_metrics
+from polars_eval.plot import _calibration, _cost, _curves
+from polars_eval.plot._panels import Panels
+from polars_eval.plot._traces import Trace, tally_scores
 
+_WHOLE, _BINS = Panels.of(None), 10
 _METRICS = {
     "average_precision": "Average precision",
     "ks": "Kolmogorov-Smirnov statistic",
@@ -25,15 +33,53 @@ _METRICS = {
 }
 
 
-def ranking(study: Study, areas: pl.DataFrame) -> Section:
-    """Describe the scores, given their rows of `interval` for the AUC."""
-    models, rows = study.rankers, areas.rows(named=True)
-    summaries = [study.verb(pe.score_metrics, [model]).row(0, named=True) for model in models]
+@dataclass(frozen=True)
+class Ranker:
+    """All that the report says of one model's scores."""
+
+    name: str
+    area: dict[str, Any]
+    """Its row of `interval`, with `model`."""
+    summary: dict[str, Any]
+    best: dict[str, Any]
+    calibration: pl.DataFrame
+    roc: Trace
+    pr: Trace
+    gains: Trace
+    cost: Trace
+
+
+def measure(study: Study, model: Candidate) -> Ranker:
+    """Sort a model's scores once, and put every question to that tally."""
+    options = {"y_true": study.y_true, **study.options, **study.charges}
+    (scores,) = tally_scores(study.frame, model.output, _WHOLE, **options)
+    best = _cost.cheapest(scores)
+    if study.weight is None:
+        area = interval(scores.steps, study.analysis("auc")).collect()
+    else:  # the bootstrap draws rows with their weights, which steps have added up
+        area = study.interval([model], "auc")
+    return Ranker(
+        model.name,
+        area.row(0, named=True) | {"model": model.name},
+        score_metrics(scores.steps).collect().row(0, named=True),
+        best.row(0, named=True),
+        calibration(Bins.of_steps(scores.steps, _BINS), _BINS).collect(),
+        _curves.trace_roc(scores),
+        _curves.trace_pr(scores),
+        _curves.trace_gains(scores),
+        _cost.trace_cost(scores, best),
+    )
+
+
+def ranking(models: list[Ranker]) -> Section:
+    """Describe the scores."""
+    names, rows = [model.name for model in models], [model.area for model in models]
+    summaries = [model.summary for model in models]
     table = Table(
         f"The AUC is the chance that a positive row scores above a negative one; its interval is "
         f"by {parts.METHODS[rows[0]['method']]}. The last three need scores from 0 to 1, and lower "
         "is better.",
-        ["Metric", *(model.name for model in models)],
+        ["Metric", *names],
         [
             ["Share of positives", *(percent(row["prevalence"]) for row in summaries)],
             ["AUC", *(parts.estimate(row, fixed) for row in rows)],
@@ -43,9 +89,14 @@ def ranking(study: Study, areas: pl.DataFrame) -> Section:
             ),
         ],
     )
-    charts = [study.verb(draw, models) for draw in (plot.roc, plot.pr, plot.gains)]
+    charts = [
+        _curves.draw_roc([model.roc for model in models], _WHOLE, names),
+        _curves.draw_pr([model.pr for model in models], _WHOLE, names),
+        _curves.draw_gains([model.gains for model in models], _WHOLE, names),
+    ]
     if all(row["brier"] is not None for row in summaries):
-        charts.append(study.verb(plot.calibration, models))
+        bins = stack(names, [model.calibration.lazy() for model in models]).collect()
+        charts.append(_calibration.draw_calibration(bins, _WHOLE, names))
     return Section("Scores", [_against_chance(row) for row in rows], [table], charts)
 
 
@@ -79,13 +130,11 @@ def _without_spread(row: dict[str, Any], detail: str) -> Finding:
     return Finding("baseline", "bad", f"{name} is not shown to rank better than chance.", detail)
 
 
-def cheapest(study: Study) -> Section:
+def cheapest(study: Study, models: list[Ranker]) -> Section:
     """Find each model's cheapest threshold."""
     findings, rows = [], []
-    for model in study.rankers:
-        best = study.verb(pe.best_threshold, [model], metric="total_cost", **study.charges)
-        row = best.row(0, named=True)
-        if row["threshold"] is None:
+    for model in models:
+        if (row := model.best)["threshold"] is None:
             continue
         findings.append(_threshold_finding(study, model, row))
         rates = [percent(row["precision"]), percent(row["recall"])]
@@ -99,19 +148,18 @@ def cheapest(study: Study) -> Section:
         f"{_pricing(study)} A row is flagged when its score is at least the threshold. Each "
         "threshold was chosen on these rows, so expect it to cost somewhat more on new ones."
     )
-    chart = study.verb(plot.cost, study.rankers, **study.charges)
+    chart = _cost.draw_cost([m.cost for m in models], _WHOLE, [m.name for m in models])
     return Section("Cheapest threshold", findings, [Table(caption, header, rows)], [chart])
 
 
-def _threshold_finding(study: Study, model: Model, row: dict[str, Any]) -> Finding:
+def _threshold_finding(study: Study, model: Ranker, row: dict[str, Any]) -> Finding:
     spent = amount(row["total_cost"])
     unpriced = "" if study.charges else " No costs were given, so every error costs 1."
     if row["predicted_positives"] == 0 or row["fn"] + row["tn"] == 0:
         rule = "nothing" if row["predicted_positives"] == 0 else "everything"
         detail = f"No threshold costs less than the {spent} of flagging {rule}.{unpriced}"
         return Finding("cost", "bad", f"With {model.name}, it is cheapest to flag {rule}.", detail)
-    fixed_rule = Model(model.name, model.output, row["threshold"])
-    constant = study.verb(pe.cost, [fixed_rule], **study.charges)["baseline_cost"].item()
+    constant = model.cost.summary["constant"].item()
     limit, short = row["threshold"], f"{row['threshold']:.4g}"
     shown = short if math.isinf(limit) or float(short) == limit else f"about {short}"
     return Finding(

@@ -10,10 +10,19 @@ from typing import Any
 import polars as pl
 
 import polars_eval as pe
-from polars_eval._core.columns import IntoColumn, Label, as_expr, as_list
-from polars_eval._core.errors import EvalError, is_number, number_in
-from polars_eval._core.labels import as_classes, is_text
-from polars_eval._core.query import Query
+from polars_eval._api.run import engine_for
+from polars_eval._engines.interface import Engine
+from polars_eval._errors import EvalError
+from polars_eval._inference.methods import (
+    INTERVAL_METHODS,
+    Analysis,
+    read_analysis,
+    read_resampling,
+)
+from polars_eval._inputs.columns import IntoColumn, Label, as_expr, read_column
+from polars_eval._inputs.labels import as_classes, is_text
+from polars_eval._inputs.request import read_thresholds
+from polars_eval._options import as_list, is_number, number_in
 from polars_eval.plot._panels import Panels, model_names
 
 UNNAMED = "the model"
@@ -21,7 +30,7 @@ UNNAMED = "the model"
 
 
 @dataclass(frozen=True)
-class Model:
+class Candidate:
     """One model's scores or predictions."""
 
     name: str
@@ -33,9 +42,9 @@ class Model:
 class Study:
     frame: pl.DataFrame
     y_true: IntoColumn
-    rankers: list[Model]
+    rankers: list[Candidate]
     """The models that score the positive class."""
-    deciders: list[Model]
+    deciders: list[Candidate]
     """The models that predict a class."""
     class_scores: Mapping[Any, IntoColumn] | None
     pos_label: Label | None
@@ -56,19 +65,36 @@ class Study:
         """The cost options that were given."""
         return self.charges | ({} if self.costs is None else {"costs": self.costs})
 
-    def verb(self, verb: Any, models: list[Model], **options: Any) -> Any:
-        """Call a verb or a plot on the models."""
-        if any(model.threshold is not None for model in models):
-            options["threshold"] = [model.threshold for model in models]
-        outputs = [model.output for model in models]
-        return verb(self.frame, self.y_true, outputs, **self.options, **options)
+    def arguments(self, models: list[Candidate]) -> dict[str, Any]:
+        """Name the labels, the models and the options, as the verbs of predictions take them."""
+        cut = any(model.threshold is not None for model in models)
+        return self.options | {
+            "y_true": self.y_true,
+            "y_pred": [model.output for model in models],
+            "threshold": [model.threshold for model in models] if cut else None,
+        }
 
-    def interval(self, models: list[Model], metric: str, **options: Any) -> pl.DataFrame:
-        options = self._inference | options
-        result: pl.DataFrame = self.verb(pe.interval, models, metric=metric, **options)
-        return result
+    def analysis(self, metric: str, average: str = "binary") -> Analysis:
+        """Choose the method as `interval` does, for a tally that the report holds already."""
+        options = self._inference
+        resampling = read_resampling(self.resamples, 0, None, options["progress"])
+        weighted = self.weight is not None
+        return read_analysis(
+            INTERVAL_METHODS,
+            metric,
+            options["method"],
+            self.level,
+            resampling,
+            weighted=weighted,
+            average=average,
+        )
 
-    def compare(self, a: Model, b: Model, metric: str, **options: Any) -> dict[str, Any]:
+    def interval(self, models: list[Candidate], metric: str, **options: Any) -> pl.DataFrame:
+        """Call `interval`, for a question that needs a tally of its own."""
+        options = self.arguments(models) | self._inference | options
+        return pe.interval(self.frame, metric=metric, **options)
+
+    def compare(self, a: Candidate, b: Candidate, metric: str, **options: Any) -> dict[str, Any]:
         """Give the one row of `compare`."""
         options = self.options | self._inference | options
         options |= {"threshold_a": a.threshold, "threshold_b": b.threshold, "metric": metric}
@@ -87,26 +113,32 @@ class Study:
 
 def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **shared: Any) -> Study:
     """Work out which models score and which predict, and read their columns once."""
-    query = Query(frame, by)
+    engine = engine_for(frame)
     number_in("level", shared["level"], 0, 1)
     if y_score is None and y_pred is None:
         y_score, y_pred = (
             n if n in frame.collect_schema() else None for n in ("y_score", "y_pred")
         )
         if y_score is None and y_pred is None:
-            raise EvalError("there is no model to report on; name one with y_score= or y_pred=")
+            raise EvalError(
+                "there is no model to report on", fix="name one with {y_score=} or {y_pred=}"
+            )
         y_pred = y_pred if threshold is None or y_score is None else None
     if threshold is not None and y_pred is not None:
         if y_score is not None:
-            raise EvalError("y_pred and threshold both give predictions; pass one of them")
+            raise EvalError(
+                "{y_pred} and {threshold} both give predictions", fix="pass one of them"
+            )
         y_score, y_pred = y_pred, None
     class_scores = y_score if isinstance(y_score, Mapping) else None
     if class_scores is not None and (threshold is not None or shared["pos_label"] is not None):
         raise EvalError(
-            "threshold and pos_label are for one score, not one a class; leave them out"
+            "{threshold} and {pos_label} are for one score, not one a class", fix="leave them out"
         )
     if shared["costs"] is not None and y_pred is None and class_scores is None:
-        raise EvalError("costs is for predicted classes; with scores, pass fp_cost= and fn_cost=")
+        raise EvalError(
+            "{costs} is for predicted classes", fix="with scores, pass {fp_cost=} and {fn_cost=}"
+        )
     named = {
         "y_true": [shared["y_true"]],
         "y_score": list(class_scores.values()) if class_scores is not None else as_list(y_score),
@@ -117,14 +149,16 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
         **{role: [price] for role, price in shared["charges"].items()},
     }
     for role, specs in named.items():
-        for column in (query.column(role, spec) for spec in specs):
+        for column in (read_column(engine, role, spec) for spec in specs):
             if role == "y_score" and is_text(column.dtype):
-                raise EvalError(f"{column} holds text; pass predicted classes as y_pred=")
+                raise EvalError(
+                    "{column} holds text", fix="pass predicted classes as {y_pred=}", column=column
+                )
     rankers = [] if class_scores is not None else _models("y_score", y_score, None)
     if threshold is not None:
         deciders = _models("y_score", y_score, threshold)
     elif y_pred is None and class_scores is not None:
-        deciders = [_likeliest(query, shared["y_true"], class_scores)]
+        deciders = [_likeliest(engine, shared["y_true"], class_scores)]
     else:
         deciders = _models("y_pred", y_pred, None)
     rows = _used(frame.lazy(), [spec for specs in named.values() for spec in specs]).collect()
@@ -138,23 +172,20 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
     )
 
 
-def _models(role: str, outputs: Any, threshold: Any) -> list[Model]:
+def _models(role: str, outputs: Any, threshold: Any) -> list[Candidate]:
     if outputs is None:
         return []
-    names = model_names(role, outputs)
-    limits = threshold if isinstance(threshold, list | tuple) else [threshold] * len(names)
-    if len(limits) != len(names):
-        raise EvalError(
-            f"threshold lists {len(limits)} values for {len(names)} model(s); pass one, or one each"
-        )
-    return [Model(*each) for each in zip(names, as_list(outputs), limits, strict=True)]
+    names, limits = model_names(role, outputs), read_thresholds(role, as_list(outputs), threshold)
+    return [Candidate(*each) for each in zip(names, as_list(outputs), limits, strict=True)]
 
 
-def _likeliest(query: Query[Any], y_true: IntoColumn, scores: Mapping[Any, IntoColumn]) -> Model:
+def _likeliest(
+    engine: Engine[Any], y_true: IntoColumn, scores: Mapping[Any, IntoColumn]
+) -> Candidate:
     """Predict the class with the highest score, the first of equals, where all have one."""
     if len(scores) < 2:
-        raise EvalError("y_score must map two or more classes to their scores")
-    classes = as_classes("y_score", scores, query.column("y_true", y_true))
+        raise EvalError("{y_score} maps fewer than two classes", fix="give each its scores")
+    classes = as_classes("y_score", scores, engine.column("y_true", y_true))
     each = [as_expr("y_score", spec).cast(pl.Float64) for spec in scores.values()]
     complete = pl.all_horizontal(score.is_not_null() for score in each)
     top = pl.max_horizontal(each)
@@ -162,7 +193,7 @@ def _likeliest(query: Query[Any], y_true: IntoColumn, scores: Mapping[Any, IntoC
         pl.when(complete, score == top).then(pl.lit(label, classes.dtype))
         for score, label in zip(each, classes, strict=True)
     )
-    return Model(UNNAMED, pl.coalesce(winners).alias(UNNAMED))
+    return Candidate(UNNAMED, pl.coalesce(winners).alias(UNNAMED))
 
 
 def _used(frame: pl.LazyFrame, specs: list[Any]) -> pl.LazyFrame:

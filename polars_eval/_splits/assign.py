@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_eval._core.errors import EvalError
+from polars_eval._errors import EvalError
 from polars_eval._splits import balance, hashing
 from polars_eval._splits.inputs import Inputs
 from polars_eval._splits.options import (
@@ -139,8 +139,11 @@ def _folds(options: KFold, deck: _Deck) -> New:
         for part, folds in (("validation", fold[chosen]), ("training", fold[~chosen])):
             if not len(folds) or folds.min() == folds.max():
                 raise EvalError(
-                    f"validation={options.validation} leaves the {part} part of a fold empty; "
-                    "change the fraction or add rows"
+                    "{argument=value} leaves the {part} part of a fold empty",
+                    fix="change the fraction or add rows",
+                    argument="validation",
+                    value=options.validation,
+                    part=part,
                 )
     return new
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._core.errors import EvalError, number_in
+from polars_eval._errors import EvalError
+from polars_eval._options import number_in
 from polars_eval._splits.plan import Plan, SplitColumn
 from polars_eval._splits.random_splits import holdout, kfold
 from polars_eval._splits.time_splits import time_folds

@@ -8,9 +8,11 @@ from typing import TypeAlias
 
 import polars as pl
 
-from polars_eval._core.columns import Column, Frame, IntoColumns, as_list, resolve
-from polars_eval._core.errors import EvalError
-from polars_eval._core.labels import is_text
+from polars_eval._engines.polars.dialect import resolve
+from polars_eval._errors import EvalError
+from polars_eval._inputs.columns import Column, Frame, IntoColumns
+from polars_eval._inputs.labels import is_text
+from polars_eval._options import as_list
 from polars_eval._splits.options import STABLE_KEYS_CHECKED
 
 Assign: TypeAlias = Callable[[list[pl.Series], int], list[pl.Series]]
@@ -49,7 +51,12 @@ class Inputs:
             dtype = column.dtype
             whole = dtype.is_integer() or (isinstance(dtype, pl.Decimal) and dtype.scale == 0)
             if not (whole or is_text(dtype)):
-                raise EvalError(f"{column} is {dtype}; ids must be integers or text, so cast it")
+                raise EvalError(
+                    "{column} is {dtype}",
+                    fix="ids must be integers or text, so cast it",
+                    column=column,
+                    dtype=dtype,
+                )
         return inputs
 
     @property
@@ -73,8 +80,10 @@ class Inputs:
             names = ", ".join(repr(column.name) for column in self.key)
             value = ", ".join(map(repr, repeated.row(0)))
             raise EvalError(
-                f"key column {names} holds the duplicate {value}; pass a unique key, "
-                "or pass it as groups to keep its rows together"
+                "{key} column {names} holds the duplicate {value}",
+                fix="pass a unique key, or pass it as {groups} to keep its rows together",
+                names=names,
+                value=value,
             )
 
 
@@ -86,13 +95,17 @@ def as_table(columns: Sequence[pl.Series]) -> pl.DataFrame:
 def refuse_nan(column: Column, values: pl.Series) -> None:
     """Raise if the values hold NaN."""
     if values.dtype.is_float() and values.is_nan().any():
-        raise EvalError(f"{column} holds NaN; fill or drop those rows")
+        raise EvalError("{column} holds NaN", fix="fill or drop those rows", column=column)
 
 
 def refuse_null(column: Column, values: pl.Series) -> None:
     """Raise if the values hold null."""
     if values.has_nulls():
-        raise EvalError(f"{column} holds null; fill or drop those rows")
+        raise null_id(column)
+
+
+def null_id(column: Column) -> EvalError:
+    return EvalError("{column} holds null", fix="fill or drop those rows", column=column)
 
 
 def _as_ids(column: Column, values: pl.Series) -> pl.Series:
@@ -162,7 +175,7 @@ def check_leading_keys(frame: Frame, inputs: Inputs) -> Frame:
     # notes fingerprints by row number. They may be left from an earlier run, or collide, so a
     # match is only a reason to read the keys themselves.
     source, seen = frame, np.zeros(STABLE_KEYS_CHECKED, np.uint64)
-    keys = [column.expr.alias(str(i)) for i, column in enumerate(inputs.key)]
+    keys = [column.source.alias(str(i)) for i, column in enumerate(inputs.key)]
 
     def watch(batch: pl.Series) -> pl.Series:
         rows = batch.struct.field(_ROW)
@@ -179,13 +192,13 @@ def check_leading_keys(frame: Frame, inputs: Inputs) -> Frame:
 
 
 def _pack(columns: Sequence[Column]) -> pl.Expr:
-    fields = [column.expr.alias(str(i)) for i, column in enumerate(columns)]
+    fields = [column.source.alias(str(i)) for i, column in enumerate(columns)]
     if not any(field.meta.root_names() for field in fields):
         fields.append(pl.int_range(pl.len()).alias(_ROW))  # Something must carry the length.
     return pl.struct(fields)
 
 
 def _values(frame: pl.DataFrame, column: Column) -> pl.Series:
-    if column.expr.meta.is_column():
+    if column.source.meta.is_column():
         return frame.get_column(column.name)  # Running a query would be most of a small call.
-    return frame.with_columns(column.expr.alias(_ROW)).get_column(_ROW)
+    return frame.with_columns(column.source.alias(_ROW)).get_column(_ROW)

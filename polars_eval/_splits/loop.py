@@ -9,8 +9,10 @@ from typing import Any, Literal
 
 import polars as pl
 
-from polars_eval._core.columns import IntoColumn, IntoColumns, Label, as_expr, as_list, resolve
-from polars_eval._core.errors import EvalError, number_in
+from polars_eval._engines.polars.dialect import resolve
+from polars_eval._errors import EvalError
+from polars_eval._inputs.columns import IntoColumn, IntoColumns, Label, as_expr
+from polars_eval._options import as_list, number_in
 from polars_eval._splits import models
 from polars_eval._splits.choice import choose_plan
 from polars_eval._splits.plan import Fold, Plan, SplitColumn
@@ -108,7 +110,7 @@ def cross_validate(
     frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
     estimator = models.is_estimator(model)
     column = resolve(frame, frame.schema, "y_true", y_true)
-    target = models.Target.of(column, frame.select(column.expr).to_series(), pos_label)
+    target = models.Target.of(column, frame.select(column.source).to_series(), pos_label)
     scorer = Scorer.of(metrics, average, column, target)
     if threshold is not None:
         threshold = number_in("threshold", threshold, ends="[]")
@@ -119,13 +121,13 @@ def cross_validate(
         **{"repeats": repeats, "replace": replace, "stable": stable, "stratify": stratify},
         **{"groups": groups, "key": key, "seed": seed},
     }
-    plan = choose_plan(frame, fold, split, column.expr, options)
+    plan = choose_plan(frame, fold, split, column.source, options)
     written = {*KEYS, "y_pred", "y_score", *target.score_columns.values()}
-    if clash := written.intersection(column.expr.meta.root_names()):
+    if clash := written.intersection(column.source.meta.root_names()):
         raise EvalError(f"y_true column {clash.pop()!r} is named like a result column; rename it")
     inputs = None
     if estimator:
-        inputs = _features(frame.drop(plan.sources), features, column.expr.meta.root_names())
+        inputs = _features(frame.drop(plan.sources), features, column.source.meta.root_names())
     run = _Run(frame, frame.drop(written, strict=False), model, inputs, scorer, threshold)
 
     predictions: list[pl.DataFrame] = []

@@ -10,9 +10,9 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._core.columns import Column, Label
-from polars_eval._core.errors import EvalError, listing
-from polars_eval._core.labels import label_checks
+from polars_eval._errors import EvalError, listing
+from polars_eval._inputs.columns import Column, Label
+from polars_eval._inputs.labels import label_checks
 
 
 @dataclass(frozen=True)

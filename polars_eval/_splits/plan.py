@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import polars as pl
 
-from polars_eval._core.columns import resolve
-from polars_eval._core.errors import EvalError, listing, one_of
+from polars_eval._engines.polars.dialect import resolve
+from polars_eval._errors import EvalError, listing
+from polars_eval._options import one_of
 from polars_eval._splits.inputs import refuse_nan, refuse_null
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class Plan:
         extras = ("repeat", "draws" if "split" in names else "is_validation")
         names |= {role: role for role in extras if role in schema}
         columns = {role: resolve(frame, schema, role, name) for role, name in names.items()}
-        table = frame.lazy().select(**{role: c.expr for role, c in columns.items()}).collect()
+        table = frame.lazy().select(**{role: c.source for role, c in columns.items()}).collect()
         for role in names.keys() - {"split"}:
             refuse_null(columns[role], table[role])
             refuse_nan(columns[role], table[role])

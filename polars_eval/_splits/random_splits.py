@@ -7,7 +7,7 @@ from typing import Literal
 
 import polars as pl
 
-from polars_eval._core.columns import Frame, IntoColumns
+from polars_eval._inputs.columns import Frame, IntoColumns
 from polars_eval._splits.inputs import Inputs, attach, check_leading_keys
 from polars_eval._splits.options import (
     Holdout,

@@ -8,13 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._core.columns import Column, as_list, name_of
-from polars_eval._core.errors import EvalError, listing, one_of
-from polars_eval._formulas.averages import AVERAGES
-from polars_eval._formulas.catalogue import METRICS, canonical
-from polars_eval._predictions.metrics import metrics as label_metrics
-from polars_eval._scores.multiclass import multiclass_auc
-from polars_eval._scores.summary import score_metrics
+from polars_eval._api.predictions import metrics as label_metrics
+from polars_eval._api.scores import multiclass_auc, score_metrics
+from polars_eval._errors import EvalError, listing
+from polars_eval._inputs.columns import Column, name_of
+from polars_eval._metrics.averages import AVERAGES
+from polars_eval._metrics.registry import METRICS, canonical
+from polars_eval._options import as_list, one_of
 from polars_eval._splits.models import Target
 
 KEYS = ("repeat", "fold", "split")

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import polars as pl
 
 import polars_eval as pe
-from polars_eval._core.columns import IntoColumn, IntoColumns, Label, as_list
-from polars_eval._core.errors import whole_number
+from polars_eval._inputs.columns import IntoColumn, IntoColumns, Label
+from polars_eval._options import as_list, whole_number
 from polars_eval.plot._drawing import (
     COUNT,
     RATE,
@@ -71,7 +71,12 @@ def calibration(
         weight=weight,
         by=panels.by,
     )
-    points = eager(table).rename({"model": "legend", "mean_score": "x", "positive_rate": "y"})
+    return draw_calibration(eager(table), panels, models)
+
+
+def draw_calibration(table: pl.DataFrame, panels: Panels, models: list[str]) -> Chart:
+    """Draw a result of `calibration` that has the panels' keys and `model`."""
+    points = table.rename({"model": "legend", "mean_score": "x", "positive_rate": "y"})
     # Counts differ a thousandfold between bins, so a dot's area follows their fourth root.
     points = points.with_columns(area=15 + 135 * (pl.col("count") / pl.col("count").max()) ** 0.25)
     x, y = unit_axes("Predicted probability", "Share that were positive")

@@ -8,8 +8,9 @@ from typing import Any, Literal
 import polars as pl
 
 import polars_eval as pe
-from polars_eval._core.columns import IntoColumn, IntoColumns, IntoNumber, Label, as_list
-from polars_eval._core.errors import EvalError
+from polars_eval._errors import EvalError
+from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
+from polars_eval._options import as_list
 from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, axis, require, tooltips
 from polars_eval.plot._panels import AnyFrame, Panels, eager, label_of, model_names
 
@@ -46,7 +47,7 @@ def confusion(
     [1, 1, 0, 2]
     """
     require("altair")
-    panels, several = Panels.of(by), len(model_names("y_pred", y_pred)) > 1
+    panels, models = Panels.of(by), model_names("y_pred", y_pred)
     source: Any = frame
     table = pe.confusion(
         source,
@@ -59,15 +60,29 @@ def confusion(
         weight=weight,
         by=panels.by,
     )
-    cells = eager(table)
+    return draw_confusion(eager(table), panels, models, normalize, threshold is not None, pos_label)
+
+
+def draw_confusion(
+    cells: pl.DataFrame,
+    panels: Panels,
+    models: list[str],
+    normalize: str,
+    cut: bool,
+    pos_label: Label | None,
+) -> Chart:
+    """Draw a result of `confusion`, whose models are scores if they were `cut` at a threshold."""
+    several = len(models) > 1
     classes = cells["actual"].unique(maintain_order=True).to_list()
     if len(classes) > MOST_CLASSES:
         raise EvalError(
-            f"there are {len(classes):,} classes and the plot shows {MOST_CLASSES}; "
-            "choose some with labels="
+            "there are {count:,} classes and the plot shows {most}",
+            fix="choose some with {labels=}",
+            count=len(classes),
+            most=MOST_CLASSES,
         )
     names = {value: label_of(value) for value in classes}
-    if threshold is not None or pos_label is not None:
+    if cut or pos_label is not None:
         positive = None if pos_label is None else label_of(pos_label)
         names = {True: positive or "positive", False: f"not {positive}" if positive else "negative"}
     named = pl.col("actual", "predicted").replace_strict(names, return_dtype=pl.String)

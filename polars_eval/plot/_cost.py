@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
-import polars_eval as pe
-from polars_eval._core.cells import CELLS
-from polars_eval._core.columns import IntoColumn, IntoColumns, IntoNumber, Label
+from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
+from polars_eval._inputs.costs import cost_options
+from polars_eval._metrics.registry import CELLS
+from polars_eval._verbs.thresholds import best_threshold, thresholds
 from polars_eval.plot._drawing import (
     CELL_TIPS,
     COUNT,
@@ -22,12 +24,13 @@ from polars_eval.plot._drawing import (
     curve,
     tooltips,
 )
-from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names
-from polars_eval.plot._traces import Trace, traces
+from polars_eval.plot._panels import AnyFrame, Panels, model_names
+from polars_eval.plot._traces import Scores, Trace, by_panel, tally_scores, trace
 
 _TIPS = CELL_TIPS | {"total_cost": ("Total cost", COUNT)}
 _BEST = ("threshold", *CELLS, "total_cost")
 _SPENT = pl.col("total_cost")
+_CONSTANT = pl.min_horizontal(_SPENT.first(), _SPENT.last())
 
 
 def cost(
@@ -58,47 +61,55 @@ def cost(
     >>> "y_score: 1 at 0.4" in df.eval.plot.cost(fp_cost=1, fn_cost=10).to_json()
     True
     """
-    panels, models = Panels.of(by), model_names("y_score", y_score)
-    options: dict[str, Any] = {
-        "tp_cost": tp_cost,
-        "fp_cost": fp_cost,
-        "fn_cost": fn_cost,
-        "tn_cost": tn_cost,
-        "resolution": resolution,
-        "pos_label": pos_label,
-        "weight": weight,
-        "by": panels.by,
-    }
-    # Lazily, so that the glossary is never computed.
-    source: Any = frame.lazy() if isinstance(frame, pl.DataFrame) else frame
+    panels, costs = Panels.of(by), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
+    tallies = tally_scores(
+        frame,
+        y_score,
+        panels,
+        resolution,
+        y_true=y_true,
+        pos_label=pos_label,
+        weight=weight,
+        **costs,
+    )
+    traces = [trace_cost(scores, cheapest(scores)) for scores in tallies]
+    return draw_cost(traces, panels, model_names("y_score", y_score))
 
-    def compute(model: IntoColumn) -> AnyFrame:
-        steps = pe.thresholds(source, y_true, model, **options)
-        steps = steps.select(*panels.keys, "threshold", *CELLS, "total_cost", x="threshold")
-        best = eager(pe.best_threshold(source, y_true, model, metric="total_cost", **options))
-        chosen = best.select(*panels.keys, best="threshold").lazy()
-        # Thinning goes by `y`, and need not spend its points above the top of the chart.
-        reach = panels.groups.over(_ceiling(2))
-        whole = eager(steps).with_columns(y=pl.min_horizontal(_SPENT, reach))
-        return panels.groups.join(whole.lazy(), chosen)
 
+def cheapest(scores: Scores) -> pl.DataFrame:
+    return best_threshold(scores.steps, scores.prices, "total_cost").collect()
+
+
+def trace_cost(scores: Scores, best: pl.DataFrame) -> Trace:
+    """Trace the cost, with the summary `constant`: that of the cheaper constant rule."""
+    keys, groups = scores.panels.keys, scores.panels.groups
+    costs = thresholds(scores.steps, scores.prices).select(*keys, *_BEST, x="threshold").collect()
+    # Thinning goes by `y`, and need not spend its points above the top of the chart.
+    capped = costs.with_columns(y=pl.min_horizontal(_SPENT, groups.over(_ceiling(2))))
+    whole = groups.join(capped.lazy(), best.lazy().select(*keys, best="threshold"))
     at_best = pl.col("threshold") == pl.col("best")
     summaries = [pl.col(name).filter(at_best).last().alias(f"best_{name}") for name in _BEST]
-    summaries += [_SPENT.first().alias("idle"), _ceiling(1).alias("ceiling")]
-    found = traces(y_score, panels, compute, summaries, _cheapest, stairs=True)
-    drawn = [(trace.title, _layers(trace, models)) for trace in found]
+    summaries += [
+        _SPENT.first().alias("idle"),
+        _CONSTANT.alias("constant"),
+        _ceiling(1).alias("ceiling"),
+    ]
+    return trace(scores, whole, summaries, _legend, stairs=True)
+
+
+def draw_cost(traces: Sequence[Trace], panels: Panels, models: list[str]) -> Chart:
+    drawn = [(title, _layers(own, models)) for title, own in by_panel(traces, panels)]
     size = (440, 300) if len(drawn) == 1 else (240, 200)
     return arrange(drawn, "Cost by threshold, with the cheapest marked", size=size)
 
 
 def _ceiling(room: float) -> pl.Expr:
     """Where to cut the axis, since one extreme can cost so much that it flattens the optimum."""
-    constant = pl.min_horizontal(_SPENT.first(), _SPENT.last())
-    margin = pl.max_horizontal(constant.abs(), constant - _SPENT.min())
-    return pl.when(margin > 0).then(constant + room * margin).otherwise(_SPENT.max())
+    margin = pl.max_horizontal(_CONSTANT.abs(), _CONSTANT - _SPENT.min())
+    return pl.when(margin > 0).then(_CONSTANT + room * margin).otherwise(_SPENT.max())
 
 
-def _cheapest(row: dict[str, float | None]) -> str:
+def _legend(row: dict[str, float | None]) -> str:
     threshold, spent = row["best_threshold"], row["best_total_cost"]
     if threshold is None or spent is None:
         return ""
@@ -106,24 +117,24 @@ def _cheapest(row: dict[str, float | None]) -> str:
     return f": {spent:,.0f} {where}" if abs(spent) >= 1000 else f": {spent:.4g} {where}"
 
 
-def _layers(trace: Trace, models: list[str]) -> list[Any]:
+def _layers(own: Trace, models: list[str]) -> list[Any]:
     x = alt.X("x:Q", title="Threshold", scale=alt.Scale(zero=False), axis=axis(tickCount=5))
     top, peak = (
         max(each.drop_nulls(), default=0)
-        for each in (trace.summary["ceiling"], trace.points["total_cost"])
+        for each in (own.summary["ceiling"], own.points["total_cost"])
     )
     scale = alt.Scale(domainMax=top) if top < peak else alt.Scale()
     y = alt.Y("total_cost:Q", title="Total cost", scale=scale, axis=axis(tickCount=5))
-    color = colour(models, trace.legends)
-    points = trace.points.drop("best", "y")
-    best = trace.summary.select("model", "legend", **{name: f"best_{name}" for name in _BEST})
+    color = colour(models, own.legends)
+    points = own.points.drop("best", "y")
+    best = own.summary.select("model", "legend", **{name: f"best_{name}" for name in _BEST})
     # An optimum at an infinite threshold is marked at that end of the axis.
     scores = points["x"].to_list()
     best = best.with_columns(
         pl.col("threshold").cast(pl.String),
         x=pl.col("threshold").clip(min(scores, default=None), max(scores, default=None)),
     ).filter(pl.col("x").is_finite())
-    idle = alt.Chart(trace.summary.select(total_cost=pl.col("idle").drop_nulls().unique().sort()))
+    idle = alt.Chart(own.summary.select(total_cost=pl.col("idle").drop_nulls().unique().sort()))
     rule = idle.mark_rule(color=GREY, strokeDash=[4, 4], tooltip="Flagging nothing")
     marks = alt.Chart(best).mark_point(size=90, fill="white", strokeWidth=2.5, opacity=1)
     return [

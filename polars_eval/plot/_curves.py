@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Sequence
 
 import polars as pl
 
-import polars_eval as pe
-from polars_eval._core.columns import IntoColumn, IntoColumns, Label, as_list
-from polars_eval._scores.auc import STEPS
+from polars_eval._inputs.columns import IntoColumn, IntoColumns, Label
+from polars_eval._metrics.ranking import STEPS, Ranking
+from polars_eval._options import whole_number
+from polars_eval._verbs import bins as bin_verbs
+from polars_eval._verbs import curves
+from polars_eval._verbs.hull import knees, roc_hull
 from polars_eval.plot._drawing import (
     CELL_TIPS,
     COUNT,
@@ -23,11 +26,12 @@ from polars_eval.plot._drawing import (
     guide,
     unit_axes,
 )
-from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names
+from polars_eval.plot._panels import AnyFrame, Panels, model_names
 from polars_eval.plot._thinning import thin
-from polars_eval.plot._traces import traces
+from polars_eval.plot._traces import Scores, Trace, by_panel, tally_scores, trace
 
 _DIAGONAL = ((0, 0), (1, 1))
+_ROC_PLACE = {"fpr": "x", "tpr": "y"}
 
 
 def roc(
@@ -56,39 +60,46 @@ def roc(
     >>> "y_score: AUC 0.750" in df.eval.plot.roc().to_json()
     True
     """
-    panels, models = Panels.of(by), model_names("y_score", y_score)
-    options: dict[str, Any] = {"pos_label": pos_label, "weight": weight, "by": panels.by}
-    source: Any = frame
-    place = {"fpr": "x", "tpr": "y"}
-    found = list(
-        traces(
-            y_score,
-            panels,
-            lambda model: pe.roc(source, y_true, model, resolution=resolution, **options).rename(
-                place
-            ),
-            [STEPS.auc().alias("area")],
-            lambda row: _area("AUC", row["area"], resolution),
-        )
+    panels, traces, corners = Panels.of(by), [], []
+    for scores in tally_scores(
+        frame, y_score, panels, resolution, y_true=y_true, pos_label=pos_label, weight=weight
+    ):
+        traces.append(trace_roc(scores, resolution))
+        corners += [knees(scores.steps).collect().lazy()] if hull else []
+    outline = (
+        roc_hull(pl.concat(corners, how="vertical_relaxed"), panels.groups).collect()
+        if hull
+        else None
     )
+    return draw_roc(traces, panels, model_names("y_score", y_score), outline)
+
+
+def trace_roc(scores: Scores, resolution: int | None = None) -> Trace:
+    whole, area = curves.roc(scores.steps).rename(_ROC_PLACE), STEPS.auc().alias("area")
+    return trace(scores, whole, [area], lambda row: _area("AUC", row["area"], resolution))
+
+
+def draw_roc(
+    traces: Sequence[Trace], panels: Panels, models: list[str], hull: pl.DataFrame | None = None
+) -> Chart:
     hulls = {}
-    if hull:
-        corners = eager(pe.roc_hull(source, y_true, as_list(y_score), **options)).rename(place)
-        hulls = dict(panels.split(thin(corners, panels.groups).select(*panels.keys, "x", "y")))
+    if hull is not None:
+        thinned = thin(hull.rename(_ROC_PLACE), panels.groups)
+        hulls = dict(panels.split(thinned.select(*panels.keys, "x", "y")))
     x, y = unit_axes("False positive rate", "True positive rate")
     tips = CELL_TIPS | {"y": ("True positive rate", RATE), "x": ("False positive rate", RATE)}
     drawn = []
-    for trace in found:
-        inside = len(models) <= 4 and max(map(len, trace.legends.values()), default=0) <= 28
-        color = colour(models, trace.legends, "bottom-right" if inside else "bottom")
-        layers = [guide(_DIAGONAL, x, y, "Chance"), *curve(trace.points, x, y, color, tips)]
-        if trace.title in hulls:
-            outline = alt.Chart(hulls[trace.title].with_row_index("order")).mark_line(
+    for title, own in by_panel(traces, panels):
+        inside = len(models) <= 4 and max(map(len, own.legends.values()), default=0) <= 28
+        color = colour(models, own.legends, "bottom-right" if inside else "bottom")
+        layers = [guide(_DIAGONAL, x, y, "Chance"), *curve(own.points, x, y, color, tips)]
+        if title in hulls:
+            outline = alt.Chart(hulls[title].with_row_index("order")).mark_line(
                 color=INK, strokeWidth=1, strokeDash=[2, 2], tooltip="Convex hull"
             )
             layers.insert(2, outline.encode(x, y, order="order:Q"))
-        drawn.append((trace.title, layers))
-    return arrange(drawn, "ROC curve, with its convex hull dotted" if hull else "ROC curve")
+        drawn.append((title, layers))
+    return arrange(drawn, "ROC curve" if hull is None else "ROC curve, with its convex hull dotted")
 
 
 def pr(
@@ -114,31 +125,36 @@ def pr(
     >>> "average precision 0.833" in df.eval.plot.pr().to_json()
     True
     """
-    panels, models = Panels.of(by), model_names("y_score", y_score)
-    options: dict[str, Any] = {"pos_label": pos_label, "weight": weight, "by": panels.by}
-    source: Any = frame
+    panels = Panels.of(by)
+    tallies = tally_scores(
+        frame, y_score, panels, resolution, y_true=y_true, pos_label=pos_label, weight=weight
+    )
+    traces = [trace_pr(scores, resolution) for scores in tallies]
+    return draw_pr(traces, panels, model_names("y_score", y_score))
 
-    def compute(model: IntoColumn) -> AnyFrame:
-        steps: AnyFrame = pe.pr(source, y_true, model, resolution=resolution, **options)
-        return steps.rename({"recall": "x", "precision": "y"})
 
-    area = pl.when(pl.col("x").last() > 0).then((pl.col("x").diff() * pl.col("y")).sum())
-    found = traces(
-        y_score,
-        panels,
-        compute,
+def trace_pr(scores: Scores, resolution: int | None = None) -> Trace:
+    # The curve's first point flags nothing, and has no precision to add.
+    area = Ranking(*(pl.col(cell).slice(1) for cell in ("tp", "fp"))).average_precision()
+    return trace(
+        scores,
+        curves.pr(scores.steps).rename({"recall": "x", "precision": "y"}),
         [area.alias("area"), pl.col("y").last().alias("prevalence")],
         lambda row: _area("average precision", row["area"], resolution),
         stairs=True,
     )
+
+
+def draw_pr(traces: Sequence[Trace], panels: Panels, models: list[str]) -> Chart:
     x, y = unit_axes("Recall", "Precision")
     tips = CELL_TIPS | {"y": ("Precision", RATE), "x": ("Recall", RATE)}
     drawn = []
-    for trace in found:
-        levels = trace.summary["prevalence"].drop_nulls().round(3).unique().sort()
+    for title, own in by_panel(traces, panels):
+        levels = own.summary["prevalence"].drop_nulls().round(3).unique().sort()
         chance = [guide(((0, level), (1, level)), x, y, "Chance") for level in levels]
-        lines = curve(trace.points, x, y, colour(models, trace.legends), tips)
-        drawn.append((trace.title, [*chance, *lines]))
+        drawn.append(
+            (title, [*chance, *curve(own.points, x, y, colour(models, own.legends), tips)])
+        )
     return arrange(drawn, "Precision and recall")
 
 
@@ -165,23 +181,29 @@ def gains(
     >>> df.eval.plot.gains(bins=4).title
     'Cumulative gains'
     """
-    panels, models = Panels.of(by), model_names("y_score", y_score)
-    keys, over = panels.keys, panels.groups.over
-    source: Any = frame
+    panels, bins = Panels.of(by), whole_number("bins", bins, 1)
+    tallies = tally_scores(
+        frame, y_score, panels, y_true=y_true, pos_label=pos_label, weight=weight
+    )
+    traces = [trace_gains(scores, bins) for scores in tallies]
+    return draw_gains(traces, panels, model_names("y_score", y_score))
 
-    def compute(model: IntoColumn) -> AnyFrame:
-        table = pe.gains(
-            source, y_true, model, bins=bins, pos_label=pos_label, weight=weight, by=panels.by
-        )
-        running = {
-            "flagged": over(pl.col("count").cum_sum()),
-            "tp": over(pl.col("positives").cum_sum()),
-        }
-        steps = eager(table).select(*keys, "threshold", "lift", x="depth", y="gain", **running)
-        first = steps.filter(over(pl.int_range(pl.len())) == 0)
-        origin = first.with_columns(pl.col("x", "y", *running) * 0, threshold=math.inf, lift=None)
-        return pl.concat([origin, steps], how="vertical_relaxed")
 
+def trace_gains(scores: Scores, bins: int = 200) -> Trace:
+    keys, over = scores.panels.keys, scores.panels.groups.over
+    running = {
+        "flagged": over(pl.col("count").cum_sum()),
+        "tp": over(pl.col("positives").cum_sum()),
+    }
+    table = bin_verbs.gains(scores.steps, bins).collect()
+    points = table.select(*keys, "threshold", "lift", x="depth", y="gain", **running)
+    first = points.filter(over(pl.int_range(pl.len())) == 0)
+    origin = first.with_columns(pl.col("x", "y", *running) * 0, threshold=math.inf, lift=None)
+    whole = pl.concat([origin, points], how="vertical_relaxed")
+    return trace(scores, whole.lazy(), [pl.len()], lambda _: "")
+
+
+def draw_gains(traces: Sequence[Trace], panels: Panels, models: list[str]) -> Chart:
     x, y = unit_axes("Share of rows flagged, highest scores first", "Share of positives found")
     tips = {
         "threshold": ("Threshold", None),
@@ -192,9 +214,9 @@ def gains(
         "lift": ("Lift", RATE),
     }
     drawn = []
-    for trace in traces(y_score, panels, compute, [pl.len()], lambda _: ""):
-        lines = curve(trace.points, x, y, colour(models, trace.legends), tips)
-        drawn.append((trace.title, [guide(_DIAGONAL, x, y, "Chance"), *lines]))
+    for title, own in by_panel(traces, panels):
+        lines = curve(own.points, x, y, colour(models, own.legends), tips)
+        drawn.append((title, [guide(_DIAGONAL, x, y, "Chance"), *lines]))
     return arrange(drawn, "Cumulative gains")
 
 

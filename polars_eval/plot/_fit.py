@@ -7,8 +7,9 @@ from typing import Any
 import polars as pl
 
 import polars_eval as pe
-from polars_eval._core.columns import IntoColumn, IntoColumns, as_list
-from polars_eval._core.errors import EvalError
+from polars_eval._errors import EvalError
+from polars_eval._inputs.columns import IntoColumn, IntoColumns
+from polars_eval._options import as_list
 from polars_eval.plot._drawing import (
     GREY,
     RATE,
@@ -64,13 +65,15 @@ def fit(
     require("altair")
     specs = as_list(x) + as_list(by)
     if not specs:
-        raise EvalError("fit needs a column of complexity or training size; name it with x=")
+        raise EvalError(
+            "fit needs a column of complexity or training size", fix="name it with {x=}"
+        )
     setting, models = Panels.of(specs[0]), model_names("y_pred", y_pred)
     panels = Panels.of(specs[1:])
     source: Any = frame
     keys = [*panels.by, setting.by[0].alias("x")]
     table = eager(pe.fit_check(source, y_true, as_list(y_pred), by=keys, **options))
-    setting.limit(table.select(key_0="x"), _MOST_SETTINGS)
+    setting.limit(table.select(by_0="x"), _MOST_SETTINGS)
     settings = pl.Series("setting", [label_of(value) for value in table["x"]], pl.String)
     table = table.with_columns(settings, legend="model")
     along = _axis(table["x"], settings, setting.names[0])

@@ -7,7 +7,8 @@ from typing import Any
 import polars as pl
 
 import polars_eval as pe
-from polars_eval._core.columns import IntoColumn, IntoColumns, as_list
+from polars_eval._inputs.columns import IntoColumn, IntoColumns
+from polars_eval._options import as_list
 from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, axis, colour, require, tooltips
 from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names
 

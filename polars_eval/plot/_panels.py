@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from polars_eval._core.columns import IntoColumns, as_expr, as_list, name_of
-from polars_eval._core.errors import EvalError, listing
-from polars_eval._core.groups import Groups
+from polars_eval._errors import EvalError, listing
+from polars_eval._inputs.columns import IntoColumns, as_expr, name_of
+from polars_eval._options import as_list
+from polars_eval._tally.groups import Groups
 
 AnyFrame: TypeAlias = pl.DataFrame | pl.LazyFrame
 MOST_PANELS, MOST_MODELS = 36, 10
@@ -26,7 +27,7 @@ def label_of(value: Any) -> str:
 
 @dataclass(frozen=True)
 class Panels:
-    """The `by` columns, under private names that no column of a chart's data can meet."""
+    """The `by` columns, under the names of a tally's keys, which no chart's data can meet."""
 
     names: list[str]
     by: list[pl.Expr]
@@ -34,12 +35,12 @@ class Panels:
     @classmethod
     def of(cls, by: IntoColumns | None) -> Panels:
         specs = as_list(by)
-        exprs = [as_expr("by", spec).alias(f"key_{i}") for i, spec in enumerate(specs)]
+        exprs = [as_expr("by", spec).alias(f"by_{i}") for i, spec in enumerate(specs)]
         return cls([name_of(spec) for spec in specs], exprs)
 
     @property
     def keys(self) -> list[str]:
-        return [f"key_{i}" for i in range(len(self.by))]
+        return [f"by_{i}" for i in range(len(self.by))]
 
     @property
     def groups(self) -> Groups:
@@ -49,8 +50,11 @@ class Panels:
         """Refuse more groups than a chart can show."""
         if self.keys and (count := table.select(self.keys).n_unique()) > most:
             raise EvalError(
-                f"by={listing(self.names)} makes {count:,} groups and this plot shows {most}; "
-                "filter the table to the groups that matter"
+                "{by=}{seen} makes {count:,} groups and this plot shows {most}",
+                fix="filter the table to the groups that matter",
+                seen=listing(self.names),
+                count=count,
+                most=most,
             )
 
     def split(self, table: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -77,8 +81,11 @@ def model_names(role: str, models: IntoColumns) -> list[str]:
     names = [name_of(spec) for spec in specs]
     if not 0 < len(set(names)) == len(names) <= MOST_MODELS:
         raise EvalError(
-            f"{role} lists {listing(names) or 'nothing'}; "
-            f"a plot takes 1 to {MOST_MODELS} models with different names"
+            "{argument} lists {seen}",
+            fix="a plot takes 1 to {most} models with different names",
+            argument=role,
+            seen=listing(names) or "nothing",
+            most=MOST_MODELS,
         )
     return names
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from polars_eval._core.groups import Groups
+from polars_eval._tally.groups import Groups
 
 if TYPE_CHECKING:
     import numpy as np

@@ -1,61 +1,85 @@
-"""Compute one thinned curve for each model and group."""
+"""From each model's tally to thinned curves, sorted into panels."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
-from polars_eval._core.columns import IntoColumn, IntoColumns, as_list
+from polars_eval._api.requests import by_score, scores_request
+from polars_eval._api.run import engine_for, tallies_in_memory
+from polars_eval._inputs.costs import cell_prices
+from polars_eval._options import as_list
+from polars_eval._tally.steps import Steps
+from polars_eval._verbs.thresholds import Prices
 from polars_eval.plot._drawing import require
-from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names
+from polars_eval.plot._panels import Panels, model_names
 from polars_eval.plot._thinning import thin
 
 
 @dataclass(frozen=True)
-class Trace:
-    """One panel's curves."""
+class Scores:
+    """One model's tally, in memory."""
 
-    title: str
+    model: str
+    steps: Steps
+    panels: Panels
+    prices: Prices
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Some curves: those of one model, or those of one panel."""
+
     points: pl.DataFrame
     summary: pl.DataFrame
-    """One row for each model, with its `model` and its `legend`."""
+    """One row for each curve, with its `model` and its `legend`."""
 
     @property
     def legends(self) -> dict[str, str]:
         return dict(self.summary.select("model", "legend").rows())
 
 
-def traces(
-    y_score: IntoColumns,
-    panels: Panels,
-    compute: Callable[[IntoColumn], AnyFrame],
-    summaries: list[pl.Expr],
-    describe: Callable[[dict[str, float | None]], str],
+def tally_scores(
+    frame: Any, y_score: Any, panels: Panels, resolution: int | None = None, **options: Any
+) -> Iterator[Scores]:
+    """Tally each model once, and hold one at a time."""
+    require("altair")
+    names, engine, kind = model_names("y_score", y_score), engine_for(frame), by_score(resolution)
+    request = scores_request(engine, kind, panels.by, y_score=as_list(y_score), **options)
+    for name, steps in zip(names, tallies_in_memory(engine, request), strict=True):
+        panels.limit(steps.row_counts.collect())
+        yield Scores(name, steps, panels, cell_prices(request.models[0].columns))
+
+
+def trace(
+    scores: Scores,
+    curve: pl.LazyFrame,
+    summaries: Sequence[pl.Expr],
+    describe: Callable[[dict[str, Any]], str],
     *,
     stairs: bool = False,
-) -> Iterator[Trace]:
-    """Give each panel's curves.
+) -> Trace:
+    """Thin a model's whole curve, which has `x` and `y`.
 
-    `compute` gives a model's whole curve, with `x` and `y`. The `summaries` aggregate it before
-    it is thinned, and `describe` words them for the legend. One whole curve is held at a time.
+    The `summaries` aggregate it before it is thinned, and `describe` words them for the legend.
     """
-    require("altair")
-    points, rows = [], []
-    for name, spec in zip(model_names("y_score", y_score), as_list(y_score), strict=True):
-        whole, model = eager(compute(spec)), pl.lit(name).alias("model")
-        panels.limit(whole)
-        points.append(thin(whole, panels.groups, stairs=stairs).with_columns(model))
-        summary = panels.groups.agg(whole.lazy(), summaries).collect(engine="in-memory")
-        rows.append(summary.with_columns(model))
-        del whole
-    summary = pl.concat(rows)
-    legends = [f"{row['model']}{describe(row)}" for row in summary.iter_rows(named=True)]
-    summary = summary.with_columns(legend=pl.Series(legends, dtype=pl.String))
-    both = pl.concat([summary, *points], how="diagonal")
-    for title, part in panels.split(both):
+    whole, groups, model = curve.collect(), scores.panels.groups, pl.lit(scores.model)
+    summary = groups.agg(whole.lazy(), summaries).collect(engine="in-memory")
+    legends = pl.Series(
+        [scores.model + describe(row) for row in summary.rows(named=True)], dtype=pl.String
+    )
+    points = thin(whole, groups, stairs=stairs).with_columns(model=model)
+    return Trace(points, summary.with_columns(model=model, legend=legends))
+
+
+def by_panel(models: Sequence[Trace], panels: Panels) -> Iterator[tuple[str, Trace]]:
+    """Give each panel's title and curves."""
+    summary, points = pl.concat(each.summary for each in models), [each.points for each in models]
+    for title, part in panels.split(pl.concat([summary, *points], how="diagonal")):
         own = part.filter(pl.col("reachable").is_null()).select(summary.drop(panels.keys).columns)
         drawn = part.drop_nulls("reachable").select(points[0].drop(panels.keys).columns)
         labelled = drawn.join(own.select("model", "legend"), "model", maintain_order="left")
-        yield Trace(title, labelled, own)
+        yield title, Trace(labelled, own)

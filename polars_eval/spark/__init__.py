@@ -1,26 +1,78 @@
-"""Evaluate Spark DataFrames. Spark tallies the rows; Polars applies the formulas to the tally.
+"""Evaluate Spark DataFrames. Spark tallies the rows, and the same verbs run on the tally.
 
 The verbs take the arguments of their Polars namesakes, with Spark columns for expressions, and
 run at once. They need the `spark` extra.
+
+Examples
+--------
+>>> rows = [(1, 0.9), (0, 0.6), (1, 0.4)]  # doctest: +SKIP
+>>> df = spark.createDataFrame(rows, ["y_true", "y_score"])  # doctest: +SKIP
+>>> pe.spark.auc(df).row(0)  # doctest: +SKIP
+(3, 0, 0.5)
 """
 
-from polars_eval.spark._predictions import class_metrics, confusion, cost, metrics
-from polars_eval.spark._proportions import compare, interval
-from polars_eval.spark._scores import auc, best_threshold, pr, roc, thresholds
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol
+
+import polars as pl
+
+import polars_eval as pe
+from polars_eval._engines.spark.engine import SparkEngine
 from polars_eval.spark._splits import holdout, kfold
+
+if TYPE_CHECKING:
+    from pyspark import sql
 
 __all__ = [
     "auc",
+    "baseline",
     "best_threshold",
+    "calibration",
     "class_metrics",
     "compare",
     "confusion",
     "cost",
+    "gains",
     "holdout",
     "interval",
     "kfold",
     "metrics",
     "pr",
     "roc",
+    "roc_hull",
+    "score_metrics",
     "thresholds",
 ]
+
+
+class _SparkVerb(Protocol):
+    def __call__(self, frame: sql.DataFrame, *columns: Any, **options: Any) -> pl.DataFrame: ...
+
+
+def _on_spark(verb: Callable[..., Any]) -> _SparkVerb:
+    @functools.wraps(verb, assigned=("__name__", "__qualname__", "__doc__"))
+    def on_spark(frame: sql.DataFrame, *columns: Any, **options: Any) -> Any:
+        return verb(SparkEngine(frame), *columns, **options)
+
+    return on_spark
+
+
+auc = _on_spark(pe.auc)
+baseline = _on_spark(pe.baseline)
+best_threshold = _on_spark(pe.best_threshold)
+calibration = _on_spark(pe.calibration)
+class_metrics = _on_spark(pe.class_metrics)
+compare = _on_spark(pe.compare)
+confusion = _on_spark(pe.confusion)
+cost = _on_spark(pe.cost)
+gains = _on_spark(pe.gains)
+interval = _on_spark(pe.interval)
+metrics = _on_spark(pe.metrics)
+pr = _on_spark(pe.pr)
+roc = _on_spark(pe.roc)
+roc_hull = _on_spark(pe.roc_hull)
+score_metrics = _on_spark(pe.score_metrics)
+thresholds = _on_spark(pe.thresholds)

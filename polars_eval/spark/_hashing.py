@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from polars_eval.spark._columns import F
+from polars_eval._engines.spark.dialect import F
 
 if TYPE_CHECKING:
     from pyspark import sql

@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import polars as pl
 
 import polars_eval as pe
-from polars_eval._core.columns import Column, as_list
-from polars_eval._core.errors import EvalError
+from polars_eval._engines.spark.dialect import (
+    F,
+    by_name,
+    doubles,
+    require_spark,
+    resolve,
+    to_polars,
+)
+from polars_eval._errors import EvalError
+from polars_eval._inputs.columns import Column
+from polars_eval._options import as_list
+from polars_eval._splits.inputs import null_id
 from polars_eval._splits.options import (
     POISSON_CUTS,
     STABLE_KEYS_CHECKED,
@@ -17,13 +29,12 @@ from polars_eval._splits.options import (
     kfold_options,
     portion,
 )
-from polars_eval.spark._checks import any_of
-from polars_eval.spark._columns import F, IntoColumns, Source, by_name, doubles, to_polars
 from polars_eval.spark._hashing import absorb, words
 
 if TYPE_CHECKING:
     from pyspark import sql
 
+IntoColumns: TypeAlias = "str | sql.Column | Sequence[str | sql.Column]"
 _REPEAT = "__eval_repeat"
 
 
@@ -102,15 +113,17 @@ class _Split:
     def __init__(
         self, frame: sql.DataFrame, options: KFold | Holdout, specs: Mapping[str, Any]
     ) -> None:
-        source = Source(frame)
+        require_spark(frame)
         if not options.stable:
-            raise EvalError(
-                "Spark rows have no order to share out evenly; pass stable=True with key or groups"
-            )
-        _check_ids(source, specs)
-        role = "groups" if as_list(specs["groups"]) else "key"
-        ids = [source.column(role, spec) for spec in as_list(specs[role])]
-        every = [word for column in ids for word in words(_not_null(source, column), column.dtype)]
+            fix = "pass {stable=True} with {key} or {groups}"
+            raise EvalError("Spark rows have no order to share out evenly", fix=fix)
+        columns = {
+            role: [resolve(frame, role, spec, i) for i, spec in enumerate(as_list(given))]
+            for role, given in specs.items()
+        }
+        _check_ids(frame, columns)
+        ids = columns["groups"] or columns["key"]
+        every = [word for column in ids for word in words(_not_null(column), column.dtype)]
         self._words = {f"__eval_word_{i}": word for i, word in enumerate(every)}
         self._options, self._own = options, frame.columns
         repeat = F.lit(0)
@@ -137,18 +150,20 @@ class _Split:
         return self._frame.select(*kept, *(value.alias(name) for name, value in new.items()))
 
 
-def _check_ids(source: Source, specs: Mapping[str, Any]) -> None:
+def _check_ids(frame: sql.DataFrame, columns: Mapping[str, list[Column]]) -> None:
     """Let the Polars verb see the types, then a null id if there is one, and the leading keys."""
-    columns = {role: source.stand_in(role, spec) for role, spec in specs.items()}
-    pe.kfold(source.schema.to_frame(), stable=True, **columns)
-    ids = source.inputs()
-    suspects = ids.filter(any_of([F.col(name).isNull() for name in ids.columns])).limit(1)
-    pe.kfold(to_polars(suspects), stable=True, **columns)
-    if as_list(specs["key"]):
-        pe.kfold(to_polars(ids.limit(STABLE_KEYS_CHECKED)), stable=True, **columns)
+    every = [column for each in columns.values() for column in each]
+    ids: Any = {
+        k: [pl.col(c.alias).alias(c.name) for c in each] or None for k, each in columns.items()
+    }
+    pe.kfold(pl.Schema({c.alias: c.dtype for c in every}).to_frame(), stable=True, **ids)
+    rows = frame.select(*(column.source.alias(column.alias) for column in every))
+    nulls = F.array_contains(F.array(*(F.isnull(name) for name in rows.columns)), True)
+    pe.kfold(to_polars(rows.filter(nulls).limit(1)), stable=True, **ids)
+    if columns["key"]:
+        pe.kfold(to_polars(rows.limit(STABLE_KEYS_CHECKED)), stable=True, **ids)
 
 
-def _not_null(source: Source, column: Column) -> sql.Column:
+def _not_null(column: Column) -> sql.Column:
     """The result is lazy, and the table may have gained a null id by the time it is read."""
-    refusal = F.raise_error(F.lit(f"{column} holds null; fill or drop those rows"))
-    return F.coalesce(source.original(column), refusal)
+    return F.coalesce(column.source, F.raise_error(F.lit(str(null_id(column)))))

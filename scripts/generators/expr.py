@@ -24,8 +24,8 @@ from __future__ import annotations
 
 import polars as pl
 
-from polars_eval._aggregates import aggregate
-from polars_eval._core.columns import IntoColumn, IntoNumber, Label
+from polars_eval._engines.polars.aggregates import aggregate
+from polars_eval._inputs.columns import IntoColumn, IntoNumber, Label
 '''
 _TYPES = {
     "beta": "float = 1",

@@ -10,8 +10,8 @@ from sklearn import metrics as sk
 from uncertainty.oracles import cells, scored
 
 import polars_eval as pe
-from polars_eval._formulas.catalogue import METRICS
-from polars_eval._uncertainty import bootstrap
+from polars_eval._metrics.registry import METRICS
+from polars_eval._inference import bootstrap
 
 TABLE = scored(300, ties=True).with_columns(w=pl.col("amount") % 4)
 LIMITS = ("std_error", "ci_low", "ci_high")

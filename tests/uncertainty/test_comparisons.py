@@ -11,7 +11,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 from uncertainty.oracles import delong, scored
 
 import polars_eval as pe
-from polars_eval._uncertainty import formulas
+from polars_eval._inference import formulas
 
 Z = stats.norm.isf(0.025)
 TEST = ("difference", "ci_low", "ci_high", "statistic", "p_value")

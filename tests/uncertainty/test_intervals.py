@@ -8,7 +8,9 @@ import pytest
 from statsmodels.stats.proportion import proportion_confint
 from uncertainty.oracles import cells, delong, scored
 
-from polars_eval._uncertainty.options import PROPORTIONS
+from polars_eval._metrics.registry import METRICS
+
+PROPORTIONS = [name for name, metric in METRICS.items() if metric.is_proportion]
 
 STATSMODELS = {"wilson": "wilson", "normal": "normal", "exact": "beta"}
 # Of 12 true positives, 5 false positives, 3 false negatives and 20 true negatives.

@@ -1,0 +1,1 @@
+"""The public functions: arguments, to a request, to an engine, to a verb. May import all four."""

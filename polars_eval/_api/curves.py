@@ -1,0 +1,213 @@
+"""The public functions that trace scores from end to end."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Literal
+
+from polars_eval._api.requests import (
+    by_score,
+    scores_request,
+)
+from polars_eval._api.run import engine_for, run
+from polars_eval._inputs.columns import (
+    Frame,
+    IntoColumn,
+    IntoColumns,
+    Label,
+)
+from polars_eval._inputs.kinds import ByBin, ByScore
+from polars_eval._options import one_of, whole_number
+from polars_eval._tally.groups import Groups
+from polars_eval._verbs import bins as bin_verbs
+from polars_eval._verbs import curves, hull
+
+
+def roc(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_score: IntoColumns = "y_score",
+    *,
+    resolution: int | None = None,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Trace the ROC curve, from flagging nothing down to the lowest score.
+
+    Parameters
+    ----------
+    y_true, y_score
+        The labels, and one model's scores or a list of several models'. Higher means positive.
+    resolution
+        Pool scores in [0, 1] into this many buckets, in constant memory. Every point still
+        lies on the exact curve.
+    pos_label
+        The positive class. Needed unless labels are Boolean, 0/1 or -1/1.
+    weight, by
+        Row weights, and the columns to group by.
+
+    Returns
+    -------
+    `threshold, tp, fp, fn, tn, tpr, fpr`, one row per distinct score.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [1, 0, 1], "y_score": [0.9, 0.4, 0.4]})
+    >>> df.eval.roc().select("threshold", "tpr", "fpr").rows()
+    [(inf, 0.0, 0.0), (0.9, 0.5, 0.0), (0.4, 1.0, 1.0)]
+    """
+    engine, kind = engine_for(frame), by_score(resolution)
+    request = scores_request(
+        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight
+    )
+    return run(engine, request, curves.roc)
+
+
+def pr(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_score: IntoColumns = "y_score",
+    *,
+    resolution: int | None = None,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Trace the precision-recall curve. Precision is null where nothing is flagged.
+
+    Parameters
+    ----------
+    y_true, y_score, resolution, pos_label, weight, by
+        As in `roc`.
+
+    Returns
+    -------
+    `threshold, tp, fp, fn, tn, precision, recall`, one row per distinct score.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [1, 0], "y_score": [0.9, 0.4]})
+    >>> df.eval.pr().select("threshold", "precision", "recall").rows()
+    [(inf, None, 0.0), (0.9, 1.0, 1.0), (0.4, 0.5, 1.0)]
+    """
+    engine, kind = engine_for(frame), by_score(resolution)
+    request = scores_request(
+        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight
+    )
+    return run(engine, request, curves.pr)
+
+
+def roc_hull(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_score: IntoColumns = "y_score",
+    *,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Keep the corners of the ROC curve's convex hull: the points that some costs make best.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, weight, by
+        As in `roc`. Several models share one hull.
+
+    Returns
+    -------
+    The columns of `roc`. With several models, `model` owns the corner; a shared corner goes to
+    the name that sorts first. A group with one class has no hull.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [1, 0, 1, 0], "y_score": [0.9, 0.6, 0.4, 0.1]})
+    >>> df.eval.roc_hull()["threshold"].to_list()
+    [inf, 0.9, 0.4, 0.1]
+    """
+    engine, kind = engine_for(frame), ByScore()
+    request = scores_request(
+        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight
+    )
+    corners = partial(hull.roc_hull, groups=Groups(tuple(request.keys)))
+    return run(engine, request, hull.knees, across_models=corners)
+
+
+def gains(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_score: IntoColumns = "y_score",
+    *,
+    bins: int = 10,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Show how many positives each score quantile finds, from the highest scores down.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, weight, by
+        As in `roc`.
+    bins
+        The number of quantiles. Tied scores stay in the bin where they begin.
+
+    Returns
+    -------
+    `bin, threshold, count, positives` of the bin itself, then `depth, gain, lift, informedness`
+    of flagging it and every bin before it.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [1, 0, 0, 0], "y_score": [0.9, 0.6, 0.4, 0.1]})
+    >>> df.eval.gains(bins=2).select("bin", "threshold", "depth", "gain", "lift").rows()
+    [(0, 0.6, 0.5, 1.0, 2.0), (1, 0.1, 1.0, 1.0, 1.0)]
+    """
+    verb = partial(bin_verbs.gains, bins=whole_number("bins", bins, 1))
+    engine, kind = engine_for(frame), ByScore()
+    request = scores_request(
+        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight
+    )
+    return run(engine, request, verb)
+
+
+def calibration(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_score: IntoColumns = "y_score",
+    *,
+    bins: int = 10,
+    strategy: Literal["uniform", "quantile"] = "uniform",
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Compare predicted probabilities with how often the positives occur, from low to high.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, weight, by
+        As in `roc`. Scores must lie in [0, 1].
+    bins
+        The number of bins. Empty ones are left out.
+    strategy
+        Bins of equal width, or of equal weight with ties kept together. A quantile bin's edges
+        are its lowest and highest score.
+
+    Returns
+    -------
+    `bin, bin_low, bin_high, count, mean_score, positive_rate`
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [0, 0, 1, 0], "y_score": [0.1, 0.3, 0.6, 0.9]})
+    >>> df.eval.calibration(bins=2).rows()
+    [(0, 0.0, 0.5, 2, 0.2, 0.0), (1, 0.5, 1.0, 2, 0.75, 0.5)]
+    """
+    engine, bins = engine_for(frame), whole_number("bins", bins, 1)
+    uniform = one_of("strategy", strategy, ("uniform", "quantile")) == "uniform"
+    specs = {"y_true": y_true, "y_score": y_score, "weight": weight}
+    kind = ByBin(bins) if uniform else ByScore()
+    request = scores_request(engine, kind, by, pos_label, probabilities_for="calibration", **specs)
+    verb = bin_verbs.calibration if uniform else bin_verbs.quantile_calibration
+    return run(engine, request, partial(verb, bins=bins))

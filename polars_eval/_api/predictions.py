@@ -1,0 +1,246 @@
+"""The public functions for hard predictions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Literal
+
+from polars_eval._api.requests import (
+    cells_request,
+)
+from polars_eval._api.run import engine_for, run
+from polars_eval._errors import EvalError
+from polars_eval._inputs.columns import (
+    Frame,
+    IntoColumn,
+    IntoColumns,
+    IntoNumber,
+    Label,
+    Thresholds,
+    given,
+)
+from polars_eval._inputs.cost_table import CostTable, read_cost_table
+from polars_eval._inputs.costs import cost_options, has_costs
+from polars_eval._inputs.labels import read_labels
+from polars_eval._metrics.averages import AVERAGES
+from polars_eval._options import number_in, one_of
+from polars_eval._verbs import confusion as confusion_verb
+from polars_eval._verbs import cost as cost_verb
+from polars_eval._verbs import metrics as metrics_verbs
+
+
+def confusion(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_pred: IntoColumns = "y_pred",
+    *,
+    labels: Sequence[Label] | None = None,
+    normalize: Literal["all", "actual", "predicted"] = "all",
+    threshold: Thresholds | None = None,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Count every pair of actual and predicted class, zeros included.
+
+    Parameters
+    ----------
+    y_true, y_pred
+        The labels, and one model's predictions or a list of several models'.
+    labels
+        The classes to show, in order. By default, those in the group, up to 5,000.
+    normalize
+        Whether `share` is of all the cells shown, of the actual class or of the predicted one.
+    threshold
+        Read `y_pred` as a score, positive from this value up. The classes become Boolean.
+    pos_label
+        The positive class; every other is negative. The classes become Boolean.
+    weight, by
+        Row weights, and the columns to group by.
+
+    Returns
+    -------
+    `actual, predicted, count, share`
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [0, 0, 1, 1], "y_pred": [0, 1, 1, 1]})
+    >>> df.eval.confusion().rows()
+    [(0, 0, 1, 0.25), (0, 1, 1, 0.25), (1, 0, 0, 0.0), (1, 1, 2, 0.5)]
+    """
+    one_of("normalize", normalize, ("all", "actual", "predicted"))
+    engine = engine_for(frame)
+    request = cells_request(
+        engine, by, pos_label, y_true=y_true, y_pred=y_pred, threshold=threshold, weight=weight
+    )
+    verbs = (
+        partial(
+            confusion_verb.confusion,
+            labels=read_labels(labels, model.classes),
+            normalize=normalize,
+            sources=(model.columns["y_true"], model.columns["y_pred"]),
+        )
+        for model in request.models
+    )
+    return run(engine, request, *verbs)
+
+
+def metrics(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_pred: IntoColumns = "y_pred",
+    *,
+    beta: float = 1,
+    average: Literal["binary", "macro", "micro", "weighted"] = "binary",
+    labels: Sequence[Label] | None = None,
+    zero_division: float | None = 0,
+    threshold: Thresholds | None = None,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Compute every metric of hard predictions, one row per group and model.
+
+    Parameters
+    ----------
+    y_true, y_pred
+        The labels, and one model's predictions or a list of several models'.
+    beta
+        How many times more recall matters than precision in `fbeta`.
+    average
+        `"binary"` for a positive class; otherwise how to average any number of classes.
+    labels
+        The classes to average over. By default, those in the group.
+    zero_division
+        What a class's undefined value counts as in an average. None skips the class.
+    threshold
+        Read `y_pred` as a score, positive from this value up.
+    pos_label
+        The positive class. Needed unless labels are Boolean, 0/1 or -1/1.
+    weight, by
+        Row weights, and the columns to group by.
+
+    Returns
+    -------
+    `n, n_dropped, tp, fp, fn, tn` and the glossary. An undefined value is null.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [0, 0, 1, 1], "y_pred": [0, 1, 1, 1]})
+    >>> df.eval.metrics().select("accuracy", "recall", "f1").row(0)
+    (0.75, 1.0, 0.8)
+    """
+    options = read_averaging(average, beta, zero_division)
+    if average == "binary" and labels is not None:
+        problem = "{argument} chooses the classes of an average"
+        raise EvalError(problem, fix="pass {average=}, or {pos_label=}", argument="labels")
+    engine, specs = engine_for(frame), {"y_true": y_true, "y_pred": y_pred, "threshold": threshold}
+    request = cells_request(
+        engine, by, pos_label, binary=average == "binary", **specs, weight=weight
+    )
+    each = (read_labels(labels, model.classes) for model in request.models)
+    return run(
+        engine, request, *(partial(metrics_verbs.metrics, labels=own, **options) for own in each)
+    )
+
+
+def class_metrics(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_pred: IntoColumns = "y_pred",
+    *,
+    labels: Sequence[Label] | None = None,
+    beta: float = 1,
+    threshold: Thresholds | None = None,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Compute every metric for each class against the rest.
+
+    Parameters
+    ----------
+    y_true, y_pred
+        The labels, and one model's predictions or a list of several models'.
+    labels
+        The classes to report, in order. By default, those in the group.
+    beta, threshold, pos_label, weight, by
+        As in `metrics`. With `threshold` or `pos_label` the classes are Boolean.
+
+    Returns
+    -------
+    `label, support, tp, fp, fn, tn` and the glossary.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": ["cat", "cat", "dog"], "y_pred": ["cat", "dog", "dog"]})
+    >>> df.eval.class_metrics().select("label", "support", "recall").rows()
+    [('cat', 2, 0.5), ('dog', 1, 1.0)]
+    """
+    verb = partial(metrics_verbs.class_metrics, beta=number_in("beta", beta, 0))
+    engine = engine_for(frame)
+    request = cells_request(
+        engine, by, pos_label, y_true=y_true, y_pred=y_pred, threshold=threshold, weight=weight
+    )
+    each = (read_labels(labels, model.classes) for model in request.models)
+    return run(engine, request, *(partial(verb, labels=own) for own in each))
+
+
+def cost(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_pred: IntoColumns = "y_pred",
+    *,
+    tp_cost: IntoNumber | None = None,
+    fp_cost: IntoNumber | None = None,
+    fn_cost: IntoNumber | None = None,
+    tn_cost: IntoNumber | None = None,
+    costs: CostTable | None = None,
+    threshold: Thresholds | None = None,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Add up what the predictions cost. With no cost option, every error costs 1.
+
+    Parameters
+    ----------
+    y_true, y_pred
+        The labels, and one model's predictions or a list of several models'.
+    tp_cost, fp_cost, fn_cost, tn_cost
+        A number or a column each, negative for a gain. `fp_cost` and `fn_cost` come together;
+        the other two default to 0.
+    costs
+        Instead, for any number of classes: a table `actual, predicted, cost`, or
+        `{actual: {predicted: cost}}`. A missing diagonal cell is 0.
+    threshold, pos_label, weight, by
+        As in `metrics`.
+
+    Returns
+    -------
+    `n, n_dropped, accuracy, total_cost, mean_cost, baseline_cost, savings`. The baseline is the
+    group's cheapest constant prediction.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [1, 1, 0], "y_pred": [1, 0, 1], "amount": [90, 20, 35]})
+    >>> df.eval.cost(fn_cost="amount", fp_cost=5).select("total_cost", "baseline_cost").row(0)
+    (25.0, 5.0)
+    """
+    engine, specs = engine_for(frame), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
+    has_costs(given(specs), costs)
+    specs |= {"y_true": y_true, "y_pred": y_pred, "threshold": threshold, "weight": weight}
+    request = cells_request(engine, by, pos_label, **specs)
+    each = (read_cost_table(costs, model, pos_label) for model in request.models)
+    return run(engine, request, *(partial(cost_verb.cost, prices=own) for own in each))
+
+
+def read_averaging(
+    average: str = "binary", beta: float = 1, zero_division: float | None = 0
+) -> dict[str, Any]:
+    """Check these options of `metrics`."""
+    if zero_division is not None:
+        zero_division = number_in("zero_division", zero_division, 0, 1, "[]")
+    beta, average = number_in("beta", beta, 0), one_of("average", average, AVERAGES)
+    return {"average": average, "beta": beta, "zero_division": zero_division}

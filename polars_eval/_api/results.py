@@ -1,0 +1,188 @@
+"""The public functions that judge finished results: rates, folds and any table."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import Literal
+
+import polars as pl
+
+from polars_eval._api.run import engine_for, run
+from polars_eval._errors import EvalError
+from polars_eval._inference import compare as comparisons
+from polars_eval._inference.methods import (
+    Analysis,
+    read_adjust,
+    read_level,
+)
+from polars_eval._inference.proportions import independent_rates
+from polars_eval._inputs.bounds import read_bounds
+from polars_eval._inputs.columns import (
+    Frame,
+    IntoColumn,
+    IntoColumns,
+)
+from polars_eval._inputs.kinds import ByRow, ForMeans
+from polars_eval._inputs.request import Request, read_by
+from polars_eval._inputs.results import read_figures, read_folds
+from polars_eval._metrics.registry import SYNONYMS, Metric
+from polars_eval._options import bad_option, flag, number_in, one_of, whole_number
+from polars_eval._tally.groups import Groups
+from polars_eval._verbs import gate as gates
+
+
+def compare_rates(
+    rate_a: float,
+    n_a: int,
+    rate_b: float,
+    n_b: int,
+    *,
+    method: Literal["newcombe", "normal"] = "newcombe",
+    higher_is_better: bool = False,
+    level: float = 0.95,
+) -> pl.DataFrame:
+    """Test whether two rates, measured on separate test sets, differ.
+
+    Parameters
+    ----------
+    rate_a, n_a, rate_b, n_b
+        Each rate, and the rows it was measured on.
+    method
+        `"newcombe"` joins two Wilson intervals; its p-value is the level at which that interval
+        touches zero. `"normal"` is the classroom method, which small test sets mislead.
+    higher_is_better
+        True for accuracies, False for error rates.
+    level
+        The confidence, between 0 and 1.
+
+    Returns
+    -------
+    One row with the columns of `compare`.
+
+    Examples
+    --------
+    >>> result = pe.compare_rates(0.15, 30, 0.25, 5000, method="normal")
+    >>> result.select(pl.col("ci_low", "ci_high", "p_value").round(3), "better").row(0)
+    (-0.228, 0.028, 0.127, None)
+    """
+    a = number_in("rate_a", rate_a, 0, 1, "[]"), float(whole_number("n_a", n_a, 1, 2**53))
+    b = number_in("rate_b", rate_b, 0, 1, "[]"), float(whole_number("n_b", n_b, 1, 2**53))
+    metric = _directed("rate", higher_is_better, 0, 1)
+    analysis = Analysis(metric, one_of("method", method, ("newcombe", "normal")), read_level(level))
+    test = independent_rates(a, b, method, analysis.level)
+    return comparisons.verdicts(test, Groups(), analysis, None).collect()
+
+
+def compare_folds(
+    frame: Frame,
+    a: IntoColumn,
+    b: IntoColumn,
+    *,
+    higher_is_better: bool,
+    test_fraction: float | None = None,
+    method: Literal["corrected", "paired"] = "corrected",
+    level: float = 0.95,
+    adjust: Literal["holm"] | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Test whether two learners differ, from a table with a row per fold.
+
+    Parameters
+    ----------
+    a, b
+        Each learner's result on the same folds.
+    higher_is_better
+        The direction of those results.
+    test_fraction
+        The share of rows that each fold tests on: 1 / k for k-fold, repeated or not.
+    method
+        `"corrected"` is Nadeau and Bengio's t-test, which allows for the overlap of training
+        sets and needs `test_fraction`. `"paired"` is the plain t-test, for disjoint data sets.
+    level, adjust, by
+        As in `compare`.
+
+    Returns
+    -------
+    The columns of `compare`, where `n` counts folds.
+
+    Examples
+    --------
+    >>> folds = pl.DataFrame({"new": [0.91, 0.93, 0.9, 0.94], "old": [0.9, 0.9, 0.9, 0.9]})
+    >>> result = folds.eval.compare_folds("new", "old", higher_is_better=True, test_fraction=1 / 4)
+    >>> result.select(pl.col("difference", "p_value").round(3), "better").row(0)
+    (0.02, 0.247, None)
+    """
+    metric = _directed("mean", higher_is_better, -math.inf, math.inf)
+    analysis = Analysis(
+        metric, one_of("method", method, ("corrected", "paired")), read_level(level)
+    )
+    if method == "corrected" and test_fraction is None:
+        fix = "pass 1 / k for k-fold, or {method='paired'}"
+        raise bad_option("method", method, "needs {test_fraction}", fix)
+    fraction = 0 if test_fraction is None else number_in("test_fraction", test_fraction, 0, 1)
+    overlap = fraction / (1 - fraction) if method == "corrected" else 0
+    verb = partial(
+        comparisons.compare_folds, analysis=analysis, overlap=overlap, adjust=read_adjust(adjust)
+    )
+    engine = engine_for(frame)
+    model = read_folds(engine.column("a", a), engine.column("b", b))
+    return run(engine, Request(ForMeans(), read_by(engine, by), (model,)), verb)
+
+
+def gate(
+    frame: Frame,
+    *,
+    at_least: Mapping[str, float] | None = None,
+    at_most: Mapping[str, float] | None = None,
+    strict: bool = False,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Check each row of a result against inclusive bounds.
+
+    Parameters
+    ----------
+    at_least, at_most
+        A bound for each of some numeric or Boolean columns, such as `{"recall": 0.8}`.
+    strict
+        Raise `EvalError` if any bound fails.
+    by
+        The columns that identify a row, to carry into the result.
+
+    Returns
+    -------
+    `metric, value, bound, limit_value, passed` for each row and bound. A null value fails, an
+    empty table fails every bound, and a row whose `n` is 0 fails any on `tp`, `fp`, `fn` or `tn`.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [0, 0, 1, 1], "y_pred": [0, 1, 1, 1]})
+    >>> df.eval.metrics().eval.gate(at_least={"recall": 0.9}, at_most={"fpr": 0.1}).rows()
+    [('recall', 1.0, 'at_least', 0.9, True), ('fpr', 0.5, 'at_most', 0.1, False)]
+    """
+    flag("strict", strict)
+    engine, bounds = engine_for(frame), read_bounds(at_least=at_least, at_most=at_most)
+    if not bounds:
+        fix = "pass {at_least=} or {at_most=}, such as {{'recall': 0.8}}"
+        raise EvalError("gate has no bounds", fix=fix)
+    schema: pl.Schema = frame.collect_schema()
+    bounds = [
+        b if b.name in schema else b._replace(name=SYNONYMS.get(b.name, b.name)) for b in bounds
+    ]
+    columns = {str(i): engine.column(bound.option, bound.name, i) for i, bound in enumerate(bounds)}
+    if "n" in schema and schema["n"].is_numeric():
+        columns["n"] = engine.column("n", "n")
+    request = Request(ByRow(), read_by(engine, by), (read_figures(columns),))
+    result = run(engine, request, partial(gates.gate, bounds=bounds))
+    if not strict:
+        return result
+    if isinstance(result, pl.DataFrame):
+        return gates.all_passed(result)
+    return result.map_batches(gates.all_passed)
+
+
+def _directed(name: str, higher_is_better: bool, low: float, high: float) -> Metric:
+    """Describe a figure of the user's own."""
+    is_higher = flag("higher_is_better", higher_is_better)
+    return Metric(name, "cost", "", "", "higher" if is_higher else "lower", low, high)

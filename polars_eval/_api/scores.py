@@ -1,0 +1,151 @@
+"""The public functions that sum up scores in one row."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Literal
+
+from polars_eval._api.requests import (
+    by_score,
+    scores_request,
+)
+from polars_eval._api.run import engine_for, run
+from polars_eval._errors import EvalError
+from polars_eval._inputs.class_scores import read_class_scores
+from polars_eval._inputs.columns import (
+    Frame,
+    IntoColumn,
+    IntoColumns,
+    Label,
+)
+from polars_eval._inputs.kinds import ByClassScore, ByScore, ForArea, Kind
+from polars_eval._inputs.request import Request, read_by
+from polars_eval._options import number_in, one_of
+from polars_eval._verbs import auc as areas
+from polars_eval._verbs import score_metrics as summary
+
+
+def auc(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_score: IntoColumns = "y_score",
+    *,
+    max_fpr: float | None = None,
+    min_tpr: float | None = None,
+    resolution: int | None = None,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Compute the area under the ROC curve, one row per group and model.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, weight, by
+        As in `roc`.
+    max_fpr, min_tpr
+        Also measure the part of the curve with few false alarms, or with high recall.
+    resolution
+        Pool scores in [0, 1] into this many buckets, in constant memory.
+
+    Returns
+    -------
+    `n, n_dropped, auc`; `partial_auc, partial_auc_standardized` with `max_fpr` or `min_tpr`;
+    and with `resolution`, `auc_min, auc_max`, between which the exact AUC lies.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [1, 0, 1, 0], "y_score": [0.9, 0.6, 0.4, 0.1]})
+    >>> df.eval.auc().row(0)
+    (4, 0, 0.75)
+    """
+    kind: Kind = ForArea()
+    if max_fpr is not None and min_tpr is not None:
+        problem = "{argument} and {min_tpr} choose different parts of the curve"
+        raise EvalError(problem, fix="pass one", argument="max_fpr")
+    if max_fpr is not None:
+        kind = ForArea(("neg", max_fpr := number_in("max_fpr", max_fpr, 0, 1, "(]")))
+    if min_tpr is not None:
+        kind = ForArea(("pos", min_tpr := number_in("min_tpr", min_tpr, 0, 1, "[)")))
+    engine, kind = engine_for(frame), kind if resolution is None else by_score(resolution)
+    request = scores_request(
+        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight
+    )
+    verb = partial(areas.auc, max_fpr=max_fpr, min_tpr=min_tpr, bounds=resolution is not None)
+    return run(engine, request, verb)
+
+
+def score_metrics(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_score: IntoColumns = "y_score",
+    *,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Compute every metric that needs no threshold, one row per group and model.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, weight, by
+        As in `roc`.
+
+    Returns
+    -------
+    `n, n_dropped, prevalence, auc, gini, average_precision, ks, log_loss, brier, ece`. The last
+    three are null for a group whose scores leave [0, 1].
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [1, 0, 1, 0], "y_score": [1.0, 0.5, 0.5, 0.0]})
+    >>> df.eval.score_metrics().select("auc", "ks", "brier").row(0)
+    (0.875, 0.5, 0.125)
+    """
+    engine, kind = engine_for(frame), ByScore()
+    request = scores_request(
+        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight
+    )
+    return run(engine, request, summary.score_metrics)
+
+
+def multiclass_auc(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    scores: Mapping[Any, IntoColumn] | None = None,
+    *,
+    average: Literal["macro", "weighted", "hand_till"] = "macro",
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Average the AUC over the classes that occur in each group.
+
+    Parameters
+    ----------
+    y_true
+        The labels.
+    scores
+        Each class's score column. A row with any null score is left out.
+    average
+        Each class against the rest, counted equally (`"macro"`) or by its support
+        (`"weighted"`); or every pair of classes (`"hand_till"`).
+    weight, by
+        Row weights, and the columns to group by.
+
+    Returns
+    -------
+    `n, n_dropped, auc`
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y": ["a", "b", "b"], "pa": [0.7, 0.4, 0.8], "pb": [0.3, 0.6, 0.2]})
+    >>> df.eval.multiclass_auc("y", {"a": "pa", "b": "pb"}).row(0)
+    (3, 0, 0.5)
+    """
+    one_of("average", average, ("macro", "weighted", "hand_till"))
+    engine = engine_for(frame)
+    model, classes = read_class_scores(engine, scores, y_true=y_true, weight=weight)
+    # With every class given the same total weight, one against the rest averages the pairs.
+    request = Request(ByClassScore(classes, average == "hand_till"), read_by(engine, by), (model,))
+    return run(engine, request, partial(areas.multiclass_auc, by_support=average == "weighted"))

@@ -1,0 +1,149 @@
+"""The public functions for choosing a threshold."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from polars_eval._api.requests import (
+    by_score,
+    scores_request,
+)
+from polars_eval._api.run import engine_for, run
+from polars_eval._errors import EvalError
+from polars_eval._inputs.bounds import read_bounds
+from polars_eval._inputs.columns import (
+    Frame,
+    IntoColumn,
+    IntoColumns,
+    IntoNumber,
+    Label,
+)
+from polars_eval._inputs.costs import cell_prices, cost_options
+from polars_eval._inputs.kinds import ByScore
+from polars_eval._metrics.registry import METRICS, canonical
+from polars_eval._options import bad_option, is_number, number_in
+from polars_eval._verbs import thresholds as verbs
+
+
+def thresholds(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_score: IntoColumns = "y_score",
+    *,
+    at: float | Sequence[float] | None = None,
+    resolution: int | None = None,
+    beta: float = 1,
+    tp_cost: IntoNumber | None = None,
+    fp_cost: IntoNumber | None = None,
+    fn_cost: IntoNumber | None = None,
+    tn_cost: IntoNumber | None = None,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Compute every metric and the cost at each threshold, from the highest down.
+
+    Parameters
+    ----------
+    y_true, y_score, resolution, pos_label, weight, by
+        As in `roc`.
+    at
+        Report just these thresholds, not every distinct score.
+    beta
+        As in `metrics`.
+    tp_cost, fp_cost, fn_cost, tn_cost
+        As in `cost`. With none, every error costs 1.
+
+    Returns
+    -------
+    `threshold, tp, fp, fn, tn, predicted_positives`, the glossary, `total_cost, mean_cost`.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [1, 0, 1, 0], "y_score": [0.9, 0.6, 0.4, 0.1]})
+    >>> df.eval.thresholds(at=[0.3, 0.75]).select("threshold", "recall", "total_cost").rows()
+    [(0.75, 0.5, 1.0), (0.3, 1.0, 1.0)]
+    """
+    beta, limits = number_in("beta", beta, 0), _read_at(at, resolution)
+    engine, kind = engine_for(frame), by_score(resolution) if at is None else ByScore(at=limits)
+    costs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
+    request = scores_request(
+        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight, **costs
+    )
+    prices = cell_prices(request.models[0].columns)
+    return run(engine, request, partial(verbs.thresholds, prices=prices, beta=beta, at=limits))
+
+
+def best_threshold(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_score: IntoColumns = "y_score",
+    *,
+    metric: str,
+    at_least: Mapping[str, float] | None = None,
+    at_most: Mapping[str, float] | None = None,
+    resolution: int | None = None,
+    beta: float = 1,
+    tp_cost: IntoNumber | None = None,
+    fp_cost: IntoNumber | None = None,
+    fn_cost: IntoNumber | None = None,
+    tn_cost: IntoNumber | None = None,
+    pos_label: Label | None = None,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Find the best row of `thresholds` for each group and model.
+
+    Parameters
+    ----------
+    metric
+        What to optimise, in its own direction: a glossary metric, `"total_cost"` or
+        `"mean_cost"`. Among equally good thresholds the highest wins.
+    at_least, at_most
+        Inclusive bounds on any columns of `thresholds`, such as `{"precision": 0.9}`.
+    y_true, y_score, resolution, beta, tp_cost, fp_cost, fn_cost, tn_cost, pos_label, weight, by
+        As in `thresholds`.
+
+    Returns
+    -------
+    The columns of `thresholds`, null where nothing qualifies, then `n, n_dropped`.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [1, 0, 1, 0], "y_score": [0.9, 0.6, 0.4, 0.1]})
+    >>> best = df.eval.best_threshold(metric="total_cost", fp_cost=1, fn_cost=10)
+    >>> best.select("threshold", "total_cost").row(0)
+    (0.4, 1.0)
+    """
+    if isinstance(metric, str) and metric in METRICS and not METRICS[metric].better:
+        raise bad_option(
+            "metric", metric, "has no better direction", "bound it with {at_most} instead"
+        )
+    goal, beta = canonical("metric", metric, verbs.GOALS), number_in("beta", beta, 0)
+    bounds = [
+        bound._replace(name=canonical(bound.option, bound.name, verbs.BOUNDED))
+        for bound in read_bounds(at_least=at_least, at_most=at_most)
+    ]
+    engine, kind = engine_for(frame), by_score(resolution)
+    costs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
+    request = scores_request(
+        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight, **costs
+    )
+    prices = cell_prices(request.models[0].columns)
+    verb = partial(verbs.best_threshold, prices=prices, metric=goal, bounds=bounds, beta=beta)
+    return run(engine, request, verb)
+
+
+def _read_at(at: Any, resolution: int | None) -> tuple[float, ...] | None:
+    if at is None:
+        return None
+    if resolution is not None:
+        problem = "{argument} and {resolution} both choose the thresholds"
+        raise EvalError(problem, fix="pass one", argument="at")
+    limits = [at] if is_number(at) or not hasattr(at, "__iter__") else list(at)
+    if not limits:
+        problem = "{argument} is an empty list"
+        raise EvalError(problem, fix="pass at least one threshold", argument="at")
+    return tuple(sorted({number_in("at", limit, ends="[]") for limit in limits}))

@@ -1,0 +1,116 @@
+"""Build the aggregate expression of any metric, checks included."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import polars as pl
+
+from polars_eval._engines.polars.dialect import ON_SOURCE
+from polars_eval._engines.polars.rows import RowValues
+from polars_eval._inputs.checks import Check
+from polars_eval._inputs.columns import Column, Label, as_constant, as_expr, given, name_of
+from polars_eval._inputs.costs import has_costs
+from polars_eval._inputs.outcomes import read_outcomes
+from polars_eval._metrics.arithmetic import ratio
+from polars_eval._metrics.cells import of_cells
+from polars_eval._metrics.ranking import Ranking, auc_of_ranks, gini
+from polars_eval._metrics.registry import METRICS, Metric
+from polars_eval._options import number_in
+
+
+def aggregate(name: str, pos_label: Label | None, beta: float = 1, **specs: Any) -> pl.Expr:
+    """Give the metric of a group. The arithmetic waits until Polars knows the columns' types."""
+    metric, beta, specs = METRICS[name], number_in("beta", beta, 0), given(specs)
+    constants = {role: c for role, spec in specs.items() if (c := as_constant(role, spec))}
+    exprs = {role: as_expr(role, spec) for role, spec in specs.items() if role not in constants}
+    has_costs(specs)
+
+    def build(typed: list[tuple[pl.Expr, pl.DataType]]) -> pl.Expr:
+        columns = constants | {
+            role: Column(role, name_of(specs[role]), dtype, expr)
+            for role, (expr, dtype) in zip(exprs, typed, strict=True)
+        }
+        role = "y_pred" if "y_pred" in columns else "y_score"
+        model = read_outcomes(metric, {role: columns}, pos_label)
+        actual, output = (term.translate(ON_SOURCE) for term in (model.actual, model.output))
+        weight = None if model.weight is None else model.weight.translate(ON_SOURCE)
+        rows = RowValues(actual, output, weight)
+        return _guarded(_value(metric, rows, beta), model.checks)
+
+    return pl.pipe_with_dtype(list(exprs.values()), build).alias(name)
+
+
+def _value(metric: Metric, rows: RowValues, beta: float) -> pl.Expr:
+    formula = of_cells(metric.name, beta, pl.field) if metric.family == "cells" else None
+    if formula is not None and metric.needs_positive_class:
+        return _once(formula, **rows.cells())
+    if formula is not None:  # every row is positive
+        hits, misses, none = rows.total(rows.output), rows.total(~rows.output), pl.lit(0)
+        return _once(formula, tp=hits, fp=none, fn=misses, tn=none)
+    if metric.family != "ranking":
+        # `actual` alone says which rows are kept, and is far cheaper to mention than a loss.
+        value, rows = rows.output, RowValues(rows.actual, rows.actual, rows.weight)
+        if metric.name == "total_cost":
+            return pl.when(rows.counted.any()).then(rows.sum(value))
+        mean = ratio(pl.field("part"), pl.field("total"))
+        return _once(mean, part=rows.sum(value), total=rows.total(rows.kept))
+    if metric.name in ("auc", "gini") and rows.weight is None:
+        area = _once(
+            auc_of_ranks(pl.field("ranks"), pl.field("positives"), pl.field("n")),
+            ranks=(pl.when(rows.kept).then(rows.output).rank() * rows.actual).sum(),
+            positives=rows.total(rows.kept & rows.actual),
+            n=rows.total(rows.kept),
+        )
+        return area if metric.name == "auc" else gini(area)
+    return _over_steps(rows, metric.compute)
+
+
+def _once(formula: pl.Expr, **parts: pl.Expr) -> pl.Expr:
+    """Apply a formula over `pl.field`s to aggregates, which `agg` would compute at each mention."""
+    packed = pl.struct(part.alias(name) for name, part in parts.items())
+    return packed.struct.with_fields(value=formula).struct.field("value")
+
+
+def _over_steps(rows: RowValues, formula: Callable[[Ranking], pl.Expr]) -> pl.Expr:
+    """Tally the group's steps inside one list, so that the formula's parts share one sort."""
+    amounts = pl.struct(
+        score=rows.output, pos=rows.amount(rows.actual), neg=rows.amount(~rows.actual)
+    ).filter(rows.counted)
+    ordered = amounts.sort_by(rows.output.filter(rows.counted), descending=True).implode()
+    field = pl.element().struct.field
+    ends_tie = field("score").ne_missing(field("score").shift(-1))
+    running = pl.struct(tp=field("pos").cum_sum(), fp=field("neg").cum_sum())
+    steps = ordered.list.eval(running.filter(ends_tie))
+    return steps.list.agg(formula(Ranking(field("tp"), field("fp"))))
+
+
+def _guarded(value: pl.Expr, checks: Sequence[Check]) -> pl.Expr:
+    """Make an aggregate raise if its group fails a check, in one call for all groups."""
+    # An aggregate sees only its group, so it cannot know what the rest of the table would clear.
+    checks = [check for check in checks if check.unless_any is None]
+    findings: dict[str, pl.Expr] = {}
+    for i, check in enumerate(checks):
+        broken = check.broken.translate(ON_SOURCE)
+        findings[str(i)] = broken.any()
+        if check.only_if_any is not None:
+            findings[str(i)] &= check.only_if_any.translate(ON_SOURCE).any()
+        for part, term in check.quotes.items():
+            findings[f"{i}_{part}"] = pl.when(broken).then(term.translate(ON_SOURCE)).max()
+
+    def zeros(groups: pl.Series) -> pl.Series:
+        found = groups.struct.unnest()
+        for i, check in enumerate(checks):
+            if found[str(i)].any():
+                row = found.filter(found[str(i)]).row(0, named=True)
+                quoted = {part: row[f"{i}_{part}"] for part in check.quotes}
+                raise check.error(seen=quoted.get("value", check.parts.get("value")), **quoted)
+        return pl.zeros(len(groups), pl.Float64, eager=True)
+
+    if not checks:
+        return value
+    # Packing the value into the same struct is much slower when groups are many.
+    return value + pl.struct(each.alias(k) for k, each in findings.items()).map_batches(
+        zeros, pl.Float64, is_elementwise=True
+    )

@@ -1,0 +1,128 @@
+"""The tallies that one aggregation gives, in flat memory and with the checks in the same pass."""
+
+from __future__ import annotations
+
+import itertools
+
+import polars as pl
+
+from polars_eval._engines.polars.rows import Rows
+from polars_eval._inputs.kinds import ByBin, ByClass, ByOutcome, ByScore, ForMeans, Kind
+from polars_eval._metrics.probabilities import uniform_bin
+from polars_eval._metrics.registry import CELLS
+from polars_eval._tally.bins import Bins
+from polars_eval._tally.cells import BinaryCells, Cells
+from polars_eval._tally.outcomes import PairedMeans
+from polars_eval._tally.steps import Steps, thresholds_reached
+from polars_eval._tally.tally import SIZES, Tally
+
+_SCORE, _FLAGGED, _PASSED = map(pl.col, ("score", "flagged", "passed"))
+
+
+class ByDistinctScore:
+    """The engine's own kind: `Steps` by grouping equal scores, for when they are few."""
+
+
+def is_counted(kind: Kind | ByDistinctScore) -> bool:
+    """Tell whether `count` makes this kind of tally."""
+    if isinstance(kind, ByScore):
+        return kind != ByScore()
+    return isinstance(kind, ByClass | ByOutcome | ByBin | ForMeans | ByDistinctScore)
+
+
+def count(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
+    """Make a tally whose `row_counts` hold the findings too."""
+    output, dtype = rows.output, rows.model.dtype
+    match kind:
+        case ByClass() if dtype != pl.Boolean:
+            return _by_class(rows, rows.total(rows.kept))
+        case ByClass():
+            return _by_flags(rows) if rows.model.details else _four_cells(rows)
+        case ByOutcome():
+            weight = () if rows.weight is None else ("weight",)
+            return _by_class(rows, rows.counted.sum().cast(pl.Int64), *weight)
+        case ByScore(resolution=int(resolution)):
+            bucket = (output.cast(pl.Float64) * resolution).floor()
+            return _pooled(rows, bucket.cast(pl.Int64, strict=False))
+        case ByScore(at=tuple(thresholds)):
+            return _pooled(rows, thresholds_reached(output, dtype, thresholds))
+        case ByDistinctScore():
+            return _by_distinct_score(rows)
+        case ByBin(bins):
+            return _binned(rows, bins)
+        case _:
+            return _paired_means(rows)
+
+
+def amounts(rows: Rows) -> list[pl.Expr]:
+    """Give what each row adds to a tally of steps."""
+    weights = [rows.amount(rows.actual).alias("pos"), rows.amount(~rows.actual).alias("neg")]
+    return weights + [pl.col(name) for name in rows.model.charges]
+
+
+def _four_cells(rows: Rows) -> BinaryCells:
+    charges = {}
+    if rows.model.charges:
+        spent = pl.when(rows.output).then(_FLAGGED).otherwise(_PASSED)
+        charges = {"spent": spent, "flagged": _FLAGGED, "passed": _PASSED}
+    sums = (pl.when(rows.counted).then(cost).sum().alias(name) for name, cost in charges.items())
+    counts = rows.count([*rows.cells().values(), *sums])
+    table = counts.select(*rows.groups.keys, *SIZES, *CELLS, *charges) if rows.findings else counts
+    return BinaryCells(table, counts, rows.groups)
+
+
+def _by_class(rows: Rows, count: pl.Expr, *more: str) -> Cells:
+    details = {name: pl.col(name) for name in (*rows.model.details, *more)}
+    apart = {"actual": rows.actual, "predicted": rows.output, **details}
+    counts = rows.count([count.alias("count")], **apart)
+    return Cells(counts.select(*rows.groups.keys, *apart, "count"), counts, rows.groups)
+
+
+def _by_flags(rows: Rows) -> Cells:
+    """With Boolean classes and details, take a masked sum for each way that they can fall."""
+    flags = {"actual": rows.actual, "predicted": rows.output}
+    flags |= {name: pl.col(name) for name in rows.model.details}
+    masks = itertools.product(*((~flag, flag) for flag in flags.values()))
+    sums = {str(i): rows.total(pl.all_horizontal(mask)) for i, mask in enumerate(masks)}
+    counts, keys = rows.count(total.alias(name) for name, total in sums.items()), rows.groups.keys
+    long = counts.unpivot(list(sums), index=keys, variable_name="bits", value_name="count")
+    bits = pl.col("bits").cast(pl.Int64)
+    values = {name: bits & 2 ** (len(flags) - 1 - i) > 0 for i, name in enumerate(flags)}
+    return Cells(long.select(*keys, **values, count="count"), counts, rows.groups)
+
+
+def _pooled(rows: Rows, pool: pl.Expr) -> Steps:
+    """Add up the amounts in each pool of scores, under its lowest."""
+    sums = [pl.when(rows.counted).then(amount).sum() for amount in amounts(rows)]
+    counts = rows.count(
+        [pl.when(rows.counted).then(rows.output).min().alias("score"), *sums], pool=pool
+    )
+    table = counts.select(*rows.groups.keys, "score", "pos", "neg", *rows.model.charges)
+    return Steps(table.drop_nulls("score"), counts, rows.groups)
+
+
+def _by_distinct_score(rows: Rows) -> Steps:
+    """The key is the score, so this needs less of each row than `_pooled`."""
+    sums = [rows.total(rows.actual).alias("pos"), rows.total(~rows.actual).alias("neg")]
+    counts = rows.count(sums, score=rows.output)
+    scored = counts.filter(_SCORE.is_not_null(), pl.col("pos") + pl.col("neg") > 0)
+    return Steps(scored.select(*rows.groups.keys, "score", "pos", "neg"), counts, rows.groups)
+
+
+def _binned(rows: Rows, bins: int) -> Bins:
+    sums = [
+        rows.total(rows.kept).alias("count"),
+        rows.total(rows.kept & rows.actual).alias("pos"),
+        rows.sum(rows.output.cast(pl.Float64)).alias("score_sum"),
+    ]
+    counts = rows.count(sums, bin=uniform_bin(rows.output, bins))
+    table = counts.select(*rows.groups.keys, "bin", "count", "pos", "score_sum")
+    return Bins(table, counts, rows.groups)
+
+
+def _paired_means(rows: Rows) -> PairedMeans:
+    a, b = (pl.when(rows.kept).then(name) for name in ("output", "rival"))
+    means = {"mean_a": a.mean(), "mean_b": b.mean(), "mean_difference": (a - b).mean()}
+    means["variance"] = (a - b).var()
+    counts = rows.count(value.alias(name) for name, value in means.items())
+    return PairedMeans(counts.select(*rows.groups.keys, *SIZES, *means), counts, rows.groups)

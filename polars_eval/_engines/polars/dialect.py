@@ -1,0 +1,61 @@
+"""Columns and terms as Polars expressions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import polars as pl
+
+from polars_eval._inputs.columns import Column, as_expr, not_found, not_one_column
+from polars_eval._inputs.terms import OPERATORS, Dialect
+
+
+def resolve(
+    frame: pl.DataFrame | pl.LazyFrame, schema: pl.Schema, role: str, spec: Any, place: int = 0
+) -> Column:
+    """Find a column's type from the schema alone."""
+    expr = as_expr(role, spec)
+    if isinstance(spec, str):
+        if spec not in schema:
+            raise not_found(role, spec, schema.names())
+        return Column(role, spec, schema[spec], expr, place)
+    try:
+        found = frame.lazy().select(expr).collect_schema()
+    except pl.exceptions.ColumnNotFoundError as error:
+        missing = [name for name in expr.meta.root_names() if name not in schema]
+        raise not_found(role, (missing or [str(expr)])[0], schema.names()) from error
+    if len(found) != 1:
+        raise not_one_column(role, len(found))
+    ((name, dtype),) = found.items()
+    return Column(role, name, dtype, expr, place)
+
+
+def _price(actual: pl.Expr, predicted: pl.Expr, table: pl.DataFrame) -> pl.Expr:
+    """Look up each row's cell in a table `actual, predicted, cost`."""
+    classes = pl.concat([table["actual"], table["predicted"]]).unique()
+
+    def cell(*pair: pl.Expr) -> pl.Expr:
+        row, column = (
+            each.replace_strict(classes, range(len(classes)), default=None, return_dtype=pl.Int64)
+            for each in pair
+        )
+        return row * len(classes) + column
+
+    listed = table.select(cell(pl.col("actual"), pl.col("predicted"))).to_series()
+    return cell(actual, predicted).replace_strict(listed, table["cost"], default=None)
+
+
+ON_SOURCE: Dialect = {
+    **OPERATORS,
+    **{name: getattr(pl.Expr, name) for name in ("cast", "is_null", "is_not_null", "is_nan")},
+    "column": lambda column: column.source,
+    "literal": pl.lit,
+    "fill_null": pl.Expr.fill_null,
+    "when": lambda condition, then, otherwise: pl.when(condition).then(then).otherwise(otherwise),
+    "is_in": lambda value, classes: value.is_in(classes.implode()),
+    "loss": lambda metric, actual, score: metric.compute(actual, score),
+    "price": _price,
+}
+"""For the user's own frame."""
+ON_ALIASES: Dialect = {**ON_SOURCE, "column": lambda column: pl.col(column.alias)}
+"""For a frame that has a request's sources."""

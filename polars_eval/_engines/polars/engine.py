@@ -1,0 +1,197 @@
+"""Tally a Polars frame: at the call if it is eager, and as one plan with one scan if it is lazy."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from polars_eval._engines.interface import LABELS_LISTED, Engine, Result
+from polars_eval._engines.polars import counting, small, sorting
+from polars_eval._engines.polars.dialect import ON_ALIASES, ON_SOURCE, resolve
+from polars_eval._engines.polars.rows import Rows, RowValues
+from polars_eval._inputs.checks import Check, conditions
+from polars_eval._inputs.columns import Column
+from polars_eval._inputs.kinds import ByClass, ForArea, Kind
+from polars_eval._inputs.models import Model
+from polars_eval._inputs.request import Request
+from polars_eval._inputs.terms import Term
+from polars_eval._tally.groups import Groups
+from polars_eval._tally.tally import Findings, Tally
+
+_ACTUAL, _OUTPUT, _WEIGHT = map(pl.col, ("actual", "output", "weight"))
+_N = RowValues(_ACTUAL, _OUTPUT, None).kept.sum().cast(pl.Int64).alias("n")
+_DROPPED = (pl.len().cast(pl.Int64) - _N).alias("n_dropped")
+_MODEL = "__eval_model"
+
+
+class _PolarsEngine(Engine[Result]):
+    def __init__(self, frame: Result) -> None:
+        self.frame: Result = frame
+        self._schema = frame.collect_schema()
+
+    def column(self, role: str, spec: Any, place: int = 0) -> Column:
+        return resolve(self.frame, self._schema, role, spec, place)
+
+    def example(self, quotes: Mapping[str, Term], where: Term) -> dict[str, Any]:
+        terms = {**quotes, "where": where}
+        rows = self.frame.lazy().select(**{k: t.translate(ON_SOURCE) for k, t in terms.items()})
+        found = rows.filter("where").top_k(1, by=list(quotes)).select(pl.col(list(quotes)).first())
+        return found.collect().row(0, named=True)
+
+    def labels(self, column: Column) -> list[Any]:
+        first = column.source.drop_nulls().unique().sort().head(LABELS_LISTED)
+        return self.frame.lazy().select(first).collect().to_series().to_list()
+
+
+class EagerEngine(_PolarsEngine[pl.DataFrame]):
+    """For a DataFrame."""
+
+    is_in_memory = True
+
+    def tally(self, request: Request) -> list[Tally]:
+        source = self.frame.lazy().with_columns(**request.sources)
+        groups = (small.SmallGroups if self._is_small else Groups)(tuple(request.keys))
+        return [
+            self._tally(request, _rows(source, request, each, groups)) for each in request.models
+        ]
+
+    def deliver(
+        self, request: Request, tallies: Sequence[Tally], result: pl.LazyFrame
+    ) -> pl.DataFrame:
+        self.raise_for(each for tally in tallies for each in tally.findings)
+        # Cells are counted already, and planning would take most of the time that is left.
+        is_tiny = isinstance(request.kind, ByClass)
+        return small.collect_unplanned(result) if is_tiny else self._collect(result)
+
+    @property
+    def _is_small(self) -> bool:
+        return self.frame.height <= small.MOST_ROWS
+
+    def _collect(self, query: pl.LazyFrame) -> pl.DataFrame:
+        return small.collect_unplanned(query) if self._is_small else query.collect()
+
+    def _tally(self, request: Request, rows: Rows) -> Tally:
+        kind: Kind | counting.ByDistinctScore = request.kind
+        if isinstance(kind, ForArea) and not request.by:
+            tied = sorting.is_heavily_tied(rows.model.columns["y_score"], self.frame)
+            kind = counting.ByDistinctScore() if tied else kind
+        checks: Sequence[Check] = rows.model.checks
+        if self._is_small and not (checks := small.still_needed(checks, self.frame)):
+            return _checked(kind, rows, [])
+        rows = replace(rows, share=lambda query: self._collect(query).lazy())
+        # One bitwise OR clears 0/1 labels. Only other integers get their checks, in a second pass.
+        screened = {check: check.column.alias for check in checks if _passes_on_bits(check)}
+        if not screened:
+            return _checked(kind, rows, checks)
+        bits = (~pl.col(name).bitwise_or().is_between(0, 1) for name in set(screened.values()))
+        rest = [check for check in checks if check not in screened]
+        tally = _checked(kind, rows, rest, pl.any_horizontal(bits).alias("other_bits"))
+        if not small.collect_unplanned(tally.findings[0].table)["other_bits"].any():
+            return tally
+        found = rows.share(rows.frame.select(_findings(checks)))
+        return replace(tally, findings=(Findings(checks, found),))
+
+
+class LazyEngine(_PolarsEngine[pl.LazyFrame]):
+    """For a LazyFrame."""
+
+    def tally(self, request: Request) -> list[Tally]:
+        # The cache lets the checks, the tallies and every model share one scan.
+        source = self.frame.cache().with_columns(**request.sources)
+        kind, groups = request.kind, Groups(tuple(request.keys))
+        if _can_share_a_grouping(request):
+            return _in_one_grouping(source, request)
+        return [_checked(kind, _rows(source, request, m, groups), m.checks) for m in request.models]
+
+    def deliver(
+        self, request: Request, tallies: Sequence[Tally], result: pl.LazyFrame
+    ) -> pl.LazyFrame:
+        """Judge the checks in branches that add no rows.
+
+        The optimiser cannot see into them, so they run whatever columns or rows the caller keeps.
+        """
+        schema = result.collect_schema()
+
+        def branch(findings: Findings) -> pl.LazyFrame:
+            def judge(found: pl.DataFrame) -> pl.DataFrame:
+                self.raise_for([replace(findings, table=found.lazy())])
+                return schema.to_frame()
+
+            found = findings.table.select(*conditions(findings.checks))
+            return found.map_batches(judge, schema=schema)
+
+        return pl.concat([*(branch(each) for tally in tallies for each in tally.findings), result])
+
+
+def _rows(source: pl.LazyFrame, request: Request, model: Model, groups: Groups) -> Rows:
+    terms = {key: column.term for key, column in request.keys.items()} | model.terms
+    frame = source.with_columns(**{k: term.translate(ON_ALIASES) for k, term in terms.items()})
+    dropped = _DROPPED
+    if model.ignored is not None:
+        dropped -= model.ignored.translate(ON_ALIASES).sum()
+    weight = None if model.weight is None else _WEIGHT
+    return Rows(_ACTUAL, _OUTPUT, weight, frame, model, groups, (_N, dropped))
+
+
+def _findings(checks: Sequence[Check]) -> list[pl.Expr]:
+    return [t.translate(ON_ALIASES).any().alias(name) for name, t in conditions(checks).items()]
+
+
+def _checked(kind: Any, rows: Rows, checks: Sequence[Check], *more: pl.Expr) -> Tally:
+    """Make a tally with its findings, which a counted one gathers in its own pass."""
+    findings = [*_findings(checks), *more]
+    if counting.is_counted(kind):
+        tally = counting.count(kind, replace(rows, findings=findings) if findings else rows)
+        found = tally.row_counts
+    else:
+        tally = sorting.hold(kind, rows)
+        found = rows.share(rows.frame.select(findings)) if findings else tally.row_counts
+    return replace(tally, findings=(Findings(checks, found),)) if findings else tally
+
+
+def _passes_on_bits(check: Check) -> bool:
+    low, high = check.safe_range or (1, 0)
+    return check.column.dtype.is_integer() and low <= 0 and high >= 1
+
+
+def _outputs(request: Request) -> list[Column]:
+    return [model.columns.get("y_pred") or model.columns["y_score"] for model in request.models]
+
+
+def _can_share_a_grouping(request: Request) -> bool:
+    """Tell whether several models differ only in their column, and need a grouping."""
+    if len(request.models) == 1 or not counting.is_counted(request.kind):
+        return False
+    only_sums = isinstance(request.kind, ByClass) and request.models[0].dtype == pl.Boolean
+    thresholds = {model.columns.get("threshold") for model in request.models}
+    alike = len(thresholds) == len({column.dtype for column in _outputs(request)}) == 1
+    return alike and bool(request.by or not only_sums)
+
+
+def _in_one_grouping(source: pl.LazyFrame, request: Request) -> list[Tally]:
+    """Tally the models as one, with the model as one more key, and then part them.
+
+    Polars runs one grouping at a time and buffers a shared scan for the others. Memory stays flat
+    only if the models pass through the same grouping, as rows.
+    """
+    aliases, keys = [column.alias for column in _outputs(request)], tuple(request.keys)
+    rest = [alias for alias in request.sources if alias not in aliases]
+    long = source.unpivot(aliases, index=rest, variable_name=_MODEL).rename({"value": aliases[0]})
+    first = request.models[0]
+    tally = _checked(
+        request.kind, _rows(long, request, first, Groups((*keys, _MODEL))), first.checks
+    )
+
+    def part(model: Model, alias: str) -> Tally:
+        # A filter that the optimiser could see would be pushed down, and split the tally again.
+        table, counts = (
+            frame.map_batches(lambda rows: rows.filter(pl.col(_MODEL) == alias)).drop(_MODEL)
+            for frame in (tally.table, tally.row_counts)
+        )
+        findings = (Findings(model.checks, counts),) if model.checks else ()
+        return type(tally)(table, counts, Groups(keys), findings)
+
+    return list(map(part, request.models, aliases))

@@ -1,0 +1,73 @@
+"""One model's rows as Polars expressions, and how they add up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from polars_eval._inputs.models import Model
+from polars_eval._tally.cells import cell_masks
+from polars_eval._tally.groups import Groups
+
+
+@dataclass(frozen=True)
+class RowValues:
+    """Each row's class, output and weight."""
+
+    actual: pl.Expr
+    output: pl.Expr
+    weight: pl.Expr | None
+
+    @property
+    def kept(self) -> pl.Expr:
+        """Whether a row is in `n` rather than in `n_dropped`."""
+        return self.actual.is_not_null() & self.output.is_not_null()
+
+    @property
+    def counted(self) -> pl.Expr:
+        """Whether a row affects the result."""
+        return self.kept if self.weight is None else self.kept & (self.weight > 0)
+
+    def amount(self, where: pl.Expr) -> pl.Expr:
+        """Give each row its weight, or 1, where the condition holds and 0 elsewhere."""
+        return where.cast(pl.Int64) if self.weight is None else self.weight * where
+
+    def total(self, where: pl.Expr) -> pl.Expr:
+        """Count the rows where the condition holds: Int64, or in the type of the weights."""
+        return where.sum().cast(pl.Int64) if self.weight is None else self.amount(where).sum()
+
+    def sum(self, value: pl.Expr) -> pl.Expr:
+        """Add up a weighted value over the rows that count."""
+        weighted = value if self.weight is None else value * self.weight
+        return pl.when(self.counted).then(weighted).sum()
+
+    def cells(self) -> dict[str, pl.Expr]:
+        """Aggregate the four cells as masked sums, several times faster than grouping by class."""
+        masks = cell_masks(self.actual, self.output)
+        return {cell: self.total(mask).alias(cell) for cell, mask in masks.items()}
+
+
+@dataclass(frozen=True)
+class Rows(RowValues):
+    """A frame with the keys and a column for each of a model's terms."""
+
+    frame: pl.LazyFrame
+    model: Model
+    groups: Groups
+    sizes: Sequence[pl.Expr]
+    """The aggregates `n` and `n_dropped`."""
+    findings: Sequence[pl.Expr] = ()
+    """The aggregates of the checks."""
+    share: Callable[[pl.LazyFrame], pl.LazyFrame] = pl.LazyFrame.cache
+    """Makes a query run once, however many read it."""
+
+    def count(self, sums: Iterable[pl.Expr], **also: pl.Expr) -> pl.LazyFrame:
+        """Give the sizes, the sums and the findings per group, and per value of `also`.
+
+        A stream with two consumers is buffered for the slower one, so memory stays flat only if
+        one aggregation does everything.
+        """
+        keyed = self.frame.with_columns(**also) if also else self.frame
+        return self.share(self.groups.agg(keyed, [*self.sizes, *sums, *self.findings], *also))

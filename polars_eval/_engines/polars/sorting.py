@@ -1,0 +1,98 @@
+"""The tallies that hold every row, and the fast paths of the exact AUC."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import polars as pl
+
+from polars_eval._engines.polars.counting import amounts
+from polars_eval._engines.polars.ordering import by_score, ordinal, sort_column
+from polars_eval._engines.polars.rows import Rows
+from polars_eval._inputs.columns import Column
+from polars_eval._inputs.kinds import ByClassScore, ByRow, ForArea, Kind
+from polars_eval._tally.outcomes import Outcomes
+from polars_eval._tally.steps import ClassSteps, RankedPairs, Steps
+from polars_eval._tally.tally import Tally
+
+
+def hold(kind: Kind, rows: Rows) -> Tally:
+    """Make a tally that cannot stream. Its `row_counts` run only if a verb reads them."""
+    sizes = rows.groups.agg(rows.frame, rows.sizes)
+    match kind:
+        case ForArea(part_ends=None) if rows.weight is None:
+            return _ranked_pairs(rows)
+        case ByClassScore():
+            return ClassSteps(sizes, sizes, rows.groups, of_class=_of_each_class(kind, rows, sizes))
+        case ByRow():
+            table = _counted(rows, *rows.model.details).rename({"output": "predicted"})
+            return Outcomes(table, sizes, rows.groups)
+        case _:
+            return _steps(_counted(rows, *rows.model.charges), rows, sizes)
+
+
+def is_heavily_tied(scores: Column, frame: pl.DataFrame) -> bool:
+    """Sample a long column in memory, to see whether it has few distinct scores."""
+    # The share of the sample that is seen once estimates the share of rows with unseen scores.
+    step = frame.height // 1_000
+    if step <= 10 or not scores.source.meta.is_column():
+        return False
+    return frame.get_column(scores.name).gather_every(step).is_unique().sum() < 20
+
+
+def _counted(rows: Rows, *carried: str) -> pl.LazyFrame:
+    weight = () if rows.weight is None else ("weight",)
+    used = rows.frame.select(*rows.groups.keys, "actual", "output", *carried, *weight)
+    return used.filter(rows.counted)
+
+
+def _steps(counted: pl.LazyFrame, rows: Rows, sizes: pl.LazyFrame) -> Steps:
+    """The amounts come after the sort, which then carries less."""
+    columns = [*rows.groups.keys, rows.output.alias("score"), *amounts(rows)]
+    ordered = by_score(counted, rows.groups).select(columns)
+    return Steps(counted.select(columns), sizes, rows.groups, presorted=ordered)
+
+
+def _of_each_class(kind: ByClassScore, rows: Rows, sizes: pl.LazyFrame) -> tuple[Steps, ...]:
+    counted, groups = _counted(rows, *rows.model.details), rows.groups
+    if kind.equal_weight:
+        amount = rows.amount(rows.kept)
+        counted = counted.with_columns(weight=amount / groups.over(amount.sum(), "actual"))
+        rows = replace(rows, weight=pl.col("weight"))
+    counted, carried = counted.cache(), [*groups.keys, *([] if rows.weight is None else ["weight"])]
+    return tuple(
+        _steps(counted.select(*carried, actual=rows.actual == label, output=score), rows, sizes)
+        for label, score in zip(kind.classes, rows.model.details, strict=True)
+    )
+
+
+def _ranked_pairs(rows: Rows) -> RankedPairs:
+    """Sort each class's scores alone, and count pairs by binary search."""
+    groups, score, dtype = rows.groups, rows.output, rows.model.dtype
+    masks = {"pos": rows.actual & score.is_not_null(), "neg": ~rows.actual & score.is_not_null()}
+    everything = pl.len().cast(pl.Int64).alias("rows")
+    # Holding each class as one list keeps the streaming engine from searching it piecemeal.
+    if groups.keys:
+        sortable = ordinal(score) if dtype.is_float() else score
+        frame = rows.frame.select(*groups.keys, output=sortable, **masks)
+        lists = groups.agg(frame, [everything, *(score.filter(c).alias(c) for c in masks)])
+        lists = lists.with_columns(pl.col("pos", "neg").list.sort())
+    else:
+        ordered = {c: sort_column(score.filter(masks[c]), dtype).implode() for c in masks}
+        lists = rows.frame.select(everything, **ordered)
+    lists = lists.with_columns(pl.col("pos", "neg").list.len().cast(pl.Int64).name.prefix("n_"))
+    # The sort is an earlier step: within one expression Polars drops a sort that feeds a search.
+    pos, neg = (pl.col(name).explode(empty_as_null=False) for name in masks)
+    below, up_to = neg.search_sorted(pos, "left"), neg.search_sorted(pos, "right")
+    wins = below.cast(pl.Int64).sum() + up_to.cast(pl.Int64).sum()
+    sums = [pl.col("rows", "n_pos", "n_neg").first(), wins.alias("wins")]
+    n = pl.col("n_pos") + pl.col("n_neg")
+    table = groups.agg(lists, sums).select(
+        *groups.keys,
+        n=n,
+        n_dropped=pl.col("rows") - n,
+        positives="n_pos",
+        negatives="n_neg",
+        wins="wins",
+    )
+    return RankedPairs(table, table, groups)

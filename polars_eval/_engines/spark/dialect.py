@@ -1,0 +1,131 @@
+"""Columns and terms as Spark's built-in functions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from polars_eval._errors import EvalError
+from polars_eval._inputs.columns import Column, not_a_column, not_found, not_one_column
+from polars_eval._inputs.terms import OPERATORS, Dialect
+
+try:
+    from pyspark.sql import functions as F
+except ModuleNotFoundError:  # `require_spark` reports it, so that tools can still import us.
+    F = None  # type: ignore[assignment]
+
+if TYPE_CHECKING:
+    from pyspark import sql
+
+__all__ = ["F"]
+
+_TYPES = {pl.Boolean: "boolean", pl.Float32: "float", pl.Float64: "double"}
+
+
+def require_spark(frame: object) -> None:
+    """Refuse anything but a Spark DataFrame with an end."""
+    try:
+        from pyspark.sql import DataFrame
+    except ModuleNotFoundError as error:
+        raise ImportError("polars_eval.spark needs PySpark; install the `spark` extra") from error
+    if not isinstance(frame, DataFrame):
+        raise EvalError(
+            "got {got} where a Spark DataFrame goes",
+            fix="for a Polars frame, use the verb of the same name in polars_eval",
+            got=f"{type(frame).__module__.split('.')[0]}.{type(frame).__name__}",
+        )
+    if frame.isStreaming:
+        raise EvalError("got a streaming DataFrame", fix="evaluate each batch inside foreachBatch")
+
+
+def by_name(name: str) -> sql.Column:
+    """Read a name literally, even one with dots or backticks."""
+    return F.col("`" + name.replace("`", "``") + "`")
+
+
+def to_polars(frame: sql.DataFrame) -> pl.DataFrame:
+    """Bring every row to the driver."""
+    return pl.DataFrame(frame.toArrow())
+
+
+def resolve(frame: sql.DataFrame, role: str, spec: Any, place: int = 0) -> Column:
+    """Find the Polars type of a name or a Spark column."""
+    import pyarrow as pa
+    from pyspark import sql
+    from pyspark.errors import AnalysisException
+    from pyspark.sql.pandas.types import to_arrow_type
+
+    if isinstance(spec, str):
+        if spec not in frame.columns:
+            raise not_found(role, spec, frame.columns)
+        fields, spec = [frame.schema[spec]], by_name(spec)
+    elif isinstance(spec, sql.Column):
+        try:
+            fields = frame.select(spec).schema.fields
+        except AnalysisException as error:
+            problem, cause = "{argument} does not fit the table: {cause}", error.getMessage()
+            raise EvalError(problem, fix="correct it", argument=role, cause=cause) from error
+    else:
+        got = "a Polars expression" if isinstance(spec, pl.Expr) else type(spec).__name__
+        raise not_a_column(role, got, "a Spark column")
+    if len(fields) != 1:
+        raise not_one_column(role, len(fields))
+    dtype = pl.Series(pa.array([], to_arrow_type(fields[0].dataType, timezone="UTC"))).dtype
+    # Text is compared by its bytes, as on the driver, whatever the table's collation.
+    source = F.collate(spec, "UTF8_BINARY") if dtype == pl.String else spec
+    return Column(role, fields[0].name, dtype, source, place)
+
+
+def _literal(value: Any, _: object) -> sql.Column:
+    return F.lit(Decimal(value) if isinstance(value, int) and abs(value) >= 2**63 else value)
+
+
+def _cast(value: sql.Column, dtype: pl.DataType) -> sql.Column:
+    """Spark compares whole numbers of any two types, so those are widened on the driver."""
+    return value.cast(_TYPES[dtype.base_type()]) if dtype.base_type() in _TYPES else value
+
+
+ON_SOURCE: Dialect = {
+    **OPERATORS,
+    "column": lambda column: column.source,
+    "literal": _literal,
+    "cast": _cast,
+    "is_null": lambda value: value.isNull(),
+    "is_not_null": lambda value: value.isNotNull(),
+    "is_nan": lambda value: F.isnan(value),
+    "fill_null": lambda value, other: F.coalesce(value, other),
+    "when": lambda condition, then, otherwise: F.when(condition, then).otherwise(otherwise),
+}
+"""For the user's own frame."""
+ON_ALIASES: Dialect = {**ON_SOURCE, "column": lambda column: F.col(column.alias)}
+"""For a frame of a request's sources."""
+
+
+def sums(*names: str) -> list[sql.Column]:
+    return [F.sum(name).alias(name) for name in names]
+
+
+def row_counts() -> list[sql.Column]:
+    """Add up the columns that every table carries: its sizes, and a bit for each finding."""
+    return [*sums("n", "n_dropped"), F.bit_or("bits").alias("bits")]
+
+
+def doubles(values: Sequence[float]) -> sql.Column:
+    """Write an array as one literal. From a list, Spark may build it anew for every row."""
+    import numpy as np
+
+    return F.lit(np.array(values, np.float64))
+
+
+def with_bucket(frame: sql.DataFrame, score: str, edges: Sequence[float]) -> sql.DataFrame:
+    """Add the column `bucket`: how many of the rising edges the score reaches, by binary search."""
+    frame, reached = frame.withColumn("bucket", F.lit(0)), F.col("bucket")
+    array, value = doubles(edges), F.col(score).cast("double")
+    for power in reversed(range(len(edges).bit_length())):
+        # Past the last edge `get` gives null, which no score reaches.
+        higher = value >= F.get(array, reached + (2**power - 1))
+        frame = frame.withColumn("bucket", reached + F.when(higher, 2**power).otherwise(0))
+    return frame

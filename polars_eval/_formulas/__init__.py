@@ -1,1 +1,0 @@
-"""Each metric's arithmetic, written once, with no knowledge of frames or checks."""

@@ -1,0 +1,83 @@
+"""DeLong's standard error of one AUC, or of the difference of two on the same rows.
+
+A row's *placement* is twice the rows of the other class that rank below it, plus those that tie.
+"""
+
+from __future__ import annotations
+
+import polars as pl
+
+from polars_eval._metrics.arithmetic import ratio
+from polars_eval._metrics.ranking import STEPS, gini
+from polars_eval._tally.groups import Groups
+from polars_eval._tally.outcomes import Outcomes
+from polars_eval._tally.steps import Steps
+from polars_eval._tally.tally import Tally
+
+
+def one_area(steps: Steps, metric: str) -> pl.LazyFrame:
+    """Give the sizes, `estimate` and `std_error`, from steps that count rows."""
+
+    def variance(rows: pl.Expr, place: pl.Expr) -> pl.Expr:
+        # In whole numbers, so that equal placements leave exactly no spread.
+        total = rows.sum()
+        squares = (rows * (place * total - (rows * place).sum()) ** 2).sum()
+        return ratio(squares, total * total * (total - 1))
+
+    of_positives = variance(STEPS.pos, 2 * STEPS.fp - STEPS.neg)
+    of_negatives = variance(STEPS.neg, 2 * STEPS.tp - STEPS.pos)
+    spreads = {
+        "std_error": _std_error(of_positives, of_negatives, STEPS.positives, STEPS.negatives)
+    }
+    return _estimates(steps, steps.running(), metric, {"estimate": STEPS.auc()}, spreads)
+
+
+def two_areas(rows: Outcomes, metric: str) -> pl.LazyFrame:
+    """Give the sizes, the estimates of the prediction and its `rival`, and how they differ."""
+    placed = _placements(_placements(rows.table, rows.groups, "predicted"), rows.groups, "rival")
+    actual, a, b = map(pl.col, ("actual", "predicted", "rival"))
+    positives, negatives = (each.sum().cast(pl.Float64) for each in (actual, ~actual))
+
+    def area(place: pl.Expr) -> pl.Expr:
+        return ratio(place.filter(actual).sum(), 2 * positives * negatives)
+
+    variances = (a - b).filter(actual).var(), (a - b).filter(~actual).var()
+    spreads = {"difference": area(a - b), "std_error": _std_error(*variances, positives, negatives)}
+    return _estimates(rows, placed, metric, {"estimate_a": area(a), "estimate_b": area(b)}, spreads)
+
+
+def _std_error(
+    of_positives: pl.Expr, of_negatives: pl.Expr, positives: pl.Expr, negatives: pl.Expr
+) -> pl.Expr:
+    """Join the variance of each class's placements."""
+    variance = ratio(of_positives, negatives) + ratio(of_negatives, positives)
+    return ratio(variance, 4 * positives * negatives).sqrt()
+
+
+def _estimates(
+    tally: Tally,
+    table: pl.LazyFrame,
+    metric: str,
+    areas: dict[str, pl.Expr],
+    spreads: dict[str, pl.Expr],
+) -> pl.LazyFrame:
+    if metric == "gini":
+        areas = {name: gini(value) for name, value in areas.items()}
+        spreads = {name: 2 * value for name, value in spreads.items()}
+    named = [value.alias(name) for name, value in (areas | spreads).items()]
+    return tally.with_sizes(tally.groups.agg(table, named))
+
+
+def _placements(frame: pl.LazyFrame, groups: Groups, score: str) -> pl.LazyFrame:
+    """Replace a score by its row's placement."""
+    value, actual = pl.col(score), pl.col("actual")
+    starts, ends = value.ne_missing(value.shift(1)), value.ne_missing(value.shift(-1))
+
+    def around_tie(member: pl.Expr) -> pl.Expr:
+        through = member.cum_sum()
+        before = pl.when(starts).then(through - member).forward_fill()
+        return before.cast(pl.Int64) + pl.when(ends).then(through).backward_fill()
+
+    place = pl.when(actual).then(around_tie(~actual)).otherwise(around_tie(actual))
+    ordered = groups.sort(frame, score, descending=False)
+    return ordered.with_columns(groups.over(place).alias(score))

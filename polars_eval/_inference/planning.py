@@ -1,0 +1,58 @@
+"""What to expect of a test set before there is one."""
+
+from __future__ import annotations
+
+import math
+
+import polars as pl
+
+from polars_eval._inference.distributions import normal_critical
+from polars_eval._inference.methods import read_level
+from polars_eval._options import number_in, whole_number
+
+
+def error_distribution(n: int, error_rate: float) -> pl.DataFrame:
+    """Give the chance of each number of errors in `n` independent test rows.
+
+    Parameters
+    ----------
+    n, error_rate
+        The number of test rows, and the model's true error rate.
+
+    Returns
+    -------
+    `errors, probability, cumulative, normal_approximation`, from 0 errors to `n`. The last is
+    the density of the normal distribution with the same mean and variance.
+
+    Examples
+    --------
+    >>> pe.error_distribution(2, 0.5)["probability"].round(2).to_list()
+    [0.25, 0.5, 0.25]
+    """
+    import numpy as np
+    from scipy.stats import binom, norm
+
+    n, rate = whole_number("n", n, 1), number_in("error_rate", error_rate, 0, 1, "[]")
+    errors, spread = np.arange(n + 1, dtype=np.int64), math.sqrt(n * rate * (1 - rate))
+    exact = {"probability": binom.pmf(errors, n, rate), "cumulative": binom.cdf(errors, n, rate)}
+    bell = pl.Series(norm.pdf(errors, n * rate, spread)) if spread else pl.lit(None, pl.Float64)
+    return pl.DataFrame({"errors": errors, **exact}).with_columns(normal_approximation=bell)
+
+
+def sample_size(error_rate: float, margin: float, *, level: float = 0.95) -> int:
+    """Count the test rows that the normal interval needs to be `error_rate` ± `margin`.
+
+    Parameters
+    ----------
+    error_rate
+        The rate you expect. 0.5 needs the most rows, so it is safe when you have no idea.
+    margin, level
+        Half the width of the interval, and its confidence.
+
+    Examples
+    --------
+    >>> pe.sample_size(0.1, 0.01)
+    3458
+    """
+    rate, margin = number_in("error_rate", error_rate, 0, 1), number_in("margin", margin, 0, 1)
+    return math.ceil(rate * (1 - rate) * (normal_critical(read_level(level)) / margin) ** 2)

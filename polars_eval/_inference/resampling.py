@@ -1,0 +1,147 @@
+"""Draw resamples of one group's tally and evaluate a metric on them, a batch at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_eval._inference.methods import Analysis
+from polars_eval._inference.wald import DUST
+from polars_eval._metrics.cells import of_cells
+from polars_eval._metrics.ranking import STEPS
+from polars_eval._metrics.registry import CELLS
+from polars_eval._tally.groups import Groups
+from polars_eval._verbs.metrics import averaged
+
+Array: TypeAlias = NDArray[Any]
+Statistic: TypeAlias = Callable[[Array], Array]
+"""From the weight of each unit in each resample, to the metric of each resample or NaN."""
+
+_RESAMPLES = Groups(("resample",))
+_BATCH = 2**18
+"""About how many numbers a batch holds, whatever the number of resamples."""
+_ROWS_PER_BINOMIAL = 8
+"""How many rows can be drawn one by one in the time of one binomial draw."""
+
+
+def draws(counts: Array, resamples: int, seed: int) -> Iterator[Array]:
+    """Yield how often each unit is drawn, as batches with a row per resample."""
+    rng, total, units = np.random.default_rng(seed), int(counts.sum()), len(counts)
+    by_row = total < _ROWS_PER_BINOMIAL * units
+    unit_of_row = np.repeat(np.arange(units), counts) if by_row else counts[:0]
+    step = max(1, _BATCH // max(units, len(unit_of_row)))
+    for start in range(0, resamples, step):
+        size = min(step, resamples - start)
+        if by_row:
+            rows = rng.integers(total, size=(size, total))
+            yield _sums(rows if total == units else unit_of_row[rows], units)
+        else:
+            yield rng.multinomial(total, counts / total, size)
+
+
+def _sums(index: Array, width: int, amounts: Array | None = None) -> Array:
+    """Add up each resample's amounts, or count its entries, by `index`."""
+    size = len(index if amounts is None else amounts)
+    cells = index + width * np.arange(size)[:, None] if size > 1 else index
+    weights = None if amounts is None else amounts.ravel()
+    return np.bincount(cells.ravel(), weights, size * width).reshape(size, width)
+
+
+def _per_resample(table: pl.DataFrame, formula: pl.Expr, size: int, where: pl.Expr) -> Array:
+    """Aggregate a table that holds an equal run of rows for each resample."""
+    if size == 1:
+        return table.filter(where).select(formula).to_series().to_numpy()
+    numbered = table.with_columns(resample=np.arange(size).repeat(table.height // size))
+    values = numbered.filter(where).group_by("resample", maintain_order=True).agg(formula)
+    return values.to_series(1).to_numpy()
+
+
+def statistics(units: pl.DataFrame, outputs: Sequence[str], analysis: Analysis) -> list[Statistic]:
+    """Prepare the metric of each model over the units `actual` and `outputs`."""
+    family = "classes" if analysis.average != "binary" else analysis.metric.family
+    build = {"cells": _cells, "classes": _classes, "ranking": _ranking}.get(family, _mean)
+    return [build(units["actual"], units[output], analysis) for output in outputs]
+
+
+def _cells(actual: pl.Series, output: pl.Series, analysis: Analysis) -> Statistic:
+    cell = 2 * ~output.to_numpy() + ~actual.to_numpy()
+    formula = of_cells(analysis.metric.name, analysis.beta)
+
+    def statistic(amounts: Array) -> Array:
+        cells = pl.DataFrame(dict(zip(CELLS, _sums(cell, 4, amounts).T, strict=True)))
+        return cells.select(formula).to_series().to_numpy()
+
+    return statistic
+
+
+def _classes(classes: pl.Series, output: pl.Series, analysis: Analysis) -> Statistic:
+    codes = pl.DataFrame([classes, output]).unpivot()["value"].rank("dense").to_numpy()
+    actual, predicted = codes.astype(np.int64).reshape(2, -1) - 1
+    width, hit = int(codes.max()), actual == predicted
+
+    def statistic(amounts: Array) -> Array:
+        tp, fn = (_sums(actual, width, amounts * mask) for mask in (hit, ~hit))
+        fp = _sums(predicted, width, amounts * ~hit)
+        total = amounts.sum(axis=1, keepdims=True)
+        tn = total - tp - fp - fn
+        tn[tn < DUST * total] = 0  # the rounding of fractional weights
+        cells = {name: each.ravel() for name, each in zip(CELLS, (tp, fp, fn, tn), strict=True)}
+        table = pl.LazyFrame(cells).with_columns(resample=pl.row_index() // width, listed=True)
+        present, name = table.filter(pl.sum_horizontal(CELLS[:3]) > 0), analysis.metric.name
+        values = averaged(present, _RESAMPLES, (name,), analysis.average, analysis.beta, 0)
+        return values.sort("resample").collect()[name].to_numpy()
+
+    return statistic
+
+
+def _ranking(actual: pl.Series, output: pl.Series, analysis: Analysis) -> Statistic:
+    """The outputs are steps, numbered from the highest score down."""
+    step = output.to_numpy().astype(np.int64)
+    width = int(step.max()) + 1
+    index, formula = step + width * ~actual.to_numpy(), analysis.metric.compute(STEPS)
+
+    def statistic(amounts: Array) -> Array:
+        running = _sums(index, 2 * width, amounts).reshape(-1, 2, width).cumsum(axis=2)
+        steps = pl.DataFrame({"tp": running[:, 0].ravel(), "fp": running[:, 1].ravel()})
+        return _per_resample(steps, formula, len(amounts), pl.col("tp") + pl.col("fp") > 0)
+
+    return statistic
+
+
+def _mean(_: pl.Series, output: pl.Series, analysis: Analysis) -> Statistic:
+    values = output.to_numpy()
+
+    def statistic(amounts: Array) -> Array:
+        total: Array = np.einsum("ru,u->r", amounts, values)
+        return total if analysis.metric.name == "total_cost" else total / amounts.sum(axis=1)
+
+    return statistic
+
+
+def percentiles(estimates: Sequence[float], values: Array, analysis: Analysis) -> dict[str, float]:
+    """Summarise the resampled `values`, a row per model: of one model, or of a minus b."""
+    if analysis.metric.family == "cells" and analysis.metric.high == math.inf:
+        # Such a ratio is undefined where its denominator is 0. Leaving those resamples out would
+        # cut off the upper tail.
+        values = np.where(np.isnan(values), math.inf, values)
+    with np.errstate(invalid="ignore"):
+        subject = values[0] if len(values) == 1 else values[0] - values[1]
+        defined = subject[~np.isnan(subject)]
+        finite = defined[np.isfinite(defined)]
+        # A class of one row is absent from at least a quarter of the resamples.
+        if len(defined) < 0.8 * len(subject) or len(finite) < 2:
+            return {}
+        low, high = np.quantile(defined, [(1 - analysis.level) / 2, (1 + analysis.level) / 2])
+    dust = DUST * sum(map(abs, estimates))
+    beyond = min((defined <= dust).sum(), (defined >= -dust).sum())
+    return {
+        "std_error": finite.std(ddof=1),
+        "ci_low": low,
+        "ci_high": high,
+        "p_value": min(1.0, 2 * (beyond + 1) / (len(defined) + 1)),
+    }

@@ -1,0 +1,1 @@
+"""Arguments, read and checked once, into a request for any engine. May import `_metrics`."""

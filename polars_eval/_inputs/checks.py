@@ -1,0 +1,59 @@
+"""A rule that the rows must keep, as data. Engines look for breaches while they tally."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from polars_eval._errors import EvalError
+from polars_eval._inputs.columns import Column
+from polars_eval._inputs.terms import Term
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """Fails if some row is `broken`, unless a further condition says otherwise."""
+
+    column: Column
+    broken: Term
+    problem: str
+    fix: str
+    parts: Mapping[str, Any] = field(default_factory=dict)
+    """The parts of the error that are known beforehand."""
+    quotes: Mapping[str, Term] = field(default_factory=dict)
+    """The parts to read from a broken row."""
+    lists: Sequence[Column] = ()
+    """The columns whose labels are the part `seen`, or `choices`."""
+    only_if_any: Term | None = None
+    """Some row of the table, perhaps another, must meet this for the check to fail."""
+    unless_any: Term | None = None
+    """Any row of the table that meets this clears the check."""
+    fewest_labels: int = 0
+    """With fewer labels than this in `lists`, the check passes after all."""
+    safe_range: tuple[float, float] | None = None
+    """No value of the column in this range is broken, which may spare an engine the check."""
+
+    def error(self, **found: Any) -> EvalError:
+        return EvalError(self.problem, fix=self.fix, column=self.column, **self.parts, **found)
+
+
+def conditions(checks: Sequence[Check]) -> dict[str, Term]:
+    """Name what an engine must find out: for each of these, whether any row meets it."""
+    return {
+        f"check_{i}_{part}": term
+        for i, check in enumerate(checks)
+        for part in ("broken", "only_if_any", "unless_any")
+        if (term := getattr(check, part)) is not None
+    }
+
+
+def failed(checks: Sequence[Check], met: Mapping[str, bool]) -> list[Check]:
+    """Pick the checks that fail, given which of their `conditions` were met."""
+    return [
+        check
+        for i, check in enumerate(checks)
+        if met[f"check_{i}_broken"]
+        and met.get(f"check_{i}_only_if_any", True)
+        and not met.get(f"check_{i}_unless_any")
+    ]

@@ -1,0 +1,125 @@
+"""The columns that a call names, and the numbers that may stand in for some."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+import polars as pl
+
+from polars_eval._errors import ColumnName, EvalError, listing
+from polars_eval._inputs.terms import Term, as_term
+from polars_eval._options import is_number, number_in
+
+IntoColumn: TypeAlias = str | pl.Expr
+IntoColumns: TypeAlias = IntoColumn | Sequence[IntoColumn]
+IntoNumber: TypeAlias = float | str | pl.Expr
+Thresholds: TypeAlias = IntoNumber | Sequence[IntoNumber | None]
+Label: TypeAlias = bool | int | float | str
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
+
+
+@dataclass(frozen=True, eq=False)
+class Column(ColumnName):
+    """One input of a call."""
+
+    dtype: pl.DataType
+    source: Any
+    """The engine's own expression for it, or the number that the user gave for every row."""
+    place: int = 0
+    """Tells apart the columns of an argument that takes several."""
+
+    @property
+    def is_constant(self) -> bool:
+        return type(self.source) in (int, float)
+
+    @property
+    def alias(self) -> str:
+        """The private name under which an engine evaluates it, once."""
+        return f"__eval_{self.role}_{self.place}"
+
+    @property
+    def term(self) -> Term:
+        return as_term(self.source, self.dtype) if self.is_constant else Term("column", self)
+
+
+Columns: TypeAlias = Mapping[str, Column]
+"""The inputs of one model, by role: `y_true`, `weight` and so on."""
+
+
+class Table(Protocol):
+    """What reading the arguments needs of an engine."""
+
+    def column(self, role: str, spec: Any, place: int = 0) -> Column:
+        """Resolve a name or an expression, without reading a row."""
+
+
+def read_column(table: Table, role: str, spec: Any, place: int = 0) -> Column:
+    """Resolve a name or an expression, or a number where the role takes one."""
+    return as_constant(role, spec) or table.column(role, spec, place)
+
+
+def read_columns(table: Table, **specs: Any) -> dict[str, Column]:
+    """Resolve each column that was given, by role."""
+    return {role: read_column(table, role, spec) for role, spec in given(specs).items()}
+
+
+def given(specs: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out the optional columns that are None."""
+    return {role: spec for role, spec in specs.items() if spec is not None or "y_" in role}
+
+
+def as_constant(role: str, spec: Any) -> Column | None:
+    """Read a threshold or a cost that is one number for every row."""
+    if not (is_number(spec) and (role.startswith("threshold") or role.endswith("_cost"))):
+        return None
+    if spec != spec:
+        raise EvalError("{argument} is NaN", fix="pass a number", argument=role, value=spec)
+    value = number_in(role, spec, -math.inf, math.inf, "()" if role.endswith("_cost") else "[]")
+    if isinstance(spec, Integral) and abs(value) < 2**63:
+        return Column(role, str(spec), pl.Int64(), int(spec))
+    return Column(role, str(spec), pl.Float64(), value)
+
+
+def as_expr(role: str, spec: object) -> pl.Expr:
+    """Read a name literally, even one that `pl.col` would take for a pattern."""
+    if isinstance(spec, pl.Expr):
+        return spec
+    if not isinstance(spec, str):
+        raise not_a_column(role, type(spec).__name__, "an expression")
+    if spec == "*" or (spec.startswith("^") and spec.endswith("$")):
+        return pl.selectors.by_name(spec).as_expr()
+    return pl.col(spec)
+
+
+def name_of(spec: IntoColumn) -> str:
+    """Name a column without a schema."""
+    if isinstance(spec, str):
+        return spec
+    return spec.meta.output_name(raise_if_undetermined=False) or str(spec)
+
+
+def not_a_column(role: str, got: str, expression: str) -> EvalError:
+    fix = f"pass a column name or {expression}"
+    return EvalError("{argument} got {got}", fix=fix, argument=role, got=got)
+
+
+def not_one_column(role: str, count: int) -> EvalError:
+    problem = f"{{argument}} selects {count} columns"
+    return EvalError(problem, fix="pass one column at a time", argument=role)
+
+
+def not_found(role: str, name: str, names: Sequence[str]) -> EvalError:
+    from difflib import get_close_matches
+
+    folded = {known.strip().casefold(): known for known in names}
+    near = get_close_matches(name.strip().casefold(), folded, n=1)
+    return EvalError(
+        "{column} is not in the table",
+        fix="did you mean {choices}?" if near else "pass one of {choices}",
+        column=ColumnName(role, name),
+        choices=listing([folded[near[0]]] if near else names, "or"),
+    )

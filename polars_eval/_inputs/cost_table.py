@@ -1,0 +1,75 @@
+"""Read the option `costs`: a price for each pair of any number of classes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from polars_eval._errors import EvalError, listing
+from polars_eval._inputs.columns import Label
+from polars_eval._inputs.labels import as_classes, as_label
+from polars_eval._inputs.models import Model
+
+CostTable: TypeAlias = pl.DataFrame | pl.LazyFrame | Mapping[Any, Mapping[Any, float]]
+_CELL = "actual {actual!r}, predicted {predicted!r}"
+UNPRICED = "{costs} has no cell for " + _CELL + ", which occurs", "add its cost"
+"""The problem and the fix for a pair of classes that the table lacks."""
+
+
+def read_cost_table(
+    costs: CostTable | None, model: Model, pos_label: Label | None
+) -> pl.DataFrame | None:
+    """Read `costs` as `actual, predicted, cost`, with the model's type of class."""
+    if costs is None:
+        return None
+    cells = _cells(costs)
+    prices = [_price(*cell) for cell in cells]
+    truth = model.columns["y_true"]
+    binarised = pos_label is not None or "threshold" in model.columns
+
+    def classes(side: int) -> pl.Series:
+        labels = [cell[side] for cell in cells]
+        if binarised and not all(isinstance(label, bool) for label in labels):
+            positive = 1 if pos_label is None else pos_label
+            labels = [as_label("costs", label, [truth]) == positive for label in labels]
+        return as_classes("costs", labels, model.classes)
+
+    pairs = pl.DataFrame({"actual": classes(0), "predicted": classes(1)})
+    if (twice := pairs.is_duplicated()).any():
+        actual, predicted, _ = cells[twice.arg_true()[-1]]
+        raise _bad_table(
+            "lists " + _CELL + " more than once",
+            "give each cell one cost (with {threshold=} or {pos_label=} there are two classes)",
+            actual=actual,
+            predicted=predicted,
+        )
+    return pairs.with_columns(cost=pl.Series(prices, dtype=pl.Float64))
+
+
+def _cells(costs: CostTable) -> list[tuple[Any, ...]]:
+    if isinstance(costs, pl.DataFrame | pl.LazyFrame):
+        names = ("actual", "predicted", "cost")
+        if missing := [name for name in names if name not in costs.collect_schema()]:
+            raise _bad_table(f"lacks {listing(missing)}", "it needs actual, predicted and cost")
+        return costs.lazy().select(names).collect().rows()
+    if isinstance(costs, Mapping) and all(isinstance(row, Mapping) for row in costs.values()):
+        return [(actual, *cell) for actual, row in costs.items() for cell in row.items()]
+    fix = "it takes a table `actual, predicted, cost` or {{actual: {{predicted: cost}}}}"
+    raise _bad_table("got {got}", fix, got=type(costs).__name__)
+
+
+def _price(actual: Any, predicted: Any, cost: Any) -> float:
+    if not (hasattr(cost, "__float__") and math.isfinite(cost)):
+        problem = (
+            "holds {value!r} for " if isinstance(cost, str) else "holds {value} for "
+        ) + _CELL
+        fix = "fill in a finite cost"
+        raise _bad_table(problem, fix, value=cost, actual=actual, predicted=predicted)
+    return float(cost)
+
+
+def _bad_table(problem: str, fix: str, **parts: Any) -> EvalError:
+    return EvalError("{argument} " + problem, fix=fix, argument="costs", **parts)

@@ -1,0 +1,77 @@
+"""Read the four cost options as what each row costs if flagged and if passed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+import polars as pl
+
+from polars_eval._errors import EvalError
+from polars_eval._inputs.checks import Check
+from polars_eval._inputs.columns import Column, Columns
+from polars_eval._inputs.models import Model
+from polars_eval._inputs.numbers import is_infinite, read_number
+from polars_eval._inputs.terms import Term, as_term, when
+from polars_eval._metrics.registry import CELLS
+
+COST_OPTIONS = ("tp_cost", "fp_cost", "fn_cost", "tn_cost")
+
+
+def cost_options(*costs: Any) -> dict[str, Any]:
+    """Name the four options, given in their order."""
+    return dict(zip(COST_OPTIONS, costs, strict=True))
+
+
+def has_costs(roles: Collection[str], table: object = None) -> bool:
+    """Tell whether cost options were given. They need both kinds of error, and no cost `table`."""
+    given = [option for option in COST_OPTIONS if option in roles]
+    if given and not {"fp_cost", "fn_cost"} <= set(given):
+        names = " and ".join(f"{{{option}}}" for option in given)
+        problem = f"{{fp_cost}} and {{fn_cost}} come together, but only {names} came"
+        raise EvalError(problem, fix="pass both", argument=given[0])
+    if given and table is not None:
+        problem = "{argument} replaces {tp_cost}, {fp_cost}, {fn_cost} and {tn_cost}"
+        raise EvalError(problem, fix="pass one kind", argument="costs")
+    return bool(given)
+
+
+def cell_prices(columns: Columns) -> dict[str, float] | None:
+    """Give the cost of each cell, unless one varies by row. With no option, every error costs 1."""
+    if not has_costs(columns):
+        return {"tp": 0.0, "fp": 1.0, "fn": 1.0, "tn": 0.0}
+    given = {cell: columns[f"{cell}_cost"] for cell in CELLS if f"{cell}_cost" in columns}
+    if not all(column.is_constant for column in given.values()):
+        return None
+    return {cell: float(given[cell].source) if cell in given else 0.0 for cell in CELLS}
+
+
+def row_costs(model: Model) -> tuple[Term, Term, list[Check]]:
+    """Give what a row of a Boolean class costs, before its weight, if flagged and if passed."""
+    cost, checks = dict.fromkeys(CELLS, as_term(0.0)), []
+    for cell in CELLS:
+        if column := model.columns.get(f"{cell}_cost"):
+            value, _, own = read_number(column)
+            cost[cell] = value.cast(pl.Float64)
+            checks += [] if column.is_constant else [*own, _chargeable(column, cost[cell], model)]
+    actual = model.actual
+    return when(actual, cost["tp"], cost["fp"]), when(actual, cost["fn"], cost["tn"]), checks
+
+
+def with_charges(model: Model) -> Model:
+    """Make the tally add up the costs as well."""
+    *costs, checks = row_costs(model)
+    weighted = costs if model.weight is None else [cost * model.weight for cost in costs]
+    return model.requiring(*checks, charges=dict(zip(("flagged", "passed"), weighted, strict=True)))
+
+
+def _chargeable(column: Column, cost: Term, model: Model) -> Check:
+    positive = column.role in ("tp_cost", "fn_cost")
+    side = "positive" if positive else "negative"
+    return Check(
+        column,
+        model.counted & model.actual.eq(positive) & is_infinite(cost).fill_null(True),
+        f"{{column}} holds {{value}} in a {side} row, which could be charged it",
+        "fill in a finite cost",
+        quotes={"value": cost},
+    )

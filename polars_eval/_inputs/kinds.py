@@ -1,0 +1,61 @@
+"""The kinds of tally that a verb can ask of an engine."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import polars as pl
+
+
+class ByClass:
+    """`Cells`: the weight of each actual and predicted class, and of any details."""
+
+
+@dataclass(frozen=True)
+class ByScore:
+    """`Steps`: the weight of each class at each score."""
+
+    resolution: int | None = None
+    """Pool the scores into this many equal buckets, each under its lowest score."""
+    at: tuple[float, ...] | None = None
+    """Pool the scores that lie between the same two of these rising thresholds."""
+
+
+@dataclass(frozen=True)
+class ForArea:
+    """Only the area under the ROC curve matters: `RankedPairs`, or any `Steps` with that area."""
+
+    part_ends: tuple[Literal["pos", "neg"], float] | None = None
+    """The area on each side of the score that has this share of a class above it matters too."""
+
+
+@dataclass(frozen=True)
+class ByBin:
+    """`Bins`: the weight and the scores in each of so many equal bins."""
+
+    bins: int
+
+
+@dataclass(frozen=True, eq=False)
+class ByClassScore:
+    """`ClassSteps`: each class against the rest, by the detail of the same place."""
+
+    classes: pl.Series
+    equal_weight: bool
+    """Whether to scale the weights so that every class has the same total."""
+
+
+class ByOutcome:
+    """`Cells` that count rows, with the weight as one more detail."""
+
+
+class ByRow:
+    """`Outcomes`: each row that counts."""
+
+
+class ForMeans:
+    """`PairedMeans` of the output and the `rival`."""
+
+
+Kind: TypeAlias = ByClass | ByScore | ForArea | ByBin | ByClassScore | ByOutcome | ByRow | ForMeans

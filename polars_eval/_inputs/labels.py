@@ -1,0 +1,204 @@
+"""Read label columns: as positive or negative, or as classes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from polars_eval._errors import EvalError
+from polars_eval._inputs.checks import Check
+from polars_eval._inputs.columns import Column, Label
+from polars_eval._inputs.numbers import not_nan
+from polars_eval._inputs.terms import Term
+
+UNREAD = "text"
+"""The part `seen` of an error about text labels, until someone who has the rows lists them."""
+_ASK_POS_LABEL = "say which is positive with {pos_label=}"
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
+
+
+def label_checks(columns: Sequence[Column]) -> list[Check]:
+    """Refuse types that are not labels or cannot match, and check that floats are whole."""
+    for column in columns:
+        dtype = column.dtype
+        if not (is_text(dtype) or dtype.is_numeric() or dtype in (pl.Boolean, pl.Null)):
+            fix = "cast it to Boolean, integer or text"
+            raise EvalError("{column} has type {dtype}", fix=fix, column=column, dtype=dtype)
+    typed = [column for column in columns if column.dtype != pl.Null]
+    if len({is_text(column.dtype) for column in typed}) > 1:
+        raise EvalError(
+            "{truth} is {truth_dtype} and {column} is {dtype}, so they cannot match",
+            fix="cast one of them, or pass {threshold=} if the prediction is a score",
+            truth=typed[0],
+            truth_dtype=typed[0].dtype,
+            column=typed[1],
+            dtype=typed[1].dtype,
+        )
+    return [
+        check for c in columns if c.dtype.is_float() or c.dtype.is_decimal() for check in _whole(c)
+    ]
+
+
+def read_positive(
+    columns: Sequence[Column], pos_label: Label | None
+) -> tuple[list[Term], list[Check]]:
+    """Say for each column whether its label is the positive one."""
+    checks = label_checks(columns)
+    if pos_label is None:
+        for column in columns:
+            if is_text(column.dtype):
+                problem = "{column} holds {seen}"
+                raise EvalError(problem, fix=_ASK_POS_LABEL, column=column, seen=UNREAD)
+        checks += _coded([column for column in columns if column.dtype.is_numeric()])
+        return [_equals(column, 1) for column in columns], checks
+    label = as_label("pos_label", pos_label, columns)
+    flags = [_equals(column, label) for column in columns]
+    return flags, [*checks, *_beside_boolean(columns), _occurs(columns, flags, pos_label)]
+
+
+def read_classes(columns: Sequence[Column]) -> tuple[list[Term], pl.DataType, list[Check]]:
+    """Bring the columns to one type in which their labels compare."""
+    checks = label_checks(columns) + _beside_boolean(columns)
+    dtypes = [column.dtype for column in columns if column.dtype != pl.Null]
+    if not dtypes or pl.Boolean in dtypes:
+        return [_equals(column, 1) for column in columns], pl.Boolean(), checks
+    dtype = pl.String() if is_text(dtypes[0]) else dtypes[0]
+    if dtype.is_numeric() and len(set(dtypes)) > 1:
+        empty = [pl.Schema({"label": each}).to_frame() for each in dtypes]
+        dtype = pl.concat(empty, how="vertical_relaxed").dtypes[0]
+        if dtype.is_float():
+            dtype = pl.Float64()
+    return [column.term.cast(dtype) for column in columns], dtype, checks
+
+
+def as_label(option: str, value: Any, columns: Sequence[Column]) -> int | str:
+    """Check that a label given as an option could occur in the columns."""
+    value = value.item() if hasattr(value, "item") else value
+    whole = isinstance(value, int) or (isinstance(value, float) and value.is_integer())
+    if not (whole or isinstance(value, str)):
+        raise _bad_label(option, value, "", "a label is a Boolean, a whole number or text")
+    for column in columns:
+        fits = value in (0, 1) if column.dtype == pl.Boolean else whole != is_text(column.dtype)
+        if not fits and column.dtype != pl.Null:
+            raise _bad_label(option, value, "cannot match", "pass a label of that type", column)
+    return int(value) if whole else str(value)
+
+
+def as_classes(option: str, values: Any, classes: Column) -> pl.Series:
+    """Read a list of labels as the type of the classes."""
+    if isinstance(values, str) or not hasattr(values, "__iter__"):
+        raise _bad_label(option, values, "", "pass a list of labels")
+    labels = [as_label(option, value, [classes]) for value in values]
+    series = pl.Series(option, labels, pl.String if is_text(classes.dtype) else pl.Int128)
+    typed = series.cast(classes.dtype, strict=False)
+    if typed.has_nulls():
+        value, fix = series.filter(typed.is_null())[0], "cast the column to a wider type"
+        raise _bad_label(option, value, "does not fit", fix, classes)
+    return typed
+
+
+def read_labels(labels: Sequence[Label] | None, classes: Column) -> pl.Series | None:
+    """Read the option `labels` as distinct classes."""
+    if labels is None:
+        return None
+    typed = as_classes("labels", labels, classes)
+    if typed.is_empty() or typed.is_duplicated().any():
+        raise _bad_label("labels", list(labels), "", "list at least one class, and each once")
+    return typed
+
+
+def _bad_label(
+    option: str, value: Any, clash: str, fix: str, column: Column | None = None
+) -> EvalError:
+    problem = "{argument} got {value!r}"
+    problem += f", which {clash} {{column}} of type {{dtype}}" if column else ""
+    dtype = column and column.dtype
+    return EvalError(problem, fix=fix, argument=option, value=value, column=column, dtype=dtype)
+
+
+def _equals(column: Column, label: int | str) -> Term:
+    if column.dtype == pl.Null:
+        return column.term.cast(pl.Boolean)
+    if column.dtype == pl.Boolean:
+        return column.term if label else ~column.term
+    if isinstance(column.dtype, pl.Enum) and label not in column.dtype.categories:
+        return column.term.cast(pl.String).eq(label)
+    return column.term.eq(label)
+
+
+def _whole(column: Column) -> list[Check]:
+    value, problem = column.term.cast(pl.Float64), "{column} holds {value}, which is not a class"
+    fix = "labels are whole numbers" if column.role == "y_true" else "pass {threshold=}"
+    return [
+        *not_nan(column, "make it null with fill_nan(None) to leave the row out"),
+        # The remainder of an infinity is NaN, so it is refused too.
+        Check(column, (value % 1).ne(0), problem, fix, quotes={"value": value}),
+    ]
+
+
+def _coded(columns: Sequence[Column]) -> list[Check]:
+    """Without pos_label, numbers must be 0/1 or -1/1, and the same in every column."""
+    fix = _ASK_POS_LABEL + " (for more than two classes, see {average=} in metrics)"
+    checks = []
+    for column in columns:
+        label = column.term
+        checks += [
+            Check(
+                column,
+                (label < -1) | (label > 1),
+                "{column} holds {seen}, not 0/1 or -1/1",
+                fix,
+                quotes={"value": label},
+                lists=[column],
+                safe_range=(-1, 1),
+            ),
+            Check(
+                column,
+                label.eq(-1),
+                "{column} holds {seen} while 0 occurs too, not 0/1 or -1/1",
+                fix,
+                {"value": -1},
+                lists=[column],
+                only_if_any=Term("any", *(each.term.eq(0) for each in columns)),
+                safe_range=(0, math.inf),
+            ),
+        ]
+    return checks
+
+
+def _beside_boolean(columns: Sequence[Column]) -> list[Check]:
+    """Numbers match Booleans only as 0 and 1."""
+    return [
+        Check(
+            number,
+            (number.term < 0) | (number.term > 1),
+            "{column} holds {value!r}, which cannot match Boolean {other}",
+            "cast one of them",
+            {"other": other},
+            quotes={"value": number.term},
+            safe_range=(0, 1),
+        )
+        for number in columns
+        for other in columns
+        if number.dtype.is_numeric() and other.dtype == pl.Boolean
+    ]
+
+
+def _occurs(columns: Sequence[Column], flags: Sequence[Term], label: Label) -> Check:
+    """A pos_label that is absent from a table with several labels is a typing mistake."""
+    return Check(
+        columns[0],
+        Term("any", *(column.term.is_not_null() for column in columns)),
+        "{argument} {value!r} does not occur in {column}" + " or {other}" * (len(columns) - 1),
+        "pass one of {choices}",
+        {"argument": "pos_label", "value": label, "other": columns[-1]},
+        lists=columns,
+        unless_any=Term("any", *flags),
+        fewest_labels=2,
+    )

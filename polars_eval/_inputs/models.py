@@ -1,0 +1,117 @@
+"""Read one model's columns as what each row is and what the model said of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import polars as pl
+
+from polars_eval._errors import EvalError
+from polars_eval._inputs.checks import Check
+from polars_eval._inputs.columns import Column, Columns, Label
+from polars_eval._inputs.labels import read_classes, read_positive
+from polars_eval._inputs.numbers import probability_check, reaches, read_number, read_weight
+from polars_eval._inputs.terms import Term
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What to tally of one model, with the checks that its rows must pass."""
+
+    columns: Columns
+    actual: Term
+    output: Term
+    """The predicted class, the score, or what the prediction cost."""
+    dtype: pl.DataType
+    """The type of `output`."""
+    weight: Term | None = None
+    checks: tuple[Check, ...] = ()
+    details: Mapping[str, Term] = field(default_factory=dict)
+    """More that tells rows apart, such as the output of a `rival` model."""
+    charges: Mapping[str, Term] = field(default_factory=dict)
+    """What a row costs, with its weight, if it is `flagged` and if it is `passed`."""
+    ignored: Term | None = None
+    """The rows that are in neither `n` nor `n_dropped`. Their `actual` must be null."""
+
+    @property
+    def terms(self) -> dict[str, Term]:
+        """Name all that an engine must compute for each row."""
+        weight = {} if self.weight is None else {"weight": self.weight}
+        return {
+            "actual": self.actual,
+            "output": self.output,
+            **weight,
+            **self.details,
+            **self.charges,
+        }
+
+    @property
+    def kept(self) -> Term:
+        """Whether a row is in `n`."""
+        return self.actual.is_not_null() & self.output.is_not_null()
+
+    @property
+    def counted(self) -> Term:
+        """Whether a row affects the result."""
+        return self.kept if self.weight is None else self.kept & (self.weight > 0)
+
+    @property
+    def classes(self) -> Column:
+        """The labels, in the type that they share with the predicted classes."""
+        return replace(self.columns["y_true"], dtype=self.dtype)
+
+    def requiring(self, *checks: Check, **changes: Any) -> Model:
+        """Copy the model with further checks, and any other changes."""
+        return replace(self, checks=(*self.checks, *checks), **changes)
+
+
+def read_predictions(
+    columns: Columns, pos_label: Label | None, *, binary: bool, role: str = "y_pred"
+) -> Model:
+    """Read hard predictions from `y_true`, `role`, and `threshold` and `weight` if present.
+
+    The classes are Boolean if `binary` is set or a threshold or `pos_label` is given.
+    """
+    truth, prediction = columns["y_true"], columns[role]
+    weight, weight_checks = read_weight(columns.get("weight"))
+    dtype: pl.DataType = pl.Boolean()
+    if threshold := columns.get("threshold"):
+        (actual,), checks = read_positive([truth], pos_label)
+        score, score_dtype, score_checks = read_number(prediction)
+        limit, limit_dtype, limit_checks = read_number(threshold)
+        predicted = reaches(score, score_dtype, limit, limit_dtype)
+        checks += score_checks + limit_checks
+        if not threshold.is_constant:
+            unset = limit.is_null() & actual.is_not_null() & score.is_not_null()
+            fix = "give every scored row a threshold with fill_null"
+            checks.append(Check(threshold, unset, "{column} holds null", fix))
+    elif binary or pos_label is not None:
+        (actual, predicted), checks = read_positive([truth, prediction], pos_label)
+    else:
+        (actual, predicted), dtype, checks = read_classes([truth, prediction])
+    return Model(columns, actual, predicted, dtype, weight, (*checks, *weight_checks))
+
+
+def read_scores(
+    columns: Columns,
+    pos_label: Label | None,
+    *,
+    probabilities_for: str | None = None,
+    role: str = "y_score",
+) -> Model:
+    """Read scores from `y_true`, `role`, and `weight` if present.
+
+    `probabilities_for` names the feature that needs them to lie in [0, 1], if one does.
+    """
+    if "threshold" in columns:
+        problem = "{argument} does not apply to a metric of scores"
+        raise EvalError(problem, fix="leave it out", argument="threshold")
+    score, dtype, score_checks = read_number(columns[role])
+    (actual,), checks = read_positive([columns["y_true"]], pos_label)
+    weight, weight_checks = read_weight(columns.get("weight"))
+    model = Model(columns, actual, score, dtype, weight, (*checks, *score_checks, *weight_checks))
+    if probabilities_for:
+        return model.requiring(probability_check(columns[role], model.counted, probabilities_for))
+    return model

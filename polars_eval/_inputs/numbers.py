@@ -1,0 +1,75 @@
+"""Read and compare numeric columns: scores, thresholds and weights."""
+
+from __future__ import annotations
+
+from math import inf, nan
+
+import polars as pl
+
+from polars_eval._errors import EvalError
+from polars_eval._inputs.checks import Check
+from polars_eval._inputs.columns import Column
+from polars_eval._inputs.terms import Term
+
+
+def read_number(column: Column) -> tuple[Term, pl.DataType, list[Check]]:
+    """Read a column in its own type, so that no two values merge, and refuse NaN."""
+    if column.dtype in (pl.Boolean, pl.Null):
+        return column.term.cast(pl.Float64), pl.Float64(), []
+    if not column.dtype.is_numeric():
+        problem = "{column} has type {dtype}, not a number"
+        raise EvalError(problem, fix="cast it to Float64", column=column, dtype=column.dtype)
+    checks = not_nan(column, "replace it, for example with fill_nan(None)")
+    return column.term, column.dtype, checks
+
+
+def not_nan(column: Column, fix: str) -> list[Check]:
+    if column.is_constant or not column.dtype.is_float():
+        return []
+    broken, problem = column.term.is_nan(), "{column} holds NaN"
+    return [Check(column, broken, problem, fix, {"value": nan}, safe_range=(-inf, inf))]
+
+
+def is_infinite(value: Term) -> Term:
+    return value.eq(inf) | value.eq(-inf)
+
+
+def comparison_width(score: pl.DataType) -> pl.DataType:
+    """Give the type in which a score meets a threshold: a Float32 score of 0.7 reaches 0.7."""
+    return score if score.is_float() else pl.Float64()
+
+
+def reaches(score: Term, dtype: pl.DataType, threshold: Term, limit_dtype: pl.DataType) -> Term:
+    """Say whether `score >= threshold`."""
+    if dtype.is_integer() and limit_dtype.is_integer():
+        return score >= threshold
+    return score.cast(comparison_width(dtype)) >= threshold.cast(comparison_width(dtype))
+
+
+def read_weight(column: Column | None) -> tuple[Term | None, list[Check]]:
+    """Read weights as Float64, all of them finite and at least zero."""
+    if column is None:
+        return None, []
+    values, _, checks = read_number(column)
+    weight = values.cast(pl.Float64)
+    words = "{column} holds {value}", "weights must be finite and at least 0, so fill or filter"
+    return weight, [
+        *checks,
+        Check(column, weight.is_null(), *words, {"value": None}),
+        Check(column, weight < 0, *words, quotes={"value": weight}, safe_range=(0, inf)),
+        Check(column, weight.eq(inf), *words, {"value": inf}),
+    ]
+
+
+def probability_check(column: Column, counted: Term, needed_by: str) -> Check:
+    """Require the scores of the rows that count to lie in [0, 1]."""
+    score = column.term.cast(pl.Float64)
+    return Check(
+        column,
+        counted & ((score < 0) | (score > 1)),
+        "{column} holds {value}, outside [0, 1], and {needed_by} needs probabilities",
+        "rescale the scores, for example with a sigmoid",
+        {"needed_by": needed_by},
+        quotes={"value": score},
+        safe_range=(0, 1),
+    )

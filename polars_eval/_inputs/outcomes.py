@@ -1,0 +1,82 @@
+"""Read one model or two as what each row contributes to one metric."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from polars_eval._errors import EvalError
+from polars_eval._inputs.checks import Check
+from polars_eval._inputs.columns import Columns, Label
+from polars_eval._inputs.cost_table import UNPRICED, CostTable, read_cost_table
+from polars_eval._inputs.costs import COST_OPTIONS, has_costs, row_costs
+from polars_eval._inputs.models import Model, read_predictions, read_scores
+from polars_eval._inputs.terms import Term, when
+from polars_eval._metrics.registry import Metric
+
+
+def read_outcomes(
+    metric: Metric,
+    models: Mapping[str, Columns],
+    pos_label: Label | None,
+    costs: CostTable | None = None,
+    average: str = "binary",
+) -> Model:
+    """Read the rows that every model scored, from each one's role and columns.
+
+    The output is a predicted class, a score, a cost or a loss, and a second model's is the detail
+    `rival`. For a metric that needs no positive class, every row is positive and a hit is a
+    prediction of it.
+    """
+    columns = [role for each in models.values() for role in each]
+    if metric.family != "cost" and (costs is not None or {*COST_OPTIONS} & {*columns}):
+        problem, fix = "costs do not apply to {argument=value}", "pass {metric='mean_cost'}"
+        raise EvalError(problem, fix=fix, argument="metric", value=metric.name)
+    if metric.family in ("ranking", "loss"):
+        needs = metric.name if metric.family == "loss" else None
+        read = [
+            read_scores(c, pos_label, probabilities_for=needs, role=r) for r, c in models.items()
+        ]
+    else:
+        binary = metric.needs_positive_class and average == "binary"
+        binary = has_costs(columns, costs) if metric.family == "cost" else binary
+        # One model's threshold makes it a question of two classes for both.
+        binary |= "threshold" in columns
+        read = [read_predictions(c, pos_label, binary=binary, role=r) for r, c in models.items()]
+    if len(read) == 1:
+        return _outcome(metric, read[0], costs, pos_label)
+    both = read[0].output.is_not_null() & read[1].output.is_not_null()
+    first, second = (replace(each, actual=when(both, each.actual)) for each in read)
+    merged = {f"rival_{role}": column for role, column in second.columns.items()}
+    merged |= {**second.columns, **first.columns}
+    first, second = (
+        _outcome(metric, replace(m, columns=merged), costs, pos_label) for m in (first, second)
+    )
+    return first.requiring(*second.checks, details={"rival": second.output})
+
+
+def _outcome(
+    metric: Metric, model: Model, costs: CostTable | None, pos_label: Label | None
+) -> Model:
+    actual, output = model.actual, model.output
+    is_kept = when(model.kept, True)
+    if not metric.needs_positive_class:
+        return replace(model, actual=is_kept, output=actual.eq(output), dtype=pl.Boolean())
+    if metric.family in ("cells", "ranking"):
+        return model
+    checks: list[Check] = []
+    if metric.family == "loss":
+        value = Term("loss", metric, actual, output)
+    elif has_costs(model.columns):
+        flagged, passed, checks = row_costs(model)
+        # Costs are checked on the rows that count, so one of weight zero may be null and yet kept.
+        value = when(output, flagged, passed).fill_null(0.0)
+    elif (table := read_cost_table(costs, model, pos_label)) is not None:
+        value = Term("price", actual, output, table).fill_null(when(actual.eq(output), 0.0))
+        quotes = {"actual": actual, "predicted": output}
+        checks = [Check(model.classes, model.counted & value.is_null(), *UNPRICED, quotes=quotes)]
+    else:
+        value = actual.ne(output).cast(pl.Float64)
+    return model.requiring(*checks, actual=is_kept, output=value, dtype=pl.Float64())

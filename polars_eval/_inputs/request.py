@@ -1,0 +1,87 @@
+"""The request: all that an engine needs to know of a call, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from polars_eval._errors import EvalError
+from polars_eval._inputs.columns import Column, Columns, Table, read_column, read_columns
+from polars_eval._inputs.kinds import Kind
+from polars_eval._inputs.models import Model
+from polars_eval._options import as_list
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """Which tally to make of each model, in which groups."""
+
+    kind: Kind
+    by: tuple[Column, ...]
+    models: tuple[Model, ...]
+    names: tuple[str, ...] = ()
+    """The result's key `model`, for each model, if the call listed them."""
+
+    @property
+    def keys(self) -> dict[str, Column]:
+        """The `by` columns, under names that no column of a tally or a result has."""
+        return {f"by_{column.place}": column for column in self.by}
+
+    @property
+    def sources(self) -> dict[str, Any]:
+        """What the engine must evaluate, by alias. Then no user's name can meet one of ours."""
+        columns = (*self.by, *(c for model in self.models for c in model.columns.values()))
+        return {column.alias: column.source for column in columns if not column.is_constant}
+
+
+@dataclass(frozen=True, eq=False)
+class Arguments:
+    """The columns of a call, resolved but not yet given a meaning."""
+
+    by: tuple[Column, ...]
+    models: tuple[Columns, ...]
+    names: tuple[str, ...] = ()
+
+    def request(self, kind: Kind, models: Iterable[Model]) -> Request:
+        return Request(kind, self.by, tuple(models), self.names)
+
+
+def read_by(table: Table, by: Any) -> tuple[Column, ...]:
+    return tuple(table.column("by", spec, place) for place, spec in enumerate(as_list(by)))
+
+
+def read_arguments(table: Table, by: Any, **specs: Any) -> Arguments:
+    """Resolve the columns of each model in `y_pred` or `y_score`, which may be a list."""
+    keys, role = read_by(table, by), "y_pred" if "y_pred" in specs else "y_score"
+    thresholds = read_thresholds(role, specs[role], specs.get("threshold"))
+    if not isinstance(specs[role], list | tuple):
+        return Arguments(keys, (read_columns(table, **specs),))
+    outputs = specs.pop(role)
+    own_thresholds = isinstance(specs.get("threshold"), list | tuple) and specs.pop("threshold")
+    shared, models = read_columns(table, **specs), {}
+    for place, (output, threshold) in enumerate(zip(outputs, thresholds, strict=True)):
+        own = {role: table.column(role, output, place)}
+        if own_thresholds and threshold is not None:
+            own["threshold"] = read_column(table, "threshold", threshold, place)
+        if (name := own[role].name) in models:
+            fix = "tell the models apart with .alias()"
+            raise EvalError("{argument} lists {value!r} twice", fix=fix, argument=role, value=name)
+        models[name] = shared | own
+    return Arguments(keys, tuple(models.values()), tuple(models))
+
+
+def read_thresholds(role: str, models: Any, threshold: Any) -> list[Any]:
+    """Give a threshold, or None, for each model."""
+    several, count = isinstance(models, list | tuple), len(as_list(models))
+    if isinstance(threshold, list | tuple) and not (several and len(threshold) == count):
+        raise EvalError(
+            f"{{argument}} lists {len(threshold)} values for {count} model(s)",
+            fix=f"pass one threshold, or lists of equal length for {{{role}}} and {{argument}}",
+            argument="threshold",
+        )
+    if several and not count:
+        raise EvalError(
+            "{argument} is an empty list", fix="pass at least one column", argument=role
+        )
+    return list(threshold) if isinstance(threshold, list | tuple) else [threshold] * count

@@ -1,0 +1,41 @@
+"""Read the column that tells training rows from test rows."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from polars_eval._errors import EvalError
+from polars_eval._inputs.checks import Check
+from polars_eval._inputs.columns import Column, Label
+from polars_eval._inputs.labels import as_label, read_positive
+from polars_eval._inputs.models import Model
+from polars_eval._inputs.numbers import not_nan
+from polars_eval._inputs.terms import Term, when
+
+
+def with_sides(model: Model, split: Column, train: Label, test: Label) -> Model:
+    """Add the detail `in_test`, and ignore the rows that are on neither side."""
+    in_train, has_train = _side(split, "train", train)
+    in_test, has_test = _side(split, "test", test)
+    if train == test:
+        problem = "{argument} and {test} are both {value!r}"
+        raise EvalError(problem, fix="pass two different values", argument="train", value=train)
+    return replace(
+        model,
+        columns={**model.columns, "split": split},
+        actual=when(in_train | in_test, model.actual),
+        checks=(has_train, *not_nan(split, "make it null"), has_test, *model.checks),
+        details={"in_test": in_test},
+        ignored=~(in_train | in_test),
+    )
+
+
+def _side(split: Column, option: str, value: Label) -> tuple[Term, Check]:
+    """Flag the rows of one side. A side that the whole table lacks is a typing mistake."""
+    (side,), _ = read_positive([split], as_label(option, value, [split]))
+    problem = "{argument=value} does not occur in {column}, which holds {seen}"
+    fix = "the check needs predictions for training and test rows"
+    parts = {"argument": option, "value": value}
+    return side, Check(
+        split, side.is_not_null(), problem, fix, parts, lists=[split], unless_any=side
+    )

@@ -1,0 +1,67 @@
+"""Check an option's value, at the call."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+from polars_eval._errors import EvalError, listing
+
+T = TypeVar("T")
+
+
+def as_list(specs: Any) -> list[Any]:
+    """Read an option that takes none, one or several values."""
+    if specs is None:
+        return []
+    return list(specs) if isinstance(specs, list | tuple) else [specs]
+
+
+def bad_option(option: str, value: object, problem: str, fix: str, **parts: Any) -> EvalError:
+    """Make the error for an option's value."""
+    return EvalError("{argument=value} " + problem, fix=fix, argument=option, value=value, **parts)
+
+
+def one_of(option: str, value: T, choices: Collection[T]) -> T:
+    """Return `value` if it is one of `choices`."""
+    if value not in list(choices):
+        valid = listing(choices, "or", most=len(choices))
+        raise bad_option(option, value, "is not known", "use {choices}", choices=valid)
+    return value
+
+
+def flag(option: str, value: object) -> bool:
+    """Return `value` if it is True or False."""
+    if not isinstance(value, bool):
+        raise bad_option(option, value, "is not a Boolean", "pass True or False")
+    return value
+
+
+def is_number(value: object) -> bool:
+    """Tell whether `value` is a Python or NumPy number, which a Boolean is not."""
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def number_in(
+    option: str, value: Any, low: float = -math.inf, high: float = math.inf, ends: str = "()"
+) -> float:
+    """Return `value` as a float if it lies in the interval, whose `ends` are like "(]"."""
+    inside = (
+        is_number(value)
+        and (low < value or (ends[0] == "[" and value == low))
+        and (value < high or (ends[1] == "]" and value == high))
+    )
+    if not inside:
+        interval = f"{ends[0]}{low:g}, {high:g}{ends[1]}"
+        raise bad_option(option, value, "is out of range", f"pass a number in {interval}")
+    return float(value)
+
+
+def whole_number(option: str, value: Any, low: int, high: int = 2**31 - 1) -> int:
+    """Return `value` as an int if it is a whole number from `low` to `high`."""
+    if not (is_number(value) and isinstance(value, Integral) and low <= int(value) <= high):
+        fix = f"pass a whole number from {low} to {high}"
+        raise bad_option(option, value, "is out of range", fix)
+    return int(value)

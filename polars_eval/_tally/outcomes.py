@@ -1,0 +1,14 @@
+"""The tallies of tests that pair the rows of two models, or resample them."""
+
+from polars_eval._tally.tally import Tally
+
+
+class Outcomes(Tally):
+    """The finest: `actual, predicted`, the details and any `weight` of each row that counts.
+
+    `predicted` is the model's output, such as a score or its loss.
+    """
+
+
+class PairedMeans(Tally):
+    """A row `n, n_dropped, mean_a, mean_b, mean_difference, variance` for each group."""

@@ -1,0 +1,92 @@
+"""What every tally has: its table, its row counts and what the checks found."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import polars as pl
+
+from polars_eval._inputs.checks import Check, conditions, failed
+from polars_eval._tally.groups import Groups
+
+SIZES = ("n", "n_dropped")
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """Some checks, and a Boolean column for each of their conditions, in any number of rows."""
+
+    checks: Sequence[Check]
+    table: pl.LazyFrame
+
+    def failed(self) -> list[Check]:
+        found = self.table.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
+        return failed(self.checks, {name: found[name].any() for name in conditions(self.checks)})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tally:
+    """One model's rows, reduced to what some verbs need. It is lazy until printed or collected."""
+
+    table: pl.LazyFrame
+    row_counts: pl.LazyFrame
+    """The keys, `n` and `n_dropped`, in any number of rows for each group."""
+    groups: Groups
+    findings: tuple[Findings, ...] = ()
+
+    WEIGHTS: ClassVar[tuple[str, ...]] = ()
+    """The columns of `table` that together are the weight of its rows."""
+    SUMS: ClassVar[tuple[str, ...]] = ()
+    """The further columns that add up, where it has them. The rest tell its rows apart."""
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Sequence[Any]], by: Sequence[str] = ()) -> Self:
+        """Build a tally by hand, from counts of rows."""
+        table = pl.LazyFrame(dict(columns))
+        n = pl.sum_horizontal(cls.WEIGHTS).cast(pl.Int64)
+        tally = cls(table, table.select(*by, n=n, n_dropped=n * 0), Groups(tuple(by)))
+        return tally.merged()
+
+    def sizes(self) -> pl.LazyFrame:
+        """Give `n` and `n_dropped` for each group."""
+        return self.groups.agg(self.row_counts, [pl.col(SIZES).sum()])
+
+    def with_sizes(self, per_group: pl.LazyFrame) -> pl.LazyFrame:
+        """Put `n` and `n_dropped` before a result, with nulls for the groups it lacks."""
+        return self.groups.join(self.sizes(), per_group)
+
+    def merged(self) -> Self:
+        """Add up the rows of the table that nothing tells apart."""
+        names = [name for name in self.table.collect_schema() if name not in self.groups.keys]
+        sums = [name for name in names if name in (*self.WEIGHTS, *self.SUMS)]
+        apart = (name for name in names if name not in sums)
+        return replace(self, table=self.groups.agg(self.table, [pl.col(sums).sum()], *apart))
+
+    def collected(self) -> Self:
+        """Run the tally, in one pass over its source, so that many verbs can read it."""
+        queries = [self.table, self.sizes(), *(each.table for each in self.findings)]
+        table, sizes, *found = (frame.lazy() for frame in pl.collect_all(queries))
+        findings = tuple(Findings(f.checks, t) for f, t in zip(self.findings, found, strict=True))
+        return replace(self, table=table, row_counts=sizes, findings=findings)
+
+    def __add__(self, other: Self) -> Self:
+        """Give the tally of both tallies' rows."""
+        if (
+            type(other) is not type(self)
+            or other.groups.keys != self.groups.keys
+            or not self.WEIGHTS
+        ):
+            return NotImplemented
+        table = pl.concat([self.table, other.table], how="vertical_relaxed")
+        sizes = pl.concat([self.sizes(), other.sizes()])
+        return type(self)(table, sizes, self.groups, self.findings + other.findings).merged()
+
+    def __repr__(self) -> str:
+        tally = self.collected()
+        n, dropped = tally.row_counts.select(pl.col(SIZES).sum()).collect().row(0)
+        failures = [check.column.name for each in tally.findings for check in each.failed()]
+        suspect = f", suspect columns {failures}" if failures else ""
+        table = tally.table.collect()
+        return f"{type(self).__name__} of {n} rows, {dropped} dropped{suspect}\n{table}"

@@ -1,0 +1,52 @@
+"""The confusion matrix."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import polars as pl
+
+from polars_eval._errors import ColumnName, EvalError
+from polars_eval._metrics.arithmetic import ratio
+from polars_eval._tally.cells import Cells
+
+MAX_CLASSES = 5_000
+_SIDES = ("actual", "predicted")
+
+
+def confusion(
+    cells: Cells,
+    labels: pl.Series | None = None,
+    normalize: str = "all",
+    sources: tuple[ColumnName, ...] = (),
+) -> pl.LazyFrame:
+    """Fill the pairs that occur out to the whole square. An error names their `sources`."""
+    pairs, groups, keys = cells.pairs(), cells.groups, cells.groups.keys
+    if labels is None and pairs.collect_schema()["actual"] == pl.Boolean:
+        labels = pl.Series([False, True])
+    if labels is None:
+        sides = pl.concat([pairs.select(*keys, label=side) for side in _SIDES], parallel=False)
+        sides = sides.map_batches(partial(_few_classes, sources=sources))
+        classes = sides.unique().sort("label", multithreaded=False)
+    else:
+        classes = groups.each(pairs, _few_classes(labels.to_frame("label"))["label"])
+    classes = classes.cache()
+    square = groups.cross(*(classes.select(*keys, pl.col("label").alias(side)) for side in _SIDES))
+    filled = square.join(pairs, [*keys, *_SIDES], "left", nulls_equal=True, maintain_order="left")
+    count = pl.col("count").fill_null(0)
+    total = groups.over(count.sum(), *([] if normalize == "all" else [normalize]))
+    # Adding 0 * count makes the divisor a column, which Polars divides by exactly.
+    return filled.select(*keys, *_SIDES, count, share=ratio(count, total + 0 * count))
+
+
+def _few_classes(seen: pl.DataFrame, sources: tuple[ColumnName, ...] = ()) -> pl.DataFrame:
+    # Looking at the first ones alone is enough to refuse an id column, and far quicker.
+    parts = (seen.head(10 * MAX_CLASSES), seen) if seen.height > MAX_CLASSES else ()
+    if any(part["label"].n_unique() > MAX_CLASSES for part in parts):
+        raise EvalError(
+            ("{truth} and {column}" if sources else "labels")
+            + f" hold more than {MAX_CLASSES:,} classes, the limit for a confusion matrix",
+            fix="check for an id column, choose classes with {labels=}, or use class_metrics",
+            **dict(zip(("truth", "column"), sources, strict=False)),
+        )
+    return seen

@@ -1,0 +1,52 @@
+"""Hold the rows of any result to bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from polars_eval._errors import EvalError
+from polars_eval._inputs.bounds import Bound
+from polars_eval._metrics.registry import CELLS
+from polars_eval._tally.outcomes import Outcomes
+
+
+def gate(rows: Outcomes, bounds: Sequence[Bound]) -> pl.LazyFrame:
+    """Test each bound on the detail named by its place. There may be a detail `n` as well."""
+    has_n = "n" in rows.table.collect_schema()
+
+    def outcome(place: int, bound: Bound) -> pl.Expr:
+        value = pl.col(str(place))
+        if has_n and bound.name in CELLS:
+            # With no rows the cells are 0, which must not pass for having made no mistakes.
+            value = pl.when(pl.col("n").ne_missing(0)).then(value)
+        return pl.struct(
+            metric=pl.lit(bound.name),
+            value=value,
+            bound=pl.lit(bound.option),
+            limit_value=pl.lit(bound.limit, pl.Float64),
+            passed=bound.is_met(value).fill_null(False),
+        )
+
+    # Joining to one row leaves an empty table with a row of nulls, which fails.
+    numbered = rows.table.with_columns(one=pl.lit(1, pl.Int64)).with_row_index()
+    padded = pl.LazyFrame({"one": [1]}).join(numbered, "one", "left").sort("index")
+    outcomes = pl.concat_list(outcome(*each) for each in enumerate(bounds))
+    return padded.select(*rows.groups.keys, outcome=outcomes).explode("outcome").unnest("outcome")
+
+
+def all_passed(result: pl.DataFrame) -> pl.DataFrame:
+    """Give back a finished result of `gate`, unless a bound failed."""
+    failed = result.filter(~pl.col("passed"))
+    if failed.is_empty():
+        return result
+    reasons = []
+    for *keys, metric, value, bound, limit, _ in failed.head(5).rows():
+        where = ", ".join(f"{k}={v!r}" for k, v in zip(result.columns, keys, strict=False))
+        shown = "null" if value is None else repr(value)
+        reason = f"{metric} is {shown}, not {bound.replace('_', ' ')} {limit!r}"
+        reasons.append(f"{reason} ({where})" if where else reason)
+    raise EvalError(
+        f"the gate failed {failed.height} of {result.height} checks: {'; '.join(reasons)}"
+    )

@@ -1,0 +1,74 @@
+"""Every metric and cost at every threshold, and the best of them under constraints."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from polars_eval._inputs.bounds import TIE, Bound
+from polars_eval._metrics.arithmetic import ratio
+from polars_eval._metrics.cells import of_cells
+from polars_eval._metrics.registry import CELLS, METRICS, of_family, shown_in
+from polars_eval._tally.steps import Steps
+from polars_eval._tally.tally import SIZES
+
+Prices = Mapping[str, float] | None
+"""The cost of each cell, or None if the tally has added up costs that differ from row to row."""
+
+GOALS = [name for name in of_family("cells", "cost") if METRICS[name].better]
+BOUNDED = ("threshold", *CELLS, "predicted_positives", *of_family("cells", "cost"))
+_SHOWN = shown_in("thresholds", "cells")
+
+
+def thresholds(
+    steps: Steps, prices: Prices, beta: float = 1.0, at: Sequence[float] | None = None
+) -> pl.LazyFrame:
+    return _with_figures(steps.curve() if at is None else steps.at(at), prices, beta, _SHOWN)
+
+
+def best_threshold(
+    steps: Steps, prices: Prices, metric: str, bounds: Sequence[Bound] = (), beta: float = 1.0
+) -> pl.LazyFrame:
+    """Pick each group's row. Only the winner's other metrics are ever computed."""
+    groups, curve, gain = steps.groups, steps.curve(), pl.col("gain")
+    asked = {metric, *(bound.name for bound in bounds)}
+    table = _with_figures(curve, prices, beta, [n for n in of_family("cells") if n in asked])
+    # Where a score is +inf, no threshold flags nothing, so that row cannot be the answer.
+    below_infinity = groups.over(pl.col("threshold").shift(-1, fill_value=0) < math.inf)
+    allowed = (
+        bound.is_met(pl.col(bound.name), exactly=bound.name == "threshold") for bound in bounds
+    )
+    candidates = table.filter(
+        below_infinity | (pl.col("predicted_positives") > 0), *allowed
+    ).select(
+        *groups.keys,
+        "threshold",
+        *CELLS,
+        **({"cost": "total_cost"} if prices is None else {}),
+        gain=pl.col(metric) if METRICS[metric].better == "higher" else -pl.col(metric),
+    )
+    top = groups.over(gain.max())
+    winners = candidates.filter(gain >= top - TIE * top.abs()).drop("gain")
+    best = _with_figures(
+        groups.agg(winners, [pl.exclude(groups.keys).first()]), prices, beta, _SHOWN
+    )
+    return steps.with_sizes(best).select(pl.exclude(SIZES), *SIZES)
+
+
+def _with_figures(
+    curve: pl.LazyFrame, prices: Prices, beta: float, names: Sequence[str]
+) -> pl.LazyFrame:
+    """Add the named metrics and the costs to running cells."""
+    if prices is None:
+        spent = pl.col("cost")
+    else:
+        charges = (pl.col(cell) * price for cell, price in prices.items())
+        spent = pl.sum_horizontal(charges, ignore_nulls=False)
+    return curve.with_columns(
+        (pl.col("tp") + pl.col("fp")).alias("predicted_positives"),
+        *(of_cells(name, beta) for name in names),
+        total_cost=spent,
+        mean_cost=ratio(spent, pl.sum_horizontal(CELLS)),
+    ).drop("cost", strict=False)
