@@ -2,24 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 
-from polars_eval._api.requests import (
-    cells_request,
-)
-from polars_eval._api.run import engine_for, run
+from polars_eval._api.call import Call
+from polars_eval._api.requests import ask_for_cells
 from polars_eval._inference import baselines
-from polars_eval._inference.methods import (
-    read_level,
-)
-from polars_eval._inputs.columns import (
-    Frame,
-    IntoColumn,
-    IntoColumns,
-    Label,
-    Thresholds,
-)
+from polars_eval._inference.methods import read_level
+from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label, Thresholds
 from polars_eval._inputs.sides import with_sides
 from polars_eval._options import number_in
 
@@ -57,11 +46,8 @@ def baseline(
     >>> df.eval.baseline().select("accuracy", "baseline_accuracy", "beats_baseline").row(0)
     (0.99, 0.99, False)
     """
-    verb, engine = partial(baselines.baseline, level=read_level(level)), engine_for(frame)
-    request = cells_request(
-        engine, by, pos_label, y_true=y_true, y_pred=y_pred, threshold=threshold
-    )
-    return run(engine, request, verb)
+    verb = partial(baselines.baseline, level=read_level(level))
+    return ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold).run(verb)
 
 
 def fit_check(
@@ -105,8 +91,7 @@ def fit_check(
     (0.0, 0.5, 'overfit')
     """
     level, tolerance = read_level(level), number_in("tolerance", tolerance, 0, 1, "[]")
-    engine, specs = engine_for(frame), {"y_true": y_true, "y_pred": y_pred, "threshold": threshold}
-    request = cells_request(engine, by, pos_label, binary=False, **specs)
-    sides = partial(with_sides, split=engine.column("split", split), train=train, test=test)
-    verb = partial(baselines.fit_check, tolerance=tolerance, level=level)
-    return run(engine, replace(request, models=tuple(map(sides, request.models))), verb)
+    call: Call[Frame] = ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold)
+    sides = partial(with_sides, split=call.engine.column("split", split), train=train, test=test)
+    call = call.changed(models=tuple(map(sides, call.request.models)))
+    return call.run(partial(baselines.fit_check, tolerance=tolerance, level=level))

@@ -5,17 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Literal
 
-from polars_eval._api.requests import (
-    by_score,
-    scores_request,
-)
-from polars_eval._api.run import engine_for, run
-from polars_eval._inputs.columns import (
-    Frame,
-    IntoColumn,
-    IntoColumns,
-    Label,
-)
+from polars_eval._api.requests import ask_for_scores, by_score
+from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label
 from polars_eval._inputs.kinds import ByBin, ByScore
 from polars_eval._options import one_of, whole_number
 from polars_eval._tally.groups import Groups
@@ -57,11 +48,10 @@ def roc(
     >>> df.eval.roc().select("threshold", "tpr", "fpr").rows()
     [(inf, 0.0, 0.0), (0.9, 0.5, 0.0), (0.4, 1.0, 1.0)]
     """
-    engine, kind = engine_for(frame), by_score(resolution)
-    request = scores_request(
-        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight
+    call = ask_for_scores(
+        frame, by_score(resolution), y_true, y_score, pos_label, by, weight=weight
     )
-    return run(engine, request, curves.roc)
+    return call.run(curves.roc)
 
 
 def pr(
@@ -91,11 +81,10 @@ def pr(
     >>> df.eval.pr().select("threshold", "precision", "recall").rows()
     [(inf, None, 0.0), (0.9, 1.0, 1.0), (0.4, 0.5, 1.0)]
     """
-    engine, kind = engine_for(frame), by_score(resolution)
-    request = scores_request(
-        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight
+    call = ask_for_scores(
+        frame, by_score(resolution), y_true, y_score, pos_label, by, weight=weight
     )
-    return run(engine, request, curves.pr)
+    return call.run(curves.pr)
 
 
 def roc_hull(
@@ -125,12 +114,9 @@ def roc_hull(
     >>> df.eval.roc_hull()["threshold"].to_list()
     [inf, 0.9, 0.4, 0.1]
     """
-    engine, kind = engine_for(frame), ByScore()
-    request = scores_request(
-        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight
-    )
-    corners = partial(hull.roc_hull, groups=Groups(tuple(request.keys)))
-    return run(engine, request, hull.knees, across_models=corners)
+    call = ask_for_scores(frame, ByScore(), y_true, y_score, pos_label, by, weight=weight)
+    corners = partial(hull.roc_hull, groups=Groups(tuple(call.request.keys)))
+    return call.run(hull.knees, across_models=corners)
 
 
 def gains(
@@ -164,11 +150,7 @@ def gains(
     [(0, 0.6, 0.5, 1.0, 2.0), (1, 0.1, 1.0, 1.0, 1.0)]
     """
     verb = partial(bin_verbs.gains, bins=whole_number("bins", bins, 1))
-    engine, kind = engine_for(frame), ByScore()
-    request = scores_request(
-        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight
-    )
-    return run(engine, request, verb)
+    return ask_for_scores(frame, ByScore(), y_true, y_score, pos_label, by, weight=weight).run(verb)
 
 
 def calibration(
@@ -204,10 +186,11 @@ def calibration(
     >>> df.eval.calibration(bins=2).rows()
     [(0, 0.0, 0.5, 2, 0.2, 0.0), (1, 0.5, 1.0, 2, 0.75, 0.5)]
     """
-    engine, bins = engine_for(frame), whole_number("bins", bins, 1)
     uniform = one_of("strategy", strategy, ("uniform", "quantile")) == "uniform"
-    specs = {"y_true": y_true, "y_score": y_score, "weight": weight}
+    bins = whole_number("bins", bins, 1)
     kind = ByBin(bins) if uniform else ByScore()
-    request = scores_request(engine, kind, by, pos_label, probabilities_for="calibration", **specs)
+    call = ask_for_scores(
+        frame, kind, y_true, y_score, pos_label, by, weight=weight, probabilities_for="calibration"
+    )
     verb = bin_verbs.calibration if uniform else bin_verbs.quantile_calibration
-    return run(engine, request, partial(verb, bins=bins))
+    return call.run(partial(verb, bins=bins))

@@ -5,11 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Literal
 
-from polars_eval._api.requests import (
-    interval_request,
-    listing_labels,
-)
-from polars_eval._api.run import engine_for, run
+from polars_eval._api.call import Call, engine_for
+from polars_eval._api.requests import listing_labels
 from polars_eval._inference import compare as comparisons
 from polars_eval._inference import interval as intervals
 from polars_eval._inference.methods import (
@@ -32,7 +29,7 @@ from polars_eval._inputs.columns import (
 from polars_eval._inputs.cost_table import CostTable
 from polars_eval._inputs.costs import cost_options
 from polars_eval._inputs.outcomes import read_outcomes
-from polars_eval._inputs.request import Request, read_by
+from polars_eval._inputs.request import Request, read_arguments, read_by
 
 
 def interval(
@@ -101,8 +98,14 @@ def interval(
     analysis = read_analysis(INTERVAL_METHODS, metric, method, level, resampling, **options)
     engine, specs = engine_for(frame), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
     specs |= {"y_true": y_true, "y_pred": y_pred, "threshold": threshold, "weight": weight}
-    request = interval_request(engine, analysis, by, pos_label, costs, **specs)
-    return run(engine, request, partial(intervals.interval, analysis=analysis))
+    arguments = read_arguments(engine, by, **specs)
+    with listing_labels(engine, arguments.models):
+        models = [
+            read_outcomes(analysis.metric, {"y_pred": columns}, pos_label, costs, analysis.average)
+            for columns in arguments.models
+        ]
+    call = Call(engine, arguments.request(analysis.kind(models[0]), models))
+    return call.run(partial(intervals.interval, analysis=analysis))
 
 
 def compare(
@@ -169,7 +172,6 @@ def compare(
     analysis = read_analysis(COMPARE_METHODS, metric, method, level, resampling, **options)
     verb = partial(comparisons.compare, analysis=analysis, adjust=read_adjust(adjust))
     engine, charges = engine_for(frame), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
-    keys = read_by(engine, by)
     shared = read_columns(engine, y_true=y_true, threshold=threshold, weight=weight, **charges)
     models = {}
     for role, output, own in (("a", a, threshold_a), ("b", b, threshold_b)):
@@ -178,4 +180,4 @@ def compare(
             models[role]["threshold"] = read_column(engine, f"threshold_{role}", own)
     with listing_labels(engine, list(models.values())):
         pair = read_outcomes(analysis.metric, models, pos_label, costs, analysis.average)
-    return run(engine, Request(analysis.kind(pair), keys, (pair,)), verb)
+    return Call(engine, Request(analysis.kind(pair), read_by(engine, by), (pair,))).run(verb)

@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal
 
-from polars_eval._api.requests import (
-    cells_request,
-)
-from polars_eval._api.run import engine_for, run
+from polars_eval._api.call import Verb
+from polars_eval._api.requests import ask_for_cells
 from polars_eval._errors import EvalError
 from polars_eval._inputs.columns import (
     Frame,
@@ -22,12 +20,12 @@ from polars_eval._inputs.columns import (
 )
 from polars_eval._inputs.cost_table import CostTable, read_cost_table
 from polars_eval._inputs.costs import cost_options, has_costs
-from polars_eval._inputs.labels import read_labels
+from polars_eval._inputs.models import Model, read_labels
 from polars_eval._metrics.averages import AVERAGES
 from polars_eval._options import number_in, one_of
-from polars_eval._verbs import confusion as confusion_verb
-from polars_eval._verbs import cost as cost_verb
-from polars_eval._verbs import metrics as metrics_verbs
+from polars_eval._verbs import confusion as matrices
+from polars_eval._verbs import cost as pricing
+from polars_eval._verbs import metrics as glossary
 
 
 def confusion(
@@ -70,20 +68,14 @@ def confusion(
     [(0, 0, 1, 0.25), (0, 1, 1, 0.25), (1, 0, 0, 0.0), (1, 1, 2, 0.5)]
     """
     one_of("normalize", normalize, ("all", "actual", "predicted"))
-    engine = engine_for(frame)
-    request = cells_request(
-        engine, by, pos_label, y_true=y_true, y_pred=y_pred, threshold=threshold, weight=weight
-    )
-    verbs = (
-        partial(
-            confusion_verb.confusion,
-            labels=read_labels(labels, model.classes),
-            normalize=normalize,
-            sources=(model.columns["y_true"], model.columns["y_pred"]),
-        )
-        for model in request.models
-    )
-    return run(engine, request, *verbs)
+    call = ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight)
+
+    def verb(model: Model) -> Verb:
+        sources = model.columns["y_true"], model.columns["y_pred"]
+        own = read_labels(labels, model)
+        return partial(matrices.confusion, labels=own, normalize=normalize, sources=sources)
+
+    return call.run(*map(verb, call.request.models))
 
 
 def metrics(
@@ -131,18 +123,14 @@ def metrics(
     >>> df.eval.metrics().select("accuracy", "recall", "f1").row(0)
     (0.75, 1.0, 0.8)
     """
-    options = read_averaging(average, beta, zero_division)
-    if average == "binary" and labels is not None:
+    verb = partial(glossary.metrics, **read_averaging(average, beta, zero_division))
+    if (binary := average == "binary") and labels is not None:
         problem = "{argument} chooses the classes of an average"
         raise EvalError(problem, fix="pass {average=}, or {pos_label=}", argument="labels")
-    engine, specs = engine_for(frame), {"y_true": y_true, "y_pred": y_pred, "threshold": threshold}
-    request = cells_request(
-        engine, by, pos_label, binary=average == "binary", **specs, weight=weight
+    call = ask_for_cells(
+        frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight, binary=binary
     )
-    each = (read_labels(labels, model.classes) for model in request.models)
-    return run(
-        engine, request, *(partial(metrics_verbs.metrics, labels=own, **options) for own in each)
-    )
+    return call.run(*(partial(verb, labels=read_labels(labels, m)) for m in call.request.models))
 
 
 def class_metrics(
@@ -178,13 +166,9 @@ def class_metrics(
     >>> df.eval.class_metrics().select("label", "support", "recall").rows()
     [('cat', 2, 0.5), ('dog', 1, 1.0)]
     """
-    verb = partial(metrics_verbs.class_metrics, beta=number_in("beta", beta, 0))
-    engine = engine_for(frame)
-    request = cells_request(
-        engine, by, pos_label, y_true=y_true, y_pred=y_pred, threshold=threshold, weight=weight
-    )
-    each = (read_labels(labels, model.classes) for model in request.models)
-    return run(engine, request, *(partial(verb, labels=own) for own in each))
+    verb = partial(glossary.class_metrics, beta=number_in("beta", beta, 0))
+    call = ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight)
+    return call.run(*(partial(verb, labels=read_labels(labels, m)) for m in call.request.models))
 
 
 def cost(
@@ -228,12 +212,11 @@ def cost(
     >>> df.eval.cost(fn_cost="amount", fp_cost=5).select("total_cost", "baseline_cost").row(0)
     (25.0, 5.0)
     """
-    engine, specs = engine_for(frame), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
+    specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight}
     has_costs(given(specs), costs)
-    specs |= {"y_true": y_true, "y_pred": y_pred, "threshold": threshold, "weight": weight}
-    request = cells_request(engine, by, pos_label, **specs)
-    each = (read_cost_table(costs, model, pos_label) for model in request.models)
-    return run(engine, request, *(partial(cost_verb.cost, prices=own) for own in each))
+    call = ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold, **specs)
+    tables = (read_cost_table(costs, model, pos_label) for model in call.request.models)
+    return call.run(*(partial(pricing.cost, prices=table) for table in tables))
 
 
 def read_averaging(

@@ -9,21 +9,13 @@ from typing import Literal
 
 import polars as pl
 
-from polars_eval._api.run import engine_for, run
+from polars_eval._api.call import Call, engine_for
 from polars_eval._errors import EvalError
 from polars_eval._inference import compare as comparisons
-from polars_eval._inference.methods import (
-    Analysis,
-    read_adjust,
-    read_level,
-)
+from polars_eval._inference.methods import Analysis, read_adjust, read_level
 from polars_eval._inference.proportions import independent_rates
 from polars_eval._inputs.bounds import read_bounds
-from polars_eval._inputs.columns import (
-    Frame,
-    IntoColumn,
-    IntoColumns,
-)
+from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns
 from polars_eval._inputs.kinds import ByRow, ForMeans
 from polars_eval._inputs.request import Request, read_by
 from polars_eval._inputs.results import read_figures, read_folds
@@ -128,7 +120,7 @@ def compare_folds(
     )
     engine = engine_for(frame)
     model = read_folds(engine.column("a", a), engine.column("b", b))
-    return run(engine, Request(ForMeans(), read_by(engine, by), (model,)), verb)
+    return Call(engine, Request(ForMeans(), read_by(engine, by), (model,))).run(verb)
 
 
 def gate(
@@ -174,7 +166,7 @@ def gate(
     if "n" in schema and schema["n"].is_numeric():
         columns["n"] = engine.column("n", "n")
     request = Request(ByRow(), read_by(engine, by), (read_figures(columns),))
-    result = run(engine, request, partial(gates.gate, bounds=bounds))
+    result = Call(engine, request).run(partial(gates.gate, bounds=bounds))
     if not strict:
         return result
     if isinstance(result, pl.DataFrame):

@@ -6,19 +6,11 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, Literal
 
-from polars_eval._api.requests import (
-    by_score,
-    scores_request,
-)
-from polars_eval._api.run import engine_for, run
+from polars_eval._api.call import Call, engine_for
+from polars_eval._api.requests import ask_for_scores, by_score
 from polars_eval._errors import EvalError
 from polars_eval._inputs.class_scores import read_class_scores
-from polars_eval._inputs.columns import (
-    Frame,
-    IntoColumn,
-    IntoColumns,
-    Label,
-)
+from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label
 from polars_eval._inputs.kinds import ByClassScore, ByScore, ForArea, Kind
 from polars_eval._inputs.request import Request, read_by
 from polars_eval._options import number_in, one_of
@@ -68,12 +60,9 @@ def auc(
         kind = ForArea(("neg", max_fpr := number_in("max_fpr", max_fpr, 0, 1, "(]")))
     if min_tpr is not None:
         kind = ForArea(("pos", min_tpr := number_in("min_tpr", min_tpr, 0, 1, "[)")))
-    engine, kind = engine_for(frame), kind if resolution is None else by_score(resolution)
-    request = scores_request(
-        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight
-    )
+    kind = kind if resolution is None else by_score(resolution)
     verb = partial(areas.auc, max_fpr=max_fpr, min_tpr=min_tpr, bounds=resolution is not None)
-    return run(engine, request, verb)
+    return ask_for_scores(frame, kind, y_true, y_score, pos_label, by, weight=weight).run(verb)
 
 
 def score_metrics(
@@ -103,11 +92,8 @@ def score_metrics(
     >>> df.eval.score_metrics().select("auc", "ks", "brier").row(0)
     (0.875, 0.5, 0.125)
     """
-    engine, kind = engine_for(frame), ByScore()
-    request = scores_request(
-        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight
-    )
-    return run(engine, request, summary.score_metrics)
+    call = ask_for_scores(frame, ByScore(), y_true, y_score, pos_label, by, weight=weight)
+    return call.run(summary.score_metrics)
 
 
 def multiclass_auc(
@@ -148,4 +134,6 @@ def multiclass_auc(
     model, classes = read_class_scores(engine, scores, y_true=y_true, weight=weight)
     # With every class given the same total weight, one against the rest averages the pairs.
     request = Request(ByClassScore(classes, average == "hand_till"), read_by(engine, by), (model,))
-    return run(engine, request, partial(areas.multiclass_auc, by_support=average == "weighted"))
+    return Call(engine, request).run(
+        partial(areas.multiclass_auc, by_support=average == "weighted")
+    )

@@ -6,20 +6,10 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from polars_eval._api.requests import (
-    by_score,
-    scores_request,
-)
-from polars_eval._api.run import engine_for, run
+from polars_eval._api.requests import ask_for_scores, by_score
 from polars_eval._errors import EvalError
 from polars_eval._inputs.bounds import read_bounds
-from polars_eval._inputs.columns import (
-    Frame,
-    IntoColumn,
-    IntoColumns,
-    IntoNumber,
-    Label,
-)
+from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, IntoNumber, Label
 from polars_eval._inputs.costs import cell_prices, cost_options
 from polars_eval._inputs.kinds import ByScore
 from polars_eval._metrics.registry import METRICS, canonical
@@ -67,13 +57,11 @@ def thresholds(
     [(0.75, 0.5, 1.0), (0.3, 1.0, 1.0)]
     """
     beta, limits = number_in("beta", beta, 0), _read_at(at, resolution)
-    engine, kind = engine_for(frame), by_score(resolution) if at is None else ByScore(at=limits)
+    kind = by_score(resolution) if at is None else ByScore(at=limits)
     costs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
-    request = scores_request(
-        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight, **costs
-    )
-    prices = cell_prices(request.models[0].columns)
-    return run(engine, request, partial(verbs.thresholds, prices=prices, beta=beta, at=limits))
+    call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, weight=weight, **costs)
+    prices = cell_prices(call.request.models[0].columns)
+    return call.run(partial(verbs.thresholds, prices=prices, beta=beta, at=limits))
 
 
 def best_threshold(
@@ -126,14 +114,10 @@ def best_threshold(
         bound._replace(name=canonical(bound.option, bound.name, verbs.BOUNDED))
         for bound in read_bounds(at_least=at_least, at_most=at_most)
     ]
-    engine, kind = engine_for(frame), by_score(resolution)
-    costs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
-    request = scores_request(
-        engine, kind, by, pos_label, y_true=y_true, y_score=y_score, weight=weight, **costs
-    )
-    prices = cell_prices(request.models[0].columns)
-    verb = partial(verbs.best_threshold, prices=prices, metric=goal, bounds=bounds, beta=beta)
-    return run(engine, request, verb)
+    kind, costs = by_score(resolution), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
+    call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, weight=weight, **costs)
+    verb = partial(verbs.best_threshold, metric=goal, bounds=bounds, beta=beta)
+    return call.run(partial(verb, prices=cell_prices(call.request.models[0].columns)))
 
 
 def _read_at(at: Any, resolution: int | None) -> tuple[float, ...] | None:

@@ -11,8 +11,7 @@ import polars as pl
 
 import polars_eval as pe
 from polars_eval._api.predictions import read_averaging
-from polars_eval._api.requests import cells_request, scores_request
-from polars_eval._api.run import engine_for, run
+from polars_eval._api.requests import ask_for_cells, ask_for_scores
 from polars_eval._cli import options
 from polars_eval._cli.job import Job, column_uses, deliver, given
 from polars_eval._cli.table import Use
@@ -20,13 +19,7 @@ from polars_eval._cli.terminal import note
 from polars_eval._errors import EvalError, listing
 from polars_eval._inputs.costs import COST_OPTIONS
 from polars_eval._inputs.kinds import ByScore
-from polars_eval._metrics.registry import (
-    CELLS,
-    METRICS,
-    OTHER_FIGURES,
-    VERB_OF_FAMILY,
-    canonical,
-)
+from polars_eval._metrics.registry import CELLS, METRICS, OTHER_FIGURES, VERB_OF_FAMILY, canonical
 from polars_eval._options import as_list
 from polars_eval._tally.tally import SIZES
 from polars_eval._verbs.metrics import metrics
@@ -122,21 +115,19 @@ def _measured(
 def _result(job: Job, verb: str, models: Any, names: list[str]) -> pl.LazyFrame:
     """Call a verb, with the named metrics among its columns whether or not it shows them."""
     takes = set(inspect.signature(getattr(pe, verb)).parameters) - {"y_pred", "y_score"}
-    chosen: dict[str, Any] = {"by": None, "pos_label": None}
-    chosen |= {name: value for name, value in job.arguments.items() if name in takes}
-    engine, wanted = engine_for(job.frame), tuple(name for name in names if name in METRICS)
+    chosen = {name: value for name, value in job.arguments.items() if name in takes}
+    wanted = tuple(name for name in names if name in METRICS)
     if verb == "cost":
         return pe.cost(job.frame, y_pred=models, **chosen)
     if verb == "metrics":
         averaging = read_averaging(chosen.pop("average", "binary"), chosen.pop("beta", 1))
-        request = cells_request(
-            engine, binary=averaging["average"] == "binary", y_pred=models, **chosen
-        )
-        return run(engine, request, partial(metrics, names=wanted, **averaging))
+        chosen["binary"] = averaging["average"] == "binary"
+        call = ask_for_cells(job.frame, y_pred=models, **chosen)
+        return call.run(partial(metrics, names=wanted, **averaging))
     if set(names) <= {"auc"}:
         return pe.auc(job.frame, y_score=models, **chosen)
-    request = scores_request(engine, ByScore(), y_score=models, **chosen)
-    return run(engine, request, partial(score_metrics, names=wanted))
+    call = ask_for_scores(job.frame, ByScore(), y_score=models, **chosen)
+    return call.run(partial(score_metrics, names=wanted))
 
 
 command = click.Command(

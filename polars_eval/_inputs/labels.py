@@ -82,38 +82,28 @@ def as_label(option: str, value: Any, columns: Sequence[Column]) -> int | str:
     value = value.item() if hasattr(value, "item") else value
     whole = isinstance(value, int) or (isinstance(value, float) and value.is_integer())
     if not (whole or isinstance(value, str)):
-        raise _bad_label(option, value, "", "a label is a Boolean, a whole number or text")
+        raise bad_label(option, value, "", "a label is a Boolean, a whole number or text")
     for column in columns:
         fits = value in (0, 1) if column.dtype == pl.Boolean else whole != is_text(column.dtype)
         if not fits and column.dtype != pl.Null:
-            raise _bad_label(option, value, "cannot match", "pass a label of that type", column)
+            raise bad_label(option, value, "cannot match", "pass a label of that type", column)
     return int(value) if whole else str(value)
 
 
 def as_classes(option: str, values: Any, classes: Column) -> pl.Series:
     """Read a list of labels as the type of the classes."""
     if isinstance(values, str) or not hasattr(values, "__iter__"):
-        raise _bad_label(option, values, "", "pass a list of labels")
+        raise bad_label(option, values, "", "pass a list of labels")
     labels = [as_label(option, value, [classes]) for value in values]
     series = pl.Series(option, labels, pl.String if is_text(classes.dtype) else pl.Int128)
     typed = series.cast(classes.dtype, strict=False)
     if typed.has_nulls():
         value, fix = series.filter(typed.is_null())[0], "cast the column to a wider type"
-        raise _bad_label(option, value, "does not fit", fix, classes)
+        raise bad_label(option, value, "does not fit", fix, classes)
     return typed
 
 
-def read_labels(labels: Sequence[Label] | None, classes: Column) -> pl.Series | None:
-    """Read the option `labels` as distinct classes."""
-    if labels is None:
-        return None
-    typed = as_classes("labels", labels, classes)
-    if typed.is_empty() or typed.is_duplicated().any():
-        raise _bad_label("labels", list(labels), "", "list at least one class, and each once")
-    return typed
-
-
-def _bad_label(
+def bad_label(
     option: str, value: Any, clash: str, fix: str, column: Column | None = None
 ) -> EvalError:
     problem = "{argument} got {value!r}"

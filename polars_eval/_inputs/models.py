@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ import polars as pl
 from polars_eval._errors import EvalError
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Columns, Label
-from polars_eval._inputs.labels import read_classes, read_positive
+from polars_eval._inputs.labels import as_classes, bad_label, read_classes, read_positive
 from polars_eval._inputs.numbers import probability_check, reaches, read_number, read_weight
 from polars_eval._inputs.terms import Term
 
@@ -115,3 +115,13 @@ def read_scores(
     if probabilities_for:
         return model.requiring(probability_check(columns[role], model.counted, probabilities_for))
     return model
+
+
+def read_labels(labels: Sequence[Label] | None, model: Model) -> pl.Series | None:
+    """Read the option `labels` as distinct classes of a model."""
+    if labels is None:
+        return None
+    typed = as_classes("labels", labels, model.classes)
+    if typed.is_empty() or typed.is_duplicated().any():
+        raise bad_label("labels", list(labels), "", "list at least one class, and each once")
+    return typed

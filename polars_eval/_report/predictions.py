@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import polars as pl
 
 import polars_eval as pe
-from polars_eval._api.requests import cells_request
-from polars_eval._api.run import Verb, engine_for, stack, tallies_in_memory
+from polars_eval._api.call import Verb, stack
+from polars_eval._api.requests import ask_for_cells
 from polars_eval._inference.baselines import baseline
 from polars_eval._inference.interval import interval
 from polars_eval._inputs.columns import as_expr, name_of
@@ -45,12 +44,11 @@ _MULTICLASS = {
 
 def predictions(study: Study) -> tuple[Section, list[dict[str, Any]]]:
     """Describe the predictions, and give their rows of `interval` for accuracy."""
-    models, engine = study.deciders, engine_for(study.frame)
-    request = cells_request(engine, None, **study.arguments(models))
-    tallies = list(tallies_in_memory(engine, request))
-    units = tallies
+    models = study.deciders
+    call = ask_for_cells(study.frame, **study.arguments(models))
+    units = tallies = list(call.tallies_in_memory())
     if study.weight is not None:  # the bootstrap draws rows with their weights, which cells add up
-        units = list(tallies_in_memory(engine, replace(request, kind=ByOutcome())))
+        units = list(call.changed(kind=ByOutcome()).tallies_in_memory())
     names = [model.name for model in models]
 
     def each(verb: Verb, of: list[Cells] = tallies) -> pl.DataFrame:

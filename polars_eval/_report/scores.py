@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._api.run import stack
+from polars_eval._api.call import stack
 from polars_eval._inference.interval import interval
 from polars_eval._inputs.columns import name_of
 from polars_eval._metrics.registry import CELLS

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 import polars_eval as pe
-from polars_eval._api.run import engine_for
+from polars_eval._api.call import engine_for
 from polars_eval._engines.interface import Engine
 from polars_eval._errors import EvalError
 from polars_eval._inference.methods import (

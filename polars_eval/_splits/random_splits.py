@@ -9,13 +9,7 @@ import polars as pl
 
 from polars_eval._inputs.columns import Frame, IntoColumns
 from polars_eval._splits.inputs import Inputs, attach, check_leading_keys
-from polars_eval._splits.options import (
-    Holdout,
-    KFold,
-    check_stable,
-    holdout_options,
-    kfold_options,
-)
+from polars_eval._splits.options import Holdout, KFold, check_stable, holdout_options, kfold_options
 
 
 def kfold(

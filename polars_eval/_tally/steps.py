@@ -15,6 +15,7 @@ from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import Tally
 
 _SCORE, _POS, _NEG, _TP, _FP = map(pl.col, ("score", "pos", "neg", "tp", "fp"))
+_ENDS_TIE = pl.col("ends_tie")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,7 +72,7 @@ class Steps(Tally):
 
     def _accumulate(self, ordered: pl.LazyFrame, schema: pl.Schema) -> pl.LazyFrame:
         running, final = _sums(self.groups, schema["pos"].is_float(), "flagged" in schema)
-        return ordered.select(*running).filter("ends_tie").select(*final)
+        return ordered.select(*running).filter(_ENDS_TIE).select(*final)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,8 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._api.requests import by_score, scores_request
-from polars_eval._api.run import engine_for, tallies_in_memory
+from polars_eval._api.requests import ask_for_scores, by_score
 from polars_eval._inputs.costs import cell_prices
 from polars_eval._options import as_list
 from polars_eval._tally.steps import Steps
@@ -47,11 +46,11 @@ def tally_scores(
 ) -> Iterator[Scores]:
     """Tally each model once, and hold one at a time."""
     require("altair")
-    names, engine, kind = model_names("y_score", y_score), engine_for(frame), by_score(resolution)
-    request = scores_request(engine, kind, panels.by, y_score=as_list(y_score), **options)
-    for name, steps in zip(names, tallies_in_memory(engine, request), strict=True):
+    names, kind = model_names("y_score", y_score), by_score(resolution)
+    call = ask_for_scores(frame, kind, y_score=as_list(y_score), by=panels.by, **options)
+    for name, steps in zip(names, call.tallies_in_memory(), strict=True):
         panels.limit(steps.row_counts.collect())
-        yield Scores(name, steps, panels, cell_prices(request.models[0].columns))
+        yield Scores(name, steps, panels, cell_prices(call.request.models[0].columns))
 
 
 def trace(

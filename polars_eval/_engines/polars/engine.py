@@ -91,7 +91,7 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
         tally = _checked(kind, rows, rest, pl.any_horizontal(bits).alias("other_bits"))
         if not small.collect_unplanned(tally.findings[0].table)["other_bits"].any():
             return tally
-        found = rows.share(rows.frame.select(_findings(checks)))
+        found = rows.share(rows.source.select(_findings(checks)))
         return replace(tally, findings=(Findings(checks, found),))
 
 
@@ -128,12 +128,12 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
 
 def _rows(source: pl.LazyFrame, request: Request, model: Model, groups: Groups) -> Rows:
     terms = {key: column.term for key, column in request.keys.items()} | model.terms
-    frame = source.with_columns(**{k: term.translate(ON_ALIASES) for k, term in terms.items()})
+    columns = {name: term.translate(ON_ALIASES) for name, term in terms.items()}
     dropped = _DROPPED
     if model.ignored is not None:
         dropped -= model.ignored.translate(ON_ALIASES).sum()
     weight = None if model.weight is None else _WEIGHT
-    return Rows(_ACTUAL, _OUTPUT, weight, frame, model, groups, (_N, dropped))
+    return Rows(_ACTUAL, _OUTPUT, weight, source, columns, model, groups, (_N, dropped))
 
 
 def _findings(checks: Sequence[Check]) -> list[pl.Expr]:
@@ -148,7 +148,7 @@ def _checked(kind: Any, rows: Rows, checks: Sequence[Check], *more: pl.Expr) -> 
         found = tally.row_counts
     else:
         tally = sorting.hold(kind, rows)
-        found = rows.share(rows.frame.select(findings)) if findings else tally.row_counts
+        found = rows.share(rows.source.select(findings)) if findings else tally.row_counts
     return replace(tally, findings=(Findings(checks, found),)) if findings else tally
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -51,9 +51,10 @@ class RowValues:
 
 @dataclass(frozen=True)
 class Rows(RowValues):
-    """A frame with the keys and a column for each of a model's terms."""
+    """The keys and a model's terms, as `columns` to compute from a `source`."""
 
-    frame: pl.LazyFrame
+    source: pl.LazyFrame
+    columns: Mapping[str, pl.Expr]
     model: Model
     groups: Groups
     sizes: Sequence[pl.Expr]
@@ -63,11 +64,16 @@ class Rows(RowValues):
     share: Callable[[pl.LazyFrame], pl.LazyFrame] = pl.LazyFrame.cache
     """Makes a query run once, however many read it."""
 
+    @property
+    def frame(self) -> pl.LazyFrame:
+        return self.source.select(**self.columns)
+
     def count(self, sums: Iterable[pl.Expr], **also: pl.Expr) -> pl.LazyFrame:
         """Give the sizes, the sums and the findings per group, and per value of `also`.
 
         A stream with two consumers is buffered for the slower one, so memory stays flat only if
         one aggregation does everything.
         """
-        keyed = self.frame.with_columns(**also) if also else self.frame
+        rows = self.source.with_columns(**self.columns)
+        keyed = rows.with_columns(**also) if also else rows
         return self.share(self.groups.agg(keyed, [*self.sizes, *sums, *self.findings], *also))

@@ -18,17 +18,15 @@ from polars_eval._tally.tally import Tally
 
 def hold(kind: Kind, rows: Rows) -> Tally:
     """Make a tally that cannot stream. Its `row_counts` run only if a verb reads them."""
-    sizes = rows.groups.agg(rows.frame, rows.sizes)
-    match kind:
-        case ForArea(part_ends=None) if rows.weight is None:
-            return _ranked_pairs(rows)
-        case ByClassScore():
-            return ClassSteps(sizes, sizes, rows.groups, of_class=_of_each_class(kind, rows, sizes))
-        case ByRow():
-            table = _counted(rows, *rows.model.details).rename({"output": "predicted"})
-            return Outcomes(table, sizes, rows.groups)
-        case _:
-            return _steps(_counted(rows, *rows.model.charges), rows, sizes)
+    if kind == ForArea() and rows.weight is None:
+        return _ranked_pairs(rows)
+    frame = rows.frame
+    sizes, counted = rows.groups.agg(frame, rows.sizes), frame.filter(rows.counted)
+    if isinstance(kind, ByClassScore):
+        return ClassSteps(sizes, sizes, rows.groups, (), _of_each_class(kind, counted, rows, sizes))
+    if isinstance(kind, ByRow):
+        return Outcomes(counted.rename({"output": "predicted"}), sizes, rows.groups)
+    return _steps(counted, rows, sizes)
 
 
 def is_heavily_tied(scores: Column, frame: pl.DataFrame) -> bool:
@@ -40,12 +38,6 @@ def is_heavily_tied(scores: Column, frame: pl.DataFrame) -> bool:
     return frame.get_column(scores.name).gather_every(step).is_unique().sum() < 20
 
 
-def _counted(rows: Rows, *carried: str) -> pl.LazyFrame:
-    weight = () if rows.weight is None else ("weight",)
-    used = rows.frame.select(*rows.groups.keys, "actual", "output", *carried, *weight)
-    return used.filter(rows.counted)
-
-
 def _steps(counted: pl.LazyFrame, rows: Rows, sizes: pl.LazyFrame) -> Steps:
     """The amounts come after the sort, which then carries less."""
     columns = [*rows.groups.keys, rows.output.alias("score"), *amounts(rows)]
@@ -53,8 +45,10 @@ def _steps(counted: pl.LazyFrame, rows: Rows, sizes: pl.LazyFrame) -> Steps:
     return Steps(counted.select(columns), sizes, rows.groups, presorted=ordered)
 
 
-def _of_each_class(kind: ByClassScore, rows: Rows, sizes: pl.LazyFrame) -> tuple[Steps, ...]:
-    counted, groups = _counted(rows, *rows.model.details), rows.groups
+def _of_each_class(
+    kind: ByClassScore, counted: pl.LazyFrame, rows: Rows, sizes: pl.LazyFrame
+) -> tuple[Steps, ...]:
+    groups = rows.groups
     if kind.equal_weight:
         amount = rows.amount(rows.kept)
         counted = counted.with_columns(weight=amount / groups.over(amount.sum(), "actual"))

@@ -175,5 +175,7 @@ def _finish(table: pl.DataFrame, kind: Kind, model: Model, groups: Groups) -> Ta
     if isinstance(kind, ByClass):
         table = table.cast({"actual": model.dtype, "output": model.dtype})
     values = pl.col("actual"), pl.col("output"), pl.col("weight")
-    rows = Rows(*values, table.lazy(), model, groups, [pl.col(SIZES).sum()])
-    return counting.count(kind, rows) if counting.is_counted(kind) else sorting.hold(kind, rows)
+    columns = {name: pl.col(name) for name in (*groups.keys, "weight", *model.terms)}
+    rows = Rows(*values, table.lazy(), columns, model, groups, [pl.col(SIZES).sum()])
+    tally = counting.count(kind, rows) if counting.is_counted(kind) else sorting.hold(kind, rows)
+    return replace(tally, row_counts=table.lazy())

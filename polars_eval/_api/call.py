@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeAlias
 
 import polars as pl
 
@@ -30,32 +31,38 @@ def engine_for(frame: Result) -> Engine[Result]:
     return engine
 
 
-def run(
-    engine: Engine[Result],
-    request: Request,
-    *verbs: Verb,
-    across_models: Callable[[pl.LazyFrame], pl.LazyFrame] = lambda table: table,
-) -> Result:
-    """Tally, apply one verb to every model or one to each, and deliver the result."""
+@dataclass(frozen=True)
+class Call(Generic[Result]):
+    """A request, and the engine that has its table."""
 
-    def result(tallies: Sequence[Any]) -> pl.LazyFrame:
-        each = zip(verbs * len(tallies), tallies, strict=False)
-        tables = [verb(tally) for verb, tally in each]
-        return _by_keys(across_models(stack(request.names, tables)), request)
+    engine: Engine[Result]
+    request: Request
 
-    if blanks := engine.blank_tallies(request):
-        result(blanks)
-    tallies = engine.tally(request)
-    return engine.deliver(request, tallies, result(tallies))
+    def run(
+        self, *verbs: Verb, across_models: Callable[[pl.LazyFrame], pl.LazyFrame] = lambda t: t
+    ) -> Result:
+        """Tally, apply one verb to every model or one to each, and deliver the result."""
 
+        def result(tallies: Sequence[Any]) -> pl.LazyFrame:
+            each = verbs * len(tallies) if len(verbs) == 1 else verbs
+            tables = [verb(tally) for verb, tally in zip(each, tallies, strict=True)]
+            return _by_keys(across_models(stack(self.request.names, tables)), self.request)
 
-def tallies_in_memory(engine: Engine[Any], request: Request) -> Iterator[Any]:
-    """Give each model's tally in turn, checked and collected, for several verbs to read."""
-    for model in request.models:
-        (tally,) = engine.tally(Request(request.kind, request.by, (model,)))
-        tally = tally.collected()
-        engine.raise_for(tally.findings)
-        yield tally
+        if blanks := self.engine.blank_tallies(self.request):
+            result(blanks)
+        tallies = self.engine.tally(self.request)
+        return self.engine.deliver(self.request, tallies, result(tallies))
+
+    def tallies_in_memory(self) -> Iterator[Any]:
+        """Give each model's tally in turn, checked and collected, for several verbs to read."""
+        for model in self.request.models:
+            tally = self.engine.tally(replace(self.request, models=(model,)))[0].collected()
+            self.engine.raise_for(tally.findings)
+            yield tally
+
+    def changed(self, **changes: Any) -> Call[Result]:
+        """Give the call for a request that differs in some fields."""
+        return Call(self.engine, replace(self.request, **changes))
 
 
 def stack(names: Sequence[str], tables: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
