@@ -19,6 +19,7 @@ class ColumnName:
 
     role: str
     name: str
+    dtype: Any
 
     def __str__(self) -> str:
         return Wording().column(self)
@@ -41,8 +42,8 @@ class Wording(string.Formatter):
 
     def get_field(self, field_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         name, sign, value = field_name.partition("=")
-        if name in kwargs and name != "argument" and not sign:
-            return kwargs[name], name
+        if name.partition(".")[0] in kwargs and name != "argument" and not sign:
+            return super().get_field(name, args, kwargs)
         shown = repr(kwargs[value]) if value in kwargs else value
         name = kwargs[name] if name == "argument" else name
         return self.argument(name, shown if sign else None), name
@@ -70,33 +71,37 @@ class EvalError(ValueError):
     column: str | None = None
     value: Any = None
     fix: str | None = None
-    _texts: tuple[str, ...] = ()
+    _text = ""
     _parts: Mapping[str, Any] = MappingProxyType({})
 
-    def __init__(self, *problem: object, fix: str | None = None, **parts: Any) -> None:
-        """With a `fix`, it and the problem are texts for `Wording`. Without, a plain message."""
-        super().__init__(*problem)
-        if fix is None:
-            # Polars makes an error in an expression anew, from its message and a further paragraph.
-            original = str(self).partition("\n\n")
-            vars(self).update(dict(_LATEST).get(original[0], {}) if original[1] else {})
-            return
-        for name, part in parts.items():
-            if isinstance(
-                part, ColumnName
-            ):  # without its engine's expression, which may not pickle
-                parts[name] = ColumnName(part.role, part.name)
-        if column := parts.get("column"):
-            self.column, parts = column.name, {"argument": column.role, **parts}
-        self._texts, self._parts = (str(problem[0]), fix), parts
-        self.argument, self.value = parts.get("argument"), parts.get("value")
-        self.fix, self.args = Wording().vformat(fix, (), parts), (worded(self, Wording()),)
-        _LATEST.append((str(self), vars(self)))
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        # Polars makes an error in an expression anew, from its message and a further paragraph.
+        message, paragraph, _ = str(self).partition("\n\n")
+        vars(self).update(dict(_LATEST).get(message, {}) if paragraph else {})
+
+
+def refusal(text: str, /, **parts: Any) -> EvalError:
+    """Make an error from a text for `Wording`, of the form "the problem; the fix"."""
+    for name, part in parts.items():
+        if isinstance(part, ColumnName):  # without its engine's expression, which may not pickle
+            parts[name] = ColumnName(part.role, part.name, part.dtype)
+    column = parts.get("column")
+    parts = {"argument": column and column.role, **parts}
+    error = EvalError(Wording().vformat(text, (), parts))
+    error.argument, error.column = parts["argument"], column and column.name
+    error.value, error.fix = (
+        parts.get("value"),
+        Wording().vformat(text.partition("; ")[2], (), parts),
+    )
+    error._text, error._parts = text, parts
+    _LATEST.append((str(error), vars(error)))
+    return error
 
 
 def worded(error: EvalError, wording: Wording) -> str:
     """Write an error's message in the terms of a front end."""
-    return "; ".join(wording.vformat(text, (), error._parts) for text in error._texts) or str(error)
+    return wording.vformat(error._text, (), error._parts) or str(error)
 
 
 def part_of(error: EvalError, name: str) -> Any:
@@ -104,10 +109,10 @@ def part_of(error: EvalError, name: str) -> Any:
     return error._parts.get(name)
 
 
-def amended(error: EvalError, **changes: Any) -> EvalError:
-    """Copy an error, with other parts or another `fix`."""
-    problem, fix = error._texts
-    return EvalError(problem, **{"fix": fix, **error._parts, **changes})
+def amended(error: EvalError, fix: str | None = None, **changes: Any) -> EvalError:
+    """Copy an error, with another fix or other parts."""
+    problem, _, own_fix = error._text.partition("; ")
+    return refusal(f"{problem}; {fix or own_fix}", **{**error._parts, **changes})
 
 
 def listing(values: Iterable[Any], last: str = "and", most: int = 10) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
-from polars_eval._errors import EvalError, listing
+from polars_eval._errors import EvalError, listing, refusal
 
 T = TypeVar("T")
 
@@ -19,24 +19,24 @@ def as_list(specs: Any) -> list[Any]:
     return list(specs) if isinstance(specs, list | tuple) else [specs]
 
 
-def bad_option(option: str, value: object, problem: str, fix: str, **parts: Any) -> EvalError:
+def bad_option(option: str, value: object, text: str, **parts: Any) -> EvalError:
     """Make the error for an option's value."""
-    return EvalError("{argument=value} " + problem, fix=fix, argument=option, value=value, **parts)
+    return refusal("{argument=value} " + text, argument=option, value=value, **parts)
 
 
 def one_of(option: str, value: T, choices: Collection[T]) -> T:
     """Return `value` if it is one of `choices`."""
     if value not in list(choices):
         valid = listing(choices, "or", most=len(choices))
-        raise bad_option(option, value, "is not known", "use {choices}", choices=valid)
+        raise bad_option(option, value, "is not known; use {choices}", choices=valid)
     return value
 
 
 def flag(option: str, value: object) -> bool:
     """Return `value` if it is True or False."""
-    if not isinstance(value, bool):
-        raise bad_option(option, value, "is not a Boolean", "pass True or False")
-    return value
+    if value not in (True, False):
+        raise bad_option(option, value, "is not a Boolean; pass True or False")
+    return bool(value)
 
 
 def is_number(value: object) -> bool:
@@ -55,13 +55,14 @@ def number_in(
     )
     if not inside:
         interval = f"{ends[0]}{low:g}, {high:g}{ends[1]}"
-        raise bad_option(option, value, "is out of range", f"pass a number in {interval}")
+        raise bad_option(option, value, f"is out of range; pass a number in {interval}")
     return float(value)
 
 
 def whole_number(option: str, value: Any, low: int, high: int = 2**31 - 1) -> int:
     """Return `value` as an int if it is a whole number from `low` to `high`."""
     if not (is_number(value) and isinstance(value, Integral) and low <= int(value) <= high):
-        fix = f"pass a whole number from {low} to {high}"
-        raise bad_option(option, value, "is out of range", fix)
+        raise bad_option(
+            option, value, f"is out of range; pass a whole number from {low} to {high}"
+        )
     return int(value)

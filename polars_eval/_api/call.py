@@ -10,7 +10,7 @@ import polars as pl
 
 from polars_eval._engines.interface import Engine, Result
 from polars_eval._engines.polars.engine import EagerEngine, LazyEngine
-from polars_eval._errors import EvalError, listing
+from polars_eval._errors import listing, refusal
 from polars_eval._inputs.request import Request
 
 Verb: TypeAlias = Callable[[Any], pl.LazyFrame]
@@ -23,9 +23,9 @@ def engine_for(frame: Result) -> Engine[Result]:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         engine = EagerEngine(frame) if isinstance(frame, pl.DataFrame) else LazyEngine(frame)
     if not isinstance(engine, Engine):
-        raise EvalError(
-            "got {got} where a Polars DataFrame or LazyFrame goes",
-            fix="convert it, for example with pl.from_pandas",
+        raise refusal(
+            "got {got} where a Polars DataFrame or LazyFrame goes; "
+            "convert it, for example with pl.from_pandas",
             got=type(frame).__name__,
         )
     return engine
@@ -51,7 +51,7 @@ class Call(Generic[Result]):
         if blanks := self.engine.blank_tallies(self.request):
             result(blanks)
         tallies = self.engine.tally(self.request)
-        return self.engine.deliver(self.request, tallies, result(tallies))
+        return self.engine.deliver(result(tallies), tallies)
 
     def tallies_in_memory(self) -> Iterator[Any]:
         """Give each model's tally in turn, checked and collected, for several verbs to read."""
@@ -73,9 +73,9 @@ def stack(names: Sequence[str], tables: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
         tuple(t.is_numeric() or t for t in table.collect_schema().dtypes()) for table in tables
     }
     if len(kinds) > 1:
-        raise EvalError(
-            "the models {models} give classes of different types",
-            fix="cast them to one type, or pass {pos_label=}",
+        raise refusal(
+            "the models {models} give classes of different types; "
+            "cast them to one type, or pass {pos_label=}",
             models=listing(names),
         )
     named = zip(names, tables, strict=True)
@@ -91,10 +91,9 @@ def _by_keys(result: pl.LazyFrame, request: Request) -> pl.LazyFrame:
     own = [name for name in result.collect_schema() if name not in names]
     for column in request.by:
         if list(names.values()).count(column.name) > 1:
-            problem = "{argument} lists {value!r} twice"
-            raise EvalError(problem, fix="list each column once", argument="by", value=column.name)
+            text = "{argument} lists {value!r} twice; list each column once"
+            raise refusal(text, argument="by", value=column.name)
         if column.name in own:
-            problem = "{column} is named like a result column"
-            raise EvalError(problem, fix="rename it first", column=column)
+            raise refusal("{column} is named like a result column; rename it first", column=column)
     ordered = result.sort(list(names), nulls_last=True, maintain_order=True)
     return ordered.select(*names, *own).rename(names)

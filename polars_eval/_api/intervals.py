@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from polars_eval._api.call import Call, engine_for
 from polars_eval._api.requests import listing_labels
@@ -94,8 +94,8 @@ def interval(
     (0.15, 0.071, 0.291)
     """
     resampling = read_resampling(resamples, seed, weight_kind, progress)
-    options: dict[str, Any] = {"weighted": weight is not None, "average": average, "beta": beta}
-    analysis = read_analysis(INTERVAL_METHODS, metric, method, level, resampling, **options)
+    options = metric, method, level, resampling, weight, average, beta
+    analysis = read_analysis(INTERVAL_METHODS, *options)
     engine, specs = engine_for(frame), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
     specs |= {"y_true": y_true, "y_pred": y_pred, "threshold": threshold, "weight": weight}
     arguments = read_arguments(engine, by, **specs)
@@ -168,8 +168,8 @@ def compare(
     (0.75, 0.03125, 'b')
     """
     resampling = read_resampling(resamples, seed, weight_kind, progress)
-    options: dict[str, Any] = {"weighted": weight is not None, "average": average, "beta": beta}
-    analysis = read_analysis(COMPARE_METHODS, metric, method, level, resampling, **options)
+    options = metric, method, level, resampling, weight, average, beta
+    analysis = read_analysis(COMPARE_METHODS, *options)
     verb = partial(comparisons.compare, analysis=analysis, adjust=read_adjust(adjust))
     engine, charges = engine_for(frame), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
     shared = read_columns(engine, y_true=y_true, threshold=threshold, weight=weight, **charges)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from polars_eval._api.call import Verb
 from polars_eval._api.requests import ask_for_cells
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.columns import (
     Frame,
     IntoColumn,
@@ -125,8 +125,8 @@ def metrics(
     """
     verb = partial(glossary.metrics, **read_averaging(average, beta, zero_division))
     if (binary := average == "binary") and labels is not None:
-        problem = "{argument} chooses the classes of an average"
-        raise EvalError(problem, fix="pass {average=}, or {pos_label=}", argument="labels")
+        text = "{argument} chooses the classes of an average; pass {average=}, or {pos_label=}"
+        raise refusal(text, argument="labels")
     call = ask_for_cells(
         frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight, binary=binary
     )

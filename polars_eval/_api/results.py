@@ -10,7 +10,7 @@ from typing import Literal
 import polars as pl
 
 from polars_eval._api.call import Call, engine_for
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inference import compare as comparisons
 from polars_eval._inference.methods import Analysis, read_adjust, read_level
 from polars_eval._inference.proportions import independent_rates
@@ -111,8 +111,9 @@ def compare_folds(
         metric, one_of("method", method, ("corrected", "paired")), read_level(level)
     )
     if method == "corrected" and test_fraction is None:
-        fix = "pass 1 / k for k-fold, or {method='paired'}"
-        raise bad_option("method", method, "needs {test_fraction}", fix)
+        raise bad_option(
+            "method", method, "needs {test_fraction}; pass 1 / k for k-fold, or {method='paired'}"
+        )
     fraction = 0 if test_fraction is None else number_in("test_fraction", test_fraction, 0, 1)
     overlap = fraction / (1 - fraction) if method == "corrected" else 0
     verb = partial(
@@ -156,8 +157,9 @@ def gate(
     flag("strict", strict)
     engine, bounds = engine_for(frame), read_bounds(at_least=at_least, at_most=at_most)
     if not bounds:
-        fix = "pass {at_least=} or {at_most=}, such as {{'recall': 0.8}}"
-        raise EvalError("gate has no bounds", fix=fix)
+        raise refusal(
+            "gate has no bounds; pass {at_least=} or {at_most=}, such as {{'recall': 0.8}}"
+        )
     schema: pl.Schema = frame.collect_schema()
     bounds = [
         b if b.name in schema else b._replace(name=SYNONYMS.get(b.name, b.name)) for b in bounds

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from polars_eval._api.call import Call, engine_for
 from polars_eval._api.requests import ask_for_scores, by_score
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.class_scores import read_class_scores
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label
 from polars_eval._inputs.kinds import ByClassScore, ByScore, ForArea, Kind
@@ -54,8 +54,8 @@ def auc(
     """
     kind: Kind = ForArea()
     if max_fpr is not None and min_tpr is not None:
-        problem = "{argument} and {min_tpr} choose different parts of the curve"
-        raise EvalError(problem, fix="pass one", argument="max_fpr")
+        text = "{argument} and {min_tpr} choose different parts of the curve; pass one"
+        raise refusal(text, argument="max_fpr")
     if max_fpr is not None:
         kind = ForArea(("neg", max_fpr := number_in("max_fpr", max_fpr, 0, 1, "(]")))
     if min_tpr is not None:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from polars_eval._api.requests import ask_for_scores, by_score
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.bounds import read_bounds
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, IntoNumber, Label
 from polars_eval._inputs.costs import cell_prices, cost_options
@@ -107,7 +107,7 @@ def best_threshold(
     """
     if isinstance(metric, str) and metric in METRICS and not METRICS[metric].better:
         raise bad_option(
-            "metric", metric, "has no better direction", "bound it with {at_most} instead"
+            "metric", metric, "has no better direction; bound it with {at_most} instead"
         )
     goal, beta = canonical("metric", metric, verbs.GOALS), number_in("beta", beta, 0)
     bounds = [
@@ -124,10 +124,10 @@ def _read_at(at: Any, resolution: int | None) -> tuple[float, ...] | None:
     if at is None:
         return None
     if resolution is not None:
-        problem = "{argument} and {resolution} both choose the thresholds"
-        raise EvalError(problem, fix="pass one", argument="at")
+        raise refusal(
+            "{argument} and {resolution} both choose the thresholds; pass one", argument="at"
+        )
     limits = [at] if is_number(at) or not hasattr(at, "__iter__") else list(at)
     if not limits:
-        problem = "{argument} is an empty list"
-        raise EvalError(problem, fix="pass at least one threshold", argument="at")
+        raise refusal("{argument} is an empty list; pass at least one threshold", argument="at")
     return tuple(sorted({number_in("at", limit, ends="[]") for limit in limits}))

@@ -16,7 +16,7 @@ from polars_eval._cli import options
 from polars_eval._cli.job import Job, column_uses, deliver, given
 from polars_eval._cli.table import Use
 from polars_eval._cli.terminal import note
-from polars_eval._errors import EvalError, listing
+from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.costs import COST_OPTIONS
 from polars_eval._inputs.kinds import ByScore
 from polars_eval._metrics.registry import CELLS, METRICS, OTHER_FIGURES, VERB_OF_FAMILY, canonical
@@ -49,8 +49,9 @@ def _run(**values: Any) -> None:
         raise EvalError("there is no bound; pass --at-least or --at-most, such as auc=0.8")
     if finished:
         if extra := [name for name in (*_EVALUATING, *COST_OPTIONS) if name in passed]:
-            problem = "{results} checks the file's own columns"
-            raise EvalError(problem, fix="leave out {argument}", argument=extra[0])
+            raise refusal(
+                "{results} checks the file's own columns; leave out {argument}", argument=extra[0]
+            )
         uses = column_uses(passed) | {n: Use(s, "number") for s in bounds for n in bounds[s]}
         if set(CELLS) & set(uses):  # which fail where there were no rows
             uses.setdefault("n", Use("results", "number", optional=True))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import polars as pl
 
@@ -31,7 +32,7 @@ class Flags(Wording):
 
     def column(self, column: ColumnName) -> str:
         use = self._uses.get(column.name) if column.role == "y_pred" else None
-        return super().column(column if use is None else ColumnName(use.option, column.name))
+        return super().column(column if use is None else replace(column, role=use.option))
 
 
 def in_flags(error: EvalError, uses: Mapping[str, Use]) -> str:

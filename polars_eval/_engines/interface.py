@@ -33,7 +33,7 @@ class Engine(ABC, Generic[Result]):
         """Give each model's tally, with the findings of its checks."""
 
     @abstractmethod
-    def deliver(self, request: Request, tallies: Sequence[Tally], result: pl.LazyFrame) -> Result:
+    def deliver(self, result: pl.LazyFrame, tallies: Sequence[Tally]) -> Result:
         """Hand over a result, which must raise instead if its tallies failed a check."""
 
     @abstractmethod

@@ -11,13 +11,12 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inference.methods import Analysis
 from polars_eval._tally.cells import Cells
 from polars_eval._tally.outcomes import Outcomes
 
 _SECONDS_BEFORE_PROGRESS = 2
-_IMPORTANCE = "pass {weight_kind='importance'}"
 
 
 def bootstrap(tally: Cells | Outcomes, outputs: Sequence[str], analysis: Analysis) -> pl.LazyFrame:
@@ -62,8 +61,8 @@ def _are_counts(weights: pl.Series, kind: str | None) -> bool:
     """Tell whether the weights count repeated rows, which only whole numbers can."""
     fractions = weights.filter(weights % 1 != 0)
     if kind == "counts" and len(fractions):
-        problem = "{argument} holds {value}, which cannot count rows"
-        raise EvalError(problem, fix=_IMPORTANCE, argument="weight", value=fractions[0])
+        text = "{argument} holds {value}, which cannot count rows; pass {weight_kind='importance'}"
+        raise refusal(text, argument="weight", value=fractions[0])
     return kind != "importance" and not len(fractions)
 
 
@@ -78,9 +77,8 @@ def _units(
     if counts:
         units = units.with_columns(count * pl.col("weight"))
         if units["count"].sum() > 2**53:
-            raise EvalError(
-                "the weights are too large to count rows", fix=_IMPORTANCE, argument="weight"
-            )
+            text = "the weights are too large to count rows; pass {weight_kind='importance'}"
+            raise refusal(text, argument="weight")
     elif "weight" in units:
         fields.append("weight")
     if analysis.metric.family == "ranking":

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inference.bootstrap import bootstrap
 from polars_eval._inference.delong import two_areas
 from polars_eval._inference.methods import Analysis
@@ -81,10 +81,9 @@ def _holm(tests: pl.LazyFrame) -> pl.LazyFrame:
 
 def _enough_folds(means: pl.DataFrame) -> pl.DataFrame:
     if (short := means["n"].filter(means["n"] < 2)).len():
-        raise EvalError(
+        raise refusal(
             "found {value} fold(s) with both results, and the test needs at least two folds in "
-            "each group",
-            fix="for one test set, use compare on its rows",
+            "each group; for one test set, use compare on its rows",
             value=short.min(),
         )
     return means

@@ -88,8 +88,7 @@ def read_analysis(
     method: str | None,
     level: float,
     resampling: Resampling,
-    *,
-    weighted: bool,
+    weight: object,
     average: str = "binary",
     beta: float = 1,
 ) -> Analysis:
@@ -98,15 +97,15 @@ def read_analysis(
     fitting = [each for each, metrics in methods.items() if name in metrics]
     if one_of("average", average, AVERAGES) != "binary" and METRICS[name].needs_positive_class:
         if not has_average(name):
-            raise bad_option("metric", name, "has no average over classes", "leave {average} out")
+            raise bad_option("metric", name, "has no average over classes; leave {average} out")
         fitting, subject = ["bootstrap"], "{metric=name} with {average=kind}"
     else:
         average = "binary"
     if method is not None and method not in fitting:
         parts = {"name": name, "kind": average, "choices": listing(fitting, "or")}
-        raise bad_option("method", method, f"does not fit {subject}", "use {choices}", **parts)
+        raise bad_option("method", method, f"does not fit {subject}; use {{choices}}", **parts)
     method = method or fitting[0]
-    if weighted and method != "bootstrap":
-        raise bad_option("method", method, "does not take {weight}", "pass {method='bootstrap'}")
+    if weight is not None and method != "bootstrap":
+        raise bad_option("method", method, "does not take {weight}; pass {method='bootstrap'}")
     beta = number_in("beta", beta, 0)
     return Analysis(METRICS[name], method, read_level(level), average, beta, resampling)

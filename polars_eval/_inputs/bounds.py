@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._options import number_in
 
 TIE = 1e-12
@@ -39,8 +39,8 @@ def read_bounds(**options: Any) -> list[Bound]:
         if limits is None:
             continue
         if not (isinstance(limits, Mapping) and all(isinstance(name, str) for name in limits)):
-            fix = "pass a mapping such as {{'recall': 0.8}}"
-            raise EvalError("{argument} got {value!r}", fix=fix, argument=option, value=limits)
+            text = "{argument} got {value!r}; pass a mapping such as {{'recall': 0.8}}"
+            raise refusal(text, argument=option, value=limits)
         for name, given in limits.items():
             number = float(given) if isinstance(given, bool) else given
             limit = number_in(f"{option}[{name!r}]", number, ends="[]")

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import EvalError, refusal
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.terms import Term
 
@@ -17,8 +17,8 @@ class Check:
 
     column: Column
     broken: Term
-    problem: str
-    fix: str
+    text: str
+    """The error's, as `refusal` takes it."""
     parts: Mapping[str, Any] = field(default_factory=dict)
     """The parts of the error that are known beforehand."""
     quotes: Mapping[str, Term] = field(default_factory=dict)
@@ -35,7 +35,7 @@ class Check:
     """No value of the column in this range is broken, which may spare an engine the check."""
 
     def error(self, **found: Any) -> EvalError:
-        return EvalError(self.problem, fix=self.fix, column=self.column, **self.parts, **found)
+        return refusal(self.text, column=self.column, **self.parts, **found)
 
 
 def conditions(checks: Sequence[Check]) -> dict[str, Term]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Table, read_columns
 from polars_eval._inputs.labels import as_classes, read_classes
@@ -20,8 +20,11 @@ from polars_eval._inputs.terms import Term, when
 def read_class_scores(table: Table, scores: Any, **specs: Any) -> tuple[Model, pl.Series]:
     """Give a model whose details are the scores, and the class of each."""
     if not isinstance(scores, Mapping) or len(scores) < 2:
-        problem = "{argument} must map two or more classes to columns"
-        raise EvalError(problem, fix="pass one like {{'cat': 'p_cat', ...}}", argument="scores")
+        raise refusal(
+            "{argument} must map two or more classes to columns; "
+            "pass one like {{'cat': 'p_cat', ...}}",
+            argument="scores",
+        )
     columns = read_columns(table, **specs)
     truth = columns["y_true"]
     (actual,), dtype, checks = read_classes([truth])
@@ -39,5 +42,5 @@ def read_class_scores(table: Table, scores: Any, **specs: Any) -> tuple[Model, p
     complete = when(Term("all", *(score.is_not_null() for score in details.values())), True)
     model = Model(columns, actual, complete, pl.Boolean(), weight, tuple(checks), details)
     unknown = model.counted & ~Term("is_in", actual, classes)
-    words = "{column} holds {value!r}, which has no score", "add its column to {scores}"
-    return model.requiring(Check(truth, unknown, *words, quotes={"value": actual})), classes
+    text = "{column} holds {value!r}, which has no score; add its column to {scores}"
+    return model.requiring(Check(truth, unknown, text, quotes={"value": actual})), classes

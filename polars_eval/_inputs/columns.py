@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 import polars as pl
 
-from polars_eval._errors import ColumnName, EvalError, listing
+from polars_eval._errors import ColumnName, EvalError, listing, refusal
 from polars_eval._inputs.terms import Term, as_term
 from polars_eval._options import is_number, number_in
 
@@ -77,7 +77,7 @@ def as_constant(role: str, spec: Any) -> Column | None:
     if not (is_number(spec) and (role.startswith("threshold") or role.endswith("_cost"))):
         return None
     if spec != spec:
-        raise EvalError("{argument} is NaN", fix="pass a number", argument=role, value=spec)
+        raise refusal("{argument} is NaN; pass a number", argument=role, value=spec)
     value = number_in(role, spec, -math.inf, math.inf, "()" if role.endswith("_cost") else "[]")
     if isinstance(spec, Integral) and abs(value) < 2**63:
         return Column(role, str(spec), pl.Int64(), int(spec))
@@ -103,13 +103,15 @@ def name_of(spec: IntoColumn) -> str:
 
 
 def not_a_column(role: str, got: str, expression: str) -> EvalError:
-    fix = f"pass a column name or {expression}"
-    return EvalError("{argument} got {got}", fix=fix, argument=role, got=got)
+    return refusal(
+        f"{{argument}} got {{got}}; pass a column name or {expression}", argument=role, got=got
+    )
 
 
 def not_one_column(role: str, count: int) -> EvalError:
-    problem = f"{{argument}} selects {count} columns"
-    return EvalError(problem, fix="pass one column at a time", argument=role)
+    return refusal(
+        f"{{argument}} selects {count} columns; pass one column at a time", argument=role
+    )
 
 
 def not_found(role: str, name: str, names: Sequence[str]) -> EvalError:
@@ -117,9 +119,9 @@ def not_found(role: str, name: str, names: Sequence[str]) -> EvalError:
 
     folded = {known.strip().casefold(): known for known in names}
     near = get_close_matches(name.strip().casefold(), folded, n=1)
-    return EvalError(
-        "{column} is not in the table",
-        fix="did you mean {choices}?" if near else "pass one of {choices}",
-        column=ColumnName(role, name),
-        choices=listing([folded[near[0]]] if near else names, "or"),
+    fix = "did you mean {choices}?" if near else "pass one of {choices}"
+    column, choices = (
+        ColumnName(role, name, None),
+        listing([folded[near[0]]] if near else names, "or"),
     )
+    return refusal("{column} is not in the table; " + fix, column=column, choices=choices)

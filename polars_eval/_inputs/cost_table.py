@@ -8,15 +8,15 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from polars_eval._errors import EvalError, listing
+from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Label
 from polars_eval._inputs.labels import as_classes, as_label
 from polars_eval._inputs.models import Model
 
 CostTable: TypeAlias = pl.DataFrame | pl.LazyFrame | Mapping[Any, Mapping[Any, float]]
 _CELL = "actual {actual!r}, predicted {predicted!r}"
-UNPRICED = "{costs} has no cell for " + _CELL + ", which occurs", "add its cost"
-"""The problem and the fix for a pair of classes that the table lacks."""
+UNPRICED = "{costs} has no cell for " + _CELL + ", which occurs; add its cost"
+"""The error for a pair of classes that the table lacks."""
 
 
 def read_cost_table(
@@ -40,12 +40,9 @@ def read_cost_table(
     pairs = pl.DataFrame({"actual": classes(0), "predicted": classes(1)})
     if (twice := pairs.is_duplicated()).any():
         actual, predicted, _ = cells[twice.arg_true()[-1]]
-        raise _bad_table(
-            "lists " + _CELL + " more than once",
-            "give each cell one cost (with {threshold=} or {pos_label=} there are two classes)",
-            actual=actual,
-            predicted=predicted,
-        )
+        text = f"lists {_CELL} more than once; give each cell one cost "
+        text += "(with {threshold=} or {pos_label=} there are only two classes)"
+        raise _bad_table(text, actual=actual, predicted=predicted)
     return pairs.with_columns(cost=pl.Series(prices, dtype=pl.Float64))
 
 
@@ -53,23 +50,23 @@ def _cells(costs: CostTable) -> list[tuple[Any, ...]]:
     if isinstance(costs, pl.DataFrame | pl.LazyFrame):
         names = ("actual", "predicted", "cost")
         if missing := [name for name in names if name not in costs.collect_schema()]:
-            raise _bad_table(f"lacks {listing(missing)}", "it needs actual, predicted and cost")
+            raise _bad_table(f"lacks {listing(missing)}; it needs actual, predicted and cost")
         return costs.lazy().select(names).collect().rows()
     if isinstance(costs, Mapping) and all(isinstance(row, Mapping) for row in costs.values()):
         return [(actual, *cell) for actual, row in costs.items() for cell in row.items()]
-    fix = "it takes a table `actual, predicted, cost` or {{actual: {{predicted: cost}}}}"
-    raise _bad_table("got {got}", fix, got=type(costs).__name__)
+    raise _bad_table(
+        "got {got}; it takes a table `actual, predicted, cost` or {{actual: {{predicted: cost}}}}",
+        got=type(costs).__name__,
+    )
 
 
 def _price(actual: Any, predicted: Any, cost: Any) -> float:
     if not (hasattr(cost, "__float__") and math.isfinite(cost)):
-        problem = (
-            "holds {value!r} for " if isinstance(cost, str) else "holds {value} for "
-        ) + _CELL
-        fix = "fill in a finite cost"
-        raise _bad_table(problem, fix, value=cost, actual=actual, predicted=predicted)
+        text = "holds {value} for " + _CELL + "; fill in a finite cost"
+        shown = repr(cost) if isinstance(cost, str) else cost
+        raise _bad_table(text, value=shown, actual=actual, predicted=predicted)
     return float(cost)
 
 
-def _bad_table(problem: str, fix: str, **parts: Any) -> EvalError:
-    return EvalError("{argument} " + problem, fix=fix, argument="costs", **parts)
+def _bad_table(text: str, **parts: Any) -> EvalError:
+    return refusal("{argument} " + text, argument="costs", **parts)

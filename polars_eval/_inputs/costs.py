@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Columns
 from polars_eval._inputs.models import Model
@@ -28,11 +28,11 @@ def has_costs(roles: Collection[str], table: object = None) -> bool:
     given = [option for option in COST_OPTIONS if option in roles]
     if given and not {"fp_cost", "fn_cost"} <= set(given):
         names = " and ".join(f"{{{option}}}" for option in given)
-        problem = f"{{fp_cost}} and {{fn_cost}} come together, but only {names} came"
-        raise EvalError(problem, fix="pass both", argument=given[0])
+        text = f"{{fp_cost}} and {{fn_cost}} come together, but only {names} came; pass both"
+        raise refusal(text, argument=given[0])
     if given and table is not None:
-        problem = "{argument} replaces {tp_cost}, {fp_cost}, {fn_cost} and {tn_cost}"
-        raise EvalError(problem, fix="pass one kind", argument="costs")
+        text = "{argument} replaces {tp_cost}, {fp_cost}, {fn_cost} and {tn_cost}; pass one kind"
+        raise refusal(text, argument="costs")
     return bool(given)
 
 
@@ -71,7 +71,7 @@ def _chargeable(column: Column, cost: Term, model: Model) -> Check:
     return Check(
         column,
         model.counted & model.actual.eq(positive) & is_infinite(cost).fill_null(True),
-        f"{{column}} holds {{value}} in a {side} row, which could be charged it",
+        f"{{column}} holds {{value}} in a {side} row, which could be charged it; "
         "fill in a finite cost",
         quotes={"value": cost},
     )

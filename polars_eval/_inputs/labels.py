@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import polars as pl
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import EvalError, refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Label
 from polars_eval._inputs.numbers import not_nan
@@ -28,21 +29,17 @@ def label_checks(columns: Sequence[Column]) -> list[Check]:
     for column in columns:
         dtype = column.dtype
         if not (is_text(dtype) or dtype.is_numeric() or dtype in (pl.Boolean, pl.Null)):
-            fix = "cast it to Boolean, integer or text"
-            raise EvalError("{column} has type {dtype}", fix=fix, column=column, dtype=dtype)
+            text = "{column} has type {column.dtype}; cast it to Boolean, integer or text"
+            raise refusal(text, column=column)
     typed = [column for column in columns if column.dtype != pl.Null]
     if len({is_text(column.dtype) for column in typed}) > 1:
-        raise EvalError(
-            "{truth} is {truth_dtype} and {column} is {dtype}, so they cannot match",
-            fix="cast one of them, or pass {threshold=} if the prediction is a score",
+        raise refusal(
+            "{truth} is {truth.dtype} and {column} is {column.dtype}, so they cannot match; "
+            "cast one of them, or pass {threshold=} if the prediction is a score",
             truth=typed[0],
-            truth_dtype=typed[0].dtype,
             column=typed[1],
-            dtype=typed[1].dtype,
         )
-    return [
-        check for c in columns if c.dtype.is_float() or c.dtype.is_decimal() for check in _whole(c)
-    ]
+    return [check for column in columns for check in _whole(column)]
 
 
 def read_positive(
@@ -53,9 +50,11 @@ def read_positive(
     if pos_label is None:
         for column in columns:
             if is_text(column.dtype):
-                problem = "{column} holds {seen}"
-                raise EvalError(problem, fix=_ASK_POS_LABEL, column=column, seen=UNREAD)
-        checks += _coded([column for column in columns if column.dtype.is_numeric()])
+                raise refusal(
+                    "{column} holds {seen}; " + _ASK_POS_LABEL, column=column, seen=UNREAD
+                )
+        numbers = [column for column in columns if column.dtype.is_numeric()]
+        checks += [check for column in numbers for check in _coded(column, numbers)]
         return [_equals(column, 1) for column in columns], checks
     label = as_label("pos_label", pos_label, columns)
     flags = [_equals(column, label) for column in columns]
@@ -82,34 +81,30 @@ def as_label(option: str, value: Any, columns: Sequence[Column]) -> int | str:
     value = value.item() if hasattr(value, "item") else value
     whole = isinstance(value, int) or (isinstance(value, float) and value.is_integer())
     if not (whole or isinstance(value, str)):
-        raise bad_label(option, value, "", "a label is a Boolean, a whole number or text")
+        raise bad_label(option, value, "; a label is a Boolean, a whole number or text")
     for column in columns:
         fits = value in (0, 1) if column.dtype == pl.Boolean else whole != is_text(column.dtype)
         if not fits and column.dtype != pl.Null:
-            raise bad_label(option, value, "cannot match", "pass a label of that type", column)
+            text = ", which cannot match {column} of type {column.dtype}; pass a label of that type"
+            raise bad_label(option, value, text, column)
     return int(value) if whole else str(value)
 
 
 def as_classes(option: str, values: Any, classes: Column) -> pl.Series:
     """Read a list of labels as the type of the classes."""
     if isinstance(values, str) or not hasattr(values, "__iter__"):
-        raise bad_label(option, values, "", "pass a list of labels")
+        raise bad_label(option, values, "; pass a list of labels")
     labels = [as_label(option, value, [classes]) for value in values]
     series = pl.Series(option, labels, pl.String if is_text(classes.dtype) else pl.Int128)
     typed = series.cast(classes.dtype, strict=False)
     if typed.has_nulls():
-        value, fix = series.filter(typed.is_null())[0], "cast the column to a wider type"
-        raise bad_label(option, value, "does not fit", fix, classes)
+        text = ", which does not fit {column} of type {column.dtype}; cast it to a wider type"
+        raise bad_label(option, series.filter(typed.is_null())[0], text, classes)
     return typed
 
 
-def bad_label(
-    option: str, value: Any, clash: str, fix: str, column: Column | None = None
-) -> EvalError:
-    problem = "{argument} got {value!r}"
-    problem += f", which {clash} {{column}} of type {{dtype}}" if column else ""
-    dtype = column and column.dtype
-    return EvalError(problem, fix=fix, argument=option, value=value, column=column, dtype=dtype)
+def bad_label(option: str, value: Any, text: str, column: Column | None = None) -> EvalError:
+    return refusal("{argument} got {value!r}" + text, argument=option, value=value, column=column)
 
 
 def _equals(column: Column, label: int | str) -> Term:
@@ -123,56 +118,41 @@ def _equals(column: Column, label: int | str) -> Term:
 
 
 def _whole(column: Column) -> list[Check]:
-    value, problem = column.term.cast(pl.Float64), "{column} holds {value}, which is not a class"
-    fix = "labels are whole numbers" if column.role == "y_true" else "pass {threshold=}"
+    if not (column.dtype.is_float() or column.dtype.is_decimal()):
+        return []
+    value, text = column.term.cast(pl.Float64), "{column} holds {value}, which is not a class; "
+    text += "labels are whole numbers" if column.role == "y_true" else "pass {threshold=}"
+    # The remainder of an infinity is NaN, so it is refused too.
+    whole = Check(column, (value % 1).ne(0), text, quotes={"value": value})
+    return [*not_nan(column, "make it null with fill_nan(None) to leave the row out"), whole]
+
+
+def _coded(column: Column, columns: Sequence[Column]) -> list[Check]:
+    """Without pos_label, numbers must be 0/1 or -1/1, and the same in all the columns."""
+    end = f"not 0/1 or -1/1; {_ASK_POS_LABEL} "
+    end += "(for more than two classes, see {average=} in metrics)"
+    label, check = column.term, partial(Check, column, lists=[column])
+    zero = Term("any", *(each.term.eq(0) for each in columns))
+    other, mixed = (
+        "{column} holds {seen}, " + end,
+        "{column} holds {seen} while 0 occurs too, " + end,
+    )
     return [
-        *not_nan(column, "make it null with fill_nan(None) to leave the row out"),
-        # The remainder of an infinity is NaN, so it is refused too.
-        Check(column, (value % 1).ne(0), problem, fix, quotes={"value": value}),
+        check((label < -1) | (label > 1), other, quotes={"value": label}, safe_range=(-1, 1)),
+        check(label.eq(-1), mixed, {"value": -1}, only_if_any=zero, safe_range=(0, math.inf)),
     ]
-
-
-def _coded(columns: Sequence[Column]) -> list[Check]:
-    """Without pos_label, numbers must be 0/1 or -1/1, and the same in every column."""
-    fix = _ASK_POS_LABEL + " (for more than two classes, see {average=} in metrics)"
-    checks = []
-    for column in columns:
-        label = column.term
-        checks += [
-            Check(
-                column,
-                (label < -1) | (label > 1),
-                "{column} holds {seen}, not 0/1 or -1/1",
-                fix,
-                quotes={"value": label},
-                lists=[column],
-                safe_range=(-1, 1),
-            ),
-            Check(
-                column,
-                label.eq(-1),
-                "{column} holds {seen} while 0 occurs too, not 0/1 or -1/1",
-                fix,
-                {"value": -1},
-                lists=[column],
-                only_if_any=Term("any", *(each.term.eq(0) for each in columns)),
-                safe_range=(0, math.inf),
-            ),
-        ]
-    return checks
 
 
 def _beside_boolean(columns: Sequence[Column]) -> list[Check]:
     """Numbers match Booleans only as 0 and 1."""
+    text = "{column} holds {value!r}, which cannot match Boolean {other}; cast one of them"
     return [
         Check(
             number,
             (number.term < 0) | (number.term > 1),
-            "{column} holds {value!r}, which cannot match Boolean {other}",
-            "cast one of them",
+            text,
             {"other": other},
-            quotes={"value": number.term},
-            safe_range=(0, 1),
+            {"value": number.term},
         )
         for number in columns
         for other in columns
@@ -182,11 +162,11 @@ def _beside_boolean(columns: Sequence[Column]) -> list[Check]:
 
 def _occurs(columns: Sequence[Column], flags: Sequence[Term], label: Label) -> Check:
     """A pos_label that is absent from a table with several labels is a typing mistake."""
+    where = "{column} or {other}" if len(columns) > 1 else "{column}"
     return Check(
         columns[0],
         Term("any", *(column.term.is_not_null() for column in columns)),
-        "{argument} {value!r} does not occur in {column}" + " or {other}" * (len(columns) - 1),
-        "pass one of {choices}",
+        "{argument} {value!r} does not occur in " + where + "; pass one of {choices}",
         {"argument": "pos_label", "value": label, "other": columns[-1]},
         lists=columns,
         unless_any=Term("any", *flags),

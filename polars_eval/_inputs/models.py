@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Columns, Label
 from polars_eval._inputs.labels import as_classes, bad_label, read_classes, read_positive
@@ -85,8 +85,8 @@ def read_predictions(
         checks += score_checks + limit_checks
         if not threshold.is_constant:
             unset = limit.is_null() & actual.is_not_null() & score.is_not_null()
-            fix = "give every scored row a threshold with fill_null"
-            checks.append(Check(threshold, unset, "{column} holds null", fix))
+            text = "{column} holds null; give every scored row a threshold with fill_null"
+            checks.append(Check(threshold, unset, text))
     elif binary or pos_label is not None:
         (actual, predicted), checks = read_positive([truth, prediction], pos_label)
     else:
@@ -106,8 +106,9 @@ def read_scores(
     `probabilities_for` names the feature that needs them to lie in [0, 1], if one does.
     """
     if "threshold" in columns:
-        problem = "{argument} does not apply to a metric of scores"
-        raise EvalError(problem, fix="leave it out", argument="threshold")
+        raise refusal(
+            "{argument} does not apply to a metric of scores; leave it out", argument="threshold"
+        )
     score, dtype, score_checks = read_number(columns[role])
     (actual,), checks = read_positive([columns["y_true"]], pos_label)
     weight, weight_checks = read_weight(columns.get("weight"))
@@ -123,5 +124,5 @@ def read_labels(labels: Sequence[Label] | None, model: Model) -> pl.Series | Non
         return None
     typed = as_classes("labels", labels, model.classes)
     if typed.is_empty() or typed.is_duplicated().any():
-        raise bad_label("labels", list(labels), "", "list at least one class, and each once")
+        raise bad_label("labels", list(labels), "; list at least one class, and each once")
     return typed

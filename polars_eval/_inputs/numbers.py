@@ -6,7 +6,7 @@ from math import inf, nan
 
 import polars as pl
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.terms import Term
@@ -17,8 +17,9 @@ def read_number(column: Column) -> tuple[Term, pl.DataType, list[Check]]:
     if column.dtype in (pl.Boolean, pl.Null):
         return column.term.cast(pl.Float64), pl.Float64(), []
     if not column.dtype.is_numeric():
-        problem = "{column} has type {dtype}, not a number"
-        raise EvalError(problem, fix="cast it to Float64", column=column, dtype=column.dtype)
+        raise refusal(
+            "{column} has type {column.dtype}, not a number; cast it to Float64", column=column
+        )
     checks = not_nan(column, "replace it, for example with fill_nan(None)")
     return column.term, column.dtype, checks
 
@@ -26,8 +27,8 @@ def read_number(column: Column) -> tuple[Term, pl.DataType, list[Check]]:
 def not_nan(column: Column, fix: str) -> list[Check]:
     if column.is_constant or not column.dtype.is_float():
         return []
-    broken, problem = column.term.is_nan(), "{column} holds NaN"
-    return [Check(column, broken, problem, fix, {"value": nan}, safe_range=(-inf, inf))]
+    text = "{column} holds NaN; " + fix
+    return [Check(column, column.term.is_nan(), text, {"value": nan}, safe_range=(-inf, inf))]
 
 
 def is_infinite(value: Term) -> Term:
@@ -52,12 +53,12 @@ def read_weight(column: Column | None) -> tuple[Term | None, list[Check]]:
         return None, []
     values, _, checks = read_number(column)
     weight = values.cast(pl.Float64)
-    words = "{column} holds {value}", "weights must be finite and at least 0, so fill or filter"
+    text = "{column} holds {value}; weights must be finite and at least 0, so fill or filter"
     return weight, [
         *checks,
-        Check(column, weight.is_null(), *words, {"value": None}),
-        Check(column, weight < 0, *words, quotes={"value": weight}, safe_range=(0, inf)),
-        Check(column, weight.eq(inf), *words, {"value": inf}),
+        Check(column, weight.is_null(), text, {"value": None}),
+        Check(column, weight < 0, text, quotes={"value": weight}, safe_range=(0, inf)),
+        Check(column, weight.eq(inf), text, {"value": inf}),
     ]
 
 
@@ -67,7 +68,7 @@ def probability_check(column: Column, counted: Term, needed_by: str) -> Check:
     return Check(
         column,
         counted & ((score < 0) | (score > 1)),
-        "{column} holds {value}, outside [0, 1], and {needed_by} needs probabilities",
+        "{column} holds {value}, outside [0, 1], and {needed_by} needs probabilities; "
         "rescale the scores, for example with a sigmoid",
         {"needed_by": needed_by},
         quotes={"value": score},

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Columns, Label
 from polars_eval._inputs.cost_table import UNPRICED, CostTable, read_cost_table
@@ -32,8 +32,8 @@ def read_outcomes(
     """
     columns = [role for each in models.values() for role in each]
     if metric.family != "cost" and (costs is not None or {*COST_OPTIONS} & {*columns}):
-        problem, fix = "costs do not apply to {argument=value}", "pass {metric='mean_cost'}"
-        raise EvalError(problem, fix=fix, argument="metric", value=metric.name)
+        text = "costs do not apply to {argument=value}; pass {metric='mean_cost'}"
+        raise refusal(text, argument="metric", value=metric.name)
     if metric.family in ("ranking", "loss"):
         needs = metric.name if metric.family == "loss" else None
         read = [
@@ -76,7 +76,7 @@ def _outcome(
     elif (table := read_cost_table(costs, model, pos_label)) is not None:
         value = Term("price", actual, output, table).fill_null(when(actual.eq(output), 0.0))
         quotes = {"actual": actual, "predicted": output}
-        checks = [Check(model.classes, model.counted & value.is_null(), *UNPRICED, quotes=quotes)]
+        checks = [Check(model.classes, model.counted & value.is_null(), UNPRICED, quotes=quotes)]
     else:
         value = actual.ne(output).cast(pl.Float64)
     return model.requiring(*checks, actual=is_kept, output=value, dtype=pl.Float64())

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column, Columns, Table, read_column, read_columns
 from polars_eval._inputs.kinds import Kind
 from polars_eval._inputs.models import Model
@@ -65,8 +65,8 @@ def read_arguments(table: Table, by: Any, **specs: Any) -> Arguments:
         if own_thresholds and threshold is not None:
             own["threshold"] = read_column(table, "threshold", threshold, place)
         if (name := own[role].name) in models:
-            fix = "tell the models apart with .alias()"
-            raise EvalError("{argument} lists {value!r} twice", fix=fix, argument=role, value=name)
+            text = "{argument} lists {value!r} twice; tell the models apart with .alias()"
+            raise refusal(text, argument=role, value=name)
         models[name] = shared | own
     return Arguments(keys, tuple(models.values()), tuple(models))
 
@@ -75,13 +75,11 @@ def read_thresholds(role: str, models: Any, threshold: Any) -> list[Any]:
     """Give a threshold, or None, for each model."""
     several, count = isinstance(models, list | tuple), len(as_list(models))
     if isinstance(threshold, list | tuple) and not (several and len(threshold) == count):
-        raise EvalError(
-            f"{{argument}} lists {len(threshold)} values for {count} model(s)",
-            fix=f"pass one threshold, or lists of equal length for {{{role}}} and {{argument}}",
+        raise refusal(
+            f"{{argument}} lists {len(threshold)} values for {count} model(s); "
+            f"pass one threshold, or lists of equal length for {{{role}}} and {{argument}}",
             argument="threshold",
         )
     if several and not count:
-        raise EvalError(
-            "{argument} is an empty list", fix="pass at least one column", argument=role
-        )
+        raise refusal("{argument} is an empty list; pass at least one column", argument=role)
     return list(threshold) if isinstance(threshold, list | tuple) else [threshold] * count

@@ -15,8 +15,8 @@ def read_folds(a: Column, b: Column) -> Model:
     """Take `a` as the output and `b` as its rival, in the folds that have both."""
     checks = read_number(a)[2] + read_number(b)[2]
     first, second = a.term.cast(pl.Float64), b.term.cast(pl.Float64)
-    words = "{column} holds an infinite value", "make it null to leave the fold out"
-    checks += [Check(a, is_infinite(first), *words), Check(b, is_infinite(second), *words)]
+    text = "{column} holds an infinite value; make it null to leave the fold out"
+    checks += [Check(a, is_infinite(first), text), Check(b, is_infinite(second), text)]
     rival = {"rival": second}
     return Model({"a": a, "b": b}, second, first, pl.Float64(), None, tuple(checks), rival)
 

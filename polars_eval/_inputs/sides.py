@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Label
 from polars_eval._inputs.labels import as_label, read_positive
@@ -18,8 +18,8 @@ def with_sides(model: Model, split: Column, train: Label, test: Label) -> Model:
     in_train, has_train = _side(split, "train", train)
     in_test, has_test = _side(split, "test", test)
     if train == test:
-        problem = "{argument} and {test} are both {value!r}"
-        raise EvalError(problem, fix="pass two different values", argument="train", value=train)
+        text = "{argument} and {test} are both {value!r}; pass two different values"
+        raise refusal(text, argument="train", value=train)
     return replace(
         model,
         columns={**model.columns, "split": split},
@@ -33,9 +33,7 @@ def with_sides(model: Model, split: Column, train: Label, test: Label) -> Model:
 def _side(split: Column, option: str, value: Label) -> tuple[Term, Check]:
     """Flag the rows of one side. A side that the whole table lacks is a typing mistake."""
     (side,), _ = read_positive([split], as_label(option, value, [split]))
-    problem = "{argument=value} does not occur in {column}, which holds {seen}"
-    fix = "the check needs predictions for training and test rows"
+    text = "{argument=value} does not occur in {column}, which holds {seen}; "
+    text += "the check needs predictions for training and test rows"
     parts = {"argument": option, "value": value}
-    return side, Check(
-        split, side.is_not_null(), problem, fix, parts, lists=[split], unless_any=side
-    )
+    return side, Check(split, side.is_not_null(), text, parts, lists=[split], unless_any=side)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import polars as pl
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.columns import name_of
 from polars_eval._report import contrasts, predictions, scores
 from polars_eval._report.files import check_target, whole_file
@@ -31,12 +31,12 @@ _MOST_TARGETS = 1_000
 def write_page(path: str | os.PathLike[str] | None, title: str, plan: Callable[[], Study]) -> Path:
     """Check what can be checked at once, then evaluate the study and write it."""
     if path is None:
-        raise EvalError("a report is a file", fix="name it with {path=}, such as 'report.html'")
+        raise refusal("a report is a file; name it with {path=}, such as 'report.html'")
     target = Path(path).expanduser()
     check_target(target)
     if target.suffix.lower() in (".csv", ".tsv", ".parquet", ".arrow", ".json", ".jsonl"):
-        raise EvalError(
-            "{target} is named like a table, not a page", fix="end the name in .html", target=target
+        raise refusal(
+            "{target} is named like a table, not a page; end the name in .html", target=target
         )
     _, _, jinja2 = map(require, ("altair", "vl_convert", "jinja2"))
     study = plan()

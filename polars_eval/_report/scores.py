@@ -23,7 +23,7 @@ from polars_eval.plot import _calibration, _cost, _curves
 from polars_eval.plot._panels import Panels
 from polars_eval.plot._traces import Trace, tally_scores
 
-_WHOLE, _BINS = Panels.of(None), 10
+_BINS = 10
 _METRICS = {
     "average_precision": "Average precision",
     "ks": "Kolmogorov-Smirnov statistic",
@@ -51,8 +51,8 @@ class Ranker:
 
 def measure(study: Study, model: Candidate) -> Ranker:
     """Sort a model's scores once, and put every question to that tally."""
-    options = {"y_true": study.y_true, **study.options, **study.charges}
-    (scores,) = tally_scores(study.frame, model.output, _WHOLE, **options)
+    options = study.options | study.charges
+    (scores,) = tally_scores(study.frame, study.y_true, model.output, None, **options)
     best = _cost.cheapest(scores)
     if study.weight is None:
         area = interval(scores.steps, study.analysis("auc")).collect()
@@ -90,13 +90,13 @@ def ranking(models: list[Ranker]) -> Section:
         ],
     )
     charts = [
-        _curves.draw_roc([model.roc for model in models], _WHOLE, names),
-        _curves.draw_pr([model.pr for model in models], _WHOLE, names),
-        _curves.draw_gains([model.gains for model in models], _WHOLE, names),
+        _curves.draw_roc([model.roc for model in models]),
+        _curves.draw_pr([model.pr for model in models]),
+        _curves.draw_gains([model.gains for model in models]),
     ]
     if all(row["brier"] is not None for row in summaries):
         bins = stack(names, [model.calibration.lazy() for model in models]).collect()
-        charts.append(_calibration.draw_calibration(bins, _WHOLE, names))
+        charts.append(_calibration.draw_calibration(bins, Panels.of(None), names))
     return Section("Scores", [_against_chance(row) for row in rows], [table], charts)
 
 
@@ -148,7 +148,7 @@ def cheapest(study: Study, models: list[Ranker]) -> Section:
         f"{_pricing(study)} A row is flagged when its score is at least the threshold. Each "
         "threshold was chosen on these rows, so expect it to cost somewhat more on new ones."
     )
-    chart = _cost.draw_cost([m.cost for m in models], _WHOLE, [m.name for m in models])
+    chart = _cost.draw_cost([model.cost for model in models])
     return Section("Cheapest threshold", findings, [Table(caption, header, rows)], [chart])
 
 

@@ -12,7 +12,7 @@ import polars as pl
 import polars_eval as pe
 from polars_eval._api.call import engine_for
 from polars_eval._engines.interface import Engine
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inference.methods import (
     INTERVAL_METHODS,
     Analysis,
@@ -76,18 +76,9 @@ class Study:
 
     def analysis(self, metric: str, average: str = "binary") -> Analysis:
         """Choose the method as `interval` does, for a tally that the report holds already."""
-        options = self._inference
-        resampling = read_resampling(self.resamples, 0, None, options["progress"])
-        weighted = self.weight is not None
-        return read_analysis(
-            INTERVAL_METHODS,
-            metric,
-            options["method"],
-            self.level,
-            resampling,
-            weighted=weighted,
-            average=average,
-        )
+        resampling = read_resampling(self.resamples, 0, None, sys.stderr.isatty())
+        options = self._inference["method"], self.level, resampling, self.weight
+        return read_analysis(INTERVAL_METHODS, metric, *options, average)
 
     def interval(self, models: list[Candidate], metric: str, **options: Any) -> pl.DataFrame:
         """Call `interval`, for a question that needs a tally of its own."""
@@ -120,24 +111,20 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
             n if n in frame.collect_schema() else None for n in ("y_score", "y_pred")
         )
         if y_score is None and y_pred is None:
-            raise EvalError(
-                "there is no model to report on", fix="name one with {y_score=} or {y_pred=}"
-            )
+            raise refusal("there is no model to report on; name one with {y_score=} or {y_pred=}")
         y_pred = y_pred if threshold is None or y_score is None else None
     if threshold is not None and y_pred is not None:
         if y_score is not None:
-            raise EvalError(
-                "{y_pred} and {threshold} both give predictions", fix="pass one of them"
-            )
+            raise refusal("{y_pred} and {threshold} both give predictions; pass one of them")
         y_score, y_pred = y_pred, None
     class_scores = y_score if isinstance(y_score, Mapping) else None
     if class_scores is not None and (threshold is not None or shared["pos_label"] is not None):
-        raise EvalError(
-            "{threshold} and {pos_label} are for one score, not one a class", fix="leave them out"
+        raise refusal(
+            "{threshold} and {pos_label} are for one score, not one a class; leave them out"
         )
     if shared["costs"] is not None and y_pred is None and class_scores is None:
-        raise EvalError(
-            "{costs} is for predicted classes", fix="with scores, pass {fp_cost=} and {fn_cost=}"
+        raise refusal(
+            "{costs} is for predicted classes; with scores, pass {fp_cost=} and {fn_cost=}"
         )
     named = {
         "y_true": [shared["y_true"]],
@@ -151,8 +138,8 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
     for role, specs in named.items():
         for column in (read_column(engine, role, spec) for spec in specs):
             if role == "y_score" and is_text(column.dtype):
-                raise EvalError(
-                    "{column} holds text", fix="pass predicted classes as {y_pred=}", column=column
+                raise refusal(
+                    "{column} holds text; pass predicted classes as {y_pred=}", column=column
                 )
     rankers = [] if class_scores is not None else _models("y_score", y_score, None)
     if threshold is not None:
@@ -184,7 +171,7 @@ def _likeliest(
 ) -> Candidate:
     """Predict the class with the highest score, the first of equals, where all have one."""
     if len(scores) < 2:
-        raise EvalError("{y_score} maps fewer than two classes", fix="give each its scores")
+        raise refusal("{y_score} maps fewer than two classes; give each its scores")
     classes = as_classes("y_score", scores, engine.column("y_true", y_true))
     each = [as_expr("y_score", spec).cast(pl.Float64) for spec in scores.values()]
     complete = pl.all_horizontal(score.is_not_null() for score in each)

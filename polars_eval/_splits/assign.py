@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_eval._errors import EvalError
+from polars_eval._options import bad_option
 from polars_eval._splits import balance, hashing
 from polars_eval._splits.inputs import Inputs
 from polars_eval._splits.options import (
@@ -138,13 +139,8 @@ def _folds(options: KFold, deck: _Deck) -> New:
         chosen[order] = _evenly(portion(options.validation, n), n)
         for part, folds in (("validation", fold[chosen]), ("training", fold[~chosen])):
             if not len(folds) or folds.min() == folds.max():
-                raise EvalError(
-                    "{argument=value} leaves the {part} part of a fold empty",
-                    fix="change the fraction or add rows",
-                    argument="validation",
-                    value=options.validation,
-                    part=part,
-                )
+                text = f"leaves the {part} part of a fold empty; change the fraction or add rows"
+                raise bad_option("validation", options.validation, text)
     return new
 
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._splits.hashing import Words
 from polars_eval._splits.options import MAX_GROUPED_STRATA
 from polars_eval._splits.units import Integers
@@ -35,11 +35,9 @@ class Cells:
         stratum = np.zeros(len(owner), np.int64) if stratum is None else stratum.astype(np.int64)
         totals = np.bincount(stratum, count).astype(np.int64)
         if len(totals) > MAX_GROUPED_STRATA:
-            raise EvalError(
-                "{stratify} has {count} strata, over the limit of {most} with groups",
-                fix="merge rare labels or bin the values",
-                count=len(totals),
-                most=MAX_GROUPED_STRATA,
+            raise refusal(
+                f"{{stratify}} has {len(totals)} strata, over the limit of {MAX_GROUPED_STRATA} "
+                "with {groups}; merge rare labels or bin the values"
             )
         pairs = owner.astype(np.int64) * len(totals) + stratum
         if len(totals) == 1:  # Every owner has rows, so there is nothing to sort.

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import polars as pl
 
 from polars_eval._engines.polars.dialect import resolve
-from polars_eval._errors import EvalError
+from polars_eval._errors import EvalError, refusal
 from polars_eval._inputs.columns import Column, Frame, IntoColumns
 from polars_eval._inputs.labels import is_text
 from polars_eval._options import as_list
@@ -51,12 +51,8 @@ class Inputs:
             dtype = column.dtype
             whole = dtype.is_integer() or (isinstance(dtype, pl.Decimal) and dtype.scale == 0)
             if not (whole or is_text(dtype)):
-                raise EvalError(
-                    "{column} is {dtype}",
-                    fix="ids must be integers or text, so cast it",
-                    column=column,
-                    dtype=dtype,
-                )
+                text = "{column} is {column.dtype}; ids must be integers or text, so cast it"
+                raise refusal(text, column=column)
         return inputs
 
     @property
@@ -79,9 +75,9 @@ class Inputs:
             repeated = table.filter(table.is_duplicated())
             names = ", ".join(repr(column.name) for column in self.key)
             value = ", ".join(map(repr, repeated.row(0)))
-            raise EvalError(
-                "{key} column {names} holds the duplicate {value}",
-                fix="pass a unique key, or pass it as {groups} to keep its rows together",
+            raise refusal(
+                "{key} column {names} holds the duplicate {value}; "
+                "pass a unique key, or pass it as {groups} to keep its rows together",
                 names=names,
                 value=value,
             )
@@ -95,7 +91,7 @@ def as_table(columns: Sequence[pl.Series]) -> pl.DataFrame:
 def refuse_nan(column: Column, values: pl.Series) -> None:
     """Raise if the values hold NaN."""
     if values.dtype.is_float() and values.is_nan().any():
-        raise EvalError("{column} holds NaN", fix="fill or drop those rows", column=column)
+        raise refusal("{column} holds NaN; fill or drop those rows", column=column)
 
 
 def refuse_null(column: Column, values: pl.Series) -> None:
@@ -105,7 +101,7 @@ def refuse_null(column: Column, values: pl.Series) -> None:
 
 
 def null_id(column: Column) -> EvalError:
-    return EvalError("{column} holds null", fix="fill or drop those rows", column=column)
+    return refusal("{column} holds null; fill or drop those rows", column=column)
 
 
 def _as_ids(column: Column, values: pl.Series) -> pl.Series:

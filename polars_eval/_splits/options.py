@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from polars_eval._errors import EvalError
-from polars_eval._options import number_in, whole_number
+from polars_eval._errors import refusal
+from polars_eval._options import bad_option, flag, number_in, whole_number
 
 MAX_STACKED_ROWS = 250_000_000
 MAX_COPIES = 10_000
@@ -49,16 +49,11 @@ class Holdout:
 def kfold_options(k: Any, repeats: Any, validation: Any, stable: Any, seed: Any) -> KFold:
     """Check the options of `kfold`."""
     if isinstance(k, str) and k != "loo":
-        raise EvalError(
-            "{argument=value} is not known",
-            fix="pass a whole number from 2, or 'loo'",
-            argument="k",
-            value=k,
-        )
+        raise bad_option("k", k, "is not known; pass a whole number from 2, or 'loo'")
     folds = None if isinstance(k, str) else whole_number("k", k, 2)
     options = KFold(folds, *_shared(repeats, validation, stable, seed))
     if options.stable and folds is None:
-        raise EvalError("{k='loo'} depends on the number of rows", fix="leave out {stable=True}")
+        raise refusal("{k='loo'} depends on the number of rows; leave out {stable=True}")
     return options
 
 
@@ -72,13 +67,8 @@ def holdout_options(
         *_shared(repeats, validation, stable, seed),
     )
     if options.test + options.validation >= 1:
-        raise EvalError(
-            "{argument=value} and {validation=other} leave no training rows",
-            fix="make their sum less than 1",
-            argument="test",
-            value=test,
-            other=validation,
-        )
+        text = "and {validation=other} leave no training rows; make their sum less than 1"
+        raise bad_option("test", test, text, other=validation)
     return options
 
 
@@ -91,34 +81,20 @@ def _shared(repeats: Any, validation: Any, stable: Any, seed: Any) -> tuple[int,
     )
 
 
-def flag(option: str, value: Any) -> bool:
-    """Return `value` as a bool if it is one."""
-    if value not in (True, False):
-        raise EvalError(
-            "{argument=value} is not known", fix="use True or False", argument=option, value=value
-        )
-    return bool(value)
-
-
 def check_stable(*, stratified: bool, identified: bool) -> None:
     """Refuse what a stable split cannot do. `identified` says that it has a key or groups."""
     if stratified:
-        raise EvalError(
-            "a stable split cannot stratify", fix="leave out {stratify} or {stable=True}"
-        )
+        raise refusal("a stable split cannot stratify; leave out {stratify} or {stable=True}")
     if not identified:
-        raise EvalError("a stable split assigns by id", fix="pass {key} or {groups}")
+        raise refusal("a stable split assigns by id; pass {key} or {groups}")
 
 
 def check_stack(rows: int, copies: int) -> None:
     """Refuse to stack more rows than the limit."""
     if copies > 1 and rows * copies > MAX_STACKED_ROWS:
-        raise EvalError(
-            "{copies} copies of {rows} rows are over the limit of {most} stacked rows",
-            fix="ask for fewer repeats or folds, or split once for each seed",
-            copies=copies,
-            rows=rows,
-            most=MAX_STACKED_ROWS,
+        raise refusal(
+            f"{copies} copies of {rows} rows are over the limit of {MAX_STACKED_ROWS} stacked "
+            "rows; ask for fewer repeats or folds, or split once for each seed"
         )
 
 
@@ -133,13 +109,6 @@ def holdout_sizes(options: Holdout, rows: int) -> tuple[int, int, int]:
     train = rows - test - validation
     if test < 1 or train < 1 or (options.validation and validation < 1):
         part = "test" if test < 1 else "training" if train < 1 else "validation"
-        raise EvalError(
-            "{argument=value} and {validation=other} of {rows} rows leave the {part} part empty",
-            fix="change the fractions or add rows",
-            argument="test",
-            value=options.test,
-            other=options.validation,
-            rows=rows,
-            part=part,
-        )
+        text = f"of {rows} rows leave the {part} part empty; change the fractions or add rows"
+        raise bad_option("test", options.test, "and {validation=v} " + text, v=options.validation)
     return train, validation, test

@@ -10,9 +10,9 @@ from functools import partial
 import polars as pl
 
 from polars_eval._engines.polars.dialect import resolve
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column, Frame, IntoColumn
-from polars_eval._options import is_number, number_in, whole_number
+from polars_eval._options import bad_option, is_number, number_in, whole_number
 from polars_eval._splits.inputs import attach, refuse_nan, refuse_null
 from polars_eval._splits.options import MAX_COPIES, check_stack
 
@@ -44,11 +44,8 @@ def time_folds(frame: Frame, time: IntoColumn, k: int = 5, *, gap: Gap = None) -
     k = whole_number("k", k, 2, MAX_COPIES)
     column = resolve(frame, frame.collect_schema(), "time", time)
     if not (column.dtype.is_numeric() or column.dtype in (pl.Date, pl.Datetime)):
-        raise EvalError(
-            "{column} is {dtype}",
-            fix="cast it to a date, a datetime or a number",
-            column=column,
-            dtype=column.dtype,
+        raise refusal(
+            "{column} is {column.dtype}; cast it to a date, a datetime or a number", column=column
         )
     if gap is not None:
         _check_gap(column, gap)
@@ -59,30 +56,21 @@ def time_folds(frame: Frame, time: IntoColumn, k: int = 5, *, gap: Gap = None) -
 def _check_gap(column: Column, gap: Gap) -> None:
     if column.dtype.is_numeric():
         if not is_number(gap):
-            raise EvalError(
-                "{argument=value} does not suit {column}, a number",
-                fix="pass a number",
-                argument="gap",
-                value=gap,
-                column=column,
+            raise bad_option(
+                "gap", gap, "does not suit {column}, a number; pass a number", column=column
             )
         number_in("gap", gap, 0, math.inf, "[)")
         return
-    unsuited = f"gap={gap!r} does not suit {column}; pass a timedelta or a duration such as '7d'"
+    unsuited = "does not suit {column}; pass a timedelta or a duration such as '7d'"
     if not isinstance(gap, timedelta | str):
-        raise EvalError(unsuited)
+        raise bad_option("gap", gap, unsuited, column=column)
     moment = pl.Series([datetime(2000, 1, 1)])
     try:
         negative = (_before(moment, gap) > moment).item()
     except pl.exceptions.PolarsError as error:
-        raise EvalError(unsuited) from error
+        raise bad_option("gap", gap, unsuited, column=column) from error
     if negative:
-        raise EvalError(
-            "{argument=value} is out of range",
-            fix="pass a duration that is not negative",
-            argument="gap",
-            value=gap,
-        )
+        raise bad_option("gap", gap, "is out of range; pass a duration that is not negative")
 
 
 def _before(starts: pl.Series, gap: Gap) -> pl.Series:
@@ -113,25 +101,15 @@ def _assign(
     ordered = times.sort()
     firsts = np.flatnonzero(np.append(rows > 0, (ordered[1:] != ordered[:-1]).to_numpy()))
     if len(firsts) <= k:
-        raise EvalError(
-            "{column} has {count} distinct times, too few for {k} folds",
-            fix="lower k or add rows",
-            column=column,
-            count=len(firsts),
-            k=k,
-        )
+        text = "{column} has {count} distinct times, too few for {k} folds; lower k or add rows"
+        raise refusal(text, column=column, count=len(firsts), k=k)
     fold = np.arange(k)
     wanted = firsts.searchsorted(rows - (k - fold) * (rows // (k + 1)))
     # Long runs of equal times would leave folds empty, so each gets a time of its own.
     starts = ordered[firsts[np.maximum.accumulate(wanted - fold).clip(1, len(firsts) - k) + fold]]
     cuts = _before(starts, gap)
     if not (ordered.head(1).cast(cuts.dtype) < cuts.head(1)).item():
-        raise EvalError(
-            "{argument=value} leaves the training part of fold 0 empty",
-            fix="shorten it",
-            argument="gap",
-            value=gap,
-        )
+        raise bad_option("gap", gap, "leaves the training part of fold 0 empty; shorten it")
 
     started = starts.search_sorted(times, side="right").to_numpy()
     cut = started if gap is None else cuts.search_sorted(times.cast(cuts.dtype), "right").to_numpy()

@@ -6,7 +6,7 @@ from functools import partial
 
 import polars as pl
 
-from polars_eval._errors import ColumnName, EvalError
+from polars_eval._errors import ColumnName, refusal
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._tally.cells import Cells
 
@@ -43,10 +43,10 @@ def _few_classes(seen: pl.DataFrame, sources: tuple[ColumnName, ...] = ()) -> pl
     # Looking at the first ones alone is enough to refuse an id column, and far quicker.
     parts = (seen.head(10 * MAX_CLASSES), seen) if seen.height > MAX_CLASSES else ()
     if any(part["label"].n_unique() > MAX_CLASSES for part in parts):
-        raise EvalError(
+        raise refusal(
             ("{truth} and {column}" if sources else "labels")
-            + f" hold more than {MAX_CLASSES:,} classes, the limit for a confusion matrix",
-            fix="check for an id column, choose classes with {labels=}, or use class_metrics",
+            + f" hold more than {MAX_CLASSES:,} classes, the limit for a confusion matrix; "
+            "check for an id column, choose classes with {labels=}, or use class_metrics",
             **dict(zip(("truth", "column"), sources, strict=False)),
         )
     return seen

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import polars as pl
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.cost_table import UNPRICED
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.registry import CELLS
@@ -64,8 +64,7 @@ def _with_cost(pairs: pl.LazyFrame, table: pl.DataFrame) -> pl.LazyFrame:
 def _all_priced(priced: pl.DataFrame) -> pl.DataFrame:
     if priced["cost"].has_nulls():
         actual, predicted = priced.filter(pl.col("cost").is_null()).sort(_PAIR)[_PAIR].row(0)
-        problem, fix = UNPRICED
-        raise EvalError(problem, fix=fix, argument="costs", actual=actual, predicted=predicted)
+        raise refusal(UNPRICED, argument="costs", actual=actual, predicted=predicted)
     return priced
 
 

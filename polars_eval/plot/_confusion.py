@@ -8,7 +8,7 @@ from typing import Any, Literal
 import polars as pl
 
 import polars_eval as pe
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
 from polars_eval._options import as_list
 from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, axis, require, tooltips
@@ -75,12 +75,8 @@ def draw_confusion(
     several = len(models) > 1
     classes = cells["actual"].unique(maintain_order=True).to_list()
     if len(classes) > MOST_CLASSES:
-        raise EvalError(
-            "there are {count:,} classes and the plot shows {most}",
-            fix="choose some with {labels=}",
-            count=len(classes),
-            most=MOST_CLASSES,
-        )
+        problem = f"there are {len(classes):,} classes and the plot shows {MOST_CLASSES}"
+        raise refusal(problem + "; choose some with {labels=}")
     names = {value: label_of(value) for value in classes}
     if cut or pos_label is not None:
         positive = None if pos_label is None else label_of(pos_label)

@@ -24,7 +24,7 @@ from polars_eval.plot._drawing import (
     curve,
     tooltips,
 )
-from polars_eval.plot._panels import AnyFrame, Panels, model_names
+from polars_eval.plot._panels import AnyFrame
 from polars_eval.plot._traces import Scores, Trace, by_panel, tally_scores, trace
 
 _TIPS = CELL_TIPS | {"total_cost": ("Total cost", COUNT)}
@@ -61,19 +61,9 @@ def cost(
     >>> "y_score: 1 at 0.4" in df.eval.plot.cost(fp_cost=1, fn_cost=10).to_json()
     True
     """
-    panels, costs = Panels.of(by), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
-    tallies = tally_scores(
-        frame,
-        y_score,
-        panels,
-        resolution,
-        y_true=y_true,
-        pos_label=pos_label,
-        weight=weight,
-        **costs,
-    )
-    traces = [trace_cost(scores, cheapest(scores)) for scores in tallies]
-    return draw_cost(traces, panels, model_names("y_score", y_score))
+    options = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight}
+    each = tally_scores(frame, y_true, y_score, by, resolution, pos_label=pos_label, **options)
+    return draw_cost([trace_cost(scores, cheapest(scores)) for scores in each])
 
 
 def cheapest(scores: Scores) -> pl.DataFrame:
@@ -97,8 +87,8 @@ def trace_cost(scores: Scores, best: pl.DataFrame) -> Trace:
     return trace(scores, whole, summaries, _legend, stairs=True)
 
 
-def draw_cost(traces: Sequence[Trace], panels: Panels, models: list[str]) -> Chart:
-    drawn = [(title, _layers(own, models)) for title, own in by_panel(traces, panels)]
+def draw_cost(traces: Sequence[Trace]) -> Chart:
+    drawn = [(title, _layers(own)) for title, own in by_panel(traces)]
     size = (440, 300) if len(drawn) == 1 else (240, 200)
     return arrange(drawn, "Cost by threshold, with the cheapest marked", size=size)
 
@@ -117,7 +107,7 @@ def _legend(row: dict[str, float | None]) -> str:
     return f": {spent:,.0f} {where}" if abs(spent) >= 1000 else f": {spent:.4g} {where}"
 
 
-def _layers(own: Trace, models: list[str]) -> list[Any]:
+def _layers(own: Trace) -> list[Any]:
     x = alt.X("x:Q", title="Threshold", scale=alt.Scale(zero=False), axis=axis(tickCount=5))
     top, peak = (
         max(each.drop_nulls(), default=0)
@@ -125,7 +115,7 @@ def _layers(own: Trace, models: list[str]) -> list[Any]:
     )
     scale = alt.Scale(domainMax=top) if top < peak else alt.Scale()
     y = alt.Y("total_cost:Q", title="Total cost", scale=scale, axis=axis(tickCount=5))
-    color = colour(models, own.legends)
+    color = colour(own.models, own.legends)
     points = own.points.drop("best", "y")
     best = own.summary.select("model", "legend", **{name: f"best_{name}" for name in _BEST})
     # An optimum at an infinite threshold is marked at that end of the axis.

@@ -26,7 +26,7 @@ from polars_eval.plot._drawing import (
     guide,
     unit_axes,
 )
-from polars_eval.plot._panels import AnyFrame, Panels, model_names
+from polars_eval.plot._panels import AnyFrame
 from polars_eval.plot._thinning import thin
 from polars_eval.plot._traces import Scores, Trace, by_panel, tally_scores, trace
 
@@ -60,18 +60,11 @@ def roc(
     >>> "y_score: AUC 0.750" in df.eval.plot.roc().to_json()
     True
     """
-    panels, traces, corners = Panels.of(by), [], []
-    for scores in tally_scores(
-        frame, y_score, panels, resolution, y_true=y_true, pos_label=pos_label, weight=weight
-    ):
+    traces, corners, options = [], [], {"pos_label": pos_label, "weight": weight}
+    for scores in tally_scores(frame, y_true, y_score, by, resolution, **options):
         traces.append(trace_roc(scores, resolution))
         corners += [knees(scores.steps).collect().lazy()] if hull else []
-    outline = (
-        roc_hull(pl.concat(corners, how="vertical_relaxed"), panels.groups).collect()
-        if hull
-        else None
-    )
-    return draw_roc(traces, panels, model_names("y_score", y_score), outline)
+    return draw_roc(traces, corners)
 
 
 def trace_roc(scores: Scores, resolution: int | None = None) -> Trace:
@@ -79,19 +72,19 @@ def trace_roc(scores: Scores, resolution: int | None = None) -> Trace:
     return trace(scores, whole, [area], lambda row: _area("AUC", row["area"], resolution))
 
 
-def draw_roc(
-    traces: Sequence[Trace], panels: Panels, models: list[str], hull: pl.DataFrame | None = None
-) -> Chart:
-    hulls = {}
-    if hull is not None:
+def draw_roc(traces: Sequence[Trace], corners: Sequence[pl.LazyFrame] = ()) -> Chart:
+    """Draw the curves, and the hull of any models' possible `corners`."""
+    panels, hulls = traces[0].panels, {}
+    if corners:
+        hull = roc_hull(pl.concat(corners, how="vertical_relaxed"), panels.groups).collect()
         thinned = thin(hull.rename(_ROC_PLACE), panels.groups)
         hulls = dict(panels.split(thinned.select(*panels.keys, "x", "y")))
     x, y = unit_axes("False positive rate", "True positive rate")
     tips = CELL_TIPS | {"y": ("True positive rate", RATE), "x": ("False positive rate", RATE)}
     drawn = []
-    for title, own in by_panel(traces, panels):
-        inside = len(models) <= 4 and max(map(len, own.legends.values()), default=0) <= 28
-        color = colour(models, own.legends, "bottom-right" if inside else "bottom")
+    for title, own in by_panel(traces):
+        inside = len(traces) <= 4 and max(map(len, own.legends.values()), default=0) <= 28
+        color = colour(own.models, own.legends, "bottom-right" if inside else "bottom")
         layers = [guide(_DIAGONAL, x, y, "Chance"), *curve(own.points, x, y, color, tips)]
         if title in hulls:
             outline = alt.Chart(hulls[title].with_row_index("order")).mark_line(
@@ -99,7 +92,7 @@ def draw_roc(
             )
             layers.insert(2, outline.encode(x, y, order="order:Q"))
         drawn.append((title, layers))
-    return arrange(drawn, "ROC curve" if hull is None else "ROC curve, with its convex hull dotted")
+    return arrange(drawn, "ROC curve, with its convex hull dotted" if corners else "ROC curve")
 
 
 def pr(
@@ -125,12 +118,8 @@ def pr(
     >>> "average precision 0.833" in df.eval.plot.pr().to_json()
     True
     """
-    panels = Panels.of(by)
-    tallies = tally_scores(
-        frame, y_score, panels, resolution, y_true=y_true, pos_label=pos_label, weight=weight
-    )
-    traces = [trace_pr(scores, resolution) for scores in tallies]
-    return draw_pr(traces, panels, model_names("y_score", y_score))
+    each = tally_scores(frame, y_true, y_score, by, resolution, pos_label=pos_label, weight=weight)
+    return draw_pr([trace_pr(scores, resolution) for scores in each])
 
 
 def trace_pr(scores: Scores, resolution: int | None = None) -> Trace:
@@ -145,15 +134,15 @@ def trace_pr(scores: Scores, resolution: int | None = None) -> Trace:
     )
 
 
-def draw_pr(traces: Sequence[Trace], panels: Panels, models: list[str]) -> Chart:
+def draw_pr(traces: Sequence[Trace]) -> Chart:
     x, y = unit_axes("Recall", "Precision")
     tips = CELL_TIPS | {"y": ("Precision", RATE), "x": ("Recall", RATE)}
     drawn = []
-    for title, own in by_panel(traces, panels):
+    for title, own in by_panel(traces):
         levels = own.summary["prevalence"].drop_nulls().round(3).unique().sort()
         chance = [guide(((0, level), (1, level)), x, y, "Chance") for level in levels]
         drawn.append(
-            (title, [*chance, *curve(own.points, x, y, colour(models, own.legends), tips)])
+            (title, [*chance, *curve(own.points, x, y, colour(own.models, own.legends), tips)])
         )
     return arrange(drawn, "Precision and recall")
 
@@ -181,12 +170,8 @@ def gains(
     >>> df.eval.plot.gains(bins=4).title
     'Cumulative gains'
     """
-    panels, bins = Panels.of(by), whole_number("bins", bins, 1)
-    tallies = tally_scores(
-        frame, y_score, panels, y_true=y_true, pos_label=pos_label, weight=weight
-    )
-    traces = [trace_gains(scores, bins) for scores in tallies]
-    return draw_gains(traces, panels, model_names("y_score", y_score))
+    each = tally_scores(frame, y_true, y_score, by, pos_label=pos_label, weight=weight)
+    return draw_gains([trace_gains(scores, whole_number("bins", bins, 1)) for scores in each])
 
 
 def trace_gains(scores: Scores, bins: int = 200) -> Trace:
@@ -203,7 +188,7 @@ def trace_gains(scores: Scores, bins: int = 200) -> Trace:
     return trace(scores, whole.lazy(), [pl.len()], lambda _: "")
 
 
-def draw_gains(traces: Sequence[Trace], panels: Panels, models: list[str]) -> Chart:
+def draw_gains(traces: Sequence[Trace]) -> Chart:
     x, y = unit_axes("Share of rows flagged, highest scores first", "Share of positives found")
     tips = {
         "threshold": ("Threshold", None),
@@ -214,8 +199,8 @@ def draw_gains(traces: Sequence[Trace], panels: Panels, models: list[str]) -> Ch
         "lift": ("Lift", RATE),
     }
     drawn = []
-    for title, own in by_panel(traces, panels):
-        lines = curve(own.points, x, y, colour(models, own.legends), tips)
+    for title, own in by_panel(traces):
+        lines = curve(own.points, x, y, colour(own.models, own.legends), tips)
         drawn.append((title, [guide(_DIAGONAL, x, y, "Chance"), *lines]))
     return arrange(drawn, "Cumulative gains")
 

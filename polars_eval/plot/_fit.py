@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 import polars_eval as pe
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns
 from polars_eval._options import as_list
 from polars_eval.plot._drawing import (
@@ -65,9 +65,7 @@ def fit(
     require("altair")
     specs = as_list(x) + as_list(by)
     if not specs:
-        raise EvalError(
-            "fit needs a column of complexity or training size", fix="name it with {x=}"
-        )
+        raise refusal("fit needs a column of complexity or training size; name it with {x=}")
     setting, models = Panels.of(specs[0]), model_names("y_pred", y_pred)
     panels = Panels.of(specs[1:])
     source: Any = frame

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from polars_eval._errors import EvalError, listing
+from polars_eval._errors import listing, refusal
 from polars_eval._inputs.columns import IntoColumns, as_expr, name_of
 from polars_eval._options import as_list
 from polars_eval._tally.groups import Groups
@@ -49,13 +49,9 @@ class Panels:
     def limit(self, table: pl.DataFrame, most: int = MOST_PANELS) -> None:
         """Refuse more groups than a chart can show."""
         if self.keys and (count := table.select(self.keys).n_unique()) > most:
-            raise EvalError(
-                "{by=}{seen} makes {count:,} groups and this plot shows {most}",
-                fix="filter the table to the groups that matter",
-                seen=listing(self.names),
-                count=count,
-                most=most,
-            )
+            text = f"makes {count:,} groups and this plot shows {most}; "
+            text += "filter the table to the groups that matter"
+            raise refusal("{argument=}{names} " + text, argument="by", names=listing(self.names))
 
     def split(self, table: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
         """Give each group's title and rows, in order. There is always one panel."""
@@ -80,13 +76,8 @@ def model_names(role: str, models: IntoColumns) -> list[str]:
         as_expr(role, spec)
     names = [name_of(spec) for spec in specs]
     if not 0 < len(set(names)) == len(names) <= MOST_MODELS:
-        raise EvalError(
-            "{argument} lists {seen}",
-            fix="a plot takes 1 to {most} models with different names",
-            argument=role,
-            seen=listing(names) or "nothing",
-            most=MOST_MODELS,
-        )
+        text = f"lists {{seen}}; a plot takes 1 to {MOST_MODELS} models with different names"
+        raise refusal("{argument} " + text, argument=role, seen=listing(names) or "nothing")
     return names
 
 

@@ -32,6 +32,9 @@ class Scores:
 class Trace:
     """Some curves: those of one model, or those of one panel."""
 
+    models: list[str]
+    """The one model, or all those of the chart, whether or not they have a curve here."""
+    panels: Panels
     points: pl.DataFrame
     summary: pl.DataFrame
     """One row for each curve, with its `model` and its `legend`."""
@@ -42,12 +45,12 @@ class Trace:
 
 
 def tally_scores(
-    frame: Any, y_score: Any, panels: Panels, resolution: int | None = None, **options: Any
+    frame: Any, y_true: Any, y_score: Any, by: Any, resolution: int | None = None, **options: Any
 ) -> Iterator[Scores]:
     """Tally each model once, and hold one at a time."""
     require("altair")
-    names, kind = model_names("y_score", y_score), by_score(resolution)
-    call = ask_for_scores(frame, kind, y_score=as_list(y_score), by=panels.by, **options)
+    names, panels, kind = model_names("y_score", y_score), Panels.of(by), by_score(resolution)
+    call = ask_for_scores(frame, kind, y_true, as_list(y_score), by=panels.by, **options)
     for name, steps in zip(names, call.tallies_in_memory(), strict=True):
         panels.limit(steps.row_counts.collect())
         yield Scores(name, steps, panels, cell_prices(call.request.models[0].columns))
@@ -71,14 +74,17 @@ def trace(
         [scores.model + describe(row) for row in summary.rows(named=True)], dtype=pl.String
     )
     points = thin(whole, groups, stairs=stairs).with_columns(model=model)
-    return Trace(points, summary.with_columns(model=model, legend=legends))
+    return Trace(
+        [scores.model], scores.panels, points, summary.with_columns(model=model, legend=legends)
+    )
 
 
-def by_panel(models: Sequence[Trace], panels: Panels) -> Iterator[tuple[str, Trace]]:
+def by_panel(traces: Sequence[Trace]) -> Iterator[tuple[str, Trace]]:
     """Give each panel's title and curves."""
-    summary, points = pl.concat(each.summary for each in models), [each.points for each in models]
+    models, panels = [each.models[0] for each in traces], traces[0].panels
+    summary, points = pl.concat(each.summary for each in traces), [each.points for each in traces]
     for title, part in panels.split(pl.concat([summary, *points], how="diagonal")):
         own = part.filter(pl.col("reachable").is_null()).select(summary.drop(panels.keys).columns)
         drawn = part.drop_nulls("reachable").select(points[0].drop(panels.keys).columns)
         labelled = drawn.join(own.select("model", "legend"), "model", maintain_order="left")
-        yield title, Trace(labelled, own)
+        yield title, Trace(models, panels, labelled, own)

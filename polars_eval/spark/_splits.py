@@ -16,7 +16,7 @@ from polars_eval._engines.spark.dialect import (
     resolve,
     to_polars,
 )
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column
 from polars_eval._options import as_list
 from polars_eval._splits.inputs import null_id
@@ -115,8 +115,10 @@ class _Split:
     ) -> None:
         require_spark(frame)
         if not options.stable:
-            fix = "pass {stable=True} with {key} or {groups}"
-            raise EvalError("Spark rows have no order to share out evenly", fix=fix)
+            raise refusal(
+                "Spark rows have no order to share out evenly; "
+                "pass {stable=True} with {key} or {groups}"
+            )
         columns = {
             role: [resolve(frame, role, spec, i) for i, spec in enumerate(as_list(given))]
             for role, given in specs.items()

@@ -18,6 +18,7 @@ from polars_eval._inputs.kinds import ByClass, ForArea, Kind
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.request import Request
 from polars_eval._inputs.terms import Term
+from polars_eval._tally.cells import Cells
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import Findings, Tally
 
@@ -58,12 +59,10 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
             self._tally(request, _rows(source, request, each, groups)) for each in request.models
         ]
 
-    def deliver(
-        self, request: Request, tallies: Sequence[Tally], result: pl.LazyFrame
-    ) -> pl.DataFrame:
+    def deliver(self, result: pl.LazyFrame, tallies: Sequence[Tally]) -> pl.DataFrame:
         self.raise_for(each for tally in tallies for each in tally.findings)
         # Cells are counted already, and planning would take most of the time that is left.
-        is_tiny = isinstance(request.kind, ByClass)
+        is_tiny = isinstance(tallies[0], Cells)
         return small.collect_unplanned(result) if is_tiny else self._collect(result)
 
     @property
@@ -106,9 +105,7 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
             return _in_one_grouping(source, request)
         return [_checked(kind, _rows(source, request, m, groups), m.checks) for m in request.models]
 
-    def deliver(
-        self, request: Request, tallies: Sequence[Tally], result: pl.LazyFrame
-    ) -> pl.LazyFrame:
+    def deliver(self, result: pl.LazyFrame, tallies: Sequence[Tally]) -> pl.LazyFrame:
         """Judge the checks in branches that add no rows.
 
         The optimiser cannot see into them, so they run whatever columns or rows the caller keeps.

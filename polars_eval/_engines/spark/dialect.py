@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column, not_a_column, not_found, not_one_column
 from polars_eval._inputs.terms import OPERATORS, Dialect
 
@@ -32,13 +32,13 @@ def require_spark(frame: object) -> None:
     except ModuleNotFoundError as error:
         raise ImportError("polars_eval.spark needs PySpark; install the `spark` extra") from error
     if not isinstance(frame, DataFrame):
-        raise EvalError(
-            "got {got} where a Spark DataFrame goes",
-            fix="for a Polars frame, use the verb of the same name in polars_eval",
+        raise refusal(
+            "got {got} where a Spark DataFrame goes; "
+            "for a Polars frame, use the verb of the same name in polars_eval",
             got=f"{type(frame).__module__.split('.')[0]}.{type(frame).__name__}",
         )
     if frame.isStreaming:
-        raise EvalError("got a streaming DataFrame", fix="evaluate each batch inside foreachBatch")
+        raise refusal("got a streaming DataFrame; evaluate each batch inside foreachBatch")
 
 
 def by_name(name: str) -> sql.Column:
@@ -66,8 +66,8 @@ def resolve(frame: sql.DataFrame, role: str, spec: Any, place: int = 0) -> Colum
         try:
             fields = frame.select(spec).schema.fields
         except AnalysisException as error:
-            problem, cause = "{argument} does not fit the table: {cause}", error.getMessage()
-            raise EvalError(problem, fix="correct it", argument=role, cause=cause) from error
+            text = "{argument} does not fit the table; {cause}"
+            raise refusal(text, argument=role, cause=error.getMessage()) from error
     else:
         got = "a Polars expression" if isinstance(spec, pl.Expr) else type(spec).__name__
         raise not_a_column(role, got, "a Spark column")

@@ -23,7 +23,7 @@ from polars_eval._engines.spark.dialect import (
     to_polars,
     with_bucket,
 )
-from polars_eval._errors import EvalError
+from polars_eval._errors import refusal
 from polars_eval._inputs.checks import conditions
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.kinds import ByBin, ByClass, ByScore, ForArea, Kind
@@ -66,9 +66,7 @@ class SparkEngine(Engine[pl.DataFrame]):
 
         return list(map(blank, request.models)) if keys else []
 
-    def deliver(
-        self, request: Request, tallies: Sequence[Tally], result: pl.LazyFrame
-    ) -> pl.DataFrame:
+    def deliver(self, result: pl.LazyFrame, tallies: Sequence[Tally]) -> pl.DataFrame:
         self.raise_for(each for tally in tallies for each in tally.findings)
         return result.collect()
 
@@ -84,9 +82,9 @@ class SparkEngine(Engine[pl.DataFrame]):
     def _tally(self, request: Request, model: Model) -> Tally:
         kind, groups, limit = request.kind, Groups(tuple(request.keys)), self._limit()
         if not isinstance(kind, ByClass | ByScore | ByBin | ForArea):
-            raise EvalError(
-                "this method needs the outcome of each row, which is not available on Spark",
-                fix="use a metric of the cells with no {weight}, or evaluate a sample in Polars",
+            raise refusal(
+                "this method needs the outcome of each row, which is not available on Spark; "
+                "use a metric of the cells with no {weight}, or evaluate a sample in Polars"
             )
         rows, advice = _rows(self.frame, request, model), "use fewer groups"
         if isinstance(kind, ForArea):
@@ -98,9 +96,9 @@ class SparkEngine(Engine[pl.DataFrame]):
         findings = (Findings(model.checks, table.lazy().select(**met)),)
         if table.height > limit:
             self.raise_for(findings)
-            raise EvalError(
-                f"the tally has more than {limit:,} rows, the limit for collecting to the driver",
-                fix=f"{advice}, or raise the Spark setting {LIMIT_SETTING}",
+            raise refusal(
+                f"the tally has more than {limit:,} rows, the limit for collecting to the driver; "
+                f"{advice}, or raise the Spark setting {LIMIT_SETTING}"
             )
         if isinstance(kind, ForArea):
             return replace(area.as_steps(table.lazy(), groups), findings=findings)
@@ -110,7 +108,7 @@ class SparkEngine(Engine[pl.DataFrame]):
         text = self.frame.sparkSession.conf.get(LIMIT_SETTING, str(MAX_TALLY_ROWS)) or ""
         if not (text.isdecimal() and 1 <= int(text) < 2**31 - 1):
             fix = f"set a whole number from 1 to {2**31 - 2}"
-            raise EvalError(LIMIT_SETTING + "={value!r} is out of range", fix=fix, value=text)
+            raise refusal(f"{LIMIT_SETTING}={{value!r}} is out of range; {fix}", value=text)
         return int(text)
 
 
