@@ -1,1 +1,1 @@
-"""The public functions: arguments, to a request, to an engine, to a verb. May import all four."""
+"""The public functions, which join a request, an engine and a verb. May import all three."""

@@ -1,4 +1,4 @@
-"""The `polars-eval` command."""
+"""The `polars-eval` command: files in, tables out. May import all else; nothing imports it."""
 
 from __future__ import annotations
 

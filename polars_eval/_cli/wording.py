@@ -49,4 +49,6 @@ def one_line(error: BaseException) -> str:
     message = " ".join(text.strip().split("\n\n")[0].splitlines())
     if message.startswith(("CSV malformed", 'could not parse `"')):
         return f"a quote is left open or stands inside an unquoted cell; fix it ({message[:100]})"
-    return next((ours for fault, ours in _READER_FAULTS.items() if fault in message), message)
+    for fault, ours in _READER_FAULTS.items():
+        message = message.replace(fault, ours)
+    return message

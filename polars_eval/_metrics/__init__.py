@@ -1,1 +1,1 @@
-"""The registry of metrics and their arithmetic. Knows no table, and imports only the errors."""
+"""The registry of metrics and their arithmetic. May import `_options` and `_errors`."""

@@ -1,4 +1,4 @@
-"""One HTML file that says how good the models are, for a reader without Python."""
+"""One HTML file that says how good the models are. May import `plot`, `_api` and below."""
 
 from __future__ import annotations
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import polars as pl
 
-import polars_eval as pe
 from polars_eval._api.call import Verb, stack
+from polars_eval._api.predictions import cost
 from polars_eval._api.requests import ask_for_cells
+from polars_eval._api.scores import multiclass_auc
 from polars_eval._inference.baselines import baseline
 from polars_eval._inference.interval import interval
 from polars_eval._inputs.columns import as_expr, name_of
@@ -72,7 +73,7 @@ def predictions(study: Study) -> tuple[Section, list[dict[str, Any]]]:
         found = intervals(metric, units, "binary" if binary else "macro")
         lines.append([title, *(parts.estimate(row, form) for row in found)])
     if study.prices:
-        priced = pe.cost(study.frame, **study.arguments(models), **study.prices).rows(named=True)
+        priced = cost(study.frame, **study.arguments(models), **study.prices).rows(named=True)
         found = study.interval(models, "total_cost", **study.prices).rows(named=True)
         lines.append(["Total cost", *(parts.estimate(row, amount) for row in found)])
         section.findings += map(_savings, models, priced)
@@ -183,7 +184,7 @@ def _class_table(model: Candidate, classes: pl.DataFrame) -> Table:
 
 
 def _class_ranking(study: Study) -> Finding:
-    found = pe.multiclass_auc(study.frame, study.y_true, study.class_scores, weight=study.weight)
+    found = multiclass_auc(study.frame, study.y_true, study.class_scores, weight=study.weight)
     detail = "That is the mean over the classes, each against the rest. Guessing gives 0.5."
     headline = f"The class scores have an AUC of {fixed(found['auc'].item())}."
     return Finding("baseline", "plain", headline, detail)

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-import polars_eval as pe
+from polars_eval._api import intervals
 from polars_eval._api.call import engine_for
 from polars_eval._engines.interface import Engine
 from polars_eval._errors import refusal
@@ -83,13 +83,15 @@ class Study:
     def interval(self, models: list[Candidate], metric: str, **options: Any) -> pl.DataFrame:
         """Call `interval`, for a question that needs a tally of its own."""
         options = self.arguments(models) | self._inference | options
-        return pe.interval(self.frame, metric=metric, **options)
+        return intervals.interval(self.frame, metric=metric, **options)
 
     def compare(self, a: Candidate, b: Candidate, metric: str, **options: Any) -> dict[str, Any]:
         """Give the one row of `compare`."""
         options = self.options | self._inference | options
         options |= {"threshold_a": a.threshold, "threshold_b": b.threshold, "metric": metric}
-        return pe.compare(self.frame, self.y_true, a.output, b.output, **options).row(0, named=True)
+        return intervals.compare(self.frame, self.y_true, a.output, b.output, **options).row(
+            0, named=True
+        )
 
     @property
     def _inference(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Splits and the evaluation loop."""
+"""Splits and the evaluation loop, which work on rows. May import `_api` and below."""
 
 from polars_eval._splits.loop import CrossValidation, cross_validate
 from polars_eval._splits.plan import cv

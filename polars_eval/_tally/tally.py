@@ -73,11 +73,8 @@ class Tally:
 
     def __add__(self, other: Self) -> Self:
         """Give the tally of both tallies' rows."""
-        if (
-            type(other) is not type(self)
-            or other.groups.keys != self.groups.keys
-            or not self.WEIGHTS
-        ):
+        alike = type(other) is type(self) and other.groups.keys == self.groups.keys
+        if not (alike and self.WEIGHTS):
             return NotImplemented
         table = pl.concat([self.table, other.table], how="vertical_relaxed")
         sizes = pl.concat([self.sizes(), other.sizes()])

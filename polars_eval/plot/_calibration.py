@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-import polars_eval as pe
+from polars_eval._api import curves
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, Label
 from polars_eval._options import as_list, whole_number
 from polars_eval.plot._drawing import (
@@ -61,7 +61,7 @@ def calibration(
     require("altair")
     panels, models = Panels.of(by), model_names("y_score", y_score)
     source: Any = frame
-    table = pe.calibration(
+    table = curves.calibration(
         source,
         y_true,
         as_list(y_score),

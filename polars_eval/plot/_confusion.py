@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-import polars_eval as pe
+from polars_eval._api import predictions
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
 from polars_eval._options import as_list
@@ -49,7 +49,7 @@ def confusion(
     require("altair")
     panels, models = Panels.of(by), model_names("y_pred", y_pred)
     source: Any = frame
-    table = pe.confusion(
+    table = predictions.confusion(
         source,
         y_true,
         as_list(y_pred),

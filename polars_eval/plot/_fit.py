@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-import polars_eval as pe
+from polars_eval._api import baselines
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns
 from polars_eval._options import as_list
@@ -70,7 +70,7 @@ def fit(
     panels = Panels.of(specs[1:])
     source: Any = frame
     keys = [*panels.by, setting.by[0].alias("x")]
-    table = eager(pe.fit_check(source, y_true, as_list(y_pred), by=keys, **options))
+    table = eager(baselines.fit_check(source, y_true, as_list(y_pred), by=keys, **options))
     setting.limit(table.select(by_0="x"), _MOST_SETTINGS)
     settings = pl.Series("setting", [label_of(value) for value in table["x"]], pl.String)
     table = table.with_columns(settings, legend="model")

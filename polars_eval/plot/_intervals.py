@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-import polars_eval as pe
+from polars_eval._api.intervals import interval
 from polars_eval._inputs.columns import IntoColumn, IntoColumns
 from polars_eval._options import as_list
 from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, axis, colour, require, tooltips
@@ -53,7 +53,7 @@ def intervals(
     require("altair")
     panels, models = Panels.of(by), model_names("y_pred", y_pred)
     source: Any = frame
-    table = pe.interval(
+    table = interval(
         source, y_true, as_list(y_pred), metric=metric, level=level, by=panels.by, **options
     )
     return draw_intervals(eager(table), panels, models, metric, level)

@@ -11,6 +11,8 @@ Examples
 (3, 0, 0.5)
 """
 
+# May import `_splits`, `_api` and below.
+
 from __future__ import annotations
 
 import functools
@@ -19,7 +21,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import polars as pl
 
-import polars_eval as pe
+from polars_eval._api import baselines, curves, intervals, predictions, scores
+from polars_eval._api import thresholds as choices
 from polars_eval._engines.spark.engine import SparkEngine
 from polars_eval.spark._splits import holdout, kfold
 
@@ -60,19 +63,19 @@ def _on_spark(verb: Callable[..., Any]) -> _SparkVerb:
     return on_spark
 
 
-auc = _on_spark(pe.auc)
-baseline = _on_spark(pe.baseline)
-best_threshold = _on_spark(pe.best_threshold)
-calibration = _on_spark(pe.calibration)
-class_metrics = _on_spark(pe.class_metrics)
-compare = _on_spark(pe.compare)
-confusion = _on_spark(pe.confusion)
-cost = _on_spark(pe.cost)
-gains = _on_spark(pe.gains)
-interval = _on_spark(pe.interval)
-metrics = _on_spark(pe.metrics)
-pr = _on_spark(pe.pr)
-roc = _on_spark(pe.roc)
-roc_hull = _on_spark(pe.roc_hull)
-score_metrics = _on_spark(pe.score_metrics)
-thresholds = _on_spark(pe.thresholds)
+auc = _on_spark(scores.auc)
+baseline = _on_spark(baselines.baseline)
+best_threshold = _on_spark(choices.best_threshold)
+calibration = _on_spark(curves.calibration)
+class_metrics = _on_spark(predictions.class_metrics)
+compare = _on_spark(intervals.compare)
+confusion = _on_spark(predictions.confusion)
+cost = _on_spark(predictions.cost)
+gains = _on_spark(curves.gains)
+interval = _on_spark(intervals.interval)
+metrics = _on_spark(predictions.metrics)
+pr = _on_spark(curves.pr)
+roc = _on_spark(curves.roc)
+roc_hull = _on_spark(curves.roc_hull)
+score_metrics = _on_spark(scores.score_metrics)
+thresholds = _on_spark(choices.thresholds)

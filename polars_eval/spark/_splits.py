@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import polars as pl
 
-import polars_eval as pe
 from polars_eval._engines.spark.dialect import (
     F,
     by_name,
@@ -19,6 +18,7 @@ from polars_eval._engines.spark.dialect import (
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column
 from polars_eval._options import as_list
+from polars_eval._splits import random_splits
 from polars_eval._splits.inputs import null_id
 from polars_eval._splits.options import (
     POISSON_CUTS,
@@ -158,12 +158,12 @@ def _check_ids(frame: sql.DataFrame, columns: Mapping[str, list[Column]]) -> Non
     ids: Any = {
         k: [pl.col(c.alias).alias(c.name) for c in each] or None for k, each in columns.items()
     }
-    pe.kfold(pl.Schema({c.alias: c.dtype for c in every}).to_frame(), stable=True, **ids)
+    random_splits.kfold(pl.Schema({c.alias: c.dtype for c in every}).to_frame(), stable=True, **ids)
     rows = frame.select(*(column.source.alias(column.alias) for column in every))
     nulls = F.array_contains(F.array(*(F.isnull(name) for name in rows.columns)), True)
-    pe.kfold(to_polars(rows.filter(nulls).limit(1)), stable=True, **ids)
+    random_splits.kfold(to_polars(rows.filter(nulls).limit(1)), stable=True, **ids)
     if columns["key"]:
-        pe.kfold(to_polars(rows.limit(STABLE_KEYS_CHECKED)), stable=True, **ids)
+        random_splits.kfold(to_polars(rows.limit(STABLE_KEYS_CHECKED)), stable=True, **ids)
 
 
 def _not_null(column: Column) -> sql.Column:

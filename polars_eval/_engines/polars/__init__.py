@@ -1,1 +1,1 @@
-"""The engine for Polars frames, with all that is known of its optimiser and its fast paths."""
+"""The engine for Polars frames: its optimiser's traps, its fast paths. Imports no other engine."""
