@@ -2,8 +2,8 @@ import os
 from pathlib import Path
 
 import pytest
-from engines import ENGINES
 from hypothesis import HealthCheck, settings
+from support.engines import ENGINES
 
 settings.register_profile(
     "seeded",

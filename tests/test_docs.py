@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 import polars_eval as pe
-from polars_eval._metrics.registry import METRICS
-from polars_eval._metrics.registry import SYNONYMS
+from polars_eval._metrics.registry import METRICS, SYNONYMS
 
 ROOT = Path(__file__).parent.parent
 PAGES = ["README.md", "docs/sql.md", "docs/thresholds.md"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from engines import assert_same, connection
+from support.engines import assert_same, connection
 
 ROOT = Path(__file__).parents[2]
 

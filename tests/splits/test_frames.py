@@ -2,9 +2,9 @@
 
 import polars as pl
 import pytest
-from engines import DuckDB, assert_same, connection
 from polars.io.plugins import register_io_source
-from splits.tables import table
+from support.engines import DuckDB, assert_same, connection
+from support.splits import table
 
 import polars_eval as pe
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from engines import connection, literal
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from splits.tables import in_polars, in_sql, seeds
+from support.engines import connection, literal
+from support.splits import in_polars, in_sql, seeds
 
 from polars_eval._splits import hashing
 from polars_eval._splits.options import POISSON_CUTS

@@ -5,12 +5,12 @@ import math
 import numpy as np
 import polars as pl
 import pytest
-from engines import assert_same
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn.model_selection import StratifiedGroupKFold
-from splits.tables import in_polars, in_sql, seeds, spread, table
+from support.engines import assert_same
+from support.splits import in_polars, in_sql, seeds, spread, table
 
 tables = st.builds(table, st.integers(60, 400), st.integers(0, 999), classes=st.integers(1, 6))
 ks = st.integers(2, 9)

@@ -6,11 +6,11 @@ from decimal import Decimal
 import numpy as np
 import polars as pl
 import pytest
-from engines import DuckDB, assert_same
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.model_selection import TimeSeriesSplit
-from splits.tables import in_polars, in_sql
+from support.engines import DuckDB, assert_same
+from support.splits import in_polars, in_sql
 
 import polars_eval as pe
 

@@ -1,0 +1,139 @@
+"""Each fast path gives what the general one gives."""
+
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from support.engines import assert_same
+
+import polars_eval as pe
+
+# More rows than a small frame has, so that the paths for large ones are taken.
+ROWS = 12_000
+EXTREMES = [0.0, -0.0, 5e-324, -5e-324, 2.0, -2.0, sys.float_info.max, -sys.float_info.max]
+EXTREMES += [np.inf, -np.inf, np.nextafter(1, 0), 1.0, np.nextafter(1, 2)]
+
+
+def table_of(shape, dtype):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, ROWS)
+    scores = {
+        "mixed": (rng.normal(y) * 99).round(1),
+        "positive": rng.random(ROWS) + y / 9,
+        "negative": -1 - rng.random(ROWS) + y / 9,
+        "extreme": rng.choice(EXTREMES, ROWS),
+    }
+    return pl.DataFrame(
+        {
+            "y_true": pl.Series(y).scatter([3, 77], None),
+            "y_score": pl.Series(scores[shape]).cast(dtype).scatter([5, 77], None),
+            "w": rng.choice([0, 1e-300, 0.25, 1, 7.5], ROWS),
+            "g": pl.Series(rng.integers(0, 3, ROWS)).replace(2, None),
+            "one": np.ones(ROWS),
+        }
+    )
+
+
+@pytest.fixture
+def general(monkeypatch):
+    """Call a verb as on a small frame, with weights: one plain sort, then the steps."""
+
+    def call(verb, table, weight="one", **options):
+        with monkeypatch.context() as patch:
+            patch.setattr(query, "_SMALL", ROWS)
+            return getattr(table.eval, verb)(weight=weight, **options)
+
+    return call
+
+
+@pytest.mark.parametrize("dtype", [pl.Float32, pl.Float64])
+@pytest.mark.parametrize("shape", ["mixed", "positive", "negative", "extreme"])
+@pytest.mark.parametrize("verb", ["auc", "roc", "score_metrics"])
+@pytest.mark.parametrize("options", [{}, {"by": "g"}, {"weight": "w"}, {"by": "g", "weight": "w"}])
+def test_every_way_of_sorting(engine, general, verb, shape, dtype, options):
+    table = table_of(shape, dtype)
+    expected = general(verb, table, **options)
+    assert_same(engine.verb(verb, table, **options), expected, check_dtypes=False)
+    assert table.equals(table_of(shape, dtype))
+
+
+@pytest.mark.parametrize("dtype", [pl.Float64, pl.Int16])
+@pytest.mark.parametrize("verb", ["auc", "roc"])
+def test_rows_that_only_begin_in_order(engine, general, verb, dtype):
+    table = table_of("mixed", dtype)
+    partly = pl.concat([table.head(9_000).sort("y_score"), table.tail(3_000)])
+    assert_same(engine.verb(verb, partly), general(verb, table), check_dtypes=False)
+
+
+SHARED = [
+    ("metrics", {"threshold": 0.5, "by": "g"}),
+    ("confusion", {"threshold": "w", "by": "g"}),
+    ("cost", {"threshold": 0.5, "fp_cost": 1, "fn_cost": "w", "by": "g"}),
+    ("auc", {"resolution": 50}),
+    ("thresholds", {"at": [0.2, 0.6], "weight": "w", "by": "g"}),
+    ("best_threshold", {"metric": "f1", "by": "g"}),
+    ("calibration", {}),
+    ("score_metrics", {"by": "g"}),
+]
+
+
+def two_models():
+    score = pl.col("y_score").clip(0, 1)
+    return table_of("positive", pl.Float64).with_columns(a=score, b=(score * score).shift())
+
+
+@pytest.mark.parametrize(("verb", "options"), SHARED, ids=[verb for verb, _ in SHARED])
+@pytest.mark.parametrize("rows", [0, ROWS])
+def test_lazy_models_that_share_a_tally(verb, options, rows):
+    table = two_models().head(rows)
+    lazy = getattr(table.lazy().eval, verb)("y_true", ["b", "a"], **options)
+    assert lazy.explain().count("variable_name: __eval_model") == 1
+    assert_same(lazy.collect(), getattr(table.eval, verb)("y_true", ["b", "a"], **options))
+
+
+@pytest.mark.parametrize(("verb", "options"), SHARED, ids=[verb for verb, _ in SHARED])
+@pytest.mark.parametrize("faulty", ["a", "b"])
+def test_a_shared_tally_names_the_model_at_fault(verb, options, faulty):
+    table = two_models().with_columns(pl.col(faulty).fill_null(np.nan))
+    with pytest.raises(pe.EvalError, match=f"column '{faulty}' holds NaN"):
+        getattr(table.lazy().eval, verb)("y_true", ["a", "b"], **options).collect()
+
+
+@pytest.mark.parametrize("verb", ["metrics", "confusion", "class_metrics", "auc", "calibration"])
+@pytest.mark.parametrize("by", [None, "g"])
+def test_a_look_at_a_small_frame_equals_its_checks(verb, by):
+    table = (
+        two_models().head(500).with_columns(y_pred=pl.col("a").round().cast(pl.Int8), y_score="a")
+    )
+    call = getattr(pe, verb)
+    assert_same(call(table, by=by), call(table.lazy(), by=by).collect())
+
+
+@pytest.mark.parametrize("dtype", [pl.Int8, pl.Int64, pl.Int128])
+@pytest.mark.parametrize("by", [None, "g"])
+def test_the_quick_pass_over_labels_misses_no_fault(dtype, by):
+    table = table_of("positive", pl.Float64).cast({"y_true": dtype})
+    options = {"y_pred": "y_score", "threshold": 0.5, "by": by}
+    signs = table.with_columns(pl.col("y_true") * 2 - 1)
+    assert_same(pe.metrics(signs, **options), pe.metrics(table, **options))
+    for sound, label, words in [
+        (table, 2, "not 0/1"),
+        (table, -1, "while 0"),
+        (signs, 0, "while 0"),
+    ]:
+        faulty = sound.with_columns(sound["y_true"].clone().scatter(ROWS - 2, label))
+        with pytest.raises(pe.EvalError, match=words):
+            pe.metrics(faulty, **options)
+
+
+@pytest.mark.parametrize("shape", ["mixed", "extreme"])
+@pytest.mark.parametrize("options", [{}, {"weight": "w"}, {"max_fpr": 0.3}])
+def test_heavily_tied_scores_are_grouped(general, monkeypatch, shape, options):
+    table = table_of(shape, pl.Float64).with_columns(pl.col("y_score").round_sig_figs(1))
+    expected = general("auc", table.lazy(), **options).collect()
+    monkeypatch.setattr(pl.Expr, "sort", None)
+    monkeypatch.setattr(pl.Expr, "search_sorted", None)
+    assert_same(table.eval.auc(**options), expected)
+    with pytest.raises(pe.EvalError, match="holds NaN"):
+        table.fill_null(np.nan).with_columns(table["y_true"]).eval.auc(**options)

@@ -1,0 +1,85 @@
+"""A local Spark session, and an engine that runs the shared cases on it."""
+
+import os
+import shutil
+from importlib.util import find_spec
+
+import polars as pl
+import pytest
+from support.engines import ENGINES
+
+import polars_eval as pe
+import polars_eval.spark
+
+SETTINGS = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.driver.memory": "1g",
+    # Hundreds of tiny queries: compiling them well would take longer than running them.
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.sql.shuffle.partitions": "2",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+}
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    if not find_spec("pyspark"):
+        pytest.skip("PySpark is not installed; it comes with the `spark` extra")
+    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+        pytest.skip("Spark needs Java 17 or later, which is not installed")
+    from pyspark.sql import SparkSession
+
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    settings = {**SETTINGS, "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("spark"))}
+    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+class Spark:
+    """Shared cases also call aggregates and verbs that Spark lacks. Polars answers those."""
+
+    error = pe.EvalError
+
+    def __init__(self, session):
+        self.session = session
+
+    def table(self, frame):
+        """Copy a Polars frame to Spark, which has no unsigned or categorical types."""
+        types = {pl.Categorical: pl.String, pl.Enum: pl.String, pl.UInt8: pl.Int16}
+        types |= {pl.UInt16: pl.Int32, pl.UInt32: pl.Int64}
+        types |= dict.fromkeys([pl.UInt64, pl.Int128], pl.Decimal(38, 0))
+        plain = pl.DataFrame([c.cast(types.get(c.dtype.base_type(), c.dtype)) for c in frame])
+        return self.session.createDataFrame(plain.to_arrow())
+
+    def verb(self, name, frame, *args, **options):
+        if name not in pe.spark.__all__:
+            return ENGINES["eager"].verb(name, frame, *args, **options)
+        result = getattr(pe.spark, name)(self.table(frame), *args, **options)
+        return result if isinstance(result, pl.DataFrame) else pl.DataFrame(result.toArrow())
+
+    def aggregate(self, *args, **options):
+        return ENGINES["eager"].aggregate(*args, **options)
+
+
+@pytest.fixture(scope="session")
+def engine(spark):
+    return Spark(spark)
+
+
+@pytest.fixture
+def setting(spark):
+    """Change Spark settings for one test."""
+    before = {}
+
+    def change(name, value):
+        before.setdefault(name, spark.conf.get(name, None))
+        spark.conf.set(name, value)
+
+    yield change
+    for name, value in before.items():
+        spark.conf.unset(name) if value is None else spark.conf.set(name, value)

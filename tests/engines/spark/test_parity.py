@@ -1,0 +1,132 @@
+"""Spark takes the same arguments as Polars and gives the same results."""
+
+import doctest
+import inspect
+
+import polars as pl
+import pytest
+from support.calls import CALLS, SHAPES, TABLE
+from support.engines import assert_same
+
+import polars_eval as pe
+import polars_eval.spark
+
+SHARED = [call for call in CALLS if call[0] in pe.spark.__all__]
+
+
+@pytest.mark.parametrize("verb", pe.spark.__all__)
+def test_arguments_are_those_of_the_polars_verb(verb):
+    def arguments(module):
+        parameters = inspect.signature(getattr(module, verb)).parameters.values()
+        return [(p.name, p.kind, p.default) for p in parameters]
+
+    expected = arguments(pe)
+    if verb in ("interval", "compare"):  # What follows `by` serves costs and the bootstrap.
+        expected = expected[: [name for name, *_ in expected].index("by") + 1]
+    assert arguments(pe.spark) == expected
+
+
+@pytest.mark.parametrize("verb", pe.spark.__all__)
+def test_docstring_example(spark, verb):
+    text = getattr(pe.spark, verb).__doc__.replace("# doctest: +SKIP", "")
+    example = doctest.DocTestParser().get_doctest(text, {"pe": pe, "spark": spark}, verb, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted > failed == 0
+
+
+@pytest.mark.parametrize(
+    ("verb", "columns", "options", "shape"),
+    [(*call, shape) for call in SHARED for shape in ("whole", "grouped-weighted")]
+    + [(*call, "empty") for call in {call[0]: call for call in reversed(SHARED)}.values()],
+)
+def test_spark_agrees_with_polars(engine, verb, columns, options, shape):
+    table, common = SHAPES[shape]
+    expected = getattr(pe, verb)(table, *columns, **options, **common)
+    assert_same(engine.verb(verb, table, *columns, **options, **common), expected)
+
+
+@pytest.mark.parametrize(
+    ("verb", "columns", "options"),
+    [
+        ("interval", ("kind", "guess"), {}),
+        ("interval", ("y", ["p", "other"]), {"threshold": 0.5, "metric": "ppv", "method": "exact"}),
+        ("interval", ("flag", "pred"), {"metric": "accuracy", "method": "normal", "level": 0.9}),
+        ("compare", ("kind", "guess", "kind"), {"adjust": "holm"}),
+        ("compare", ("y", "pred", "p"), {"threshold_b": 0.5}),
+        ("compare", ("y", "p", "other"), {"threshold": 0.4, "threshold_a": "w", "metric": "tnr"}),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("shape", ["grouped", "empty"])
+def test_proportions_agree_with_polars(engine, verb, columns, options, shape):
+    table, common = SHAPES[shape]
+    table = table.with_columns(flag=pl.col("y") == 1)
+    expected = getattr(pe, verb)(table, *columns, **options, **common)
+    assert_same(engine.verb(verb, table, *columns, **options, **common), expected)
+
+
+def test_several_models_and_expressions(engine):
+    from pyspark.sql import functions as F
+
+    table = engine.table(TABLE)
+    found = pe.spark.metrics(
+        table,
+        F.col("kind") == "a",
+        ["p", (1 - F.col("p")).alias("flipped")],
+        threshold=[0.5, F.col("other") / 2],
+        by=(F.col("amount") > 9).alias("large"),
+    )
+    expected = TABLE.eval.metrics(
+        pl.col("kind") == "a",
+        ["p", (1 - pl.col("p")).alias("flipped")],
+        threshold=[0.5, pl.col("other") / 2],
+        by=(pl.col("amount") > 9).alias("large"),
+    )
+    assert_same(found, expected)
+
+
+@pytest.mark.parametrize("verb", ["auc", "roc"])
+def test_columns_may_have_any_name(engine, verb):
+    names = {"y": "a.b `c`", "p": "^output$", "w": "input_0", "g": "by_1", "h": "count"}
+    table, options = TABLE.rename(names), {"weight": "input_0", "by": ["by_1", "count"]}
+    expected = getattr(pe, verb)(table, "a.b `c`", "^output$", **options)
+    assert_same(engine.verb(verb, table, "a.b `c`", "^output$", **options), expected)
+
+
+@pytest.mark.parametrize(
+    ("scores", "threshold"),
+    [
+        (pl.Series([0.7, 0.1, 0.69999], dtype=pl.Float32), 0.7),
+        (pl.Series([2**53 + 1, 0, 2**53]), 2**53 + 1),
+        (pl.Series(["0.70", "0.10", "0.69"]).cast(pl.Decimal(5, 2)), 0.7),
+        (pl.Series([True, False, False]), 1),
+        (pl.Series([float("inf"), float("-inf"), 1e308]), float("inf")),
+    ],
+    ids=["float32", "int64", "decimal", "boolean", "infinite"],
+)
+def test_scores_compare_in_their_own_type(engine, scores, threshold):
+    table = pl.DataFrame({"y_true": [1, 0, 0], "p": scores})
+    assert engine.verb("metrics", table, y_pred="p", threshold=threshold)["accuracy"].item() == 1
+    assert engine.verb("auc", table, y_score="p")["auc"].item() == 1
+    options = {"y_score": "p", "at": [threshold, 0.5]}
+    assert_same(engine.verb("thresholds", table, **options), pe.thresholds(table, **options))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"y_true": [True, False, None], "y_pred": [1.0, 1.0, 0.0]},
+        {"y_true": pl.Series([1, 2, 3], dtype=pl.Int8), "y_pred": [1.0, 300.0, None]},
+        {"y_true": ["a", "A", "a "], "y_pred": [None, None, None]},
+    ],
+    ids=["boolean-float", "int8-float", "text-null"],
+)
+def test_classes_of_different_types_meet(engine, labels):
+    table = pl.DataFrame(labels)
+    assert_same(engine.verb("confusion", table), table.eval.confusion())
+
+
+def test_a_collation_does_not_merge_classes(engine):
+    table = pl.DataFrame({"y_true": ["a", "A"], "y_pred": ["A", "a"]})
+    folded = [f"{name} COLLATE UTF8_LCASE AS {name}" for name in table.columns]
+    assert_same(pe.spark.confusion(engine.table(table).selectExpr(folded)), table.eval.confusion())

@@ -1,0 +1,29 @@
+"""The worked cases of the other engines, collected again here, where `engine` is Spark."""
+
+# ruff: noqa: F401
+from inputs.test_bad_input import test_an_id_column_is_refused_as_classes
+from verbs.test_decisions import (
+    test_an_impossible_constraint_nulls_only_its_group,
+    test_rounding_neither_breaks_a_tie_nor_fails_a_bound,
+    test_the_best_threshold_can_always_be_applied,
+)
+from verbs.test_predictions import (
+    test_a_cost_table_is_read_as_the_labels_are,
+    test_a_score_reaches_its_own_threshold,
+    test_accuracy_misleads,
+    test_an_absent_pos_label_is_fine_beside_one_other_label_or_in_an_aggregate,
+    test_boolean_classes_are_both_present,
+    test_costs_per_row_may_be_null_where_they_cannot_be_charged,
+    test_declared_but_absent_classes_do_not_count,
+    test_label_types,
+    test_products_of_counts_neither_overflow_nor_wrap,
+    test_the_baseline_skips_predictions_that_have_no_price,
+    test_the_more_accurate_model_costs_more,
+    test_weights_leave_no_dust_in_an_empty_cell,
+)
+from verbs.test_published_values import test_the_official_cost_matrix
+from verbs.test_scores import (
+    test_a_curve_with_ties,
+    test_an_infinite_score_is_a_second_row_at_infinity,
+    test_scores_are_ranked_as_they_are,
+)

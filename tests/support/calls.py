@@ -1,0 +1,92 @@
+"""A call of every verb, and the awkward table that they all read."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+COSTS = {"fp_cost": 5, "fn_cost": "amount", "tp_cost": -0.5}
+PRICES = {
+    "a": {"b": 1.0, "c": 4.0},
+    "b": {"a": 2.0, "c": 1.5},
+    "c": {"a": 9.0, "b": 3.0, "c": -1.0},
+}
+CALLS = [
+    ("confusion", ("y", "pred"), {}),
+    ("confusion", ("y", "p"), {"threshold": 0.5, "normalize": "actual"}),
+    ("confusion", ("kind", "guess"), {"normalize": "predicted"}),
+    ("confusion", ("kind", "guess"), {"labels": ["c", "z", "a"]}),
+    ("metrics", ("y", "pred"), {"beta": 2}),
+    ("metrics", ("kind", "guess"), {"pos_label": "b"}),
+    ("metrics", ("y", "p"), {"threshold": "other"}),
+    ("metrics", ("kind", "guess"), {"average": "macro", "zero_division": None}),
+    ("metrics", ("kind", "guess"), {"average": "micro", "labels": ["a", "z"]}),
+    ("metrics", ("kind", "guess"), {"average": "weighted", "zero_division": 1}),
+    ("class_metrics", ("kind", "guess"), {}),
+    ("class_metrics", ("y", "pred"), {"labels": [1, 7]}),
+    ("cost", ("kind", "guess"), {}),
+    ("cost", ("kind", "guess"), {"costs": PRICES}),
+    ("cost", ("y", "p"), {"threshold": 0.4, **COSTS}),
+    ("roc", ("y", "p"), {}),
+    ("roc", ("kind", "p"), {"pos_label": "a", "resolution": 4}),
+    ("pr", ("y", "amount"), {}),
+    ("thresholds", ("y", "p"), COSTS),
+    ("thresholds", ("y", "p"), {"at": [0.3, 2, 0.75, 0.7501, -1], **COSTS}),
+    ("best_threshold", ("y", "p"), {"metric": "youden"}),
+    ("best_threshold", ("y", "p"), {"metric": "total_cost", "at_most": {"fp": 3}, **COSTS}),
+    ("best_threshold", ("y", "p"), {"metric": "f1", "at_least": {"ppv": 0.9}, "resolution": 5}),
+    ("roc_hull", ("y", "p"), {}),
+    ("auc", ("y", "p"), {}),
+    ("auc", ("kind", "amount"), {"pos_label": "c"}),
+    ("auc", ("y", "p"), {"max_fpr": 0.3}),
+    ("auc", ("y", "p"), {"min_tpr": 0.6, "resolution": 7}),
+    ("score_metrics", ("y", "p"), {}),
+    ("score_metrics", ("y", "amount"), {}),
+    ("multiclass_auc", ("kind", {"a": "p", "b": "other", "c": "amount"}), {"average": "hand_till"}),
+    ("multiclass_auc", ("y", {0: "other", 1: "p"}), {"average": "weighted"}),
+    ("gains", ("y", "p"), {"bins": 4}),
+    ("calibration", ("y", "p"), {}),
+    ("calibration", ("y", "p"), {"strategy": "quantile", "bins": 3}),
+]
+each_call = pytest.mark.parametrize(
+    ("verb", "columns", "options"), CALLS, ids=[f"{c[0]}-{i}" for i, c in enumerate(CALLS)]
+)
+
+
+def awkward_table(rows=90):
+    """Ties, nulls, zero weights, a null key, and groups with one class or nothing to count."""
+    rng = np.random.default_rng(0)
+
+    def holes(values):
+        return [None if rng.random() < 0.08 else value for value in values.tolist()]
+
+    y = rng.integers(0, 2, rows)
+    table = pl.DataFrame(
+        {
+            "g": holes(rng.choice(["x", "Y"], rows)),
+            "h": rng.integers(0, 2, rows),
+            "y": holes(y),
+            "pred": holes(np.where(rng.random(rows) < 0.7, y, 1 - y)),
+            "p": holes((0.3 * y + 0.7 * rng.random(rows)).round(1)),
+            "other": rng.random(rows),
+            "kind": holes(rng.choice(["a", "b", "c"], rows)),
+            "guess": holes(rng.choice(["a", "b", "c"], rows)),
+            "amount": rng.integers(1, 30, rows),
+            "w": rng.choice([0, 0.1, 1, 2.7], rows),
+        }
+    )
+    head = table.drop_nulls().head(3)
+    odd = [
+        head.with_columns(g=pl.lit("one class"), y=1, kind=pl.lit("a")),
+        head.with_columns(g=pl.lit("no labels"), y=None, kind=None),
+        head.with_columns(g=pl.lit("no weight"), w=0.0),
+    ]
+    return pl.concat([table, *odd], how="vertical_relaxed")
+
+
+TABLE = awkward_table()
+SHAPES = {
+    "whole": (TABLE, {}),
+    "grouped-weighted": (TABLE, {"by": ["h", "g"], "weight": "w"}),
+    "grouped": (TABLE, {"by": "g"}),
+    "empty": (TABLE.clear(), {}),
+}

@@ -1,0 +1,40 @@
+"""Bounds on the rows of a result."""
+
+import polars as pl
+import pytest
+
+RESULT = pl.DataFrame(
+    {"g": ["b", "a"], "recall": [0.8, None], "cost": [0.1 + 0.2, 0.31], "fine": [True, False]}
+)
+
+
+def test_a_gate_is_inclusive_and_fails_on_null(engine):
+    bounds = {"at_least": {"tpr": 0.8, "fine": True}, "at_most": {"cost": 0.3}}
+    assert engine.verb("gate", RESULT, **bounds, by="g").rows() == [
+        ("a", "recall", None, "at_least", 0.8, False),
+        ("a", "fine", 0.0, "at_least", 1.0, False),
+        ("a", "cost", 0.31, "at_most", 0.3, False),
+        ("b", "recall", 0.8, "at_least", 0.8, True),
+        ("b", "fine", 1.0, "at_least", 1.0, True),
+        ("b", "cost", 0.1 + 0.2, "at_most", 0.3, True),
+    ]
+
+
+def test_an_empty_table_fails_a_gate(engine):
+    result = engine.verb("gate", RESULT.clear(), at_most={"cost": 1})
+    assert result.rows() == [("cost", None, "at_most", 1.0, False)]
+
+
+def test_a_narrow_float_meets_its_own_value(engine):
+    table = pl.DataFrame({"value": pl.Series([0.7], dtype=pl.Float32)})
+    result = engine.verb(
+        "gate", table, at_least={"value": 0.7}, at_most={"value": 0.7}, strict=True
+    )
+    assert result["passed"].to_list() == [True, True]
+
+
+def test_a_strict_gate_names_what_failed(engine):
+    with pytest.raises(engine.error, match=r"cost is 0\.31, not at most 0\.3.*g'?[=:] ?'?a"):
+        engine.verb("gate", RESULT, at_most={"cost": 0.3}, strict=True, by="g")
+    with pytest.raises(engine.error, match="cost is null"):
+        engine.verb("gate", RESULT.clear(), at_most={"cost": 0.3}, strict=True)
