@@ -83,3 +83,9 @@ def setting(spark):
     yield change
     for name, value in before.items():
         spark.conf.unset(name) if value is None else spark.conf.set(name, value)
+
+
+@pytest.fixture
+def no_python_workers(spark, monkeypatch, tmp_path):
+    """Make any job fail that runs Python on an executor."""
+    monkeypatch.setattr(spark.sparkContext, "pythonExec", str(tmp_path / "absent"))

@@ -7,7 +7,8 @@ from support.engines import assert_same
 
 import polars_eval as pe
 import polars_eval.spark
-from polars_eval.spark import _query, _ranks
+
+LIMIT = "spark.polars_eval.maxTallyRows"
 
 
 def scored(rows=20_000):
@@ -20,6 +21,8 @@ def scored(rows=20_000):
             "y_score": score,
             "tied": np.where(score < 1.5, np.copysign(0.0, score), score.round(1)),
             "rounded": score.round(4),
+            "skewed": np.exp(score) ** 20,
+            "sparse": pl.Series(np.where(score > -1, score, np.nan), nan_to_null=True),
             "w": rng.exponential(size=rows),
             "g": rng.integers(0, 3, rows),
         }
@@ -29,7 +32,7 @@ def scored(rows=20_000):
 @pytest.mark.parametrize(
     "options",
     [
-        {},
+        {"y_score": ["y_score", "skewed", "sparse"]},
         {"weight": "w", "by": "g", "y_score": ["y_score", "tied", "rounded"]},
         {"max_fpr": 0.1, "weight": "w", "by": "g"},
         {"max_fpr": 1, "weight": "w"},
@@ -38,43 +41,13 @@ def scored(rows=20_000):
     ],
     ids=str,
 )
-def test_exact_with_a_few_rows_at_the_driver(engine, setting, options):
-    setting(_query.LIMIT_SETTING, 9)
+@pytest.mark.usefixtures("no_python_workers")
+def test_exact_with_a_few_rows_at_the_driver_and_no_python(engine, setting, options):
+    setting(LIMIT, 9)
     assert_same(engine.verb("auc", scored(), **options), pe.auc(scored(), **options))
 
 
-@pytest.mark.parametrize("options", [{}, {"max_fpr": 0.2}], ids=str)
-def test_the_plan_has_no_python_and_no_single_partition(engine, monkeypatch, capsys, options):
-    collect = _query.to_polars
-
-    def explained(limited):
-        limited.explain()
-        return collect(limited)
-
-    monkeypatch.setattr(_query, "to_polars", explained)
-    engine.verb("auc", scored(500), **options)
-    plan = capsys.readouterr().out
-    assert "Window" in plan
-    assert "Python" not in plan
-    # A partial area gathers one candidate for its edge from each partition, and nothing else.
-    lines = plan.splitlines()
-    gathered = [lines[i + 1] for i, line in enumerate(lines) if "SinglePartition" in line]
-    assert all("keys=[], functions=[partial_max" in line for line in gathered)
-
-
-@pytest.mark.parametrize(
-    ("score", "pooled"),
-    [
-        (pl.col("y_score").exp() ** 20, False),
-        (pl.col("y_score").round(4), False),
-        (pl.col("y_score").clip(-1), True),
-        (pl.when(pl.col("y_score") > -1).then("y_score"), True),
-    ],
-    ids=["skewed", "light ties", "one heavy tie", "many dropped"],
-)
-def test_no_bucket_is_left_with_a_large_share_of_the_rows(engine, score, pooled):
-    rows = engine.table(scored().select(score=score))
-    cuts, tied = _ranks._survey(rows, [])
-    assert tied == pooled
-    buckets = cuts.climb(rows.distinct() if tied else rows, "score", "bucket")
-    assert max(size for _, size in buckets.groupBy("bucket").count().collect()) < 20_000 / 200
+@pytest.mark.usefixtures("no_python_workers")
+def test_a_job_that_ran_python_would_be_noticed(spark):
+    with pytest.raises(Exception, match=r"Cannot run program.*absent"):
+        spark.range(1, numPartitions=1).rdd.map(len).collect()

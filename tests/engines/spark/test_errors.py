@@ -105,13 +105,28 @@ def test_the_wrong_engine_is_named(spark):
         pe.spark.auc(spark.range(1), F.col("absent") > 0, "id")
 
 
-def test_what_spark_lacks_is_refused(spark):
+def test_a_split_must_be_stable(spark):
     with pytest.raises(pe.EvalError, match="pass stable=True"):
         pe.spark.kfold(spark.range(9), key="id")
-    with pytest.raises(pe.EvalError, match="'auc' by method 'delong' is not available on Spark"):
-        pe.spark.interval(spark.range(2), "id", "id", metric="auc")
-    with pytest.raises(pe.EvalError, match="'bootstrap' is not available on Spark"):
-        pe.spark.compare(spark.range(2), "id", "id", "id", method="bootstrap")
+
+
+@pytest.mark.parametrize("by", [None, "id"])
+@pytest.mark.parametrize(
+    ("verb", "columns", "options"),
+    [
+        ("compare", ("y_score", "x"), {"metric": "auc"}),
+        ("compare", ("y_score", "y_score"), {"metric": "brier"}),
+        ("compare", ("y_pred", "y_true"), {"metric": "mean_cost"}),
+        ("compare", ("y_pred", "y_true"), {"metric": "f1", "weight": "x"}),
+        ("interval", ("y_pred",), {"metric": "f1", "weight": "x"}),
+        ("interval", ("y_score",), {"metric": "average_precision"}),
+        ("interval", ("y_score",), {"metric": "auc", "method": "bootstrap"}),
+    ],
+    ids=str,
+)
+def test_a_method_that_needs_each_row_is_refused(engine, verb, columns, options, by):
+    with pytest.raises(pe.EvalError, match="not available on Spark"):
+        engine.verb(verb, pl.DataFrame(GOOD), "y_true", *columns, **options, by=by)
 
 
 def test_without_pyspark_a_call_names_the_extra():

@@ -3,6 +3,7 @@
 import doctest
 import inspect
 
+import numpy as np
 import polars as pl
 import pytest
 from support.calls import CALLS, SHAPES, TABLE
@@ -20,16 +21,15 @@ def test_arguments_are_those_of_the_polars_verb(verb):
         parameters = inspect.signature(getattr(module, verb)).parameters.values()
         return [(p.name, p.kind, p.default) for p in parameters]
 
-    expected = arguments(pe)
-    if verb in ("interval", "compare"):  # What follows `by` serves costs and the bootstrap.
-        expected = expected[: [name for name, *_ in expected].index("by") + 1]
-    assert arguments(pe.spark) == expected
+    assert arguments(pe.spark) == arguments(pe)
 
 
-@pytest.mark.parametrize("verb", pe.spark.__all__)
-def test_docstring_example(spark, verb):
-    text = getattr(pe.spark, verb).__doc__.replace("# doctest: +SKIP", "")
-    example = doctest.DocTestParser().get_doctest(text, {"pe": pe, "spark": spark}, verb, None, 0)
+@pytest.mark.parametrize(
+    "owner", [pe.spark, pe.spark.kfold, pe.spark.holdout], ids=lambda owner: owner.__name__
+)
+def test_docstring_example(spark, owner):
+    text = owner.__doc__.replace("# doctest: +SKIP", "")
+    example = doctest.DocTestParser().get_doctest(text, {"pe": pe, "spark": spark}, "", None, 0)
     failed, attempted = doctest.DocTestRunner().run(example)
     assert attempted > failed == 0
 
@@ -54,15 +54,39 @@ def test_spark_agrees_with_polars(engine, verb, columns, options, shape):
         ("compare", ("kind", "guess", "kind"), {"adjust": "holm"}),
         ("compare", ("y", "pred", "p"), {"threshold_b": 0.5}),
         ("compare", ("y", "p", "other"), {"threshold": 0.4, "threshold_a": "w", "metric": "tnr"}),
+        ("baseline", ("kind", "guess"), {}),
+        ("baseline", ("y", "p"), {"threshold": 0.5}),
+        ("interval", ("y", "p"), {"metric": "auc"}),
+        ("interval", ("y", "pred"), {"metric": "mcc", "resamples": 50, "seed": 3}),
+        ("interval", ("kind", "guess"), {"metric": "f1", "average": "macro", "resamples": 50}),
+        ("compare", ("y", "pred", "p"), {"metric": "f1", "threshold_b": 0.5, "resamples": 50}),
     ],
     ids=str,
 )
 @pytest.mark.parametrize("shape", ["grouped", "empty"])
-def test_proportions_agree_with_polars(engine, verb, columns, options, shape):
+def test_intervals_and_tests_agree_with_polars(engine, verb, columns, options, shape):
     table, common = SHAPES[shape]
     table = table.with_columns(flag=pl.col("y") == 1)
     expected = getattr(pe, verb)(table, *columns, **options, **common)
     assert_same(engine.verb(verb, table, *columns, **options, **common), expected)
+
+
+@pytest.mark.parametrize(("bins", "dtype"), [(10, pl.Float32), (10, pl.Float64), (49, pl.Float64)])
+def test_uniform_bins_are_pooled_on_the_cluster(engine, setting, bins, dtype):
+    rng, edges = np.random.default_rng(0), np.arange(bins + 1) / bins
+    beside = np.r_[np.nextafter(edges, 0), np.nextafter(edges, 1)]
+    scores = np.r_[edges, edges, beside, rng.random(2_000)]
+    table = pl.DataFrame(
+        {
+            "y_true": rng.random(scores.size) < scores,
+            "y_score": pl.Series(scores).cast(dtype),
+            "w": rng.choice([0, 0.1, 2.7], scores.size),
+        }
+    )
+    setting("spark.polars_eval.maxTallyRows", 5 * bins)
+    for rows in (table, table.head(4 * edges.size)):
+        options = {"bins": bins, "weight": "w" if rows is table else None}
+        assert_same(engine.verb("calibration", rows, **options), pe.calibration(rows, **options))
 
 
 def test_several_models_and_expressions(engine):

@@ -48,12 +48,18 @@ def test_a_column_of_the_same_name_is_replaced(engine):
     assert_same(engine.verb("kfold", table, **options), table.eval.kfold(**options))
 
 
-def test_a_split_is_lazy_and_shuffles_nothing(spark, capsys):
-    pe.spark.holdout(spark.range(10), key="id", stable=True, repeats=2).explain()
-    plan = capsys.readouterr().out
-    assert "Range" in plan
-    assert "Exchange" not in plan
-    assert "Python" not in plan
+@pytest.mark.usefixtures("no_python_workers")
+def test_a_split_leaves_rows_in_their_partitions_and_runs_no_python(spark):
+    rows = spark.range(30, numPartitions=3)
+    split = pe.spark.holdout(rows, key="id", stable=True, repeats=2)
+    placed = split.selectExpr("id", "spark_partition_id()").collect()
+    assert sorted(map(tuple, placed)) == sorted(2 * [(i, i // 10) for i in range(30)])
+
+
+def test_a_split_is_lazy(spark):
+    rows = spark.range(3).selectExpr("id", "raise_error('was read') AS rest")
+    split = pe.spark.holdout(rows, key="id", stable=True)
+    assert split.columns == ["id", "rest", "split"]
 
 
 def test_a_filter_on_the_split_keeps_the_plan_small(engine, capsys):

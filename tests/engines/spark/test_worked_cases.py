@@ -1,6 +1,7 @@
 """The worked cases of the other engines, collected again here, where `engine` is Spark."""
 
 # ruff: noqa: F401
+from inference.test_baselines import test_always_saying_the_majority_does_not_beat_it
 from inputs.test_bad_input import test_an_id_column_is_refused_as_classes
 from verbs.test_decisions import (
     test_an_impossible_constraint_nulls_only_its_group,
@@ -25,5 +26,7 @@ from verbs.test_published_values import test_the_official_cost_matrix
 from verbs.test_scores import (
     test_a_curve_with_ties,
     test_an_infinite_score_is_a_second_row_at_infinity,
+    test_gains_keep_ties_in_the_bin_where_they_begin,
+    test_losses_are_null_only_for_the_group_that_leaves_the_unit_interval,
     test_scores_are_ranked_as_they_are,
 )
