@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 from support.oracles import delong
+from support.oracles import expected as by_oracle
 from support.tables import cells, scored
 
 from polars_eval._metrics.registry import METRICS
@@ -14,29 +15,24 @@ from polars_eval._metrics.registry import METRICS
 PROPORTIONS = [name for name, metric in METRICS.items() if metric.is_proportion]
 
 STATSMODELS = {"wilson": "wilson", "normal": "normal", "exact": "beta"}
-# Of 12 true positives, 5 false positives, 3 false negatives and 20 true negatives.
-PARTS = {
-    "accuracy": (32, 40),
-    "error_rate": (8, 40),
-    "recall": (12, 15),
-    "specificity": (20, 25),
-    "fpr": (5, 25),
-    "fnr": (3, 15),
-    "precision": (12, 17),
-    "npv": (20, 23),
-    "fdr": (5, 17),
-    "false_omission_rate": (3, 23),
-    "jaccard": (12, 20),
-    "prevalence": (15, 40),
-    "predicted_positive_rate": (17, 40),
-}
+COUNTS = {"tp": 12, "fp": 5, "fn": 3, "tn": 20}
+
+
+def share_and_total(metric):
+    """Ask the oracle. The denominator is made of the cells whose size changes the share."""
+
+    def share(**changes):
+        rows = cells(**COUNTS | changes).select(y="y_true", pred="y_pred", w=1)
+        return by_oracle(metric, rows)
+
+    return share(), sum(n for cell, n in COUNTS.items() if share(**{cell: n + 1}) != share())
 
 
 @pytest.mark.parametrize("metric", PROPORTIONS)
 def test_each_proportion_has_its_own_denominator(engine, metric):
-    count, total = PARTS[metric]
-    result = engine.verb("interval", cells(tp=12, fp=5, fn=3, tn=20), metric=metric)
-    rate, limits = count / total, proportion_confint(count, total, method="wilson")
+    rate, total = share_and_total(metric)
+    result = engine.verb("interval", cells(**COUNTS), metric=metric)
+    limits = proportion_confint(round(rate * total), total, method="wilson")
     std_error = (rate * (1 - rate) / total) ** 0.5
     assert result.row(0) == pytest.approx((metric, 40, 0, rate, std_error, *limits, "wilson"))
 

@@ -1,4 +1,4 @@
-"""The laws that every metric obeys, as a verb's column and as an aggregate, in every engine.
+"""The laws that every metric obeys, as an aggregate and as any verb's column, in every engine.
 
 Each law is a group of one table, so that a metric needs one query to be held to them all.
 """
@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.calls import TABLE
 from support.engines import ENGINES
-from support.oracles import COSTS, HARD, LOSSES, ORACLES, RANKING, call_of, expected
+from support.oracles import BETA, ORACLES, call_of, expected
 
 import polars_eval as pe
-from polars_eval._metrics.registry import METRICS
+from polars_eval._metrics.registry import METRICS, VERB_OF_FAMILY, of_family
 
 BASE = TABLE.select("y", "pred", "p", w=pl.col("amount") % 4)
 GROUPS = {
@@ -44,6 +44,9 @@ VARIANTS = {
     ),
     "stretched": (STACK.with_columns(p=(pl.col("p") * 9).exp() - 50), {"weight": "w"}),
 }
+VERB_OF = {name: VERB_OF_FAMILY[metric.family] for name, metric in METRICS.items()}
+SHOWN = [name for name, metric in METRICS.items() if VERB_OF[name] in metric.shown_in]
+FORMS = [("aggregate", name) for name in METRICS] + [("verb", name) for name in SHOWN]
 
 
 @functools.cache
@@ -53,9 +56,9 @@ def verb_result(engine, variant, verb, column, options):
 
 
 def by_group(engine, form, variant, name):
-    verb, column, options = call_of(name)
+    column, options = call_of(name)
     if form == "verb":
-        result = verb_result(engine, variant, verb, column, tuple(options.items()))
+        result = verb_result(engine, variant, VERB_OF[name], column, tuple(options.items()))
     else:
         table, common = VARIANTS[variant]
         result = engine.aggregate(name, table, "y", column, by="g", **options, **common)
@@ -75,12 +78,10 @@ def near(values):
 
 
 def test_the_table_lists_every_metric():
-    assert list(ORACLES) == list(METRICS)
-    assert sorted(ORACLES) == pe.expr.__all__
+    assert sorted(ORACLES) == sorted(METRICS) == pe.expr.__all__
 
 
-@pytest.mark.parametrize("name", ORACLES)
-@pytest.mark.parametrize("form", ["verb", "aggregate"])
+@pytest.mark.parametrize(("form", "name"), FORMS)
 def test_laws(engine, form, name):
     values = by_group(engine, form, "weighted", name)
     assert values == near(truth(name, weighted=True))
@@ -88,22 +89,22 @@ def test_laws(engine, form, name):
         assert values[same] == near(values["base"])
     assert by_group(engine, form, "unweighted", name) == near(truth(name, weighted=False))
     assert by_group(engine, form, "renamed", name) == near(values)
-    if name in RANKING:
+    if METRICS[name].family == "ranking":
         assert by_group(engine, form, "stretched", name) == near(values)
 
 
-@pytest.mark.parametrize("name", ["accuracy", "mcc", *COSTS, *RANKING, *LOSSES])
+@pytest.mark.parametrize("name", ["accuracy", "mcc", *of_family("cost", "ranking", "loss")])
 @pytest.mark.parametrize("rows", [BASE, BASE.clear()], ids=["rows", "empty"])
 def test_aggregates_without_groups(engine, name, rows):
-    _, column, options = call_of(name)
+    column, options = call_of(name)
     value = engine.aggregate(name, rows, "y", column, **options).item()
     assert value == near(expected(name, rows.with_columns(w=1)))
 
 
-@pytest.mark.parametrize("name", ORACLES)
+@pytest.mark.parametrize("name", METRICS)
 @pytest.mark.parametrize("weight", [None, "w"])
 def test_aggregates_in_windows(name, weight):
-    _, column, options = call_of(name)
+    column, options = call_of(name)
     metric = getattr(pl.col("y").eval, name)(column, weight=weight, **options)
     over = STACK.select("g", metric.over("g"))
     assert dict(over.iter_rows()) == near(truth(name, weighted=bool(weight)))
@@ -112,12 +113,45 @@ def test_aggregates_in_windows(name, weight):
     assert dict(dynamic.drop("day").iter_rows()) == near(truth(name, weighted=bool(weight)))
 
 
-@pytest.mark.parametrize("name", ORACLES)
+@pytest.mark.parametrize("name", METRICS)
 def test_direction_and_range(name):
     metric, values = METRICS[name], truth(name, weighted=True)
     assert all(metric.low <= v <= metric.high + 1e-12 for v in values.values() if v is not None)
     if metric.better is not None and values["perfect"] is not None:
         assert (values["perfect"] > values["base"]) == (metric.better == "higher")
+
+
+@pytest.mark.parametrize(
+    "verb", ["metrics", "class_metrics", "cost", "thresholds", "score_metrics"]
+)
+def test_a_verb_has_only_the_metrics_shown_in_it(engine, verb):
+    column = "p" if verb in ("thresholds", "score_metrics") else "pred"
+    columns = engine.verb(verb, BASE, "y", column).columns
+    shown = {name for name, metric in METRICS.items() if verb in metric.shown_in}
+    assert METRICS.keys() & columns == shown
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_intervals_and_comparisons_estimate_it(name):
+    column, options = call_of(name)
+    rows = BASE.with_columns(w=1)
+    options |= {"metric": name, "resamples": 10}
+    value = near(expected(name, rows))
+    assert pe.interval(rows, "y", column, **options)["estimate"].item() == value
+    assert pe.compare(rows, "y", column, column, **options)["estimate_a"].item() == value
+
+
+@pytest.mark.parametrize("name", [n for n in of_family("cells", "cost") if METRICS[n].better])
+def test_no_threshold_beats_the_best(name):
+    def value_at(threshold):
+        return expected(name, BASE.with_columns(pred=(pl.col("p") >= threshold).cast(pl.Int8)))
+
+    best = pe.best_threshold(BASE, "y", "p", metric=name, weight="w", **call_of(name)[1])
+    values = [
+        v for t in (np.inf, *BASE["p"].drop_nulls().unique()) if (v := value_at(t)) is not None
+    ]
+    pick = max if METRICS[name].better == "higher" else min
+    assert value_at(best["threshold"].item()) == near(pick(values))
 
 
 ROW = st.tuples(
@@ -135,7 +169,11 @@ def test_random_tables_match_the_oracles(name, rows, weighted):
     table, engine = pl.DataFrame(rows, schema, orient="row"), ENGINES[name]
     table, weight = (table, "w") if weighted else (table.with_columns(w=1), None)
     found = engine.verb("score_metrics", table, "y", "p", weight=weight).row(0, named=True)
-    found |= engine.verb("metrics", table, "y", "pred", beta=2, weight=weight).row(0, named=True)
-    for metric in HARD | RANKING | LOSSES:
+    found |= engine.verb("metrics", table, "y", "pred", beta=BETA, weight=weight).row(0, named=True)
+    for metric in of_family("cells", "ranking", "loss"):
+        if metric not in SHOWN:
+            column, options = call_of(metric)
+            value = engine.aggregate(metric, table, "y", column, weight=weight, **options)
+            found[metric] = value.item()
         assert found[metric] == near(expected(metric, table)), metric
     assert engine.verb("auc", table, "y", "p", weight=weight)["auc"][0] == near(found["auc"])

@@ -1,12 +1,16 @@
-"""The table of metrics. A metric listed here inherits every law in test_laws.py.
+"""Slow, obvious statistics. A metric with an entry in `ORACLES` inherits every law.
 
-Each has an oracle: a slow, obvious function of NumPy labels, model outputs and weights.
+An oracle is a function of NumPy labels, model outputs and weights. The order is free.
 """
 
+import inspect
 import warnings
 
 import numpy as np
 from sklearn import metrics as sk
+
+import polars_eval as pe
+from polars_eval._metrics.registry import METRICS
 
 FP_COST, FN_COST, BETA = 2, 7, 2
 
@@ -53,7 +57,7 @@ def total_cost(y, p, w):
     return FP_COST * w[~y & p].sum() + FN_COST * w[y & ~p].sum()
 
 
-HARD = {
+ORACLES = {
     "accuracy": sklearn(sk.accuracy_score),
     "error_rate": sklearn(sk.zero_one_loss),
     "balanced_accuracy": sklearn(sk.balanced_accuracy_score, lambda y, p: mixed(y)),
@@ -79,33 +83,31 @@ HARD = {
         w[y & p].sum() * w[~y & ~p].sum() / (w[~y & p].sum() * w[y & ~p].sum())
     ),
     "predicted_positive_rate": lambda y, p, w: np.average(p, weights=w),
-}
-COSTS = {"total_cost": total_cost, "mean_cost": lambda y, p, w: total_cost(y, p, w) / w.sum()}
-RANKING = {
+    "total_cost": total_cost,
+    "mean_cost": lambda y, p, w: total_cost(y, p, w) / w.sum(),
     "auc": pair_auc,
     "gini": lambda *a: 2 * pair_auc(*a) - 1,
     "average_precision": sklearn(sk.average_precision_score, lambda y, s: y.any()),
     "ks": lambda y, s, w: np.max([abs(share(s >= t, y, w) - share(s >= t, ~y, w)) for t in s]),
-}
-LOSSES = {
     "log_loss": sklearn(sk.log_loss, labels=[False, True]),
     "brier": lambda y, s, w: np.average((s - y) ** 2, weights=w),
 }
-ORACLES = HARD | COSTS | RANKING | LOSSES
 
 
 def call_of(name):
-    """Give the verb that reports a metric, the model's column and the options."""
-    if name in HARD:
-        return "metrics", "pred", {"beta": BETA} if name == "fbeta" else {}
-    if name in COSTS:
-        return "cost", "pred", {"fp_cost": FP_COST, "fn_cost": FN_COST}
-    return "score_metrics", "p", {}
+    """Give the model's column and the options that a metric's oracle assumes."""
+    family = METRICS[name].family
+    if family == "cost":
+        return "pred", {"fp_cost": FP_COST, "fn_cost": FN_COST}
+    options = (
+        {"beta": BETA} if "beta" in inspect.signature(getattr(pe.expr, name)).parameters else {}
+    )
+    return "pred" if family == "cells" else "p", options
 
 
 def expected(name, table):
     """Ask the oracle about a table of `y`, `pred`, `p` and `w`; None means undefined."""
-    column = call_of(name)[1]
+    column = call_of(name)[0]
     rows = table.drop_nulls(["y", column]).filter(table.drop_nulls(["y", column])["w"] > 0)
     if rows.is_empty():
         return None

@@ -5,7 +5,8 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from support.oracles import HARD
+
+from polars_eval._metrics.registry import of_family
 
 # Each data set's labels, predictions, scores and positive class.
 DATA = {
@@ -23,7 +24,7 @@ def lines(path):
 def computed(engine, table, data, metric, options):
     y, predicted, score, pos_label = DATA[data]
     score, options = options.pop("score", score), {"pos_label": pos_label} | options
-    if metric in HARD:
+    if metric in of_family("cells"):
         average = {} if pos_label else {"average": "macro"}
         return engine.verb("metrics", table, y, predicted, **average | options)[metric][0]
     if isinstance(score, dict):
