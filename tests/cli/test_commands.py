@@ -12,7 +12,6 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import polars_eval as pe
-from polars_eval._cli import terminal
 
 ROOT = Path(__file__).parents[2]
 TABLE = pl.read_parquet(ROOT / "data" / "synthetic_transactions.parquet").head(3000).drop("day")
@@ -204,17 +203,22 @@ def test_a_closed_pipe_is_quiet():
         assert (job.stderr.read(), job.wait()) == (b"", 141)
 
 
-def test_progress_shows_on_a_terminal(monkeypatch):
+def test_progress_shows_on_a_terminal_while_input_is_slow(run, monkeypatch):
     screen = io.StringIO()
     screen.isatty = lambda: True
-    monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr(terminal, "_QUIET_SECONDS", 0.01)
-    with terminal.progress() as step:
-        step("Reading")
-        for _ in range(600):
-            if "Reading" in screen.getvalue():
-                break
-            time.sleep(0.05)
+
+    class Slow(io.BytesIO):
+        def read(self, *size):
+            for _ in range(200):
+                if "Reading" in screen.getvalue():
+                    break
+                time.sleep(0.05)
+            return super().read(*size)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", screen)
+        patch.setattr(sys, "stdin", io.TextIOWrapper(Slow(b"y_true,y_score\n1,0.9\n0,0.1\n")))
+        assert run("auc -").code == 0
     assert "Reading [00:" in screen.getvalue()
 
 

@@ -1,5 +1,6 @@
 """The bootstrap of a tally against the plain bootstrap of rows."""
 
+import itertools
 import tracemalloc
 
 import numpy as np
@@ -10,7 +11,6 @@ from support.engines import assert_same
 from support.tables import cells, scored
 
 import polars_eval as pe
-from polars_eval._inference import bootstrap
 from polars_eval._metrics.registry import METRICS
 
 TABLE = scored(300, ties=True).with_columns(w=pl.col("amount") % 4)
@@ -111,8 +111,8 @@ def test_only_a_long_bootstrap_shows_progress(monkeypatch, capfd):
         interval(TABLE, metric="auc", resamples=10, **options)
         return capfd.readouterr().err
 
-    monkeypatch.setattr(bootstrap, "_SECONDS_BEFORE_PROGRESS", 3600)
+    monkeypatch.setattr("tqdm.std.time", lambda: 0)
     assert printed() == ""
-    monkeypatch.setattr(bootstrap, "_SECONDS_BEFORE_PROGRESS", 0)
+    monkeypatch.setattr("tqdm.std.time", itertools.count(0, 60).__next__)
     assert "bootstrap" in printed()
     assert printed(progress=False) == ""

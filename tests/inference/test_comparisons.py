@@ -12,7 +12,8 @@ from support.oracles import delong
 from support.tables import scored
 
 import polars_eval as pe
-from polars_eval._inference import formulas
+from polars_eval._inference.proportions import mcnemar as mcnemar_of_cells
+from polars_eval._tally.cells import Cells
 
 Z = stats.norm.isf(0.025)
 TEST = ("difference", "ci_low", "ci_high", "statistic", "p_value")
@@ -105,8 +106,15 @@ def test_identical_models_do_not_differ(engine, options):
 
 
 def test_counts_whose_products_pass_the_integers():
-    counts = {"count_a": 4 * 10**9, "count_b": 10**8, "discordant": 41 * 10**8, "total": 10**10}
-    result = formulas.mcnemar(pl.LazyFrame([counts]), 0.95).collect()
+    cells = Cells.of(
+        {
+            "actual": [True, True, True],
+            "predicted": [False, True, True],
+            "rival": [True, False, True],
+            "count": [40 * 10**8, 10**8, 59 * 10**8],
+        }
+    )
+    result = mcnemar_of_cells(cells, "error_rate", 0.95).collect()
     assert result["std_error"][0] == pytest.approx(((0.41 - 0.39**2) / 1e10) ** 0.5)
 
 

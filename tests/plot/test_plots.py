@@ -14,7 +14,6 @@ import pytest
 import vl_convert
 
 import polars_eval as pe
-from polars_eval.plot._thinning import MOST_POINTS
 
 ROOT = Path(__file__).parents[2]
 PAYMENTS = pl.read_parquet(ROOT / "data" / "synthetic_transactions.parquet")
@@ -113,7 +112,7 @@ def test_thinning_moves_a_long_curve_by_under_half_a_pixel(name):
     }[name]
     whole = frame.eval.thresholds().select(x, y).slice(1).to_numpy()
     points = line(draw(name, frame))
-    assert points.height <= MOST_POINTS
+    assert points.height <= 480
     drawn = points.select("x", "total_cost" if name == "cost" else "y").to_numpy()
     span = np.array([np.ptp(whole[:, 0]), 2 * frame["y_true"].sum()]) if name == "cost" else 1
     whole, drawn = whole / span * 340, drawn / span * 340

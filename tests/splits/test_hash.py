@@ -14,10 +14,8 @@ from scipy import stats
 from support.engines import connection, literal
 from support.splits import in_polars, in_sql, seeds
 
-from polars_eval._splits import hashing
-from polars_eval._splits.options import POISSON_CUTS
-
 PAGE = (Path(__file__).parents[2] / "docs" / "hash.md").read_text(encoding="utf-8")
+MOST_FOLDS = 2**31 - 1  # A stable fold then shows all but one bit of the hash.
 VECTORS = [
     (json.loads(f"[{id}]"), *map(int, numbers))
     for id, *numbers in re.findall(r"(?m)^\| `(.+)` \| (\d+) \| (\d+) \| (\d) \| (\d+) \|$", PAGE)
@@ -53,10 +51,20 @@ def test_the_page_lists_its_vectors():
 
 
 @pytest.mark.parametrize(("id", "seed", "repeat", "purpose", "expected"), VECTORS)
-def test_vectors_in_python(id, seed, repeat, purpose, expected):
-    columns = [pl.Series([v], dtype=pl.String if isinstance(v, str) else pl.Int128) for v in id]
-    assert hashing.hashes(hashing.id_words(columns), seed, repeat, purpose).tolist() == [expected]
+def test_the_vectors_follow_from_the_rules(id, seed, repeat, purpose, expected):
     assert by_the_page(id, seed, repeat, purpose) == expected
+
+
+@pytest.mark.parametrize(
+    ("id", "seed", "repeat", "expected"), [(*v[:3], v[4]) for v in VECTORS if v[3] == 0]
+)
+def test_vectors_in_python(id, seed, repeat, expected):
+    ids = pl.DataFrame(
+        pl.Series(str(i), [v], pl.String if isinstance(v, str) else pl.Int128)
+        for i, v in enumerate(id)
+    )
+    folds = ids.eval.kfold(MOST_FOLDS, key=ids.columns, stable=True, seed=seed, repeats=repeat + 1)
+    assert folds["fold"][-1] == expected * MOST_FOLDS >> 32
 
 
 @pytest.mark.sql
@@ -87,16 +95,19 @@ def test_any_text_and_integer_hash_as_the_page_says(engine):
     assert result["fold"].to_list() == expected
 
 
-@given(st.lists(st.text(), min_size=1, max_size=30), seeds)
+@given(st.lists(st.text(), min_size=1, max_size=30, unique=True), seeds)
 def test_texts_do_not_bleed_into_their_neighbours(texts, seed):
-    found = hashing.hashes(hashing.id_words([pl.Series(texts)]), seed, 0, 0)
-    assert found.tolist() == [by_the_page([text], seed) for text in texts]
+    found = pl.DataFrame({"id": texts}).eval.kfold(MOST_FOLDS, key="id", stable=True, seed=seed)
+    assert found["fold"].to_list() == [by_the_page([t], seed) * MOST_FOLDS >> 32 for t in texts]
 
 
 def test_poisson_cuts():
     expected = [math.floor(stats.poisson.cdf(i, 1) * 2**32 + 0.5) for i in range(12)]
-    assert list(POISSON_CUTS) == expected
     assert all(str(cut) in PAGE for cut in expected)
+    rows = pl.DataFrame({"id": range(5_000)}).eval.holdout(key="id", stable=True, replace=True)
+    train = rows.filter(split="train")
+    hashes = [by_the_page([id], 0, purpose=2) for id in train["id"]]
+    assert train[:, -1].to_list() == np.searchsorted(expected, hashes, "right").tolist()
 
 
 FROZEN_TABLE = pl.DataFrame({"id": range(120)}).with_columns(
@@ -178,9 +189,9 @@ def test_duckdb_types_hash_alike(id, dtype):
 def test_colliding_ids_are_ordered_by_value(engine, text, as_groups):
     ids = pl.Series("id", np.random.default_rng(0).integers(-(2**62), 2**62, 300_000))
     ids = ids.cast(pl.String) if text else ids
-    hashes = pl.Series(hashing.hashes(hashing.id_words([ids]), 0, 0, 0))
-    colliding = ids.filter(hashes.is_duplicated()).sort(descending=True)
-    assert len(colliding) >= 4
+    folds = ids.to_frame().eval.kfold(MOST_FOLDS, key="id", stable=True)["fold"]
+    colliding = ids.filter(folds.is_duplicated()).sort(descending=True)
+    assert len(colliding) - len({by_the_page([id], 0) for id in colliding}) >= 2
     role = "groups" if as_groups else "key"
     result = engine.verb("kfold", colliding.to_frame(), "loo", **{role: "id"})
     expected = sorted(colliding, key=lambda id: (by_the_page([id], 0), id))

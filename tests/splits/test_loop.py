@@ -20,7 +20,6 @@ from sklearn.tree import DecisionTreeClassifier
 from support.engines import assert_same
 
 import polars_eval as pe
-from polars_eval._splits import loop
 
 FEATURES = ["a", "b"]
 _iris = datasets.load_iris()
@@ -94,10 +93,13 @@ def test_leave_one_out_pools_its_predictions():
     assert result.summary.filter(split="test")["n_folds"].to_list() == [25, 0]
 
 
-def test_scoring_in_batches_changes_nothing(monkeypatch):
-    whole = IRIS.eval.cross_validate(GaussianNB(), FEATURES)
-    monkeypatch.setattr(loop, "_SCORED_AT_ONCE", 200)
-    assert_same(IRIS.eval.cross_validate(GaussianNB(), FEATURES).folds, whole.folds)
+def test_millions_of_scored_rows_keep_their_folds():
+    rows = pl.DataFrame({"a": np.random.default_rng(0).random(400_000)})
+    rows = rows.with_columns(y_true=pl.col("a") < pl.col("a").reverse()).eval.kfold(4)
+    result = rows.eval.cross_validate(GaussianNB(), "a", metrics=["accuracy"])
+    expected = result.predictions.eval.metrics(by="fold")["accuracy"].to_numpy()
+    assert values(result, "test", "accuracy") == pytest.approx(expected, rel=1e-12)
+    assert values(result, "train", "accuracy") == pytest.approx([0.75] * 4, abs=0.01)
 
 
 @pytest.mark.parametrize("dtype", [pl.String, pl.Categorical, pl.Enum(_iris.target_names[::-1])])

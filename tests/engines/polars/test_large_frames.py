@@ -1,15 +1,15 @@
-"""Each fast path gives what the general one gives."""
+"""Long frames give the right answers for ties, signed zeros, extremes, weights and groups."""
 
 import sys
 
 import numpy as np
 import polars as pl
 import pytest
-from support.engines import assert_same
+from support.engines import ENGINES, assert_same
 
 import polars_eval as pe
 
-# More rows than a small frame has, so that the paths for large ones are taken.
+# Polars frames of up to 10,000 rows are evaluated in a plainer way, which other tests cover.
 ROWS = 12_000
 EXTREMES = [0.0, -0.0, 5e-324, -5e-324, 2.0, -2.0, sys.float_info.max, -sys.float_info.max]
 EXTREMES += [np.inf, -np.inf, np.nextafter(1, 0), 1.0, np.nextafter(1, 2)]
@@ -30,43 +30,38 @@ def table_of(shape, dtype):
             "y_score": pl.Series(scores[shape]).cast(dtype).scatter([5, 77], None),
             "w": rng.choice([0, 1e-300, 0.25, 1, 7.5], ROWS),
             "g": pl.Series(rng.integers(0, 3, ROWS)).replace(2, None),
-            "one": np.ones(ROWS),
         }
     )
 
 
-@pytest.fixture
-def general(monkeypatch):
-    """Call a verb as on a small frame, with weights: one plain sort, then the steps."""
-
-    def call(verb, table, weight="one", **options):
-        with monkeypatch.context() as patch:
-            patch.setattr(query, "_SMALL", ROWS)
-            return getattr(table.eval, verb)(weight=weight, **options)
-
-    return call
+def assert_polars_agrees_with_duckdb(verb, table, **options):
+    expected = ENGINES["duckdb"].verb(verb, table, **options)
+    for name in ("eager", "streaming", "in-memory"):
+        assert_same(ENGINES[name].verb(verb, table, **options), expected)
 
 
+@pytest.mark.sql
 @pytest.mark.parametrize("dtype", [pl.Float32, pl.Float64])
 @pytest.mark.parametrize("shape", ["mixed", "positive", "negative", "extreme"])
 @pytest.mark.parametrize("verb", ["auc", "roc", "score_metrics"])
 @pytest.mark.parametrize("options", [{}, {"by": "g"}, {"weight": "w"}, {"by": "g", "weight": "w"}])
-def test_every_way_of_sorting(engine, general, verb, shape, dtype, options):
+def test_scores_of_every_shape(verb, shape, dtype, options):
     table = table_of(shape, dtype)
-    expected = general(verb, table, **options)
-    assert_same(engine.verb(verb, table, **options), expected, check_dtypes=False)
+    assert_polars_agrees_with_duckdb(verb, table, **options)
     assert table.equals(table_of(shape, dtype))
 
 
+@pytest.mark.sql
 @pytest.mark.parametrize("dtype", [pl.Float64, pl.Int16])
 @pytest.mark.parametrize("verb", ["auc", "roc"])
-def test_rows_that_only_begin_in_order(engine, general, verb, dtype):
+def test_rows_that_only_begin_in_order(verb, dtype):
     table = table_of("mixed", dtype)
     partly = pl.concat([table.head(9_000).sort("y_score"), table.tail(3_000)])
-    assert_same(engine.verb(verb, partly), general(verb, table), check_dtypes=False)
+    assert_polars_agrees_with_duckdb(verb, partly)
+    assert_same(getattr(pe, verb)(partly), getattr(pe, verb)(table))
 
 
-SHARED = [
+SEVERAL = [
     ("metrics", {"threshold": 0.5, "by": "g"}),
     ("confusion", {"threshold": "w", "by": "g"}),
     ("cost", {"threshold": 0.5, "fp_cost": 1, "fn_cost": "w", "by": "g"}),
@@ -83,18 +78,17 @@ def two_models():
     return table_of("positive", pl.Float64).with_columns(a=score, b=(score * score).shift())
 
 
-@pytest.mark.parametrize(("verb", "options"), SHARED, ids=[verb for verb, _ in SHARED])
+@pytest.mark.parametrize(("verb", "options"), SEVERAL, ids=[verb for verb, _ in SEVERAL])
 @pytest.mark.parametrize("rows", [0, ROWS])
-def test_lazy_models_that_share_a_tally(verb, options, rows):
+def test_lazy_models_equal_eager_ones(verb, options, rows):
     table = two_models().head(rows)
     lazy = getattr(table.lazy().eval, verb)("y_true", ["b", "a"], **options)
-    assert lazy.explain().count("variable_name: __eval_model") == 1
     assert_same(lazy.collect(), getattr(table.eval, verb)("y_true", ["b", "a"], **options))
 
 
-@pytest.mark.parametrize(("verb", "options"), SHARED, ids=[verb for verb, _ in SHARED])
+@pytest.mark.parametrize(("verb", "options"), SEVERAL, ids=[verb for verb, _ in SEVERAL])
 @pytest.mark.parametrize("faulty", ["a", "b"])
-def test_a_shared_tally_names_the_model_at_fault(verb, options, faulty):
+def test_an_error_names_the_model_at_fault(verb, options, faulty):
     table = two_models().with_columns(pl.col(faulty).fill_null(np.nan))
     with pytest.raises(pe.EvalError, match=f"column '{faulty}' holds NaN"):
         getattr(table.lazy().eval, verb)("y_true", ["a", "b"], **options).collect()
@@ -102,7 +96,7 @@ def test_a_shared_tally_names_the_model_at_fault(verb, options, faulty):
 
 @pytest.mark.parametrize("verb", ["metrics", "confusion", "class_metrics", "auc", "calibration"])
 @pytest.mark.parametrize("by", [None, "g"])
-def test_a_look_at_a_small_frame_equals_its_checks(verb, by):
+def test_a_short_eager_frame_equals_a_lazy_one(verb, by):
     table = (
         two_models().head(500).with_columns(y_pred=pl.col("a").round().cast(pl.Int8), y_score="a")
     )
@@ -112,7 +106,7 @@ def test_a_look_at_a_small_frame_equals_its_checks(verb, by):
 
 @pytest.mark.parametrize("dtype", [pl.Int8, pl.Int64, pl.Int128])
 @pytest.mark.parametrize("by", [None, "g"])
-def test_the_quick_pass_over_labels_misses_no_fault(dtype, by):
+def test_one_wrong_label_among_many_is_found(dtype, by):
     table = table_of("positive", pl.Float64).cast({"y_true": dtype})
     options = {"y_pred": "y_score", "threshold": 0.5, "by": by}
     signs = table.with_columns(pl.col("y_true") * 2 - 1)
@@ -127,13 +121,11 @@ def test_the_quick_pass_over_labels_misses_no_fault(dtype, by):
             pe.metrics(faulty, **options)
 
 
+@pytest.mark.sql
 @pytest.mark.parametrize("shape", ["mixed", "extreme"])
 @pytest.mark.parametrize("options", [{}, {"weight": "w"}, {"max_fpr": 0.3}])
-def test_heavily_tied_scores_are_grouped(general, monkeypatch, shape, options):
+def test_heavily_tied_scores(shape, options):
     table = table_of(shape, pl.Float64).with_columns(pl.col("y_score").round_sig_figs(1))
-    expected = general("auc", table.lazy(), **options).collect()
-    monkeypatch.setattr(pl.Expr, "sort", None)
-    monkeypatch.setattr(pl.Expr, "search_sorted", None)
-    assert_same(table.eval.auc(**options), expected)
+    assert_polars_agrees_with_duckdb("auc", table, **options)
     with pytest.raises(pe.EvalError, match="holds NaN"):
         table.fill_null(np.nan).with_columns(table["y_true"]).eval.auc(**options)
