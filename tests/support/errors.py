@@ -9,6 +9,8 @@ import pytest
 NAN, INF = math.nan, math.inf
 GOOD = {"y": [1, 0, 1], "pred": [1, 0, 0], "p": [0.9, 0.2, 0.4], "w": [1.0, 2, 3], "g": [1, 1, 2]}
 TEXT = ["fraud", "ok", "spam"]
+# Names and labels that a message could mistake for its own fields, or for an option.
+AWKWARD_TEXTS = ["{x}", "{", "{0}", "{column}", "{pos_label=}", "pos_label=", "weight"]
 COST = {"fp_cost": 1, "fn_cost": "w"}
 HARD, SCORED = ("y", "pred"), ("y", "p")
 
