@@ -38,3 +38,29 @@ def test_a_strict_gate_names_what_failed(engine):
         engine.verb("gate", RESULT, at_most={"cost": 0.3}, strict=True, by="g")
     with pytest.raises(engine.error, match="cost is null"):
         engine.verb("gate", RESULT.clear(), at_most={"cost": 0.3}, strict=True)
+
+
+@pytest.mark.parametrize("cell", ["tp", "fp", "fn", "tn"])
+def test_a_bound_on_a_cell_fails_only_where_there_were_no_rows(engine, cell):
+    result = pl.DataFrame({"g": [1, 2, 3, 4], "n": [0, 5, None, 5], cell: [0, 0, 0, 4]})
+    bounds = {"at_least": {cell: 0}, "at_most": {cell: 3}, "by": "g"}
+    checked = engine.verb("gate", result, **bounds)
+    assert checked["passed"].to_list() == [False, False, True, True, True, True, True, False]
+    assert checked["value"].to_list() == [None, None, 0, 0, 0, 0, 4, 4]
+    assert engine.verb("gate", result.drop("n"), **bounds)["passed"].to_list() == [True] * 7 + [
+        False
+    ]
+
+
+def test_no_rows_do_not_pass_for_no_mistakes(engine):
+    result = pl.DataFrame({"y_true": [None], "y_pred": [1]}).eval.metrics()
+    checked = engine.verb("gate", result, at_most={"fp": 3, "n": 0, "n_dropped": 1})
+    assert checked["passed"].to_list() == [False, True, True]
+    with pytest.raises(engine.error, match="fp is null, not at most 3"):
+        engine.verb("gate", result, at_most={"fp": 3}, strict=True)
+
+
+@pytest.mark.parametrize("sizes", [["many"], [[1]], [float("nan")]], ids=str)
+def test_an_n_that_counts_nothing_does_not_disturb_a_bound(engine, sizes):
+    result = pl.DataFrame({"n": sizes, "fp": [0]})
+    assert engine.verb("gate", result, at_most={"fp": 3})["passed"].item()

@@ -1,0 +1,59 @@
+"""The gate command bounds every metric, and passes no count of rows that were not there."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+from support.calls import TABLE
+from support.oracles import call_of, expected
+
+from polars_eval._metrics.registry import METRICS
+
+CELLS = ["tp", "fp", "fn", "tn"]
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_every_metric_can_be_bounded(run, name):
+    TABLE.write_parquet("in.parquet")
+    column, options = call_of(name)
+    flags = " ".join(f"--{option.replace('_', '-')} {value}" for option, value in options.items())
+    model = "--y-pred pred" if column == "pred" else "--y-score p"
+    line, value = f"gate in.parquet --y-true y {model} --weight w {flags}", expected(name, TABLE)
+    bounds = f"--at-least {name}={value - 1e-6} --at-most {name}={value - 1e-6}"
+    outcome = run(f"{line} {bounds} --format json")
+    assert outcome.code == 1, outcome.err
+    assert [(row["metric"], row["value"], row["passed"]) for row in json.loads(outcome.out)] == [
+        (name, pytest.approx(value), True),
+        (name, pytest.approx(value), False),
+    ]
+
+
+@pytest.mark.parametrize("cell", CELLS)
+def test_a_bound_on_a_cell_fails_in_a_group_with_no_rows(run, cell):
+    Path("in.csv").write_text("g,y_true,y_pred\na,1,1\na,0,0\nb,,1\n")
+    assert run(f"gate in.csv --at-most {cell}=1").code == 0
+    outcome = run(f"gate in.csv --by g --at-most {cell}=1 --format json")
+    assert outcome.code == 1
+    assert [(row["g"], row["passed"]) for row in json.loads(outcome.out)] == [
+        ("a", True),
+        ("b", False),
+    ]
+
+
+@pytest.mark.parametrize("cell", CELLS)
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    ("sizes", "code"),
+    [({"n": [5, 0]}, 1), ({"n": [5, 3]}, 0), ({"n": [5, None]}, 0), ({}, 0)],
+    ids=str,
+)
+def test_a_bound_on_a_finished_cell_fails_only_where_n_is_0(run, cell, suffix, sizes, code):
+    getattr(pl.DataFrame({cell: [1, 0], **sizes}), f"write_{suffix}")(f"result.{suffix}")
+    assert run(f"gate result.{suffix} --results --at-most {cell}=1").code == code
+
+
+def test_a_finished_result_may_bound_n_and_a_cell_together(run):
+    Path("result.csv").write_text("n,fp\n0,0\n")
+    outcome = run("gate result.csv --results --at-least n=0 --at-most fp=1 --format json")
+    assert [row["passed"] for row in json.loads(outcome.out)] == [True, False]
