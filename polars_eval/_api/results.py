@@ -165,9 +165,8 @@ def gate(
         b if b.name in schema else b._replace(name=SYNONYMS.get(b.name, b.name)) for b in bounds
     ]
     columns = {str(i): engine.column(bound.option, bound.name, i) for i, bound in enumerate(bounds)}
-    if "n" in schema and schema["n"].is_numeric():
-        columns["n"] = engine.column("n", "n")
-    request = Request(ByRow(), read_by(engine, by), (read_figures(columns),))
+    n = engine.column("n", "n") if "n" in schema and schema["n"].is_numeric() else None
+    request = Request(ByRow(), read_by(engine, by), (read_figures(columns, n),))
     result = Call(engine, request).run(partial(gates.gate, bounds=bounds))
     if not strict:
         return result

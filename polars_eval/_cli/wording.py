@@ -36,8 +36,8 @@ class Flags(Wording):
 
 
 def in_flags(error: EvalError, uses: Mapping[str, Use]) -> str:
-    if error.column is not None and error.value != error.value:
-        error = amended(error, fix="pass --null NaN to leave such rows out")
+    if error.column and error.value != error.value:
+        error = amended(error, fix="pass --null NaN to read it as missing")
     return worded(error, Flags(uses))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -72,14 +73,14 @@ class Inputs:
         """Raise if two of these keys are equal."""
         table = as_table(keys)
         if (table.n_unique() if len(keys) > 1 else keys[0].n_unique()) < table.height:
-            repeated = table.filter(table.is_duplicated())
-            names = ", ".join(repr(column.name) for column in self.key)
-            value = ", ".join(map(repr, repeated.row(0)))
+            row = table.filter(table.is_duplicated()).row(0)
             raise refusal(
-                "{key} column {names} holds the duplicate {value}; "
+                "{argument} column {names} holds the duplicate {shown}; "
                 "pass a unique key, or pass it as {groups} to keep its rows together",
-                names=names,
-                value=value,
+                column=self.key[0],
+                value=row if len(row) > 1 else row[0],
+                names=", ".join(repr(column.name) for column in self.key),
+                shown=", ".join(map(repr, row)),
             )
 
 
@@ -91,7 +92,7 @@ def as_table(columns: Sequence[pl.Series]) -> pl.DataFrame:
 def refuse_nan(column: Column, values: pl.Series) -> None:
     """Raise if the values hold NaN."""
     if values.dtype.is_float() and values.is_nan().any():
-        raise refusal("{column} holds NaN; fill or drop those rows", column=column)
+        raise refusal("{column} holds NaN; fill or drop those rows", column=column, value=math.nan)
 
 
 def refuse_null(column: Column, values: pl.Series) -> None:

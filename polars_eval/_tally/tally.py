@@ -59,7 +59,7 @@ class Tally:
 
     def merged(self) -> Self:
         """Add up the rows of the table that nothing tells apart."""
-        names = [name for name in self.table.collect_schema() if name not in self.groups.keys]
+        names = self._names()
         sums = [name for name in names if name in (*self.WEIGHTS, *self.SUMS)]
         apart = (name for name in names if name not in sums)
         return replace(self, table=self.groups.agg(self.table, [pl.col(sums).sum()], *apart))
@@ -71,10 +71,13 @@ class Tally:
         findings = tuple(Findings(f.checks, t) for f, t in zip(self.findings, found, strict=True))
         return replace(self, table=table, row_counts=sizes, findings=findings)
 
+    def _names(self) -> list[str]:
+        return [name for name in self.table.collect_schema() if name not in self.groups.keys]
+
     def __add__(self, other: Self) -> Self:
         """Give the tally of both tallies' rows."""
         alike = type(other) is type(self) and other.groups.keys == self.groups.keys
-        if not (alike and self.WEIGHTS):
+        if not (alike and self.WEIGHTS and self._names() == other._names()):
             return NotImplemented
         table = pl.concat([self.table, other.table], how="vertical_relaxed")
         sizes = pl.concat([self.sizes(), other.sizes()])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import duckdb
 import polars as pl
-from engines import assert_same
+from support.engines import assert_same
 
 import polars_eval as pe
 

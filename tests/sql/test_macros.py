@@ -8,15 +8,15 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from engines import ENGINES, connection
-from test_errors import IN_THE_DATA, cases, table
-from test_scores import TIES
+from support.engines import ENGINES, connection
+from support.errors import IN_THE_DATA, cases, table
+from support.tables import TIES
 
 import polars_eval as pe
 from polars_eval._metrics.registry import CELLS, METRICS
 
 pytestmark = pytest.mark.sql
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 SQL_FILES = sorted((ROOT / "sql").rglob("*.sql"))
 
 
