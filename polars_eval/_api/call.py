@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias
 
 import polars as pl
@@ -56,13 +56,13 @@ class Call(Generic[Result]):
     def tallies_in_memory(self) -> Iterator[Any]:
         """Give each model's tally in turn, checked and collected, for several verbs to read."""
         for model in self.request.models:
-            tally = self.engine.tally(replace(self.request, models=(model,)))[0].collected()
+            tally = self.engine.tally(self.request._replace(models=(model,)))[0].collected()
             self.engine.raise_for(tally.findings)
             yield tally
 
     def changed(self, **changes: Any) -> Call[Result]:
         """Give the call for a request that differs in some fields."""
-        return Call(self.engine, replace(self.request, **changes))
+        return Call(self.engine, self.request._replace(**changes))
 
 
 def stack(names: Sequence[str], tables: Sequence[pl.LazyFrame]) -> pl.LazyFrame:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from polars_eval._errors import listing
@@ -39,8 +38,7 @@ class Resampling(NamedTuple):
     progress: bool = False
 
 
-@dataclass(frozen=True)
-class Analysis:
+class Analysis(NamedTuple):
     """Which metric to estimate, by which method and at which confidence."""
 
     metric: Metric
@@ -48,7 +46,7 @@ class Analysis:
     level: float = 0.95
     average: str = "binary"
     beta: float = 1.0
-    resampling: Resampling = field(default_factory=Resampling)
+    resampling: Resampling = Resampling()
 
     def kind(self, model: Model) -> Kind:
         """Choose the coarsest tally that the method can work from."""

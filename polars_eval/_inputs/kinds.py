@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import polars as pl
 
@@ -12,8 +11,7 @@ class ByClass:
     """`Cells`: the weight of each actual and predicted class, and of any details."""
 
 
-@dataclass(frozen=True)
-class ByScore:
+class ByScore(NamedTuple):
     """`Steps`: the weight of each class at each score."""
 
     resolution: int | None = None
@@ -22,23 +20,20 @@ class ByScore:
     """Pool the scores that lie between the same two of these rising thresholds."""
 
 
-@dataclass(frozen=True)
-class ForArea:
+class ForArea(NamedTuple):
     """Only the area under the ROC curve matters: `RankedPairs`, or any `Steps` with that area."""
 
     part_ends: tuple[Literal["pos", "neg"], float] | None = None
     """The area on each side of the score that has this share of a class above it matters too."""
 
 
-@dataclass(frozen=True)
-class ByBin:
+class ByBin(NamedTuple):
     """`Bins`: the weight and the scores in each of so many equal bins."""
 
     bins: int
 
 
-@dataclass(frozen=True, eq=False)
-class ByClassScore:
+class ByClassScore(NamedTuple):
     """`ClassSteps`: each class against the rest, by the detail of the same place."""
 
     classes: pl.Series

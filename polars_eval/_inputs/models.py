@@ -33,13 +33,14 @@ class Model:
     charges: Mapping[str, Term] = field(default_factory=dict)
     """What a row costs, with its weight, if it is `flagged` and if it is `passed`."""
     ignored: Term | None = None
-    """The rows that are in neither `n` nor `n_dropped`. Their `actual` must be null."""
+    """The rows that are in neither `n` nor `n_dropped`. Where it is null, they are dropped."""
 
     @property
     def terms(self) -> dict[str, Term]:
         """Name all that an engine must compute for each row."""
         weight = {} if self.weight is None else {"weight": self.weight}
-        return {
+        ignored = {} if self.ignored is None else {"ignored": self.ignored}
+        return ignored | {
             "actual": self.actual,
             "output": self.output,
             **weight,

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column, Columns, Table, read_column, read_columns
@@ -13,8 +12,7 @@ from polars_eval._inputs.models import Model
 from polars_eval._options import as_list
 
 
-@dataclass(frozen=True, eq=False)
-class Request:
+class Request(NamedTuple):
     """Which tally to make of each model, in which groups."""
 
     kind: Kind
@@ -35,8 +33,7 @@ class Request:
         return {column.alias: column.source for column in columns if not column.is_constant}
 
 
-@dataclass(frozen=True, eq=False)
-class Arguments:
+class Arguments(NamedTuple):
     """The columns of a call, resolved but not yet given a meaning."""
 
     by: tuple[Column, ...]

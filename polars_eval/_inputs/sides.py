@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import polars as pl
+
 from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Label
 from polars_eval._inputs.labels import as_label, read_positive
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.numbers import not_nan
-from polars_eval._inputs.terms import Term, when
+from polars_eval._inputs.terms import Term, as_term
 
 
 def with_sides(model: Model, split: Column, train: Label, test: Label) -> Model:
-    """Add the detail `in_test`, and ignore the rows that are on neither side."""
+    """Add the detail `in_test`, which is null for the ignored rows of neither side."""
     in_train, has_train = _side(split, "train", train)
     in_test, has_test = _side(split, "test", test)
     if train == test:
@@ -23,9 +25,8 @@ def with_sides(model: Model, split: Column, train: Label, test: Label) -> Model:
     return replace(
         model,
         columns={**model.columns, "split": split},
-        actual=when(in_train | in_test, model.actual),
         checks=(has_train, *not_nan(split, "make it null"), has_test, *model.checks),
-        details={"in_test": in_test},
+        details={"in_test": in_test | (~in_train & as_term(None, pl.Boolean()))},
         ignored=~(in_train | in_test),
     )
 

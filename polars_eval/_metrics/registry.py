@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import polars as pl
 
@@ -25,8 +24,7 @@ TERMS = {
 """What the formulas of the cells have in common."""
 
 
-@dataclass(frozen=True)
-class Metric:
+class Metric(NamedTuple):
     """One number that says how good some predictions are."""
 
     name: str
@@ -52,7 +50,7 @@ class Metric:
 
 
 def _shown_in(verbs: tuple[str, ...], *metrics: Metric) -> list[Metric]:
-    return [replace(metric, shown_in=verbs + metric.shown_in) for metric in metrics]
+    return [metric._replace(shown_in=verbs + metric.shown_in) for metric in metrics]
 
 
 # fmt: off

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
@@ -172,8 +172,7 @@ def _features(
     return inputs.to_series() if is_document else inputs
 
 
-@dataclass(frozen=True)
-class _Run:
+class _Run(NamedTuple):
     frame: pl.DataFrame
     kept: pl.DataFrame
     """The columns of `frame` that no result column replaces."""

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from polars_eval._errors import refusal
 from polars_eval._options import bad_option, flag, number_in, whole_number
@@ -22,8 +21,7 @@ POISSON_CUTS = (
 """The Poisson(1) distribution function times 2**32. A hash draws once for each cut it reaches."""
 
 
-@dataclass(frozen=True)
-class KFold:
+class KFold(NamedTuple):
     """A checked request for folds."""
 
     k: int | None
@@ -34,8 +32,7 @@ class KFold:
     seed: int
 
 
-@dataclass(frozen=True)
-class Holdout:
+class Holdout(NamedTuple):
     """A checked request for training, validation and test rows."""
 
     test: float

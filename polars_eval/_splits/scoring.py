@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -24,8 +23,7 @@ _CLASS_BLIND = {"accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa"}
 """Metrics for which it does not matter which class is positive."""
 
 
-@dataclass(frozen=True)
-class Scorer:
+class Scorer(NamedTuple):
     """The metrics that were asked for, checked before any model is fitted."""
 
     metrics: dict[str, str | pl.Expr]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import polars as pl
 
@@ -14,8 +14,7 @@ from polars_eval._tally.groups import Groups
 SIZES = ("n", "n_dropped")
 
 
-@dataclass(frozen=True, eq=False)
-class Findings:
+class Findings(NamedTuple):
     """Some checks, and a Boolean column for each of their conditions, in any number of rows."""
 
     checks: Sequence[Check]

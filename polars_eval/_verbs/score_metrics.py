@@ -2,42 +2,53 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
+
 import polars as pl
 
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.ranking import STEPS
 from polars_eval._metrics.registry import METRICS, shown_in
-from polars_eval._tally.bins import Bins
 from polars_eval._tally.steps import Steps
 from polars_eval._tally.tally import SIZES
-from polars_eval._verbs.bins import calibration
 
 _ECE_BINS = 10
-_SCORE, _POS, _NEG, _COUNT = map(pl.col, ("score", "pos", "neg", "count"))
+_SCORE, _POS, _NEG = map(pl.col, ("score", "pos", "neg"))
 
 
 def score_metrics(
     steps: Steps, names: tuple[str, ...] = shown_in("score_metrics", "ranking", "loss")
 ) -> pl.LazyFrame:
     """Give the prevalence, the named metrics and the calibration error."""
-    groups, total = steps.groups, _POS.sum() + _NEG.sum()
-    losses = [name for name in names if METRICS[name].family == "loss"]
-    ranking = [name for name in names if name not in losses]
-
-    def mean_loss(name: str) -> pl.Expr:
-        lost = [METRICS[name].compute(pl.lit(actual), _SCORE) for actual in (True, False)]
-        return ratio((_POS * lost[0] + _NEG * lost[1]).sum(), total).alias(name)
-
-    outside = (~_SCORE.is_between(0, 1)).any().alias("outside")
-    sums = [ratio(_POS.sum(), total).alias("prevalence"), outside, *map(mean_loss, losses)]
-    gap = (pl.col("mean_score") - pl.col("positive_rate")).abs()
-    bins = calibration(Bins.of_steps(steps, _ECE_BINS), _ECE_BINS)
-    result = steps.with_sizes(groups.agg(steps.table, sums))
-    result = groups.join(
-        result, groups.agg(bins, [ratio((_COUNT * gap).sum(), _COUNT.sum()).alias("ece")])
-    )
+    groups, losses = steps.groups, tuple(name for name in names if METRICS[name].family == "loss")
+    ranking = [METRICS[name].compute(STEPS).alias(name) for name in names if name not in losses]
+    sums, of_probabilities = _unordered(losses)
+    excess = (_POS + _NEG) * _SCORE - _POS
+    amounts = steps.table.cast(dict.fromkeys(("score", "pos", "neg"), pl.Float64))
+    result = steps.with_sizes(groups.agg(amounts.with_columns(excess=excess), sums))
     if ranking:
-        formulas = [METRICS[name].compute(STEPS).alias(name) for name in ranking]
-        result = groups.join(result, groups.agg(steps.running(), formulas))
-    probabilistic = (pl.when(~pl.col("outside")).then(name) for name in (*losses, "ece"))
-    return result.select(*groups.keys, *SIZES, "prevalence", *ranking, *probabilistic)
+        result = groups.join(result, groups.agg(steps.running(), ranking))
+    return result.select(
+        *groups.keys,
+        *SIZES,
+        ratio(_POS, _POS + _NEG).alias("prevalence"),
+        *(name for name in names if name not in losses),
+        *of_probabilities,
+    )
+
+
+@functools.cache
+def _unordered(losses: tuple[str, ...]) -> tuple[list[pl.Expr], list[pl.Expr]]:
+    """Give the sums that need no sort, and from them the losses and the calibration error."""
+    sums = {"pos": _POS, "neg": _NEG, "outside": ~_SCORE.is_between(0, 1)}
+    for name in losses:
+        loss = METRICS[name].compute
+        sums[name] = _POS * loss(pl.lit(True), _SCORE) + _NEG * loss(pl.lit(False), _SCORE)
+    # By how much the scores from each edge up exceed the positives. A bin lies between two edges.
+    edges = {str(i): pl.when(i / _ECE_BINS <= _SCORE).then("excess") for i in range(_ECE_BINS)}
+    gaps = ((a - b).abs() for a, b in itertools.pairwise([*map(pl.col, edges), pl.lit(0)]))
+    totals = {**{name: pl.col(name) for name in losses}, "ece": pl.sum_horizontal(gaps)}
+    inside = pl.when(pl.col("outside") == 0)
+    means = [inside.then(ratio(total, _POS + _NEG)).alias(name) for name, total in totals.items()]
+    return [value.sum().alias(name) for name, value in (sums | edges).items()], means

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
+import operator
 
 import polars as pl
 
@@ -83,7 +85,9 @@ def _by_flags(rows: Rows) -> Cells:
     flags = {"actual": rows.actual, "predicted": rows.output}
     flags |= {name: pl.col(name) for name in rows.model.details}
     masks = itertools.product(*((~flag, flag) for flag in flags.values()))
-    sums = {str(i): rows.total(pl.all_horizontal(mask)) for i, mask in enumerate(masks)}
+    sums = {
+        str(i): rows.total(functools.reduce(operator.and_, mask)) for i, mask in enumerate(masks)
+    }
     counts, keys = rows.count(total.alias(name) for name, total in sums.items()), rows.groups.keys
     long = counts.unpivot(list(sums), index=keys, variable_name="bits", value_name="count")
     bits = pl.col("bits").cast(pl.Int64)

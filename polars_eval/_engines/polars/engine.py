@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -23,8 +24,6 @@ from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import Findings, Tally
 
 _ACTUAL, _OUTPUT, _WEIGHT = map(pl.col, ("actual", "output", "weight"))
-_N = RowValues(_ACTUAL, _OUTPUT, None).kept.sum().cast(pl.Int64).alias("n")
-_DROPPED = (pl.len().cast(pl.Int64) - _N).alias("n_dropped")
 _MODEL = "__eval_model"
 
 
@@ -114,7 +113,7 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
 
         def branch(findings: Findings) -> pl.LazyFrame:
             def judge(found: pl.DataFrame) -> pl.DataFrame:
-                self.raise_for([replace(findings, table=found.lazy())])
+                self.raise_for([Findings(findings.checks, found.lazy())])
                 return schema.to_frame()
 
             found = findings.table.select(*conditions(findings.checks))
@@ -123,14 +122,21 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
         return pl.concat([*(branch(each) for tally in tallies for each in tally.findings), result])
 
 
+@functools.cache
+def _sizes(ignoring: bool) -> tuple[pl.Expr, pl.Expr]:
+    kept, rest = RowValues(_ACTUAL, _OUTPUT, None).kept, pl.len().cast(pl.Int64)
+    if ignoring:
+        kept, rest = kept & ~pl.col("ignored"), rest - pl.col("ignored").sum()
+    n = kept.sum().cast(pl.Int64)
+    return n.alias("n"), (rest - n).alias("n_dropped")
+
+
 def _rows(source: pl.LazyFrame, request: Request, model: Model, groups: Groups) -> Rows:
     terms = {key: column.term for key, column in request.keys.items()} | model.terms
     columns = {name: term.translate(ON_ALIASES) for name, term in terms.items()}
-    dropped = _DROPPED
-    if model.ignored is not None:
-        dropped -= model.ignored.translate(ON_ALIASES).sum()
+    sizes = _sizes(model.ignored is not None)
     weight = None if model.weight is None else _WEIGHT
-    return Rows(_ACTUAL, _OUTPUT, weight, source, columns, model, groups, (_N, dropped))
+    return Rows(_ACTUAL, _OUTPUT, weight, source, columns, model, groups, sizes)
 
 
 def _findings(checks: Sequence[Check]) -> list[pl.Expr]:

@@ -18,7 +18,7 @@ from polars_eval._tally.tally import Tally
 
 def hold(kind: Kind, rows: Rows) -> Tally:
     """Make a tally that cannot stream. Its `row_counts` run only if a verb reads them."""
-    if kind == ForArea() and rows.weight is None:
+    if isinstance(kind, ForArea) and not kind.part_ends and rows.weight is None:
         return _ranked_pairs(rows)
     frame = rows.frame
     sizes, counted = rows.groups.agg(frame, rows.sizes), frame.filter(rows.counted)

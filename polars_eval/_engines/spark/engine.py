@@ -81,7 +81,7 @@ class SparkEngine(Engine[pl.DataFrame]):
 
     def _tally(self, request: Request, model: Model) -> Tally:
         kind, groups, limit = request.kind, Groups(tuple(request.keys)), self._limit()
-        if not isinstance(kind, ByClass | ByScore | ByBin | ForArea):
+        if not isinstance(kind, ByClass | ByScore | ByBin | ForArea) or model.ignored is not None:
             raise refusal(
                 "this method needs the outcome of each row, which is not available on Spark; "
                 "use a metric of the cells with no {weight}, or evaluate a sample in Polars"
@@ -120,7 +120,6 @@ def _rows(frame: sql.DataFrame, request: Request, model: Model) -> sql.DataFrame
         (F.when(each, 2**i).otherwise(0) for i, each in enumerate(met)), F.lit(0).cast("long")
     )
     kept, counted = model.kept.translate(ON_ALIASES), model.counted.translate(ON_ALIASES)
-    dropped = ~kept if model.ignored is None else ~kept & ~model.ignored.translate(ON_ALIASES)
     # Scores passed for classes are an error, which must not first become a huge tally.
     for check in (check for check in model.checks if check.quotes):
         counted &= ~F.coalesce(check.broken.translate(ON_ALIASES), F.lit(False))
@@ -132,7 +131,7 @@ def _rows(frame: sql.DataFrame, request: Request, model: Model) -> sql.DataFrame
             for k, x in terms.items()
         ),
         kept.cast("int").alias("n"),
-        F.coalesce(dropped, F.lit(True)).cast("int").alias("n_dropped"),
+        (~kept).cast("int").alias("n_dropped"),
         bits.alias("bits"),
     )
 
