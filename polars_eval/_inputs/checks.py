@@ -32,7 +32,11 @@ class Check:
     fewest_labels: int = 0
     """With fewer labels than this in `lists`, the check passes after all."""
     safe_range: tuple[float, float] | None = None
-    """No value of the column in this range is broken, which may spare an engine the check."""
+    """No value of the column in this range is broken."""
+
+    def is_safe(self, low: float, high: float) -> bool:
+        """Tell whether the check must pass on a column that lies between these values."""
+        return bool(self.safe_range and self.safe_range[0] <= low and high <= self.safe_range[1])
 
     def error(self, **found: Any) -> EvalError:
         return refusal(self.text, column=self.column, **self.parts, **found)

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import polars as pl
 
 from polars_eval._engines.polars.dialect import resolve
-from polars_eval._errors import EvalError
+from polars_eval._errors import EvalError, refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, Label, as_expr
 from polars_eval._options import as_list, number_in
 from polars_eval._splits import models
@@ -115,7 +115,8 @@ def cross_validate(
     if threshold is not None:
         threshold = number_in("threshold", threshold, ends="[]")
         if target.positive is None or len(target.classes) != 2:
-            raise EvalError(f"threshold needs two classes in {column}; pass pos_label= or drop it")
+            text = "{argument} needs two classes in {column}; pass {pos_label=} or drop it"
+            raise refusal(text, argument="threshold", column=column)
     options = {
         **{"k": k, "test": test, "time": time, "gap": gap, "validation": validation},
         **{"repeats": repeats, "replace": replace, "stable": stable, "stratify": stratify},

@@ -10,9 +10,10 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._errors import EvalError, listing
+from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, Label
 from polars_eval._inputs.labels import label_checks
+from polars_eval._options import bad_option
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,12 @@ class Target:
         label_checks([column])
         classes = values.drop_nulls().unique().sort().to_list()
         if values.dtype.is_float() and (odd := [c for c in classes if not c.is_integer()]):
-            raise EvalError(f"{column} holds {odd[0]!r}, which is not a class; pass labels")
+            text = "{column} holds {value!r}, which is not a class; pass labels"
+            raise refusal(text, column=column, value=odd[0])
         if pos_label is not None:
             if pos_label not in classes:
-                raise EvalError(
-                    f"pos_label={pos_label!r} is not in {column}; use {listing(classes, 'or')}"
-                )
+                text, choices = "is not in {column}; use {choices}", listing(classes, "or")
+                raise bad_option("pos_label", pos_label, text, column=column, choices=choices)
             return cls(values, classes, classes[classes.index(pos_label)])
         plain = set(classes) in ({0, 1}, {-1, 1})
         return cls(values, classes, classes[1] if plain else None)

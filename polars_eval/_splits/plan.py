@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import polars as pl
 
 from polars_eval._engines.polars.dialect import resolve
-from polars_eval._errors import EvalError, listing
+from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._options import one_of
 from polars_eval._splits.inputs import refuse_nan, refuse_null
 
@@ -69,21 +69,17 @@ class Plan:
         if "split" in names:
             table = table.with_columns(pl.col("split").cast(pl.String))
             if unknown := set(table["split"].unique()) - {*PARTS, None}:
-                raise EvalError(
-                    f"{columns['split']} holds {listing(sorted(unknown))}; "
-                    f"use {listing(PARTS, 'or')}, or ignore the column with split=False"
-                )
-        if "draws" in names and not (
-            table["draws"].dtype.is_integer() and table["draws"].ge(0).all()
-        ):
-            raise EvalError(f"{columns['draws']} must count draws, from 0; drop or rename it")
-        if "draws" in names and table.filter(pl.col("split") != "train")["draws"].n_unique() > 1:
-            raise EvalError(
-                f"{columns['draws']} counts draws of held-out rows, so it is not from this split; "
-                "drop or rename it"
-            )
-        if "is_validation" in names and table["is_validation"].dtype != pl.Boolean:
-            raise EvalError(f"{columns['is_validation']} must be Boolean; cast, drop or rename it")
+                text = f"use {listing(PARTS, 'or')}, or ignore the column with {{split=False}}"
+                seen = listing(sorted(unknown))
+                raise refusal("{column} holds {seen}; " + text, column=columns["split"], seen=seen)
+        if draws := columns.get("draws"):
+            if not (table["draws"].dtype.is_integer() and table["draws"].ge(0).all()):
+                raise refusal("{column} must count draws, from 0; drop or rename it", column=draws)
+            if table.filter(pl.col("split") != "train")["draws"].n_unique() > 1:
+                text = "{column} counts draws of held-out rows, so it is not from this split; "
+                raise refusal(text + "drop or rename it", column=draws)
+        if (flags := columns.get("is_validation")) and flags.dtype != pl.Boolean:
+            raise refusal("{column} must be Boolean; cast, drop or rename it", column=flags)
         absent = {role: pl.lit(0, pl.Int64) for role in ("repeat", "fold") if role not in names}
         table = table.with_columns(row=pl.int_range(pl.len()), **absent)
         if {"fold", "split"} <= names.keys() and split is None and table["split"].n_unique() == 1:

@@ -9,7 +9,7 @@ import polars as pl
 
 from polars_eval._api.predictions import metrics as label_metrics
 from polars_eval._api.scores import multiclass_auc, score_metrics
-from polars_eval._errors import EvalError, listing
+from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, name_of
 from polars_eval._metrics.averages import AVERAGES
 from polars_eval._metrics.registry import METRICS, canonical
@@ -51,10 +51,8 @@ class Scorer(NamedTuple):
                 )
             blind = name in {*_CLASS_BLIND, "auc"} or (family == "cells" and may_average)
             if target.positive is None and not blind:
-                raise EvalError(
-                    f"{column} holds {listing(target.classes)}; "
-                    f"say which is positive for {name!r} with pos_label="
-                )
+                text = "{column} holds {seen}; say which is positive for {name!r} with {pos_label=}"
+                raise refusal(text, column=column, seen=listing(target.classes), name=name)
         if target.positive is None and average in (None, "binary"):
             average = "macro"
         return cls(named, target, average or "binary")

@@ -81,7 +81,9 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
             return _checked(kind, rows, [])
         rows = replace(rows, share=lambda query: self._collect(query).lazy())
         # One bitwise OR clears 0/1 labels. Only other integers get their checks, in a second pass.
-        screened = {check: check.column.alias for check in checks if _passes_on_bits(check)}
+        screened = {
+            c: c.column.alias for c in checks if c.column.dtype.is_integer() and c.is_safe(0, 1)
+        }
         if not screened:
             return _checked(kind, rows, checks)
         bits = (~pl.col(name).bitwise_or().is_between(0, 1) for name in set(screened.values()))
@@ -153,11 +155,6 @@ def _checked(kind: Any, rows: Rows, checks: Sequence[Check], *more: pl.Expr) -> 
         tally = sorting.hold(kind, rows)
         found = rows.share(rows.source.select(findings)) if findings else tally.row_counts
     return replace(tally, findings=(Findings(checks, found),)) if findings else tally
-
-
-def _passes_on_bits(check: Check) -> bool:
-    low, high = check.safe_range or (1, 0)
-    return check.column.dtype.is_integer() and low <= 0 and high >= 1
 
 
 def _outputs(request: Request) -> list[Column]:

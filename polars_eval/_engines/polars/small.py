@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,6 +13,7 @@ from polars_eval._inputs.columns import Column
 from polars_eval._tally.groups import Groups
 
 MOST_ROWS = 10_000
+_UNKNOWN = (math.nan, math.nan)
 _ZERO = pl.lit(0).alias("__eval_zero")
 _UNPLANNED = pl.QueryOptFlags.none()
 
@@ -38,20 +39,17 @@ def collect_unplanned(query: pl.LazyFrame) -> pl.DataFrame:
 
 def still_needed(checks: Sequence[Check], frame: pl.DataFrame) -> list[Check]:
     """Leave out the checks that a look at a column's extremes shows cannot fail."""
+    seen = {
+        column: _extremes(column, frame) for column in {c.column for c in checks if c.safe_range}
+    }
+    return [check for check in checks if not check.is_safe(*seen.get(check.column, _UNKNOWN))]
 
-    @functools.cache
-    def extremes(column: Column) -> tuple[Any, Any] | None:
-        numeric = column.dtype.is_integer() or column.dtype.is_float()
-        if not (numeric and column.source.meta.is_column()):
-            return None
-        # The extremes skip NaN, and the sum does not.
-        values = frame.get_column(column.name)
-        least, total = values.min(), values.sum()
-        return (least, values.max()) if least is not None and total == total else None
 
-    def is_safe(check: Check) -> bool:
-        if check.safe_range is None or (seen := extremes(check.column)) is None:
-            return False
-        return bool(check.safe_range[0] <= seen[0] and seen[1] <= check.safe_range[1])
-
-    return [check for check in checks if not is_safe(check)]
+def _extremes(column: Column, frame: pl.DataFrame) -> tuple[Any, Any]:
+    numeric = column.dtype.is_integer() or column.dtype.is_float()
+    if not (numeric and column.source.meta.is_column()):
+        return _UNKNOWN
+    # The extremes skip NaN, and the sum does not.
+    values = frame.get_column(column.name)
+    least, total = values.min(), values.sum()
+    return (least, values.max()) if least is not None and total == total else _UNKNOWN
