@@ -35,7 +35,7 @@ def one_of(option: str, value: T, choices: Collection[T]) -> T:
 def flag(option: str, value: object) -> bool:
     """Return `value` if it is True or False."""
     if value not in (True, False):
-        raise bad_option(option, value, "is not a Boolean; pass True or False")
+        raise bad_option(option, value, "is not known; use True or False")
     return bool(value)
 
 

@@ -6,8 +6,7 @@ from support.calls import TABLE
 from support.engines import assert_same
 
 import polars_eval as pe
-from polars_eval._api.requests import cells_request, scores_request
-from polars_eval._api.run import engine_for
+from polars_eval._api.requests import ask_for_cells, ask_for_scores
 from polars_eval._inputs.kinds import ByBin, ByScore, ForArea
 from polars_eval._tally.cells import Cells
 from polars_eval._tally.steps import Steps
@@ -27,16 +26,16 @@ TALLIES = {
 each_frame = pytest.mark.parametrize("kind_of_frame", [pl.DataFrame, pl.LazyFrame])
 
 
-def request_for(engine, name, by=None, **more):
+def call_for(frame, name, **more):
     kind, arguments = TALLIES[name]
     if kind is None:
-        return cells_request(engine, by, None, **arguments, **more)
-    return scores_request(engine, kind, by, None, **arguments, **more)
+        return ask_for_cells(frame, **arguments, **more)
+    return ask_for_scores(frame, kind, **arguments, **more)
 
 
 def tally_of(frame, name, **options):
-    engine = engine_for(frame)
-    (tally,) = engine.tally(request_for(engine, name, **options))
+    call = call_for(frame, name, **options)
+    (tally,) = call.engine.tally(call.request)
     return tally
 
 
@@ -120,13 +119,12 @@ def failures(tally):
 @pytest.mark.parametrize("name", ["cells", "Boolean cells", "steps", "bins"])
 @each_frame
 def test_a_failed_check_is_a_value_until_delivery(kind_of_frame, name):
-    engine = engine_for(kind_of_frame(TABLE.with_columns(w=-1.5).to_dict()))
-    request = request_for(engine, name, weight="w")
-    (tally,) = engine.tally(request)
+    call = call_for(kind_of_frame(TABLE.with_columns(w=-1.5).to_dict()), name, weight="w")
+    (tally,) = call.engine.tally(call.request)
     assert failures(tally) == ["w"]
     assert "suspect columns ['w']" in str(tally)
     with pytest.raises(pe.EvalError, match=r"'w' holds -1\.5"):
-        engine.deliver(request, [tally], tally.sizes()).lazy().collect()
+        call.engine.deliver(tally.sizes(), [tally]).lazy().collect()
 
 
 def test_a_sum_keeps_the_findings_of_both():
