@@ -34,6 +34,12 @@ def test_the_code_on_a_page_runs(page, beside_the_data):
     assert all(answers)
 
 
+def test_the_tallies_on_the_development_page_add_up(capsys):
+    (code,) = blocks("docs/development.md", "python")
+    exec(code, {})
+    assert "Steps of 12 rows, 0 dropped" in capsys.readouterr().out
+
+
 def test_the_quickstart_prints_the_same_from_both_engines(capsys):
     runpy.run_path(str(ROOT / "examples" / "quickstart.py"))
     sections = capsys.readouterr().out.split("\n== ")[1:]
