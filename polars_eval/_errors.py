@@ -6,9 +6,12 @@ import string
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
+from numbers import Number
 from types import MappingProxyType
 from typing import Any
 
+_PLAIN = str | Number | tuple | list | date | timedelta | None
 _LATEST: deque[tuple[str, dict[str, Any]]] = deque(maxlen=64)
 """The messages and the parts of the last errors made."""
 
@@ -81,30 +84,36 @@ class EvalError(ValueError):
         vars(self).update(dict(_LATEST).get(message, {}) if paragraph else {})
 
 
+class _Described(str):
+    """Stands for a part that is no plain value."""
+
+    __repr__ = str.__str__
+
+
 def refusal(text: str, /, **parts: Any) -> EvalError:
     """Make an error from a text for `Wording`, of the form "the problem; the fix"."""
     for name, part in parts.items():
-        if isinstance(part, ColumnName):  # without its engine's expression, which may not pickle
+        # An error must pickle, and keep no frame or expression alive.
+        if isinstance(part, ColumnName):
             parts[name] = ColumnName(part.role, part.name, part.dtype)
+        elif not isinstance(part, _PLAIN):
+            parts[name] = _Described(repr(part))
     column = parts.get("column")
     parts = {"argument": column and column.role, **parts}
     error = EvalError(Wording().vformat(text, (), parts))
     error.argument, error.column = parts["argument"], column and column.name
-    error.value, error.fix = (
-        parts.get("value"),
-        Wording().vformat(text.partition("; ")[2], (), parts),
-    )
-    error._text, error._parts = text, parts
+    error.fix = Wording().vformat(text.partition("; ")[2], (), parts)
+    error.value, error._text, error._parts = parts.get("value"), text, parts
     _LATEST.append((str(error), vars(error)))
     return error
 
 
-def worded(error: EvalError, wording: Wording) -> str:
+def message_for(error: EvalError, wording: Wording) -> str:
     """Write an error's message in the terms of a front end."""
     return wording.vformat(error._text, (), error._parts) or str(error)
 
 
-def part_of(error: EvalError, name: str) -> Any:
+def error_part(error: EvalError, name: str) -> Any:
     """Give one of the parts that an error was made with, or None."""
     return error._parts.get(name)
 

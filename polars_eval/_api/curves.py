@@ -116,7 +116,7 @@ def roc_hull(
     """
     call = ask_for_scores(frame, ByScore(), y_true, y_score, pos_label, by, weight=weight)
     corners = partial(hull.roc_hull, groups=Groups(tuple(call.request.keys)))
-    return call.run(hull.knees, across_models=corners)
+    return call.run(hull.possible_corners, across_models=corners)
 
 
 def gains(

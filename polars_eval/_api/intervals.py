@@ -6,17 +6,12 @@ from functools import partial
 from typing import Literal
 
 from polars_eval._api.call import Call, engine_for
-from polars_eval._api.requests import listing_labels
+from polars_eval._api.requests import ask, listing_labels
 from polars_eval._inference import compare as comparisons
 from polars_eval._inference import interval as intervals
-from polars_eval._inference.methods import (
-    COMPARE_METHODS,
-    INTERVAL_METHODS,
-    read_adjust,
-    read_analysis,
-    read_resampling,
-)
+from polars_eval._inference.methods import read_adjust, read_analysis, read_resampling
 from polars_eval._inputs.columns import (
+    Columns,
     Frame,
     IntoColumn,
     IntoColumns,
@@ -28,8 +23,9 @@ from polars_eval._inputs.columns import (
 )
 from polars_eval._inputs.cost_table import CostTable
 from polars_eval._inputs.costs import cost_options
+from polars_eval._inputs.models import Model
 from polars_eval._inputs.outcomes import read_outcomes
-from polars_eval._inputs.request import Request, read_arguments, read_by
+from polars_eval._inputs.request import Request, read_by
 
 
 def interval(
@@ -94,17 +90,15 @@ def interval(
     (0.15, 0.071, 0.291)
     """
     resampling = read_resampling(resamples, seed, weight_kind, progress)
-    options = metric, method, level, resampling, weight, average, beta
-    analysis = read_analysis(INTERVAL_METHODS, *options)
-    engine, specs = engine_for(frame), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
-    specs |= {"y_true": y_true, "y_pred": y_pred, "threshold": threshold, "weight": weight}
-    arguments = read_arguments(engine, by, **specs)
-    with listing_labels(engine, arguments.models):
-        models = [
-            read_outcomes(analysis.metric, {"y_pred": columns}, pos_label, costs, analysis.average)
-            for columns in arguments.models
-        ]
-    call = Call(engine, arguments.request(analysis.kind(models[0]), models))
+    analysis = read_analysis(metric, method, level, resampling, weight, average, beta)
+    specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"threshold": threshold}
+
+    def read(columns: Columns) -> Model:
+        return read_outcomes(
+            analysis.metric, {"y_pred": columns}, pos_label, costs, analysis.average
+        )
+
+    call = ask(frame, analysis.kind, read, by, y_true=y_true, y_pred=y_pred, weight=weight, **specs)
     return call.run(partial(intervals.interval, analysis=analysis))
 
 
@@ -168,8 +162,7 @@ def compare(
     (0.75, 0.03125, 'b')
     """
     resampling = read_resampling(resamples, seed, weight_kind, progress)
-    options = metric, method, level, resampling, weight, average, beta
-    analysis = read_analysis(COMPARE_METHODS, *options)
+    analysis = read_analysis(metric, method, level, resampling, weight, average, beta, paired=True)
     verb = partial(comparisons.compare, analysis=analysis, adjust=read_adjust(adjust))
     engine, charges = engine_for(frame), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
     shared = read_columns(engine, y_true=y_true, threshold=threshold, weight=weight, **charges)
@@ -180,4 +173,4 @@ def compare(
             models[role]["threshold"] = read_column(engine, f"threshold_{role}", own)
     with listing_labels(engine, list(models.values())):
         pair = read_outcomes(analysis.metric, models, pos_label, costs, analysis.average)
-    return Call(engine, Request(analysis.kind(pair), read_by(engine, by), (pair,))).run(verb)
+    return Call(engine, Request(analysis.kind, read_by(engine, by), (pair,))).run(verb)

@@ -23,9 +23,9 @@ from polars_eval._inputs.costs import cost_options, has_costs
 from polars_eval._inputs.models import Model, read_labels
 from polars_eval._metrics.averages import AVERAGES
 from polars_eval._options import number_in, one_of
-from polars_eval._verbs import confusion as matrices
-from polars_eval._verbs import cost as pricing
-from polars_eval._verbs import metrics as glossary
+from polars_eval._verbs import confusion as confusion_verbs
+from polars_eval._verbs import cost as cost_verbs
+from polars_eval._verbs import metrics as metric_verbs
 
 
 def confusion(
@@ -73,7 +73,7 @@ def confusion(
     def verb(model: Model) -> Verb:
         sources = model.columns["y_true"], model.columns["y_pred"]
         own = read_labels(labels, model)
-        return partial(matrices.confusion, labels=own, normalize=normalize, sources=sources)
+        return partial(confusion_verbs.confusion, labels=own, normalize=normalize, sources=sources)
 
     return call.run(*map(verb, call.request.models))
 
@@ -123,7 +123,7 @@ def metrics(
     >>> df.eval.metrics().select("accuracy", "recall", "f1").row(0)
     (0.75, 1.0, 0.8)
     """
-    verb = partial(glossary.metrics, **read_averaging(average, beta, zero_division))
+    verb = partial(metric_verbs.metrics, **read_averaging(average, beta, zero_division))
     if (binary := average == "binary") and labels is not None:
         text = "{argument} chooses the classes of an average; pass {average=}, or {pos_label=}"
         raise refusal(text, argument="labels")
@@ -166,7 +166,7 @@ def class_metrics(
     >>> df.eval.class_metrics().select("label", "support", "recall").rows()
     [('cat', 2, 0.5), ('dog', 1, 1.0)]
     """
-    verb = partial(glossary.class_metrics, beta=number_in("beta", beta, 0))
+    verb = partial(metric_verbs.class_metrics, beta=number_in("beta", beta, 0))
     call = ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight)
     return call.run(*(partial(verb, labels=read_labels(labels, m)) for m in call.request.models))
 
@@ -216,7 +216,7 @@ def cost(
     has_costs(given(specs), costs)
     call = ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold, **specs)
     tables = (read_cost_table(costs, model, pos_label) for model in call.request.models)
-    return call.run(*(partial(pricing.cost, prices=table) for table in tables))
+    return call.run(*(partial(cost_verbs.cost, prices=table) for table in tables))
 
 
 def read_averaging(

@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from polars_eval._api.call import Call, engine_for
 from polars_eval._engines.interface import Engine
-from polars_eval._errors import EvalError, amended, listing, part_of
+from polars_eval._errors import EvalError, amended, error_part, listing
 from polars_eval._inputs.columns import Columns, Frame, Label
 from polars_eval._inputs.costs import cell_prices, has_costs, with_charges
 from polars_eval._inputs.kinds import ByClass, ByScore, Kind
-from polars_eval._inputs.labels import UNREAD
-from polars_eval._inputs.models import read_predictions, read_scores
-from polars_eval._inputs.request import read_arguments
+from polars_eval._inputs.labels import NOT_LISTED
+from polars_eval._inputs.models import Model, read_predictions, read_scores
+from polars_eval._inputs.request import Request, read_by, read_models
 from polars_eval._options import whole_number
+
+
+def ask(
+    frame: Frame, kind: Kind, read: Callable[[Columns], Model], by: Any, **specs: Any
+) -> Call[Frame]:
+    """Ask for a tally of each model in `y_pred` or `y_score`, whose columns `read` interprets."""
+    engine = engine_for(frame)
+    keys, (names, columns) = read_by(engine, by), read_models(engine, **specs)
+    with listing_labels(engine, columns):
+        return Call(engine, Request(kind, keys, tuple(map(read, columns)), names))
 
 
 def ask_for_cells(
@@ -29,14 +39,13 @@ def ask_for_cells(
     **specs: Any,
 ) -> Call[Frame]:
     """Ask for the cells of some predictions, with what they cost if there are cost options."""
-    engine = engine_for(frame)
-    arguments = read_arguments(engine, by, y_true=y_true, y_pred=y_pred, **specs)
-    costed = has_costs(arguments.models[0])
-    with listing_labels(engine, arguments.models):
-        models = [read_predictions(c, pos_label, binary=binary or costed) for c in arguments.models]
-    return Call(
-        engine, arguments.request(ByClass(), map(with_charges, models) if costed else models)
-    )
+
+    def read(columns: Columns) -> Model:
+        costed = has_costs(columns)
+        model = read_predictions(columns, pos_label, binary=binary or costed)
+        return with_charges(model) if costed else model
+
+    return ask(frame, ByClass(), read, by, y_true=y_true, y_pred=y_pred, **specs)
 
 
 def ask_for_scores(
@@ -51,13 +60,14 @@ def ask_for_scores(
     **specs: Any,
 ) -> Call[Frame]:
     """Ask for a tally of some scores, which carries costs only if they differ from row to row."""
-    engine, pooled = engine_for(frame), isinstance(kind, ByScore) and kind.resolution is not None
-    arguments = read_arguments(engine, by, y_true=y_true, y_score=y_score, **specs)
+    pooled = isinstance(kind, ByScore) and kind.resolution is not None
     need = "resolution" if pooled else probabilities_for
-    with listing_labels(engine, arguments.models):
-        models = [read_scores(c, pos_label, probabilities_for=need) for c in arguments.models]
-    per_row = cell_prices(arguments.models[0]) is None
-    return Call(engine, arguments.request(kind, map(with_charges, models) if per_row else models))
+
+    def read(columns: Columns) -> Model:
+        model = read_scores(columns, pos_label, probabilities_for=need)
+        return with_charges(model) if cell_prices(columns) is None else model
+
+    return ask(frame, kind, read, by, y_true=y_true, y_score=y_score, **specs)
 
 
 def by_score(resolution: int | None) -> ByScore:
@@ -71,7 +81,7 @@ def listing_labels(engine: Engine[Any], models: Sequence[Columns]) -> Iterator[N
     try:
         yield
     except EvalError as error:
-        if part_of(error, "seen") != UNREAD or not engine.is_in_memory:
+        if error_part(error, "seen") != NOT_LISTED or not engine.is_in_memory:
             raise
         column = next(c for each in models for c in each.values() if c.name == error.column)
-        raise amended(error, seen=listing(engine.labels(column)) or UNREAD) from None
+        raise amended(error, seen=listing(engine.labels(column)) or NOT_LISTED) from None

@@ -18,9 +18,9 @@ from polars_eval._cli.table import Kind, Reading, Use, typed
 from polars_eval._cli.terminal import progress
 from polars_eval._cli.wording import in_flags
 from polars_eval._engines.polars.engine import LazyEngine
-from polars_eval._errors import EvalError, amended, listing, part_of
+from polars_eval._errors import EvalError, amended, error_part, listing
 from polars_eval._inputs.costs import COST_OPTIONS
-from polars_eval._inputs.labels import UNREAD, is_text
+from polars_eval._inputs.labels import NOT_LISTED, is_text
 from polars_eval._options import as_list
 from polars_eval._report.files import check_target, whole_file
 
@@ -104,7 +104,9 @@ def start(
         try:
             yield Job(frame, _with_typed_labels(frame, arguments), step)
         except EvalError as error:
-            if part_of(error, "seen") == UNREAD:  # a verb does not read a lazy frame to list them
+            if (
+                error_part(error, "seen") == NOT_LISTED
+            ):  # a verb does not read a lazy frame to list them
                 engine = LazyEngine(frame)
                 seen = engine.labels(engine.column("y_true", error.column))
                 error = amended(error, seen=listing(seen))

@@ -9,7 +9,7 @@ import polars as pl
 
 from polars_eval._cli import options
 from polars_eval._cli.table import Use
-from polars_eval._errors import ColumnName, EvalError, Wording, amended, worded
+from polars_eval._errors import ColumnName, EvalError, Wording, amended, message_for
 
 _READER_FAULTS = {
     "invalid utf-8 sequence": "the text is not all UTF-8; pass --encoding, such as cp1252",
@@ -38,7 +38,7 @@ class Flags(Wording):
 def in_flags(error: EvalError, uses: Mapping[str, Use]) -> str:
     if error.column and error.value != error.value:
         error = amended(error, fix="pass --null NaN to read it as missing")
-    return worded(error, Flags(uses))
+    return message_for(error, Flags(uses))
 
 
 def one_line(error: BaseException) -> str:

@@ -51,7 +51,9 @@ class Engine(ABC, Generic[Result]):
     def raise_for(self, findings: Iterable[Findings]) -> None:
         """Raise for the first check that failed. Only then are the rows read for its values."""
         for check in (check for each in findings for check in each.failed()):
-            seen = sorted({label for column in check.lists for label in self.labels(column)})
+            seen = sorted(
+                {label for column in check.label_columns for label in self.labels(column)}
+            )
             if len(seen) >= check.fewest_labels:
                 found = self.example(check.quotes, check.broken) if check.quotes else {}
                 raise check.error(seen=listing(seen), choices=listing(seen, "or"), **found)

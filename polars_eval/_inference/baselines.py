@@ -63,10 +63,8 @@ def _against_majority(pairs: pl.LazyFrame, groups: Groups, level: float) -> pl.L
         pairs.select(*groups.keys, label="predicted", chosen=_COUNT),
     ]
     sums = [pl.col("support", "correct", "chosen").sum()]
-    classes, support = (
-        groups.agg(pl.concat(sides, how="diagonal"), sums, "label"),
-        pl.col("support"),
-    )
+    classes = groups.agg(pl.concat(sides, how="diagonal"), sums, "label")
+    support = pl.col("support")
     totals = [
         support.sum().alias("total"),
         _CORRECT.sum(),

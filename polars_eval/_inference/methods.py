@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from polars_eval._errors import listing
 from polars_eval._inputs.kinds import ByClass, ByOutcome, ByRow, ByScore, ForMeans, Kind
-from polars_eval._inputs.models import Model
 from polars_eval._metrics.averages import AVERAGES, has_average
 from polars_eval._metrics.cells import has_fixed_denominator
 from polars_eval._metrics.registry import METRICS, Metric, canonical, of_family
@@ -16,12 +15,12 @@ from polars_eval._options import bad_option, flag, number_in, one_of, whole_numb
 _PROPORTIONS = [name for name, metric in METRICS.items() if metric.is_proportion]
 
 # A metric's default is the first method that lists it.
-INTERVAL_METHODS: Mapping[str, Collection[str]] = {
+_INTERVAL_METHODS: Mapping[str, Collection[str]] = {
     **dict.fromkeys(("wilson", "normal", "exact"), _PROPORTIONS),
     "delong": ("auc", "gini"),
     "bootstrap": METRICS,
 }
-COMPARE_METHODS: Mapping[str, Collection[str]] = {
+_COMPARE_METHODS: Mapping[str, Collection[str]] = {
     "mcnemar": list(filter(has_fixed_denominator, METRICS)),
     "delong": ("auc", "gini"),
     "paired": of_family("cost", "loss"),
@@ -47,18 +46,8 @@ class Analysis(NamedTuple):
     average: str = "binary"
     beta: float = 1.0
     resampling: Resampling = Resampling()
-
-    def kind(self, model: Model) -> Kind:
-        """Choose the coarsest tally that the method can work from."""
-        paired, family = "rival" in model.details, self.metric.family
-        if self.method == "paired":
-            return ForMeans()
-        if self.method == "delong" and not paired:
-            return ByScore()
-        if family in ("ranking", "loss"):  # scores seldom repeat
-            return ByRow()
-        plain = family == "cells" and model.weight is None
-        return ByClass() if plain and not (paired and self.average != "binary") else ByOutcome()
+    kind: Kind = ForMeans()
+    """The coarsest tally that the method can work from."""
 
 
 def read_level(level: float) -> float:
@@ -81,7 +70,6 @@ def read_resampling(
 
 
 def read_analysis(
-    methods: Mapping[str, Collection[str]],
     metric: str,
     method: str | None,
     level: float,
@@ -89,8 +77,10 @@ def read_analysis(
     weight: object,
     average: str = "binary",
     beta: float = 1,
+    paired: bool = False,
 ) -> Analysis:
-    """Check the options of `interval` or `compare`, whose `methods` come first."""
+    """Check the options of `interval`, or of `compare` if two models are `paired`."""
+    methods = _COMPARE_METHODS if paired else _INTERVAL_METHODS
     name, subject = canonical("metric", metric), "{metric=name}"
     fitting = [each for each, metrics in methods.items() if name in metrics]
     if one_of("average", average, AVERAGES) != "binary" and METRICS[name].needs_positive_class:
@@ -105,5 +95,12 @@ def read_analysis(
     method = method or fitting[0]
     if weight is not None and method != "bootstrap":
         raise bad_option("method", method, "does not take {weight}; pass {method='bootstrap'}")
-    beta = number_in("beta", beta, 0)
-    return Analysis(METRICS[name], method, read_level(level), average, beta, resampling)
+    beta, family = number_in("beta", beta, 0), METRICS[name].family
+    kind: Kind = ByOutcome()
+    if method == "paired":
+        kind = ForMeans()
+    elif family in ("ranking", "loss"):  # scores seldom repeat
+        kind = ByScore() if method == "delong" and not paired else ByRow()
+    elif family == "cells" and weight is None and not (paired and average != "binary"):
+        kind = ByClass()
+    return Analysis(METRICS[name], method, read_level(level), average, beta, resampling, kind)

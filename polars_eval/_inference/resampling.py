@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_eval._inference.methods import Analysis
-from polars_eval._inference.wald import DUST
+from polars_eval._inference.wald import ROUNDING_NOISE
 from polars_eval._metrics.cells import of_cells
 from polars_eval._metrics.ranking import STEPS
 from polars_eval._metrics.registry import CELLS
@@ -89,7 +89,7 @@ def _classes(classes: pl.Series, output: pl.Series, analysis: Analysis) -> Stati
         fp = _sums(predicted, width, amounts * ~hit)
         total = amounts.sum(axis=1, keepdims=True)
         tn = total - tp - fp - fn
-        tn[tn < DUST * total] = 0  # the rounding of fractional weights
+        tn[tn < ROUNDING_NOISE * total] = 0  # the rounding of fractional weights
         cells = {name: each.ravel() for name, each in zip(CELLS, (tp, fp, fn, tn), strict=True)}
         table = pl.LazyFrame(cells).with_columns(resample=pl.row_index() // width, listed=True)
         present, name = table.filter(pl.sum_horizontal(CELLS[:3]) > 0), analysis.metric.name
@@ -137,7 +137,7 @@ def percentiles(estimates: Sequence[float], values: Array, analysis: Analysis) -
         if len(defined) < 0.8 * len(subject) or len(finite) < 2:
             return {}
         low, high = np.quantile(defined, [(1 - analysis.level) / 2, (1 + analysis.level) / 2])
-    dust = DUST * sum(map(abs, estimates))
+    dust = ROUNDING_NOISE * sum(map(abs, estimates))
     beyond = min((defined <= dust).sum(), (defined >= -dust).sum())
     return {
         "std_error": finite.std(ddof=1),

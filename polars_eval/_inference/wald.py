@@ -7,7 +7,7 @@ import polars as pl
 from polars_eval._inference import distributions
 
 # A spread this small beside the estimates is the rounding of their subtraction.
-DUST = 1e-14
+ROUNDING_NOISE = 1e-14
 
 
 def around(centre: pl.Expr, reach: pl.Expr) -> dict[str, pl.Expr]:
@@ -23,7 +23,7 @@ def normal_interval(estimates: pl.LazyFrame, level: float) -> pl.LazyFrame:
 def standardised() -> pl.Expr:
     """Give `difference` in units of `std_error`: 0 for identical models, null for x / 0."""
     difference, std_error = pl.col("difference"), pl.col("std_error")
-    dust = DUST * (pl.col("estimate_a").abs() + pl.col("estimate_b").abs())
+    dust = ROUNDING_NOISE * (pl.col("estimate_a").abs() + pl.col("estimate_b").abs())
     same = (std_error <= dust) & (difference.abs() <= dust)
     return pl.when(std_error > dust).then(difference / std_error).when(same).then(0.0)
 

@@ -11,7 +11,7 @@ import polars as pl
 from polars_eval._errors import refusal
 from polars_eval._options import number_in
 
-TIE = 1e-12
+TOLERANCE = 1e-12
 """How far, relatively, rounding can move a sum of weights or costs."""
 
 
@@ -24,7 +24,7 @@ class Bound(NamedTuple):
 
     def is_met(self, value: pl.Expr, *, exactly: bool = False) -> pl.Expr:
         """Test a value, which unless `exactly` may have rounded to just beyond the limit."""
-        slack = 0 if exactly or math.isinf(self.limit) else TIE * abs(self.limit)
+        slack = 0 if exactly or math.isinf(self.limit) else TOLERANCE * abs(self.limit)
         return (
             value >= self.limit - slack
             if self.option == "at_least"

@@ -23,14 +23,14 @@ class Check:
     """The parts of the error that are known beforehand."""
     quotes: Mapping[str, Term] = field(default_factory=dict)
     """The parts to read from a broken row."""
-    lists: Sequence[Column] = ()
+    label_columns: Sequence[Column] = ()
     """The columns whose labels are the part `seen`, or `choices`."""
     only_if_any: Term | None = None
     """Some row of the table, perhaps another, must meet this for the check to fail."""
     unless_any: Term | None = None
     """Any row of the table that meets this clears the check."""
     fewest_labels: int = 0
-    """With fewer labels than this in `lists`, the check passes after all."""
+    """With fewer labels than this in `label_columns`, the check passes after all."""
     safe_range: tuple[float, float] | None = None
     """No value of the column in this range is broken."""
 

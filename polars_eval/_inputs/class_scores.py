@@ -43,4 +43,4 @@ def read_class_scores(table: Table, scores: Any, **specs: Any) -> tuple[Model, p
     model = Model(columns, actual, complete, pl.Boolean(), weight, tuple(checks), details)
     unknown = model.counted & ~Term("is_in", actual, classes)
     text = "{column} holds {value!r}, which has no score; add its column to {scores}"
-    return model.requiring(Check(truth, unknown, text, quotes={"value": actual})), classes
+    return model.with_checks(Check(truth, unknown, text, quotes={"value": actual})), classes

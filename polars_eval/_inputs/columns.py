@@ -120,8 +120,6 @@ def not_found(role: str, name: str, names: Sequence[str]) -> EvalError:
     folded = {known.strip().casefold(): known for known in names}
     near = get_close_matches(name.strip().casefold(), folded, n=1)
     fix = "did you mean {choices}?" if near else "pass one of {choices}"
-    column, choices = (
-        ColumnName(role, name, None),
-        listing([folded[near[0]]] if near else names, "or"),
-    )
+    column = ColumnName(role, name, None)
+    choices = listing([folded[near[0]]] if near else names, "or")
     return refusal("{column} is not in the table; " + fix, column=column, choices=choices)

@@ -62,9 +62,9 @@ def _cells(costs: CostTable) -> list[tuple[Any, ...]]:
 
 def _price(actual: Any, predicted: Any, cost: Any) -> float:
     if not (hasattr(cost, "__float__") and math.isfinite(cost)):
-        text = "holds {value} for " + _CELL + "; fill in a finite cost"
-        shown = repr(cost) if isinstance(cost, str) else cost
-        raise _bad_table(text, value=shown, actual=actual, predicted=predicted)
+        shown = "{value!r}" if isinstance(cost, str) else "{value}"
+        text = f"holds {shown} for {_CELL}; fill in a finite cost"
+        raise _bad_table(text, value=cost, actual=actual, predicted=predicted)
     return float(cost)
 
 

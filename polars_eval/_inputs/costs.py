@@ -62,7 +62,9 @@ def with_charges(model: Model) -> Model:
     """Make the tally add up the costs as well."""
     *costs, checks = row_costs(model)
     weighted = costs if model.weight is None else [cost * model.weight for cost in costs]
-    return model.requiring(*checks, charges=dict(zip(("flagged", "passed"), weighted, strict=True)))
+    return model.with_checks(
+        *checks, charges=dict(zip(("flagged", "passed"), weighted, strict=True))
+    )
 
 
 def _chargeable(column: Column, cost: Term, model: Model) -> Check:

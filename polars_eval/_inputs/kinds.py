@@ -23,7 +23,7 @@ class ByScore(NamedTuple):
 class ForArea(NamedTuple):
     """Only the area under the ROC curve matters: `RankedPairs`, or any `Steps` with that area."""
 
-    part_ends: tuple[Literal["pos", "neg"], float] | None = None
+    partial_limit: tuple[Literal["pos", "neg"], float] | None = None
     """The area on each side of the score that has this share of a class above it matters too."""
 
 

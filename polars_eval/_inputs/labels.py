@@ -15,7 +15,7 @@ from polars_eval._inputs.columns import Column, Label
 from polars_eval._inputs.numbers import not_nan
 from polars_eval._inputs.terms import Term
 
-UNREAD = "text"
+NOT_LISTED = "text"
 """The part `seen` of an error about text labels, until someone who has the rows lists them."""
 _ASK_POS_LABEL = "say which is positive with {pos_label=}"
 
@@ -51,7 +51,7 @@ def read_positive(
         for column in columns:
             if is_text(column.dtype):
                 raise refusal(
-                    "{column} holds {seen}; " + _ASK_POS_LABEL, column=column, seen=UNREAD
+                    "{column} holds {seen}; " + _ASK_POS_LABEL, column=column, seen=NOT_LISTED
                 )
         numbers = [column for column in columns if column.dtype.is_numeric()]
         checks += [check for column in numbers for check in _coded(column, numbers)]
@@ -131,12 +131,10 @@ def _coded(column: Column, columns: Sequence[Column]) -> list[Check]:
     """Without pos_label, numbers must be 0/1 or -1/1, and the same in all the columns."""
     end = f"not 0/1 or -1/1; {_ASK_POS_LABEL} "
     end += "(for more than two classes, see {average=} in metrics)"
-    label, check = column.term, partial(Check, column, lists=[column])
+    label, check = column.term, partial(Check, column, label_columns=[column])
     zero = Term("any", *(each.term.eq(0) for each in columns))
-    other, mixed = (
-        "{column} holds {seen}, " + end,
-        "{column} holds {seen} while 0 occurs too, " + end,
-    )
+    other = "{column} holds {seen}, " + end
+    mixed = "{column} holds {seen} while 0 occurs too, " + end
     return [
         check((label < -1) | (label > 1), other, quotes={"value": label}, safe_range=(-1, 1)),
         check(label.eq(-1), mixed, {"value": -1}, only_if_any=zero, safe_range=(0, math.inf)),
@@ -168,7 +166,7 @@ def _occurs(columns: Sequence[Column], flags: Sequence[Term], label: Label) -> C
         Term("any", *(column.term.is_not_null() for column in columns)),
         "{argument} {value!r} does not occur in " + where + "; pass one of {choices}",
         {"argument": "pos_label", "value": label, "other": columns[-1]},
-        lists=columns,
+        label_columns=columns,
         unless_any=Term("any", *flags),
         fewest_labels=2,
     )

@@ -63,7 +63,7 @@ class Model:
         """The labels, in the type that they share with the predicted classes."""
         return replace(self.columns["y_true"], dtype=self.dtype)
 
-    def requiring(self, *checks: Check, **changes: Any) -> Model:
+    def with_checks(self, *checks: Check, **changes: Any) -> Model:
         """Copy the model with further checks, and any other changes."""
         return replace(self, checks=(*self.checks, *checks), **changes)
 
@@ -115,7 +115,7 @@ def read_scores(
     weight, weight_checks = read_weight(columns.get("weight"))
     model = Model(columns, actual, score, dtype, weight, (*checks, *score_checks, *weight_checks))
     if probabilities_for:
-        return model.requiring(probability_check(columns[role], model.counted, probabilities_for))
+        return model.with_checks(probability_check(columns[role], model.counted, probabilities_for))
     return model
 
 

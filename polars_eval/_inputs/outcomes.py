@@ -54,7 +54,7 @@ def read_outcomes(
     first, second = (
         _outcome(metric, replace(m, columns=merged), costs, pos_label) for m in (first, second)
     )
-    return first.requiring(*second.checks, details={"rival": second.output})
+    return first.with_checks(*second.checks, details={"rival": second.output})
 
 
 def _outcome(
@@ -79,4 +79,4 @@ def _outcome(
         checks = [Check(model.classes, model.counted & value.is_null(), UNPRICED, quotes=quotes)]
     else:
         value = actual.ne(output).cast(pl.Float64)
-    return model.requiring(*checks, actual=is_kept, output=value, dtype=pl.Float64())
+    return model.with_checks(*checks, actual=is_kept, output=value, dtype=pl.Float64())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from polars_eval._errors import refusal
@@ -33,27 +32,16 @@ class Request(NamedTuple):
         return {column.alias: column.source for column in columns if not column.is_constant}
 
 
-class Arguments(NamedTuple):
-    """The columns of a call, resolved but not yet given a meaning."""
-
-    by: tuple[Column, ...]
-    models: tuple[Columns, ...]
-    names: tuple[str, ...] = ()
-
-    def request(self, kind: Kind, models: Iterable[Model]) -> Request:
-        return Request(kind, self.by, tuple(models), self.names)
-
-
 def read_by(table: Table, by: Any) -> tuple[Column, ...]:
     return tuple(table.column("by", spec, place) for place, spec in enumerate(as_list(by)))
 
 
-def read_arguments(table: Table, by: Any, **specs: Any) -> Arguments:
-    """Resolve the columns of each model in `y_pred` or `y_score`, which may be a list."""
-    keys, role = read_by(table, by), "y_pred" if "y_pred" in specs else "y_score"
+def read_models(table: Table, **specs: Any) -> tuple[tuple[str, ...], list[Columns]]:
+    """Resolve each model's columns, and name the models if `y_pred` or `y_score` lists them."""
+    role = "y_pred" if "y_pred" in specs else "y_score"
     thresholds = read_thresholds(role, specs[role], specs.get("threshold"))
     if not isinstance(specs[role], list | tuple):
-        return Arguments(keys, (read_columns(table, **specs),))
+        return (), [read_columns(table, **specs)]
     outputs = specs.pop(role)
     own_thresholds = isinstance(specs.get("threshold"), list | tuple) and specs.pop("threshold")
     shared, models = read_columns(table, **specs), {}
@@ -65,7 +53,7 @@ def read_arguments(table: Table, by: Any, **specs: Any) -> Arguments:
             text = "{argument} lists {value!r} twice; tell the models apart with .alias()"
             raise refusal(text, argument=role, value=name)
         models[name] = shared | own
-    return Arguments(keys, tuple(models.values()), tuple(models))
+    return tuple(models), list(models.values())
 
 
 def read_thresholds(role: str, models: Any, threshold: Any) -> list[Any]:

@@ -37,4 +37,6 @@ def _side(split: Column, option: str, value: Label) -> tuple[Term, Check]:
     text = "{argument=value} does not occur in {column}, which holds {seen}; "
     text += "the check needs predictions for training and test rows"
     parts = {"argument": option, "value": value}
-    return side, Check(split, side.is_not_null(), text, parts, lists=[split], unless_any=side)
+    return side, Check(
+        split, side.is_not_null(), text, parts, label_columns=[split], unless_any=side
+    )

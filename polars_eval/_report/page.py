@@ -36,7 +36,7 @@ def write_page(path: str | os.PathLike[str] | None, title: str, plan: Callable[[
     check_target(target)
     if target.suffix.lower() in (".csv", ".tsv", ".parquet", ".arrow", ".json", ".jsonl"):
         raise refusal(
-            "{target} is named like a table, not a page; end the name in .html", target=target
+            "{target} is named like a table, not a page; end the name in .html", target=str(target)
         )
     _, _, jinja2 = map(require, ("altair", "vl_convert", "jinja2"))
     study = plan()

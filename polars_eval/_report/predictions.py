@@ -56,17 +56,14 @@ def predictions(study: Study) -> tuple[Section, list[dict[str, Any]]]:
         return stack(names, [verb(tally) for tally in of]).collect()
 
     def intervals(metric: str, of: list[Cells], average: str = "binary") -> list[dict[str, Any]]:
-        return each(partial(interval, analysis=study.analysis(metric, average)), of).rows(
-            named=True
-        )
+        verb = partial(interval, analysis=study.analysis(metric, average))
+        return each(verb, of).rows(named=True)
 
     classes = each(class_metrics)
     labels = set(classes["label"])
     binary = classes["label"].dtype != pl.String and (labels <= {0, 1} or labels <= {-1, 1})
-    rows, section = (
-        intervals("accuracy", [tally.as_hits() for tally in units]),
-        Section("Predictions"),
-    )
+    section = Section("Predictions")
+    rows = intervals("accuracy", [tally.as_hits() for tally in units])
     lines = [["Accuracy", *(parts.estimate(row, percent) for row in rows)]]
     units = [tally.as_binary() for tally in units] if binary else units
     for metric, (title, form) in (_BINARY if binary else _MULTICLASS).items():
@@ -90,13 +87,10 @@ def predictions(study: Study) -> tuple[Section, list[dict[str, Any]]]:
     if study.class_scores is not None:
         section.findings.append(_class_ranking(study))
     if len(labels) ** 2 * len(models) <= _MOST_CELLS:
-        matrix, cut = (
-            each(partial(confusion, normalize="actual")),
-            any(m.threshold is not None for m in models),
-        )
-        section.charts.append(
-            draw_confusion(matrix, Panels.of(None), names, "actual", cut, study.pos_label)
-        )
+        matrix = each(partial(confusion, normalize="actual"))
+        cut = any(model.threshold is not None for model in models)
+        chart = draw_confusion(matrix, Panels.of(None), names, "actual", cut, study.pos_label)
+        section.charts.append(chart)
     return section, rows
 
 

@@ -106,26 +106,19 @@ def _against_chance(row: dict[str, Any]) -> Finding:
         detail = "The AUC needs both positive and negative rows."
         return Finding("baseline", "bad", f"The scores of {name} cannot be judged.", detail)
     detail = f"Its AUC is {parts.estimate(row, fixed)}, where guessing gives 0.5."
-    if low is None or low == high:
-        # A perfect or constant ranking has no spread, which on few rows proves nothing.
-        return _without_spread(row, detail)
-    if low > 0.5:
+    advice = "Check which class is positive, and that higher scores mean it."
+    # A perfect or constant ranking has no spread, which on few rows proves nothing.
+    has_spread = low is not None and low != high
+    if has_spread and low > 0.5:
         return Finding("baseline", "good", f"{name} ranks better than chance.", detail)
-    if high < 0.5:
-        advice = " Check which class is positive, and that higher scores mean it."
-        return Finding("baseline", "bad", f"{name} ranks worse than chance.", detail + advice)
-    return Finding("baseline", "bad", f"{name} is not shown to rank better than chance.", detail)
-
-
-def _without_spread(row: dict[str, Any], detail: str) -> Finding:
-    name, area = row["model"], row["estimate"]
-    if area == 1:
-        detail = (
-            f"Its AUC is 1 on {row['n']:,} rows. Check that they are many and were not trained on."
-        )
+    if has_spread and high < 0.5:
+        return Finding("baseline", "bad", f"{name} ranks worse than chance.", f"{detail} {advice}")
+    if row["estimate"] == 1:
+        detail = f"Its AUC is 1 on {row['n']:,} rows. "
+        detail += "Check that they are many and were not trained on."
         return Finding("baseline", "plain", f"{name} ranks these rows perfectly.", detail)
-    if area == 0:
-        detail = "Its AUC is 0. Check which class is positive, and that higher scores mean it."
+    if row["estimate"] == 0:
+        detail = f"Its AUC is 0. {advice}"
         return Finding("baseline", "bad", f"{name} ranks these rows backwards.", detail)
     return Finding("baseline", "bad", f"{name} is not shown to rank better than chance.", detail)
 

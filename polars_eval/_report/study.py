@@ -13,12 +13,7 @@ from polars_eval._api import intervals
 from polars_eval._api.call import engine_for
 from polars_eval._engines.interface import Engine
 from polars_eval._errors import refusal
-from polars_eval._inference.methods import (
-    INTERVAL_METHODS,
-    Analysis,
-    read_analysis,
-    read_resampling,
-)
+from polars_eval._inference.methods import Analysis, read_analysis, read_resampling
 from polars_eval._inputs.columns import IntoColumn, Label, as_expr, read_column
 from polars_eval._inputs.labels import as_classes, is_text
 from polars_eval._inputs.request import read_thresholds
@@ -77,8 +72,8 @@ class Study:
     def analysis(self, metric: str, average: str = "binary") -> Analysis:
         """Choose the method as `interval` does, for a tally that the report holds already."""
         resampling = read_resampling(self.resamples, 0, None, sys.stderr.isatty())
-        options = self._inference["method"], self.level, resampling, self.weight
-        return read_analysis(INTERVAL_METHODS, metric, *options, average)
+        method = self._inference["method"]
+        return read_analysis(metric, method, self.level, resampling, self.weight, average)
 
     def interval(self, models: list[Candidate], metric: str, **options: Any) -> pl.DataFrame:
         """Call `interval`, for a question that needs a tally of its own."""
@@ -89,9 +84,8 @@ class Study:
         """Give the one row of `compare`."""
         options = self.options | self._inference | options
         options |= {"threshold_a": a.threshold, "threshold_b": b.threshold, "metric": metric}
-        return intervals.compare(self.frame, self.y_true, a.output, b.output, **options).row(
-            0, named=True
-        )
+        table = intervals.compare(self.frame, self.y_true, a.output, b.output, **options)
+        return table.row(0, named=True)
 
     @property
     def _inference(self) -> dict[str, Any]:

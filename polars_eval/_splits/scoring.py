@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from polars_eval._api.predictions import metrics as label_metrics
-from polars_eval._api.scores import multiclass_auc, score_metrics
+from polars_eval._api.requests import ask_for_cells, ask_for_scores
+from polars_eval._api.scores import multiclass_auc
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, name_of
+from polars_eval._inputs.kinds import ByScore
 from polars_eval._metrics.averages import AVERAGES
 from polars_eval._metrics.registry import METRICS, canonical
 from polars_eval._options import as_list, one_of
 from polars_eval._splits.models import Target
+from polars_eval._verbs.metrics import metrics as label_metrics
+from polars_eval._verbs.score_metrics import score_metrics
 
 KEYS = ("repeat", "fold", "split")
 LABEL = "__eval_label"
@@ -71,7 +75,7 @@ class Scorer(NamedTuple):
         soft = {name: m for name, m in named.items() if name not in hard}
         for wanted, verb in ((hard, self._of_labels), (soft, self._of_scores)):
             if wanted:
-                found = verb(scored).select(*KEYS, **wanted)
+                found = verb(scored, tuple(dict.fromkeys(wanted.values()))).select(*KEYS, **wanted)
                 table = table.join(found, on=KEYS, how="left", maintain_order="left")
         values = pl.concat_list(pl.col(name).cast(pl.Float64) for name in self.metrics)
         long = table.select(*KEYS, metric=pl.lit(list(self.metrics)), value=values)
@@ -87,12 +91,14 @@ class Scorer(NamedTuple):
                     "predict_proba or decision_function, or return that column"
                 )
 
-    def _of_labels(self, scored: pl.DataFrame) -> pl.DataFrame:
-        positive = self.target.positive if self.average == "binary" else None
-        return label_metrics(scored, LABEL, average=self.average, pos_label=positive, by=KEYS)
+    def _of_labels(self, scored: pl.DataFrame, names: tuple[str, ...]) -> pl.DataFrame:
+        positive = self.target.positive if (binary := self.average == "binary") else None
+        call = ask_for_cells(scored, LABEL, "y_pred", positive, KEYS, binary=binary)
+        return call.run(partial(label_metrics, average=self.average, names=names))
 
-    def _of_scores(self, scored: pl.DataFrame) -> pl.DataFrame:
+    def _of_scores(self, scored: pl.DataFrame, names: tuple[str, ...]) -> pl.DataFrame:
         if self.target.positive is not None:
-            return score_metrics(scored, LABEL, pos_label=self.target.positive, by=KEYS)
+            call = ask_for_scores(scored, ByScore(), LABEL, "y_score", self.target.positive, KEYS)
+            return call.run(partial(score_metrics, names=names))
         average: Any = "weighted" if self.average == "weighted" else "macro"
         return multiclass_auc(scored, LABEL, self.target.score_columns, average=average, by=KEYS)

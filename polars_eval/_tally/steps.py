@@ -75,6 +75,12 @@ class Steps(Tally):
         return ordered.select(*running).filter(_ENDS_TIE).select(*final)
 
 
+class PooledSteps(Steps):
+    """Each pool is under its own lowest score, so two tallies' pools would not meet in a sum."""
+
+    WEIGHTS = ()  # type: ignore[assignment]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class ClassSteps(Tally):
     """The steps of each class against the rest. Its own table is only the row counts."""

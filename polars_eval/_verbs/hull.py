@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _ROUNDING = 1e-14
 
 
-def knees(steps: Steps) -> pl.LazyFrame:
+def possible_corners(steps: Steps) -> pl.LazyFrame:
     """Give the points of the ROC curve that could be corners of a hull."""
     tp, fp, over = pl.col("tp"), pl.col("fp"), steps.groups.over
     # Only an end, or a point reached by rising and left by moving right, can be a corner.
@@ -28,7 +28,7 @@ def knees(steps: Steps) -> pl.LazyFrame:
 
 
 def roc_hull(points: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
-    """Keep the corners among the `knees` of one model, or of several that a `model` tells apart."""
+    """Pick from the `possible_corners` of one model, or of several that `model` tells apart."""
     place = [*groups.keys, "fpr", "tpr"]
     owner = ["model"] if "model" in points.collect_schema() else []
     ordered = points.sort(*place, *owner, maintain_order=True)

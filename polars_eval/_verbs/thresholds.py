@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from polars_eval._inputs.bounds import TIE, Bound
+from polars_eval._inputs.bounds import TOLERANCE, Bound
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.cells import of_cells
 from polars_eval._metrics.registry import CELLS, METRICS, of_family, shown_in
@@ -50,7 +50,7 @@ def best_threshold(
         gain=pl.col(metric) if METRICS[metric].better == "higher" else -pl.col(metric),
     )
     top = groups.over(gain.max())
-    winners = candidates.filter(gain >= top - TIE * top.abs()).drop("gain")
+    winners = candidates.filter(gain >= top - TOLERANCE * top.abs()).drop("gain")
     best = _with_figures(
         groups.agg(winners, [pl.exclude(groups.keys).first()]), prices, beta, _SHOWN
     )

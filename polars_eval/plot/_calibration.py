@@ -9,28 +9,18 @@ import polars as pl
 from polars_eval._api import curves
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, Label
 from polars_eval._options import as_list, whole_number
-from polars_eval.plot._drawing import (
-    COUNT,
-    RATE,
-    Chart,
-    alt,
-    arrange,
-    colour,
-    guide,
-    require,
-    tooltips,
-    unit_axes,
-)
+from polars_eval.plot import _drawing as draw
+from polars_eval.plot._drawing import Chart, alt
 from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names
 from polars_eval.plot._thinning import MOST_POINTS
 
 _TIPS = {
     "legend": ("Model", None),
-    "bin_low": ("Scores from", RATE),
-    "bin_high": ("Scores to", RATE),
-    "count": ("Count", COUNT),
-    "x": ("Mean score", RATE),
-    "y": ("Share positive", RATE),
+    "bin_low": ("Scores from", draw.RATE),
+    "bin_high": ("Scores to", draw.RATE),
+    "count": ("Count", draw.COUNT),
+    "x": ("Mean score", draw.RATE),
+    "y": ("Share positive", draw.RATE),
 }
 
 
@@ -58,7 +48,7 @@ def calibration(
     >>> df.eval.plot.calibration(bins=2).layer[1].data["y"].to_list()
     [0.0, 0.5]
     """
-    require("altair")
+    draw.require("altair")
     panels, models = Panels.of(by), model_names("y_score", y_score)
     source: Any = frame
     table = curves.calibration(
@@ -79,14 +69,14 @@ def draw_calibration(table: pl.DataFrame, panels: Panels, models: list[str]) -> 
     points = table.rename({"model": "legend", "mean_score": "x", "positive_rate": "y"})
     # Counts differ a thousandfold between bins, so a dot's area follows their fourth root.
     points = points.with_columns(area=15 + 135 * (pl.col("count") / pl.col("count").max()) ** 0.25)
-    x, y = unit_axes("Predicted probability", "Share that were positive")
-    color = colour(models, {model: model for model in models})
+    x, y = draw.unit_axes("Predicted probability", "Share that were positive")
+    color = draw.colour(models, {model: model for model in models})
     drawn = []
     for title, part in panels.split(points):
         base = alt.Chart(part).encode(x, y, color)
         dots = base.mark_circle(opacity=1).encode(
-            size=alt.Size("area:Q", scale=None), tooltip=tooltips(_TIPS)
+            size=alt.Size("area:Q", scale=None), tooltip=draw.tooltips(_TIPS)
         )
-        perfect = guide(((0, 0), (1, 1)), x, y, "Perfect calibration")
+        perfect = draw.guide(((0, 0), (1, 1)), x, y, "Perfect calibration")
         drawn.append((title, [perfect, base.mark_line(strokeWidth=2), dots]))
-    return arrange(drawn, "Calibration")
+    return draw.arrange(drawn, "Calibration")

@@ -12,22 +12,12 @@ from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Lab
 from polars_eval._inputs.costs import cost_options
 from polars_eval._metrics.registry import CELLS
 from polars_eval._verbs.thresholds import best_threshold, thresholds
-from polars_eval.plot._drawing import (
-    CELL_TIPS,
-    COUNT,
-    GREY,
-    Chart,
-    alt,
-    arrange,
-    axis,
-    colour,
-    curve,
-    tooltips,
-)
+from polars_eval.plot import _drawing as draw
+from polars_eval.plot._drawing import Chart, alt
 from polars_eval.plot._panels import AnyFrame
 from polars_eval.plot._traces import Scores, Trace, by_panel, tally_scores, trace
 
-_TIPS = CELL_TIPS | {"total_cost": ("Total cost", COUNT)}
+_TIPS = draw.CELL_TIPS | {"total_cost": ("Total cost", draw.COUNT)}
 _BEST = ("threshold", *CELLS, "total_cost")
 _SPENT = pl.col("total_cost")
 _CONSTANT = pl.min_horizontal(_SPENT.first(), _SPENT.last())
@@ -90,7 +80,7 @@ def trace_cost(scores: Scores, best: pl.DataFrame) -> Trace:
 def draw_cost(traces: Sequence[Trace]) -> Chart:
     drawn = [(title, _layers(own)) for title, own in by_panel(traces)]
     size = (440, 300) if len(drawn) == 1 else (240, 200)
-    return arrange(drawn, "Cost by threshold, with the cheapest marked", size=size)
+    return draw.arrange(drawn, "Cost by threshold, with the cheapest marked", size=size)
 
 
 def _ceiling(room: float) -> pl.Expr:
@@ -108,14 +98,14 @@ def _legend(row: dict[str, float | None]) -> str:
 
 
 def _layers(own: Trace) -> list[Any]:
-    x = alt.X("x:Q", title="Threshold", scale=alt.Scale(zero=False), axis=axis(tickCount=5))
+    x = alt.X("x:Q", title="Threshold", scale=alt.Scale(zero=False), axis=draw.axis(tickCount=5))
     top, peak = (
         max(each.drop_nulls(), default=0)
         for each in (own.summary["ceiling"], own.points["total_cost"])
     )
     scale = alt.Scale(domainMax=top) if top < peak else alt.Scale()
-    y = alt.Y("total_cost:Q", title="Total cost", scale=scale, axis=axis(tickCount=5))
-    color = colour(own.models, own.legends)
+    y = alt.Y("total_cost:Q", title="Total cost", scale=scale, axis=draw.axis(tickCount=5))
+    color = draw.colour(own.models, own.legends)
     points = own.points.drop("best", "y")
     best = own.summary.select("model", "legend", **{name: f"best_{name}" for name in _BEST})
     # An optimum at an infinite threshold is marked at that end of the axis.
@@ -125,10 +115,12 @@ def _layers(own: Trace) -> list[Any]:
         x=pl.col("threshold").clip(min(scores, default=None), max(scores, default=None)),
     ).filter(pl.col("x").is_finite())
     idle = alt.Chart(own.summary.select(total_cost=pl.col("idle").drop_nulls().unique().sort()))
-    rule = idle.mark_rule(color=GREY, strokeDash=[4, 4], tooltip="Flagging nothing")
+    rule = idle.mark_rule(color=draw.GREY, strokeDash=[4, 4], tooltip="Flagging nothing")
     marks = alt.Chart(best).mark_point(size=90, fill="white", strokeWidth=2.5, opacity=1)
     return [
         rule.encode(y),
-        *curve(points, x, y, color, _TIPS, clip=top < peak),
-        marks.encode(x, y, color, tooltip=tooltips({"model": ("Cheapest for", None), **_TIPS})),
+        *draw.curve(points, x, y, color, _TIPS, clip=top < peak),
+        marks.encode(
+            x, y, color, tooltip=draw.tooltips({"model": ("Cheapest for", None), **_TIPS})
+        ),
     ]

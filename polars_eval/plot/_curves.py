@@ -12,20 +12,9 @@ from polars_eval._metrics.ranking import STEPS, Ranking
 from polars_eval._options import whole_number
 from polars_eval._verbs import bins as bin_verbs
 from polars_eval._verbs import curves
-from polars_eval._verbs.hull import knees, roc_hull
-from polars_eval.plot._drawing import (
-    CELL_TIPS,
-    COUNT,
-    INK,
-    RATE,
-    Chart,
-    alt,
-    arrange,
-    colour,
-    curve,
-    guide,
-    unit_axes,
-)
+from polars_eval._verbs.hull import possible_corners, roc_hull
+from polars_eval.plot import _drawing as draw
+from polars_eval.plot._drawing import Chart, alt
 from polars_eval.plot._panels import AnyFrame
 from polars_eval.plot._thinning import thin
 from polars_eval.plot._traces import Scores, Trace, by_panel, tally_scores, trace
@@ -63,7 +52,7 @@ def roc(
     traces, corners, options = [], [], {"pos_label": pos_label, "weight": weight}
     for scores in tally_scores(frame, y_true, y_score, by, resolution, **options):
         traces.append(trace_roc(scores, resolution))
-        corners += [knees(scores.steps).collect().lazy()] if hull else []
+        corners += [possible_corners(scores.steps).collect().lazy()] if hull else []
     return draw_roc(traces, corners)
 
 
@@ -79,20 +68,23 @@ def draw_roc(traces: Sequence[Trace], corners: Sequence[pl.LazyFrame] = ()) -> C
         hull = roc_hull(pl.concat(corners, how="vertical_relaxed"), panels.groups).collect()
         thinned = thin(hull.rename(_ROC_PLACE), panels.groups)
         hulls = dict(panels.split(thinned.select(*panels.keys, "x", "y")))
-    x, y = unit_axes("False positive rate", "True positive rate")
-    tips = CELL_TIPS | {"y": ("True positive rate", RATE), "x": ("False positive rate", RATE)}
+    x, y = draw.unit_axes("False positive rate", "True positive rate")
+    tips = draw.CELL_TIPS | {
+        "y": ("True positive rate", draw.RATE),
+        "x": ("False positive rate", draw.RATE),
+    }
     drawn = []
     for title, own in by_panel(traces):
         inside = len(traces) <= 4 and max(map(len, own.legends.values()), default=0) <= 28
-        color = colour(own.models, own.legends, "bottom-right" if inside else "bottom")
-        layers = [guide(_DIAGONAL, x, y, "Chance"), *curve(own.points, x, y, color, tips)]
+        color = draw.colour(own.models, own.legends, "bottom-right" if inside else "bottom")
+        layers = [draw.guide(_DIAGONAL, x, y, "Chance"), *draw.curve(own.points, x, y, color, tips)]
         if title in hulls:
             outline = alt.Chart(hulls[title].with_row_index("order")).mark_line(
-                color=INK, strokeWidth=1, strokeDash=[2, 2], tooltip="Convex hull"
+                color=draw.INK, strokeWidth=1, strokeDash=[2, 2], tooltip="Convex hull"
             )
             layers.insert(2, outline.encode(x, y, order="order:Q"))
         drawn.append((title, layers))
-    return arrange(drawn, "ROC curve, with its convex hull dotted" if corners else "ROC curve")
+    return draw.arrange(drawn, "ROC curve, with its convex hull dotted" if corners else "ROC curve")
 
 
 def pr(
@@ -135,16 +127,22 @@ def trace_pr(scores: Scores, resolution: int | None = None) -> Trace:
 
 
 def draw_pr(traces: Sequence[Trace]) -> Chart:
-    x, y = unit_axes("Recall", "Precision")
-    tips = CELL_TIPS | {"y": ("Precision", RATE), "x": ("Recall", RATE)}
+    x, y = draw.unit_axes("Recall", "Precision")
+    tips = draw.CELL_TIPS | {"y": ("Precision", draw.RATE), "x": ("Recall", draw.RATE)}
     drawn = []
     for title, own in by_panel(traces):
         levels = own.summary["prevalence"].drop_nulls().round(3).unique().sort()
-        chance = [guide(((0, level), (1, level)), x, y, "Chance") for level in levels]
+        chance = [draw.guide(((0, level), (1, level)), x, y, "Chance") for level in levels]
         drawn.append(
-            (title, [*chance, *curve(own.points, x, y, colour(own.models, own.legends), tips)])
+            (
+                title,
+                [
+                    *chance,
+                    *draw.curve(own.points, x, y, draw.colour(own.models, own.legends), tips),
+                ],
+            )
         )
-    return arrange(drawn, "Precision and recall")
+    return draw.arrange(drawn, "Precision and recall")
 
 
 def gains(
@@ -189,20 +187,20 @@ def trace_gains(scores: Scores, bins: int = 200) -> Trace:
 
 
 def draw_gains(traces: Sequence[Trace]) -> Chart:
-    x, y = unit_axes("Share of rows flagged, highest scores first", "Share of positives found")
+    x, y = draw.unit_axes("Share of rows flagged, highest scores first", "Share of positives found")
     tips = {
         "threshold": ("Threshold", None),
-        "flagged": ("Flagged", COUNT),
-        "tp": ("Positives found", COUNT),
-        "x": ("Share of rows", RATE),
-        "y": ("Share of positives", RATE),
-        "lift": ("Lift", RATE),
+        "flagged": ("Flagged", draw.COUNT),
+        "tp": ("Positives found", draw.COUNT),
+        "x": ("Share of rows", draw.RATE),
+        "y": ("Share of positives", draw.RATE),
+        "lift": ("Lift", draw.RATE),
     }
     drawn = []
     for title, own in by_panel(traces):
-        lines = curve(own.points, x, y, colour(own.models, own.legends), tips)
-        drawn.append((title, [guide(_DIAGONAL, x, y, "Chance"), *lines]))
-    return arrange(drawn, "Cumulative gains")
+        lines = draw.curve(own.points, x, y, draw.colour(own.models, own.legends), tips)
+        drawn.append((title, [draw.guide(_DIAGONAL, x, y, "Chance"), *lines]))
+    return draw.arrange(drawn, "Cumulative gains")
 
 
 def _area(name: str, value: float | None, resolution: int | None) -> str:

@@ -10,18 +10,8 @@ from polars_eval._api import baselines
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns
 from polars_eval._options import as_list
-from polars_eval.plot._drawing import (
-    GREY,
-    RATE,
-    Chart,
-    alt,
-    arrange,
-    axis,
-    colour,
-    legend,
-    require,
-    tooltips,
-)
+from polars_eval.plot import _drawing as draw
+from polars_eval.plot._drawing import Chart, alt
 from polars_eval.plot._panels import AnyFrame, Panels, eager, label_of, model_names
 
 _MOST_SETTINGS = 150
@@ -30,8 +20,8 @@ _DASHES = {"test": [1, 0], "training": [5, 3], "baseline": [1, 3]}
 _TIPS = {
     "legend": ("Model", None),
     "setting": ("At", None),
-    "train_error": ("Training error", RATE),
-    "test_error": ("Test error", RATE),
+    "train_error": ("Training error", draw.RATE),
+    "test_error": ("Test error", draw.RATE),
     "verdict": ("Verdict", None),
 }
 
@@ -62,7 +52,7 @@ def fit(
     >>> df.eval.plot.fit(x="depth").title
     'Training and test error'
     """
-    require("altair")
+    draw.require("altair")
     specs = as_list(x) + as_list(by)
     if not specs:
         raise refusal("fit needs a column of complexity or training size; name it with {x=}")
@@ -78,7 +68,7 @@ def fit(
     table = table.cast({"x": pl.Float64}) if _measurable(table["x"]) else table.drop("x")
     drawn = [(title, _layers(part, along, models)) for title, part in panels.split(table)]
     size = (440, 300) if len(drawn) == 1 else (240, 200)
-    return arrange(drawn, "Training and test error", size=size, share_y=True)
+    return draw.arrange(drawn, "Training and test error", size=size, share_y=True)
 
 
 def _measurable(values: pl.Series) -> bool:
@@ -92,7 +82,7 @@ def _axis(values: pl.Series, settings: pl.Series, title: str) -> alt.X:
     """Space numbers by size, on a log scale if they span decades, and anything else evenly."""
     if not _measurable(values):
         order = settings.gather(values.arg_sort(nulls_last=True)).unique(maintain_order=True)
-        ticks = axis(title=title, labelAngle=0)
+        ticks = draw.axis(title=title, labelAngle=0)
         return alt.X(
             "setting:O", title="Setting", scale=alt.Scale(domain=order.to_list()), axis=ticks
         )
@@ -101,7 +91,7 @@ def _axis(values: pl.Series, settings: pl.Series, title: str) -> alt.X:
     scale = alt.Scale(type="log" if decades else "linear", zero=False, nice=False, padding=12)
     spacing: dict[str, Any] = {"values": numbers} if len(numbers) <= 12 else {"tickCount": 6}
     return alt.X(
-        "x:Q", title="Setting", scale=scale, axis=axis(title=title, format=",~g", **spacing)
+        "x:Q", title="Setting", scale=scale, axis=draw.axis(title=title, format=",~g", **spacing)
     )
 
 
@@ -109,11 +99,11 @@ def _layers(table: pl.DataFrame, along: alt.X, models: list[str]) -> list[Any]:
     lines = pl.concat(
         table.with_columns(y=name, rows=pl.lit(rows)) for name, rows in _LINES.items()
     )
-    y = alt.Y("y:Q", title="Error rate", axis=axis(tickCount=5))
+    y = alt.Y("y:Q", title="Error rate", axis=draw.axis(tickCount=5))
     dash = alt.StrokeDash(
         "rows:N",
         scale=alt.Scale(domain=list(_DASHES), range=list(_DASHES.values())),
-        legend=legend(
+        legend=draw.legend(
             orient="bottom",
             symbolStrokeColor="#52606d",
             symbolStrokeWidth=2,
@@ -121,12 +111,12 @@ def _layers(table: pl.DataFrame, along: alt.X, models: list[str]) -> list[Any]:
         ),
     )
     base = alt.Chart(lines).encode(along, y)
-    baseline = base.transform_filter("datum.rows == 'baseline'").mark_line(color=GREY)
+    baseline = base.transform_filter("datum.rows == 'baseline'").mark_line(color=draw.GREY)
     own = base.transform_filter("datum.rows != 'baseline'")
-    color = colour(models, {model: model for model in models})
+    color = draw.colour(models, {model: model for model in models})
     own = own.encode(color if len(models) > 1 else color.legend(None))
     return [
         baseline.encode(dash, detail="legend:N"),
         own.mark_line(strokeWidth=2).encode(dash),
-        own.mark_circle(size=40, opacity=1).encode(tooltip=tooltips(_TIPS)),
+        own.mark_circle(size=40, opacity=1).encode(tooltip=draw.tooltips(_TIPS)),
     ]

@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import polars as pl
 
 from polars_eval._api import baselines, curves, intervals, predictions, scores
-from polars_eval._api import thresholds as choices
+from polars_eval._api import thresholds as threshold_verbs
 from polars_eval._engines.spark.engine import SparkEngine
 from polars_eval.spark._splits import holdout, kfold
 
@@ -65,7 +65,7 @@ def _on_spark(verb: Callable[..., Any]) -> _SparkVerb:
 
 auc = _on_spark(scores.auc)
 baseline = _on_spark(baselines.baseline)
-best_threshold = _on_spark(choices.best_threshold)
+best_threshold = _on_spark(threshold_verbs.best_threshold)
 calibration = _on_spark(curves.calibration)
 class_metrics = _on_spark(predictions.class_metrics)
 compare = _on_spark(intervals.compare)
@@ -78,4 +78,4 @@ pr = _on_spark(curves.pr)
 roc = _on_spark(curves.roc)
 roc_hull = _on_spark(curves.roc_hull)
 score_metrics = _on_spark(scores.score_metrics)
-thresholds = _on_spark(choices.thresholds)
+thresholds = _on_spark(threshold_verbs.thresholds)

@@ -7,14 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import polars as pl
 
-from polars_eval._engines.spark.dialect import (
-    F,
-    by_name,
-    doubles,
-    require_spark,
-    resolve,
-    to_polars,
-)
+from polars_eval._engines.spark import dialect
+from polars_eval._engines.spark.dialect import F
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column
 from polars_eval._options import as_list
@@ -113,14 +107,14 @@ class _Split:
     def __init__(
         self, frame: sql.DataFrame, options: KFold | Holdout, specs: Mapping[str, Any]
     ) -> None:
-        require_spark(frame)
+        dialect.require_spark(frame)
         if not options.stable:
             raise refusal(
                 "Spark rows have no order to share out evenly; "
                 "pass {stable=True} with {key} or {groups}"
             )
         columns = {
-            role: [resolve(frame, role, spec, i) for i, spec in enumerate(as_list(given))]
+            role: [dialect.resolve(frame, role, spec, i) for i, spec in enumerate(as_list(given))]
             for role, given in specs.items()
         }
         _check_ids(frame, columns)
@@ -139,7 +133,7 @@ class _Split:
 
         starts = [start(self._options.seed, i, purpose) for i in range(self._options.repeats)]
         name = f"__eval_hash_{purpose}"
-        state = F.get(doubles(starts), _REPEAT).cast("long")
+        state = F.get(dialect.doubles(starts), _REPEAT).cast("long")
         self._frame = self._frame.withColumn(name, absorb(state, list(map(F.col, self._words))))
         return F.col(name)
 
@@ -148,7 +142,11 @@ class _Split:
         if self._options.repeats > 1:
             new = {"repeat": F.col(_REPEAT).cast("long"), **new}
         exact = self._frame.sparkSession.conf.get("spark.sql.caseSensitive") == "true"
-        kept = [by_name(name) for name in self._own if (name if exact else name.lower()) not in new]
+        kept = [
+            dialect.by_name(name)
+            for name in self._own
+            if (name if exact else name.lower()) not in new
+        ]
         return self._frame.select(*kept, *(value.alias(name) for name, value in new.items()))
 
 
@@ -161,9 +159,9 @@ def _check_ids(frame: sql.DataFrame, columns: Mapping[str, list[Column]]) -> Non
     random_splits.kfold(pl.Schema({c.alias: c.dtype for c in every}).to_frame(), stable=True, **ids)
     rows = frame.select(*(column.source.alias(column.alias) for column in every))
     nulls = F.array_contains(F.array(*(F.isnull(name) for name in rows.columns)), True)
-    random_splits.kfold(to_polars(rows.filter(nulls).limit(1)), stable=True, **ids)
+    random_splits.kfold(dialect.to_polars(rows.filter(nulls).limit(1)), stable=True, **ids)
     if columns["key"]:
-        random_splits.kfold(to_polars(rows.limit(STABLE_KEYS_CHECKED)), stable=True, **ids)
+        random_splits.kfold(dialect.to_polars(rows.limit(STABLE_KEYS_CHECKED)), stable=True, **ids)
 
 
 def _not_null(column: Column) -> sql.Column:

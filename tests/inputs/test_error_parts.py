@@ -122,3 +122,12 @@ def test_names_and_labels_stay_text(engine, text):
     twice = pl.DataFrame({text: [text, text, "a"]})
     error = raised(engine.verb, "kfold", twice, 2, key=text)
     assert f"key column {text!r} holds the duplicate {text!r}" in str(error)
+
+
+@pytest.mark.parametrize(
+    "options", [{"metric": lambda: 0}, {"metric": "mean_cost", "costs": {0: {1: pl.col("x")}}}]
+)
+def test_an_error_about_an_odd_object_shows_it_and_pickles(options):
+    error = raised(pe.interval, table(), "y", "pred", **options)
+    assert str(error.value) in str(error)
+    assert str(pickle.loads(pickle.dumps(error))) == str(error)

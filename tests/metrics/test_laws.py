@@ -141,6 +141,19 @@ def test_intervals_and_comparisons_estimate_it(name):
     assert pe.compare(rows, "y", column, column, **options)["estimate_a"].item() == value
 
 
+@pytest.mark.parametrize("name", [n for n in of_family("cells", "ranking", "loss") if n != "fbeta"])
+def test_cross_validation_scores_it(name):
+    """The loop has no `beta`, which the oracle of `fbeta` needs."""
+    rows = BASE.drop_nulls().with_columns(w=1, fold=pl.int_range(pl.len()) % 2)
+    found = rows.eval.cross_validate(
+        lambda train, validation, test: test.select(y_pred="pred", y_score="p"),
+        y_true="y",
+        metrics=name,
+    )
+    each = [expected(name, rows.filter(fold=fold)) for fold in (0, 1)]
+    assert found.folds["value"].to_list() == [near(value) for value in each]
+
+
 @pytest.mark.parametrize("name", [n for n in of_family("cells", "cost") if METRICS[n].better])
 def test_no_threshold_beats_the_best(name):
     def value_at(threshold):

@@ -20,6 +20,7 @@ TALLIES = {
     "Boolean cells": (None, {"y_true": "y", "y_pred": "pred", "binary": True}),
     "costed cells": (None, {"y_true": "y", "y_pred": "pred", "fp_cost": 2, "fn_cost": "amount"}),
     "steps": (ByScore(), {"y_true": "y", "y_score": "p"}),
+    "pooled steps": (ByScore(4), {"y_true": "y", "y_score": "p"}),
     "bins": (ByBin(4), {"y_true": "y", "y_score": "p"}),
     "ranked pairs": (ForArea(), {"y_true": "y", "y_score": "other"}),
 }
@@ -97,9 +98,10 @@ def test_a_tally_by_hand_adds_to_an_engines():
         (("steps", {}), ("bins", {})),
         (("steps", {}), ("steps", {"by": "g"})),
         (("ranked pairs", {}), ("ranked pairs", {})),
+        (("pooled steps", {}), ("pooled steps", {})),
         (("Boolean cells", {}), ("costed cells", {})),
     ],
-    ids=["cells and steps", "steps and bins", "other keys", "ranked pairs", "other columns"],
+    ids=["cells and steps", "steps and bins", "other keys", "pairs", "pools", "other columns"],
 )
 def test_tallies_that_cannot_add(left, right):
     first, second = (tally_of(TABLE, name, **options) for name, options in (left, right))

@@ -15,7 +15,7 @@ from polars_eval._metrics.registry import CELLS
 from polars_eval._tally.bins import Bins
 from polars_eval._tally.cells import BinaryCells, Cells
 from polars_eval._tally.outcomes import PairedMeans
-from polars_eval._tally.steps import Steps, thresholds_reached
+from polars_eval._tally.steps import PooledSteps, Steps, thresholds_reached
 from polars_eval._tally.tally import SIZES, Tally
 
 _SCORE, _FLAGGED, _PASSED = map(pl.col, ("score", "flagged", "passed"))
@@ -25,14 +25,14 @@ class ByDistinctScore:
     """The engine's own kind: `Steps` by grouping equal scores, for when they are few."""
 
 
-def is_counted(kind: Kind | ByDistinctScore) -> bool:
-    """Tell whether `count` makes this kind of tally."""
+def can_stream(kind: Kind | ByDistinctScore) -> bool:
+    """Tell whether `tally` makes this kind of tally."""
     if isinstance(kind, ByScore):
         return kind != ByScore()
     return isinstance(kind, ByClass | ByOutcome | ByBin | ForMeans | ByDistinctScore)
 
 
-def count(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
+def tally(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
     """Make a tally whose `row_counts` hold the findings too."""
     output, dtype = rows.output, rows.model.dtype
     match kind:
@@ -102,7 +102,7 @@ def _pooled(rows: Rows, pool: pl.Expr) -> Steps:
         [pl.when(rows.counted).then(rows.output).min().alias("score"), *sums], pool=pool
     )
     table = counts.select(*rows.groups.keys, "score", "pos", "neg", *rows.model.charges)
-    return Steps(table.drop_nulls("score"), counts, rows.groups)
+    return PooledSteps(table.drop_nulls("score"), counts, rows.groups)
 
 
 def _by_distinct_score(rows: Rows) -> Steps:

@@ -79,11 +79,10 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
         checks: Sequence[Check] = rows.model.checks
         if self._is_small and not (checks := small.still_needed(checks, self.frame)):
             return _checked(kind, rows, [])
-        rows = replace(rows, share=lambda query: self._collect(query).lazy())
+        rows = replace(rows, run_once=lambda query: self._collect(query).lazy())
         # One bitwise OR clears 0/1 labels. Only other integers get their checks, in a second pass.
-        screened = {
-            c: c.column.alias for c in checks if c.column.dtype.is_integer() and c.is_safe(0, 1)
-        }
+        whole = (c for c in checks if c.column.dtype.is_integer() and c.column.role != "weight")
+        screened = {check: check.column.alias for check in whole if check.is_safe(0, 1)}
         if not screened:
             return _checked(kind, rows, checks)
         bits = (~pl.col(name).bitwise_or().is_between(0, 1) for name in set(screened.values()))
@@ -91,7 +90,7 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
         tally = _checked(kind, rows, rest, pl.any_horizontal(bits).alias("other_bits"))
         if not small.collect_unplanned(tally.findings[0].table)["other_bits"].any():
             return tally
-        found = rows.share(rows.source.select(_findings(checks)))
+        found = rows.run_once(rows.source.select(_findings(checks)))
         return replace(tally, findings=(Findings(checks, found),))
 
 
@@ -148,12 +147,12 @@ def _findings(checks: Sequence[Check]) -> list[pl.Expr]:
 def _checked(kind: Any, rows: Rows, checks: Sequence[Check], *more: pl.Expr) -> Tally:
     """Make a tally with its findings, which a counted one gathers in its own pass."""
     findings = [*_findings(checks), *more]
-    if counting.is_counted(kind):
-        tally = counting.count(kind, replace(rows, findings=findings) if findings else rows)
+    if counting.can_stream(kind):
+        tally = counting.tally(kind, replace(rows, findings=findings) if findings else rows)
         found = tally.row_counts
     else:
-        tally = sorting.hold(kind, rows)
-        found = rows.share(rows.source.select(findings)) if findings else tally.row_counts
+        tally = sorting.tally(kind, rows)
+        found = rows.run_once(rows.source.select(findings)) if findings else tally.row_counts
     return replace(tally, findings=(Findings(checks, found),)) if findings else tally
 
 
@@ -163,7 +162,7 @@ def _outputs(request: Request) -> list[Column]:
 
 def _can_share_a_grouping(request: Request) -> bool:
     """Tell whether several models differ only in their column, and need a grouping."""
-    if len(request.models) == 1 or not counting.is_counted(request.kind):
+    if len(request.models) == 1 or not counting.can_stream(request.kind):
         return False
     only_sums = isinstance(request.kind, ByClass) and request.models[0].dtype == pl.Boolean
     thresholds = {model.columns.get("threshold") for model in request.models}

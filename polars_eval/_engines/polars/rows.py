@@ -61,7 +61,7 @@ class Rows(RowValues):
     """The aggregates `n` and `n_dropped`."""
     findings: Sequence[pl.Expr] = ()
     """The aggregates of the checks."""
-    share: Callable[[pl.LazyFrame], pl.LazyFrame] = pl.LazyFrame.cache
+    run_once: Callable[[pl.LazyFrame], pl.LazyFrame] = pl.LazyFrame.cache
     """Makes a query run once, however many read it."""
 
     @property
@@ -76,4 +76,4 @@ class Rows(RowValues):
         """
         rows = self.source.with_columns(**self.columns)
         keyed = rows.with_columns(**also) if also else rows
-        return self.share(self.groups.agg(keyed, [*self.sizes, *sums, *self.findings], *also))
+        return self.run_once(self.groups.agg(keyed, [*self.sizes, *sums, *self.findings], *also))

@@ -16,12 +16,12 @@ from polars_eval._tally.steps import ClassSteps, RankedPairs, Steps
 from polars_eval._tally.tally import Tally
 
 
-def hold(kind: Kind, rows: Rows) -> Tally:
+def tally(kind: Kind, rows: Rows) -> Tally:
     """Make a tally that cannot stream. Its `row_counts` run only if a verb reads them."""
-    if isinstance(kind, ForArea) and not kind.part_ends and rows.weight is None:
+    if isinstance(kind, ForArea) and not kind.partial_limit and rows.weight is None:
         return _ranked_pairs(rows)
-    frame = rows.frame
-    sizes, counted = rows.groups.agg(frame, rows.sizes), frame.filter(rows.counted)
+    sizes = rows.groups.agg(rows.source.with_columns(**rows.columns), rows.sizes)
+    counted = rows.frame.filter(rows.counted)
     if isinstance(kind, ByClassScore):
         return ClassSteps(sizes, sizes, rows.groups, (), _of_each_class(kind, counted, rows, sizes))
     if isinstance(kind, ByRow):

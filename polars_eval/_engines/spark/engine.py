@@ -11,18 +11,8 @@ import polars as pl
 from polars_eval._engines.interface import LABELS_LISTED, Engine
 from polars_eval._engines.polars import counting, sorting
 from polars_eval._engines.polars.rows import Rows
-from polars_eval._engines.spark import area
-from polars_eval._engines.spark.dialect import (
-    ON_ALIASES,
-    ON_SOURCE,
-    F,
-    require_spark,
-    resolve,
-    row_counts,
-    sums,
-    to_polars,
-    with_bucket,
-)
+from polars_eval._engines.spark import area, dialect
+from polars_eval._engines.spark.dialect import ON_ALIASES, ON_SOURCE, F, to_polars
 from polars_eval._errors import refusal
 from polars_eval._inputs.checks import conditions
 from polars_eval._inputs.columns import Column
@@ -45,11 +35,11 @@ class SparkEngine(Engine[pl.DataFrame]):
     """For a Spark DataFrame."""
 
     def __init__(self, frame: sql.DataFrame) -> None:
-        require_spark(frame)
+        dialect.require_spark(frame)
         self.frame = frame
 
     def column(self, role: str, spec: Any, place: int = 0) -> Column:
-        return resolve(self.frame, role, spec, place)
+        return dialect.resolve(self.frame, role, spec, place)
 
     def tally(self, request: Request) -> list[Tally]:
         return [self._tally(request, model) for model in request.models]
@@ -84,11 +74,11 @@ class SparkEngine(Engine[pl.DataFrame]):
         if not isinstance(kind, ByClass | ByScore | ByBin | ForArea) or model.ignored is not None:
             raise refusal(
                 "this method needs the outcome of each row, which is not available on Spark; "
-                "use a metric of the cells with no {weight}, or evaluate a sample in Polars"
+                "use a metric of the cells with no {weight} or {average}, or a sample in Polars"
             )
         rows, advice = _rows(self.frame, request, model), "use fewer groups"
         if isinstance(kind, ForArea):
-            shrunk = area.blocks(rows, groups.keys, kind.part_ends)
+            shrunk = area.blocks(rows, groups.keys, kind.partial_limit)
         else:
             shrunk, advice = _shrink(rows, kind, model, groups.keys)
         table = to_polars(shrunk.limit(limit + 1))
@@ -147,7 +137,7 @@ def _shrink(
             advice = "lower {resolution} or use fewer groups"
         case ByScore(at=tuple(thresholds)):
             rounded = pl.Series(thresholds).cast(comparison_width(model.dtype))
-            rows = with_bucket(rows, "output", rounded.to_list())
+            rows = dialect.with_bucket(rows, "output", rounded.to_list())
             advice = "use fewer thresholds or groups"
         case ByBin(bins):
             # No edge lies between two scores that are on the same side of their nearest edge.
@@ -157,13 +147,13 @@ def _shrink(
             output = F.least(F.greatest(mean, F.min(score)), F.max(score))
             advice = "use fewer bins or groups"
         case _:
-            rows = rows.withColumn("bucket", F.col("output"))
+            rows, output = rows.withColumnRenamed("output", "bucket"), F.col("bucket")
             advice = "check for an id among the labels or in {by}"
             if isinstance(kind, ByScore):
                 advice = "round the scores, or pool them with {resolution=} where the verb takes it"
     merged = rows.groupBy(*keys, "actual", *model.details, "bucket")
     return merged.agg(
-        output.alias("output"), *sums("weight", *model.charges), *row_counts()
+        output.alias("output"), *dialect.sums("weight", *model.charges), *dialect.row_counts()
     ), advice
 
 
@@ -174,5 +164,4 @@ def _finish(table: pl.DataFrame, kind: Kind, model: Model, groups: Groups) -> Ta
     values = pl.col("actual"), pl.col("output"), pl.col("weight")
     columns = {name: pl.col(name) for name in (*groups.keys, "weight", *model.terms)}
     rows = Rows(*values, table.lazy(), columns, model, groups, [pl.col(SIZES).sum()])
-    tally = counting.count(kind, rows) if counting.is_counted(kind) else sorting.hold(kind, rows)
-    return replace(tally, row_counts=table.lazy())
+    return counting.tally(kind, rows) if counting.can_stream(kind) else sorting.tally(kind, rows)
