@@ -11,7 +11,7 @@ from numbers import Number
 from types import MappingProxyType
 from typing import Any
 
-_PLAIN = str | Number | tuple | list | date | timedelta | None
+_PLAIN = (str, Number, tuple, list, date, timedelta, type(None))
 _LATEST: deque[tuple[str, dict[str, Any]]] = deque(maxlen=64)
 """The messages and the parts of the last errors made."""
 
