@@ -1,7 +1,5 @@
 """The package's error, which keeps its parts so that each front end can word it in its terms."""
 
-from __future__ import annotations
-
 import string
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The `.eval` namespaces, which only forward to the typed functions."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterable
 from types import FunctionType

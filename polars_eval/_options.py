@@ -1,7 +1,5 @@
 """Check an option's value, at the call."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection
 from numbers import Integral, Real

@@ -1,7 +1,5 @@
 """The `polars-eval` command: files in, tables out. May import all else; nothing imports it."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Sequence

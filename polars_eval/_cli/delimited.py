@@ -1,7 +1,5 @@
 """Find a CSV file's separator and header, and scan its cells as text."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

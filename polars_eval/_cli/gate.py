@@ -1,7 +1,5 @@
 """The `gate` command, whose exit code says whether a model is good enough."""
 
-from __future__ import annotations
-
 import inspect
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Match the column names that were asked for to those in a file."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Collection
 

@@ -1,7 +1,5 @@
 """One run of a command: from its options to the table it reads and the result it writes."""
 
-from __future__ import annotations
-
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping

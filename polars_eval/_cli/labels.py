@@ -1,7 +1,5 @@
 """Refuse labels that could be read in two ways."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 
 from polars_eval._cli.headers import fold

@@ -1,7 +1,5 @@
 """Read CSV cells as numbers, with a decimal point or a decimal comma."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Every option, under the name of the verbs' parameter that it fills."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any

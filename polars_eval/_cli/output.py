@@ -1,7 +1,5 @@
 """Write a result as a table for people, or as CSV, JSON or Parquet."""
 
-from __future__ import annotations
-
 import json
 import shutil
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Find the input files and open them as one table."""
 
-from __future__ import annotations
-
 import glob
 import os
 import shutil

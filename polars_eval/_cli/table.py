@@ -1,7 +1,5 @@
 """Give the columns that a command uses their types."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias

@@ -1,7 +1,5 @@
 """What goes to standard error: notes, progress and the one line of an error."""
 
-from __future__ import annotations
-
 import sys
 import threading
 from collections.abc import Callable, Iterator

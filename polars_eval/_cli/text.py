@@ -1,7 +1,5 @@
 """Give a text file to Polars, which reads only UTF-8."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from polars_eval._errors import EvalError

@@ -1,7 +1,5 @@
 """The commands that run one verb, with an option for each of its parameters."""
 
-from __future__ import annotations
-
 import inspect
 import sys
 from collections.abc import Callable

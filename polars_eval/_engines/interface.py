@@ -1,7 +1,5 @@
 """What an engine must do, and how the findings of any engine become an error."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Generic, TypeVar

@@ -1,7 +1,5 @@
 """Whether a model beats the majority class, and whether it underfits or overfits."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from polars_eval._inference.distributions import binomial_at_least, normal_critical

@@ -4,8 +4,6 @@ Rows that a metric cannot tell apart are one unit with a count. Resampling the r
 multinomial draw on the units: four numbers for a metric of the cells, however many the rows.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 

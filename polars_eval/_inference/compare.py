@@ -1,7 +1,5 @@
 """Whether two models differ: on the same rows, or over the same folds."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import polars as pl

@@ -3,8 +3,6 @@
 A row's *placement* is twice the rows of the other class that rank below it, plus those that tie.
 """
 
-from __future__ import annotations
-
 import polars as pl
 
 from polars_eval._metrics.arithmetic import ratio

@@ -1,7 +1,5 @@
 """SciPy's distributions as expressions over a finished tally. Null in gives null out."""
 
-from __future__ import annotations
-
 import polars as pl
 
 

@@ -1,7 +1,5 @@
 """A metric with its confidence interval."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import polars as pl

@@ -1,7 +1,5 @@
 """Which method answers which metric, and which tally it needs."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 

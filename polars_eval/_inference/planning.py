@@ -1,7 +1,5 @@
 """What to expect of a test set before there is one."""
 
-from __future__ import annotations
-
 import math
 
 import polars as pl

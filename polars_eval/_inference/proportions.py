@@ -1,7 +1,5 @@
 """Intervals and tests for a share of some rows."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, TypeVar
 

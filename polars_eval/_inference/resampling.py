@@ -1,7 +1,5 @@
 """Draw resamples of one group's tally and evaluate a metric on them, a batch at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias

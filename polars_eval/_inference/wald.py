@@ -1,7 +1,5 @@
 """Limits and tests from an estimate and its standard error."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from polars_eval._inference import distributions

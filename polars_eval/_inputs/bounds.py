@@ -1,7 +1,5 @@
 """Read the options `at_least` and `at_most`."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple

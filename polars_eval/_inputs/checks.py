@@ -1,7 +1,5 @@
 """A rule that the rows must keep, as data. Engines look for breaches while they tally."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """Read a score for each of many classes."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """The columns that a call names, and the numbers that may stand in for some."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Read the option `costs`: a price for each pair of any number of classes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any, TypeAlias

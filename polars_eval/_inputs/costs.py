@@ -1,7 +1,5 @@
 """Read the four cost options as what each row costs if flagged and if passed."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import Any
 

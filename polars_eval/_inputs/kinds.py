@@ -1,7 +1,5 @@
 """The kinds of tally that a verb can ask of an engine."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple, TypeAlias
 
 import polars as pl

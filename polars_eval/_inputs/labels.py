@@ -1,7 +1,5 @@
 """Read label columns: as positive or negative, or as classes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """Read and compare numeric columns: scores, thresholds and weights."""
 
-from __future__ import annotations
-
 from math import inf, nan
 
 import polars as pl

@@ -1,7 +1,5 @@
 """Read one model or two as what each row contributes to one metric."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The request: all that an engine needs to know of a call, as plain data."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from polars_eval._errors import refusal

@@ -1,7 +1,5 @@
 """Read the columns of a finished result: a figure for each fold, or figures to hold to bounds."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from polars_eval._inputs.checks import Check

@@ -1,7 +1,5 @@
 """Read the column that tells training rows from test rows."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import polars as pl

@@ -1,7 +1,5 @@
 """Division as every formula needs it."""
 
-from __future__ import annotations
-
 import polars as pl
 
 

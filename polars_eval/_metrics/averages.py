@@ -1,7 +1,5 @@
 """The metrics of any number of classes, as aggregates over each class's cells against the rest."""
 
-from __future__ import annotations
-
 import functools
 import math
 

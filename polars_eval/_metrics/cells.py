@@ -1,7 +1,5 @@
 """Run the registry's formulas of the four cells as Polars expressions."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import operator

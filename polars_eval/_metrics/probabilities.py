@@ -1,7 +1,5 @@
 """What one row adds to the metrics of probabilities."""
 
-from __future__ import annotations
-
 import sys
 
 import polars as pl

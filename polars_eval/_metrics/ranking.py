@@ -1,7 +1,5 @@
 """The metrics of a ranking, as aggregates over one group's steps in order."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from polars_eval._metrics.arithmetic import ratio

@@ -1,7 +1,5 @@
 """Every metric, described once. The aggregates, macros, dbt routing and docs are made from it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Collection
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """Work per group with the same code whether or not there is a `by`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 

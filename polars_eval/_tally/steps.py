@@ -1,7 +1,5 @@
 """The steps tally: the weight of each class at each score, and from it the cells at each."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """What every tally has: its table, its row counts and what the checks found."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self

@@ -1,7 +1,5 @@
 """The area under the ROC curve: whole, partial, bounded, or averaged over classes."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from polars_eval._metrics.arithmetic import ratio

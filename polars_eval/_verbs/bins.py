@@ -1,7 +1,5 @@
 """Tables with one row per bin of scores: gains and calibration."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from polars_eval._metrics.arithmetic import ratio

@@ -1,7 +1,5 @@
 """What a model's predictions cost, beside the cheapest constant prediction."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from polars_eval._errors import refusal

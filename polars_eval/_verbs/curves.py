@@ -1,7 +1,5 @@
 """The ROC and precision-recall curves."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from polars_eval._metrics.cells import of_cells

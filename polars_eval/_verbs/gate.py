@@ -1,7 +1,5 @@
 """Hold the rows of any result to bounds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import polars as pl

@@ -1,7 +1,5 @@
 """The metrics of hard predictions: binary, averaged or per class."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from polars_eval._metrics import averages

@@ -1,7 +1,5 @@
 """Every threshold-free metric from one sort."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 

@@ -1,7 +1,5 @@
 """Every metric and cost at every threshold, and the best of them under constraints."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 

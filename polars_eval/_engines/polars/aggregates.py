@@ -1,7 +1,5 @@
 """Build the aggregate expression of any metric, checks included."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

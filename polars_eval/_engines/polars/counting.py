@@ -1,7 +1,5 @@
 """The tallies that one aggregation gives, in flat memory and with the checks in the same pass."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import operator

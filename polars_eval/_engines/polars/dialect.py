@@ -1,7 +1,5 @@
 """Columns and terms as Polars expressions."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import polars as pl

@@ -1,7 +1,5 @@
 """Tally a Polars frame: at the call if it is eager, and as one plan with one scan if it is lazy."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

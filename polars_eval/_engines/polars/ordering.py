@@ -4,8 +4,6 @@ Polars sorts integers faster than floats, and a bare column faster than one that
 So the fast paths pack a row into one integer, exactly, and unpack it after the sort.
 """
 
-from __future__ import annotations
-
 import polars as pl
 
 from polars_eval._engines.polars.small import SmallGroups

@@ -1,7 +1,5 @@
 """One model's rows as Polars expressions, and how they add up."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Shortcuts for an eager frame so short that preparing a fast plan would be slower."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any

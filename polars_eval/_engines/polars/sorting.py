@@ -1,7 +1,5 @@
 """The tallies that hold every row, and the fast paths of the exact AUC."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import polars as pl
