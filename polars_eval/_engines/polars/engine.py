@@ -175,20 +175,23 @@ def _in_one_grouping(source: pl.LazyFrame, request: Request) -> list[Tally]:
     only if the models pass through the same grouping, as rows.
     """
     aliases, keys = [column.alias for column in _outputs(request)], tuple(request.keys)
-    rest = [alias for alias in request.sources if alias not in aliases]
-    long = source.unpivot(aliases, index=rest, variable_name=_MODEL).rename({"value": aliases[0]})
+    # The key is the column's name, and a short text is much the faster to group by.
+    short = {alias: str(place) for place, alias in enumerate(aliases)}
+    rest = [alias for alias in request.sources if alias not in short]
+    wide = source.select(*rest, **{name: alias for alias, name in short.items()})
+    long = wide.unpivot(index=rest, variable_name=_MODEL).rename({"value": aliases[0]})
     first = request.models[0]
     tally = _checked(
         request.kind, _rows(long, request, first, Groups((*keys, _MODEL))), first.checks
     )
 
-    def part(model: Model, alias: str) -> Tally:
+    def part(model: Model, name: str) -> Tally:
         # A filter that the optimiser could see would be pushed down, and split the tally again.
         table, counts = (
-            frame.map_batches(lambda rows: rows.filter(pl.col(_MODEL) == alias)).drop(_MODEL)
+            frame.map_batches(lambda rows: rows.filter(pl.col(_MODEL) == name)).drop(_MODEL)
             for frame in (tally.table, tally.row_counts)
         )
         findings = (Findings(model.checks, counts),) if model.checks else ()
         return type(tally)(table, counts, Groups(keys), findings)
 
-    return list(map(part, request.models, aliases))
+    return list(map(part, request.models, short.values()))
