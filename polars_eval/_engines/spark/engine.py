@@ -152,9 +152,8 @@ def _shrink(
             if isinstance(kind, ByScore):
                 advice = "round the scores, or pool them with {resolution=} where the verb takes it"
     merged = rows.groupBy(*keys, "actual", *model.details, "bucket")
-    return merged.agg(
-        output.alias("output"), *dialect.sums("weight", *model.charges), *dialect.row_counts()
-    ), advice
+    sums = *dialect.sums("weight", *model.charges), *dialect.row_counts()
+    return merged.agg(output.alias("output"), *sums).drop("bucket"), advice
 
 
 def _finish(table: pl.DataFrame, kind: Kind, model: Model, groups: Groups) -> Tally:
