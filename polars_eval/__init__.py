@@ -11,7 +11,7 @@ from polars_eval._api.predictions import class_metrics, confusion, cost, metrics
 from polars_eval._api.results import compare_folds, compare_rates, gate
 from polars_eval._api.scores import auc, multiclass_auc, score_metrics
 from polars_eval._api.thresholds import best_threshold, thresholds
-from polars_eval._errors import EvalError
+from polars_eval._errors import EvalError, EvalWarning
 from polars_eval._inference.planning import error_distribution, sample_size
 from polars_eval._report import report
 from polars_eval._splits import CrossValidation, cross_validate, cv, holdout, kfold, time_folds
@@ -31,6 +31,7 @@ else:
 __all__ = [
     "CrossValidation",
     "EvalError",
+    "EvalWarning",
     "auc",
     "baseline",
     "best_threshold",

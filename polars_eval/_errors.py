@@ -1,6 +1,8 @@
-"""The package's error, which keeps its parts so that each front end can word it in its terms."""
+"""The package's error and warning. They keep their parts, for each front end to word its way."""
 
 import string
+import sys
+import warnings
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +12,7 @@ from types import MappingProxyType
 from typing import Any
 
 _PLAIN = (str, Number, tuple, list, date, timedelta, type(None))
+_LIBRARIES = ("polars_eval.", "polars.")
 _LATEST: deque[tuple[str, dict[str, Any]]] = deque(maxlen=64)
 """The messages and the parts of the last errors made."""
 
@@ -82,6 +85,15 @@ class EvalError(ValueError):
         vars(self).update(dict(_LATEST).get(message, {}) if paragraph else {})
 
 
+class EvalWarning(UserWarning):
+    """A call that has a result, but perhaps not the one that was meant."""
+
+    __module__ = "polars_eval"
+
+    _text = ""
+    _parts: Mapping[str, Any] = MappingProxyType({})
+
+
 class _Described(str):
     """Stands for a part that is no plain value."""
 
@@ -106,8 +118,19 @@ def refusal(text: str, /, **parts: Any) -> EvalError:
     return error
 
 
-def message_for(error: EvalError, wording: Wording) -> str:
-    """Write an error's message in the terms of a front end."""
+def warn(text: str, /, **parts: Any) -> None:
+    """Warn the user's own line of code, with a text and parts as `refusal` takes them."""
+    worded = refusal(text, **parts)
+    warning = EvalWarning(str(worded))
+    warning._text, warning._parts = worded._text, worded._parts
+    depth, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
+        depth, frame = depth + 1, frame.f_back
+    warnings.warn(warning, stacklevel=depth)
+
+
+def message_for(error: EvalError | EvalWarning, wording: Wording) -> str:
+    """Write a message in the terms of a front end."""
     return wording.vformat(error._text, (), error._parts) or str(error)
 
 

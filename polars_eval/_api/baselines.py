@@ -9,6 +9,7 @@ from polars_eval._api.requests import ask_for_cells
 from polars_eval._inference import baselines
 from polars_eval._inference.methods import read_level
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label, Thresholds
+from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._inputs.sides import with_sides
 from polars_eval._options import number_in
 
@@ -16,7 +17,7 @@ from polars_eval._options import number_in
 def baseline(
     frame: Frame,
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumns = "y_pred",
+    y_pred: IntoColumns = Y_PRED,
     *,
     level: float = 0.95,
     threshold: Thresholds | None = None,
@@ -53,7 +54,7 @@ def baseline(
 def fit_check(
     frame: Frame,
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumns = "y_pred",
+    y_pred: IntoColumns = Y_PRED,
     *,
     split: IntoColumn = "split",
     train: Label = "train",

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal
 
 from polars_eval._api.call import Call, engine_for
-from polars_eval._api.requests import ask, listing_labels
+from polars_eval._api.requests import ask, listing_labels, output_column
 from polars_eval._inference import compare as comparisons
 from polars_eval._inference import interval as intervals
 from polars_eval._inference.methods import read_adjust, read_analysis, read_resampling
@@ -23,6 +23,7 @@ from polars_eval._inputs.columns import (
 )
 from polars_eval._inputs.cost_table import CostTable
 from polars_eval._inputs.costs import cost_options
+from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.outcomes import read_outcomes
 from polars_eval._inputs.request import Request, read_by
@@ -31,7 +32,7 @@ from polars_eval._inputs.request import Request, read_by
 def interval(
     frame: Frame,
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumns = "y_pred",
+    y_pred: IntoColumns = Y_PRED,
     *,
     metric: str = "error_rate",
     method: Literal["wilson", "normal", "exact", "delong", "bootstrap"] | None = None,
@@ -98,6 +99,7 @@ def interval(
             analysis.metric, {"y_pred": columns}, pos_label, costs, analysis.average
         )
 
+    y_pred = output_column(frame, y_pred, threshold, analysis.metric.name)
     call = ask(frame, analysis.kind, read, by, y_true=y_true, y_pred=y_pred, weight=weight, **specs)
     return call.run(partial(intervals.interval, analysis=analysis))
 

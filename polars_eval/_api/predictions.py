@@ -20,6 +20,7 @@ from polars_eval._inputs.columns import (
 )
 from polars_eval._inputs.cost_table import CostTable, read_cost_table
 from polars_eval._inputs.costs import cost_options, has_costs
+from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._inputs.models import Model, read_labels
 from polars_eval._metrics.averages import AVERAGES
 from polars_eval._options import number_in, one_of
@@ -31,7 +32,7 @@ from polars_eval._verbs import metrics as metric_verbs
 def confusion(
     frame: Frame,
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumns = "y_pred",
+    y_pred: IntoColumns = Y_PRED,
     *,
     labels: Sequence[Label] | None = None,
     normalize: Literal["all", "actual", "predicted"] = "all",
@@ -81,7 +82,7 @@ def confusion(
 def metrics(
     frame: Frame,
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumns = "y_pred",
+    y_pred: IntoColumns = Y_PRED,
     *,
     beta: float = 1,
     average: Literal["binary", "macro", "micro", "weighted"] = "binary",
@@ -136,7 +137,7 @@ def metrics(
 def class_metrics(
     frame: Frame,
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumns = "y_pred",
+    y_pred: IntoColumns = Y_PRED,
     *,
     labels: Sequence[Label] | None = None,
     beta: float = 1,
@@ -174,7 +175,7 @@ def class_metrics(
 def cost(
     frame: Frame,
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumns = "y_pred",
+    y_pred: IntoColumns = Y_PRED,
     *,
     tp_cost: IntoNumber | None = None,
     fp_cost: IntoNumber | None = None,

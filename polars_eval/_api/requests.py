@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from polars_eval._api.call import Call, engine_for
@@ -11,10 +11,12 @@ from polars_eval._engines.interface import Engine
 from polars_eval._errors import EvalError, amended, error_part, listing
 from polars_eval._inputs.columns import Columns, Frame, Label
 from polars_eval._inputs.costs import cell_prices, has_costs, with_charges
+from polars_eval._inputs.defaults import OUTPUTS, default_score, is_unnamed
 from polars_eval._inputs.kinds import ByClass, ByScore, Kind
 from polars_eval._inputs.labels import NOT_LISTED
 from polars_eval._inputs.models import Model, read_predictions, read_scores
 from polars_eval._inputs.request import Request, read_by, read_models
+from polars_eval._metrics.registry import of_family
 from polars_eval._options import whole_number
 
 
@@ -45,6 +47,7 @@ def ask_for_cells(
         model = read_predictions(columns, pos_label, binary=binary or costed)
         return with_charges(model) if costed else model
 
+    y_pred = output_column(frame, y_pred, specs.get("threshold"))
     return ask(frame, ByClass(), read, by, y_true=y_true, y_pred=y_pred, **specs)
 
 
@@ -68,6 +71,17 @@ def ask_for_scores(
         return with_charges(model) if cell_prices(columns) is None else model
 
     return ask(frame, kind, read, by, y_true=y_true, y_score=y_score, **specs)
+
+
+def output_column(frame: Any, y_pred: Any, threshold: Any, metric: str | None = None) -> Any:
+    """Give `y_pred`, or the table's score if none was named and a threshold or metric needs one."""
+    if not is_unnamed(y_pred) or (threshold is None and metric not in of_family("ranking", "loss")):
+        return y_pred
+    engine, schema = engine_for(frame), {}
+    for name in OUTPUTS:
+        with suppress(EvalError):
+            schema[name] = engine.column(name, name).dtype
+    return default_score(schema)
 
 
 def by_score(resolution: int | None) -> ByScore:

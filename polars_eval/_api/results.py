@@ -14,7 +14,7 @@ from polars_eval._errors import refusal
 from polars_eval._inference import compare as comparisons
 from polars_eval._inference.methods import Analysis, read_adjust, read_level
 from polars_eval._inference.proportions import independent_rates
-from polars_eval._inputs.bounds import read_bounds
+from polars_eval._inputs.bounds import Bound, read_bounds
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns
 from polars_eval._inputs.kinds import ByRow, ForMeans
 from polars_eval._inputs.request import Request, read_by
@@ -22,6 +22,7 @@ from polars_eval._inputs.results import read_figures, read_folds
 from polars_eval._metrics.registry import SYNONYMS, Metric
 from polars_eval._options import bad_option, flag, number_in, one_of, whole_number
 from polars_eval._tally.groups import Groups
+from polars_eval._tally.tally import SIZES
 from polars_eval._verbs import gate as gates
 
 
@@ -131,6 +132,7 @@ def gate(
     at_most: Mapping[str, float] | None = None,
     strict: bool = False,
     by: IntoColumns | None = None,
+    max_dropped: float | None = None,
 ) -> Frame:
     """Check each row of a result against inclusive bounds.
 
@@ -142,6 +144,10 @@ def gate(
         Raise `EvalError` if any bound fails.
     by
         The columns that identify a row, to carry into the result.
+    max_dropped
+        The largest share of its rows that a result may have left out for a null. It adds a check
+        of `dropped_share`, which is `n_dropped / (n + n_dropped)`. Without it or a bound on
+        `n_dropped`, a row that passes although it left some out gives a warning.
 
     Returns
     -------
@@ -156,7 +162,7 @@ def gate(
     """
     flag("strict", strict)
     engine, bounds = engine_for(frame), read_bounds(at_least=at_least, at_most=at_most)
-    if not bounds:
+    if not bounds and max_dropped is None:
         raise refusal(
             "gate has no bounds; pass {at_least=} or {at_most=}, such as {{'recall': 0.8}}"
         )
@@ -165,8 +171,15 @@ def gate(
         b if b.name in schema else b._replace(name=SYNONYMS.get(b.name, b.name)) for b in bounds
     ]
     columns = {str(i): engine.column(bound.option, bound.name, i) for i, bound in enumerate(bounds)}
-    n = engine.column("n", "n") if "n" in schema and schema["n"].is_numeric() else None
-    request = Request(ByRow(), read_by(engine, by), (read_figures(columns, n),))
+    sizes = {n: engine.column(n, n) for n in SIZES if n in schema and schema[n].is_numeric()}
+    if max_dropped is not None:
+        limit = number_in("max_dropped", max_dropped, 0, 1, "[]")
+        if len(sizes) < len(SIZES):
+            text = "needs the numeric columns n and n_dropped; keep them in the result"
+            raise bad_option("max_dropped", max_dropped, text)
+        columns[str(len(bounds))] = engine.column("max_dropped", gates.DROPPED_SHARE)
+        bounds.append(Bound("at_most", "dropped_share", limit))
+    request = Request(ByRow(), read_by(engine, by), (read_figures(columns, sizes),))
     result = Call(engine, request).run(partial(gates.gate, bounds=bounds))
     if not strict:
         return result

@@ -19,13 +19,13 @@ def read_folds(a: Column, b: Column) -> Model:
     return Model({"a": a, "b": b}, second, first, pl.Float64(), None, tuple(checks), rival)
 
 
-def read_figures(columns: Columns, n: Column | None) -> Model:
-    """Keep every row, with the columns and any count `n` as its details."""
-    details, checks = {} if n is None else {"n": n.term}, []
+def read_figures(columns: Columns, sizes: Columns) -> Model:
+    """Keep every row, with the columns and its counts of rows as its details."""
+    details, checks = {name: size.term for name, size in sizes.items()}, []
     for name, column in columns.items():
         value, dtype, own = read_number(column)
         # Through text, a Float32 of 0.7 is 0.7 and meets that bound.
         details[name] = (value.cast(pl.String) if dtype == pl.Float32 else value).cast(pl.Float64)
         checks += own
-    columns, every = columns if n is None else {**columns, "n": n}, as_term(True)
+    columns, every = {**columns, **sizes}, as_term(True)
     return Model(columns, every, every, pl.Boolean(), None, tuple(checks), details)

@@ -4,15 +4,20 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from polars_eval._errors import EvalError
+from polars_eval._errors import EvalError, warn
 from polars_eval._inputs.bounds import Bound
+from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.registry import CELLS
 from polars_eval._tally.outcomes import Outcomes
+from polars_eval._tally.tally import SIZES
+
+_N, _DROPPED = (pl.col(size).cast(pl.Float64) for size in SIZES)
+DROPPED_SHARE = ratio(_DROPPED, _N + _DROPPED).alias("dropped_share")
 
 
 def gate(rows: Outcomes, bounds: Sequence[Bound]) -> pl.LazyFrame:
-    """Test each bound on the detail named by its place. There may be a detail `n` as well."""
-    has_n = "n" in rows.table.collect_schema()
+    """Test each bound on the detail named by its place. There may be the sizes as details too."""
+    has_n, has_dropped = (size in rows.table.collect_schema() for size in SIZES)
 
     def outcome(place: int, bound: Bound) -> pl.Expr:
         value = pl.col(str(place))
@@ -31,7 +36,24 @@ def gate(rows: Outcomes, bounds: Sequence[Bound]) -> pl.LazyFrame:
     numbered = rows.table.with_columns(one=pl.lit(1, pl.Int64)).with_row_index()
     padded = pl.LazyFrame({"one": [1]}).join(numbered, "one", "left").sort("index")
     outcomes = pl.concat_list(outcome(*each) for each in enumerate(bounds))
-    return padded.select(*rows.groups.keys, outcome=outcomes).explode("outcome").unnest("outcome")
+    judged = padded.with_columns(outcome=outcomes)
+    capped = {bound.name for bound in bounds if bound.option == "at_most"}
+    if has_n and has_dropped and capped.isdisjoint(("n_dropped", "dropped_share")):
+        judged = judged.map_batches(_warn_of_dropped_rows)
+    return judged.select(*rows.groups.keys, "outcome").explode("outcome").unnest("outcome")
+
+
+def _warn_of_dropped_rows(judged: pl.DataFrame) -> pl.DataFrame:
+    """A model may pass by answering only the easy rows."""
+    passes = pl.col("outcome").list.eval(pl.element().struct.field("passed")).list.all()
+    if worst := judged.filter(passes, _DROPPED > 0).top_k(1, by=DROPPED_SHARE).to_dicts():
+        warn(
+            "the gate passed a result that left out {dropped:,} of {rows:,} rows for a null label "
+            "or prediction; say what share may be left out with {max_dropped=}",
+            dropped=worst[0]["n_dropped"],
+            rows=worst[0]["n_dropped"] + (worst[0]["n"] or 0),
+        )
+    return judged
 
 
 def all_passed(result: pl.DataFrame) -> pl.DataFrame:

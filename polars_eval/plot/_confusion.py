@@ -8,8 +8,10 @@ from typing import Any, Literal
 import polars as pl
 
 from polars_eval._api import predictions
+from polars_eval._api.requests import output_column
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
+from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._options import as_list
 from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, axis, require, tooltips
 from polars_eval.plot._panels import AnyFrame, Panels, eager, label_of, model_names
@@ -22,7 +24,7 @@ _SHARE_OF = {"all": "all rows", "actual": "the actual class", "predicted": "the 
 def confusion(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumns = "y_pred",
+    y_pred: IntoColumns = Y_PRED,
     *,
     labels: Sequence[Label] | None = None,
     normalize: Literal["all", "actual", "predicted"] = "actual",
@@ -47,6 +49,7 @@ def confusion(
     [1, 1, 0, 2]
     """
     require("altair")
+    y_pred = output_column(frame, y_pred, threshold)
     panels, models = Panels.of(by), model_names("y_pred", y_pred)
     source: Any = frame
     table = predictions.confusion(

@@ -7,8 +7,10 @@ from typing import Any
 import polars as pl
 
 from polars_eval._api import baselines
+from polars_eval._api.requests import output_column
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns
+from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._options import as_list
 from polars_eval.plot import _drawing as draw
 from polars_eval.plot._drawing import Chart, alt
@@ -29,7 +31,7 @@ _TIPS = {
 def fit(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumns = "y_pred",
+    y_pred: IntoColumns = Y_PRED,
     *,
     x: IntoColumn | None = None,
     by: IntoColumns | None = None,
@@ -56,6 +58,7 @@ def fit(
     specs = as_list(x) + as_list(by)
     if not specs:
         raise refusal("fit needs a column of complexity or training size; name it with {x=}")
+    y_pred = output_column(frame, y_pred, options.get("threshold"))
     setting, models = Panels.of(specs[0]), model_names("y_pred", y_pred)
     panels = Panels.of(specs[1:])
     source: Any = frame

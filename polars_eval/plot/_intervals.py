@@ -7,7 +7,9 @@ from typing import Any
 import polars as pl
 
 from polars_eval._api.intervals import interval
+from polars_eval._api.requests import output_column
 from polars_eval._inputs.columns import IntoColumn, IntoColumns
+from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._options import as_list
 from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, axis, colour, require, tooltips
 from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names
@@ -29,7 +31,7 @@ _TIPS = {
 def intervals(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumns = "y_pred",
+    y_pred: IntoColumns = Y_PRED,
     *,
     metric: str = "error_rate",
     level: float = 0.95,
@@ -51,6 +53,7 @@ def intervals(
     'Recall, with 95% confidence intervals'
     """
     require("altair")
+    y_pred = output_column(frame, y_pred, options.get("threshold"), metric)
     panels, models = Panels.of(by), model_names("y_pred", y_pred)
     source: Any = frame
     table = interval(
