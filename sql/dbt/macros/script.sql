@@ -671,7 +671,9 @@ FROM __eval_finish('__eval_result', "by");
 -- sql/inference/gate.sql
 -- Holding any result to bounds, for a release check.
 
-CREATE OR REPLACE MACRO eval_gate(source, at_least := NULL, at_most := NULL, strict := false, "by" := NULL) AS TABLE
+CREATE OR REPLACE MACRO eval_gate(
+    source, at_least := NULL, at_most := NULL, strict := false, "by" := NULL, max_dropped := NULL
+) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_rows AS (
     -- Through text, any column can be looked up by name, and a FLOAT of 0.7 meets that bound.
@@ -680,32 +682,44 @@ __eval_rows AS (
         __eval_key, __eval_row,
         struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_row, __eval_one)))::MAP(VARCHAR, VARCHAR) AS texts,
         -- __eval_one keeps the list from being empty where there is no column n.
-        list_value(UNPACK(__eval_is_number(COLUMNS(lambda c: c IN ('n', '__eval_one'))))) AS n_is_number
+        list_value(UNPACK(__eval_is_number(COLUMNS(lambda c: c IN ('n', '__eval_one'))))) AS n_is_number,
+        list_sum(list_value(UNPACK(
+            __eval_is_number(COLUMNS(lambda c: c IN ('n', 'n_dropped', '__eval_one')))::INTEGER
+        ))) = 3 AS has_sizes
     FROM (SELECT 1 AS __eval_one) LEFT JOIN (
         SELECT *, row_number() OVER () AS __eval_row FROM __eval_keyed('__eval_from', "by", CASE
             WHEN NOT regexp_full_match(typeof(at_least) || ';' || typeof(at_most), '(?s)(((STRUCT|MAP).*|"NULL");?){2}')
                 THEN 'at_least and at_most each take a mapping such as {''recall'': 0.8}'
-            WHEN len(__eval_bounds(at_least)) + len(__eval_bounds(at_most)) = 0
+            WHEN len(__eval_bounds(at_least)) + len(__eval_bounds(at_most)) = 0 AND max_dropped IS NULL
                 THEN 'gate has no bounds; pass at_least := or at_most :=, such as {''recall'': 0.8}'
-            ELSE __eval_flag_fault('strict', strict)
+            ELSE coalesce(
+                __eval_flag_fault('strict', strict),
+                CASE WHEN max_dropped IS NOT NULL THEN __eval_range_fault('max_dropped', max_dropped, 0, 1, '[]') END
+            )
         END)
     ) ON true
 ),
 __eval_limits AS (
-    SELECT bound, unnest(map_keys(given)) AS name, unnest(map_values(given)) AS limit_text,
+    SELECT kind, bound, unnest(map_keys(given)) AS name, unnest(map_values(given)) AS limit_text,
         unnest(range(cardinality(given)::BIGINT)) AS place
     FROM (VALUES
-        ('at_least', TRY_CAST(at_least AS MAP(VARCHAR, VARCHAR))),
-        ('at_most', TRY_CAST(at_most AS MAP(VARCHAR, VARCHAR)))
-    ) b(bound, given)
+        ('at_least', 'at_least', TRY_CAST(at_least AS MAP(VARCHAR, VARCHAR))),
+        ('at_most', 'at_most', TRY_CAST(at_most AS MAP(VARCHAR, VARCHAR))),
+        ('max_dropped', 'at_most', if(max_dropped IS NULL, NULL, MAP {'dropped_share': max_dropped::VARCHAR}))
+    ) b(kind, bound, given)
 ),
 __eval_checks AS (
-    -- With no rows the cells are 0, which must not pass for having made no mistakes.
-    SELECT *, if(has_no_rows AND metric IN ('tp', 'fp', 'fn', 'tn'), NULL, texts[metric]) AS text
+    SELECT *, CASE
+        WHEN kind = 'max_dropped' THEN __eval_ratio(dropped, kept + dropped)::VARCHAR
+        -- With no rows the cells are 0, which must not pass for having made no mistakes.
+        WHEN has_no_rows AND metric IN ('tp', 'fp', 'fn', 'tn') THEN NULL
+        ELSE texts[metric]
+    END AS text
     FROM (
         SELECT
             *, if(map_contains(texts, name), name, __eval_canonical(name)) AS metric,
-            NOT list_contains(n_is_number, false) AND TRY_CAST(texts['n'] AS DOUBLE) = 0 AS has_no_rows
+            TRY_CAST(texts['n'] AS DOUBLE) AS kept, TRY_CAST(texts['n_dropped'] AS DOUBLE) AS dropped,
+            NOT list_contains(n_is_number, false) AND kept = 0 AS has_no_rows
         FROM __eval_rows, __eval_limits
     )
 ),
@@ -718,11 +732,13 @@ __eval_read AS (
     FROM __eval_checks
 ),
 __eval_result AS (
-    SELECT __eval_key, (__eval_row, bound, place) AS __eval_order, metric, value, bound, limit_value, passed
+    SELECT __eval_key, (__eval_row, kind, place) AS __eval_order, metric, value, bound, limit_value, passed
     FROM __eval_read
     -- The window makes every row's check run, whichever rows the caller keeps.
     QUALIFY __eval_ok(min(CASE
-        WHEN NOT map_contains(texts, metric) THEN concat(
+        WHEN kind = 'max_dropped' AND NOT has_sizes
+            THEN 'max_dropped needs the numeric columns n and n_dropped; gate a result that has them, or leave it out'
+        WHEN kind <> 'max_dropped' AND NOT map_contains(texts, metric) THEN concat(
             bound, ' column ''', name, ''' is not in the table; pass one of ', array_to_string(map_keys(texts), ', ')
         )
         WHEN coalesce(isnan(limit_value), true)
@@ -738,7 +754,7 @@ __eval_result AS (
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_gate IS
-    'Each row of a result against at_least and at_most. A NULL or an empty table fails; strict raises.';
+    'Each row of a result against at_least, at_most and max_dropped. A NULL or an empty table fails; strict raises.';
 
 -- sql/inputs/cost_table.sql
 -- The option `costs`: a table of what each prediction costs for each actual class.
