@@ -9,6 +9,9 @@ from polars_eval._errors import EvalError, listing, refusal
 
 T = TypeVar("T")
 
+MAX_ROWS = 100_000_000
+"""Of a result whose size comes from options or from a product, rather than from the table."""
+
 
 def as_list(specs: Any) -> list[Any]:
     """Read an option that takes none, one or several values."""
@@ -64,3 +67,15 @@ def whole_number(option: str, value: Any, low: int, high: int = 2**31 - 1) -> in
             option, value, f"is out of range; pass a whole number from {low} to {high}"
         )
     return int(value)
+
+
+def check_rows(rows: int, cause: str, fix: str, **parts: Any) -> None:
+    """Refuse to make more rows than the limit. `cause` and `fix` are texts for `refusal`."""
+    if rows > MAX_ROWS:
+        problem = f"would take {rows:,} rows, over the limit of {MAX_ROWS:,} rows in a result"
+        raise refusal(f"{cause} {problem}; {fix}", **parts)
+
+
+def check_count(option: str, count: int) -> None:
+    """Refuse an option that asks for more of something than there may be rows."""
+    check_rows(count, "{argument}", "ask for fewer", argument=option)

@@ -27,6 +27,7 @@ from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.outcomes import read_outcomes
 from polars_eval._inputs.request import Request, read_by
+from polars_eval._options import check_count
 
 
 def interval(
@@ -91,6 +92,7 @@ def interval(
     (0.15, 0.071, 0.291)
     """
     resampling = read_resampling(resamples, seed, weight_kind, progress)
+    check_count("resamples", resampling.resamples)
     analysis = read_analysis(metric, method, level, resampling, weight, average, beta)
     specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"threshold": threshold}
 
@@ -164,6 +166,7 @@ def compare(
     (0.75, 0.03125, 'b')
     """
     resampling = read_resampling(resamples, seed, weight_kind, progress)
+    check_count("resamples", resampling.resamples)
     analysis = read_analysis(metric, method, level, resampling, weight, average, beta, paired=True)
     verb = partial(comparisons.compare, analysis=analysis, adjust=read_adjust(adjust))
     engine, charges = engine_for(frame), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)

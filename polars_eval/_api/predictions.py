@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from operator import length_hint
 from typing import Any, Literal
 
 from polars_eval._api.call import Verb
@@ -23,10 +24,11 @@ from polars_eval._inputs.costs import cost_options, has_costs
 from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._inputs.models import Model, read_labels
 from polars_eval._metrics.averages import AVERAGES
-from polars_eval._options import number_in, one_of
+from polars_eval._options import check_count, number_in, one_of
 from polars_eval._verbs import confusion as confusion_verbs
 from polars_eval._verbs import cost as cost_verbs
 from polars_eval._verbs import metrics as metric_verbs
+from polars_eval._verbs.sizes import limited
 
 
 def confusion(
@@ -68,13 +70,15 @@ def confusion(
     >>> df.eval.confusion().rows()
     [(0, 0, 1, 0.25), (0, 1, 1, 0.25), (1, 0, 0, 0.0), (1, 1, 2, 0.5)]
     """
+    check_count("labels", length_hint(labels))
     one_of("normalize", normalize, ("all", "actual", "predicted"))
     call = ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight)
 
     def verb(model: Model) -> Verb:
         sources = model.columns["y_true"], model.columns["y_pred"]
         own = read_labels(labels, model)
-        return partial(confusion_verbs.confusion, labels=own, normalize=normalize, sources=sources)
+        shared: dict[str, Any] = {"normalize": normalize, "models": len(call.request.models)}
+        return partial(confusion_verbs.confusion, labels=own, sources=sources, **shared)
 
     return call.run(*map(verb, call.request.models))
 
@@ -131,7 +135,7 @@ def metrics(
     call = ask_for_cells(
         frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight, binary=binary
     )
-    return call.run(*(partial(verb, labels=read_labels(labels, m)) for m in call.request.models))
+    return call.run(*_with_labels(verb, labels, call.request.models))
 
 
 def class_metrics(
@@ -169,7 +173,7 @@ def class_metrics(
     """
     verb = partial(metric_verbs.class_metrics, beta=number_in("beta", beta, 0))
     call = ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight)
-    return call.run(*(partial(verb, labels=read_labels(labels, m)) for m in call.request.models))
+    return call.run(*_with_labels(verb, labels, call.request.models))
 
 
 def cost(
@@ -228,3 +232,9 @@ def read_averaging(
         zero_division = number_in("zero_division", zero_division, 0, 1, "[]")
     beta, average = number_in("beta", beta, 0), one_of("average", average, AVERAGES)
     return {"average": average, "beta": beta, "zero_division": zero_division}
+
+
+def _with_labels(verb: Any, labels: Sequence[Label] | None, models: Sequence[Model]) -> list[Verb]:
+    check_count("labels", length_hint(labels))
+    each = (read_labels(labels, model) for model in models)
+    return [limited(partial(verb, labels=own), "labels", own, len(models)) for own in each]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from operator import length_hint
 from typing import Any
 
 from polars_eval._api.requests import ask_for_scores, by_score
@@ -13,8 +14,9 @@ from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, IntoNumb
 from polars_eval._inputs.costs import cell_prices, cost_options
 from polars_eval._inputs.kinds import ByScore
 from polars_eval._metrics.registry import METRICS, canonical
-from polars_eval._options import bad_option, is_number, number_in
+from polars_eval._options import bad_option, check_count, is_number, number_in
 from polars_eval._verbs import thresholds as verbs
+from polars_eval._verbs.sizes import limited
 
 
 def thresholds(
@@ -61,7 +63,8 @@ def thresholds(
     costs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
     call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, weight=weight, **costs)
     prices = cell_prices(call.request.models[0].columns)
-    return call.run(partial(verbs.thresholds, prices=prices, beta=beta, at=limits))
+    verb = partial(verbs.thresholds, prices=prices, beta=beta, at=limits)
+    return call.run(limited(verb, "at", limits, len(call.request.models)))
 
 
 def best_threshold(
@@ -127,6 +130,7 @@ def _read_at(at: Any, resolution: int | None) -> tuple[float, ...] | None:
         raise refusal(
             "{argument} and {resolution} both choose the thresholds; pass one", argument="at"
         )
+    check_count("at", length_hint(at))
     limits = [at] if is_number(at) or not hasattr(at, "__iter__") else list(at)
     if not limits:
         raise refusal("{argument} is an empty list; pass at least one threshold", argument="at")

@@ -6,7 +6,7 @@ import polars as pl
 
 from polars_eval._inference.distributions import normal_critical
 from polars_eval._inference.methods import read_level
-from polars_eval._options import number_in, whole_number
+from polars_eval._options import check_rows, number_in, whole_number
 
 
 def error_distribution(n: int, error_rate: float) -> pl.DataFrame:
@@ -15,7 +15,7 @@ def error_distribution(n: int, error_rate: float) -> pl.DataFrame:
     Parameters
     ----------
     n, error_rate
-        The number of test rows, and the model's true error rate.
+        The number of test rows, below 100,000,000, and the model's true error rate.
 
     Returns
     -------
@@ -30,7 +30,9 @@ def error_distribution(n: int, error_rate: float) -> pl.DataFrame:
     import numpy as np
     from scipy.stats import binom, norm
 
-    n, rate = whole_number("n", n, 1), number_in("error_rate", error_rate, 0, 1, "[]")
+    n, rate = whole_number("n", n, 1, 2**63 - 1), number_in("error_rate", error_rate, 0, 1, "[]")
+    fix = "at that size the errors are normal, so use sample_size or interval"
+    check_rows(n + 1, "{argument=value}", fix, argument="n", value=n)
     errors, spread = np.arange(n + 1, dtype=np.int64), math.sqrt(n * rate * (1 - rate))
     exact = {"probability": binom.pmf(errors, n, rate), "cumulative": binom.cdf(errors, n, rate)}
     bell = pl.Series(norm.pdf(errors, n * rate, spread)) if spread else pl.lit(None, pl.Float64)

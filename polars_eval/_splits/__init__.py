@@ -1,7 +1,7 @@
 """Splits and the evaluation loop, which work on rows. May import `_api` and below."""
 
 from polars_eval._splits.loop import CrossValidation, cross_validate
-from polars_eval._splits.plan import cv
+from polars_eval._splits.pairs import cv
 from polars_eval._splits.random_splits import holdout, kfold
 from polars_eval._splits.time_splits import time_folds
 

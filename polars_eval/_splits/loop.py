@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -15,7 +15,7 @@ from polars_eval._inputs.columns import IntoColumn, IntoColumns, Label, as_expr
 from polars_eval._options import as_list, number_in
 from polars_eval._splits import models
 from polars_eval._splits.choice import choose_plan
-from polars_eval._splits.plan import Fold, Plan, SplitColumn
+from polars_eval._splits.plan import PARTS, Fold, Plan, SplitColumn
 from polars_eval._splits.scoring import KEYS, LABEL, Scorer
 from polars_eval._splits.time_splits import Gap
 
@@ -136,8 +136,9 @@ def cross_validate(
     scores: list[pl.DataFrame] = []
     rows_waiting = 0
     for one in _with_progress(plan, progress):
-        for part, predicted in run.predict(one, score_train).items():
-            rows = one.rows[part]
+        parts = {part: one.rows(part) for part in PARTS}
+        for part, predicted in run.predict(one, parts, score_train).items():
+            rows = parts[part]
             keys = (plan.literal("repeat", one.repeat), plan.literal("fold", one.fold))
             new = predicted.select(*keys, pl.all())
             if part == "test":
@@ -183,18 +184,20 @@ class _Run(NamedTuple):
     scorer: Scorer
     threshold: float | None
 
-    def predict(self, fold: Fold, score_train: bool) -> dict[str, pl.DataFrame]:
+    def predict(
+        self, fold: Fold, rows: Mapping[str, pl.Series], score_train: bool
+    ) -> dict[str, pl.DataFrame]:
         """Fit the model, and predict each part of the fold that is to be scored."""
         try:
-            predicted = self._predict(fold, score_train)
+            predicted = self._predict(rows, score_train)
             self.scorer.check(predicted["test"].columns)
         except Exception as error:
             cause = error if isinstance(error, EvalError) else f"{type(error).__name__}: {error}"
             raise EvalError(f"the model failed on {fold}: {cause}") from error
         return predicted
 
-    def _predict(self, fold: Fold, score_train: bool) -> dict[str, pl.DataFrame]:
-        target, rows = self.scorer.target, fold.rows
+    def _predict(self, rows: Mapping[str, pl.Series], score_train: bool) -> dict[str, pl.DataFrame]:
+        target = self.scorer.target
         train, validation = (
             rows[part].filter(target.values[rows[part]].is_not_null())
             for part in ("train", "validation")

@@ -4,18 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import polars as pl
 
 from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import EvalError, listing, refusal
-from polars_eval._options import one_of
+from polars_eval._options import check_rows
 from polars_eval._splits.inputs import refuse_nan, refuse_null
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 SplitColumn: TypeAlias = str | Literal[False] | None
 """A column's name, None to look for the usual name, or False to ignore it."""
@@ -25,11 +21,28 @@ PARTS = ("train", "validation", "test")
 
 @dataclass(frozen=True)
 class Fold:
-    """One fit: the row numbers of its three parts."""
+    """One fit. It holds no row numbers of its own, so a list of many folds is small."""
 
     repeat: Any
     fold: Any
-    rows: dict[str, pl.Series]
+    sizes: dict[str, int]
+    """How many row numbers each part has."""
+    copy: pl.DataFrame
+    """The plan's table for this repeat."""
+
+    def rows(self, part: str) -> pl.Series:
+        """Find the row numbers of a part."""
+        copy, in_fold = self.copy, self.copy["fold"] == self.fold
+        if "split" in copy:
+            own = copy.filter(in_fold & (copy["split"] == part))
+            if part == "train" and "draws" in copy:
+                drawn = own.filter(own["draws"] > 0)
+                return drawn["row"].repeat_by(drawn["draws"]).explode(empty_as_null=False)
+            return own["row"]
+        if part == "test":
+            return copy["row"].filter(in_fold)
+        validates = copy.get_column("is_validation", default=in_fold)
+        return copy["row"].filter(~in_fold & (validates if part == "validation" else ~validates))
 
     def __str__(self) -> str:
         return f"fold {self.fold!r} of repeat {self.repeat!r}"
@@ -104,11 +117,14 @@ class Plan:
         for (repeat,), copy in self.table.sort("repeat", maintain_order=True).group_by(
             "repeat", maintain_order=True
         ):
-            for label in copy["fold"].unique().sort():
-                fold = Fold(repeat, label, _parts(copy, copy["fold"] == label))
+            for label, *sizes in _sizes(copy).iter_rows():
+                fold = Fold(repeat, label, dict(zip(PARTS, sizes, strict=True)), copy)
                 for part in ("train", "test"):
-                    if fold.rows[part].is_empty():
+                    if not fold.sizes[part]:
                         raise EvalError(f"{fold} has no {part!r} rows; split the table again")
+                if fold.sizes["train"] > copy.height:
+                    fix = "drop or rename it, if it does not count draws"
+                    check_rows(fold.sizes["train"], "the column 'draws'", fix)
                 yield fold
 
 
@@ -123,51 +139,16 @@ def _expands(table: pl.DataFrame) -> bool:
     return bool(sizes.select(growing.over("repeat").all()).item())
 
 
-def _parts(copy: pl.DataFrame, in_fold: pl.Series) -> dict[str, pl.Series]:
-    if "split" not in copy:
-        validates = copy.get_column("is_validation", default=in_fold)
-        masks = (~in_fold & ~validates, ~in_fold & validates, in_fold)
-        return {part: copy["row"].filter(mask) for part, mask in zip(PARTS, masks, strict=True)}
-    parts = {part: copy.filter(in_fold & (copy["split"] == part)) for part in PARTS}
-    rows = {part: table["row"] for part, table in parts.items()}
-    if "draws" in copy:
-        drawn = parts["train"].filter(pl.col("draws") > 0)
-        rows["train"] = drawn["row"].repeat_by(drawn["draws"]).explode(empty_as_null=False)
-    return rows
-
-
-def cv(
-    frame: pl.DataFrame | pl.LazyFrame,
-    *,
-    fold: SplitColumn = None,
-    split: SplitColumn = None,
-    score_on: Literal["test", "validation"] = "test",
-) -> list[tuple[NDArray[np.int64], NDArray[np.int64]]]:
-    """List the training and test row numbers of each fold, for scikit-learn's `cv=`.
-
-    The numbers are rows of `frame`, stacked copies included, so take `X` and `y` from it too.
-    `repeat`, `is_validation` and `draws` columns are honoured: validation rows never train, and
-    a row drawn twice is listed twice.
-
-    Parameters
-    ----------
-    fold, split
-        The columns of the split, by default `"fold"` and `"split"` where the table has them.
-        False ignores one.
-    score_on
-        `"validation"` pairs the training rows with the validation rows, to tune without seeing
-        the test rows.
-
-    Examples
-    --------
-    >>> pe.cv(pl.DataFrame({"fold": [0, 1, 0]}))
-    [(array([1]), array([0, 2])), (array([0, 2]), array([1]))]
-    """
-    one_of("score_on", score_on, ("test", "validation"))
-    pairs = []
-    for one in Plan.read(frame, fold, split):
-        if one.rows[score_on].is_empty():
-            raise EvalError(f"{one} has no {score_on!r} rows; split with validation=")
-        train, scored = (one.rows[part].to_numpy(writable=True) for part in ("train", score_on))
-        pairs.append((train, scored))
-    return pairs
+def _sizes(copy: pl.DataFrame) -> pl.DataFrame:
+    """Count the rows of each of `PARTS` in each fold, in order, without listing them."""
+    folds = copy.group_by("fold")
+    if "split" in copy:
+        sizes = {part: (pl.col("split") == part).cast(pl.Int128) for part in PARTS}
+        if "draws" in copy:
+            sizes["train"] *= pl.col("draws")
+        return folds.agg(**{part: size.sum() for part, size in sizes.items()}).sort("fold")
+    validates = pl.col("is_validation").sum() if "is_validation" in copy else pl.lit(0)
+    own = folds.agg(pl.len(), validates=validates).cast({"len": pl.Int64, "validates": pl.Int64})
+    others, validating = (pl.col(name).sum() - pl.col(name) for name in ("len", "validates"))
+    parts = {"train": others - validating, "validation": validating, "test": pl.col("len")}
+    return own.select("fold", **parts).sort("fold")

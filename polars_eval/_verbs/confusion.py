@@ -6,7 +6,9 @@ import polars as pl
 
 from polars_eval._errors import ColumnName, refusal
 from polars_eval._metrics.arithmetic import ratio
+from polars_eval._options import check_rows
 from polars_eval._tally.cells import Cells
+from polars_eval._verbs.sizes import with_room_for
 
 MAX_CLASSES = 5_000
 _SIDES = ("actual", "predicted")
@@ -17,8 +19,15 @@ def confusion(
     labels: pl.Series | None = None,
     normalize: str = "all",
     sources: tuple[ColumnName, ...] = (),
+    models: int = 1,
 ) -> pl.LazyFrame:
-    """Fill the pairs that occur out to the whole square. An error names their `sources`."""
+    """Fill the pairs that occur out to the whole square.
+
+    An error names their `sources`. The limit on rows is shared evenly among the call's `models`.
+    """
+    if labels is not None:
+        _few_classes(labels.to_frame("label"))
+        cells = with_room_for(cells, "labels", len(labels) ** 2 * models)
     pairs, groups, keys = cells.pairs(), cells.groups, cells.groups.keys
     if labels is None and pairs.collect_schema()["actual"] == pl.Boolean:
         labels = pl.Series([False, True])
@@ -26,8 +35,10 @@ def confusion(
         sides = pl.concat([pairs.select(*keys, label=side) for side in _SIDES], parallel=False)
         sides = sides.map_batches(partial(_few_classes, sources=sources))
         classes = sides.unique().sort("label", multithreaded=False)
+        if keys or models > 1:
+            classes = classes.map_batches(partial(_few_cells, keys=keys, models=models))
     else:
-        classes = groups.each(pairs, _few_classes(labels.to_frame("label"))["label"])
+        classes = groups.each(pairs, labels.alias("label"))
     classes = classes.cache()
     square = groups.cross(*(classes.select(*keys, pl.col("label").alias(side)) for side in _SIDES))
     filled = square.join(pairs, [*keys, *_SIDES], "left", nulls_equal=True, maintain_order="left")
@@ -48,3 +59,14 @@ def _few_classes(seen: pl.DataFrame, sources: tuple[ColumnName, ...] = ()) -> pl
             **dict(zip(("truth", "column"), sources, strict=False)),
         )
     return seen
+
+
+def _few_cells(classes: pl.DataFrame, keys: tuple[str, ...], models: int) -> pl.DataFrame:
+    count, sizes = pl.col("len").cast(pl.Int64), classes.group_by(keys or pl.lit(0)).len()
+    cells, most = sizes.select(cells=(count * count).sum(), most=count.max().fill_null(0)).row(0)
+    check_rows(
+        models * cells,
+        f"{models * sizes.height:,} confusion matrices of up to {most:,} classes",
+        "choose classes with {labels=}, use fewer groups or models, or use class_metrics",
+    )
+    return classes
