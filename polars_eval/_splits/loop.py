@@ -189,14 +189,16 @@ class _Run(NamedTuple):
     ) -> dict[str, pl.DataFrame]:
         """Fit the model, and predict each part of the fold that is to be scored."""
         try:
-            predicted = self._predict(rows, score_train)
-            self.scorer.check(predicted["test"].columns)
+            predicted, advice = self._predict(rows, score_train)
+            self.scorer.check(predicted["test"].columns, advice)
         except Exception as error:
             cause = error if isinstance(error, EvalError) else f"{type(error).__name__}: {error}"
             raise EvalError(f"the model failed on {fold}: {cause}") from error
-        return predicted
+        return {part: predicted[part] for part in predicted if score_train or part != "train"}
 
-    def _predict(self, rows: Mapping[str, pl.Series], score_train: bool) -> dict[str, pl.DataFrame]:
+    def _predict(self, rows: Mapping[str, pl.Series], score_train: bool) -> models.Predicted:
+        from polars_eval._splits.class_scores import judged
+
         target = self.scorer.target
         train, validation = (
             rows[part].filter(target.values[rows[part]].is_not_null())
@@ -204,13 +206,15 @@ class _Run(NamedTuple):
         )
         if self.inputs is None:
             returned = self.model(*(self.frame[part] for part in (train, validation, rows["test"])))
-            return {"test": models.as_columns(returned, len(rows["test"]), target, self.threshold)}
-        fitted = models.fit(self.model, self.inputs[train], target.values[train])
-        return {
-            part: models.predict(fitted, self.inputs[rows[part]], target, self.threshold)
-            for part in rows
-            if len(rows[part]) and (score_train or part != "train")
-        }
+            test = models.as_columns(returned, len(rows["test"]), target, self.threshold)
+            return models.Predicted({"test": test}, "return that column too")
+        labels = target.values[train]
+        fitted = models.fit(self.model, self.inputs[train], labels)
+        if not score_train:
+            rows = {**rows, "train": train[judged(len(train))]}
+        features = {part: self.inputs[rows[part]] for part in rows if len(rows[part])}
+        actual, learnt = target.values[rows["train"]], labels.unique().sort().to_list()
+        return models.predict(fitted, features, actual, learnt, target, self.threshold)
 
 
 def _with_progress(plan: Plan, progress: bool | None) -> Iterable[Fold]:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import copy
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -104,40 +103,48 @@ def fit(model: Any, features: Any, labels: pl.Series) -> Any:
     return fresh
 
 
-def predict(fitted: Any, features: Any, target: Target, threshold: float | None) -> pl.DataFrame:
-    """Predict with a fitted estimator: `y_pred`, and scores if it has them."""
-    scores = _scores(fitted, features, target)
-    if threshold is None:
-        scores["y_pred"] = fitted.predict(features)
-    return as_columns(scores, len(features), target, threshold)
+class Predicted(NamedTuple):
+    """What a model gave for one fold."""
+
+    parts: dict[str, pl.DataFrame]
+    advice: str
+    """Why scores may be missing, and what to do about it."""
 
 
-def _scores(fitted: Any, features: Any, target: Target) -> dict[str, Any]:
-    import numpy as np
+def predict(
+    fitted: Any,
+    features: Mapping[str, Any],
+    actual: pl.Series,
+    learnt: list[Any],
+    target: Target,
+    threshold: float | None,
+) -> Predicted:
+    """Predict each part with a fitted estimator: `y_pred`, and scores if they are by class.
 
-    if not hasattr(fitted, "classes_"):
-        return {}  # Nothing says which score belongs to which class.
-    if hasattr(fitted, "predict_proba"):
-        matrix, unseen = np.asarray(fitted.predict_proba(features), float), 0.0
-    elif hasattr(fitted, "decision_function"):
-        matrix, unseen = np.asarray(fitted.decision_function(features), float), -math.inf
-        if matrix.ndim == 1:
-            matrix = np.column_stack([-matrix, matrix])
-        elif _scores_pairs(fitted):
-            return {}
+    `actual` has the labels of the part `train`, which may be a sample of the rows whose classes
+    were `learnt`.
+    """
+    from polars_eval._splits.class_scores import ClassScores
+
+    given = {part: {"y_pred": fitted.predict(rows)} for part, rows in features.items()}
+    scores = ClassScores.of(fitted, learnt)
+    if isinstance(scores, str):
+        fault: str | None = scores
     else:
-        return {}
-    known = dict(zip(np.asarray(fitted.classes_).tolist(), matrix.T, strict=True))
-    absent = np.full(len(matrix), unseen)
-    return {name: known.get(label, absent) for label, name in target.score_columns.items()}
-
-
-def _scores_pairs(fitted: Any) -> bool:
-    """Tell whether a support vector machine scores pairs of classes instead of classes."""
-    fitted = getattr(fitted, "best_estimator_", fitted)
-    if hasattr(fitted, "steps"):
-        return _scores_pairs(fitted.steps[-1][1])
-    return getattr(fitted, "decision_function_shape", None) == "ovo"
+        matrices = {part: scores.matrix(rows) for part, rows in features.items()}
+        said = _as_series("y_pred", given["train"]["y_pred"])
+        if not (fault := scores.fault(matrices["train"], said, actual)):
+            for part, matrix in matrices.items():
+                given[part] |= {
+                    name: scores.column(matrix, label)
+                    for label, name in target.score_columns.items()
+                }
+    if fault and threshold is not None:
+        raise EvalError(f"it gave no y_score, which threshold needs; {fault}")
+    parts = {
+        part: as_columns(given[part], len(features[part]), target, threshold) for part in given
+    }
+    return Predicted(parts, fault or "")
 
 
 def as_columns(returned: Any, rows: int, target: Target, threshold: float | None) -> pl.DataFrame:

@@ -81,15 +81,16 @@ class Scorer(NamedTuple):
         long = table.select(*KEYS, metric=pl.lit(list(self.metrics)), value=values)
         return long.explode("metric", "value", empty_as_null=False)
 
-    def check(self, predicted: Sequence[str]) -> None:
+    def check(self, predicted: Sequence[str], advice: str) -> None:
         """Raise if the model gave no scores where a metric needs them."""
         missing = [name for name in self.target.score_columns.values() if name not in predicted]
         for name, metric in self.metrics.items():
-            if missing and isinstance(metric, str) and METRICS[metric].family != "cells":
-                raise EvalError(
-                    f"it gave no {missing[0]}, which {name!r} needs; use an estimator with "
-                    "predict_proba or decision_function, or return that column"
-                )
+            if isinstance(metric, str):
+                needed = missing if METRICS[metric].family != "cells" else []
+            else:
+                needed = [column for column in missing if column in metric.meta.root_names()]
+            if needed:
+                raise EvalError(f"it gave no {needed[0]}, which {name!r} needs; {advice}")
 
     def _of_labels(self, scored: pl.DataFrame, names: tuple[str, ...]) -> pl.DataFrame:
         positive = self.target.positive if (binary := self.average == "binary") else None

@@ -15,7 +15,6 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClas
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from support.engines import assert_same
 
@@ -125,11 +124,6 @@ def test_scores_keep_their_class_when_a_training_fold_lacks_one(model, unseen):
         assert row[scores[row["y_pred"]]] == max(row[column] for column in scores.values())
 
 
-def test_scores_of_pairs_of_classes_are_not_taken_for_classes():
-    model = make_pipeline(SVC(decision_function_shape="ovo"))
-    assert IRIS.eval.cross_validate(model, FEATURES, "species").predictions.columns[-1] == "y_pred"
-
-
 @pytest.mark.parametrize("model", [GaussianNB(), RidgeClassifier()])
 @pytest.mark.parametrize("positive", ["setosa", "versicolor"])
 def test_the_score_is_that_of_pos_label(model, positive):
@@ -219,6 +213,10 @@ def test_a_failing_fold_is_named():
         (lambda *parts: parts[2]["a"] * np.nan, {"threshold": 0.5}, "NaN"),
         (always_one, {"y_true": "a"}, "not a class"),
         (always_one, {"metrics": "auc"}, "gave no y_score, which 'auc' needs"),
+        (always_one, {"metrics": pe.expr.auc()}, "gave no y_score, which 'auc' needs"),
+        (lambda *_: np.ones((30, 2)), {"threshold": 0.5}, "several values of y_score"),
+        (lambda *_: {"y_pred": [1] * 30, "y_score": np.ones((30, 2))}, {}, "values of y_score"),
+        (lambda *_: pl.DataFrame(np.ones((30, 2))), {"threshold": 0.5}, "gave no y_score"),
         (always_one, {"metrics": "nope"}, "'nope' is not known"),
         (always_one, {"metrics": "mean_cost"}, "needs costs"),
         (always_one, {"metrics": ["f1", "f1"]}, "a name of its own"),
