@@ -3,7 +3,12 @@
 from generators import NOTICE
 from polars_eval._metrics.registry import METRICS, OTHER_FIGURES, VERB_OF_FAMILY, Metric
 
-_USUAL = "eval_metrics"
+_OF_SCORES = ("auc", "score_metrics")
+_UNLISTED = {
+    **dict.fromkeys(("n", "n_dropped"), "metrics"),
+    **dict.fromkeys(("partial_auc", "partial_auc_standardized"), "auc"),
+}
+"""Further result columns that the `metric` test can bound, and the verb of each."""
 
 
 def script(sql: str) -> str:
@@ -23,17 +28,20 @@ def _macro_with(metric: Metric) -> str:
 
 
 def routing() -> str:
-    """Map each name that the `metric` test takes to the table macro that has it as a column."""
-    macros = {
-        name: _macro_with(metric)
+    """Map each name that the `metric` test takes to its table macro, and to what that reads."""
+    routes = {
+        name: (_macro_with(metric), VERB_OF_FAMILY[metric.family])
         for metric in METRICS.values()
         for name in (metric.name, *metric.synonyms)
-    } | {name: f"eval_{verb}" for name, verb in OTHER_FIGURES.items()}
-    lines = [f"        '{name}': '{macro}',\n" for name, macro in macros.items() if macro != _USUAL]
+    } | {name: (f"eval_{verb}", verb) for name, verb in (OTHER_FIGURES | _UNLISTED).items()}
+    lines = [
+        f"        '{name}': ('{macro}', {str(verb in _OF_SCORES).lower()}),\n"
+        for name, (macro, verb) in routes.items()
+    ]
     return (
         f"{{# {NOTICE} #}}\n\n"
-        "{# Private: the table macro that has a metric as a column. #}\n"
-        "{% macro _macro_with(metric) %}\n"
-        f"    {{{{ return({{\n{''.join(lines)}    }}.get(metric, '{_USUAL}')) }}}}\n"
+        "{# Private: the table macro that has each metric as a column, and if it reads scores. #}\n"
+        "{% macro _routes() %}\n"
+        f"    {{{{ return({{\n{''.join(lines)}    }}) }}}}\n"
         "{% endmacro %}\n"
     )

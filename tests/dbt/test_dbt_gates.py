@@ -1,6 +1,7 @@
 """Every gate, passing and failing, in a project that installs the package from a git URL."""
 
 import json
+import re
 import subprocess
 
 # `good` is always right and `bad` is right only in group a.
@@ -8,9 +9,24 @@ ROWS = """
 SELECT
     if(i < 100, 'a', 'b') AS "the group", i % 2 AS y_true, y_true AS y_pred,
     if(i < 100, y_true, 1 - y_true) AS bad, 0.2 + 0.6 * y_true AS score, 1 - score AS backwards,
-    if(y_true = 1, 'it''s fraud', 'ok') AS label, NULL::INTEGER AS missing
+    if(y_true = 1, 'it''s fraud', 'ok') AS label, NULL::INTEGER AS missing,
+    i, "the group" AS "Cost(USD)", if(i % 10 < 7, y_true, NULL) AS patchy, 1 - y_true AS y_score
 FROM range(200) t(i)
 """
+# The score ranks perfectly, and at 0.25 finds every positive. The hard prediction does neither.
+FOUR = "FROM (VALUES (0, 0.1, 0), (0, 0.2, 0), (1, 0.3, 0), (1, 0.9, 1)) t(y_true, y_score, hard)"
+MODELS = {
+    "scored": ROWS,
+    "whole": f"SELECT *, hard AS y_pred {FOUR}",
+    "boolean": f"SELECT *, hard = 1 AS y_pred {FOUR}",
+    "fraction": f"SELECT *, hard / 2 AS y_pred {FOUR}",
+    "no_y_pred": f"SELECT * {FOUR}",
+    "no_y_score": f"SELECT y_true, hard AS y_pred {FOUR}",
+    "neither": f"SELECT y_true {FOUR}",
+    "fleeting": "{{ config(materialized='ephemeral') }} "
+    f'SELECT *, hard::VARCHAR AS y_pred, y_true AS "is it (so)" {FOUR}',
+    "results": 'SELECT 7 AS n, 3 AS n_dropped, 0.9 AS auc, 0.5 AS "F1", 2 AS "Lift"',
+}
 BY = {"by": ["the group"]}
 AUC = {"metric": "auc", "y_pred": "score"}
 COST = {"metric": "total_cost", "y_pred": "bad", "fp_cost": 1, "fn_cost": "10 * score"}
@@ -18,7 +34,12 @@ TEXT = {"metric": "tpr", "y_true": "label", "y_pred": "label", "at_least": 1}
 PAIR = {"champion": "y_pred", "challenger": "bad"}
 SCORES = {"metric": "auc", "champion": "score"}
 EMPTY, ONE_CLASS = "false", "y_true = 1"
-# name: (gate, arguments, which rows, how many groups fail or "error")
+PATCHY = {"metric": "accuracy", "y_pred": "patchy", "at_least": 1}
+PATCHY_PAIR = {"champion": "y_pred", "challenger": "patchy"}
+PERFECT = {"metric": "auc", "at_least": 1}
+COUNT = {"metric": "n", "at_least": 200, "at_most": 200}
+F1 = {"metric": "f1", "y_pred": "bad", "at_least": 0.4}
+# name: (gate, arguments, which rows of `scored` or which model, failing checks or "error")
 CASES = {
     "bound_is_inclusive": ("metric", {**AUC, "at_least": 1, "at_most": 1}, None, 0),
     "bound_from_a_var": ("metric", {**AUC, "at_most": "{{ var('most', 0.9) }}"}, None, 1),
@@ -60,17 +81,79 @@ CASES = {
     "challenger_null": ("not_worse", {**PAIR, "challenger": "missing"}, None, 1),
     "comparison_null": ("not_worse", {**SCORES, "challenger": "score"}, ONE_CLASS, 1),
     "comparison_empty": ("not_worse", {**PAIR, **BY}, EMPTY, 1),
+    "dropped_enough": ("metric", {**PATCHY, "max_dropped": 0.3}, None, 0),
+    "dropped_too_many": ("metric", {**PATCHY, **BY, "max_dropped": "{{ 0.29 }}"}, None, 2),
+    "dropped_alone": ("metric", {"y_pred": "patchy / 3", "max_dropped": 0}, None, 1),
+    "columns_dropped": ("gate", {"max_dropped": 0.2}, "results", 1),
+    "baseline_dropped": ("beats_baseline", {"y_pred": "patchy", "max_dropped": 0.29}, None, 1),
+    "comparison_kept": ("not_worse", {**PATCHY_PAIR, "max_dropped": 0.3}, None, 0),
+    "comparison_dropped": ("not_worse", {**PATCHY_PAIR, "max_dropped": 0}, None, 1),
+    "mistyped_share": ("beats_baseline", {"y_pred": "patchy", "max_dropped": 30}, None, "error"),
+    "count_of_scores": ("metric", {**COUNT, "y_true": "label", "y_pred": "score"}, None, 0),
+    "count_of_nulls": (
+        "metric",
+        {"metric": "N_dropped", "y_score": "patchy / 3", "at_most": 59},
+        None,
+        1,
+    ),
+    "count_by_default": ("metric", {"metric": "n", "at_least": 4}, "no_y_pred", 0),
+    "mistyped_nan": ("metric", {**COUNT, "y_pred": "'nan'::DOUBLE * i"}, None, "error"),
+    "capitals": ("metric", {**PERFECT, "metric": "AUC", "y_score": "score"}, None, 0),
+    "capitals_compared": (
+        "not_worse",
+        {**SCORES, "metric": "AUC", "challenger": "backwards"},
+        None,
+        1,
+    ),
+    "capital_columns": ("gate", {"at_least": {"AUC": 0.9, "F1": 0.6, "Lift": 2}}, "results", 1),
+    "score_over_whole": ("metric", PERFECT, "whole", 0),
+    "score_over_boolean": ("metric", PERFECT, "boolean", 0),
+    "score_over_text": ("metric", PERFECT, "fleeting", 0),
+    "score_alone": ("metric", PERFECT, "no_y_pred", 0),
+    "score_for_threshold": (
+        "metric",
+        {**PERFECT, "metric": "recall", "threshold": 0.25},
+        "whole",
+        0,
+    ),
+    "score_for_baseline": ("beats_baseline", {"threshold": 0.5}, None, 1),
+    "score_named_for_baseline": ("beats_baseline", {"threshold": 0.5, "y_score": "score"}, None, 0),
+    "fraction_is_kept": ("metric", PERFECT, "fraction", 1),
+    "prediction_alone": ("metric", PERFECT, "no_y_score", 1),
+    "prediction_named": ("metric", {**PERFECT, "y_pred": "y_pred"}, "whole", 1),
+    "prediction_of_two": ("metric", {**F1, "y_score": "score", "at_least": 0.6}, None, 1),
+    "mistyped_columns": ("metric", PERFECT, "neither", "error"),
+    "by_expression": ("metric", {**F1, "by": ["i//50", "upper(\"the group\") = 'A'"]}, "i >= 0", 2),
+    "by_odd_name": ("metric", {**F1, "by": "Cost(USD)"}, None, 1),
+    "by_in_ephemeral": (
+        "gate",
+        {"at_most": {"hard": 0}, "by": ["is it (so)", "hard + 1"]},
+        "fleeting",
+        1,
+    ),
+    "by_compared": ("not_worse", {**PAIR, "by": "i >= 100"}, None, 1),
 }
+
+
+def assert_documented(macros):
+    own = {m["name"]: m for m in macros.values() if m["package_name"] == "polars_eval"}
+    for name, macro in own.items():
+        assert macro["docs"]["show"] == bool(macro["description"]) == (name[0] != "_"), name
+    for gate in {case[0] for case in CASES.values()}:
+        macro = own[f"test_{gate}"]
+        parameters = re.findall(r"(\w+)(?:=[^,]*)?", macro["macro_sql"].split("(")[1].split(")")[0])
+        assert [each["name"] for each in macro["arguments"] if each["description"]] == parameters
 
 
 def test_gates(dbt, checkout, tmp_path):
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (["init", "-b", "main"], ["add", "sql"], ["commit", "-m", "Add the package"]):
         subprocess.run([*git, *command], cwd=checkout, check=True, capture_output=True)
-    tests = [
-        {f"polars_eval.{gate}": {"name": name, "arguments": given, "config": {"where": where}}}
-        for name, (gate, given, where, _) in CASES.items()
-    ]
+    tests = {model: [] for model in MODELS}
+    for name, (gate, given, rows, _) in CASES.items():
+        model, where = (rows, None) if rows in MODELS else ("scored", rows)
+        test = {"name": name, "arguments": given, "config": {"where": where}}
+        tests[model].append({f"polars_eval.{gate}": test})
     package = {"git": checkout.as_uri(), "subdirectory": "sql/dbt", "revision": "v1"}
     subprocess.run([*git, "tag", "v1"], cwd=checkout, check=True)
     target = {"type": "duckdb", "path": "odd-name.duckdb", "schema": "Some Schema"}
@@ -78,18 +161,23 @@ def test_gates(dbt, checkout, tmp_path):
         "dbt_project.yml": {"name": "gates", "profile": "gates"},
         "packages.yml": {"packages": [package]},
         "profiles.yml": {"gates": {"target": "only", "outputs": {"only": target}}},
-        "models/schema.yml": {"models": [{"name": "scored", "data_tests": tests}]},
+        "models/schema.yml": {"models": [{"name": m, "data_tests": tests[m]} for m in MODELS]},
     }
     (tmp_path / "models").mkdir()
-    (tmp_path / "models" / "scored.sql").write_text(ROWS)
+    for name, query in MODELS.items():
+        (tmp_path / "models" / f"{name}.sql").write_text(query)
     for name, content in files.items():
         (tmp_path / name).write_text(json.dumps(content))
 
     dbt(tmp_path, "deps")
+    # Compiling needs no model to exist.
+    dbt(tmp_path, "docs", "generate", "--empty-catalog")
+    assert_documented(json.loads((tmp_path / "target" / "manifest.json").read_text())["macros"])
     dbt(tmp_path, "run-operation", "polars_eval.install")
     nodes = dbt(tmp_path, "build", "--vars", "{polars_eval_install: false}", exit_code=1)
     found = {n: "error" if nodes[n]["status"] == "error" else nodes[n]["failures"] for n in CASES}
     assert found == {name: case[-1] for name, case in CASES.items()}
     causes = {"label": "Fraud", "metric": "f2", "option": "supplied arguments", "bound": "high"}
+    causes |= {"share": "max_dropped := 30", "nan": "holds NaN", "columns": "no column y_pred or"}
     for name, cause in causes.items():
         assert cause in nodes[f"mistyped_{name}"]["message"]

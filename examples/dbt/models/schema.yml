@@ -16,12 +16,13 @@ models:
           arguments:
             metric: auc
             y_true: is_fraud
-            y_pred: challenger
+            y_score: challenger
+            max_dropped: 0.01
             at_least: "{{ var('min_auc', 0.8) }}"
             by: [country]
       - polars_eval.beats_baseline:
           name: challenger_beats_flagging_nothing
-          arguments: {y_true: is_fraud, y_pred: challenger, threshold: 0.5}
+          arguments: {y_true: is_fraud, y_score: challenger, threshold: 0.5}
       - polars_eval.not_worse:
           name: challenger_is_not_worse
           arguments:
@@ -38,5 +39,5 @@ models:
           name: every_payment_is_scored
           arguments:
             at_least: {n: 500}
-            at_most: {n_dropped: 0}
+            max_dropped: 0
             by: [day, model]

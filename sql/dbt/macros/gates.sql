@@ -1,40 +1,62 @@
-{# Generic tests. Each selects the groups that fail; a null metric or an empty table fails too.
-   Further arguments, such as threshold, pos_label and by, go to the eval_* macro underneath. #}
+{# Generic tests, described in properties.yml. Each selects the groups that fail; a null metric or an empty table
+   fails too. Further arguments, such as threshold, pos_label and by, go to the eval_* macro underneath. #}
 
-{# A metric of the predictions is at least or at most a bound, in every group. #}
-{% test metric(model, metric=none, y_true='y_true', y_pred='y_pred', at_least=none, at_most=none, by=none) %}
-    {% do polars_eval._require('metric', {
-        'metric': metric, 'at_least or at_most': at_most if at_least is none else at_least
-    }) %}
-    {% set table_macro = 'eval_auc' if metric.startswith('partial_auc') else polars_eval._macro_with(metric) %}
-    {{ polars_eval._evaluate(model, table_macro, [y_true, y_pred], dict(kwargs, by=by)) }}
-    FROM eval_gate('__eval_dbt_result'{{ polars_eval._options({
-        'at_least': none if at_least is none else {metric: at_least | float(at_least)},
-        'at_most': none if at_most is none else {metric: at_most | float(at_most)},
-        'by': by,
-    }) }})
-    WHERE NOT passed
+{% test metric(
+    model, metric=none, y_true='y_true', y_pred='y_pred', at_least=none, at_most=none, by=none,
+    y_score=none, max_dropped=none
+) %}
+    {% set is_bounded = at_least is not none or at_most is not none %}
+    {% if is_bounded or max_dropped is none %}
+        {% do polars_eval._require('metric', {'metric': metric, 'at_least, at_most or max_dropped': is_bounded or none}) %}
+    {% endif %}
+    {% set metric = 'n' if metric is none else metric | lower %}
+    {% set table_macro, reads_score = polars_eval._routes().get(metric, ('eval_metrics', false)) %}
+    {% set reads_score = reads_score or kwargs.get('threshold') is not none %}
+    {% set only_counts = metric in ('n', 'n_dropped') and not reads_score %}
+    {% set output, added = polars_eval._output(
+        y_pred, y_score, 'score' if reads_score else 'either' if only_counts else 'prediction'
+    ) %}
+    {% set columns, options = [y_true, output], dict(kwargs, by=by) %}
+    {% if only_counts %}
+        {% set columns = [polars_eval._has_value(y_true), polars_eval._has_value(output)] %}
+        {% do options.update(pos_label=none, labels=none) %}
+    {% endif %}
+    {{ polars_eval._evaluate(model, table_macro, columns, options, added) }}
+    {{ polars_eval._broken_bounds(
+        '__eval_dbt_result',
+        none if at_least is none else {metric: at_least | float(at_least)},
+        none if at_most is none else {metric: at_most | float(at_most)},
+        max_dropped, by
+    ) }}
 {% endtest %}
 
-{# Columns of a table of results, such as a daily quality table, keep their bounds in every row. #}
-{% test gate(model, at_least=none, at_most=none, by=none) %}
-    WITH __eval_dbt_rows AS (SELECT * FROM {{ model }})
-    FROM eval_gate('__eval_dbt_rows'{{ polars_eval._options({'at_least': at_least, 'at_most': at_most, 'by': by}) }})
-    WHERE NOT passed
+{% test gate(model, at_least=none, at_most=none, by=none, max_dropped=none) %}
+    {% set at_least, at_most = polars_eval._lowered(at_least), polars_eval._lowered(at_most) %}
+    {# eval_gate finds a column by its exact spelling. RENAME matches any, and skips a column that is absent. #}
+    {% set renamed = [] %}
+    {% for name in polars_eval._routes() if [at_least, at_most] | select('mapping') | selectattr(name, 'defined') | list %}
+        {% do renamed.append('"' ~ name ~ '" AS "' ~ name ~ '"') %}
+    {% endfor %}
+    {% set every = '* RENAME (' ~ renamed | join(', ') ~ ')' if renamed else '*' %}
+    WITH __eval_dbt_rows AS (SELECT {{ ([every] + polars_eval._computed_keys(model, by)) | join(', ') }} FROM {{ model }})
+    {{ polars_eval._broken_bounds('__eval_dbt_rows', at_least, at_most, max_dropped, by) }}
 {% endtest %}
 
-{# The model is significantly more accurate than always predicting the most common class. #}
-{% test beats_baseline(model, y_true='y_true', y_pred='y_pred') %}
-    {{ polars_eval._evaluate(model, 'eval_baseline', [y_true, y_pred], kwargs) }}
-    {{ polars_eval._failures('beats_baseline') }}
+{% test beats_baseline(model, y_true='y_true', y_pred='y_pred', y_score=none, max_dropped=none) %}
+    {% set output, added = polars_eval._output(
+        y_pred, y_score, 'prediction' if kwargs.get('threshold') is none else 'score'
+    ) %}
+    {{ polars_eval._evaluate(model, 'eval_baseline', [y_true, output], kwargs, added) }}
+    {{ polars_eval._failures('beats_baseline', max_dropped) }}
 {% endtest %}
 
-{# The challenger is not significantly worse than the champion. #}
 {% test not_worse(
-    model, champion=none, challenger=none, y_true='y_true', champion_threshold=none, challenger_threshold=none
+    model, champion=none, challenger=none, y_true='y_true', champion_threshold=none, challenger_threshold=none,
+    max_dropped=none
 ) %}
     {% do polars_eval._require('not_worse', {'champion': champion, 'challenger': challenger}) %}
-    {% set thresholds = {'threshold_a': champion_threshold, 'threshold_b': challenger_threshold} %}
-    {{ polars_eval._evaluate(model, 'eval_compare', [y_true, champion, challenger], dict(thresholds, **kwargs)) }}
-    {{ polars_eval._failures("p_adjusted IS NOT NULL AND better IS DISTINCT FROM 'a'") }}
+    {% set options = dict({'threshold_a': champion_threshold, 'threshold_b': challenger_threshold}, **kwargs) %}
+    {% if options.get('metric') is string %}{% do options.update(metric=options.metric | lower) %}{% endif %}
+    {{ polars_eval._evaluate(model, 'eval_compare', [y_true, champion, challenger], options) }}
+    {{ polars_eval._failures("p_adjusted IS NOT NULL AND better IS DISTINCT FROM 'a'", max_dropped) }}
 {% endtest %}

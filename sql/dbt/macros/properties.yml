@@ -1,0 +1,119 @@
+version: 2
+
+macros:
+  - name: test_metric
+    description: >
+      The test `polars_eval.metric`: a metric of the predictions keeps its bounds in every group. A null metric or an
+      empty table fails. Further arguments, such as `threshold`, `pos_label`, `weight` and the costs, go to the
+      `eval_*` macro that has the metric.
+    arguments:
+      - &model
+        name: model
+        type: relation
+        description: The model under test, which dbt passes.
+      - name: metric
+        type: optional[string]
+        description: A metric such as `auc` or `recall`, a cell, `n` or `n_dropped`, in any case.
+      - &y_true
+        name: y_true
+        type: string
+        description: The labels, as a SQL expression. By default the column `y_true`.
+      - &y_pred
+        name: y_pred
+        type: string
+        description: >
+          The predictions or scores, as a SQL expression. By default the column `y_pred`; where a score is needed,
+          the column `y_score` if there is one and `y_pred` is no float or decimal.
+      - name: at_least
+        type: optional[float]
+        description: The lowest value that passes.
+      - name: at_most
+        type: optional[float]
+        description: The highest value that passes.
+      - name: by
+        type: optional[list[string]]
+        description: The column names or SQL expressions that make the groups.
+      - &y_score
+        name: y_score
+        type: optional[string]
+        description: The scores, as a SQL expression, for a metric of scores or a `threshold`.
+      - &max_dropped
+        name: max_dropped
+        type: optional[float]
+        description: The largest share of a group's rows, from 0 to 1, that may be left out for a null.
+
+  - name: test_gate
+    description: >
+      The test `polars_eval.gate`: every row of a table of results, such as a daily quality table, keeps its bounds.
+      A null or an empty table fails.
+    arguments:
+      - *model
+      - name: at_least
+        type: optional[dict[string, float]]
+        description: "The lowest value of each column, such as `{recall: 0.8}`."
+      - name: at_most
+        type: optional[dict[string, float]]
+        description: The highest value of each column.
+      - name: by
+        type: optional[list[string]]
+        description: The column names or SQL expressions that label a failure.
+      - name: max_dropped
+        type: optional[float]
+        description: The largest `n_dropped / (n + n_dropped)`, from the table's columns of those names.
+
+  - name: test_beats_baseline
+    description: >
+      The test `polars_eval.beats_baseline`: in every group, the model is significantly more accurate than always
+      predicting the most common class. Further arguments, such as `by`, `threshold` and `level`, go to
+      `eval_baseline`.
+    arguments: [*model, *y_true, *y_pred, *y_score, *max_dropped]
+
+  - name: test_not_worse
+    description: >
+      The test `polars_eval.not_worse`: in no group is the champion significantly better than the challenger. Too
+      little evidence passes, so pair it with a bound. Further arguments, such as `metric` (by default `error_rate`),
+      `by`, `level` and `adjust`, go to `eval_compare`.
+    arguments:
+      - *model
+      - name: champion
+        type: string
+        description: The current model's predictions or scores, as a SQL expression.
+      - name: challenger
+        type: string
+        description: The new model's predictions or scores, as a SQL expression.
+      - *y_true
+      - name: champion_threshold
+        type: any
+        description: The score from which the champion predicts the positive class, as a number or a SQL expression.
+      - name: challenger_threshold
+        type: any
+        description: The same for the challenger.
+      - *max_dropped
+
+  - name: install
+    description: >
+      Load the `eval_*` macros now, for commands that run no hooks, such as `dbt show`:
+      `dbt run-operation polars_eval.install`.
+
+  - name: install_sql
+    description: >
+      The SQL that replaces the `eval_*` macros in the target's `main` schema, in one transaction. The package runs it
+      at the start of every run, unless the var `polars_eval_install` is false.
+
+  - name: script
+    description: >
+      The definitions of the `eval_*` DuckDB macros. Once they are loaded, `duckdb_functions()` has a comment on each.
+
+  # Private.
+  - {name: _broken_bounds, docs: &hidden {show: false}}
+  - {name: _computed_keys, docs: *hidden}
+  - {name: _evaluate, docs: *hidden}
+  - {name: _failures, docs: *hidden}
+  - {name: _has_value, docs: *hidden}
+  - {name: _is_name, docs: *hidden}
+  - {name: _literal, docs: *hidden}
+  - {name: _lowered, docs: *hidden}
+  - {name: _options, docs: *hidden}
+  - {name: _output, docs: *hidden}
+  - {name: _require, docs: *hidden}
+  - {name: _routes, docs: *hidden}
