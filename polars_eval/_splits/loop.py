@@ -151,11 +151,15 @@ def cross_validate(
             waiting, rows_waiting = [], 0
     if waiting:
         scores.append(scorer.score(pl.concat(waiting, how="diagonal")))
+    tested = pl.concat(predictions, how="diagonal", rechunk=True)
     folds, value = pl.concat(scores), pl.col("value")
+    if estimator and "y_score" in tested and not tested["y_score"].is_between(0, 1).all():
+        # A margin is no probability, even in a fold where it happens to lie in [0, 1].
+        folds = folds.with_columns(pl.when(~pl.col("metric").is_in(scorer.losses)).then(value))
     summary = folds.group_by("split", "metric", maintain_order=True).agg(
         mean=value.mean(), std=value.std(), n_folds=value.count().cast(pl.Int64)
     )
-    return CrossValidation(pl.concat(predictions, how="diagonal", rechunk=True), folds, summary)
+    return CrossValidation(tested, folds, summary)
 
 
 def _features(

@@ -66,6 +66,12 @@ class Scorer(NamedTuple):
         """Whether a metric may need the table's own columns."""
         return any(isinstance(metric, pl.Expr) for metric in self.metrics.values())
 
+    @property
+    def losses(self) -> list[str]:
+        """The reported names of the metrics that need probabilities."""
+        named = ((name, m) for name, m in self.metrics.items() if isinstance(m, str))
+        return [name for name, metric in named if METRICS[metric].family == "loss"]
+
     def score(self, scored: pl.DataFrame) -> pl.DataFrame:
         """Give `repeat, fold, split, metric, value` for rows that have `KEYS` and `LABEL`."""
         own = [m.alias(name) for name, m in self.metrics.items() if isinstance(m, pl.Expr)]

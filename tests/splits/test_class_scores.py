@@ -165,3 +165,12 @@ def test_probabilities_that_are_fitted_apart_from_the_predictions_are_kept():
 def test_the_margin_of_the_first_class_is_the_opposite():
     assert auc(TWO, SVC(), pos_label=0) == pytest.approx(auc(TWO, SVC(), pos_label=1))
     assert auc(TWO, SVC(), pos_label=0) > 0.7
+
+
+def test_a_margin_is_no_probability_in_any_fold():
+    few = TWO.gather_every(10)
+    result = few.eval.cross_validate(RidgeClassifier(), FEATURES, k="loo", metrics=["brier", "f1"])
+    assert result.predictions["y_score"].is_between(0, 1).any()
+    assert result.folds.filter(metric="brier")["value"].count() == 0
+    assert result.folds.filter(metric="f1")["value"].count() > 0
+    assert few.eval.cross_validate(RidgeClassifier(), FEATURES).summary["n_folds"].min() == 5
