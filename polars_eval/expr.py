@@ -17,6 +17,7 @@ import polars as pl
 
 from polars_eval._engines.polars.aggregates import aggregate
 from polars_eval._inputs.columns import IntoColumn, IntoNumber, Label
+from polars_eval._inputs.defaults import Y_PRED
 
 __all__ = [
     "accuracy",
@@ -55,7 +56,7 @@ __all__ = [
 
 def accuracy(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -72,7 +73,7 @@ def accuracy(
 
 def error_rate(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -89,7 +90,7 @@ def error_rate(
 
 def balanced_accuracy(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -111,7 +112,7 @@ def balanced_accuracy(
 
 def prevalence(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -128,7 +129,7 @@ def prevalence(
 
 def precision(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -145,7 +146,7 @@ def precision(
 
 def recall(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -162,7 +163,7 @@ def recall(
 
 def specificity(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -179,7 +180,7 @@ def specificity(
 
 def npv(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -196,7 +197,7 @@ def npv(
 
 def fpr(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -213,7 +214,7 @@ def fpr(
 
 def fnr(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -230,7 +231,7 @@ def fnr(
 
 def fdr(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -247,7 +248,7 @@ def fdr(
 
 def false_omission_rate(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -269,7 +270,7 @@ def false_omission_rate(
 
 def f1(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -286,7 +287,7 @@ def f1(
 
 def fbeta(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     beta: float = 1,
     threshold: IntoNumber | None = None,
@@ -310,7 +311,7 @@ def fbeta(
 
 def jaccard(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -327,7 +328,7 @@ def jaccard(
 
 def mcc(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -344,7 +345,7 @@ def mcc(
 
 def kappa(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -361,7 +362,7 @@ def kappa(
 
 def informedness(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -378,7 +379,7 @@ def informedness(
 
 def markedness(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -395,7 +396,7 @@ def markedness(
 
 def lr_positive(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -412,7 +413,7 @@ def lr_positive(
 
 def lr_negative(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -429,7 +430,7 @@ def lr_negative(
 
 def diagnostic_odds_ratio(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -451,7 +452,7 @@ def diagnostic_odds_ratio(
 
 def predicted_positive_rate(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
@@ -473,7 +474,7 @@ def predicted_positive_rate(
 
 def total_cost(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     tp_cost: IntoNumber | None = None,
     fp_cost: IntoNumber | None = None,
@@ -503,7 +504,7 @@ def total_cost(
 
 def mean_cost(
     y_true: IntoColumn = "y_true",
-    y_pred: IntoColumn = "y_pred",
+    y_pred: IntoColumn = Y_PRED,
     *,
     tp_cost: IntoNumber | None = None,
     fp_cost: IntoNumber | None = None,

@@ -72,7 +72,9 @@ def confusion(
     """
     check_count("labels", length_hint(labels))
     one_of("normalize", normalize, ("all", "actual", "predicted"))
-    call = ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight)
+    call = ask_for_cells(
+        frame, y_true, y_pred, pos_label, by, own_classes=True, threshold=threshold, weight=weight
+    )
 
     def verb(model: Model) -> Verb:
         sources = model.columns["y_true"], model.columns["y_pred"]
@@ -133,7 +135,15 @@ def metrics(
         text = "{argument} chooses the classes of an average; pass {average=}, or {pos_label=}"
         raise refusal(text, argument="labels")
     call = ask_for_cells(
-        frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight, binary=binary
+        frame,
+        y_true,
+        y_pred,
+        pos_label,
+        by,
+        threshold=threshold,
+        weight=weight,
+        binary=binary,
+        own_classes=labels is not None,
     )
     return call.run(*_with_labels(verb, labels, call.request.models))
 
@@ -172,7 +182,16 @@ def class_metrics(
     [('cat', 2, 0.5), ('dog', 1, 1.0)]
     """
     verb = partial(metric_verbs.class_metrics, beta=number_in("beta", beta, 0))
-    call = ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight)
+    call = ask_for_cells(
+        frame,
+        y_true,
+        y_pred,
+        pos_label,
+        by,
+        own_classes=labels is not None,
+        threshold=threshold,
+        weight=weight,
+    )
     return call.run(*_with_labels(verb, labels, call.request.models))
 
 
@@ -219,7 +238,16 @@ def cost(
     """
     specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight}
     has_costs(given(specs), costs)
-    call = ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold, **specs)
+    call = ask_for_cells(
+        frame,
+        y_true,
+        y_pred,
+        pos_label,
+        by,
+        own_classes=costs is not None,
+        threshold=threshold,
+        **specs,
+    )
     tables = (read_cost_table(costs, model, pos_label) for model in call.request.models)
     return call.run(*(partial(cost_verbs.cost, prices=table) for table in tables))
 

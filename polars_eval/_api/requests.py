@@ -38,13 +38,16 @@ def ask_for_cells(
     by: Any = None,
     *,
     binary: bool = False,
+    own_classes: bool = False,
     **specs: Any,
 ) -> Call[Frame]:
     """Ask for the cells of some predictions, with what they cost if there are cost options."""
 
     def read(columns: Columns) -> Model:
         costed = has_costs(columns)
-        model = read_predictions(columns, pos_label, binary=binary or costed)
+        model = read_predictions(
+            columns, pos_label, binary=binary or costed, own_classes=own_classes
+        )
         return with_charges(model) if costed else model
 
     y_pred = output_column(frame, y_pred, specs.get("threshold"))

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 import polars as pl
 
 from polars_eval._errors import listing
+from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.request import Request
 from polars_eval._inputs.terms import Term
@@ -42,6 +43,14 @@ class Engine(ABC, Generic[Result]):
     def labels(self, column: Column) -> list[Any]:
         """Read a column's first `LABELS_LISTED` distinct values, in order."""
 
+    @abstractmethod
+    def share_a_label(self, first: Column, second: Column) -> bool:
+        """Tell whether some value occurs in both of two text columns, in any rows."""
+
+    @abstractmethod
+    def total(self, column: Column) -> float:
+        """Add up a column."""
+
     def blank_tallies(self, request: Request) -> list[Tally]:
         """Give tallies of no rows, if `tally` starts costly work that a bad result would waste."""
         return []
@@ -49,9 +58,15 @@ class Engine(ABC, Generic[Result]):
     def raise_for(self, findings: Iterable[Findings]) -> None:
         """Raise for the first check that failed. Only then are the rows read for its values."""
         for check in (check for each in findings for check in each.failed()):
-            seen = sorted(
-                {label for column in check.label_columns for label in self.labels(column)}
-            )
-            if len(seen) >= check.fewest_labels:
+            sides = [self.labels(column) for column in check.label_columns]
+            seen = sorted({label for side in sides for label in side})
+            if len(seen) >= check.fewest_labels and self._is_confirmed(check, sides):
                 found = self.example(check.quotes, check.broken) if check.quotes else {}
+                found |= {f"seen_{i}": listing(side) for i, side in enumerate(sides)}
                 raise check.error(seen=listing(seen), choices=listing(seen, "or"), **found)
+
+    def _is_confirmed(self, check: Check, sides: Sequence[Sequence[Any]]) -> bool:
+        """Judge what no single row can show."""
+        if check.only_if_disjoint:
+            return min(map(len, sides)) > 1 and not self.share_a_label(*check.label_columns)
+        return check.least_total is None or self.total(check.column) >= check.least_total

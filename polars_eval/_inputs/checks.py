@@ -29,6 +29,10 @@ class Check:
     """Any row of the table that meets this clears the check."""
     fewest_labels: int = 0
     """With fewer labels than this in `label_columns`, the check passes after all."""
+    only_if_disjoint: bool = False
+    """Whether it passes after all if the two `label_columns` share a label, or one has just one."""
+    least_total: float | None = None
+    """If the column adds up to less than this, the check passes after all."""
     safe_range: tuple[float, float] | None = None
     """No value of the column in this range is broken."""
 

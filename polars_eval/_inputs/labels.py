@@ -74,6 +74,26 @@ def read_classes(columns: Sequence[Column]) -> tuple[list[Term], pl.DataType, li
     return [column.term.cast(dtype) for column in columns], dtype, checks
 
 
+def spelt_alike(truth: Column, prediction: Column) -> list[Check]:
+    """Text labels and predictions that have nothing in common are two spellings of the classes."""
+    if not (is_text(truth.dtype) and is_text(prediction.dtype)):
+        return []
+    actual, predicted = truth.term, prediction.term
+    if truth.dtype != prediction.dtype:
+        actual, predicted = actual.cast(pl.String), predicted.cast(pl.String)
+    check = Check(
+        prediction,
+        prediction.term.is_not_null(),
+        "{truth} holds {seen_0} and {column} holds {seen_1}, which share no label; "
+        "spell the classes alike in both",
+        {"truth": truth},
+        label_columns=(truth, prediction),
+        unless_any=actual.eq(predicted),
+        only_if_disjoint=True,
+    )
+    return [check]
+
+
 def as_label(option: str, value: Any, columns: Sequence[Column]) -> int | str:
     """Check that a label given as an option could occur in the columns."""
     value = value.item() if hasattr(value, "item") else value

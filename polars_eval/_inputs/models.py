@@ -11,7 +11,13 @@ import polars as pl
 from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Columns, Label
-from polars_eval._inputs.labels import as_classes, bad_label, read_classes, read_positive
+from polars_eval._inputs.labels import (
+    as_classes,
+    bad_label,
+    read_classes,
+    read_positive,
+    spelt_alike,
+)
 from polars_eval._inputs.numbers import probability_check, reaches, read_number, read_weight
 from polars_eval._inputs.terms import Term
 
@@ -69,11 +75,17 @@ class Model:
 
 
 def read_predictions(
-    columns: Columns, pos_label: Label | None, *, binary: bool, role: str = "y_pred"
+    columns: Columns,
+    pos_label: Label | None,
+    *,
+    binary: bool,
+    role: str = "y_pred",
+    own_classes: bool = False,
 ) -> Model:
     """Read hard predictions from `y_true`, `role`, and `threshold` and `weight` if present.
 
-    The classes are Boolean if `binary` is set or a threshold or `pos_label` is given.
+    The classes are Boolean if `binary` is set or a threshold or `pos_label` is given. With
+    `own_classes` the predictions may be other words than the labels, such as decisions.
     """
     truth, prediction = columns["y_true"], columns[role]
     weight, weight_checks = read_weight(columns.get("weight"))
@@ -92,6 +104,8 @@ def read_predictions(
         (actual, predicted), checks = read_positive([truth, prediction], pos_label)
     else:
         (actual, predicted), dtype, checks = read_classes([truth, prediction])
+    if not own_classes:
+        checks += spelt_alike(truth, prediction)
     return Model(columns, actual, predicted, dtype, weight, (*checks, *weight_checks))
 
 

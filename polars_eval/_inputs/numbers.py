@@ -8,6 +8,11 @@ from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.terms import Term
+from polars_eval._metrics.arithmetic import comparison_width
+
+_MOST_WEIGHT = 1e305
+"""A total weight that leaves room for a loss or a small factor before Float64 overflows."""
+_HARMLESS_WEIGHT = _MOST_WEIGHT / 2**64
 
 
 def read_number(column: Column) -> tuple[Term, pl.DataType, list[Check]]:
@@ -33,11 +38,6 @@ def is_infinite(value: Term) -> Term:
     return value.eq(inf) | value.eq(-inf)
 
 
-def comparison_width(score: pl.DataType) -> pl.DataType:
-    """Give the type in which a score meets a threshold: a Float32 score of 0.7 reaches 0.7."""
-    return score if score.is_float() else pl.Float64()
-
-
 def reaches(score: Term, dtype: pl.DataType, threshold: Term, limit_dtype: pl.DataType) -> Term:
     """Say whether `score >= threshold`."""
     if dtype.is_integer() and limit_dtype.is_integer():
@@ -57,6 +57,13 @@ def read_weight(column: Column | None) -> tuple[Term | None, list[Check]]:
         Check(column, weight.is_null(), text, {"value": None}),
         Check(column, weight < 0, text, quotes={"value": weight}, safe_range=(0, inf)),
         Check(column, weight.eq(inf), text, {"value": inf}),
+        Check(
+            column,
+            weight > _HARMLESS_WEIGHT,
+            f"{{column}} adds up to more than {_MOST_WEIGHT:g}; divide the weights by the largest",
+            least_total=_MOST_WEIGHT,
+            safe_range=(0, _HARMLESS_WEIGHT),
+        ),
     ]
 
 

@@ -42,7 +42,10 @@ def read_outcomes(
         binary = has_costs(columns, costs) if metric.family == "cost" else binary
         # One model's threshold makes it a question of two classes for both.
         binary |= "threshold" in columns
-        read = [read_predictions(c, pos_label, binary=binary, role=r) for r, c in models.items()]
+        read = [
+            read_predictions(c, pos_label, binary=binary, role=r, own_classes=costs is not None)
+            for r, c in models.items()
+        ]
     if len(read) == 1:
         return _outcome(metric, read[0], costs, pos_label)
     both = read[0].output.is_not_null() & read[1].output.is_not_null()

@@ -5,7 +5,7 @@ import math
 
 import polars as pl
 
-from polars_eval._metrics.arithmetic import ratio
+from polars_eval._metrics.arithmetic import ratio, unit_of
 from polars_eval._metrics.cells import of_cells
 from polars_eval._metrics.registry import METRICS, of_family
 
@@ -38,8 +38,10 @@ def means(names: tuple[str, ...], zero_division: float | None) -> list[pl.Expr]:
 @functools.cache
 def of_whole_matrix() -> dict[str, pl.Expr]:
     """Aggregate the metrics that are no average over the listed classes."""
-    tp, fn, positives, negatives, flagged, passed, agreement = map(
-        of_cells, ("tp", "fn", "positives", "negatives", "flagged", "passed", "agreement")
+    unit = unit_of(of_cells("total").max())
+    tp, fn, positives, negatives, flagged, passed, agreement = (
+        of_cells(name, column=lambda cell: pl.col(cell) / unit)
+        for name in ("tp", "fn", "positives", "negatives", "flagged", "passed", "agreement")
     )
     # Summing per-class products avoids subtracting squares.
     spread = (positives * negatives).sum() * (flagged * passed).sum()

@@ -8,9 +8,10 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._metrics.arithmetic import ratio
+from polars_eval._metrics.arithmetic import ratio, unit_of
 from polars_eval._metrics.registry import CELLS, METRICS, TERMS
 
+_FIGURES = {*CELLS, *TERMS, *METRICS}
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -44,10 +45,32 @@ def _cells(column: Callable[[str], pl.Expr]) -> dict[str, pl.Expr]:
     return {cell: column(cell).cast(pl.Float64) for cell in CELLS}
 
 
+def _in_units(cells: Mapping[str, pl.Expr]) -> dict[str, pl.Expr]:
+    """Bring the cells' total near 1, which changes no metric."""
+    unit = unit_of(functools.reduce(operator.add, cells.values()))
+    return {name: cell / unit for name, cell in cells.items()}
+
+
+def _multiplies_cells(name: str) -> bool:
+    def names(node: ast.AST) -> list[str]:
+        return [n.id for n in ast.walk(node) if isinstance(n, ast.Name) and n.id in _FIGURES]
+
+    return name not in CELLS and (
+        any(map(_multiplies_cells, names(syntax(name))))
+        or any(
+            isinstance(n, ast.BinOp) and type(n.op) is ast.Mult and names(n.left) and names(n.right)
+            for n in ast.walk(syntax(name))
+        )
+    )
+
+
 @functools.lru_cache(maxsize=256)
 def of_cells(name: str, beta: float = 1.0, column: Callable[[str], pl.Expr] = pl.col) -> pl.Expr:
     """Give a metric or a term from `tp`, `fp`, `fn` and `tn`: columns, or else struct fields."""
-    value: pl.Expr = _evaluate(ast.Name(name), {**_cells(column), "beta": beta})
+    cells = _cells(column)
+    if name in METRICS and _multiplies_cells(name):
+        cells = _in_units(cells)
+    value: pl.Expr = _evaluate(ast.Name(name), {**cells, "beta": beta})
     return value.alias(name)
 
 
@@ -66,12 +89,20 @@ def has_fixed_denominator(name: str) -> bool:
 
 def with_metrics(cells: pl.LazyFrame, names: tuple[str, ...], beta: float) -> pl.LazyFrame:
     """Append many metrics to a table of cells. Making the terms columns first halves the plan."""
-    terms, formulas = _in_two_steps(names, beta)
-    return cells.with_columns(**terms).with_columns(formulas).drop(terms)
+    scaled, terms, formulas = _in_steps(names, beta)
+    return (
+        cells.with_columns(**scaled)
+        .with_columns(**terms)
+        .with_columns(formulas)
+        .drop(*scaled, *terms)
+    )
 
 
 @functools.lru_cache(maxsize=8)
-def _in_two_steps(names: tuple[str, ...], beta: float) -> tuple[dict[str, pl.Expr], list[pl.Expr]]:
+def _in_steps(
+    names: tuple[str, ...], beta: float
+) -> tuple[dict[str, pl.Expr], dict[str, pl.Expr], list[pl.Expr]]:
     known = {name: pl.col(f"term_{name}") for name in (*CELLS, *TERMS)}
-    formulas = [_evaluate(syntax(name), {**known, "beta": beta}).alias(name) for name in names]
-    return {f"term_{name}": of_cells(name) for name in known}, formulas
+    scaled = {f"term_{name}": cell for name, cell in _in_units(_cells(pl.col)).items()}
+    terms = {f"term_{name}": _evaluate(syntax(name), known) for name in TERMS}
+    return scaled, terms, [_evaluate(syntax(n), {**known, "beta": beta}).alias(n) for n in names]

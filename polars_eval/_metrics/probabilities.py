@@ -4,6 +4,8 @@ import sys
 
 import polars as pl
 
+from polars_eval._metrics.arithmetic import comparison_width
+
 
 def log_loss(actual: pl.Expr, score: pl.Expr) -> pl.Expr:
     score, epsilon = score.cast(pl.Float64), sys.float_info.epsilon
@@ -20,10 +22,14 @@ def bin_edge(index: pl.Expr, bins: int) -> pl.Expr:
     return index / (index * 0 + bins)
 
 
-def uniform_bin(score: pl.Expr, bins: int) -> pl.Expr:
-    """Find the bin whose edges hold a score in [0, 1]: closed on the left, the last on both."""
-    score = score.cast(pl.Float64)
+def edges_reached(score: pl.Expr, bins: int, dtype: pl.DataType) -> pl.Expr:
+    """Count how many of the edges 1 / bins, 2 / bins, ... a score reaches, as thresholds."""
     # Flooring the product would put 0.29 below the edge 29 / 100, so test the nearest edge.
-    nearest = (score * bins).round()
-    index = nearest - (score < bin_edge(nearest, bins)).cast(pl.Float64)
-    return index.clip(0, bins - 1).cast(pl.Int64, strict=False)
+    nearest, width = (score.cast(pl.Float64) * bins).round(), comparison_width(dtype)
+    short = score.cast(width) < bin_edge(nearest, bins).cast(width)
+    return (nearest - short.cast(pl.Float64)).cast(pl.Int64, strict=False)
+
+
+def uniform_bin(score: pl.Expr, bins: int, dtype: pl.DataType) -> pl.Expr:
+    """Find the bin whose edges hold a score in [0, 1]: closed on the left, the last on both."""
+    return edges_reached(score, bins, dtype).clip(0, bins - 1)

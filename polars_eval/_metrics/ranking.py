@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from polars_eval._metrics.arithmetic import ratio
+from polars_eval._metrics.arithmetic import ratio, unit_of
 
 
 class Ranking:
@@ -13,22 +13,25 @@ class Ranking:
         self.pos = self.tp - self.tp.shift(fill_value=0)
         self.neg = self.fp - self.fp.shift(fill_value=0)
         self.positives, self.negatives = self.tp.last(), self.fp.last()
-        self.pairs = self.positives * self.negatives
+        # Every product of the two classes' weights takes the negatives' in this unit.
+        self._unit = unit_of(self.negatives)
+        self._pairs = self.positives * (self.negatives / self._unit)
 
     def auc(self, tie: float = 0.5) -> pl.Expr:
         """The share of pairs ranked correctly, where a pair within one step counts as `tie`."""
-        wins = (self.neg * (self.tp - (1 - tie) * self.pos)).sum()
-        return ratio(wins, self.pairs).clip(0, 1)
+        wins = (self.neg / self._unit * (self.tp - (1 - tie) * self.pos)).sum()
+        return ratio(wins, self._pairs).clip(0, 1)
 
     def gini(self) -> pl.Expr:
         return gini(self.auc())
 
     def average_precision(self) -> pl.Expr:
-        return ratio((self.pos * self.tp / (self.tp + self.fp)).sum(), self.positives).clip(0, 1)
+        precision = self.tp / (self.tp + self.fp)
+        return ratio((self.pos * precision).sum(), self.positives).clip(0, 1)
 
     def ks(self) -> pl.Expr:
-        gap = (self.tp * self.negatives - self.fp * self.positives).abs()
-        return ratio(gap.max(), self.pairs)
+        gap = self.tp * (self.negatives / self._unit) - self.fp / self._unit * self.positives
+        return ratio(gap.abs().max(), self._pairs)
 
     def area_to_fpr(self, width: float) -> pl.Expr:
         """The area under the curve where the false positive rate is at most `width`."""
@@ -42,7 +45,7 @@ class Ranking:
 
     def _area(self, x: pl.Expr, y: pl.Expr, dx: pl.Expr, dy: pl.Expr, end: pl.Expr) -> pl.Expr:
         inside = pl.min_horizontal(dx, end - x).clip(lower_bound=0)
-        return ratio((inside * (y + ratio(dy * inside, 2 * dx))).sum(), self.pairs)
+        return ratio((inside / self._unit * (y + dy * ratio(inside, dx) / 2)).sum(), self._pairs)
 
 
 STEPS = Ranking(pl.col("tp"), pl.col("fp"))

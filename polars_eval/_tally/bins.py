@@ -17,7 +17,7 @@ class Bins(Tally):
 
     @classmethod
     def of_steps(cls, steps: Steps, bins: int) -> Bins:
-        binned = steps.table.with_columns(bin=uniform_bin(pl.col("score"), bins))
+        binned = steps.table.with_columns(bin=uniform_bin(pl.col("score"), bins, steps.score_type))
         table = steps.groups.agg(binned, cls.sums(pl.col("score")), "bin")
         return cls(table, steps.row_counts, steps.groups, steps.findings)
 

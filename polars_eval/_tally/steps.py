@@ -8,7 +8,7 @@ from typing import Self
 
 import polars as pl
 
-from polars_eval._inputs.numbers import comparison_width
+from polars_eval._metrics.arithmetic import as_edges
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import Tally
 
@@ -28,6 +28,10 @@ class Steps(Tally):
 
     WEIGHTS = ("pos", "neg")
     SUMS = ("flagged", "passed")
+
+    @property
+    def score_type(self) -> pl.DataType:
+        return self.table.collect_schema()["score"]
 
     def running(self) -> pl.LazyFrame:
         """Give `threshold, tp, fp, fn, tn` at each distinct score, and `cost` if rows have one."""
@@ -49,7 +53,7 @@ class Steps(Tally):
         """Give the running cells at some rising thresholds alone."""
         limits, keys = pl.Series(thresholds, dtype=pl.Float64), self.groups.keys
         # A score's stand-in is how many of the thresholds it reaches.
-        reached = thresholds_reached(_SCORE, self.table.collect_schema()["score"], thresholds)
+        reached = thresholds_reached(_SCORE, self.score_type, thresholds)
         every = self.groups.each(
             self.table, pl.int_range(1, len(limits) + 1, eager=True).alias("score")
         )
@@ -95,7 +99,7 @@ class RankedPairs(Tally):
 
 def thresholds_reached(score: pl.Expr, dtype: pl.DataType, thresholds: Sequence[float]) -> pl.Expr:
     """Count how many of some rising thresholds a score reaches."""
-    rounded = pl.Series(thresholds, dtype=pl.Float64).cast(comparison_width(dtype))
+    rounded = as_edges(thresholds, dtype)
     # As an expression, the search would wait for the whole column.
     search = partial(rounded.search_sorted, side="right")
     found = score.cast(rounded.dtype).map_batches(search, pl.get_index_type(), is_elementwise=True)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from polars_eval._inputs.bounds import TOLERANCE, Bound
-from polars_eval._metrics.arithmetic import ratio
+from polars_eval._metrics.arithmetic import as_edges, ratio
 from polars_eval._metrics.cells import of_cells
 from polars_eval._metrics.registry import CELLS, METRICS, of_family, shown_in
 from polars_eval._tally.steps import Steps
@@ -35,9 +35,7 @@ def best_threshold(
     table = _with_figures(curve, prices, beta, [n for n in of_family("cells") if n in asked])
     # Where a score is +inf, no threshold flags nothing, so that row cannot be the answer.
     below_infinity = groups.over(pl.col("threshold").shift(-1, fill_value=0) < math.inf)
-    allowed = (
-        bound.is_met(pl.col(bound.name), exactly=bound.name == "threshold") for bound in bounds
-    )
+    allowed = (_is_met(bound, steps) for bound in bounds)
     candidates = table.filter(
         below_infinity | (pl.col("predicted_positives") > 0), *allowed
     ).select(
@@ -53,6 +51,14 @@ def best_threshold(
         groups.agg(winners, [pl.exclude(groups.keys).first()]), prices, beta, _SHOWN
     )
     return steps.with_sizes(best).select(pl.exclude(SIZES), *SIZES)
+
+
+def _is_met(bound: Bound, steps: Steps) -> pl.Expr:
+    """A bound on the threshold meets a score as a threshold does."""
+    if bound.name != "threshold":
+        return bound.is_met(pl.col(bound.name))
+    edge = as_edges([bound.limit], steps.score_type).item()
+    return bound._replace(limit=edge).is_met(pl.col("threshold"), exactly=True)
 
 
 def _with_figures(

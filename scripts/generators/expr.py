@@ -26,7 +26,9 @@ import polars as pl
 
 from polars_eval._engines.polars.aggregates import aggregate
 from polars_eval._inputs.columns import IntoColumn, IntoNumber, Label
+from polars_eval._inputs.defaults import Y_PRED
 '''
+_DEFAULTS = {"y_true": '"y_true"', "y_pred": "Y_PRED", "y_score": '"y_score"'}
 _TYPES = {
     "beta": "float = 1",
     "pos_label": "Label | None = None",
@@ -49,7 +51,7 @@ def _call(arguments: list[str]) -> str:
 
 def _function(metric: Metric) -> str:
     parameters = [
-        *(f'{name}: IntoColumn = "{name}"' for name in columns(metric)),
+        *(f"{name}: IntoColumn = {_DEFAULTS[name]}" for name in columns(metric)),
         "*",
         *(f"{name}: {_TYPES.get(name, 'IntoNumber | None = None')}" for name in options(metric)),
     ]

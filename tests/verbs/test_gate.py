@@ -3,6 +3,8 @@
 import polars as pl
 import pytest
 
+import polars_eval as pe
+
 RESULT = pl.DataFrame(
     {"g": ["b", "a"], "recall": [0.8, None], "cost": [0.1 + 0.2, 0.31], "fine": [True, False]}
 )
@@ -64,3 +66,33 @@ def test_no_rows_do_not_pass_for_no_mistakes(engine):
 def test_an_n_that_counts_nothing_does_not_disturb_a_bound(engine, sizes):
     result = pl.DataFrame({"n": sizes, "fp": [0]})
     assert engine.verb("gate", result, at_most={"fp": 3})["passed"].item()
+
+
+SHY = pl.DataFrame({"y_true": [1, 0, 1, 0], "y_pred": [1, None, None, None]}).eval.metrics()
+
+
+@pytest.mark.parametrize(("limit", "passed"), [(0.1, False), (0.75, True)])
+def test_max_dropped_bounds_the_share_of_rows_left_out(engine, limit, passed):
+    assert engine.verb("gate", SHY, at_least={"accuracy": 0.9}, max_dropped=limit).rows() == [
+        ("accuracy", 1.0, "at_least", 0.9, True),
+        ("dropped_share", 0.75, "at_most", limit, passed),
+    ]
+
+
+def test_max_dropped_needs_a_share_and_the_sizes(engine):
+    with pytest.raises(engine.error, match=r"max_dropped.*out of range"):
+        engine.verb("gate", SHY, max_dropped=5)
+    with pytest.raises(engine.error, match="n_dropped"):
+        engine.verb("gate", RESULT, max_dropped=0.1)
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_passing_on_some_of_the_rows_gives_a_warning(lazy):
+    result = SHY.lazy() if lazy else SHY
+    with pytest.warns(pe.EvalWarning, match="left out 3 of 4 rows.*max_dropped="):
+        assert result.eval.gate(at_least={"accuracy": 0.9}).lazy().collect()["passed"].item()
+
+
+def test_no_warning_comes_with_a_failure_or_a_bound_on_dropped_rows():
+    assert not SHY.eval.gate(at_most={"accuracy": 0.9})["passed"].item()
+    assert SHY.eval.gate(at_least={"accuracy": 0.9}, at_most={"n_dropped": 3})["passed"].all()

@@ -10,6 +10,7 @@ from polars_eval._engines.polars.rows import RowValues
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Label, as_constant, as_expr, given, name_of
 from polars_eval._inputs.costs import has_costs
+from polars_eval._inputs.defaults import OUTPUTS, default_score, is_unnamed
 from polars_eval._inputs.outcomes import read_outcomes
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.cells import of_cells
@@ -24,20 +25,33 @@ def aggregate(name: str, pos_label: Label | None, beta: float = 1, **specs: Any)
     constants = {role: c for role, spec in specs.items() if (c := as_constant(role, spec))}
     exprs = {role: as_expr(role, spec) for role, spec in specs.items() if role not in constants}
     has_costs(specs)
+    if seeks_score := is_unnamed(specs.get("y_pred")) and "threshold" in specs:
+        present = pl.selectors.by_name(OUTPUTS, require_all=False)
+        exprs["y_pred"] = pl.struct(present, none=pl.lit(0))
 
     def build(typed: list[tuple[pl.Expr, pl.DataType]]) -> pl.Expr:
         columns = constants | {
             role: Column(role, name_of(specs[role]), dtype, expr)
             for role, (expr, dtype) in zip(exprs, typed, strict=True)
         }
+        if seeks_score:
+            columns["y_pred"] = _score_among(columns["y_pred"].dtype)
         role = "y_pred" if "y_pred" in columns else "y_score"
         model = read_outcomes(metric, {role: columns}, pos_label)
         actual, output = (term.translate(ON_SOURCE) for term in (model.actual, model.output))
         weight = None if model.weight is None else model.weight.translate(ON_SOURCE)
         rows = RowValues(actual, output, weight)
-        return _guarded(_value(metric, rows, beta), model.checks)
+        # Past 2^32 rows a sum of Booleans wraps, but a count raises and names Polars' wider build.
+        return _guarded(_value(metric, rows, beta) + 0 * actual.count(), model.checks)
 
     return pl.pipe_with_dtype(list(exprs.values()), build).alias(name)
+
+
+def _score_among(outputs: Any) -> Column:
+    """Choose the score from the fields of a struct. If there is none, Polars says so."""
+    schema = outputs.to_schema()
+    name = default_score(schema)
+    return Column("y_pred", name, schema.get(name, pl.Float64()), pl.col(name))
 
 
 def _value(metric: Metric, rows: RowValues, beta: float) -> pl.Expr:
@@ -94,6 +108,8 @@ def _guarded(value: pl.Expr, checks: Sequence[Check]) -> pl.Expr:
         findings[str(i)] = broken.any()
         if check.only_if_any is not None:
             findings[str(i)] &= check.only_if_any.translate(ON_SOURCE).any()
+        if check.least_total is not None:
+            findings[str(i)] &= check.column.source.cast(pl.Float64).sum() >= check.least_total
         for part, term in check.quotes.items():
             findings[f"{i}_{part}"] = pl.when(broken).then(term.translate(ON_SOURCE)).max()
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from polars_eval._engines.polars.rows import Rows
 from polars_eval._inputs.kinds import ByBin, ByClass, ByOutcome, ByScore, ForMeans, Kind
-from polars_eval._metrics.probabilities import uniform_bin
+from polars_eval._metrics.probabilities import edges_reached, uniform_bin
 from polars_eval._metrics.registry import CELLS
 from polars_eval._tally.bins import Bins
 from polars_eval._tally.cells import BinaryCells, Cells
@@ -40,10 +40,9 @@ def tally(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
             return _by_flags(rows) if rows.model.details else _four_cells(rows)
         case ByOutcome():
             weight = () if rows.weight is None else ("weight",)
-            return _by_class(rows, rows.counted.sum().cast(pl.Int64), *weight)
+            return _by_class(rows, rows.counter.where(rows.counted), *weight)
         case ByScore(resolution=int(resolution)):
-            bucket = (output.cast(pl.Float64) * resolution).floor()
-            return _pooled(rows, bucket.cast(pl.Int64, strict=False))
+            return _pooled(rows, edges_reached(output, resolution, dtype))
         case ByScore(at=tuple(thresholds)):
             return _pooled(rows, thresholds_reached(output, dtype, thresholds))
         case ByDistinctScore():
@@ -117,7 +116,7 @@ def _binned(rows: Rows, bins: int) -> Bins:
         rows.total(rows.kept & rows.actual).alias("pos"),
         rows.sum(rows.output.cast(pl.Float64)).alias("score_sum"),
     ]
-    counts = rows.count(sums, bin=uniform_bin(rows.output, bins))
+    counts = rows.count(sums, bin=uniform_bin(rows.output, bins, rows.model.dtype))
     table = counts.select(*rows.groups.keys, "bin", "count", "pos", "score_sum")
     return Bins(table, counts, rows.groups)
 

@@ -10,7 +10,7 @@ import polars as pl
 from polars_eval._engines.interface import LABELS_LISTED, Engine, Result
 from polars_eval._engines.polars import counting, small, sorting
 from polars_eval._engines.polars.dialect import ON_ALIASES, ON_SOURCE, resolve
-from polars_eval._engines.polars.rows import Rows, RowValues
+from polars_eval._engines.polars.rows import LONG, SHORT, Counter, Rows, RowValues
 from polars_eval._inputs.checks import Check, conditions
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.kinds import ByClass, ForArea, Kind
@@ -43,6 +43,16 @@ class _PolarsEngine(Engine[Result]):
         first = column.source.drop_nulls().unique().sort().head(LABELS_LISTED)
         return self.frame.lazy().select(first).collect().to_series().to_list()
 
+    def share_a_label(self, first: Column, second: Column) -> bool:
+        a, b = (
+            self.frame.lazy().select(label=column.source.cast(pl.String)).unique()
+            for column in (first, second)
+        )
+        return not a.join(b, "label", "semi").head(1).collect().is_empty()
+
+    def total(self, column: Column) -> float:
+        return float(self.frame.lazy().select(column.source.sum()).collect().item())
+
 
 class EagerEngine(_PolarsEngine[pl.DataFrame]):
     """For a DataFrame."""
@@ -52,9 +62,8 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
     def tally(self, request: Request) -> list[Tally]:
         source = self.frame.lazy().with_columns(**request.sources)
         groups = (small.SmallGroups if self._is_small else Groups)(tuple(request.keys))
-        return [
-            self._tally(request, _rows(source, request, each, groups)) for each in request.models
-        ]
+        rows = (_rows(source, request, each, groups, SHORT) for each in request.models)
+        return [self._tally(request, each) for each in rows]
 
     def deliver(self, result: pl.LazyFrame, tallies: Sequence[Tally]) -> pl.DataFrame:
         self.raise_for(each for tally in tallies for each in tally.findings)
@@ -101,7 +110,9 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
         kind, groups = request.kind, Groups(tuple(request.keys))
         if _can_share_a_grouping(request):
             return _in_one_grouping(source, request)
-        return [_checked(kind, _rows(source, request, m, groups), m.checks) for m in request.models]
+        counter = LONG if counting.can_stream(kind) else SHORT
+        rows = (_rows(source, request, each, groups, counter) for each in request.models)
+        return [_checked(kind, each, each.model.checks) for each in rows]
 
     def deliver(self, result: pl.LazyFrame, tallies: Sequence[Tally]) -> pl.LazyFrame:
         """Judge the checks in branches that add no rows.
@@ -122,20 +133,22 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
 
 
 @functools.cache
-def _sizes(ignoring: bool) -> tuple[pl.Expr, pl.Expr]:
-    kept, rest = RowValues(_ACTUAL, _OUTPUT, None).kept, pl.len().cast(pl.Int64)
+def _sizes(ignoring: bool, counter: Counter) -> tuple[pl.Expr, pl.Expr]:
+    kept, rest = RowValues(_ACTUAL, _OUTPUT, None).kept, counter.every
     if ignoring:
-        kept, rest = kept & ~pl.col("ignored"), rest - pl.col("ignored").sum()
-    n = kept.sum().cast(pl.Int64)
+        kept, rest = kept & ~pl.col("ignored"), rest - counter.where(pl.col("ignored"))
+    n = counter.where(kept)
     return n.alias("n"), (rest - n).alias("n_dropped")
 
 
-def _rows(source: pl.LazyFrame, request: Request, model: Model, groups: Groups) -> Rows:
+def _rows(
+    source: pl.LazyFrame, request: Request, model: Model, groups: Groups, counter: Counter
+) -> Rows:
     terms = {key: column.term for key, column in request.keys.items()} | model.terms
     columns = {name: term.translate(ON_ALIASES) for name, term in terms.items()}
-    sizes = _sizes(model.ignored is not None)
+    sizes = _sizes(model.ignored is not None, counter)
     weight = None if model.weight is None else _WEIGHT
-    return Rows(_ACTUAL, _OUTPUT, weight, source, columns, model, groups, sizes)
+    return Rows(_ACTUAL, _OUTPUT, weight, source, columns, model, groups, sizes, counter=counter)
 
 
 def _findings(checks: Sequence[Check]) -> list[pl.Expr]:
@@ -182,7 +195,7 @@ def _in_one_grouping(source: pl.LazyFrame, request: Request) -> list[Tally]:
     long = wide.unpivot(index=rest, variable_name=_MODEL).rename({"value": aliases[0]})
     first = request.models[0]
     tally = _checked(
-        request.kind, _rows(long, request, first, Groups((*keys, _MODEL))), first.checks
+        request.kind, _rows(long, request, first, Groups((*keys, _MODEL)), LONG), first.checks
     )
 
     def part(model: Model, name: str) -> Tally:

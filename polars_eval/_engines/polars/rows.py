@@ -1,13 +1,33 @@
 """One model's rows as Polars expressions, and how they add up."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from polars_eval._inputs.models import Model
 from polars_eval._tally.cells import cell_masks
 from polars_eval._tally.groups import Groups
+
+
+@dataclass(frozen=True, eq=False)
+class Counter:
+    """How to count rows, as Int64: `every` one, or those `where` a condition holds."""
+
+    every: pl.Expr
+    where: Callable[[pl.Expr], pl.Expr]
+    columns: Mapping[str, pl.Expr] = field(default_factory=dict)
+    """What the rows must have for that."""
+
+
+def _by_share(where: pl.Expr) -> pl.Expr:
+    return (where.fill_null(False).mean() * LONG.every).round().cast(pl.Int64).fill_null(0)
+
+
+SHORT = Counter(pl.len().cast(pl.Int64), lambda where: where.sum().cast(pl.Int64))
+"""For rows that are held in memory, which Polars' own counts can number."""
+LONG = Counter(pl.col("one").sum(), _by_share, {"one": pl.lit(1, pl.Int64)})
+"""For a stream. A sum of Booleans wraps at 2^32; their mean does not, and is as fast."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +37,7 @@ class RowValues:
     actual: pl.Expr
     output: pl.Expr
     weight: pl.Expr | None
+    counter: Counter = field(default=SHORT, kw_only=True)
 
     @property
     def kept(self) -> pl.Expr:
@@ -34,7 +55,7 @@ class RowValues:
 
     def total(self, where: pl.Expr) -> pl.Expr:
         """Count the rows where the condition holds: Int64, or in the type of the weights."""
-        return where.sum().cast(pl.Int64) if self.weight is None else self.amount(where).sum()
+        return self.counter.where(where) if self.weight is None else self.amount(where).sum()
 
     def sum(self, value: pl.Expr) -> pl.Expr:
         """Add up a weighted value over the rows that count."""
@@ -72,6 +93,6 @@ class Rows(RowValues):
         A stream with two consumers is buffered for the slower one, so memory stays flat only if
         one aggregation does everything.
         """
-        rows = self.source.with_columns(**self.columns)
+        rows = self.source.with_columns(**self.columns, **self.counter.columns)
         keyed = rows.with_columns(**also) if also else rows
         return self.run_once(self.groups.agg(keyed, [*self.sizes, *sums, *self.findings], *also))

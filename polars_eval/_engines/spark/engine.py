@@ -18,9 +18,9 @@ from polars_eval._inputs.checks import conditions
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.kinds import ByBin, ByClass, ByScore, ForArea, Kind
 from polars_eval._inputs.models import Model
-from polars_eval._inputs.numbers import comparison_width
 from polars_eval._inputs.request import Request
 from polars_eval._inputs.terms import Term
+from polars_eval._metrics.arithmetic import comparison_width
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import SIZES, Findings, Tally
 
@@ -68,6 +68,13 @@ class SparkEngine(Engine[pl.DataFrame]):
     def labels(self, column: Column) -> list[Any]:
         distinct = self.frame.select(column.source.alias("label")).dropna().distinct()
         return to_polars(distinct.orderBy("label").limit(LABELS_LISTED)).to_series().to_list()
+
+    def share_a_label(self, first: Column, second: Column) -> bool:
+        a, b = (self.frame.select(column.source).dropna() for column in (first, second))
+        return not a.intersect(b).isEmpty()
+
+    def total(self, column: Column) -> float:
+        return float(to_polars(self.frame.agg(F.sum(column.source).alias("total"))).item())
 
     def _tally(self, request: Request, model: Model) -> Tally:
         kind, groups, limit = request.kind, Groups(tuple(request.keys)), self._limit()
