@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeAlias
 
 import polars as pl
@@ -12,6 +12,8 @@ from polars_eval._engines.interface import Engine, Result
 from polars_eval._engines.polars.engine import EagerEngine, LazyEngine
 from polars_eval._errors import listing, refusal
 from polars_eval._inputs.request import Request
+from polars_eval._inputs.sampling import with_sampling
+from polars_eval._tally.tally import Tally
 
 Verb: TypeAlias = Callable[[Any], pl.LazyFrame]
 """From a tally to a table that has its keys."""
@@ -45,7 +47,7 @@ class Call(Generic[Result]):
 
         def result(tallies: Sequence[Any]) -> pl.LazyFrame:
             each = verbs * len(tallies) if len(verbs) == 1 else verbs
-            tables = [verb(tally) for verb, tally in zip(each, tallies, strict=True)]
+            tables = [verb(self._by_group(t)) for verb, t in zip(each, tallies, strict=True)]
             return _by_keys(across_models(stack(self.request.names, tables)), self.request)
 
         if blanks := self.engine.blank_tallies(self.request):
@@ -58,7 +60,16 @@ class Call(Generic[Result]):
         for model in self.request.models:
             tally = self.engine.tally(self.request._replace(models=(model,)))[0].collected()
             self.engine.raise_for(tally.findings)
-            yield tally
+            yield self._by_group(tally)
+
+    def sampled(self, cluster: Any, weight_kind: str | None) -> Call[Result]:
+        """Give the call for an interval or a test, which must know how the rows were sampled."""
+        return Call(self.engine, with_sampling(self.request, self.engine, cluster, weight_kind))
+
+    def _by_group(self, tally: Tally) -> Tally:
+        if self.request.cluster is None:
+            return tally
+        return replace(tally, groups=replace(tally.groups, keys=tuple(self.request.group_keys)))
 
     def changed(self, **changes: Any) -> Call[Result]:
         """Give the call for a request that differs in some fields."""
@@ -87,7 +98,7 @@ def _by_keys(result: pl.LazyFrame, request: Request) -> pl.LazyFrame:
     """Sort by the keys, keeping the order within groups, and give them the user's names."""
     if not request.by:
         return result
-    names = {key: column.name for key, column in request.keys.items()}
+    names = {key: column.name for key, column in request.group_keys.items()}
     own = [name for name in result.collect_schema() if name not in names]
     for column in request.by:
         if list(names.values()).count(column.name) > 1:

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
+from polars_eval._api.analyses import ask_for_outcomes, run_analysis
 from polars_eval._api.call import Call, engine_for
-from polars_eval._api.requests import ask, listing_labels, output_column
+from polars_eval._api.requests import listing_labels
 from polars_eval._inference import compare as comparisons
 from polars_eval._inference import interval as intervals
-from polars_eval._inference.methods import read_adjust, read_analysis, read_resampling
+from polars_eval._inference.methods import (
+    Sampling,
+    read_adjust,
+    read_analysis,
+    read_resampling,
+)
 from polars_eval._inputs.columns import (
-    Columns,
     Frame,
     IntoColumn,
     IntoColumns,
@@ -24,10 +30,8 @@ from polars_eval._inputs.columns import (
 from polars_eval._inputs.cost_table import CostTable
 from polars_eval._inputs.costs import cost_options
 from polars_eval._inputs.defaults import Y_PRED
-from polars_eval._inputs.models import Model
 from polars_eval._inputs.outcomes import read_outcomes
 from polars_eval._inputs.request import Request, read_by
-from polars_eval._options import check_count
 
 
 def interval(
@@ -36,7 +40,7 @@ def interval(
     y_pred: IntoColumns = Y_PRED,
     *,
     metric: str = "error_rate",
-    method: Literal["wilson", "normal", "exact", "delong", "bootstrap"] | None = None,
+    method: Literal["wilson", "normal", "exact", "delong", "bootstrap", "analytic"] | None = None,
     level: float = 0.95,
     threshold: Thresholds | None = None,
     pos_label: Label | None = None,
@@ -53,6 +57,8 @@ def interval(
     weight: IntoColumn | None = None,
     weight_kind: Literal["counts", "importance"] | None = None,
     progress: bool = True,
+    cluster: IntoColumn | None = None,
+    labels: Sequence[Label] | None = None,
 ) -> Frame:
     """Estimate a metric with a confidence interval, one row per group and model.
 
@@ -67,7 +73,9 @@ def interval(
     method
         For a proportion `"wilson"` (the default), `"normal"` or `"exact"` (Clopper-Pearson). For
         the AUC and Gini `"delong"`. For any metric `"bootstrap"`, the default for the rest.
-        All assume independent rows.
+        For any but `ks`, `"analytic"`: a closed form that holds with clusters, weights and few
+        positives. It is the default with `cluster`, with `weight` where the default above takes
+        none, and for each group that has too little information for DeLong's or the bootstrap.
     level
         The confidence, between 0 and 1.
     threshold, pos_label, by, average, beta
@@ -77,13 +85,18 @@ def interval(
     resamples, seed, progress
         The bootstrap's size and seed, and whether a long one shows a progress bar.
     weight, weight_kind
-        Row weights, for the bootstrap only. `"counts"` stand for repeated rows; with
-        `"importance"` each row is one observation that carries its weight. By default, weights
-        are counts if all are whole numbers.
+        Row weights. `"counts"` stand for repeated rows; with `"importance"` each row is one
+        observation that carries its weight. Only the bootstrap without `cluster` may be left to
+        guess: it takes whole numbers for counts, and warns.
+    cluster
+        The unit, such as a patient or a customer, whose rows are not independent.
+    labels
+        The classes to average over, for `"analytic"`. By default, those in the group.
 
     Returns
     -------
-    `metric, n, n_dropped, estimate, std_error, ci_low, ci_high, method`.
+    `metric, n, n_dropped, estimate, std_error, ci_low, ci_high, method`, and with `cluster`,
+    `n_clusters`.
 
     Examples
     --------
@@ -91,19 +104,16 @@ def interval(
     >>> df.eval.interval().select(pl.col("estimate", "ci_low", "ci_high").round(3)).row(0)
     (0.15, 0.071, 0.291)
     """
-    resampling = read_resampling(resamples, seed, weight_kind, progress)
-    check_count("resamples", resampling.resamples)
-    analysis = read_analysis(metric, method, level, resampling, weight, average, beta)
+    resampling = read_resampling(resamples, seed, progress)
+    sampling = Sampling(weight, weight_kind, cluster)
+    analysis = read_analysis(
+        metric, method, level, sampling, average, beta, resampling=resampling, labels=labels
+    )
     specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"threshold": threshold}
-
-    def read(columns: Columns) -> Model:
-        return read_outcomes(
-            analysis.metric, {"y_pred": columns}, pos_label, costs, analysis.average
-        )
-
-    y_pred = output_column(frame, y_pred, threshold, analysis.metric.name)
-    call = ask(frame, analysis.kind, read, by, y_true=y_true, y_pred=y_pred, weight=weight, **specs)
-    return call.run(partial(intervals.interval, analysis=analysis))
+    call = ask_for_outcomes(
+        frame, analysis, y_true, y_pred, by, pos_label, costs, labels, weight=weight, **specs
+    )
+    return run_analysis(call, intervals.interval, analysis, cluster, labels)
 
 
 def compare(
@@ -113,7 +123,7 @@ def compare(
     b: IntoColumn = "b",
     *,
     metric: str = "error_rate",
-    method: Literal["mcnemar", "delong", "paired", "bootstrap"] | None = None,
+    method: Literal["mcnemar", "delong", "paired", "bootstrap", "analytic"] | None = None,
     level: float = 0.95,
     adjust: Literal["holm"] | None = None,
     threshold: IntoNumber | None = None,
@@ -133,6 +143,8 @@ def compare(
     weight: IntoColumn | None = None,
     weight_kind: Literal["counts", "importance"] | None = None,
     progress: bool = True,
+    cluster: IntoColumn | None = None,
+    labels: Sequence[Label] | None = None,
 ) -> Frame:
     """Test whether two models differ, on the rows that both scored, one row per group.
 
@@ -143,21 +155,22 @@ def compare(
     method
         Exact `"mcnemar"` for error rate, accuracy, recall, specificity, `fpr` and `fnr`;
         `"delong"` for the AUC and Gini; the `"paired"` t-test for costs, log loss and the Brier
-        score; and `"bootstrap"` for any metric. The default is the first that fits.
+        score; `"bootstrap"` for any metric; and `"analytic"`. The default is the first that fits,
+        or `"analytic"` where it is in `interval`.
     adjust
         `"holm"` corrects the p-values for testing several groups. The limits do not change.
     threshold, threshold_a, threshold_b
         Read both outputs as scores, or give a model a threshold of its own.
     metric, level, pos_label, by, tp_cost, fp_cost, fn_cost, tn_cost, costs, average, beta
         As in `interval`.
-    resamples, seed, weight, weight_kind, progress
-        As in `interval`, for the bootstrap.
+    resamples, seed, weight, weight_kind, progress, cluster, labels
+        As in `interval`.
 
     Returns
     -------
     `metric, n, n_dropped, estimate_a, estimate_b, difference, std_error, ci_low, ci_high,
     statistic, p_value, p_adjusted, better, method`. The difference is a minus b. `better` is
-    `"a"` or `"b"` when `p_adjusted < 1 - level`, and otherwise null.
+    `"a"` or `"b"` when `p_adjusted < 1 - level`, and otherwise null. With `cluster`, `n_clusters`.
 
     Examples
     --------
@@ -165,10 +178,20 @@ def compare(
     >>> df.eval.compare("y_true", "old", "new").select("difference", "p_value", "better").row(0)
     (0.75, 0.03125, 'b')
     """
-    resampling = read_resampling(resamples, seed, weight_kind, progress)
-    check_count("resamples", resampling.resamples)
-    analysis = read_analysis(metric, method, level, resampling, weight, average, beta, paired=True)
-    verb = partial(comparisons.compare, analysis=analysis, adjust=read_adjust(adjust))
+    resampling = read_resampling(resamples, seed, progress)
+    sampling = Sampling(weight, weight_kind, cluster)
+    analysis = read_analysis(
+        metric,
+        method,
+        level,
+        sampling,
+        average,
+        beta,
+        resampling=resampling,
+        labels=labels,
+        paired=True,
+    )
+    verb = partial(comparisons.compare, adjust=read_adjust(adjust))
     engine, charges = engine_for(frame), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
     shared = read_columns(engine, y_true=y_true, threshold=threshold, weight=weight, **charges)
     models = {}
@@ -177,5 +200,6 @@ def compare(
         if own is not None:
             models[role]["threshold"] = read_column(engine, f"threshold_{role}", own)
     with listing_labels(engine, list(models.values())):
-        pair = read_outcomes(analysis.metric, models, pos_label, costs, analysis.average)
-    return Call(engine, Request(analysis.kind, read_by(engine, by), (pair,))).run(verb)
+        pair = read_outcomes(analysis.metric, models, pos_label, costs, analysis.average, labels)
+    call = Call(engine, Request(analysis.kind, read_by(engine, by), (pair,)))
+    return run_analysis(call, verb, analysis, cluster, labels)

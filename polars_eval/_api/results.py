@@ -16,7 +16,7 @@ from polars_eval._inference.methods import Analysis, read_adjust, read_level
 from polars_eval._inference.proportions import independent_rates
 from polars_eval._inputs.bounds import Bound, read_bounds
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns
-from polars_eval._inputs.kinds import ByRow, ForMeans
+from polars_eval._inputs.kinds import ByRow
 from polars_eval._inputs.request import Request, read_by
 from polars_eval._inputs.results import read_figures, read_folds
 from polars_eval._metrics.registry import SYNONYMS, Metric
@@ -122,7 +122,7 @@ def compare_folds(
     )
     engine = engine_for(frame)
     model = read_folds(engine.column("a", a), engine.column("b", b))
-    return Call(engine, Request(ForMeans(), read_by(engine, by), (model,))).run(verb)
+    return Call(engine, Request(ByRow(), read_by(engine, by), (model,))).run(verb)
 
 
 def gate(

@@ -2,17 +2,25 @@
 
 Rows that a metric cannot tell apart are one unit with a count. Resampling the rows is then a
 multinomial draw on the units: four numbers for a metric of the cells, however many the rows.
+With clusters, whole clusters are drawn.
 """
+
+from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from polars_eval._errors import refusal
+from polars_eval._errors import refusal, warn
 from polars_eval._inference.methods import Analysis
+from polars_eval._inference.observations import CLUSTER
 from polars_eval._tally.cells import Cells
 from polars_eval._tally.outcomes import Outcomes
+
+if TYPE_CHECKING:
+    from polars_eval._inference.resampling import Statistic
 
 _SECONDS_BEFORE_PROGRESS = 2
 
@@ -20,7 +28,9 @@ _SECONDS_BEFORE_PROGRESS = 2
 def bootstrap(tally: Cells | Outcomes, outputs: Sequence[str], analysis: Analysis) -> pl.LazyFrame:
     """Give each group's estimates, `std_error`, limits and `p_value`, for one model or a - b."""
     names = ["estimate"] if len(outputs) == 1 else ["estimate_a", "estimate_b"]
-    figures = dict.fromkeys([*names, "std_error", "ci_low", "ci_high", "p_value"], pl.Float64())
+    figures = dict.fromkeys(
+        [*names, "std_error", "ci_low", "ci_high", "p_value", "units"], pl.Float64()
+    )
     table = tally.pairs() if isinstance(tally, Cells) else tally.table
     keys, options, schema = list(tally.groups.keys), analysis.resampling, table.collect_schema()
 
@@ -29,7 +39,7 @@ def bootstrap(tally: Cells | Outcomes, outputs: Sequence[str], analysis: Analysi
 
         if "weight" in rows and not rows["weight"].is_finite().all():
             rows = rows.clear()  # the checks of the inputs are about to raise
-        counts = "weight" in rows and _are_counts(rows["weight"], options.weight_kind)
+        counts = "weight" in rows and CLUSTER not in rows and are_counts(rows, analysis.weight_kind)
         parts = rows.partition_by(keys, maintain_order=True) if keys else [rows] * bool(rows.height)
         with tqdm(
             desc="bootstrap",
@@ -40,9 +50,7 @@ def bootstrap(tally: Cells | Outcomes, outputs: Sequence[str], analysis: Analysi
             disable=not options.progress,
         ) as bar:
             found = [
-                _resample(
-                    _units(part, outputs, analysis, counts), outputs, names, analysis, bar.update
-                )
+                _resample(*_prepared(part, outputs, analysis, counts), names, analysis, bar.update)
                 for part in parts
             ]
         finite = [{k: v for k, v in row.items() if math.isfinite(v)} for row in found]
@@ -55,21 +63,33 @@ def bootstrap(tally: Cells | Outcomes, outputs: Sequence[str], analysis: Analysi
     return tally.with_sizes(found)
 
 
-def _are_counts(weights: pl.Series, kind: str | None) -> bool:
+def are_counts(rows: pl.DataFrame, kind: str | None) -> bool:
     """Tell whether the weights count repeated rows, which only whole numbers can."""
-    fractions = weights.filter(weights % 1 != 0)
-    if kind == "counts" and len(fractions):
-        text = "{argument} holds {value}, which cannot count rows; pass {weight_kind='importance'}"
-        raise refusal(text, argument="weight", value=fractions[0])
-    return kind != "importance" and not len(fractions)
+    whole = kind != "importance" and (rows["weight"] % 1 == 0).all()
+    if whole and kind is None and (rows["weight"] > 1).any():
+        warn(
+            "every {weight} is a whole number, so each is read as that many independent rows; "
+            "confirm it with {weight_kind='counts'}, or for amounts and sampling weights pass "
+            "{weight_kind='importance'}, which gives wider limits"
+        )
+    return whole
+
+
+def _prepared(
+    rows: pl.DataFrame, outputs: Sequence[str], analysis: Analysis, counts: bool
+) -> tuple[pl.DataFrame, list[Statistic]]:
+    from polars_eval._inference import resampling
+
+    units = _units(rows, outputs, analysis, counts)
+    return units, resampling.statistics(units, outputs, analysis)
 
 
 def _units(
     rows: pl.DataFrame, outputs: Sequence[str], analysis: Analysis, counts: bool
 ) -> pl.DataFrame:
     """Merge and order a group's units, so that the draws do not depend on the order of rows."""
-    fields, count = ["actual", *outputs], pl.col("count")
-    if "count" in rows and "weight" not in rows:
+    fields, count = [*([CLUSTER] if CLUSTER in rows else []), "actual", *outputs], pl.col("count")
+    if "count" in rows and "weight" not in rows and analysis.metric.family == "cells":
         return rows.sort(fields, multithreaded=False)  # they come merged
     units = rows if "count" in rows else rows.with_columns(count=pl.lit(1, pl.Int64))
     if counts:
@@ -95,7 +115,7 @@ def _step(score: pl.Expr) -> pl.Expr:
 
 def _resample(
     units: pl.DataFrame,
-    outputs: Sequence[str],
+    statistics: Sequence[Statistic],
     names: Sequence[str],
     analysis: Analysis,
     advance: Callable[[int], object],
@@ -106,16 +126,17 @@ def _resample(
 
     counts, options = units["count"].to_numpy(), analysis.resampling
     weights = units["weight"].to_numpy() if "weight" in units else 1.0
-    statistics = resampling.statistics(units, outputs, analysis)
+    clusters = units[CLUSTER].rle_id().to_numpy() if CLUSTER in units else None
+    independent = counts.sum() if clusters is None else clusters[-1] + 1
     batches: list[list[resampling.Array]] = []
-    for drawn in resampling.draws(counts, options.resamples, options.seed):
+    for drawn in resampling.draws(counts, options.resamples, options.seed, clusters):
         # The sample itself leads the first batch, and gives the estimates.
         amounts = (drawn if batches else np.vstack([counts, drawn])) * weights
         with np.errstate(invalid="ignore"):
             batches.append([each(amounts) for each in statistics])
         estimates = [float(values[0]) for values in batches[0]]
-        result = dict(zip(names, estimates, strict=True))
-        if counts.sum() < 2 or not all(map(math.isfinite, estimates)):
+        result = dict(zip(names, estimates, strict=True), units=float(independent))
+        if independent < 2 or not all(map(math.isfinite, estimates)):
             return result
         advance(len(drawn))
     return result | resampling.percentiles(estimates, np.hstack(batches)[:, 1:], analysis)

@@ -6,7 +6,7 @@ A row's *placement* is twice the rows of the other class that rank below it, plu
 import polars as pl
 
 from polars_eval._metrics.arithmetic import ratio
-from polars_eval._metrics.ranking import STEPS, gini
+from polars_eval._metrics.ranking import STEPS, around_tie, gini
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.outcomes import Outcomes
 from polars_eval._tally.steps import Steps
@@ -27,7 +27,10 @@ def one_area(steps: Steps, metric: str) -> pl.LazyFrame:
     spreads = {
         "std_error": _std_error(of_positives, of_negatives, STEPS.positives, STEPS.negatives)
     }
-    return _estimates(steps, steps.running(), metric, {"estimate": STEPS.auc()}, spreads)
+    fewer = pl.min_horizontal(STEPS.positives, STEPS.negatives)
+    areas = _estimates(steps, steps.running(), metric, {"estimate": STEPS.auc()}, spreads, fewer)
+    area = pl.col("estimate") if metric == "auc" else (pl.col("estimate") + 1) / 2
+    return areas.with_columns(events=pl.col("fewest_rows") * pl.min_horizontal(area, 1 - area))
 
 
 def two_areas(rows: Outcomes, metric: str) -> pl.LazyFrame:
@@ -41,7 +44,8 @@ def two_areas(rows: Outcomes, metric: str) -> pl.LazyFrame:
 
     variances = (a - b).filter(actual).var(), (a - b).filter(~actual).var()
     spreads = {"difference": area(a - b), "std_error": _std_error(*variances, positives, negatives)}
-    return _estimates(rows, placed, metric, {"estimate_a": area(a), "estimate_b": area(b)}, spreads)
+    areas = {"estimate_a": area(a), "estimate_b": area(b)}
+    return _estimates(rows, placed, metric, areas, spreads, pl.min_horizontal(positives, negatives))
 
 
 def _std_error(
@@ -58,24 +62,23 @@ def _estimates(
     metric: str,
     areas: dict[str, pl.Expr],
     spreads: dict[str, pl.Expr],
+    fewest_rows: pl.Expr,
 ) -> pl.LazyFrame:
     if metric == "gini":
         areas = {name: gini(value) for name, value in areas.items()}
         spreads = {name: 2 * value for name, value in spreads.items()}
     named = [value.alias(name) for name, value in (areas | spreads).items()]
-    return tally.with_sizes(tally.groups.agg(table, named))
+    return tally.with_sizes(tally.groups.agg(table, [*named, fewest_rows.alias("fewest_rows")]))
 
 
 def _placements(frame: pl.LazyFrame, groups: Groups, score: str) -> pl.LazyFrame:
     """Replace a score by its row's placement."""
     value, actual = pl.col(score), pl.col("actual")
-    starts, ends = value.ne_missing(value.shift(1)), value.ne_missing(value.shift(-1))
 
-    def around_tie(member: pl.Expr) -> pl.Expr:
-        through = member.cum_sum()
-        before = pl.when(starts).then(through - member).forward_fill()
-        return before.cast(pl.Int64) + pl.when(ends).then(through).backward_fill()
+    def among(member: pl.Expr) -> pl.Expr:
+        before, through = around_tie(value, member)
+        return before.cast(pl.Int64) + through
 
-    place = pl.when(actual).then(around_tie(~actual)).otherwise(around_tie(actual))
+    place = pl.when(actual).then(among(~actual)).otherwise(among(actual))
     ordered = groups.sort(frame, score, descending=False)
     return ordered.with_columns(groups.over(place).alias(score))

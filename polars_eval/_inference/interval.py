@@ -4,26 +4,51 @@ from typing import Any
 
 import polars as pl
 
+from polars_eval._inference import switch
+from polars_eval._inference.analytic import analytic_interval
 from polars_eval._inference.bootstrap import bootstrap
 from polars_eval._inference.delong import one_area
 from polars_eval._inference.methods import Analysis
+from polars_eval._inference.observations import cluster_count, observations
 from polars_eval._inference.proportions import proportion_interval
 from polars_eval._inference.wald import normal_interval
+from polars_eval._tally.tally import Tally
+
+_FIGURES = ("std_error", "ci_low", "ci_high")
 
 
 def interval(tally: Any, analysis: Analysis) -> pl.LazyFrame:
     """Give the limits, inside the metric's range, from the tally of `analysis.kind`."""
-    metric, method = analysis.metric, analysis.method
-    if method == "bootstrap":
+    metric, method, groups = analysis.metric, analysis.method, tally.groups
+    rows = observations(tally, analysis.weight_kind)
+    if method == "analytic":
+        limits = tally.with_sizes(analytic_interval(rows, groups, analysis))
+    elif method == "bootstrap":
         limits = bootstrap(tally, ["predicted"], analysis)
     elif method == "delong":
-        limits = normal_interval(one_area(tally, metric.name), analysis.level)
+        limits = normal_interval(one_area(tally, metric.name), analysis.level).cache()
+        rows = switch.only_groups(
+            rows, limits.filter(switch.may_be_short(analysis, paired=False)), groups
+        )
     else:
         limits = proportion_interval(tally, metric.name, method, analysis.level)
+    limits = limits.with_columns(method=pl.lit(method))
+    if analysis.may_switch:
+        closed_form = analytic_interval(rows, groups, analysis)
+        limits = switch.switched(limits, closed_form, groups, analysis, _FIGURES)
+    elif analysis.is_default and method == "bootstrap":
+        limits = switch.made_sound(limits, "estimate")
+    return as_intervals(limits, tally, analysis)
+
+
+def as_intervals(limits: pl.LazyFrame, tally: Tally, analysis: Analysis) -> pl.LazyFrame:
+    """Give the result of every interval."""
+    metric = analysis.metric
     return limits.select(
         *tally.groups.keys,
         pl.lit(metric.name).alias("metric"),
         *("n", "n_dropped", "estimate", "std_error"),
         pl.col("ci_low", "ci_high").clip(metric.low, metric.high),
-        method=pl.lit(method),
+        "method",
+        *cluster_count(tally),
     )

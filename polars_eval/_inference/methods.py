@@ -3,27 +3,34 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from polars_eval._errors import listing
-from polars_eval._inputs.kinds import ByClass, ByOutcome, ByRow, ByScore, ForMeans, Kind
+import polars as pl
+
+from polars_eval._errors import listing, refusal
+from polars_eval._inputs.kinds import ByClass, ByOutcome, ByRow, ByScore, Kind
+from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
 from polars_eval._metrics.averages import AVERAGES, has_average
 from polars_eval._metrics.cells import has_fixed_denominator
 from polars_eval._metrics.registry import METRICS, Metric, canonical, of_family
-from polars_eval._options import bad_option, flag, number_in, one_of, whole_number
+from polars_eval._options import bad_option, check_count, flag, number_in, one_of, whole_number
 
 _PROPORTIONS = [name for name, metric in METRICS.items() if metric.is_proportion]
+_SMOOTH = [name for name, metric in METRICS.items() if metric.is_smooth]
 
 # A metric's default is the first method that lists it.
 _INTERVAL_METHODS: Mapping[str, Collection[str]] = {
     **dict.fromkeys(("wilson", "normal", "exact"), _PROPORTIONS),
     "delong": ("auc", "gini"),
     "bootstrap": METRICS,
+    "analytic": _SMOOTH,
 }
 _COMPARE_METHODS: Mapping[str, Collection[str]] = {
     "mcnemar": list(filter(has_fixed_denominator, METRICS)),
     "delong": ("auc", "gini"),
     "paired": of_family("cost", "loss"),
     "bootstrap": METRICS,
+    "analytic": _SMOOTH,
 }
+_FOR_ANY_SAMPLE = ("analytic", "bootstrap")
 
 
 class Resampling(NamedTuple):
@@ -31,8 +38,15 @@ class Resampling(NamedTuple):
 
     resamples: int = 1000
     seed: int = 0
-    weight_kind: str | None = None
     progress: bool = False
+
+
+class Sampling(NamedTuple):
+    """The options that say how the rows came about, as the caller gave them."""
+
+    weight: object = None
+    weight_kind: str | None = None
+    cluster: object = None
 
 
 class Analysis(NamedTuple):
@@ -44,8 +58,19 @@ class Analysis(NamedTuple):
     average: str = "binary"
     beta: float = 1.0
     resampling: Resampling = Resampling()
-    kind: Kind = ForMeans()
+    kind: Kind = ByRow()
     """The coarsest tally that the method can work from."""
+    weight_kind: str | None = None
+    is_default: bool = False
+    """Whether the caller left the method to us."""
+    labels: pl.Series | None = None
+    """The classes of an average."""
+
+    @property
+    def may_switch(self) -> bool:
+        """Whether a group with little information gets the closed form instead."""
+        large_sample = self.method in ("delong", "bootstrap", "paired")
+        return self.is_default and large_sample and self.metric.is_smooth
 
 
 def read_level(level: float) -> float:
@@ -56,49 +81,84 @@ def read_adjust(adjust: str | None) -> str | None:
     return one_of("adjust", adjust, ("holm", None))
 
 
-def read_resampling(
-    resamples: int, seed: int, weight_kind: str | None, progress: bool
-) -> Resampling:
-    return Resampling(
-        whole_number("resamples", resamples, 2),
-        whole_number("seed", seed, 0, 2**64 - 1),
-        one_of("weight_kind", weight_kind, ("counts", "importance", None)),
-        flag("progress", progress),
-    )
+def read_resampling(resamples: int, seed: int, progress: bool) -> Resampling:
+    check_count("resamples", count := whole_number("resamples", resamples, 2))
+    return Resampling(count, whole_number("seed", seed, 0, 2**64 - 1), flag("progress", progress))
 
 
 def read_analysis(
     metric: str,
     method: str | None,
     level: float,
-    resampling: Resampling,
-    weight: object,
+    sampling: Sampling,
     average: str = "binary",
     beta: float = 1,
+    *,
+    resampling: Resampling = Resampling(),  # noqa: B008
+    labels: object = None,
     paired: bool = False,
 ) -> Analysis:
     """Check the options of `interval`, or of `compare` if two models are `paired`."""
+    entry, kind = METRICS[canonical("metric", metric)], read_weight_kind(sampling.weight_kind)
+    average = _read_average(entry, average, labels)
+    chosen = _read_method(entry, method, average, sampling, labels, paired)
+    if chosen == "analytic" or sampling.cluster is not None:
+        require_weight_kind(sampling.weight, kind)
+    return Analysis(
+        entry,
+        chosen,
+        read_level(level),
+        average,
+        number_in("beta", beta, 0),
+        resampling,
+        _kind(entry, chosen, average, sampling, paired),
+        kind,
+        is_default=method is None,
+    )
+
+
+def _read_average(metric: Metric, average: str, labels: object) -> str:
+    if one_of("average", average, AVERAGES) == "binary" and labels is not None:
+        text = "{argument} chooses the classes of an average; pass {average=}, or {pos_label=}"
+        raise refusal(text, argument="labels")
+    if average == "binary" or not metric.needs_positive_class:
+        return "binary"
+    if not has_average(metric.name):
+        raise bad_option("metric", metric.name, "has no average over classes; leave {average} out")
+    return average
+
+
+def _read_method(
+    metric: Metric,
+    method: str | None,
+    average: str,
+    sampling: Sampling,
+    labels: object,
+    paired: bool,
+) -> str:
     methods = _COMPARE_METHODS if paired else _INTERVAL_METHODS
-    name, subject = canonical("metric", metric), "{metric=name}"
-    fitting = [each for each, metrics in methods.items() if name in metrics]
-    if one_of("average", average, AVERAGES) != "binary" and METRICS[name].needs_positive_class:
-        if not has_average(name):
-            raise bad_option("metric", name, "has no average over classes; leave {average} out")
-        fitting, subject = ["bootstrap"], "{metric=name} with {average=kind}"
-    else:
-        average = "binary"
+    fitting, subject = [m for m in methods if metric.name in methods[m]], "{metric=name}"
+    if average != "binary":
+        fitting, subject = ["bootstrap", "analytic"], "{metric=name} with {average=kind}"
+    if labels is not None:
+        fitting, subject = ["analytic"], "{labels}"
     if method is not None and method not in fitting:
-        parts = {"name": name, "kind": average, "choices": listing(fitting, "or")}
+        parts = {"name": metric.name, "kind": average, "choices": listing(fitting, "or")}
         raise bad_option("method", method, f"does not fit {subject}; use {{choices}}", **parts)
-    method = method or fitting[0]
-    if weight is not None and method != "bootstrap":
-        raise bad_option("method", method, "does not take {weight}; pass {method='bootstrap'}")
-    beta, family = number_in("beta", beta, 0), METRICS[name].family
-    kind: Kind = ByOutcome()
-    if method == "paired":
-        kind = ForMeans()
-    elif family in ("ranking", "loss"):  # scores seldom repeat
-        kind = ByScore() if method == "delong" and not paired else ByRow()
-    elif family == "cells" and weight is None and not (paired and average != "binary"):
-        kind = ByClass()
-    return Analysis(METRICS[name], method, read_level(level), average, beta, resampling, kind)
+    general = [each for each in _FOR_ANY_SAMPLE if each in fitting]
+    for option in ("cluster", "weight"):
+        if getattr(sampling, option) is not None and method not in (None, *general):
+            choices = " or ".join(f"{{method={each!r}}}" for each in general)
+            raise bad_option("method", method, f"does not take {{{option}}}; pass {choices}")
+    needs_general = sampling.weight is not None and fitting[0] not in general
+    return method or (general if needs_general or sampling.cluster is not None else fitting)[0]
+
+
+def _kind(metric: Metric, method: str, average: str, sampling: Sampling, paired: bool) -> Kind:
+    plain = sampling.weight is None and sampling.cluster is None
+    if metric.family == "ranking" and plain and not paired and method != "bootstrap":
+        return ByScore()
+    if metric.family in ("ranking", "loss") or method == "paired":  # scores seldom repeat
+        return ByRow()
+    has_few_cells = metric.family == "cells" and not (paired and average != "binary")
+    return ByClass() if has_few_cells and sampling.weight is None else ByOutcome()

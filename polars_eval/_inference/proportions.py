@@ -15,7 +15,7 @@ from polars_eval._tally.cells import Cells, cell_masks
 Number = TypeVar("Number", float, pl.Expr)
 
 
-def wilson_drop(rate: Number, total: Number, z: float) -> Number:
+def wilson_drop(rate: Number, total: Number, z: Any) -> Number:
     """Give how far Wilson's lower limit lies below the rate; `1 - rate` gives the upper's rise."""
     root: Any = (total * rate * (1 - rate) + z * z / 4) ** 0.5
     drop: Number = (z * z * (rate - 0.5) + z * root) / (total + z * z)

@@ -27,8 +27,20 @@ _ROWS_PER_BINOMIAL = 8
 """How many rows can be drawn one by one in the time of one binomial draw."""
 
 
-def draws(counts: Array, resamples: int, seed: int) -> Iterator[Array]:
-    """Yield how often each unit is drawn, as batches with a row per resample."""
+def draws(counts: Array, resamples: int, seed: int, clusters: Array | None) -> Iterator[Array]:
+    """Yield how often each unit is drawn, as batches with a row per resample.
+
+    `clusters` numbers the units' clusters, in order from 0.
+    """
+    if clusters is None:
+        yield from _draws(counts, resamples, seed)
+        return
+    step = max(1, _BATCH // len(counts))
+    for drawn in _draws(np.ones(clusters[-1] + 1, np.int64), resamples, seed):
+        yield from (drawn[i : i + step, clusters] * counts for i in range(0, len(drawn), step))
+
+
+def _draws(counts: Array, resamples: int, seed: int) -> Iterator[Array]:
     rng, total, units = np.random.default_rng(seed), int(counts.sum()), len(counts)
     by_row = total < _ROWS_PER_BINOMIAL * units
     unit_of_row = np.repeat(np.arange(units), counts) if by_row else counts[:0]

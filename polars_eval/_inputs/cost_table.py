@@ -44,6 +44,16 @@ def read_cost_table(
     return pairs.with_columns(cost=pl.Series(prices, dtype=pl.Float64))
 
 
+def extreme_prices(table: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """Give tables whose diagonals hold the `worst` and the `best` price of each actual class."""
+    free = table.select("actual", predicted="actual", cost=0.0)
+    whole = (
+        pl.concat([table, free]).unique(["actual", "predicted"], keep="first").group_by("actual")
+    )
+    ends = {"worst": pl.col("cost").max(), "best": pl.col("cost").min()}
+    return {name: whole.agg(end).with_columns(predicted="actual") for name, end in ends.items()}
+
+
 def _cells(costs: CostTable) -> list[tuple[Any, ...]]:
     if isinstance(costs, pl.DataFrame | pl.LazyFrame):
         names = ("actual", "predicted", "cost")

@@ -47,8 +47,4 @@ class ByRow:
     """`Outcomes`: each row that counts."""
 
 
-class ForMeans:
-    """`PairedMeans` of the output and the `rival`."""
-
-
-Kind: TypeAlias = ByClass | ByScore | ForArea | ByBin | ByClassScore | ByOutcome | ByRow | ForMeans
+Kind: TypeAlias = ByClass | ByScore | ForArea | ByBin | ByClassScore | ByOutcome | ByRow

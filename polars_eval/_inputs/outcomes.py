@@ -8,10 +8,10 @@ import polars as pl
 from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Columns, Label
-from polars_eval._inputs.cost_table import UNPRICED, CostTable, read_cost_table
+from polars_eval._inputs.cost_table import UNPRICED, CostTable, extreme_prices, read_cost_table
 from polars_eval._inputs.costs import COST_OPTIONS, has_costs, row_costs
 from polars_eval._inputs.models import Model, read_predictions, read_scores
-from polars_eval._inputs.terms import Term, when
+from polars_eval._inputs.terms import Term, as_term, when
 from polars_eval._metrics.registry import Metric
 
 
@@ -21,12 +21,14 @@ def read_outcomes(
     pos_label: Label | None,
     costs: CostTable | None = None,
     average: str = "binary",
+    labels: object = None,
 ) -> Model:
     """Read the rows that every model scored, from each one's role and columns.
 
     The output is a predicted class, a score, a cost or a loss, and a second model's is the detail
-    `rival`. For a metric that needs no positive class, every row is positive and a hit is a
-    prediction of it.
+    `rival`. A cost has the details `worst` and `best` too: the most and the least that the row
+    could be charged. For a metric that needs no positive class, every row is positive and a hit
+    is a prediction of it.
     """
     columns = [role for each in models.values() for role in each]
     if metric.family != "cost" and (costs is not None or {*COST_OPTIONS} & {*columns}):
@@ -42,8 +44,9 @@ def read_outcomes(
         binary = has_costs(columns, costs) if metric.family == "cost" else binary
         # One model's threshold makes it a question of two classes for both.
         binary |= "threshold" in columns
+        own_classes = costs is not None or labels is not None
         read = [
-            read_predictions(c, pos_label, binary=binary, role=r, own_classes=costs is not None)
+            read_predictions(c, pos_label, binary=binary, role=r, own_classes=own_classes)
             for r, c in models.items()
         ]
     if len(read) == 1:
@@ -55,7 +58,7 @@ def read_outcomes(
     first, second = (
         _outcome(metric, replace(m, columns=merged), costs, pos_label) for m in (first, second)
     )
-    return first.with_checks(*second.checks, details={"rival": second.output})
+    return first.with_checks(*second.checks, details={**first.details, "rival": second.output})
 
 
 def _outcome(
@@ -68,16 +71,26 @@ def _outcome(
     if metric.family in ("cells", "ranking"):
         return model
     checks: list[Check] = []
+    extremes = {}
     if metric.family == "loss":
         value = Term("loss", metric, actual, output)
     elif has_costs(model.columns):
         flagged, passed, checks = row_costs(model)
         # Costs are checked on the rows that count, so one of weight zero may be null and yet kept.
         value = when(output, flagged, passed).fill_null(0.0)
+        dearer = flagged > passed
+        extremes = {"worst": when(dearer, flagged, passed), "best": when(dearer, passed, flagged)}
     elif (table := read_cost_table(costs, model, pos_label)) is not None:
         value = Term("price", actual, output, table).fill_null(when(actual.eq(output), 0.0))
         quotes = {"actual": actual, "predicted": output}
         checks = [Check(model.classes, model.counted & value.is_null(), UNPRICED, quotes=quotes)]
+        extremes = {
+            name: Term("price", actual, actual, prices).fill_null(0.0)
+            for name, prices in extreme_prices(table).items()
+        }
     else:
         value = actual.ne(output).cast(pl.Float64)
-    return model.with_checks(*checks, actual=is_kept, output=value, dtype=pl.Float64())
+        extremes = {"worst": as_term(1.0), "best": as_term(0.0)}
+    return model.with_checks(
+        *checks, actual=is_kept, output=value, dtype=pl.Float64(), details=extremes
+    )

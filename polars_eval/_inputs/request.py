@@ -17,16 +17,26 @@ class Request(NamedTuple):
     models: tuple[Model, ...]
     names: tuple[str, ...] = ()
     """The result's key `model`, for each model, if the call listed them."""
+    cluster: Column | None = None
+    """One more key for the engine, which a verb sees as a detail of the tally."""
+
+    @property
+    def group_keys(self) -> dict[str, Column]:
+        """The `by` columns, under names that no column of a tally or a result has."""
+        return {f"by_{place}": column for place, column in enumerate(self.by)}
 
     @property
     def keys(self) -> dict[str, Column]:
-        """The `by` columns, under names that no column of a tally or a result has."""
-        return {f"by_{column.place}": column for column in self.by}
+        """All that an engine groups by."""
+        return self.group_keys | ({} if self.cluster is None else {"cluster": self.cluster})
 
     @property
     def sources(self) -> dict[str, Any]:
         """What the engine must evaluate, by alias. Then no user's name can meet one of ours."""
-        columns = (*self.by, *(c for model in self.models for c in model.columns.values()))
+        columns = (
+            *self.keys.values(),
+            *(c for model in self.models for c in model.columns.values()),
+        )
         return {column.alias: column.source for column in columns if not column.is_constant}
 
 

@@ -1,15 +1,24 @@
-"""The metrics of any number of classes, as aggregates over each class's cells against the rest."""
+"""The metrics of any number of classes, from sums over each class's cells against the rest.
+
+The classes have the four cells and `listed`, whether an average takes them in.
+"""
 
 import functools
 import math
+from collections.abc import Callable
+from typing import TypeAlias
 
 import polars as pl
 
 from polars_eval._metrics.arithmetic import ratio, unit_of
 from polars_eval._metrics.cells import of_cells
-from polars_eval._metrics.registry import METRICS, of_family
+from polars_eval._metrics.registry import METRICS
 
 AVERAGES = ("binary", "macro", "micro", "weighted")
+Sum: TypeAlias = Callable[[pl.Expr], pl.Expr]
+"""Adds up a term over the classes."""
+
+_LISTED = pl.col("listed")
 
 
 def has_average(name: str) -> bool:
@@ -17,39 +26,50 @@ def has_average(name: str) -> bool:
     return METRICS[name].family == "cells" and METRICS[name].high < math.inf
 
 
-def defined(name: str, zero_division: float | None) -> pl.Expr:
-    """Give a metric's column, with `zero_division` where it is undefined."""
-    return pl.col(name) if zero_division is None else pl.col(name).fill_null(zero_division)
+@functools.lru_cache(maxsize=256)
+def average(
+    name: str, kind: str, beta: float, add: Sum = pl.Expr.sum, zero_division: float | None = 0
+) -> pl.Expr:
+    """Give one metric of all the classes."""
+    if kind == "micro" and name not in of_whole_matrix(add) and has_average(name):
+        value = of_cells(name, beta, lambda cell: add(pl.col(cell) * _LISTED))
+        return pl.when(add(_LISTED.cast(pl.Int64)) > 0).then(defined(value, zero_division))
+    return mean(name, of_cells(name, beta), kind, add, zero_division)
+
+
+def mean(name: str, value: pl.Expr, kind: str, add: Sum, zero_division: float | None) -> pl.Expr:
+    """Average the classes' `value` of a metric, unless it is one of the whole matrix."""
+    if not has_average(name):
+        return pl.lit(None, pl.Float64)
+    if name in (whole := of_whole_matrix(add)):
+        return whole[name]
+    weight = _LISTED * of_cells("positives") if kind == "weighted" else _LISTED.cast(pl.Float64)
+    return _mean(defined(value, zero_division), weight, add)
+
+
+def defined(value: pl.Expr, zero_division: float | None) -> pl.Expr:
+    return value if zero_division is None else value.fill_null(zero_division)
 
 
 @functools.lru_cache(maxsize=8)
-def means(names: tuple[str, ...], zero_division: float | None) -> list[pl.Expr]:
-    """Average the classes' metrics by the column `weight`."""
-    weight, whole = pl.col("weight"), of_whole_matrix()
-
-    def mean(name: str) -> pl.Expr:
-        value = defined(name, zero_division)
-        counted = weight.filter(value.is_not_null()) if zero_division is None else weight
-        return ratio((value * weight).sum(), counted.sum())
-
-    return [(whole[name] if name in whole else mean(name)).alias(name) for name in names]
-
-
-@functools.cache
-def of_whole_matrix() -> dict[str, pl.Expr]:
-    """Aggregate the metrics that are no average over the listed classes."""
+def of_whole_matrix(add: Sum = pl.Expr.sum) -> dict[str, pl.Expr]:
+    """Give the metrics that are no average over the listed classes."""
     unit = unit_of(of_cells("total").max())
     tp, fn, positives, negatives, flagged, passed, agreement = (
         of_cells(name, column=lambda cell: pl.col(cell) / unit)
         for name in ("tp", "fn", "positives", "negatives", "flagged", "passed", "agreement")
     )
     # Summing per-class products avoids subtracting squares.
-    spread = (positives * negatives).sum() * (flagged * passed).sum()
-    binary_only = (name for name in of_family("cells") if not has_average(name))
-    return dict.fromkeys(binary_only, pl.lit(None, pl.Float64)) | {
-        "accuracy": ratio(tp.sum(), positives.sum()),
-        "error_rate": ratio(fn.sum(), positives.sum()),
-        "balanced_accuracy": of_cells("recall").mean(),
-        "mcc": ratio(agreement.sum(), spread.sqrt()),
-        "kappa": ratio(agreement.sum(), (flagged * negatives).sum()),
+    spread = add(positives * negatives) * add(flagged * passed)
+    recall = of_cells("recall")
+    return {
+        "accuracy": ratio(add(tp), add(positives)),
+        "error_rate": ratio(add(fn), add(positives)),
+        "balanced_accuracy": _mean(recall, pl.lit(1.0), add),
+        "mcc": ratio(add(agreement), spread.sqrt()),
+        "kappa": ratio(add(agreement), add(flagged * negatives)),
     }
+
+
+def _mean(value: pl.Expr, weight: pl.Expr, add: Sum) -> pl.Expr:
+    return ratio(add(value.fill_null(0) * weight), add(value.is_not_null() * weight))

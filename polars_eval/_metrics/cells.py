@@ -74,9 +74,17 @@ def of_cells(name: str, beta: float = 1.0, column: Callable[[str], pl.Expr] = pl
     return value.alias(name)
 
 
-def proportion(name: str, cells: Mapping[str, pl.Expr]) -> tuple[pl.Expr, pl.Expr]:
-    """Give the numerator and the denominator of a proportion."""
-    division, known = syntax(name), _cells(cells.__getitem__)
+def is_ratio_of_sums(name: str) -> bool:
+    """Tell whether a metric divides one sum of cells by another, as proportions and F1 do."""
+    division = syntax(name)
+    of_metrics = any(isinstance(n, ast.Name) and n.id in METRICS for n in ast.walk(division))
+    divides = isinstance(division, ast.BinOp) and isinstance(division.op, ast.Div)
+    return divides and not (of_metrics or _multiplies_cells(name))
+
+
+def proportion(name: str, cells: Mapping[str, pl.Expr], beta: float = 1) -> tuple[pl.Expr, pl.Expr]:
+    """Give the numerator and the denominator of a ratio of sums."""
+    division, known = syntax(name), {**_cells(cells.__getitem__), "beta": beta}
     assert isinstance(division, ast.BinOp)
     return _evaluate(division.left, known), _evaluate(division.right, known)
 

@@ -1,5 +1,7 @@
 """The metrics of a ranking, as aggregates over one group's steps in order."""
 
+from typing import NamedTuple, TypeAlias
+
 import polars as pl
 
 from polars_eval._metrics.arithmetic import ratio, unit_of
@@ -46,6 +48,75 @@ class Ranking:
     def _area(self, x: pl.Expr, y: pl.Expr, dx: pl.Expr, dy: pl.Expr, end: pl.Expr) -> pl.Expr:
         inside = pl.min_horizontal(dx, end - x).clip(lower_bound=0)
         return ratio((inside / self._unit * (y + dy * ratio(inside, dx) / 2)).sum(), self._pairs)
+
+
+Stages: TypeAlias = list[dict[str, pl.Expr]]
+"""Columns to add in turn, each a window over a group."""
+
+
+def around_tie(score: pl.Expr, amount: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """Add up an amount over the sorted rows before each row's tie, and through it."""
+    starts, ends = (score.ne_missing(score.shift(side)) for side in (1, -1))
+    through = amount.cum_sum()
+    before = pl.when(starts).then(through.shift(fill_value=0)).forward_fill()
+    return before, pl.when(ends).then(through).backward_fill()
+
+
+class Placement(NamedTuple):
+    """Influence on a ranking, over one group's rows from the highest score down.
+
+    Each formula ends in the columns that `_inference/influence.py` describes.
+    """
+
+    score: pl.Expr
+    actual: pl.Expr
+    amount: pl.Expr
+    """All the weight of a row."""
+    weight: pl.Expr
+    """That of one of its copies."""
+
+    def auc(self) -> Stages:
+        """A row's `place` is the share of the other class that it is ranked rightly against."""
+        pos, neg = self.amount * self.actual, self.amount * ~self.actual
+        positives, negatives, place = map(pl.col, ("positives", "negatives", "place"))
+        (a, b), (c, d) = around_tie(self.score, pos), around_tie(self.score, neg)
+        above = pl.when(self.actual).then(c + d).otherwise(a + b) / 2
+        right = pl.when(self.actual).then(1 - ratio(place, negatives))
+        return [
+            {"positives": pos.sum(), "negatives": neg.sum(), "place": above},
+            {
+                "place": right.otherwise(ratio(place, positives)),
+                "share_1": ratio(self.weight * self.actual, positives),
+                "share_2": ratio(self.weight * ~self.actual, negatives),
+            },
+            {"estimate": ratio((pos * place).sum(), positives).clip(0, 1)},
+            {"estimate": pl.when(negatives > 0).then("estimate")},
+            {"z": (pl.col("share_1") + pl.col("share_2")) * (place - pl.col("estimate"))},
+        ]
+
+    def gini(self) -> Stages:
+        return [*self.auc(), {"estimate": gini(pl.col("estimate")), "z": 2 * pl.col("z")}]
+
+    def average_precision(self) -> Stages:
+        """A row moves its own precision if it is positive, and that of each positive not above."""
+        pos, positives = self.amount * self.actual, pl.col("positives")
+        flagged, precision, pull = map(pl.col, ("flagged", "precision", "pull"))
+
+        def from_here_down(term: pl.Expr) -> pl.Expr:
+            return around_tie(self.score.reverse(), term.reverse())[1].reverse()
+
+        own = self.actual * (precision - pl.col("estimate") + pull) - pl.col("drag")
+        share = ratio(self.weight * self.actual, positives)
+        return [
+            {"positives": pos.sum(), "flagged": around_tie(self.score, self.amount)[1]},
+            {"precision": around_tie(self.score, pos)[1] / flagged},
+            {
+                "estimate": ratio((pos * precision).sum(), positives).clip(0, 1),
+                "pull": from_here_down(pos / flagged),
+                "drag": from_here_down(pos / flagged * precision),
+            },
+            {"z": ratio(self.weight, positives) * own, "share_1": share, "share_2": share},
+        ]
 
 
 STEPS = Ranking(pl.col("tp"), pl.col("fp"))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from polars_eval._metrics import probabilities
-from polars_eval._metrics.ranking import Ranking
+from polars_eval._metrics.ranking import Placement, Ranking, Stages
 from polars_eval._options import one_of
 
 CELLS = ("tp", "fp", "fn", "tn")
@@ -45,6 +45,18 @@ class Metric(NamedTuple):
     """A ranking metric from a `Ranking`, or one row's loss from its class and score."""
     shown_in: tuple[str, ...] = ()
     """The verbs that have it as a column. A new metric has none: a call keeps its columns."""
+    influence: Callable[[Placement], Stages] | None = None
+    """How each row moves a ranking metric. That of any other follows from its formula."""
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether it has closed-form limits."""
+        return self.family != "ranking" or self.influence is not None
+
+    @property
+    def is_amount(self) -> bool:
+        """Whether it adds up what each row costs or loses."""
+        return self.family in ("cost", "loss")
 
 
 def _shown_in(verbs: tuple[str, ...], *metrics: Metric) -> list[Metric]:
@@ -127,13 +139,15 @@ _METRICS = (
         Metric("auc", "ranking",
                "The share of positive-negative pairs in the right order, a tie counting half",
                "the area under the ROC curve",
-               known_as="c-statistic", compute=Ranking.auc, shown_in=("auc",)),
+               known_as="c-statistic", compute=Ranking.auc, influence=Placement.auc,
+               shown_in=("auc",)),
         Metric("gini", "ranking", "2 * auc - 1",
                "the AUC on a scale where chance is 0",
-               low=-1, known_as="Somers' D", compute=Ranking.gini),
+               low=-1, known_as="Somers' D", compute=Ranking.gini, influence=Placement.gini),
         Metric("average_precision", "ranking",
                "The sum over steps of precision times the gain in recall, with no interpolation",
-               "the mean precision at each positive", compute=Ranking.average_precision),
+               "the mean precision at each positive",
+               compute=Ranking.average_precision, influence=Placement.average_precision),
         Metric("ks", "ranking", "The largest absolute difference of tpr and fpr",
                "the largest gap between the true and false positive rates",
                known_as="Kolmogorov-Smirnov", compute=Ranking.ks),

@@ -13,7 +13,7 @@ from polars_eval._api import intervals
 from polars_eval._api.call import engine_for
 from polars_eval._engines.interface import Engine
 from polars_eval._errors import refusal
-from polars_eval._inference.methods import Analysis, read_analysis, read_resampling
+from polars_eval._inference.methods import Analysis, Sampling, read_analysis, read_resampling
 from polars_eval._inputs.columns import IntoColumn, Label, as_expr, read_column
 from polars_eval._inputs.labels import as_classes, is_text
 from polars_eval._inputs.request import read_thresholds
@@ -71,9 +71,11 @@ class Study:
 
     def analysis(self, metric: str, average: str = "binary") -> Analysis:
         """Choose the method as `interval` does, for a tally that the report holds already."""
-        resampling = read_resampling(self.resamples, 0, None, sys.stderr.isatty())
+        resampling = read_resampling(self.resamples, 0, sys.stderr.isatty())
         method = self._inference["method"]
-        return read_analysis(metric, method, self.level, resampling, self.weight, average)
+        return read_analysis(
+            metric, method, self.level, Sampling(self.weight), average, resampling=resampling
+        )
 
     def interval(self, models: list[Candidate], metric: str, **options: Any) -> pl.DataFrame:
         """Call `interval`, for a question that needs a tally of its own."""

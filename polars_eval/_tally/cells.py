@@ -56,13 +56,21 @@ class BinaryCells(Cells):
     SUMS = (*SIZES, "spent", "flagged", "passed")
 
     def pairs(self) -> pl.LazyFrame:
-        keys, cell = self.groups.keys, pl.col("cell")
+        sums, cell = (*CELLS, *self.SUMS), pl.col("cell")
+        keys = [name for name in self.table.collect_schema() if name not in sums]
         long = self.table.unpivot(CELLS, index=keys, variable_name="cell", value_name="count")
         classes = {"actual": cell.is_in(["tp", "fn"]), "predicted": cell.is_in(["tp", "fp"])}
         return long.filter(_COUNT > 0).select(*keys, **classes, count=_COUNT).cache()
 
     def four_cells(self) -> pl.LazyFrame:
         return self.table
+
+
+def class_position(labels: pl.Series | None) -> pl.Expr:
+    """Give the sort key of classes: their place in `labels` (null if absent), or themselves."""
+    if labels is None:
+        return pl.col("label")
+    return pl.col("label").replace_strict(labels, range(len(labels)), default=None)
 
 
 def one_against_rest(pairs: pl.LazyFrame, groups: Groups, labels: pl.Series | None) -> pl.LazyFrame:

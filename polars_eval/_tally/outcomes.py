@@ -1,4 +1,4 @@
-"""The tallies of tests that pair the rows of two models, or resample them."""
+"""The tally of tests that pair the rows of two models, or resample them."""
 
 from polars_eval._tally.tally import Tally
 
@@ -8,7 +8,3 @@ class Outcomes(Tally):
 
     `predicted` is the model's output, such as a score or its loss.
     """
-
-
-class PairedMeans(Tally):
-    """A row `n, n_dropped, mean_a, mean_b, mean_difference, variance` for each group."""

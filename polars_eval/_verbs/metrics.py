@@ -1,14 +1,14 @@
 """The metrics of hard predictions: binary, averaged or per class."""
 
+import functools
+
 import polars as pl
 
 from polars_eval._metrics import averages
 from polars_eval._metrics.cells import with_metrics
 from polars_eval._metrics.registry import CELLS, shown_in
-from polars_eval._tally.cells import Cells, one_against_rest
+from polars_eval._tally.cells import Cells, class_position, one_against_rest
 from polars_eval._tally.groups import Groups
-
-_LISTED = pl.col("listed")
 
 
 def metrics(
@@ -23,7 +23,7 @@ def metrics(
     if average == "binary":
         return with_metrics(cells.four_cells(), names, beta)
     pairs, groups = cells.pairs(), cells.groups
-    listed = _position(labels).is_not_null()
+    listed = class_position(labels).is_not_null()
     classes = one_against_rest(pairs, groups, labels).with_columns(listed=listed)
     blank = pl.lit(None, pairs.collect_schema()["count"])
     table = averaged(classes, groups, names, average, beta, zero_division)
@@ -32,7 +32,7 @@ def metrics(
 
 def class_metrics(cells: Cells, labels: pl.Series | None = None, beta: float = 1.0) -> pl.LazyFrame:
     """Give the cells and metrics of each class against the rest."""
-    place, groups = _position(labels), cells.groups
+    place, groups = class_position(labels), cells.groups
     classes = one_against_rest(cells.pairs(), groups, labels)
     listed = classes if labels is None else classes.filter(place.is_not_null())
     support = (pl.col("tp") + pl.col("fn")).alias("support")
@@ -49,24 +49,14 @@ def averaged(
     zero_division: float | None,
 ) -> pl.LazyFrame:
     """Give each group's metrics from `tp, fp, fn, tn` per class, averaging those `listed`."""
-    if average != "micro":
-        weight = _LISTED * (pl.col("tp") + pl.col("fn") if average == "weighted" else 1)
-        each = with_metrics(classes.with_columns(weight=weight.cast(pl.Float64)), names, beta)
-        return groups.agg(each, averages.means(names, zero_division))
-    whole = {name: value for name, value in averages.of_whole_matrix().items() if name in names}
-    sums = [pl.col(CELLS).filter(_LISTED).sum(), _LISTED.any()]
-    sums += [value.alias(f"whole_{name}") for name, value in whole.items()]
-    values = (
-        pl.col(f"whole_{name}").alias(name)
-        if name in whole
-        else pl.when(_LISTED).then(averages.defined(name, zero_division))
-        for name in names
-    )
-    return with_metrics(groups.agg(classes, sums), names, beta).select(*groups.keys, *values)
+    if average == "micro":
+        values = (averages.average(n, average, beta, zero_division=zero_division) for n in names)
+        return groups.agg(classes, map(pl.Expr.alias, values, names))
+    return groups.agg(with_metrics(classes, names, beta), _means(names, average, zero_division))
 
 
-def _position(labels: pl.Series | None) -> pl.Expr:
-    """Give the sort key of classes: their place in `labels` (null if absent), or themselves."""
-    if labels is None:
-        return pl.col("label")
-    return pl.col("label").replace_strict(labels, range(len(labels)), default=None)
+@functools.lru_cache(maxsize=8)
+def _means(names: tuple[str, ...], average: str, zero_division: float | None) -> list[pl.Expr]:
+    return [
+        averages.mean(n, pl.col(n), average, pl.Expr.sum, zero_division).alias(n) for n in names
+    ]

@@ -7,12 +7,11 @@ import operator
 import polars as pl
 
 from polars_eval._engines.polars.rows import Rows
-from polars_eval._inputs.kinds import ByBin, ByClass, ByOutcome, ByScore, ForMeans, Kind
+from polars_eval._inputs.kinds import ByBin, ByClass, ByOutcome, ByScore, Kind
 from polars_eval._metrics.probabilities import edges_reached, uniform_bin
 from polars_eval._metrics.registry import CELLS
 from polars_eval._tally.bins import Bins
 from polars_eval._tally.cells import BinaryCells, Cells
-from polars_eval._tally.outcomes import PairedMeans
 from polars_eval._tally.steps import PooledSteps, Steps, thresholds_reached
 from polars_eval._tally.tally import SIZES, Tally
 
@@ -27,7 +26,7 @@ def can_stream(kind: Kind | ByDistinctScore) -> bool:
     """Tell whether `tally` makes this kind of tally."""
     if isinstance(kind, ByScore):
         return kind != ByScore()
-    return isinstance(kind, ByClass | ByOutcome | ByBin | ForMeans | ByDistinctScore)
+    return isinstance(kind, ByClass | ByOutcome | ByBin | ByDistinctScore)
 
 
 def tally(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
@@ -47,10 +46,9 @@ def tally(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
             return _pooled(rows, thresholds_reached(output, dtype, thresholds))
         case ByDistinctScore():
             return _by_distinct_score(rows)
-        case ByBin(bins):
-            return _binned(rows, bins)
         case _:
-            return _paired_means(rows)
+            assert isinstance(kind, ByBin)
+            return _binned(rows, kind.bins)
 
 
 def amounts(rows: Rows) -> list[pl.Expr]:
@@ -119,11 +117,3 @@ def _binned(rows: Rows, bins: int) -> Bins:
     counts = rows.count(sums, bin=uniform_bin(rows.output, bins, rows.model.dtype))
     table = counts.select(*rows.groups.keys, "bin", "count", "pos", "score_sum")
     return Bins(table, counts, rows.groups)
-
-
-def _paired_means(rows: Rows) -> PairedMeans:
-    a, b = (pl.when(rows.kept).then(name) for name in ("output", "rival"))
-    means = {"mean_a": a.mean(), "mean_b": b.mean(), "mean_difference": (a - b).mean()}
-    means["variance"] = (a - b).var()
-    counts = rows.count(value.alias(name) for name, value in means.items())
-    return PairedMeans(counts.select(*rows.groups.keys, *SIZES, *means), counts, rows.groups)

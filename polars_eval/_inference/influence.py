@@ -1,0 +1,185 @@
+"""How much each observation moves a metric, which is all that a closed form needs to know of it.
+
+Every metric gives the same columns:
+
+- `estimate`, of the observation's group;
+- `z`, its weight times the metric's derivative by that weight;
+- `share_1` and `share_2`, its share of each of the two totals that the metric rests on, such as
+  the positives and the negatives. A plain ratio has the same total twice.
+"""
+
+import polars as pl
+
+from polars_eval._inference.methods import Analysis
+from polars_eval._inference.observations import AMOUNT, WEIGHT
+from polars_eval._metrics import averages
+from polars_eval._metrics.arithmetic import ratio
+from polars_eval._metrics.cells import is_ratio_of_sums, of_cells, proportion
+from polars_eval._metrics.ranking import Placement
+from polars_eval._metrics.registry import CELLS
+from polars_eval._tally.cells import cell_masks, class_position, one_against_rest
+from polars_eval._tally.groups import Groups
+
+FIGURES = ("estimate", "z", "share_1", "share_2")
+_ACTUAL, _ESTIMATE, _COUNT = map(pl.col, ("actual", "estimate", "count"))
+_STEP = 2.0**-10
+_NUDGES = pl.LazyFrame(
+    [
+        ("", 1.0, 0.0),
+        *(
+            (cell, 1 + steps * _STEP, part / (12 * _STEP))
+            for cell in CELLS
+            for steps, part in ((-2, 1), (-1, -8), (1, 8), (2, -1))
+        ),
+    ],
+    ["cell", "factor", "part"],
+    orient="row",
+)
+"""The cells as they are, and the five-point rule for a derivative by the logarithm of each."""
+
+
+def influence(
+    rows: pl.LazyFrame, groups: Groups, analysis: Analysis, output: str = "predicted"
+) -> pl.LazyFrame:
+    """Add the `FIGURES` to some observations, for the model whose column is `output`."""
+    metric = analysis.metric
+    if metric.family == "ranking":
+        return _of_ranking(rows, groups, analysis, output)
+    if metric.family != "cells":
+        means = _of_ratio(rows, groups, pl.col(output), pl.lit(1.0))
+        if metric.name != "total_cost":
+            return means
+        whole = groups.over(AMOUNT.sum())
+        return means.with_columns(estimate=_ESTIMATE * whole, z=WEIGHT * pl.col(output))
+    if is_plain_ratio(analysis):
+        part, whole = proportion(metric.name, cell_masks(_ACTUAL, pl.col(output)), analysis.beta)
+        return _of_ratio(rows, groups, part, whole)
+    return _of_formula(rows, groups, analysis, output)
+
+
+def is_plain_ratio(analysis: Analysis) -> bool:
+    """Tell whether the metric divides one sum over the rows by another."""
+    metric = analysis.metric
+    is_binary = metric.family == "cells" and analysis.average == "binary"
+    return metric.is_amount or (is_binary and is_ratio_of_sums(metric.name))
+
+
+def _of_ratio(rows: pl.LazyFrame, groups: Groups, part: pl.Expr, whole: pl.Expr) -> pl.LazyFrame:
+    total = pl.col("total")
+    sums = {"estimate": (AMOUNT * part).sum(), "total": (AMOUNT * whole).sum()}
+    return (
+        rows.with_columns(groups.over(value).alias(name) for name, value in sums.items())
+        .with_columns(estimate=ratio(_ESTIMATE, total), total=ratio(WEIGHT, total))
+        .with_columns(
+            z=total * (part - _ESTIMATE * whole), share_1=total * whole, share_2=total * whole
+        )
+        .drop("total")
+    )
+
+
+def _of_ranking(
+    rows: pl.LazyFrame, groups: Groups, analysis: Analysis, output: str
+) -> pl.LazyFrame:
+    placed = Placement(pl.col(output), _ACTUAL, AMOUNT, WEIGHT)
+    assert analysis.metric.influence is not None
+    ordered = groups.sort(rows, output, descending=True)
+    for stage in (stages := analysis.metric.influence(placed)):
+        ordered = ordered.with_columns(**{k: groups.over(value) for k, value in stage.items()})
+    return ordered.drop({name for stage in stages for name in stage}.difference(FIGURES))
+
+
+def _of_formula(
+    rows: pl.LazyFrame, groups: Groups, analysis: Analysis, output: str
+) -> pl.LazyFrame:
+    """A row moves a cell of its actual class and one of its predicted, and `tn` of the others."""
+    keys, rows = groups.keys, rows.cache()
+    pairs = pairs_of(rows, groups, output).with_columns(total=groups.over(_COUNT.sum())).cache()
+    slopes = _slopes(pairs.with_columns(_COUNT / pl.col("total")), groups, analysis).cache()
+    tp, fp, fn, tn, all_tn = map(pl.col, (*CELLS, "all_tn"))
+    of_actual = slopes.select(*keys, actual="label", hit=tp - tn, miss=fn - tn)
+    of_predicted = slopes.select(*keys, predicted="label", false_alarm=fp - tn)
+    of_group = groups.agg(slopes, [_ESTIMATE.first(), tn.sum().alias("all_tn")])
+    joined = groups.join(pairs, of_group)
+    for side, table in (("actual", of_actual), ("predicted", of_predicted)):
+        joined = joined.join(table, [*keys, side], "left", nulls_equal=True)
+    hit, miss, false_alarm = (pl.col(name).fill_null(0) for name in ("hit", "miss", "false_alarm"))
+    slope = all_tn + pl.when(pl.col("predicted") == _ACTUAL).then(hit).otherwise(miss + false_alarm)
+    per_weight = joined.select(
+        *keys,
+        "actual",
+        pl.col("predicted").alias(output),
+        "estimate",
+        z=pl.when(_ESTIMATE.is_not_null()).then(slope / pl.col("total")),
+        **_class_shares(groups, analysis),
+    )
+    found = rows.join(per_weight, [*keys, "actual", output], nulls_equal=True)
+    return found.with_columns(pl.col(FIGURES[1:]) * WEIGHT)
+
+
+def pairs_of(rows: pl.LazyFrame, groups: Groups, output: str = "predicted") -> pl.LazyFrame:
+    """Add up observations as `actual, predicted, count`."""
+    renamed = rows.with_columns(predicted=output)
+    return groups.agg(renamed, [AMOUNT.sum().alias("count")], "actual", "predicted")
+
+
+def classes_of(pairs: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
+    """Give the cells of each class that a formula of the cells reads, and whether it is listed."""
+    if analysis.average == "binary":
+        return one_against_rest(pairs, groups, pl.Series([True])).filter("label")
+    listed = class_position(analysis.labels).is_not_null()
+    return one_against_rest(pairs, groups, analysis.labels).with_columns(listed=listed)
+
+
+def formula(analysis: Analysis, add: averages.Sum = pl.Expr.sum) -> pl.Expr:
+    """Give the metric from `classes_of`, where `add` sums a term over the classes."""
+    name, beta = analysis.metric.name, analysis.beta
+    if analysis.average == "binary":
+        return of_cells(name, beta, lambda cell: add(pl.col(cell)))
+    return averages.average(name, analysis.average, beta, add)
+
+
+def _slopes(pairs: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
+    """Give the estimate, and its derivative by each cell of each class."""
+    cell, as_is = pl.col("cell"), pl.col("cell") == ""
+    classes = classes_of(pairs, groups, analysis)
+    nudged = classes.join(_NUDGES, how="cross").with_columns(
+        *(pl.col(each).alias(f"plain_{each}") for each in CELLS),
+        *(pl.col(each) * pl.when(cell == each).then("factor").otherwise(1) for each in CELLS),
+    )
+
+    def with_the_others(term: pl.Expr) -> pl.Expr:
+        if analysis.average == "binary":
+            return term
+        plain = pl.when(as_is).then(term).sum()
+        return groups.over(plain) - groups.over(plain, "label") + term
+
+    value = pl.col("value")
+    changes = [
+        ratio(
+            pl.when(cell == each).then(value * pl.col("part")).sum(), pl.col(f"plain_{each}").max()
+        )
+        .fill_null(0)
+        .alias(each)
+        for each in CELLS
+    ]
+    valued = nudged.with_columns(value=formula(analysis, with_the_others))
+    return groups.agg(
+        valued, [pl.when(as_is).then(value).max().alias("estimate"), *changes], "label"
+    )
+
+
+def _class_shares(groups: Groups, analysis: Analysis) -> dict[str, pl.Expr]:
+    """Give the shares of a unit of weight, for a table of pairs."""
+    support = groups.over(_COUNT.sum(), "actual")
+    if analysis.average == "binary":
+        # A formula that divides by the predicted classes rests on them as much as on the actual.
+        sides = ("actual", "predicted")[: 1 + ("flagged" in analysis.metric.formula)]
+        parts = [(pl.col(side), groups.over(_COUNT.sum(), side) * len(sides)) for side in sides]
+        return {
+            "share_1": pl.sum_horizontal(side / total for side, total in parts),
+            "share_2": pl.sum_horizontal(~side / total for side, total in parts),
+        }
+    share = 1 / pl.col("total")
+    if analysis.average == "macro" or analysis.metric.name == "balanced_accuracy":
+        share = 1 / (support * groups.over(_ACTUAL.n_unique()))
+    return {"share_1": share, "share_2": share}

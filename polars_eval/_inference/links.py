@@ -1,0 +1,120 @@
+"""From a summary of influence to limits and tests that hold with few events.
+
+There are two links. A metric with a lowest value is a *share* of its range, and gets Wilson's
+limits on an effective number of rows. A mean or a difference is an *amount*, whose variance is
+taken to grow towards a limit by the size of the events that would move it there.
+"""
+
+import math
+
+import polars as pl
+
+from polars_eval._inference import distributions
+from polars_eval._inference.proportions import wilson_drop
+from polars_eval._metrics.registry import Metric
+
+_ESTIMATE, _VARIANCE, _THIRD = map(pl.col, ("estimate", "variance", "third"))
+_RISE, _FALL, _SIZE, _SHARE = map(pl.col, ("rise", "fall", "size", "share"))
+_PRIOR_EVENTS = 2
+"""How many events' worth of trust goes to the variance that independent rows would have."""
+
+
+def as_share(value: pl.Expr, metric: Metric) -> pl.Expr:
+    """Put a metric's range on [0, 1]."""
+    if metric.high == math.inf:
+        return value / (1 + value)
+    return (value - metric.low) / (metric.high - metric.low)
+
+
+def _from_share(share: pl.Expr, metric: Metric) -> pl.Expr:
+    if metric.high == math.inf:
+        return share / (1 - share)
+    return metric.low + share * (metric.high - metric.low)
+
+
+def stretch(value: pl.Expr, metric: Metric) -> pl.Expr:
+    """Give how far the metric moves for each unit that its share moves."""
+    return (1 + value) ** 2 if metric.high == math.inf else pl.lit(metric.high - metric.low)
+
+
+def with_limits(summary: pl.LazyFrame, metric: Metric, level: float) -> pl.LazyFrame:
+    """Add `ci_low`, `ci_high` and `events`, how many effective events the estimate rests on.
+
+    A share also gains `share` and its effective `size`.
+    """
+    t = pl.col("t")
+    table = summary.with_columns(t=distributions.t_critical(level, pl.col("degrees")))
+    if metric.is_amount:
+        return _amount_limits(with_jumps(table))
+    rarer = pl.min_horizontal(_SHARE, 1 - _SHARE)
+    events = rarer * pl.col("fewest_rows")
+    seen = _VARIANCE / stretch(_ESTIMATE, metric) ** 2 * pl.col("fewest_rows") / (1 - rarer)
+    size = (events + _PRIOR_EVENTS) / (seen + _PRIOR_EVENTS * pl.col("row_spread"))
+    size = pl.when(_VARIANCE == 0).then(1 / pl.col("unit_spread")).otherwise(size)
+    table = table.with_columns(share=as_share(_ESTIMATE, metric).clip(0, 1))
+    low, high = _SHARE - wilson_drop(_SHARE, _SIZE, t), _SHARE + wilson_drop(1 - _SHARE, _SIZE, t)
+    if metric.high == math.inf:  # as many as would give its logarithm the same variance
+        events = pl.when(_VARIANCE > 0).then(_ESTIMATE**2 / _VARIANCE).otherwise(0)
+    return table.with_columns(size=size, events=events).with_columns(
+        ci_low=_from_share(low.clip(0, 1), metric).clip(upper_bound=_ESTIMATE),
+        ci_high=_from_share(high.clip(0, 1), metric).clip(lower_bound=_ESTIMATE),
+    )
+
+
+def with_paired_test(summary: pl.LazyFrame, metric: Metric, level: float) -> pl.LazyFrame:
+    """Add `difference`, its limits, `events`, and the test that agrees with the limits."""
+    degrees = pl.col("test_degrees")
+    table = summary.with_columns(t=distributions.t_critical(level, degrees), difference=_ESTIMATE)
+    if not metric.is_amount:
+        spread = pl.when(_VARIANCE == 0).then("unit_spread").otherwise("row_spread")
+        table = table.with_columns(rise=_jump_size(metric) * spread).with_columns(fall=_RISE)
+    table = with_jumps(table)
+    if not metric.is_amount:  # as Agresti and Min add rows on which the models disagree
+        table = table.with_columns(_VARIANCE + _RISE**2)
+    table = _amount_limits(table)
+    towards_zero = pl.when(_ESTIMATE < 0).then("slope_up").otherwise("slope_down")
+    at_zero = _VARIANCE + towards_zero * _ESTIMATE.abs()
+    return with_p_value(table.with_columns(statistic=_ESTIMATE / at_zero.sqrt()), degrees)
+
+
+def _jump_size(metric: Metric) -> pl.Expr:
+    """Give how far one row could part two models, over its share of the rows."""
+    if metric.high == math.inf:
+        return 1 + pl.max_horizontal("estimate_a", "estimate_b")
+    # A row seldom moves through the whole ranking, whereas a class is right or wrong.
+    return pl.lit((metric.high - metric.low) / (4 if metric.family == "ranking" else 1))
+
+
+def with_jumps(table: pl.LazyFrame) -> pl.LazyFrame:
+    """Add by how much the variance grows for each unit that the amount moves up, and down.
+
+    That is the third moment over the second, with one more jump in that direction. It is never
+    taken to shrink.
+    """
+    # With nothing to vary, one unit of the effective rows stands in for a jump.
+    rise, fall = (
+        pl.when(_RISE + _FALL == 0).then("unit_spread").otherwise(each) for each in (_RISE, _FALL)
+    )
+    return table.with_columns(rise=rise, fall=fall).with_columns(
+        slope_up=((_THIRD + _RISE**3) / (_VARIANCE + _RISE**2)).fill_nan(0).clip(0),
+        slope_down=((_FALL**3 - _THIRD) / (_VARIANCE + _FALL**2)).fill_nan(0).clip(0),
+        events=_VARIANCE / pl.max_horizontal(_RISE, _FALL) ** 2,
+    )
+
+
+def with_p_value(table: pl.LazyFrame, degrees: pl.Expr) -> pl.LazyFrame:
+    statistic = pl.col("statistic").fill_nan(0)
+    return table.with_columns(statistic, p_value=distributions.t_p(statistic, degrees))
+
+
+def _amount_limits(table: pl.LazyFrame) -> pl.LazyFrame:
+    """Solve `distance² = t² (variance + slope * distance)` on each side."""
+    t = pl.col("t")
+
+    def reach(slope: str) -> pl.Expr:
+        half = t * t * pl.col(slope) / 2
+        return half + (half * half + t * t * _VARIANCE).sqrt()
+
+    return table.with_columns(
+        ci_low=_ESTIMATE - reach("slope_down"), ci_high=_ESTIMATE + reach("slope_up")
+    )

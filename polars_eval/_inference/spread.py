@@ -1,0 +1,124 @@
+"""One variance for every metric: from the observations' influence to a summary of each group.
+
+A *unit* is what is independent of the rest: a cluster, or else one copy of an observation.
+"""
+
+import polars as pl
+
+from polars_eval._inference.influence import influence
+from polars_eval._inference.methods import Analysis
+from polars_eval._inference.observations import AMOUNT, CLUSTER, COPIES, WEIGHT, is_clustered
+from polars_eval._metrics.arithmetic import ratio
+from polars_eval._tally.groups import Groups
+
+SHARES = ("share_1", "share_2")
+_Z, _RISE, _FALL = map(pl.col, ("z", "rise", "fall"))
+_BAD_SCORE = 0.1
+"""For a positive row."""
+_NOISE = 1e-12
+"""A spread this small beside the estimate is the rounding of the influence."""
+
+
+def of_one_model(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
+    """Give the influence of each observation, with its `rise` and `fall` if the metric is a mean.
+
+    They are how far another row like it could move the mean up, and down.
+    """
+    moved = influence(rows, groups, analysis)
+    if not analysis.metric.is_amount:
+        return moved
+    mean = groups.over((AMOUNT * pl.col("predicted")).sum() / AMOUNT.sum())
+    worst, best = pl.col("worst"), pl.col("best")
+    if analysis.metric.family == "loss":  # any row might have had the worst loss seen, or a bad one
+        bad = analysis.metric.compute(pl.lit(True), pl.lit(_BAD_SCORE))
+        worst, best = groups.over(pl.col("predicted").max()).clip(bad), pl.lit(0.0)
+    return moved.with_columns(
+        rise=_effect(analysis, worst - mean), fall=_effect(analysis, mean - best)
+    )
+
+
+def of_difference(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
+    """Give the same for the prediction minus its `rival`, with `estimate_a` and `estimate_b`."""
+    own = {name: f"{name}_a" for name in ("estimate", "z", *SHARES)}
+    both = influence(influence(rows, groups, analysis).rename(own), groups, analysis, "rival")
+    moved = both.with_columns(
+        *((pl.col(name) + pl.col(own[name])) / 2 for name in SHARES),
+        estimate=pl.col("estimate_a") - pl.col("estimate"),
+        estimate_b="estimate",
+        z=pl.col("z_a") - _Z,
+    )
+    if not analysis.metric.is_amount:
+        return moved
+    gap = pl.col("predicted") - pl.col("rival")
+    span = pl.col("worst") - pl.col("best") if analysis.metric.family == "cost" else gap.abs()
+    return moved.with_columns(rise=_effect(analysis, span), fall=_effect(analysis, span))
+
+
+def summary(moved: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
+    """Reduce each group's influence to its estimates, `std_error`, and what its limits need.
+
+    - `variance`: the jackknife's, which allows for uneven units; null with too few of them
+    - `third`: the third moment of the estimate
+    - `degrees`, `test_degrees`: of freedom, from the mean of the shares and from the fewer
+    - `row_spread`, `unit_spread`: one over the effective number of rows, and of units
+    - `fewest_rows`: the effective rows in the smaller total
+    - `rise`, `fall`: the typical jump from one more costly row, or cheap one, for a mean
+    """
+    schema, moved = moved.collect_schema(), moved.cache()
+    estimates = [name for name in ("estimate", "estimate_a", "estimate_b") if name in schema]
+    spread, largest = _spreads()
+    of_rows = [pl.col(estimates).first(), spread.alias("row_spread"), largest.alias("fewest_rows")]
+    of_rows += [_typical(jump) for jump in (_RISE, _FALL) if analysis.metric.is_amount]
+    rows = groups.agg(moved, of_rows)
+    units = moved.select(*groups.keys, "copies", "z", *SHARES)
+    if is_clustered(moved):
+        sums = [(pl.col("z", *SHARES) * COPIES).sum()]
+        units = groups.agg(moved, sums, CLUSTER).with_columns(copies=1.0)
+    if analysis.metric.name == "total_cost":  # every other metric's influence adds up to 0
+        units = units.with_columns(_Z - groups.over((_Z * COPIES).sum() / COPIES.sum()))
+    return _finished(groups.join(rows, groups.agg(units, _of_units())), estimates, analysis)
+
+
+def _spreads() -> tuple[pl.Expr, pl.Expr]:
+    """Give the mean over both totals of the squared shares, and one over the larger."""
+    squares = [(COPIES * pl.col(share) ** 2).sum() for share in SHARES]
+    return (squares[0] + squares[1]) / 2, 1 / pl.max_horizontal(squares)
+
+
+def _of_units() -> list[pl.Expr]:
+    share, (spread, fewest) = (pl.col(SHARES[0]) + pl.col(SHARES[1])) / 2, _spreads()
+    figures = {
+        "units": COPIES.sum(),
+        "squares": (COPIES * _Z**2).sum(),
+        "variance": (COPIES * (_Z / (1 - share)) ** 2).sum(),
+        "third": (COPIES * _Z**3).sum(),
+        "degrees": 1 / (COPIES * share**2).sum(),
+        "test_degrees": fewest,
+        "unit_spread": spread,
+        "contributors": pl.min_horizontal((COPIES * (pl.col(s) > 0)).sum() for s in SHARES),
+    }
+    return [value.alias(name) for name, value in figures.items()]
+
+
+def _finished(table: pl.LazyFrame, estimates: list[str], analysis: Analysis) -> pl.LazyFrame:
+    units, squares = pl.col("units"), pl.col("squares")
+    size = pl.sum_horizontal(pl.col(estimates).abs()) + (not analysis.metric.is_amount)
+    real = (squares.sqrt() > _NOISE * size).cast(pl.Float64)
+    enough = pl.when(pl.col("contributors") >= 2, pl.col("estimate").is_not_null())
+    return table.with_columns(
+        (pl.col("degrees", "test_degrees") - 1).clip(lower_bound=1),
+        std_error=enough.then(real * (squares * units / (units - 1)).sqrt()),
+        variance=enough.then(real * pl.col("variance") * (units - 1) / units),
+        third=real * pl.col("third"),
+    )
+
+
+def _effect(analysis: Analysis, change: pl.Expr) -> pl.Expr:
+    scale = WEIGHT if analysis.metric.name == "total_cost" else pl.col("share_1")
+    return scale * change.clip(lower_bound=0)
+
+
+def _typical(jump: pl.Expr) -> pl.Expr:
+    """Average the jumps by their squares, as a variance feels them."""
+    mean = ratio((COPIES * jump**3).sum(), (COPIES * jump**2).sum())
+    return mean.fill_null(0).alias(jump.meta.output_name())

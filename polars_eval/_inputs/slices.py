@@ -1,0 +1,52 @@
+"""Read which rows are set against which: the column `slice`, and its `reference` values."""
+
+from typing import Any
+
+import polars as pl
+
+from polars_eval._errors import refusal
+from polars_eval._inputs.columns import Column, Table
+from polars_eval._inputs.request import Request
+from polars_eval._options import as_list, bad_option
+
+
+def with_slices(request: Request, table: Table, spec: Any) -> Request:
+    """Make the slice the last of the keys."""
+    if spec is None or isinstance(spec, list | tuple):
+        text = "{argument} takes the one column whose values are compared; name it, as in {slice=}"
+        raise refusal(text, argument="slice")
+    return request._replace(by=(*request.by, table.column("slice", spec)))
+
+
+def read_reference(reference: Any, column: Column) -> pl.Series | None:
+    """Read one or several values as the slice column's type. Text may spell a date or a number."""
+    if reference is None:
+        return None
+    several = isinstance(reference, pl.Series | set | range)
+    values = list(reference) if several else as_list(reference)
+    if not values:
+        raise bad_option("reference", values, "lists nothing; leave it out for all other rows")
+    return pl.concat(_as_value(value, column) for value in values).unique(maintain_order=True)
+
+
+def _as_value(value: Any, column: Column) -> pl.Series:
+    given = pl.Series("reference", [value])
+    try:
+        typed = _parsed(given, column.dtype) if isinstance(value, str) else given.cast(column.dtype)
+        # A cast may round, or turn a number into a date.
+        alike = given.dtype.is_temporal() == column.dtype.is_temporal()
+        exact = column.dtype.is_float() or typed.cast(given.dtype).equals(given)
+        if isinstance(value, str | None) or (alike and exact):
+            return typed
+    except pl.exceptions.PolarsError:
+        pass
+    text = "cannot be a value of {column}, of type {column.dtype}; pass one that the column holds"
+    raise bad_option("reference", value, text, column=column)
+
+
+def _parsed(text: pl.Series, dtype: pl.DataType) -> pl.Series:
+    if dtype == pl.Boolean:
+        return text.str.to_lowercase().replace_strict({"true": True, "false": False})
+    if isinstance(dtype, pl.Date | pl.Datetime | pl.Time):
+        return text.str.strptime(dtype)
+    return text.cast(dtype)

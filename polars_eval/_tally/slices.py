@@ -1,0 +1,63 @@
+"""A tally whose last key is a slice, and the reference that each slice is set against."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from polars_eval._errors import ColumnName, listing, refusal
+from polars_eval._tally.groups import Groups
+from polars_eval._tally.tally import SIZES, Tally
+
+
+@dataclass(frozen=True)
+class Slices:
+    """Each slice of a group is compared with its `reference` slices, or else with all the rest."""
+
+    tally: Tally
+    reference: pl.Series | None
+    column: ColumnName
+
+    @property
+    def key(self) -> str:
+        return self.tally.groups.keys[-1]
+
+    @property
+    def outer(self) -> Groups:
+        """The groups within which slices are compared."""
+        return replace(self.tally.groups, keys=self.tally.groups.keys[:-1])
+
+    @property
+    def is_reference(self) -> pl.Expr:
+        if self.reference is None:
+            return pl.lit(False)
+        return pl.col(self.key).is_in(self.reference.implode(), nulls_equal=True)
+
+    def sizes(self) -> pl.LazyFrame:
+        """Give `n, n_dropped, n_reference` for each slice that has a row in the result."""
+        n, sizes = pl.col("n"), self.tally.sizes().map_batches(self._with_every_reference)
+        if self.reference is None:
+            others = self.outer.over(n.sum()) - n
+        else:
+            others = self.outer.over((n * self.is_reference).sum())
+        counted = sizes.select(*self.tally.groups.keys, *SIZES, n_reference=others)
+        return counted.filter(~self.is_reference)
+
+    def _with_every_reference(self, sizes: pl.DataFrame) -> pl.DataFrame:
+        """A value that the whole table lacks is a typing mistake."""
+        if self.reference is None or sizes.is_empty():
+            return sizes
+        seen = sizes[self.key].unique().sort()
+        absent = self.reference.filter(~self.reference.is_in(seen.implode(), nulls_equal=True))
+        if absent.is_empty():
+            return sizes
+        raise refusal(
+            "{argument=value} does not occur in {column}; pass one of {choices}",
+            argument="reference",
+            value=absent[0],
+            column=self.column,
+            choices=listing(
+                seen.head(11).cast(pl.String) if seen.dtype.is_temporal() else seen.head(11), "or"
+            ),
+        )
