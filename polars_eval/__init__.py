@@ -7,9 +7,11 @@ from polars_eval import _namespace, expr, sql
 from polars_eval._api.baselines import baseline, fit_check
 from polars_eval._api.curves import calibration, gains, pr, roc, roc_hull
 from polars_eval._api.intervals import compare, interval
+from polars_eval._api.leaderboard import leaderboard
 from polars_eval._api.predictions import class_metrics, confusion, cost, metrics
 from polars_eval._api.results import compare_folds, compare_rates, gate
 from polars_eval._api.scores import auc, multiclass_auc, score_metrics
+from polars_eval._api.slices import compare_slices
 from polars_eval._api.thresholds import best_threshold, thresholds
 from polars_eval._errors import EvalError, EvalWarning
 from polars_eval._inference.planning import error_distribution, sample_size
@@ -40,6 +42,7 @@ __all__ = [
     "compare",
     "compare_folds",
     "compare_rates",
+    "compare_slices",
     "confusion",
     "cost",
     "cross_validate",
@@ -52,6 +55,7 @@ __all__ = [
     "holdout",
     "interval",
     "kfold",
+    "leaderboard",
     "metrics",
     "multiclass_auc",
     "pr",

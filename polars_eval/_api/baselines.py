@@ -3,15 +3,29 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Literal
 
 from polars_eval._api.call import Call
-from polars_eval._api.requests import ask_for_cells
+from polars_eval._api.requests import ask, ask_for_cells, output_column
 from polars_eval._inference import baselines
-from polars_eval._inference.methods import read_level
-from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label, Thresholds
+from polars_eval._inference import fit_check as fit
+from polars_eval._inference.methods import Sampling, read_analysis
+from polars_eval._inputs.columns import (
+    Columns,
+    Frame,
+    IntoColumn,
+    IntoColumns,
+    IntoNumber,
+    Label,
+    Thresholds,
+    given,
+)
+from polars_eval._inputs.cost_table import CostTable, read_cost_table
+from polars_eval._inputs.costs import cost_options, has_costs, with_unweighted_charges
 from polars_eval._inputs.defaults import Y_PRED
+from polars_eval._inputs.models import Model, read_predictions
 from polars_eval._inputs.sides import with_sides
-from polars_eval._options import number_in
+from polars_eval._options import flag, number_in
 
 
 def baseline(
@@ -23,23 +37,41 @@ def baseline(
     threshold: Thresholds | None = None,
     pos_label: Label | None = None,
     by: IntoColumns | None = None,
+    tp_cost: IntoNumber | None = None,
+    fp_cost: IntoNumber | None = None,
+    fn_cost: IntoNumber | None = None,
+    tn_cost: IntoNumber | None = None,
+    costs: CostTable | None = None,
+    weight: IntoColumn | None = None,
+    weight_kind: Literal["counts", "importance"] | None = None,
+    cluster: IntoColumn | None = None,
+    details: bool = False,
 ) -> Frame:
-    """Test whether a model is more accurate than always predicting the most common class.
+    """Test whether a model beats the best constant prediction: in accuracy, or in cost.
 
     Parameters
     ----------
     y_true, y_pred
         The labels, of any number of classes, and one model's predictions or a list of several.
     level
-        `beats_baseline` is `p_value < 1 - level`, by the one-sided exact binomial test.
+        `beats_baseline` needs `p_value`, of the exact binomial test, and McNemar's test against
+        the most common class to be below `1 - level`. Both are one-sided. With costs, clusters or
+        importance weights there is one test, the paired closed form, and `p_value` is its.
     threshold, pos_label, by
         As in `metrics`. With `threshold` or `pos_label` the classes are Boolean.
+    tp_cost, fp_cost, fn_cost, tn_cost, costs
+        As in `cost`. With them the test is of mean cost, against the cheapest constant.
+    weight, weight_kind, cluster
+        As in `interval`.
+    details
+        Append the paired comparison: `metric, estimate, baseline_estimate, difference, ci_low,
+        ci_high, paired_p_value`, and with costs, `savings, savings_low, savings_high`.
 
     Returns
     -------
     `n, n_dropped, accuracy, majority_class, baseline_accuracy, chance_accuracy, p_value,
     beats_baseline`. Of equally common classes the lowest is named. Chance is the accuracy of
-    the same predictions, shuffled.
+    the same predictions, shuffled. With `cluster`, `n_clusters` comes last.
 
     Examples
     --------
@@ -47,8 +79,23 @@ def baseline(
     >>> df.eval.baseline().select("accuracy", "baseline_accuracy", "beats_baseline").row(0)
     (0.99, 0.99, False)
     """
-    verb = partial(baselines.baseline, level=read_level(level))
-    return ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold).run(verb)
+    specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
+    charged, priced = has_costs(given(specs), costs), costs is not None
+    metric, sampling = (
+        "mean_cost" if charged or priced else "accuracy",
+        Sampling(weight, weight_kind, cluster),
+    )
+    analysis = read_analysis(metric, "analytic", level, sampling)
+    verb = partial(baselines.baseline, analysis=analysis, details=flag("details", details))
+
+    def read(columns: Columns) -> Model:
+        model = read_predictions(columns, pos_label, binary=charged, own_classes=priced)
+        return with_unweighted_charges(model) if charged else model
+
+    specs |= {"y_true": y_true, "y_pred": output_column(frame, y_pred, threshold)}
+    call = ask(frame, analysis.kind, read, by, threshold=threshold, weight=weight, **specs)
+    tables = (read_cost_table(costs, model, pos_label) for model in call.request.models)
+    return call.sampled(cluster, weight_kind).run(*(partial(verb, prices=t) for t in tables))
 
 
 def fit_check(
@@ -64,6 +111,10 @@ def fit_check(
     threshold: Thresholds | None = None,
     pos_label: Label | None = None,
     by: IntoColumns | None = None,
+    weight: IntoColumn | None = None,
+    weight_kind: Literal["counts", "importance"] | None = None,
+    cluster: IntoColumn | None = None,
+    details: bool = False,
 ) -> Frame:
     """Diagnose underfitting and overfitting from predictions for training and test rows.
 
@@ -74,15 +125,19 @@ def fit_check(
         value, such as validation rows, are in neither `n` nor `n_dropped`.
     tolerance
         How much higher the test error may be before it is overfitting.
-    y_true, y_pred, level, threshold, pos_label, by
+    y_true, y_pred, level, threshold, pos_label, by, weight, weight_kind, cluster
         As in `baseline`.
+    details
+        Append `train_balanced_error, test_balanced_error, balanced_gap, balanced_ci_low,
+        balanced_ci_high`, and the training rows' `beats_baseline, beats_chance`.
 
     Returns
     -------
     `n, n_dropped, train_error, test_error, baseline_error, gap, ci_low, ci_high, verdict`. The
     gap is test minus training error, with Newcombe's interval. The verdict is `"underfit"` if
-    the training rows fail the test of `baseline`, else `"overfit"` if `ci_low > tolerance`,
-    else `"ok"`.
+    the training rows beat neither the baseline nor, in balanced error, chance; else `"overfit"`
+    if the lower limit of the gap, or of that in balanced error, is above `tolerance`; else
+    `"ok"`. With `cluster`, `n_clusters` comes last.
 
     Examples
     --------
@@ -91,8 +146,12 @@ def fit_check(
     >>> df.eval.fit_check().select("train_error", "test_error", "verdict").row(0)
     (0.0, 0.5, 'overfit')
     """
-    level, tolerance = read_level(level), number_in("tolerance", tolerance, 0, 1, "[]")
-    call: Call[Frame] = ask_for_cells(frame, y_true, y_pred, pos_label, by, threshold=threshold)
+    analysis = read_analysis("accuracy", "analytic", level, Sampling(weight, weight_kind, cluster))
+    tolerance = number_in("tolerance", tolerance, 0, 1, "[]")
+    verb = partial(fit.fit_check, tolerance=tolerance, details=flag("details", details))
+    call: Call[Frame] = ask_for_cells(
+        frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight
+    )
     sides = partial(with_sides, split=call.engine.column("split", split), train=train, test=test)
-    call = call.changed(models=tuple(map(sides, call.request.models)))
-    return call.run(partial(baselines.fit_check, tolerance=tolerance, level=level))
+    call = call.changed(kind=analysis.kind, models=tuple(map(sides, call.request.models)))
+    return call.sampled(cluster, weight_kind).run(partial(verb, analysis=analysis))

@@ -10,7 +10,7 @@ from polars_eval._tally.groups import Groups
 def analytic_interval(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
     """Give each group's `estimate, std_error` and limits, from some observations."""
     summary = spread.summary(spread.of_one_model(rows, groups, analysis), groups, analysis)
-    return links.with_limits(summary, analysis.metric, analysis.level)
+    return links.limits(links.with_shape(summary, analysis.metric), analysis.metric, analysis.level)
 
 
 def analytic_test(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:

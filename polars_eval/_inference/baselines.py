@@ -1,75 +1,138 @@
-"""Whether a model beats the majority class, and whether it underfits or overfits."""
+"""Whether a model beats the best constant prediction: in accuracy, or in cost."""
+
+from dataclasses import replace
 
 import polars as pl
 
-from polars_eval._inference.distributions import binomial_at_least, normal_critical
-from polars_eval._inference.proportions import newcombe_drop
+from polars_eval._inference import distributions
+from polars_eval._inference.analytic import analytic_test
+from polars_eval._inference.methods import Analysis
+from polars_eval._inference.observations import (
+    AMOUNT,
+    COPIES,
+    are_plain,
+    cluster_count,
+    observations,
+)
+from polars_eval._inference.proportions import mcnemar
+from polars_eval._inputs.cost_table import extreme_prices
 from polars_eval._metrics.arithmetic import ratio
+from polars_eval._metrics.registry import METRICS
 from polars_eval._tally.cells import Cells
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import SIZES
+from polars_eval._verbs.cost import all_priced, cheapest_constant, with_cost
 
-_COUNT, _HIT = pl.col("count").cast(pl.Float64), pl.col("actual") == pl.col("predicted")
-_TOTAL, _CORRECT, _MAJORITY = map(pl.col, ("total", "correct", "majority"))
-
-
-def baseline(cells: Cells, level: float = 0.95) -> pl.LazyFrame:
-    return cells.with_sizes(_against_majority(cells.pairs(), cells.groups, level)).select(
-        *cells.groups.keys,
-        *SIZES,
-        accuracy=ratio(_CORRECT, _TOTAL),
-        majority_class="majority_class",
-        baseline_accuracy=ratio(_MAJORITY, _TOTAL),
-        chance_accuracy=ratio(pl.col("matches"), _TOTAL * _TOTAL),
-        p_value="p_value",
-        beats_baseline="beats_baseline",
-    )
+_ACTUAL, _PREDICTED, _TOTAL, _DIFFERENCE = map(
+    pl.col, ("actual", "predicted", "total", "difference")
+)
+HIT = _ACTUAL == _PREDICTED
 
 
-def fit_check(cells: Cells, tolerance: float = 0.02, level: float = 0.95) -> pl.LazyFrame:
-    """Judge cells whose detail `in_test` tells the test rows from the training rows."""
-    pairs, groups, z = cells.pairs(), cells.groups, normal_critical(level)
-    sums = [_COUNT.sum().alias("tested"), _COUNT.filter(~_HIT).sum().alias("missed")]
-    training = _against_majority(pairs.filter(~pl.col("in_test")), groups, level)
-    sides = groups.join(cells.with_sizes(training), groups.agg(pairs.filter("in_test"), sums))
-    trained = ratio(_TOTAL - _CORRECT, _TOTAL), _TOTAL
-    tested = ratio(pl.col("missed"), pl.col("tested")), pl.col("tested")
-    gap = tested[0] - trained[0]
-    low = gap - newcombe_drop(*tested, *trained, z)
-    return sides.select(
+def baseline(
+    cells: Cells, analysis: Analysis, prices: pl.DataFrame | None = None, details: bool = False
+) -> pl.LazyFrame:
+    """Test `analysis.metric`. Costs are `prices`, or else the details `flagged` and `passed`."""
+    rows, groups = observations(cells, analysis.weight_kind).cache(), cells.groups
+    figures = {"estimate": "estimate_a", "baseline_estimate": "estimate_b"}
+    figures |= {name: name for name in ("difference", "ci_low", "ci_high", "paired_p_value")}
+    more = [pl.lit(analysis.metric.name).alias("metric")]
+    more += [pl.col(old).alias(new) for new, old in figures.items()]
+    if analysis.metric.is_amount:
+        tests = groups.join(
+            by_class(rows, groups), _against_cheapest(rows, groups, analysis, prices)
+        )
+        saved = {"savings": "difference", "savings_low": "ci_high", "savings_high": "ci_low"}
+        more += [(0 - _TOTAL * pl.col(old)).alias(new) for new, old in saved.items()]
+    else:
+        tests = against_majority(cells, rows, analysis)
+    return cells.with_sizes(tests).select(
         *groups.keys,
         *SIZES,
-        train_error=trained[0],
-        test_error=tested[0],
-        baseline_error=ratio(_TOTAL - _MAJORITY, _TOTAL),
-        gap=gap,
-        ci_low=low,
-        ci_high=gap + newcombe_drop(*trained, *tested, z),
-        verdict=pl.when(~pl.col("beats_baseline"))
-        .then(pl.lit("underfit"))
-        .when(low > tolerance)
-        .then(pl.lit("overfit"))
-        .when(low <= tolerance)
-        .then(pl.lit("ok")),
+        *("accuracy", "majority_class", "baseline_accuracy", "chance_accuracy"),
+        *("p_value", "beats_baseline"),
+        *(more if details else ()),
+        *cluster_count(cells),
     )
 
 
-def _against_majority(pairs: pl.LazyFrame, groups: Groups, level: float) -> pl.LazyFrame:
-    """Give `total, correct, majority, majority_class, matches`, and the test of them."""
+def against_majority(cells: Cells, rows: pl.LazyFrame, analysis: Analysis) -> pl.LazyFrame:
+    """Test some of a tally's observations, row by row, against always naming the commonest class.
+
+    Independent rows must also pass the binomial test, which is then the `p_value`.
+    """
+    groups, analysis = cells.groups, analysis._replace(metric=METRICS["accuracy"])
+    totals = by_class(rows, groups).cache()
+    hits = groups.join(rows, totals.select(*groups.keys, "majority_class")).with_columns(
+        actual=True, predicted=HIT, rival=pl.col("majority_class") == _ACTUAL
+    )
+    if not are_plain(cells, analysis.weight_kind):
+        return groups.join(totals, _one_sided(hits, groups, analysis))
+    paired = mcnemar(
+        replace(cells, table=hits.with_columns(count=COPIES)), "accuracy", analysis.level
+    )
+    changed, gained = pl.col("discordant"), (pl.col("discordant") + pl.col("a") - pl.col("b")) / 2
+    tails = {
+        "p_value": (pl.col("correct"), _TOTAL, pl.col("baseline_accuracy")),
+        "paired_p_value": (gained, changed, pl.lit(0.5)),
+    }
+    tests = groups.join(totals, paired.drop("total", *SIZES)).with_columns(
+        pl.when(_TOTAL > 0).then(distributions.binomial_at_least(*tail)).alias(name)
+        for name, tail in tails.items()
+    )
+    return tests.with_columns(beats_baseline=pl.max_horizontal(*tails) < 1 - analysis.level)
+
+
+def by_class(rows: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
+    """Give `total, correct`, the `majority_class`, and the three accuracies."""
     sides = [
-        pairs.select(*groups.keys, label="actual", support=_COUNT, correct=_COUNT * _HIT),
-        pairs.select(*groups.keys, label="predicted", chosen=_COUNT),
+        rows.select(*groups.keys, label="actual", support=AMOUNT, correct=AMOUNT * HIT),
+        rows.select(*groups.keys, label="predicted", chosen=AMOUNT),
     ]
     sums = [pl.col("support", "correct", "chosen").sum()]
     classes = groups.agg(pl.concat(sides, how="diagonal"), sums, "label")
-    support = pl.col("support")
-    totals = [
-        support.sum().alias("total"),
-        _CORRECT.sum(),
-        support.max().alias("majority"),
-        pl.col("label").filter(support == support.max()).min().alias("majority_class"),
-        (support * pl.col("chosen")).sum().alias("matches"),
-    ]
-    tail = binomial_at_least(_CORRECT, _TOTAL, ratio(_MAJORITY, _TOTAL))
-    tested = groups.agg(classes, totals).with_columns(p_value=pl.when(_TOTAL > 0).then(tail))
-    return tested.with_columns(beats_baseline=pl.col("p_value") < 1 - level)
+    support, correct = pl.col("support"), pl.col("correct").sum()
+    # Weights that add up to the same in another order may differ in their last digits.
+    commonest = pl.col("label").filter(support >= support.max() * (1 - 1e-13)).min()
+    figures = {
+        "total": support.sum(),
+        "correct": correct,
+        "accuracy": ratio(correct, support.sum()),
+        "majority_class": commonest,
+        "baseline_accuracy": ratio(support.max(), support.sum()),
+        "chance_accuracy": ratio((support / support.sum() * pl.col("chosen")).sum(), support.sum()),
+    }
+    return groups.agg(classes, [value.alias(name) for name, value in figures.items()])
+
+
+def _against_cheapest(
+    rows: pl.LazyFrame, groups: Groups, analysis: Analysis, prices: pl.DataFrame | None
+) -> pl.LazyFrame:
+    if prices is None:
+        flagged, passed = pl.col("flagged"), pl.col("passed")
+        flag_all = groups.over((AMOUNT * flagged).sum() < (AMOUNT * passed).sum())
+        costs = rows.with_columns(
+            predicted=pl.when(_PREDICTED).then(flagged).otherwise(passed),
+            rival=pl.when(flag_all).then(flagged).otherwise(passed),
+            worst=pl.max_horizontal(flagged, passed),
+            best=pl.min_horizontal(flagged, passed),
+        )
+        return _one_sided(costs, groups, analysis)
+    actuals = groups.agg(rows, [AMOUNT.sum().alias("count")], "actual").cache()
+    constant = cheapest_constant(actuals, groups, prices).select(*groups.keys, "predicted")
+    own = with_cost(rows, prices).map_batches(all_priced).rename({"cost": "own"}).drop("predicted")
+    costs = with_cost(groups.join(own, constant), prices).with_columns(
+        predicted="own", rival="cost"
+    )
+    for name, ends in extreme_prices(prices).items():
+        costs = costs.join(ends.lazy().select("actual", **{name: "cost"}), "actual", "left")
+    return _one_sided(costs.with_columns(pl.col("worst", "best").fill_null(0)), groups, analysis)
+
+
+def _one_sided(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
+    """Test whether the prediction is better than its `rival`, by the closed form."""
+    half, lead = pl.col("p_value") / 2, analysis.metric.direction * _DIFFERENCE
+    p = pl.when(lead > 0).then(half).otherwise(1 - half)
+    return analytic_test(rows, groups, analysis).with_columns(
+        p_value=p, paired_p_value=p, beats_baseline=p < 1 - analysis.level
+    )

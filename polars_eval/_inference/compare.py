@@ -11,7 +11,7 @@ from polars_eval._inference.analytic import analytic_test
 from polars_eval._inference.bootstrap import bootstrap
 from polars_eval._inference.delong import two_areas
 from polars_eval._inference.methods import Analysis
-from polars_eval._inference.multiplicity import adjusted
+from polars_eval._inference.multiplicity import adjusted, shown_lead
 from polars_eval._inference.observations import cluster_count, observations
 from polars_eval._inference.proportions import mcnemar
 from polars_eval._inference.wald import standardised, wald_test
@@ -74,8 +74,7 @@ def verdicts(
 ) -> pl.LazyFrame:
     """Give the result of every comparison: adjust the p-values and name the better model."""
     metric, span = analysis.metric, analysis.metric.high - analysis.metric.low
-    sign = {"higher": 1, "lower": -1, None: 0}[metric.better]
-    lead = pl.when(pl.col("p_adjusted") < 1 - analysis.level).then(sign * pl.col("difference"))
+    lead = metric.direction * shown_lead(analysis.level)
     method = pl.col("method") if "method" in tests.collect_schema() else pl.lit(analysis.method)
     return adjusted(tests, adjust).select(
         *groups.keys,

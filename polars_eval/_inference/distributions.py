@@ -41,6 +41,11 @@ def binomial_at_least(count: pl.Expr, total: pl.Expr, rate: pl.Expr) -> pl.Expr:
     return pl.when(count == 0).then(1.0).otherwise(tail)
 
 
+def log_choose(total: pl.Expr, count: pl.Expr) -> pl.Expr:
+    """Give the logarithm of the ways to choose `count` of `total`."""
+    return -(total + 1).log() - _special("betaln", count + 1, total - count + 1)
+
+
 def clopper_pearson(count: pl.Expr, total: pl.Expr, level: float) -> tuple[pl.Expr, pl.Expr]:
     """Give the rates at which `count` lies just inside each tail of the binomial."""
     tail = pl.lit((1 - level) / 2)

@@ -23,7 +23,7 @@ def as_share(value: pl.Expr, metric: Metric) -> pl.Expr:
     """Put a metric's range on [0, 1]."""
     if metric.high == math.inf:
         return value / (1 + value)
-    return (value - metric.low) / (metric.high - metric.low)
+    return ((value - metric.low) / (metric.high - metric.low)).clip(0, 1)
 
 
 def _from_share(share: pl.Expr, metric: Metric) -> pl.Expr:
@@ -37,25 +37,29 @@ def stretch(value: pl.Expr, metric: Metric) -> pl.Expr:
     return (1 + value) ** 2 if metric.high == math.inf else pl.lit(metric.high - metric.low)
 
 
-def with_limits(summary: pl.LazyFrame, metric: Metric, level: float) -> pl.LazyFrame:
-    """Add `ci_low`, `ci_high` and `events`, how many effective events the estimate rests on.
-
-    A share also gains `share` and its effective `size`.
-    """
-    t = pl.col("t")
-    table = summary.with_columns(t=distributions.t_critical(level, pl.col("degrees")))
+def with_shape(summary: pl.LazyFrame, metric: Metric) -> pl.LazyFrame:
+    """Add a share's effective `size` or an amount's slopes, and the `events` that it rests on."""
     if metric.is_amount:
-        return _amount_limits(with_jumps(table))
-    rarer = pl.min_horizontal(_SHARE, 1 - _SHARE)
+        return with_jumps(summary)
+    share = as_share(_ESTIMATE, metric)
+    rarer = pl.min_horizontal(share, 1 - share)
     events = rarer * pl.col("fewest_rows")
     seen = _VARIANCE / stretch(_ESTIMATE, metric) ** 2 * pl.col("fewest_rows") / (1 - rarer)
     size = (events + _PRIOR_EVENTS) / (seen + _PRIOR_EVENTS * pl.col("row_spread"))
     size = pl.when(_VARIANCE == 0).then(1 / pl.col("unit_spread")).otherwise(size)
-    table = table.with_columns(share=as_share(_ESTIMATE, metric).clip(0, 1))
-    low, high = _SHARE - wilson_drop(_SHARE, _SIZE, t), _SHARE + wilson_drop(1 - _SHARE, _SIZE, t)
     if metric.high == math.inf:  # as many as would give its logarithm the same variance
         events = pl.when(_VARIANCE > 0).then(_ESTIMATE**2 / _VARIANCE).otherwise(0)
-    return table.with_columns(size=size, events=events).with_columns(
+    return summary.with_columns(size=size, events=events)
+
+
+def limits(shaped: pl.LazyFrame, metric: Metric, level: float) -> pl.LazyFrame:
+    """Add `ci_low` and `ci_high`, and for a share, that `share`."""
+    t = pl.col("t")
+    table = shaped.with_columns(t=distributions.t_critical(level, pl.col("degrees")))
+    if metric.is_amount:
+        return _amount_limits(table)
+    low, high = _SHARE - wilson_drop(_SHARE, _SIZE, t), _SHARE + wilson_drop(1 - _SHARE, _SIZE, t)
+    return table.with_columns(share=as_share(_ESTIMATE, metric)).with_columns(
         ci_low=_from_share(low.clip(0, 1), metric).clip(upper_bound=_ESTIMATE),
         ci_high=_from_share(high.clip(0, 1), metric).clip(lower_bound=_ESTIMATE),
     )

@@ -10,7 +10,7 @@ from polars_eval._inputs.kinds import ByClass, ByOutcome, ByRow, ByScore, Kind
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
 from polars_eval._metrics.averages import AVERAGES, has_average
 from polars_eval._metrics.cells import has_fixed_denominator
-from polars_eval._metrics.registry import METRICS, Metric, canonical, of_family
+from polars_eval._metrics.registry import AREAS, METRICS, Metric, canonical, of_family
 from polars_eval._options import bad_option, check_count, flag, number_in, one_of, whole_number
 
 _PROPORTIONS = [name for name, metric in METRICS.items() if metric.is_proportion]
@@ -19,13 +19,13 @@ _SMOOTH = [name for name, metric in METRICS.items() if metric.is_smooth]
 # A metric's default is the first method that lists it.
 _INTERVAL_METHODS: Mapping[str, Collection[str]] = {
     **dict.fromkeys(("wilson", "normal", "exact"), _PROPORTIONS),
-    "delong": ("auc", "gini"),
+    "delong": AREAS,
     "bootstrap": METRICS,
     "analytic": _SMOOTH,
 }
 _COMPARE_METHODS: Mapping[str, Collection[str]] = {
     "mcnemar": list(filter(has_fixed_denominator, METRICS)),
-    "delong": ("auc", "gini"),
+    "delong": AREAS,
     "paired": of_family("cost", "loss"),
     "bootstrap": METRICS,
     "analytic": _SMOOTH,
@@ -115,6 +115,14 @@ def read_analysis(
         kind,
         is_default=method is None,
     )
+
+
+def smooth_metric(metric: str) -> Metric:
+    """Read the `metric` of a verb that has only closed forms."""
+    entry = METRICS[canonical("metric", metric)]
+    if not entry.is_smooth:
+        raise bad_option("metric", metric, "has no closed-form test; use another, such as 'auc'")
+    return entry
 
 
 def _read_average(metric: Metric, average: str, labels: object) -> str:

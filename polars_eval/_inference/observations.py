@@ -32,6 +32,12 @@ def is_clustered(rows: pl.LazyFrame) -> bool:
     return CLUSTER in rows.collect_schema()
 
 
+def are_plain(tally: Tally, weight_kind: str | None) -> bool:
+    """Tell whether the rows are independent and count alike, as the exact tests need."""
+    schema = tally.table.collect_schema()
+    return CLUSTER not in schema and ("weight" not in schema or weight_kind == "counts")
+
+
 def cluster_count(tally: Tally) -> list[pl.Expr]:
     """Select `n_clusters`, if there are clusters, from a table that has the `units` of a group."""
     count = pl.col("units").fill_null(0).cast(pl.Int64).alias("n_clusters")

@@ -28,6 +28,14 @@ def newcombe_drop(rate_a: Number, n_a: Number, rate_b: Number, n_b: Number, z: f
     return drop
 
 
+def newcombe_limits(
+    a: tuple[pl.Expr, pl.Expr], b: tuple[pl.Expr, pl.Expr], level: float
+) -> dict[str, pl.Expr]:
+    """Give the limits of a - b, from each rate and the independent rows it was measured on."""
+    gap, z = a[0] - b[0], distributions.normal_critical(level)
+    return {"ci_low": gap - newcombe_drop(*a, *b, z), "ci_high": gap + newcombe_drop(*b, *a, z)}
+
+
 def proportion_interval(cells: Cells, metric: str, method: str, level: float) -> pl.LazyFrame:
     """Give the sizes, `estimate, std_error` and the limits."""
     count, total = proportion(metric, {cell: pl.col(cell) for cell in CELLS})

@@ -65,6 +65,12 @@ def with_charges(model: Model) -> Model:
     )
 
 
+def with_unweighted_charges(model: Model) -> Model:
+    """Tell rows apart by what each costs, before its weight, if `flagged` and if `passed`."""
+    flagged, passed, checks = row_costs(model)
+    return model.with_checks(*checks, details={"flagged": flagged, "passed": passed})
+
+
 def _chargeable(column: Column, cost: Term, model: Model) -> Check:
     positive = column.role in ("tp_cost", "fn_cost")
     side = "positive" if positive else "negative"

@@ -1,4 +1,4 @@
-"""Read one model or two as what each row contributes to one metric."""
+"""Read one model or several as what each row contributes to one metric."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -51,14 +51,24 @@ def read_outcomes(
         ]
     if len(read) == 1:
         return _outcome(metric, read[0], costs, pos_label)
-    both = read[0].output.is_not_null() & read[1].output.is_not_null()
-    first, second = (replace(each, actual=when(both, each.actual)) for each in read)
-    merged = {f"rival_{role}": column for role, column in second.columns.items()}
-    merged |= {**second.columns, **first.columns}
-    first, second = (
-        _outcome(metric, replace(m, columns=merged), costs, pos_label) for m in (first, second)
+    scored = Term("all", *(each.output.is_not_null() for each in read))
+    # The first model's columns keep their roles, and every other is still evaluated.
+    merged = {f"{i}_{role}": c for i, each in enumerate(read) for role, c in each.columns.items()}
+    merged |= {role: column for each in reversed(read) for role, column in each.columns.items()}
+    first, *rivals = (
+        _outcome(
+            metric, replace(m, actual=when(scored, m.actual), columns=merged), costs, pos_label
+        )
+        for m in read
     )
-    return first.with_checks(*second.checks, details={**first.details, "rival": second.output})
+    outputs = zip(output_names(len(read))[1:], (each.output for each in rivals), strict=True)
+    checks = (check for each in rivals for check in each.checks)
+    return first.with_checks(*checks, details={**first.details, **dict(outputs)})
+
+
+def output_names(models: int) -> list[str]:
+    """Name the columns of a tally that hold the outputs of two or more models."""
+    return ["predicted", "rival", *(f"rival_{i}" for i in range(2, models))]
 
 
 def _outcome(

@@ -49,6 +49,11 @@ class Metric(NamedTuple):
     """How each row moves a ranking metric. That of any other follows from its formula."""
 
     @property
+    def direction(self) -> int:
+        """The sign of a change for the better."""
+        return {"higher": 1, "lower": -1, None: 0}[self.better]
+
+    @property
     def is_smooth(self) -> bool:
         """Whether it has closed-form limits."""
         return self.family != "ranking" or self.influence is not None
@@ -162,6 +167,9 @@ _METRICS = (
 # fmt: on
 METRICS = {metric.name: metric for metric in _METRICS}
 SYNONYMS = {synonym: metric.name for metric in _METRICS for synonym in metric.synonyms}
+
+AREAS = ("auc", "gini")
+"""The metrics that are a mean over the pairs of a positive and a negative row."""
 
 VERB_OF_FAMILY = {
     "cells": "metrics",

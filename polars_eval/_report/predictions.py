@@ -77,7 +77,7 @@ def predictions(study: Study) -> tuple[Section, list[dict[str, Any]]]:
     methods = "Wilson's method for simple proportions and the bootstrap for the rest"
     caption = f"Intervals are by {methods if study.weight is None else 'the bootstrap'}."
     section.tables.append(Table(caption, ["Metric", *map(_described, models)], lines))
-    tests = each(partial(baseline, level=study.level)).rows(named=True)
+    tests = each(partial(baseline, analysis=study.analysis("accuracy"))).rows(named=True)
     for model, row, test in zip(models, rows, tests, strict=True):
         own = classes.filter(pl.col("model") == model.name)
         section.findings.append(_against_majority(study, model, row, test))

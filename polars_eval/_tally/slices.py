@@ -34,13 +34,16 @@ class Slices:
             return pl.lit(False)
         return pl.col(self.key).is_in(self.reference.implode(), nulls_equal=True)
 
+    def of_reference(self, count: pl.Expr) -> pl.Expr:
+        """Add up a count over each slice's reference, in a table with a row for each slice."""
+        if self.reference is None:
+            return self.outer.over(count.sum()) - count
+        return self.outer.over((count * self.is_reference).sum())
+
     def sizes(self) -> pl.LazyFrame:
         """Give `n, n_dropped, n_reference` for each slice that has a row in the result."""
-        n, sizes = pl.col("n"), self.tally.sizes().map_batches(self._with_every_reference)
-        if self.reference is None:
-            others = self.outer.over(n.sum()) - n
-        else:
-            others = self.outer.over((n * self.is_reference).sum())
+        sizes = self.tally.sizes().map_batches(self._with_every_reference)
+        others = self.of_reference(pl.col("n"))
         counted = sizes.select(*self.tally.groups.keys, *SIZES, n_reference=others)
         return counted.filter(~self.is_reference)
 

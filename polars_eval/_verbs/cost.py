@@ -44,8 +44,8 @@ def _priced_totals(pairs: pl.LazyFrame, groups: Groups, table: pl.DataFrame | No
         priced = pairs.with_columns(cost=(~hit).cast(pl.Float64))
         constant = groups.agg(actuals, [(count.sum() - count.max()).cast(pl.Float64)])
     else:
-        priced = _with_cost(pairs, table).map_batches(_all_priced)
-        constant = _cheapest_constant(actuals.cache(), groups, table)
+        priced = with_cost(pairs, table).map_batches(all_priced)
+        constant = cheapest_constant(actuals.cache(), groups, table).drop("predicted")
     sums = [
         count.sum().alias("total"),
         (count * hit).sum().alias("correct"),
@@ -54,25 +54,30 @@ def _priced_totals(pairs: pl.LazyFrame, groups: Groups, table: pl.DataFrame | No
     return groups.join(groups.agg(priced, sums), constant.rename({"count": "constant"}))
 
 
-def _with_cost(pairs: pl.LazyFrame, table: pl.DataFrame) -> pl.LazyFrame:
+def with_cost(pairs: pl.LazyFrame, table: pl.DataFrame) -> pl.LazyFrame:
     free = pl.when(pl.col("actual") == pl.col("predicted")).then(0.0)
     return pairs.join(table.lazy(), _PAIR, "left").with_columns(pl.col("cost").fill_null(free))
 
 
-def _all_priced(priced: pl.DataFrame) -> pl.DataFrame:
+def all_priced(priced: pl.DataFrame) -> pl.DataFrame:
     if priced["cost"].has_nulls():
         actual, predicted = priced.filter(pl.col("cost").is_null()).sort(_PAIR)[_PAIR].row(0)
         raise refusal(UNPRICED, argument="costs", actual=actual, predicted=predicted)
     return priced
 
 
-def _cheapest_constant(actuals: pl.LazyFrame, groups: Groups, table: pl.DataFrame) -> pl.LazyFrame:
-    """Try each class as the only prediction, skipping any that the table cannot price."""
+def cheapest_constant(actuals: pl.LazyFrame, groups: Groups, table: pl.DataFrame) -> pl.LazyFrame:
+    """Give the one `predicted` class that costs least, and its cost as `count`.
+
+    A class that the table cannot price for every actual one is skipped.
+    """
     offered = actuals.join(table.lazy().select(pl.col("predicted").unique()), how="cross")
     own = actuals.with_columns(predicted="actual")
     candidates = pl.concat([offered, own]).unique([*groups.keys, *_PAIR])
     sums = [(pl.col("count") * pl.col("cost")).sum(), pl.col("cost").count().alias("priced")]
-    totals = groups.agg(_with_cost(candidates, table), sums, "predicted")
+    totals = groups.agg(with_cost(candidates, table), sums, "predicted")
     needed = groups.agg(actuals, [pl.len().alias("classes")])
     complete = groups.join(totals, needed).filter(pl.col("priced") == pl.col("classes"))
-    return groups.agg(complete, [pl.col("count").min()])
+    return groups.agg(
+        complete, [pl.col("count").min(), pl.col("predicted").sort_by("count", "predicted").first()]
+    )

@@ -15,7 +15,7 @@ from polars_eval._inputs.outcomes import read_outcomes
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.cells import of_cells
 from polars_eval._metrics.ranking import Ranking, auc_of_ranks, gini
-from polars_eval._metrics.registry import METRICS, Metric
+from polars_eval._metrics.registry import AREAS, METRICS, Metric
 from polars_eval._options import number_in
 
 
@@ -68,7 +68,7 @@ def _value(metric: Metric, rows: RowValues, beta: float) -> pl.Expr:
             return pl.when(rows.counted.any()).then(rows.sum(value))
         mean = ratio(pl.field("part"), pl.field("total"))
         return _once(mean, part=rows.sum(value), total=rows.total(rows.kept))
-    if metric.name in ("auc", "gini") and rows.weight is None:
+    if metric.name in AREAS and rows.weight is None:
         area = _once(
             auc_of_ranks(pl.field("ranks"), pl.field("positives"), pl.field("n")),
             ranks=(pl.when(rows.kept).then(rows.output).rank() * rows.actual).sum(),

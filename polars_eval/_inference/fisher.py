@@ -1,0 +1,40 @@
+"""Fisher's exact test of two proportions, for many pairs at once."""
+
+import polars as pl
+
+from polars_eval._inference.distributions import log_choose
+from polars_eval._tally.groups import Groups
+
+_SPREADS = 10
+"""How many standard deviations beyond the count seen the tails are added up to."""
+_AS_LIKELY = 1e-7
+"""How far rounding can part the logarithms of two equal chances."""
+
+
+def with_fisher_p(table: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
+    """Add the two-sided `p_value` to `count, total, other_count, other_total`.
+
+    It is the chance of every split of the counts that is no likelier than the one seen.
+    """
+    table = table.cache()
+    seen, m, k = map(pl.col, ("count", "total", "other_total"))
+    counted, whole = seen + pl.col("other_count"), m + k
+    mean = counted * m / whole
+    reach = (seen - mean).abs() + _SPREADS * ((mean * k / whole * (1 - counted / whole)).sqrt() + 1)
+    low = pl.max_horizontal(0, counted - k, (mean - reach).floor())
+    high = pl.min_horizontal(m, counted, (mean + reach).ceil())
+
+    def log_ways(count: pl.Expr) -> pl.Expr:
+        return log_choose(m, count) + log_choose(k, counted - count)
+
+    splits = table.filter(m > 0, k > 0).select(
+        *groups.keys,
+        *("count", "total", "other_count", "other_total"),
+        seen=log_ways(seen),
+        split=pl.int_ranges(low.cast(pl.Int64), high.cast(pl.Int64) + 1),
+    )
+    odds = pl.col("odds")
+    relative = splits.explode("split").with_columns(odds=log_ways(pl.col("split")) - pl.col("seen"))
+    chance = (odds - odds.max()).exp()
+    p = (chance * (odds <= _AS_LIKELY)).sum() / chance.sum()
+    return groups.join(table, groups.agg(relative, [p.alias("p_value")]))

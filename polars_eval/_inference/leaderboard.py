@@ -1,0 +1,66 @@
+"""Several models on their shared rows: in order, and each against the best."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from polars_eval._inference.compare import paired_tests
+from polars_eval._inference.interval import interval
+from polars_eval._inference.methods import Analysis
+from polars_eval._inference.observations import is_clustered
+from polars_eval._inputs.outcomes import output_names
+from polars_eval._tally.steps import Steps
+from polars_eval._tally.tally import SIZES, Tally
+
+_ENTRY, _ESTIMATE, _LEADER = map(pl.col, ("entry", "estimate", "leader"))
+
+
+def leaderboard(
+    tally: Tally, analysis: Analysis, alone: Analysis, names: Sequence[str]
+) -> pl.LazyFrame:
+    """Estimate each model as `alone` says, and test it against the best as `analysis` does.
+
+    Any pair could have been the best and another, so the p-values allow for every pair.
+    """
+    groups, outputs, count = tally.groups, output_names(len(names)), len(names)
+    places = pl.LazyFrame({"entry": range(count)})
+    wide, sizes = tally.table.cache(), tally.sizes().join(places, how="cross").cache()
+    each = replace(groups, keys=(*groups.keys, "entry"))
+
+    def stacked(table: pl.LazyFrame) -> Tally:
+        rest = pl.exclude(outputs)
+        long = (
+            table.select(rest, predicted=output, entry=pl.lit(place, pl.Int64))
+            for place, output in enumerate(outputs)
+        )
+        return type(tally)(pl.concat(long, how="vertical_relaxed"), sizes, each)
+
+    rows = stacked(wide)
+    estimates = interval(
+        Steps.of_rows(rows) if alone.method == "delong" else rows,
+        alone._replace(labels=analysis.labels),
+    )
+    merit = -analysis.metric.direction * _ESTIMATE
+    # Rounded, so that equal results tie however they were added up.
+    ranked = estimates.with_columns(rank=groups.over(merit.round_sig_figs(12).rank("min")))
+    ranked = ranked.sort("rank", "entry", nulls_last=True).cache()
+    best = groups.agg(ranked, [_ENTRY.first().alias("leader"), _ESTIMATE.first().alias("top")])
+    of_best = pl.coalesce(pl.when(i == _LEADER).then(output) for i, output in enumerate(outputs))
+    rivals = stacked(groups.join(wide, best.cache()).with_columns(of_best=of_best))
+    rivals = replace(
+        rivals, table=rivals.table.rename({"of_best": "rival"}).filter(_ENTRY != _LEADER)
+    )
+    tests = paired_tests(rivals, analysis).select(*each.keys, "p_value", tested_by="method")
+    p = (pl.col("p_value") * (count * (count - 1) // 2)).clip(upper_bound=1)
+    return groups.join(each.join(ranked, tests), best).select(
+        *groups.keys,
+        pl.lit(pl.Series(names)).gather(_ENTRY).alias("model"),
+        pl.col("rank").cast(pl.Int64),
+        *("metric", *SIZES, "estimate", "ci_low", "ci_high"),
+        (_ESTIMATE - pl.col("top")).alias("difference"),
+        p.alias("p_adjusted"),
+        ((pl.col("rank") > 1) & (p < 1 - analysis.level)).alias("worse_than_best"),
+        pl.col("tested_by").alias("method"),
+        *(["n_clusters"] if is_clustered(wide) else []),
+    )

@@ -1,0 +1,79 @@
+"""Whether one model does differently on some rows than on others."""
+
+import polars as pl
+
+from polars_eval._errors import ColumnName
+from polars_eval._inference import sides
+from polars_eval._inference.fisher import with_fisher_p
+from polars_eval._inference.methods import Analysis
+from polars_eval._inference.multiplicity import adjusted, shown_lead
+from polars_eval._inference.observations import COPIES, are_plain, cluster_count, observations
+from polars_eval._inference.proportions import newcombe_limits
+from polars_eval._inference.rest import against_the_rest
+from polars_eval._inference.sides import Side
+from polars_eval._metrics.arithmetic import ratio
+from polars_eval._metrics.cells import proportion
+from polars_eval._tally.cells import cell_masks
+from polars_eval._tally.slices import Slices
+from polars_eval._tally.tally import SIZES, Tally
+
+_WORDS = {"higher": ("worse", "better"), "lower": ("better", "worse"), None: ("lower", "higher")}
+
+
+def compare_slices(
+    tally: Tally, analysis: Analysis, reference: pl.Series | None, column: ColumnName
+) -> pl.LazyFrame:
+    """Test each slice against its reference. `with_verdicts` finishes the result."""
+    slices, metric = Slices(tally, reference, column), analysis.metric
+    rows = observations(tally, analysis.weight_kind).cache()
+    exact = metric.is_proportion and analysis.average == "binary"
+    exact &= are_plain(tally, analysis.weight_kind)
+    tests = (_exact if exact else _closed_form)(rows, slices, analysis)
+    estimate, other, span = pl.col("estimate"), pl.col("other_estimate"), metric.high - metric.low
+    return tally.groups.join(slices.sizes(), tests).select(
+        *tally.groups.keys,
+        pl.lit(metric.name).alias("metric"),
+        *(*SIZES, "n_reference", estimate, other.alias("estimate_reference")),
+        (estimate - other).alias("difference"),
+        ratio(estimate, other).alias("ratio"),
+        pl.col("ci_low", "ci_high").clip(-span, span),
+        "p_value",
+        pl.lit("fisher" if exact else "analytic").alias("method"),
+        *cluster_count(tally),
+    )
+
+
+def with_verdicts(tests: pl.LazyFrame, analysis: Analysis, adjust: str | None) -> pl.LazyFrame:
+    """Adjust the p-values of all slices, groups and models together, and word what they show."""
+    below, above = map(pl.lit, _WORDS[analysis.metric.better])
+    lead, last = shown_lead(analysis.level), ("method", "n_clusters")
+    judged = adjusted(tests, adjust).with_columns(
+        verdict=pl.when(lead < 0).then(below).when(lead > 0).then(above)
+    )
+    return judged.select(pl.exclude(last), pl.selectors.by_name(last, require_all=False))
+
+
+def _closed_form(rows: pl.LazyFrame, slices: Slices, analysis: Analysis) -> pl.LazyFrame:
+    own = Side.of(rows.filter(~slices.is_reference), slices.tally.groups, analysis)
+    if slices.reference is None:
+        paired = against_the_rest(own._replace(summary=own.summary.cache()), rows, slices, analysis)
+    else:
+        other = Side.of(rows.filter(slices.is_reference), slices.outer, analysis)
+        paired = sides.against(own, other, analysis)
+    return sides.with_difference(paired, analysis)
+
+
+def _exact(rows: pl.LazyFrame, slices: Slices, analysis: Analysis) -> pl.LazyFrame:
+    groups, names = slices.tally.groups, ("count", "total")
+    parts = proportion(analysis.metric.name, cell_masks(pl.col("actual"), pl.col("predicted")))
+    sums = [(COPIES * part).sum().alias(name) for name, part in zip(names, parts, strict=True)]
+    counts = groups.agg(rows, sums).with_columns(
+        slices.of_reference(pl.col(name)).alias(f"other_{name}") for name in names
+    )
+    own, other = (
+        (ratio(pl.col(f"{side}count"), pl.col(f"{side}total")), pl.col(f"{side}total"))
+        for side in ("", "other_")
+    )
+    return with_fisher_p(counts.filter(~slices.is_reference), groups).with_columns(
+        estimate=own[0], other_estimate=other[0], **newcombe_limits(own, other, analysis.level)
+    )
