@@ -27,10 +27,14 @@ _ACTUAL, _PREDICTED, _TOTAL, _DIFFERENCE = map(
     pl.col, ("actual", "predicted", "total", "difference")
 )
 HIT = _ACTUAL == _PREDICTED
+_ACCURACY = Analysis(METRICS["accuracy"], "analytic")
 
 
 def baseline(
-    cells: Cells, analysis: Analysis, prices: pl.DataFrame | None = None, details: bool = False
+    cells: Cells,
+    analysis: Analysis = _ACCURACY,
+    prices: pl.DataFrame | None = None,
+    details: bool = False,
 ) -> pl.LazyFrame:
     """Test `analysis.metric`. Costs are `prices`, or else the details `flagged` and `passed`."""
     rows, groups = observations(cells, analysis.weight_kind).cache(), cells.groups
@@ -61,7 +65,7 @@ def against_majority(cells: Cells, rows: pl.LazyFrame, analysis: Analysis) -> pl
 
     Independent rows must also pass the binomial test, which is then the `p_value`.
     """
-    groups, analysis = cells.groups, analysis._replace(metric=METRICS["accuracy"])
+    groups, analysis = cells.groups, analysis._replace(metric=_ACCURACY.metric)
     totals = by_class(rows, groups).cache()
     hits = groups.join(rows, totals.select(*groups.keys, "majority_class")).with_columns(
         actual=True, predicted=HIT, rival=pl.col("majority_class") == _ACTUAL

@@ -49,8 +49,8 @@ def influence(
         means = _of_ratio(rows, groups, pl.col(output), pl.lit(1.0))
         if metric.name != "total_cost":
             return means
-        whole = groups.over(AMOUNT.sum())
-        return means.with_columns(estimate=_ESTIMATE * whole, z=WEIGHT * pl.col(output))
+        # In units of the total weight, whose square might overflow. A row adds all of its cost.
+        return means.with_columns(z=pl.col("share_1") * pl.col(output))
     if is_plain_ratio(analysis):
         part, whole = proportion(metric.name, cell_masks(_ACTUAL, pl.col(output)), analysis.beta)
         return _of_ratio(rows, groups, part, whole)

@@ -7,7 +7,7 @@ import polars as pl
 
 from polars_eval._inference.influence import influence
 from polars_eval._inference.methods import Analysis
-from polars_eval._inference.observations import AMOUNT, CLUSTER, COPIES, WEIGHT, is_clustered
+from polars_eval._inference.observations import AMOUNT, CLUSTER, COPIES, is_clustered
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._tally.groups import Groups
 
@@ -32,9 +32,7 @@ def of_one_model(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.L
     if analysis.metric.family == "loss":  # any row might have had the worst loss seen, or a bad one
         bad = analysis.metric.compute(pl.lit(True), pl.lit(_BAD_SCORE))
         worst, best = groups.over(pl.col("predicted").max()).clip(bad), pl.lit(0.0)
-    return moved.with_columns(
-        rise=_effect(analysis, worst - mean), fall=_effect(analysis, mean - best)
-    )
+    return moved.with_columns(rise=_effect(worst - mean), fall=_effect(mean - best))
 
 
 def of_difference(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
@@ -51,7 +49,7 @@ def of_difference(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.
         return moved
     gap = pl.col("predicted") - pl.col("rival")
     span = pl.col("worst") - pl.col("best") if analysis.metric.family == "cost" else gap.abs()
-    return moved.with_columns(rise=_effect(analysis, span), fall=_effect(analysis, span))
+    return moved.with_columns(rise=_effect(span), fall=_effect(span))
 
 
 def summary(moved: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
@@ -69,7 +67,7 @@ def summary(moved: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyF
     spread, largest = _spreads()
     of_rows = [pl.col(estimates).first(), spread.alias("row_spread"), largest.alias("fewest_rows")]
     of_rows += [_typical(jump) for jump in (_RISE, _FALL) if analysis.metric.is_amount]
-    rows = groups.agg(moved, of_rows)
+    rows = groups.agg(moved, [*of_rows, AMOUNT.sum().alias("total_weight")])
     units = moved.select(*groups.keys, "copies", "z", *SHARES)
     if is_clustered(moved):
         sums = [(pl.col("z", *SHARES) * COPIES).sum()]
@@ -113,9 +111,8 @@ def _finished(table: pl.LazyFrame, estimates: list[str], analysis: Analysis) -> 
     )
 
 
-def _effect(analysis: Analysis, change: pl.Expr) -> pl.Expr:
-    scale = WEIGHT if analysis.metric.name == "total_cost" else pl.col("share_1")
-    return scale * change.clip(lower_bound=0)
+def _effect(change: pl.Expr) -> pl.Expr:
+    return pl.col("share_1") * change.clip(lower_bound=0)
 
 
 def _typical(jump: pl.Expr) -> pl.Expr:

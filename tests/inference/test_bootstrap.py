@@ -30,7 +30,9 @@ def interval(table, **options):
 @pytest.mark.parametrize("name", METRICS)
 def test_every_metric_is_estimated_and_whole_weights_equal_repeats(name):
     options = options_for(name)
-    weighted = interval(TABLE, metric=name, weight="w", resamples=200, **options)
+    weighted = interval(
+        TABLE, metric=name, weight="w", weight_kind="counts", resamples=200, **options
+    )
     repeated = TABLE[np.repeat(np.arange(TABLE.height), TABLE["w"])]
     plain = interval(repeated, metric=name, resamples=200, **options)
     assert_same(weighted.drop("n"), plain.drop("n"))
@@ -60,7 +62,8 @@ def test_fractional_weights_are_importance_so_their_scale_does_not_matter():
 
 def test_weights_may_count_more_rows_than_fit_in_memory():
     table = cells(tp=1, fn=1).with_columns(w=pl.Series([9e12, 1e12]))
-    result = pe.interval(table, method="bootstrap", weight="w")
+    with pytest.warns(pe.EvalWarning, match="whole number.*weight_kind='importance'"):
+        result = pe.interval(table, method="bootstrap", weight="w")
     assert result["std_error"][0] == pytest.approx((0.1 * 0.9 / 1e13) ** 0.5, rel=0.1)
 
 
@@ -91,7 +94,7 @@ def test_one_positive_has_an_auc_but_no_interval():
 
 
 def test_a_ratio_whose_denominator_may_be_zero_has_no_upper_limit():
-    result = pe.interval(cells(tp=30, fn=10, fp=1, tn=50), metric="lr_positive")
+    result = pe.interval(cells(tp=30, fn=10, fp=1, tn=50), metric="lr_positive", method="bootstrap")
     assert result["ci_low"][0] < result["estimate"][0]
     assert result["ci_high"][0] is None
 

@@ -94,7 +94,7 @@ def test_paired_delong_equals_its_definition_on_the_rows_both_scored(engine):
 def test_the_paired_t_test_matches_scipy(engine, options, loss):
     table = scored(40)
     y, a, b, amount = (column.to_numpy() for column in table)
-    result = engine.verb("compare", table, "y", "a", "b", **options)
+    result = engine.verb("compare", table, "y", "a", "b", method="paired", **options)
     expected = t_test(loss(y, a, amount), loss(y, b, amount))
     assert result.select(TEST).row(0) == pytest.approx(expected, rel=1e-9)
 
@@ -210,5 +210,6 @@ def test_rounding_is_neither_a_spread_nor_a_difference(engine):
 
 def test_two_rows_that_agree_on_the_difference_prove_nothing(engine):
     table = pl.DataFrame({"y": [1, 0], "a": [1, 0], "b": [0, 1]})
-    result = engine.verb("compare", table, "y", "a", "b", metric="mean_cost")
+    result = engine.verb("compare", table, "y", "a", "b", metric="mean_cost", method="paired")
     assert result.select("difference", "p_value", "better").row(0) == (-1, None, None)
+    assert engine.verb("compare", table, "y", "a", "b", metric="mean_cost")["p_value"][0] > 0.3

@@ -62,7 +62,7 @@ def test_an_empty_denominator_has_no_interval(engine):
 def test_delong_equals_its_definition(engine, ties):
     table = scored(80, ties=ties)
     (area,), covariance = delong(table, "a")
-    result = engine.verb("interval", table, "y", "a", metric="auc")
+    result = engine.verb("interval", table, "y", "a", metric="auc", method="delong")
     error = covariance[0, 0] ** 0.5
     expected = (area, error, area - 1.959963984540054 * error, area + 1.959963984540054 * error)
     assert result.row(0)[3:7] == pytest.approx(expected, rel=1e-10)
@@ -81,7 +81,7 @@ def test_infinite_scores_and_signed_zeros(engine):
     scores = [-np.inf, -np.inf, -0.0, 0.0, np.inf, np.inf, np.inf]
     table = pl.DataFrame({"y": [0, 1, 0, 1, 0, 1, 1], "a": scores})
     (area,), covariance = delong(table, "a")
-    result = engine.verb("interval", table, "y", "a", metric="auc")
+    result = engine.verb("interval", table, "y", "a", metric="auc", method="delong")
     assert result.row(0)[3:5] == pytest.approx((area, covariance[0, 0] ** 0.5))
 
 

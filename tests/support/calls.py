@@ -47,6 +47,21 @@ CALLS = [
     ("calibration", ("y", "p"), {}),
     ("calibration", ("y", "p"), {"strategy": "quantile", "bins": 3}),
 ]
+_SAMPLE = {"weight": "w", "weight_kind": "importance", "cluster": "h"}
+# These need `weight_kind` with a weight, so they stand apart from the laws that add one to CALLS.
+INFERENCE_CALLS = [
+    ("interval", ("y", "p"), {"metric": "auc"}),
+    ("interval", ("kind", "guess"), {"metric": "f1", "average": "macro", **_SAMPLE}),
+    ("compare", ("y", "p", "other"), {"metric": "auc"}),
+    ("compare", ("y", "p", "other"), {"metric": "brier"}),
+    ("compare_slices", ("y", "pred"), {"slice": "kind"}),
+    ("compare_slices", ("y", "p"), {"slice": "kind", "metric": "auc", **_SAMPLE}),
+    ("compare_slices", ("y", "pred"), {"slice": "kind", "reference": "a", "metric": "mcc"}),
+    ("leaderboard", ("y", ["p", "other"]), {"metric": "auc"}),
+    ("baseline", ("y", "pred"), {**COSTS, **_SAMPLE, "details": True}),
+    ("baseline", ("kind", "guess"), {"costs": PRICES}),
+    ("fit_check", ("y", "pred"), {"split": "kind", "train": "a", "test": "b", **_SAMPLE}),
+]
 each_call = pytest.mark.parametrize(
     ("verb", "columns", "options"), CALLS, ids=[f"{c[0]}-{i}" for i, c in enumerate(CALLS)]
 )
