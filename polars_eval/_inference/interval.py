@@ -1,5 +1,6 @@
 """A metric with its confidence interval."""
 
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -20,25 +21,26 @@ _FIGURES = ("std_error", "ci_low", "ci_high")
 def interval(tally: Any, analysis: Analysis) -> pl.LazyFrame:
     """Give the limits, inside the metric's range, from the tally of `analysis.kind`."""
     metric, method, groups = analysis.metric, analysis.method, tally.groups
-    rows = observations(tally, analysis.weight_kind)
     if method == "analytic":
-        limits = tally.with_sizes(analytic_interval(rows, groups, analysis))
+        limits = tally.with_sizes(_closed_form(tally, analysis))
     elif method == "bootstrap":
         limits = bootstrap(tally, ["predicted"], analysis)
     elif method == "delong":
         limits = normal_interval(one_area(tally, metric.name), analysis.level).cache()
-        rows = switch.only_groups(
-            rows, limits.filter(switch.may_be_short(analysis, paired=False)), groups
-        )
+        short = limits.filter(switch.may_be_short(analysis, paired=False))
+        tally = replace(tally, table=switch.only_groups(tally.table, short, groups))
     else:
         limits = proportion_interval(tally, metric.name, method, analysis.level)
     limits = limits.with_columns(method=pl.lit(method))
     if analysis.may_switch:
-        closed_form = analytic_interval(rows, groups, analysis)
-        limits = switch.switched(limits, closed_form, groups, analysis, _FIGURES)
+        limits = switch.switched(limits, _closed_form(tally, analysis), groups, analysis, _FIGURES)
     elif analysis.is_default and method == "bootstrap":
         limits = switch.made_sound(limits, "estimate")
     return as_intervals(limits, tally, analysis)
+
+
+def _closed_form(tally: Tally, analysis: Analysis) -> pl.LazyFrame:
+    return analytic_interval(observations(tally, analysis.weight_kind), tally.groups, analysis)
 
 
 def as_intervals(limits: pl.LazyFrame, tally: Tally, analysis: Analysis) -> pl.LazyFrame:

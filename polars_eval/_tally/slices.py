@@ -31,7 +31,7 @@ class Slices:
     @property
     def is_reference(self) -> pl.Expr:
         if self.reference is None:
-            return pl.lit(False)
+            return pl.col(self.key).is_null() & False  # a bare constant can break a filter
         return pl.col(self.key).is_in(self.reference.implode(), nulls_equal=True)
 
     def of_reference(self, count: pl.Expr) -> pl.Expr:

@@ -99,6 +99,13 @@ def test_the_rest_of_many_slices_averages_its_own_classes():
         assert result["estimate_reference"][own] == pytest.approx(rest["f1"][0], rel=1e-9)
 
 
+def test_a_frame_in_several_chunks():
+    table = sliced(30_000, 300).with_columns(c=pl.row_index())
+    options = {"slice": "s", "threshold": 0.5, "cluster": "c"}
+    lazy = pe.compare_slices(table.lazy(), "y", "a", **options).collect()
+    assert_same(pe.compare_slices(table, "y", "a", **options), lazy)
+
+
 def test_a_rest_with_no_error_has_exactly_none():
     table = sliced(6000, 30).with_columns(a=pl.when(s=7).then(1 - pl.col("y")).otherwise("y"))
     result = pe.compare_slices(table, "y", "a", slice="s", **SAMPLE)[7]
