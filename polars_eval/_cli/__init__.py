@@ -9,7 +9,7 @@ import click
 import polars as pl
 
 from polars_eval import sql
-from polars_eval._cli import gate, report, verbs
+from polars_eval._cli import gate, report, sigterm, verbs
 from polars_eval._cli.terminal import note
 from polars_eval._cli.wording import one_line
 
@@ -34,7 +34,9 @@ def _group() -> click.Group:
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run a command. Exit with 0, with 1 for a gate that fails, or with 2 for bad input."""
-    sys.exit(_run(list(sys.argv[1:] if args is None else args)))
+    with sigterm.watched():
+        code = _run(list(sys.argv[1:] if args is None else args))
+    sys.exit(code)
 
 
 def _run(args: list[str]) -> int:

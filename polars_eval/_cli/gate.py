@@ -11,9 +11,10 @@ import polars_eval as pe
 from polars_eval._api.predictions import read_averaging
 from polars_eval._api.requests import ask_for_cells, ask_for_scores
 from polars_eval._cli import options
+from polars_eval._cli.inputs import SCORE
 from polars_eval._cli.job import Job, column_uses, deliver, given
-from polars_eval._cli.table import Use
 from polars_eval._cli.terminal import note
+from polars_eval._cli.uses import Kind, Use
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.costs import COST_OPTIONS
 from polars_eval._inputs.kinds import ByScore
@@ -25,7 +26,7 @@ from polars_eval._verbs.score_metrics import score_metrics
 
 FAILED = 1
 _VERB_OF = {name: VERB_OF_FAMILY[metric.family] for name, metric in METRICS.items()} | OTHER_FIGURES
-_CHECKING = ("by", "at_least", "at_most", "results")
+_CHECKING = ("by", "at_least", "at_most", "max_dropped", "results", *options.SELECTING)
 _EVALUATING = (
     "y_true",
     "y_pred",
@@ -43,28 +44,35 @@ def _run(**values: Any) -> None:
     passed = given(values)
     finished = passed.pop("results")
     bounds = {side: passed.pop(side, {}) for side in ("at_least", "at_most")}
-    if not any(bounds.values()):
+    max_dropped = passed.pop("max_dropped", None)
+    if not any(bounds.values()) and max_dropped is None:
         raise EvalError("there is no bound; pass --at-least or --at-most, such as auc=0.8")
     if finished:
-        if extra := [name for name in (*_EVALUATING, *COST_OPTIONS) if name in passed]:
+        if extra := [
+            name for name in (*_EVALUATING, *COST_OPTIONS, "truth", "on") if name in passed
+        ]:
             raise refusal(
                 "{results} checks the file's own columns; leave out {argument}", argument=extra[0]
             )
         uses = column_uses(passed) | {n: Use(s, "number") for s in bounds for n in bounds[s]}
         if set(CELLS) & set(uses):  # which fail where there were no rows
             uses.setdefault("n", Use("results", "number", optional=True))
+        for size in SIZES:
+            kind: Kind = "other" if max_dropped is None else "number"
+            uses.setdefault(size, Use("max_dropped", kind, optional=True))
         names, verbs = set(), {}
     else:
         known = (*SIZES, *_VERB_OF)
         names = {canonical(side, name, known) for side in bounds for name in bounds[side]}
         verbs = _verbs(passed, names)
-        uses = column_uses(passed, y_pred="number" if "threshold" in passed else "label")
+        scores = "threshold" in passed or verbs.get("score_metrics") == "y_pred"
+        uses = column_uses(passed, y_pred="number" if scores else "label")
     outcomes = []
 
     def compute(job: Job) -> pl.LazyFrame:
         by = as_list(passed.get("by"))
         table, keys = (job.frame, by) if finished else _measured(job, verbs, names, by)
-        outcomes.append(pe.gate(table.collect(), by=keys, **bounds))
+        outcomes.append(pe.gate(table.collect(), by=keys, max_dropped=max_dropped, **bounds))
         return outcomes[0].lazy()
 
     deliver(passed, uses, compute)
@@ -85,10 +93,12 @@ def _verbs(passed: dict[str, Any], names: set[str]) -> dict[str, str]:
     option = "y_score" if cut and "y_pred" not in passed else "y_pred"
     verbs = {_VERB_OF[name]: option for name in of_classes}
     if of_scores or (scored and not verbs):
-        verbs["score_metrics"] = "y_pred" if cut and "y_pred" in passed else "y_score"
-    verbs = verbs or {"cost": "y_pred"}
+        # A named --y-pred is the score too, unless it is needed as classes.
+        only_pred = "y_pred" in passed and "y_score" not in passed and (cut or not of_classes)
+        verbs["score_metrics"] = "y_pred" if only_pred else "y_score"
+    verbs = verbs or {"cost": option}
     for option in verbs.values():
-        passed.setdefault(option, option)
+        passed.setdefault(option, SCORE if option == "y_score" else option)
     if len(set(verbs.values())) > 1 and list in (type(passed["y_pred"]), type(passed["y_score"])):
         raise EvalError("several models cannot mix --y-pred and --y-score; run a gate for each")
     return verbs

@@ -3,22 +3,25 @@
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import polars as pl
 
-from polars_eval._cli import options, output
-from polars_eval._cli.sources import find_files, open_files
-from polars_eval._cli.table import Kind, Reading, Use, typed
+from polars_eval._cli import options, output, sigterm
+from polars_eval._cli.faults import located
+from polars_eval._cli.formats import blame, open_files
+from polars_eval._cli.inputs import load, reading_of
+from polars_eval._cli.paths import File, find_files, refuse_repeats
+from polars_eval._cli.table import typed
 from polars_eval._cli.terminal import progress
-from polars_eval._cli.wording import in_flags
-from polars_eval._engines.polars.engine import LazyEngine
-from polars_eval._errors import EvalError, amended, error_part, listing
+from polars_eval._cli.uses import Kind, Reading, Use
+from polars_eval._cli.wording import in_flags, plain_warnings
+from polars_eval._errors import EvalError
 from polars_eval._inputs.costs import COST_OPTIONS
-from polars_eval._inputs.labels import NOT_LISTED, is_text
+from polars_eval._inputs.labels import is_text
 from polars_eval._options import as_list
 from polars_eval._report.files import check_target, whole_file
 
@@ -54,12 +57,14 @@ def given(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def column_uses(arguments: Mapping[str, Any], **kinds: Kind) -> dict[str, Use]:
     """List the columns that the arguments name. `kinds` overrides what an option expects."""
-    return {
+    named = {
         name: Use(option, kind)
         for option, kind in (_KINDS | kinds).items()
         for name in as_list(arguments.get(option))
         if isinstance(name, str)
     }
+    class_scores = arguments.get("class_score", {}).values()
+    return named | dict.fromkeys(class_scores, Use("class_score", "number"))
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,8 @@ class Job:
     """The options that are the verb's own, with labels in the type of the label column."""
     step: Callable[[str], None]
     """Names the current step for the progress line."""
+    scratch: Path
+    """A folder that is removed afterwards."""
 
 
 @contextmanager
@@ -78,37 +85,57 @@ def start(
     passed: Mapping[str, Any], uses: Mapping[str, Use], *, type_all: bool = False
 ) -> Iterator[Job]:
     """Open the input. `type_all` also converts the CSV columns that no option names."""
-    with tempfile.TemporaryDirectory() as scratch, progress() as step:
+    passed, uses = dict(passed), dict(uses)
+    with _scratch() as scratch, progress() as step, plain_warnings(uses):
         step("Reading")
-        files = find_files(passed["files"], Path(scratch))
-        prices = find_files(as_list(passed.get("costs")), Path(scratch))
+        files, labels, prices = (
+            find_files(patterns, scratch)
+            for patterns in (passed["files"], *(as_list(passed.get(o)) for o in ("truth", "costs")))
+        )
+        refuse_repeats(files + labels)
         if target := passed.get("output"):
             check_target(target)
-            if target.exists() and any(target.samefile(file) for file in files + prices):
+            if target.exists() and any(target.samefile(f.path) for f in files + labels + prices):
                 raise EvalError(f"{target} is an input file; write the result to another file")
-        reading = Reading(passed.get("decimal"), passed.get("null", ()), passed.get("as_text", ()))
-        wanted = [*uses, *reading.as_text]
-        source = open_files(files, wanted, passed.get("encoding"), passed.get("separator"))
-        uses = {n: use for n, use in uses.items() if not use.optional or n in source.names()}
-        if type_all:
-            uses = {**dict.fromkeys(source.names(), Use("file", "other")), **uses}
-        frame = typed(source, uses, reading)
-        shared = ("files", *options.READING, *options.WRITING)
-        arguments = {name: value for name, value in passed.items() if name not in shared}
-        if prices:
-            table = open_files(prices, _PRICES, passed.get("encoding"), None)
-            arguments["costs"] = typed(table, _PRICES, Reading(reading.decimal)).collect()
-        step("Evaluating")
         try:
-            yield Job(frame, _with_typed_labels(frame, arguments), step)
+            source = load(files, labels, passed, uses, type_all=type_all)
+            shared = ("files", *options.SELECTING, *options.READING, *options.WRITING)
+            arguments = {name: value for name, value in passed.items() if name not in shared}
+            if prices:
+                arguments["costs"] = _read_prices(prices, reading_of(passed))
+            frame = source.table()
+            step("Evaluating")
+            try:
+                yield Job(frame, _with_typed_labels(frame, arguments), step, scratch)
+            except EvalError as error:
+                if prices and error.argument == "costs":
+                    error.add_note(prices[0].name)
+                raise located(error, source, arguments) from None
         except EvalError as error:
-            if (
-                error_part(error, "seen") == NOT_LISTED
-            ):  # a verb does not read a lazy frame to list them
-                engine = LazyEngine(frame)
-                seen = engine.labels(engine.column("y_true", error.column))
-                error = amended(error, seen=listing(seen))
             raise EvalError(in_flags(error, uses)) from error
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+            blame(files + labels, reading_of(passed))
+            raise
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder, sigterm.unfinished(Path(folder)):
+        yield Path(folder)
+
+
+@contextmanager
+def writing(target: Path) -> Iterator[IO[bytes]]:
+    """Open a file that appears whole or not at all, even if the command is told to end."""
+    with whole_file(target) as stream:
+        opened = Path(stream.name)
+        with nullcontext() if opened == target else sigterm.unfinished(opened):
+            yield stream
+
+
+def _read_prices(files: list[File], reading: Reading) -> pl.DataFrame:
+    own = Reading(decimal=reading.decimal, encoding=reading.encoding)
+    return typed(open_files(files, _PRICES, own), _PRICES, own).table().collect()
 
 
 def _with_typed_labels(frame: pl.LazyFrame, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -145,7 +172,7 @@ def deliver(
     with start(passed, uses, type_all=keeps_rows and kind != "csv") as job:
         result = compute(job)
         if target is not None:
-            with whole_file(target) as stream:
+            with writing(target) as stream:
                 output.write(result, stream, kind, escape_formulas=escape)
             return
         finished = result.collect()  # so that an error comes before any output

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._cli.delimited import FILE, ROW
+from polars_eval._cli.source import Source
 from polars_eval._errors import EvalError
 
 MARKS = (".", ",")
@@ -53,23 +53,25 @@ class Survey:
 
 
 def survey(
-    cells: pl.LazyFrame, columns: Mapping[str, pl.Expr], few: Collection[str]
+    source: Source, columns: Mapping[str, pl.Expr], few: Collection[str]
 ) -> dict[str, Survey]:
     """Survey the columns. Those in `few` have so few values that each is looked at only once.
 
     Only columns that are not plainly numbers need the slower second pass.
     """
-    values = cells.select(cell.alias(f"cell_{i}") for i, cell in enumerate(columns.values()))
+    values = source.frame.select(cell.alias(f"cell_{i}") for i, cell in enumerate(columns.values()))
     each = {name: pl.col(f"cell_{i}") for i, name in enumerate(columns)}
     asked = {name: _quick(cell.unique() if name in few else cell) for name, cell in each.items()}
     quick = _findings(values, asked)
     odd = [name for name, found in quick.items() if not (found["settled"] or found["boolean"])]
-    close = _findings(cells, {name: _close(columns[name]) for name in odd})
+    close = _findings(
+        source.frame, {name: _close(columns[name], source.place(name)) for name in odd}
+    )
     surveys = {}
     for name, found in quick.items():
         places = {what: _place(cell) for what, cell in close.get(name, {}).items()}
         if found["settled"] and not found["whole"]:
-            places[","] = "a decimal point"
+            places[","] = f"a decimal point in {source.origin(name)}"
         surveys[name] = Survey(
             found["empty"],
             found["plain"],
@@ -98,9 +100,9 @@ def _quick(cell: pl.Expr) -> dict[str, pl.Expr]:
     }
 
 
-def _close(cell: pl.Expr) -> dict[str, pl.Expr]:
+def _close(cell: pl.Expr, place: pl.Expr) -> dict[str, pl.Expr]:
     def first(where: pl.Expr) -> pl.Expr:
-        return pl.struct(cell.alias("cell"), ROW, FILE).filter(where).first()
+        return pl.struct(cell=cell, place=place).filter(where).first()
 
     fails = {mark: cell.is_not_null() & parse(cell, mark).is_null() for mark in MARKS}
     kinds = fails | {"no_number": fails["."] & fails[","], "marked": cell.str.contains("[.,]")}
@@ -122,7 +124,7 @@ def _findings(
 def _place(found: Mapping[str, Any] | None) -> str | None:
     if found is None or found["cell"] is None:
         return None
-    return f"{found['cell']!r} in row {found[ROW]} of {found[FILE]}"
+    return "{cell!r} in row {place[row]} of {place[file]}".format_map(found)
 
 
 def choose_mark(

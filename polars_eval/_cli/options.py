@@ -75,7 +75,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "threshold_a": _amount("The first model's threshold."),
     "threshold_b": _amount("The second model's threshold."),
     "weight": _column("Row weights."),
-    "by": _column("Evaluate each group. Repeat for several columns.", multiple=True),
+    "by": _column(
+        "Evaluate each group, or each 'week(COL)' or 'month(COL)' of dates. Repeat for several.",
+        multiple=True,
+    ),
+    "where": {"metavar": "SQL", "help": "Use only the rows that meet this condition."},
+    "truth": {"metavar": "FILE", "help": "Take --y-true from this file, joined by --on."},
+    "on": _column("The key that FILES share with --truth. Repeat for several.", multiple=True),
     "tp_cost": _amount("What a true positive costs."),
     "fp_cost": _amount("What a false positive costs."),
     "fn_cost": _amount("What a false negative costs."),
@@ -84,6 +90,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "metric": {"metavar": "NAME", "help": "The metric, such as f1, auc or total_cost."},
     "at_least": _limit("An inclusive lower bound. Repeat for several."),
     "at_most": _limit("An inclusive upper bound. Repeat for several."),
+    "max_dropped": {
+        "type": float,
+        "metavar": "SHARE",
+        "help": "The largest share of rows that may lack a label or a prediction.",
+    },
     "at": {"type": float, "multiple": True, "help": "Report only this threshold. Repeat for more."},
     "average": {"metavar": "KIND", "help": "binary, or for any classes macro, micro or weighted."},
     "normalize": {"metavar": "KIND", "help": "What shares are of: all, actual or predicted."},
@@ -127,6 +138,7 @@ _FLAGS = {
 }
 NAMES = tuple(_OPTIONS)
 READING = ("separator", "decimal", "encoding", "null", "as_text")
+SELECTING = ("where", "truth", "on")
 WRITING = ("format", "output", "escape_formulas")
 
 
@@ -142,8 +154,10 @@ def parameters(names: Iterable[str], **changes: dict[str, Any]) -> list[click.Pa
     built: list[click.Parameter] = [click.Argument(["files"], nargs=-1, required=True)]
     for name in filter(wanted.__contains__, _OPTIONS):
         settings = _OPTIONS[name] | changes.get(name, {})
-        if settings.get("metavar") == "COL" and not settings["multiple"]:
-            # Click would keep the last of two columns and drop the first without a word.
+        if (
+            settings.get("metavar") in ("COL", "SQL") and not settings.get("multiple")
+        ) or name == "truth":
+            # Click would keep the last of two and drop the first without a word.
             settings |= {"multiple": True, "callback": _once}
         built.append(click.Option(_FLAGS.get(name, [f"--{name.replace('_', '-')}"]), **settings))
     return built

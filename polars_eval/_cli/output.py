@@ -3,10 +3,13 @@
 import json
 import shutil
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 import polars as pl
+
+from polars_eval._errors import EvalError, listing
 
 FORMATS = ("table", "csv", "json", "parquet")
 _FORMULA = r"^[=+\-@\t\r]"
@@ -26,6 +29,8 @@ def write(result: pl.LazyFrame, stream: IO[bytes], kind: str, *, escape_formulas
     if kind == "parquet":
         result.sink_parquet(stream)
     elif kind == "csv":
+        if nested := [name for name, dtype in result.collect_schema().items() if dtype.is_nested()]:
+            raise EvalError(f"CSV cannot hold the nested {listing(nested)}; pass --format json")
         (_without_formulas(result) if escape_formulas else result).sink_csv(stream)
     else:
         parts = _json(result) if kind == "json" else _table(result.collect())
@@ -78,22 +83,14 @@ def _shown(column: pl.Series) -> pl.Series:
 
 
 def _table(result: pl.DataFrame) -> Iterator[str]:
+    from tabulate import tabulate
+
     columns = [pl.concat([pl.Series([each.name]), _shown(each)]) for each in result]
-    cells = pl.DataFrame({str(i): column for i, column in enumerate(columns)})
-    cells = cells.select(pl.all().str.replace_all(r"\p{Cc}", "\ufffd"))
-    right = [dtype.is_numeric() for dtype in result.dtypes]
-    if 0 < result.height <= _MOST_TURNED and sum(_widths(cells)) + 2 * cells.width > max(
-        shutil.get_terminal_size((120, 0)).columns, 80
-    ):
-        cells, right = cells.transpose(), [False] + [True] * result.height
-    padded = [
-        pl.nth(i).str.pad_start(width) if numeric else pl.nth(i).str.pad_end(width)
-        for i, (width, numeric) in enumerate(zip(_widths(cells), right, strict=True))
-    ]
-    for batch in cells.iter_slices(100_000):
-        lines = pl.concat_str(padded, separator="  ").str.strip_chars_end(" ")
-        yield batch.select(lines.str.join("\n")).item() + "\n"
-
-
-def _widths(cells: pl.DataFrame) -> tuple[int, ...]:
-    return cells.select(pl.all().str.len_chars().max()).row(0)
+    cells = [column.str.replace_all(r"\p{Cc}", "\ufffd").to_list() for column in columns]
+    lay_out = partial(tabulate, tablefmt="plain", disable_numparse=True, preserve_whitespace=True)
+    sides = ["right" if dtype.is_numeric() else "left" for dtype in result.dtypes]
+    table = lay_out(zip(*cells, strict=True), colalign=sides)
+    room = max(shutil.get_terminal_size((120, 0)).columns, 80)
+    if 0 < result.height <= _MOST_TURNED and max(map(len, table.split("\n"))) + 2 > room:
+        table = lay_out(cells, colalign=["left"] + ["right"] * result.height)
+    yield table + "\n"

@@ -7,8 +7,9 @@ import click
 
 import polars_eval as pe
 from polars_eval._cli import options
-from polars_eval._cli.job import column_uses, given, start
-from polars_eval._cli.table import Use
+from polars_eval._cli.inputs import SCORE
+from polars_eval._cli.job import column_uses, given, start, writing
+from polars_eval._cli.uses import Use
 from polars_eval._errors import EvalError
 
 
@@ -17,25 +18,33 @@ def _run(**values: Any) -> None:
     passed.setdefault("y_true", "y_true")
     if "class_score" in passed and "y_score" in passed:
         raise EvalError("both --y-score and --class-score are given; pass one kind")
+    unnamed = not {"y_score", "y_pred", "class_score"} & set(passed)
+    if unnamed and "threshold" in passed:
+        passed["y_score"] = SCORE
     uses = column_uses(passed, y_pred="number" if "threshold" in passed else "label")
-    uses |= dict.fromkeys(passed.get("class_score", {}).values(), Use("class_score", "number"))
-    if not {"y_score", "y_pred", "class_score"} & set(passed):
-        uses |= {
-            "y_score": Use("y_score", "number", optional=True),
-            "y_pred": Use("y_pred", "number" if "threshold" in passed else "label", optional=True),
-        }
+    if unnamed and "threshold" not in passed:
+        uses["y_score"] = Use("y_score", "number", optional=True)
+        uses["y_pred"] = Use("y_pred", "label", optional=True)
     with start(passed, uses) as job:
         if "class_score" in job.arguments:
             job.arguments["y_score"] = job.arguments.pop("class_score")
         job.step("Writing the report")
-        pe.report(job.frame, path=passed["output"], **job.arguments)
+        page = pe.report(job.frame, path=job.scratch / "report.html", **job.arguments)
+        with writing(passed["output"]) as stream:
+            stream.write(page.read_bytes())
 
 
 command = click.Command(
     "report",
     callback=_run,
     params=options.parameters(
-        [*inspect.signature(pe.report).parameters, "class_score", "output", *options.READING],
+        [
+            *inspect.signature(pe.report).parameters,
+            "class_score",
+            "output",
+            *options.SELECTING,
+            *options.READING,
+        ],
         output={"required": True},
     ),
     help="Write the findings, tables and plots as one HTML file.",

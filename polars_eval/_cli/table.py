@@ -1,89 +1,70 @@
 """Give the columns that a command uses their types."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from dataclasses import replace
 from unicodedata import normalize
 
 import polars as pl
 
-from polars_eval._cli import delimited, labels, numbers
-from polars_eval._cli.delimited import FILE, ROW
-from polars_eval._cli.sources import Source
+from polars_eval._cli import labels, numbers
+from polars_eval._cli.source import Source, column
 from polars_eval._cli.terminal import note
-from polars_eval._engines.polars.dialect import resolve
+from polars_eval._cli.uses import MISSING, Kind, Reading, Use
 from polars_eval._errors import EvalError, listing
-from polars_eval._inputs.columns import as_expr
 from polars_eval._inputs.labels import is_text
 
-Kind: TypeAlias = Literal["number", "label", "group", "id", "other"]
-MISSING = ("", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "\\N")
 
-
-@dataclass(frozen=True)
-class Use:
-    """The option that names a column, and what it expects there."""
-
-    option: str
-    kind: Kind
-    optional: bool = False
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The options that settle what a file leaves open."""
-
-    decimal: str | None = None
-    null: tuple[str, ...] = ()
-    as_text: tuple[str, ...] = ()
-
-
-def typed(source: Source, uses: Mapping[str, Use], reading: Reading) -> pl.LazyFrame:
+def typed(source: Source, uses: Mapping[str, Use], reading: Reading) -> Source:
     """Check that the used columns exist and read in only one way, and convert CSV cells."""
-    frame = source.frame.drop(FILE, ROW, strict=False)
-    schema = frame.collect_schema()
-    for name, use in {**dict.fromkeys(reading.as_text, Use("as_text", "other")), **uses}.items():
-        resolve(frame, schema, use.option, name)
+    dtypes = {name: source.require(use.option, name) for name, use in uses.items()}
+    own = {name: use for name, use in uses.items() if name not in source.cells}
+    blanked = (_blanked(name, dtypes[name], reading.null) for name in own)
+    source = replace(source, frame=source.frame.with_columns(blanked))
+    for name, use in own.items():
+        _refuse_wrong_type(source, name, dtypes[name], use)
     kinds = {name: use.kind for name, use in uses.items() if name not in reading.as_text}
-    if source.separators:
-        cells = delimited.cases(source.frame, source.names(), reading.as_text)
-        converted = _from_cells(replace(source, frame=cells), kinds, reading)
-        return cells.drop(FILE, ROW).with_columns(converted)
-    frame = frame.with_columns(_blanked(name, schema[name], reading.null) for name in uses)
-    text = [name for name, kind in kinds.items() if kind == "label" and is_text(schema[name])]
-    labels.refuse_lookalikes(text, set().union(*_distinct(frame, text).values()))
-    return frame
+    text = [name for name in own if kinds.get(name) == "label" and is_text(dtypes[name])]
+    labels.refuse_lookalikes(source, text, set().union(*_distinct(source.frame, text).values()))
+    cells = {name: kind for name, kind in kinds.items() if name in source.cells}
+    converted = _from_cells(source, cells, reading)
+    return replace(source, frame=source.frame.with_columns(converted))
 
 
-def _column(name: str) -> pl.Expr:
-    return as_expr("column", name)
+def _refuse_wrong_type(source: Source, name: str, dtype: pl.DataType, use: Use) -> None:
+    if isinstance(dtype, pl.Struct) and use.kind in ("number", "label"):
+        fields = listing((f"{name}.{field.name}" for field in dtype.fields), "or")
+        raise EvalError(f"{source.origin(name)}: column {name!r} has fields; name one, as {fields}")
+    if dtype == pl.String and use.kind == "number":
+        word = column(name).is_not_null() & column(name).cast(pl.Float64, strict=False).is_null()
+        message = f"column {name!r} holds text; write numbers, and null where one is missing"
+        raise source.fault(name, word, message)
 
 
 def _blanked(name: str, dtype: pl.DataType, null: tuple[str, ...]) -> pl.Expr:
-    column = _column(name)
-    if not null:
-        return column
+    value = column(name)
+    if not null or dtype.is_nested():
+        return value
     if dtype.is_numeric():
         codes = pl.Series(null).cast(dtype, strict=False).drop_nulls()
-        return pl.when(~column.is_in(codes.implode())).then(column)
-    return pl.when(~column.cast(pl.String).is_in(null)).then(column)
+        return pl.when(~value.is_in(codes.implode())).then(value)
+    return pl.when(~value.cast(pl.String).is_in(null)).then(value)
 
 
 def _distinct(frame: pl.LazyFrame, names: list[str]) -> dict[str, set[str]]:
-    queries = (frame.select(_column(name).drop_nulls().unique()) for name in names)
+    queries = (frame.select(column(name).drop_nulls().unique()) for name in names)
     found = pl.collect_all(queries)
     return {name: set(each.to_series()) for name, each in zip(names, found, strict=True)}
 
 
-def _cell(name: str, missing: tuple[str, ...]) -> pl.Expr:
-    cell = _column(name).str.strip_chars()
+def trimmed_cell(name: str, missing: tuple[str, ...]) -> pl.Expr:
+    cell = column(name).cast(pl.String).str.strip_chars()
     return pl.when(~cell.is_in(missing)).then(cell)
 
 
 def _from_cells(source: Source, kinds: Mapping[str, Kind], reading: Reading) -> list[pl.Expr]:
-    cells = {name: _cell(name, MISSING + reading.null) for name in kinds}
+    cells = {name: trimmed_cell(name, MISSING + reading.null) for name in kinds}
     few = [name for name, kind in kinds.items() if kind in ("label", "group")]
-    surveys = numbers.survey(source.frame, cells, few)
+    surveys = numbers.survey(source, cells, few)
     converted = {}
     for name, found in surveys.items():
         kind, cell = kinds[name], cells[name]
@@ -109,7 +90,7 @@ def _from_cells(source: Source, kinds: Mapping[str, Kind], reading: Reading) -> 
             # Versions 1.1 and 1.10 are two groups.
             if kind in ("number", "label") or _holds(source, value.n_unique() == cell.n_unique()):
                 converted[name] = value
-    text = _text_columns(source.frame, kinds, set(kinds) - set(converted), reading)
+    text = _text_columns(source, kinds, set(kinds) - set(converted), reading)
     return [expr.alias(name) for name, expr in (converted | text).items()]
 
 
@@ -118,30 +99,30 @@ def _holds(source: Source, claim: pl.Expr) -> bool:
 
 
 def _text_columns(
-    frame: pl.LazyFrame, kinds: Mapping[str, Kind], text: set[str], reading: Reading
+    source: Source, kinds: Mapping[str, Kind], text: set[str], reading: Reading
 ) -> dict[str, pl.Expr]:
     """Check and trim the columns that are neither numbers nor Booleans."""
     missing = MISSING + reading.null
     # As a group or an id, NA is as likely North America, and null would be a group as well.
-    columns = {name: _cell(name, ("", *reading.null)) for name in text}
+    columns = {name: trimmed_cell(name, ("", *reading.null)) for name in text}
     own = [name for name, kind in kinds.items() if name in text and kind == "label"]
     every = [name for name, kind in kinds.items() if own and kind == "label"]
     groups = [name for name, kind in kinds.items() if name in text and kind == "group"]
-    found = _distinct(frame, every + groups)
+    found = _distinct(source.frame, every + groups)
     # Systems differ in how they compose an accented letter, but it is one letter.
     written = {name: {normalize("NFC", value) for value in found[name]} for name in found}
     for name in own + groups:
         present = {value for value in written[name] if value.strip() not in missing}
-        labels.refuse_late_quotes(name, present)
-        labels.refuse_lookalikes([name], present)
+        labels.refuse_late_quotes(source, name, present)
+        labels.refuse_lookalikes(source, [name], present)
     trimmed = {name: {value.strip() for value in written[name]} for name in every}
     classes = {name: values - set(missing) for name, values in trimmed.items()}
     for name in own:
-        labels.refuse_unclear(name, classes[name])
+        labels.refuse_unclear(source, name, classes[name])
         if spelled := sorted(trimmed[name] - classes[name] - {"", *reading.null}):
             note(f"read {listing(spelled)} in column {name!r} as missing; --as-text would keep it")
-    labels.refuse_lookalikes(own, set().union(*(classes[name] for name in own)))
-    columns |= {name: _cell(name, missing) for name in labels.sharing_text(classes, own)}
+    labels.refuse_lookalikes(source, own, set().union(*(classes[name] for name in own)))
+    columns |= {name: trimmed_cell(name, missing) for name in labels.sharing_text(classes, own)}
     return {
         name: cell.str.normalize("NFC") if written.get(name) != found.get(name) else cell
         for name, cell in columns.items()

@@ -1,33 +1,53 @@
 """Give a text file to Polars, which reads only UTF-8."""
 
+import codecs
+import io
+import logging
+from dataclasses import dataclass
 from pathlib import Path
 
+from polars_eval._cli.terminal import note
 from polars_eval._errors import EvalError
 
-_HEAD_BYTES = 1 << 22
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-"""The first that decodes wins. By how likely the text looks, short UTF-8 can lose to cp1252."""
+_KNOWN = ("utf-8", "cp1252", "utf-16le", "utf-16be", "utf-32le", "utf-32be")
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
-def as_utf8(file: Path, encoding: str | None) -> tuple[str, Path | bytes]:
-    """Give the start of the text, and the file itself or, if it is not UTF-8, its recoded bytes."""
+@dataclass(frozen=True)
+class Text:
+    """A file's text, and the name that the user knows it by."""
+
+    name: str
+    utf8: Path | bytes
+
+    def lines(self) -> io.TextIOWrapper:
+        """Open the text for Python, with its line ends as they are."""
+        import pyarrow as pa
+
+        source = str(self.utf8) if isinstance(self.utf8, Path) else pa.py_buffer(self.utf8)
+        return io.TextIOWrapper(pa.input_stream(source), "utf-8", "surrogateescape", newline="")
+
+
+def decode(name: str, file: Path, encoding: str | None) -> Text:
+    """Recode a file in memory. Plain UTF-8 is scanned where it lies."""
     import pyarrow as pa
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
     with pa.input_stream(str(file)) as stream:  # decompresses by the file's suffix
-        head = stream.read(_HEAD_BYTES)
-        if encoding is None:
-            # Ending on a whole line keeps the last character whole.
-            sample = head[: head.rfind(b"\n")] if len(head) == _HEAD_BYTES else head
-            fits = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10)
-            found = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
-            if found is None:
-                raise EvalError(f"{file} is not text in a known encoding; name it with --encoding")
-            if found.encoding == "utf_8" and not found.bom:
-                return str(found), file
-            encoding = found.encoding
+        data = stream.read(3)
+        if encoding and encoding.lower() in ("utf-8", "utf8") and data != codecs.BOM_UTF8:
+            return Text(name, file)
+        data += stream.read()
+    if encoding:
         try:
-            text = (head + stream.read()).decode(encoding).removeprefix("\ufeff")
+            return Text(name, data.decode(encoding).removeprefix("\ufeff").encode())
         except (UnicodeError, LookupError) as error:
-            raise EvalError(f"cannot decode {file}: {error}; pass the right --encoding") from error
-    return text[:_HEAD_BYTES], text.encode()
+            raise EvalError(f"cannot decode {name}: {error}; pass the right --encoding") from error
+    found = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+    text = found.unicode_markup or ""
+    if found.original_encoding not in _KNOWN or found.contains_replacement_characters:
+        raise EvalError(f"{name} is not text in a known encoding; name it with --encoding")
+    if found.original_encoding == "cp1252":
+        note(f"{name}: read it as Windows-1252; if it is not, pass --encoding")
+    plain = found.original_encoding == "utf-8" and not data.startswith(codecs.BOM_UTF8)
+    return Text(name, file if plain else text.encode())

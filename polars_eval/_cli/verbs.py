@@ -10,8 +10,9 @@ import polars as pl
 
 import polars_eval as pe
 from polars_eval._cli import options
-from polars_eval._cli.job import column_uses, deliver, given
-from polars_eval._cli.table import Kind, Use
+from polars_eval._cli.inputs import SCORE
+from polars_eval._cli.job import Job, column_uses, deliver, given
+from polars_eval._cli.uses import Kind, Use
 from polars_eval._errors import EvalError
 from polars_eval._metrics.registry import METRICS
 from polars_eval._options import as_list
@@ -20,7 +21,7 @@ _SPLITS = ("kfold", "holdout")
 _VERBS = (
     *("confusion", "metrics", "class_metrics", "cost"),
     *("roc", "pr", "auc", "score_metrics", "thresholds", "best_threshold", "gains", "calibration"),
-    *("interval", "compare", "baseline"),
+    *("multiclass_auc", "interval", "compare", "baseline"),
     *_SPLITS,
 )
 
@@ -42,6 +43,9 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
     }
     if "metric" in own and "metric" not in changes:
         changes["metric"] = {"required": True}
+    if "scores" in own:
+        changes["class_score"] = {"required": True, "help": "One class's scores. Repeat for each."}
+        changes["average"]["help"] = "macro, weighted or hand_till."
     changes["escape_formulas"] = {"default": not splits}
 
     def run(**values: Any) -> None:
@@ -56,9 +60,15 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
         uses = column_uses(passed, **kinds)
         if values.get("y_score") and models:
             uses |= dict.fromkeys(values["y_score"], Use("y_score", "number"))
-        deliver(passed, uses, lambda job: verb(job.frame, **job.arguments), keeps_rows=splits)
+        deliver(passed, uses, compute, keeps_rows=splits)
 
-    names = [*own, *models, *options.READING, *options.WRITING]
+    def compute(job: Job) -> pl.LazyFrame:
+        if "scores" in own:
+            job.arguments["scores"] = job.arguments.pop("class_score")
+        return verb(job.frame, **job.arguments)
+
+    selecting = ["where"] if splits else options.SELECTING
+    names = [*own, *models, *changes, *selecting, *options.READING, *options.WRITING]
     return click.Command(
         verb.__name__.replace("_", "-"),
         callback=run,
@@ -79,7 +89,7 @@ def _place_models(passed: dict[str, Any], paired: bool) -> dict[str, Kind]:
         raise EvalError(f"scores are not classes; pass --threshold with --y-score{advice}")
     models = passed.pop("y_score", None) or passed.pop("y_pred", None)
     if not paired:
-        passed["y_pred"] = models or ("y_score" if ranks or cuts else "y_pred")
+        passed["y_pred"] = models or (SCORE if ranks or cuts else "y_pred")
         return {"y_pred": "number"} if ranks or cuts else {}
     pair = [passed[side] for side in "ab" if side in passed] + as_list(models)
     if len(pair) != 2:

@@ -1,20 +1,20 @@
-"""Errors in the words of the command line."""
+"""Errors and warnings in the words of the command line."""
 
-from collections.abc import Mapping
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
 from polars_eval._cli import options
-from polars_eval._cli.table import Use
-from polars_eval._errors import ColumnName, EvalError, Wording, amended, message_for
+from polars_eval._cli.terminal import note
+from polars_eval._cli.uses import Use
+from polars_eval._errors import ColumnName, EvalError, EvalWarning, Wording, amended, message_for
 
-_READER_FAULTS = {
-    "invalid utf-8 sequence": "the text is not all UTF-8; pass --encoding, such as cp1252",
-    "found more fields than defined in 'Schema'": (
-        "a row has more cells than the header; quote the cells that hold the separator"
-    ),
-}
+_ADVICE_FOR_PYTHON = r"(?is)\n\n.*|[\s,;.:(]*\b(hint|consider|try|you might|pass|specify|set) .*"
 
 
 class Flags(Wording):
@@ -24,6 +24,9 @@ class Flags(Wording):
         self._uses = uses
 
     def argument(self, name: str, value: str | None) -> str:
+        name = "class_score" if name == "scores" else name
+        if name == "y_pred" and value == "'y_score'":
+            name = "y_score"
         if name not in options.NAMES:
             return super().argument(name, value)
         return f"--{name.replace('_', '-')}{f' {value}' if value and value != 'True' else ''}"
@@ -34,19 +37,41 @@ class Flags(Wording):
 
 
 def in_flags(error: EvalError, uses: Mapping[str, Use]) -> str:
+    """Word an error, after the place in the files that was noted on it."""
+    places = getattr(error, "__notes__", [])
     if error.column and error.value != error.value:
         error = amended(error, fix="pass --null NaN to read it as missing")
-    return message_for(error, Flags(uses))
+    return ": ".join([*places[:1], message_for(error, Flags(uses))])
+
+
+@contextmanager
+def plain_warnings(uses: Mapping[str, Use]) -> Iterator[None]:
+    """Print each of the package's warnings once, whatever Python's filters say."""
+    shown, show_other = set(), warnings.showwarning
+
+    def show(message: Warning | str, *more: Any, **named: Any) -> None:
+        if not isinstance(message, EvalWarning):
+            show_other(message, *more, **named)
+        elif (line := message_for(message, Flags(uses))) not in shown:
+            shown.add(line)
+            note(f"warning: {line}")
+
+    with warnings.catch_warnings(action="always", category=EvalWarning):
+        warnings.showwarning = show
+        yield
+
+
+def engine_words(error: BaseException) -> str:
+    """Give what Polars found, without its advice, which names options that only Python has."""
+    return " ".join(re.sub(_ADVICE_FOR_PYTHON, "", str(error).strip()).split())[:200]
 
 
 def one_line(error: BaseException) -> str:
     """Say what went wrong, whoever raised it."""
-    expected = isinstance(error, OSError | ImportError | pl.exceptions.PolarsError)
+    if isinstance(error, EvalError):
+        return in_flags(error, {})
+    if isinstance(error, pl.exceptions.PolarsError):
+        return engine_words(error)
+    expected = isinstance(error, OSError | ImportError)
     text = str(error) if expected else f"{type(error).__name__}: {error}"
-    text = in_flags(error, {}) if isinstance(error, EvalError) else text
-    message = " ".join(text.strip().split("\n\n")[0].splitlines())
-    if message.startswith(("CSV malformed", 'could not parse `"')):
-        return f"a quote is left open or stands inside an unquoted cell; fix it ({message[:100]})"
-    for fault, ours in _READER_FAULTS.items():
-        message = message.replace(fault, ours)
-    return message
+    return " ".join(text.strip().split("\n\n")[0].splitlines())

@@ -2,6 +2,7 @@
 
 import io
 import math
+import os
 import subprocess
 import sys
 import time
@@ -228,3 +229,38 @@ def test_a_redirected_stream_is_added_to_not_replaced(run):
     with Path("log").open("a") as log:
         assert run(f"auc in.csv {ONE} -o /dev/fd/{log.fileno()}").code == 0
     assert Path("log").read_text().startswith("earlier\nn,n_dropped,auc\n3000,")
+
+
+def test_multiclass_auc_takes_a_score_for_each_class(run):
+    Path("t.csv").write_text("y_true,a,b,c\n1,.8,.1,.1\n2,.1,.8,.1\n3,.1,.8,.1\n3,0,0,1\n")
+    line = "multiclass-auc t.csv --format json --class-score 1=a --class-score 2=b"
+    for average in ("macro", "weighted", "hand_till"):
+        expected = pe.multiclass_auc(
+            pl.read_csv("t.csv"), scores={1: "a", 2: "b", 3: "c"}, average=average
+        )
+        assert run(f"{line} --class-score 3=c --average {average}").rows == expected.to_dicts()
+    error = run(line).error
+    assert "row 4 of t.csv: --y-true column 'y_true' holds 3" in error
+    assert error.endswith("add its column to --class-score")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_sigterm_leaves_no_unfinished_file():
+    Path("scratch").mkdir()
+    Path("o.csv").write_text("old")
+    # The query never ends, so the signal always comes while the draft is open.
+    code = (
+        "import threading, polars_eval._cli as cli; "
+        "stuck = lambda rows: print(flush=True) or threading.Event().wait(); "
+        "write = cli.output.write; "
+        "cli.output.write = lambda result, *a, **k: write(result.map_batches(stuck), *a, **k); "
+        "cli.main(['kfold', 'in.csv', '-o', 'o.csv'])"
+    )
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "TMPDIR": "scratch"}
+    command = [sys.executable, "-c", code]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as job:
+        job.stdout.readline()
+        drafts = list(Path().glob(".*.part"))
+        job.terminate()
+    assert (len(drafts), job.returncode, Path("o.csv").read_text()) == (1, 143, "old")
+    assert not [*Path().glob(".*.part"), *Path("scratch").glob("tmp*")]

@@ -57,3 +57,31 @@ def test_a_finished_result_may_bound_n_and_a_cell_together(run):
     Path("result.csv").write_text("n,fp\n0,0\n")
     outcome = run("gate result.csv --results --at-least n=0 --at-most fp=1 --format json")
     assert [row["passed"] for row in json.loads(outcome.out)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        ("y_true,y_pred\n1,1\n0,\n1,\n0,\n", "in.csv"),
+        ("n,n_dropped,accuracy\n1,3,1.0\n", "in.csv --results"),
+    ],
+)
+def test_a_model_cannot_pass_by_answering_few_rows(run, content, flags):
+    Path("in.csv").write_text(content)
+    line = f"gate {flags} --at-least accuracy=0.9 --format json"
+    lenient = run(line)
+    assert [row["passed"] for row in lenient.rows] == [True]
+    (warning,) = lenient.err.splitlines()
+    assert warning.startswith("polars-eval: warning: the gate passed a result that left out 3 of 4")
+    assert warning.endswith("with --max-dropped")
+    capped = run(line, "--max-dropped", 0.75)
+    assert (capped.rows[1]["metric"], capped.rows[1]["value"]) == ("dropped_share", 0.75)
+    assert capped.err == ""
+    assert run(line, "--max-dropped", 0.5).code == 1
+    assert run(f"gate {flags} --max-dropped 0").code == 1
+    assert "--max-dropped 5" in run(line, "--max-dropped", 5).error
+
+
+def test_max_dropped_needs_the_sizes_of_a_finished_result(run):
+    Path("in.csv").write_text("accuracy\n1.0\n")
+    assert "n and n_dropped" in run("gate in.csv --results --max-dropped 0").error

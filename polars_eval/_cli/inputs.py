@@ -1,0 +1,128 @@
+"""From a command's options to its table: open, join, filter and type."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from polars_eval._cli import options, truth, where
+from polars_eval._cli.formats import open_files
+from polars_eval._cli.paths import File
+from polars_eval._cli.periods import read_period, with_period
+from polars_eval._cli.source import ROW, Source, column
+from polars_eval._cli.table import typed
+from polars_eval._cli.terminal import note
+from polars_eval._cli.uses import Reading, Use
+from polars_eval._errors import EvalError
+from polars_eval._inputs.defaults import OUTPUTS, default_score
+from polars_eval._options import as_list
+
+SCORE = "__eval_score"
+"""Stands for the score's column, in the options and the uses, when the user named none."""
+
+
+def reading_of(passed: Mapping[str, Any]) -> Reading:
+    return Reading(**{name: passed[name] for name in options.READING if name in passed})
+
+
+def load(
+    files: Sequence[File],
+    labels: Sequence[File],
+    passed: dict[str, Any],
+    uses: dict[str, Use],
+    *,
+    type_all: bool,
+) -> Source:
+    """Read the table. Where that settles a column's name, update `passed` and `uses`."""
+    reading, on, condition = reading_of(passed), as_list(passed.get("on")), passed.get("where")
+    if bool(labels) != bool(on):
+        raise EvalError("--truth and --on come together; pass the labels' file and the key in both")
+    _refuse_against_itself(passed, files, joined=bool(labels))
+    periods = {name: p for name in as_list(passed.get("by")) if (p := read_period(name))}
+    incidental = {
+        **dict.fromkeys(reading.as_text, Use("as_text", "other")),
+        **{period.of: Use("by", "other", optional=True) for period in periods.values()},
+        **(where.uses_of(condition) if condition is not None else {}),
+        **dict.fromkeys(on, Use("on", "id")),
+    }
+    wanted = incidental | uses | dict.fromkeys(periods, Use("by", "group", optional=True))
+    if unnamed := wanted.pop(SCORE, None):
+        wanted = dict.fromkeys(OUTPUTS, Use("y_score", "other", optional=True)) | wanted
+    source = open_files(files, wanted, reading)
+    if unnamed:
+        score = _default_score(source, reading)
+        passed |= {option: score for option, value in passed.items() if value == SCORE}
+        wanted[score] = uses[score] = uses.pop(SCORE)
+    if labels:
+        source = _joined(source, open_files(labels, wanted, reading), passed, uses, wanted)
+        reading = reading_of(passed)
+    for name in reading.as_text:
+        source.require("as_text", name)
+    if condition is not None:
+        source = where.filtered(source, condition, reading)
+    names = source.names()
+    for name, period in periods.items():
+        if name not in names:
+            source = with_period(source, name, period, reading)
+    present = {name: use for name, use in uses.items() if not use.optional or name in names}
+    unused = dict.fromkeys(names, Use("file", "other")) if type_all else {}
+    source = typed(source, unused | present, reading)
+    return _with_unpredicted_amounts(source, present) if labels else source
+
+
+def _refuse_against_itself(passed: Mapping[str, Any], files: Sequence[File], joined: bool) -> None:
+    """Several files are stacked, so a name cannot mean one file's column and then another's."""
+    models = [name for option in truth.MODELS[:-1] for name in as_list(passed.get(option))]
+    twice = [name for name in models if name == passed.get("y_true") and not joined]
+    if "a" in passed and all(
+        passed.get(f"{prefix}a") == passed.get(f"{prefix}b") for prefix in ("", "threshold_")
+    ):
+        twice.append(passed["a"])
+    if twice and len(files) > 1:
+        raise EvalError(
+            f"column {twice[0]!r} would be judged against itself, as {files[0].name} and "
+            f"{files[1].name} are stacked; name two columns, or join a file of labels with "
+            "--truth FILE --on KEY"
+        )
+    if twice:
+        note(f"warning: column {twice[0]!r} is judged against itself; name two columns")
+
+
+def _default_score(source: Source, reading: Reading) -> str:
+    if "y_pred" not in source.names():
+        return "y_score"
+    schema = typed(source, {"y_pred": Use("y_pred", "other")}, reading).frame.collect_schema()
+    if "y_score" not in schema:  # the error about it then says what hard predictions lack
+        return "y_pred" if schema["y_pred"].is_float() else "y_score"
+    # Unlike a verb, a command has always read y_score, so floats in y_pred only earn the warning.
+    return default_score(
+        {**schema, "y_pred": pl.Int64()} if schema["y_pred"].is_float() else schema
+    )
+
+
+def _joined(
+    predictions: Source,
+    labels: Source,
+    passed: dict[str, Any],
+    uses: dict[str, Use],
+    wanted: dict[str, Use],
+) -> Source:
+    written = name = passed["y_true"]
+    if wanted[written].option in truth.MODELS:  # both files call their column the same
+        name = passed["y_true"] = f"{written} (truth)"
+        uses[name] = Use("y_true", "label")
+        if written in passed.get("as_text", ()):
+            passed["as_text"] += (name,)
+    on = as_list(passed["on"])
+    return truth.join(predictions, labels, on, (written, name), wanted, reading_of(passed))
+
+
+def _with_unpredicted_amounts(source: Source, uses: Mapping[str, Use]) -> Source:
+    """A row with no prediction is dropped, and must not be refused for its weight or threshold."""
+    amounts = [
+        pl.when(pl.col(ROW).is_null()).then(1).otherwise(column(name)).alias(name)
+        for name, use in uses.items()
+        if use.option.startswith(("weight", "threshold")) and name not in source.from_truth
+    ]
+    return replace(source, frame=source.frame.with_columns(amounts))
