@@ -7,7 +7,7 @@ import polars as pl
 from polars_eval._inference.methods import Analysis
 from polars_eval._tally.groups import Groups
 
-FEWEST_EVENTS = {"delong": 10, "bootstrap": 20, "paired": 5}
+FEWEST_EVENTS = {"delong": 10, "bootstrap": 10, "paired": 10}
 FEWEST_IN_A_CLASS = 30
 """Each is as low as `benchmarks/coverage.py` allows."""
 
