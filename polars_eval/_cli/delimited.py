@@ -64,7 +64,7 @@ def scan(text: Text, wanted: Collection[str], reading: Reading) -> Source:
 
 def _find_layout(file: str, head: str, wanted: set[str], separator: str | None) -> Layout:
     """Choose the separator and the header row that best explain the start of a file."""
-    if "\0" in head[:100]:
+    if "\0" in head[:100].partition("\n")[0]:
         raise EvalError(
             f"{file} is not a table in a known format; give CSV, or name its --encoding"
         )

@@ -6,6 +6,7 @@ import polars as pl
 
 from polars_eval._cli.headers import fold
 from polars_eval._cli.source import Source, column
+from polars_eval._cli.terminal import note
 from polars_eval._errors import EvalError, listing
 
 _CODES = {"0", "1", "-1", "0.0", "1.0", "true", "false"}
@@ -40,6 +41,18 @@ def refuse_lookalikes(source: Source, names: Collection[str], values: Iterable[s
                 f"{where} {twin!r} and {value!r}, which differ only in case or spacing; "
                 "spell them alike, or pass --as-text with the column if they are distinct",
             )
+
+
+def warn_of_strays(source: Source, names: Collection[str], values: Collection[str]) -> None:
+    """Warn of labels that are probably no classes of their own: blank, or `ok.` beside `ok`."""
+    for value in sorted(values):
+        bare = value.strip(" .,;:!*`'\"")
+        if not value or (bare and bare != value and bare in values):
+            like = f"is a class apart from {bare!r}" if value else "is a class, not missing"
+            fix = "spell them alike" if value else "pass --null ''"
+            message = f"the label {value!r} {like}; {fix} if that is not meant"
+            note(f"warning: {_fault(source, names, [value], message)}")
+            return
 
 
 def refuse_late_quotes(source: Source, name: str, values: Iterable[str]) -> None:

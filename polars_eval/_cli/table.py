@@ -24,10 +24,16 @@ def typed(source: Source, uses: Mapping[str, Use], reading: Reading) -> Source:
         _refuse_wrong_type(source, name, dtypes[name], use)
     kinds = {name: use.kind for name, use in uses.items() if name not in reading.as_text}
     text = [name for name in own if kinds.get(name) == "label" and is_text(dtypes[name])]
-    labels.refuse_lookalikes(source, text, set().union(*_distinct(source.frame, text).values()))
+    _check_classes(source, text, _distinct(source.frame, text))
     cells = {name: kind for name, kind in kinds.items() if name in source.cells}
     converted = _from_cells(source, cells, reading)
     return replace(source, frame=source.frame.with_columns(converted))
+
+
+def _check_classes(source: Source, names: list[str], classes: Mapping[str, set[str]]) -> None:
+    values = set[str]().union(*(classes[name] for name in names))
+    labels.refuse_lookalikes(source, names, values)
+    labels.warn_of_strays(source, names, values)
 
 
 def _refuse_wrong_type(source: Source, name: str, dtype: pl.DataType, use: Use) -> None:
@@ -121,7 +127,7 @@ def _text_columns(
         labels.refuse_unclear(source, name, classes[name])
         if spelled := sorted(trimmed[name] - classes[name] - {"", *reading.null}):
             note(f"read {listing(spelled)} in column {name!r} as missing; --as-text would keep it")
-    labels.refuse_lookalikes(source, own, set().union(*(classes[name] for name in own)))
+    _check_classes(source, own, classes)
     columns |= {name: trimmed_cell(name, missing) for name in labels.sharing_text(classes, own)}
     return {
         name: cell.str.normalize("NFC") if written.get(name) != found.get(name) else cell

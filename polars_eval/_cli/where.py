@@ -1,5 +1,6 @@
 """Keep the rows that meet `--where`."""
 
+import re
 from dataclasses import replace
 
 import polars as pl
@@ -7,11 +8,12 @@ import polars as pl
 from polars_eval._cli.source import PRIVATE, ROW, Source, column
 from polars_eval._cli.table import typed
 from polars_eval._cli.terminal import note
-from polars_eval._cli.uses import Reading, Use
+from polars_eval._cli.uses import MISSING, Reading, Use
 from polars_eval._cli.wording import engine_words
 from polars_eval._errors import EvalError
 
 _MET = PRIVATE + "met"
+_LOCAL_DATE = r"^\s*(\d\d?[-/. ](\d\d?|\pL+)[-/. ]\d\d|\d{4}/\d)"
 
 
 def uses_of(condition: str) -> dict[str, Use]:
@@ -31,6 +33,13 @@ def filtered(source: Source, condition: str, reading: Reading) -> Source:
     saved = {f"{PRIVATE}saved_{i}": name for i, name in enumerate(uses)}
     copied = source.frame.with_columns(column(name).alias(copy) for copy, name in saved.items())
     frame = typed(replace(source, frame=copied), uses, reading).frame
+    text = [name for name in uses if frame.collect_schema()[name] == pl.String]
+    for name in text if re.search(r"'\d{4}-\d\d", condition) else ():
+        # As text, 15/01/2024 would come before every ISO date.
+        if places := source.find(name, column(name).str.contains(_LOCAL_DATE)):
+            raise EvalError(
+                f"{places[0]}: --where cannot compare {name!r}; write dates as 2024-01-31"
+            )
     met = pl.col(_MET)
     if set(uses) - source.from_truth:  # a row must not escape a gate by having no prediction
         met = met.fill_null(pl.col(ROW).is_null())
@@ -41,7 +50,13 @@ def filtered(source: Source, condition: str, reading: Reading) -> Source:
         if not frame.select(pl.col(_MET).any()).collect().item():
             note(f"warning: no row meets --where {condition!r}")
     except pl.exceptions.PolarsError as error:
-        raise _refusal(condition, engine_words(error)) from error
+        refusal = _refusal(condition, engine_words(error))
+        for name in text:
+            word = column(name).str.strip_chars().cast(pl.Float64, strict=False).is_null()
+            places = source.find(name, word & ~column(name).is_in(MISSING))
+            if places and source.find(name, ~word):
+                refusal.add_note(f"{places[0]} makes {name!r} text")
+        raise refusal from error
     restored = frame.filter(met).with_columns(pl.col(c).alias(name) for c, name in saved.items())
     return replace(source, frame=restored.drop(_MET, *saved))
 

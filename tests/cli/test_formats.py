@@ -223,3 +223,17 @@ def test_an_encoding_is_told_from_the_whole_file(run):
     outcome = run("confusion --format json", save(text.encode("cp1252")))
     assert outcome.rows[-1]["actual"] == "é"
     assert "read it as Windows-1252" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "words"),
+    [
+        ("y_true,y_pred\nok,ok\nok,ok.\n", "a.csv", "row 3 of a.csv: the label 'ok.' is a class"),
+        (labelled('"ok"', '"**ok**"'), "a.jsonl", "row 2 of a.jsonl: the label '**ok**'"),
+        (labelled('"ok"', '""'), "a.jsonl", "row 2 of a.jsonl: the label '' is a class"),
+    ],
+)
+def test_a_stray_label_is_told(run, content, name, words):
+    outcome = run(COST, save(content, name))
+    assert outcome.rows[0]["accuracy"] == 0.5
+    assert words in outcome.err

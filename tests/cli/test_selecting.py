@@ -213,3 +213,9 @@ def test_a_gate_reads_the_named_score_beside_a_named_prediction(run):
     save(t=BOTH.format(0, 1))
     line = "gate t.csv --y-score y_score --y-pred y_pred --threshold 0.5 --at-least auc=0"
     assert json.loads(run(line, "--format", "json").out)[0]["value"] == 1
+
+
+def test_where_names_the_cell_that_it_cannot_compare(run):
+    save(t="y_true,y_pred,v,day 1,1,5,2024-03-01 1,1,7kg,15/03/2024")
+    assert "row 3 of t.csv makes 'v' text" in run("cost t.csv --where v>1").error
+    assert "row 3 of t.csv: --where" in run("cost t.csv --where day>'2024-02-01'").error
