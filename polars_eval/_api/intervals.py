@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Literal
 
 from polars_eval._api.analyses import ask_for_outcomes, run_analysis
 from polars_eval._api.call import Call, engine_for
-from polars_eval._api.requests import listing_labels
+from polars_eval._api.requests import listing_labels, output_column
+from polars_eval._api.thresholds import ask_for_scored_rows, priced, read_rule
+from polars_eval._errors import refusal
 from polars_eval._inference import compare as comparisons
 from polars_eval._inference import interval as intervals
 from polars_eval._inference.methods import (
@@ -17,6 +19,7 @@ from polars_eval._inference.methods import (
     read_analysis,
     read_resampling,
 )
+from polars_eval._inference.operating_point import interval_at_best
 from polars_eval._inputs.columns import (
     Frame,
     IntoColumn,
@@ -32,6 +35,8 @@ from polars_eval._inputs.costs import cost_options
 from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._inputs.outcomes import read_outcomes
 from polars_eval._inputs.request import Request, read_by
+from polars_eval._inputs.sampling import require_weight_kind
+from polars_eval._options import bad_option
 
 
 def interval(
@@ -59,6 +64,8 @@ def interval(
     progress: bool = True,
     cluster: IntoColumn | None = None,
     labels: Sequence[Label] | None = None,
+    at_least: Mapping[str, float] | None = None,
+    at_most: Mapping[str, float] | None = None,
 ) -> Frame:
     """Estimate a metric with a confidence interval, one row per group and model.
 
@@ -92,11 +99,14 @@ def interval(
         The unit, such as a patient or a customer, whose rows are not independent.
     labels
         The classes to average over, for `"analytic"`. By default, those in the group.
+    at_least, at_most
+        Read the output as a score, and estimate the metric at the threshold that `best_threshold`
+        picks under these bounds, or under none for `{}`. Every resample picks its own.
 
     Returns
     -------
-    `metric, n, n_dropped, estimate, std_error, ci_low, ci_high, method`, and with `cluster`,
-    `n_clusters`.
+    `metric, n, n_dropped, estimate, std_error, ci_low, ci_high, method`; with `at_least` or
+    `at_most`, `threshold`; and with `cluster`, `n_clusters`.
 
     Examples
     --------
@@ -106,14 +116,41 @@ def interval(
     """
     resampling = read_resampling(resamples, seed, progress)
     sampling = Sampling(weight, weight_kind, cluster)
-    analysis = read_analysis(
-        metric, method, level, sampling, average, beta, resampling=resampling, labels=labels
+    specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight}
+    if at_least is None and at_most is None:
+        analysis = read_analysis(
+            metric, method, level, sampling, average, beta, resampling=resampling, labels=labels
+        )
+        specs["threshold"] = threshold
+        call = ask_for_outcomes(
+            frame, analysis, y_true, y_pred, by, pos_label, costs, labels, **specs
+        )
+        return run_analysis(call, intervals.interval, analysis, cluster, labels)
+    rule, bounded = (
+        read_rule(metric, at_least, at_most, beta),
+        "at_most" if at_least is None else "at_least",
     )
-    specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"threshold": threshold}
-    call = ask_for_outcomes(
-        frame, analysis, y_true, y_pred, by, pos_label, costs, labels, weight=weight, **specs
-    )
-    return run_analysis(call, intervals.interval, analysis, cluster, labels)
+    _refuse_beside(bounded, method, average, threshold=threshold, costs=costs, labels=labels)
+    require_weight_kind(weight, weight_kind)
+    analysis = read_analysis(metric, "bootstrap", level, sampling, beta=beta, resampling=resampling)
+    # Whichever threshold is chosen, the output is a score.
+    scores = output_column(frame, y_pred, threshold=rule)
+    call = ask_for_scored_rows(frame, "y_pred", scores, y_true, pos_label, by, **specs)
+    verb = partial(interval_at_best, rule=priced(rule, call))
+    return run_analysis(call, verb, analysis._replace(is_default=method is None), cluster)
+
+
+def _refuse_beside(bounded: str, method: str | None, average: str, **options: object) -> None:
+    """Refuse the options that do not go with choosing a threshold."""
+    reason = f"does not go with {{{bounded}}}, which chooses a threshold between two classes"
+    if method not in (None, "bootstrap"):
+        raise bad_option("method", method, f"{reason}; pass {{method='bootstrap'}} or leave it out")
+    if average != "binary":
+        raise bad_option("average", average, f"{reason}; pass {{pos_label=}} instead")
+    for option, value in options.items():
+        if value is not None:
+            fix = "pass {fp_cost} and {fn_cost}" if option == "costs" else "leave it out"
+            raise refusal(f"{{argument}} {reason}; {fix}", argument=option)
 
 
 def compare(

@@ -7,14 +7,17 @@ from functools import partial
 from operator import length_hint
 from typing import Any
 
-from polars_eval._api.requests import ask_for_scores, by_score
+from polars_eval._api.call import Call
+from polars_eval._api.requests import ask, ask_for_scores, by_score
 from polars_eval._errors import refusal
+from polars_eval._inference.cross_fitting import Folds, with_cross_fit
 from polars_eval._inputs.bounds import read_bounds
-from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, IntoNumber, Label
-from polars_eval._inputs.costs import cell_prices, cost_options
-from polars_eval._inputs.kinds import ByScore
+from polars_eval._inputs.columns import Columns, Frame, IntoColumn, IntoColumns, IntoNumber, Label
+from polars_eval._inputs.costs import cell_prices, cost_options, row_costs
+from polars_eval._inputs.kinds import ByRow, ByScore
+from polars_eval._inputs.models import Model, read_scores
 from polars_eval._metrics.registry import METRICS, canonical
-from polars_eval._options import bad_option, check_count, is_number, number_in
+from polars_eval._options import bad_option, check_count, is_number, number_in, whole_number
 from polars_eval._verbs import thresholds as verbs
 from polars_eval._verbs.sizes import limited
 
@@ -84,6 +87,8 @@ def best_threshold(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    cross_fit: int | None = None,
+    seed: int = 0,
 ) -> Frame:
     """Find the best row of `thresholds` for each group and model.
 
@@ -96,10 +101,14 @@ def best_threshold(
         Inclusive bounds on any columns of `thresholds`, such as `{"precision": 0.9}`.
     y_true, y_score, resolution, beta, tp_cost, fp_cost, fn_cost, tn_cost, pos_label, weight, by
         As in `thresholds`.
+    cross_fit, seed
+        A number of folds, and what chooses them. The best row flatters the threshold, which was
+        fitted to these rows, so each fold is also judged at the threshold chosen on the others.
 
     Returns
     -------
-    The columns of `thresholds`, null where nothing qualifies, then `n, n_dropped`.
+    The columns of `thresholds`, null where nothing qualifies, then `n, n_dropped`. With
+    `cross_fit`, `cross_fitted`: the metric of all the held-out folds together.
 
     Examples
     --------
@@ -108,6 +117,22 @@ def best_threshold(
     >>> best.select("threshold", "total_cost").row(0)
     (0.4, 1.0)
     """
+    rule = read_rule(metric, at_least, at_most, beta)
+    seed = whole_number("seed", seed, 0, 2**64 - 1)
+    kind, costs = by_score(resolution), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
+    specs = {"weight": weight, **costs}
+    if cross_fit is None:
+        call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, **specs)
+        return call.run(partial(verbs.best_threshold, **priced(rule, call)._asdict()))
+    folds = Folds(whole_number("cross_fit", cross_fit, 2), seed)
+    needs = "resolution" if kind.resolution else None
+    call = ask_for_scored_rows(frame, "y_score", y_score, y_true, pos_label, by, needs, **specs)
+    verb = partial(with_cross_fit, folds=folds, resolution=kind.resolution)
+    return call.run(partial(verb, rule=priced(rule, call)))
+
+
+def read_rule(metric: str, at_least: Any, at_most: Any, beta: float) -> verbs.Rule:
+    """Check the options that choose a threshold. The rule has yet to be `priced`."""
     if isinstance(metric, str) and metric in METRICS and not METRICS[metric].better:
         raise bad_option(
             "metric", metric, "has no better direction; bound it with {at_most} instead"
@@ -117,10 +142,33 @@ def best_threshold(
         bound._replace(name=canonical(bound.option, bound.name, verbs.BOUNDED))
         for bound in read_bounds(at_least=at_least, at_most=at_most)
     ]
-    kind, costs = by_score(resolution), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
-    call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, weight=weight, **costs)
-    verb = partial(verbs.best_threshold, metric=goal, bounds=bounds, beta=beta)
-    return call.run(partial(verb, prices=cell_prices(call.request.models[0].columns)))
+    return verbs.Rule(None, goal, bounds, beta)
+
+
+def priced(rule: verbs.Rule, call: Call[Any]) -> verbs.Rule:
+    return rule._replace(prices=cell_prices(call.request.models[0].columns))
+
+
+def ask_for_scored_rows(
+    frame: Frame,
+    role: str,
+    scores: Any,
+    y_true: Any,
+    pos_label: Label | None,
+    by: Any,
+    probabilities_for: str | None = None,
+    **specs: Any,
+) -> Call[Frame]:
+    """Ask for each row's score and, if costs differ by row, its cost if `flagged` and `passed`."""
+
+    def read(columns: Columns) -> Model:
+        model = read_scores(columns, pos_label, probabilities_for=probabilities_for, role=role)
+        if cell_prices(columns) is not None:
+            return model
+        flagged, passed, checks = row_costs(model)
+        return model.with_checks(*checks, details={"flagged": flagged, "passed": passed})
+
+    return ask(frame, ByRow(), read, by, y_true=y_true, **{role: scores}, **specs)
 
 
 def _read_at(at: Any, resolution: int | None) -> tuple[float, ...] | None:

@@ -27,9 +27,29 @@ _SECONDS_BEFORE_PROGRESS = 2
 
 def bootstrap(tally: Cells | Outcomes, outputs: Sequence[str], analysis: Analysis) -> pl.LazyFrame:
     """Give each group's estimates, `std_error`, limits and `p_value`, for one model or a - b."""
+
+    def statistics(units: pl.DataFrame) -> list[Statistic]:
+        from polars_eval._inference import resampling
+
+        return resampling.statistics(units, outputs, analysis)
+
     names = ["estimate"] if len(outputs) == 1 else ["estimate_a", "estimate_b"]
+    return resampled(tally, outputs, statistics, names, analysis)
+
+
+def resampled(
+    tally: Cells | Outcomes,
+    outputs: Sequence[str],
+    statistics: Callable[[pl.DataFrame], Sequence[Statistic]],
+    names: Sequence[str],
+    analysis: Analysis,
+) -> pl.LazyFrame:
+    """Do the same for one or two `statistics` of a group's units, whose estimates get `names`.
+
+    The units are told apart by `actual` and the `outputs`.
+    """
     figures = dict.fromkeys(
-        [*names, "std_error", "ci_low", "ci_high", "p_value", "units"], pl.Float64()
+        [*names, "std_error", "ci_low", "ci_high", "p_value", "mean", "units"], pl.Float64()
     )
     table = tally.pairs() if isinstance(tally, Cells) else tally.table
     keys, options, schema = list(tally.groups.keys), analysis.resampling, table.collect_schema()
@@ -49,10 +69,8 @@ def bootstrap(tally: Cells | Outcomes, outputs: Sequence[str], analysis: Analysi
             leave=False,
             disable=not options.progress,
         ) as bar:
-            found = [
-                _resample(*_prepared(part, outputs, analysis, counts), names, analysis, bar.update)
-                for part in parts
-            ]
+            units = (_units(part, outputs, analysis, counts) for part in parts)
+            found = [_resample(u, statistics(u), names, analysis, bar.update) for u in units]
         finite = [{k: v for k, v in row.items() if math.isfinite(v)} for row in found]
         result = pl.DataFrame(
             {name: [row.get(name) for row in finite] for name in figures}, figures
@@ -73,15 +91,6 @@ def are_counts(rows: pl.DataFrame, kind: str | None) -> bool:
             "{weight_kind='importance'}, which gives wider limits"
         )
     return whole
-
-
-def _prepared(
-    rows: pl.DataFrame, outputs: Sequence[str], analysis: Analysis, counts: bool
-) -> tuple[pl.DataFrame, list[Statistic]]:
-    from polars_eval._inference import resampling
-
-    units = _units(rows, outputs, analysis, counts)
-    return units, resampling.statistics(units, outputs, analysis)
 
 
 def _units(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import polars as pl
 
@@ -20,6 +21,52 @@ BOUNDED = ("threshold", *CELLS, "predicted_positives", *of_family("cells", "cost
 _SHOWN = shown_in("thresholds", "cells")
 
 
+class Rule(NamedTuple):
+    """What makes a threshold the best."""
+
+    prices: Prices
+    metric: str
+    bounds: Sequence[Bound] = ()
+    beta: float = 1.0
+
+    def winners(self, steps: Steps, totals: pl.LazyFrame | None = None) -> pl.LazyFrame:
+        """Give the running cells at the best threshold of each group that has one.
+
+        If the steps are a part of each group, `totals` has its `whole` weight. Cells and costs are
+        scaled up to it, so that a bound on a count means the same.
+        """
+        groups, curve, gain = steps.groups, steps.curve(), pl.col("gain")
+        if totals is not None:
+            scale = ratio(pl.col("whole"), pl.sum_horizontal(CELLS))
+            sums = pl.exclude(*groups.keys, "threshold", "whole")
+            curve = (
+                groups.join(curve, totals).with_columns(sums * scale).drop("whole").drop_nulls("tp")
+            )
+        asked = {self.metric, *(bound.name for bound in self.bounds)}
+        names = [name for name in of_family("cells") if name in asked]
+        table, value = _with_figures(curve, self.prices, self.beta, names), pl.col(self.metric)
+        # Where a score is +inf, no threshold flags nothing, so that row cannot be the answer.
+        below_infinity = groups.over(pl.col("threshold").shift(-1, fill_value=0) < math.inf)
+        allowed = (_is_met(bound, steps) for bound in self.bounds)
+        candidates = table.filter(
+            below_infinity | (pl.col("predicted_positives") > 0), *allowed
+        ).select(
+            *groups.keys,
+            "threshold",
+            *CELLS,
+            **({"cost": "total_cost"} if self.prices is None else {}),
+            gain=value if METRICS[self.metric].better == "higher" else -value,
+        )
+        top = groups.over(gain.max())
+        winners = candidates.filter(gain >= top - TOLERANCE * top.abs()).drop("gain")
+        return groups.agg(winners, [pl.exclude(groups.keys).first()])
+
+    def with_metric(self, cells: pl.LazyFrame) -> pl.LazyFrame:
+        """Add the metric to some cells, which have a `cost` if there are no prices."""
+        names = [self.metric] if self.metric in of_family("cells") else []
+        return _with_figures(cells, self.prices, self.beta, names)
+
+
 def thresholds(
     steps: Steps, prices: Prices, beta: float = 1.0, at: Sequence[float] | None = None
 ) -> pl.LazyFrame:
@@ -30,26 +77,7 @@ def best_threshold(
     steps: Steps, prices: Prices, metric: str, bounds: Sequence[Bound] = (), beta: float = 1.0
 ) -> pl.LazyFrame:
     """Pick each group's row. Only the winner's other metrics are ever computed."""
-    groups, curve, gain = steps.groups, steps.curve(), pl.col("gain")
-    asked = {metric, *(bound.name for bound in bounds)}
-    table = _with_figures(curve, prices, beta, [n for n in of_family("cells") if n in asked])
-    # Where a score is +inf, no threshold flags nothing, so that row cannot be the answer.
-    below_infinity = groups.over(pl.col("threshold").shift(-1, fill_value=0) < math.inf)
-    allowed = (_is_met(bound, steps) for bound in bounds)
-    candidates = table.filter(
-        below_infinity | (pl.col("predicted_positives") > 0), *allowed
-    ).select(
-        *groups.keys,
-        "threshold",
-        *CELLS,
-        **({"cost": "total_cost"} if prices is None else {}),
-        gain=pl.col(metric) if METRICS[metric].better == "higher" else -pl.col(metric),
-    )
-    top = groups.over(gain.max())
-    winners = candidates.filter(gain >= top - TOLERANCE * top.abs()).drop("gain")
-    best = _with_figures(
-        groups.agg(winners, [pl.exclude(groups.keys).first()]), prices, beta, _SHOWN
-    )
+    best = _with_figures(Rule(prices, metric, bounds, beta).winners(steps), prices, beta, _SHOWN)
     return steps.with_sizes(best).select(pl.exclude(SIZES), *SIZES)
 
 
