@@ -141,7 +141,8 @@ class _Split:
         """Append the new columns, in place of any that Spark would take for the same."""
         if self._options.repeats > 1:
             new = {"repeat": F.col(_REPEAT).cast("long"), **new}
-        exact = self._frame.sparkSession.conf.get("spark.sql.caseSensitive") == "true"
+        setting = self._frame.sparkSession.conf.get("spark.sql.caseSensitive") or ""
+        exact = setting.strip().lower() == "true"
         kept = [
             dialect.by_name(name)
             for name in self._own

@@ -4,6 +4,9 @@ A *block* is a run of neighbouring scores, summed up by its `pos` and `neg` weig
 the weight of its own pairs that are ranked rightly, less that of those ranked wrongly. Blocks in
 order merge into a larger one. So single scores merge into buckets, which are cut at quantiles and
 spread over the cluster, and a group's buckets merge into one row for the driver.
+
+A lead is a product of two weights, which could overflow or vanish. So it is kept divided by the
+block's `unit`, a power of two near its `neg`, which rounds nothing.
 """
 
 from __future__ import annotations
@@ -11,6 +14,7 @@ from __future__ import annotations
 import functools
 import math
 import operator
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -47,15 +51,15 @@ def blocks(rows: sql.DataFrame, keys: Sequence[str], crossing: Crossing | None) 
     if crossing is not None:
         steps = _join(steps, _crossing_score(steps, keys, crossing), keys)
         part = F.when(score > F.col("edge"), 1).when(score < F.col("edge"), -1).otherwise(part)
-    steps = steps.withColumns({"part": part, "lead": F.lit(0.0)})
+    steps = steps.withColumns({"part": part, "lead": F.lit(0.0), "unit": F.lit(0.0)})
     return _merge(_merge(steps, ["bucket", *keys, "part"], "score"), [*keys, "part"], "bucket")
 
 
 def as_steps(table: pl.LazyFrame, groups: Groups) -> Steps:
     """Draw each block as the steps of a curve with the same ends and the same area."""
-    pos, neg, lead = pl.col("pos"), pl.col("neg"), pl.col("lead")
+    pos, neg, lead, unit = map(pl.col, ("pos", "neg", "lead", "unit"))
     # A rise, a slope and a rise. The tie at a crossing has no lead, and so keeps its true shape.
-    upright = pl.when(neg > 0).then((lead.abs() / neg).clip(0, pos)).otherwise(0.0)
+    upright = pl.when(neg > 0).then((lead.abs() / (neg / unit)).clip(0, pos)).otherwise(0.0)
     flat = pl.lit(0.0)
     shape = [(upright * (lead > 0), flat), (pos - upright, neg), (upright * (lead < 0), flat)]
     scored = table.drop_nulls("part")
@@ -93,11 +97,24 @@ def _through(amount: str, within: Sequence[str], order: str) -> sql.Column:
 
 
 def _merge(table: sql.DataFrame, within: Sequence[str], order: str) -> sql.DataFrame:
+    from pyspark.sql import Window
+
+    # In the order of the running sums, so that one pass over the sorted rows gives all three.
+    ranked = Window.partitionBy(*within).orderBy(F.desc(order))
+    whole = ranked.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
+    table = table.withColumns(
+        {
+            "tp": _through("pos", within, order),
+            "fp": _through("neg", within, order),
+            "negatives": F.sum("neg").over(whole),
+        }
+    )
+    unit = F.pow(2.0, F.floor(F.log2(F.greatest("negatives", F.lit(sys.float_info.min)))))
     # A tied pair is in both products, and cancels.
-    right = F.col("neg") * _through("pos", within, order)
-    wrong = F.col("pos") * _through("neg", within, order)
-    led = table.withColumn("lead", F.col("lead") + (right - wrong))
-    return led.groupBy(*within).agg(*sums("pos", "neg", "lead"), *row_counts())
+    right, wrong = F.col("neg") / unit * F.col("tp"), F.col("fp") / unit * F.col("pos")
+    lead = F.col("unit") / unit * F.col("lead") + (right - wrong)
+    led = table.withColumns({"lead": lead, "unit": unit}).groupBy(*within)
+    return led.agg(*sums("pos", "neg", "lead"), F.max("unit").alias("unit"), *row_counts())
 
 
 def _crossing_score(steps: sql.DataFrame, keys: Sequence[str], crossing: Crossing) -> sql.DataFrame:

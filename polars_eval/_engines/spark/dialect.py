@@ -19,10 +19,13 @@ except ModuleNotFoundError:  # `require_spark` reports it, so that tools can sti
 
 if TYPE_CHECKING:
     from pyspark import sql
+    from pyspark.sql.types import DataType
 
 __all__ = ["F"]
 
 _TYPES = {pl.Boolean: "boolean", pl.Float32: "float", pl.Float64: "double"}
+_POLARS_TYPES: dict[str, pl.DataType] = {}
+"""The type in which each Spark type, by its JSON, reaches the driver. Asking takes a query."""
 
 
 def require_spark(frame: object) -> None:
@@ -53,30 +56,46 @@ def to_polars(frame: sql.DataFrame) -> pl.DataFrame:
 
 def resolve(frame: sql.DataFrame, role: str, spec: Any, place: int = 0) -> Column:
     """Find the Polars type of a name or a Spark column."""
-    import pyarrow as pa
     from pyspark import sql
     from pyspark.errors import AnalysisException
-    from pyspark.sql.pandas.types import to_arrow_type
 
     if isinstance(spec, str):
         if spec not in frame.columns:
             raise not_found(role, spec, frame.columns)
-        fields, spec = [frame.schema[spec]], by_name(spec)
-    elif isinstance(spec, sql.Column):
-        try:
-            fields = frame.select(spec).schema.fields
-        except AnalysisException as error:
-            text = "{argument} does not fit the table; {cause}"
-            raise refusal(text, argument=role, cause=error.getMessage()) from error
-    else:
+        spec = by_name(spec)
+    elif not isinstance(spec, sql.Column):
         got = "a Polars expression" if isinstance(spec, pl.Expr) else type(spec).__name__
         raise not_a_column(role, got, "a Spark column")
+    try:
+        selected = frame.select(spec)
+        fields = selected.schema.fields
+    except AnalysisException as error:
+        text = "{argument} does not fit the table; {cause}"
+        raise refusal(text, argument=role, cause=error.getMessage()) from error
     if len(fields) != 1:
         raise not_one_column(role, len(fields))
-    dtype = pl.Series(pa.array([], to_arrow_type(fields[0].dataType, timezone="UTC"))).dtype
-    # Text is compared by its bytes, as on the driver, whatever the table's collation.
-    source = F.collate(spec, "UTF8_BINARY") if dtype == pl.String else spec
-    return Column(role, fields[0].name, dtype, source, place)
+    own = fields[0].dataType
+    if (key := own.json()) not in _POLARS_TYPES:
+        _POLARS_TYPES[key] = to_polars(selected.limit(0)).dtypes[0]
+    plain = _without_collation(own)
+    source = spec if plain == own else spec.cast(plain)
+    return Column(role, fields[0].name, _POLARS_TYPES[key], source, place)
+
+
+def _without_collation(dtype: DataType) -> DataType:
+    """Give the type in which text, however deeply nested, is compared by its bytes."""
+    from pyspark.sql.types import ArrayType, StringType, StructField, StructType
+
+    match dtype:
+        case StringType():
+            return StringType()
+        case ArrayType():
+            return ArrayType(_without_collation(dtype.elementType), dtype.containsNull)
+        case StructType():
+            return StructType(
+                [StructField(f.name, _without_collation(f.dataType), f.nullable) for f in dtype]
+            )
+    return dtype
 
 
 def _literal(value: Any, _: object) -> sql.Column:

@@ -74,7 +74,7 @@ class SparkEngine(Engine[pl.DataFrame]):
         return not a.intersect(b).isEmpty()
 
     def total(self, column: Column) -> float:
-        return float(to_polars(self.frame.agg(F.sum(column.source).alias("total"))).item())
+        return float(to_polars(self.frame.agg(F.sum(column.source.cast("double")))).item())
 
     def _tally(self, request: Request, model: Model) -> Tally:
         kind, groups, limit = request.kind, Groups(tuple(request.keys)), self._limit()
@@ -140,16 +140,14 @@ def _shrink(
     score, output = F.col("output").cast("double"), F.min("output")
     match kind:
         case ByScore(resolution=int(resolution)):
-            rows = rows.withColumn("bucket", F.floor(score * resolution))
+            rows = rows.withColumn("bucket", _edges_reached(score, resolution, model.dtype))
             advice = "lower {resolution} or use fewer groups"
         case ByScore(at=tuple(thresholds)):
             rounded = pl.Series(thresholds).cast(comparison_width(model.dtype))
             rows = dialect.with_bucket(rows, "output", rounded.to_list())
             advice = "use fewer thresholds or groups"
         case ByBin(bins):
-            # No edge lies between two scores that are on the same side of their nearest edge.
-            nearest = F.round(score * bins)
-            rows = rows.withColumn("bucket", 2 * nearest - (score < nearest / bins).cast("int"))
+            rows = rows.withColumn("bucket", _edges_reached(score, bins, model.dtype))
             mean = F.try_divide(F.sum(score * F.col("weight")), F.sum("weight"))
             output = F.least(F.greatest(mean, F.min(score)), F.max(score))
             advice = "use fewer bins or groups"
@@ -161,6 +159,13 @@ def _shrink(
     merged = rows.groupBy(*keys, "actual", *model.details, "bucket")
     sums = *dialect.sums("weight", *model.charges), *dialect.row_counts()
     return merged.agg(output.alias("output"), *sums).drop("bucket"), advice
+
+
+def _edges_reached(score: sql.Column, bins: int, dtype: pl.DataType) -> sql.Column:
+    """Count the edges as `_metrics.probabilities.edges_reached` does."""
+    nearest = F.rint(score * bins)
+    edge: sql.Column = ON_SOURCE["cast"](nearest / bins, comparison_width(dtype))
+    return nearest - (score < edge).cast("int")
 
 
 def _finish(table: pl.DataFrame, kind: Kind, model: Model, groups: Groups) -> Tally:

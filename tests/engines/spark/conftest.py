@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 from importlib.util import find_spec
 
 import polars as pl
@@ -16,17 +17,22 @@ SETTINGS = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "1g",
     # Hundreds of tiny queries: compiling them well would take longer than running them.
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "spark.driver.extraJavaOptions": (
+        "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
+    ),
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.shuffle.partitions": "2",
     "spark.sql.session.timeZone": "UTC",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
+    "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+    "spark.connect.grpc.binding.address": "127.0.0.1",
 }
 
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
+    """A classic session, whose JVM is also a Spark Connect server."""
     if not find_spec("pyspark"):
         pytest.skip("PySpark is not installed; it comes with the `spark` extra")
     if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
@@ -35,9 +41,25 @@ def spark(tmp_path_factory):
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     settings = {**SETTINGS, "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("spark"))}
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        settings["spark.connect.grpc.binding.port"] = str(free.getsockname()[1])
     session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="module")
+def remote(spark):
+    """An engine on a Spark Connect session. Until the module ends, PySpark builds its columns."""
+    pytest.importorskip("grpc", reason="Spark Connect needs the packages of pyspark[connect]")
+    from pyspark.sql.connect.session import SparkSession
+
+    port = spark.conf.get("spark.connect.grpc.binding.port")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
+        session = SparkSession.builder.remote(f"sc://127.0.0.1:{port}").create()
+        yield Spark(session)
+        session.stop()
 
 
 class Spark:
@@ -83,6 +105,13 @@ def setting(spark):
     yield change
     for name, value in before.items():
         spark.conf.unset(name) if value is None else spark.conf.set(name, value)
+
+
+@pytest.fixture
+def interpreted(setting):
+    """Spare tiny queries the compiling of their plans, which is half of their time."""
+    setting("spark.sql.codegen.wholeStage", "false")
+    setting("spark.sql.codegen.factoryMode", "NO_CODEGEN")
 
 
 @pytest.fixture

@@ -47,6 +47,19 @@ def test_exact_with_a_few_rows_at_the_driver_and_no_python(engine, setting, opti
     assert_same(engine.verb("auc", scored(), **options), pe.auc(scored(), **options))
 
 
+@pytest.mark.parametrize("options", [{}, {"max_fpr": 0.3}], ids=str)
+def test_scaling_the_weights_changes_no_area(engine, options):
+    rows, scales = scored(300), [1e-300, 1e-200, 1.0, 1e160, 1e300]
+    scaled = pl.concat(rows.with_columns(pl.col("w") * scale, g=scale) for scale in scales)
+    found = engine.verb("auc", scaled, weight="w", by="g", **options)
+    assert_same(found.drop("g"), pl.concat([pe.auc(rows, weight="w", **options)] * len(scales)))
+
+
+def test_a_perfect_ranking_with_whole_weights_scores_exactly_one(engine):
+    rows = scored(3_000).with_columns(y_true=pl.col("y_score") > 0, w=pl.col("w").ceil() * 3)
+    assert engine.verb("auc", rows, weight="w", by="g")["auc"].to_list() == [1, 1, 1]
+
+
 @pytest.mark.usefixtures("no_python_workers")
 def test_a_job_that_ran_python_would_be_noticed(spark):
     with pytest.raises(Exception, match=r"Cannot run program.*absent"):

@@ -11,6 +11,8 @@ from support.errors import IN_THE_CALL, IN_THE_DATA, table
 import polars_eval as pe
 import polars_eval.spark
 
+pytestmark = pytest.mark.usefixtures("interpreted")
+
 NAN, INF = float("nan"), float("inf")
 GOOD = {
     "y_true": [1, 0, 1, 0],
@@ -103,6 +105,25 @@ def test_the_wrong_engine_is_named(spark):
         pe.spark.auc(spark.range(1), pl.col("id"), "id")
     with pytest.raises(pe.EvalError, match=r"y_true does not fit the table.*absent"):
         pe.spark.auc(spark.range(1), F.col("absent") > 0, "id")
+
+
+@pytest.mark.parametrize(
+    ("verb", "options"), [("auc", {}), ("calibration", {}), ("metrics", {"threshold": 0.5})]
+)
+def test_an_array_is_no_score(spark, verb, options):
+    rows = spark.range(4).selectExpr("id % 2 AS y", "array(1 - id / 4, id / 4) AS p")
+    with pytest.raises(pe.EvalError, match=r"List\(Float64\), not a number"):
+        getattr(pe.spark, verb)(rows, "y", "p", **options)
+
+
+def test_a_probability_vector_is_no_score_but_its_element_is(spark):
+    from pyspark.ml.functions import array_to_vector, vector_to_array
+
+    rows = spark.range(4).selectExpr("id > 1 AS y", "array(1 - id / 4, id / 4) AS p")
+    rows = rows.withColumn("p", array_to_vector("p"))
+    with pytest.raises(pe.EvalError, match="not a number"):
+        pe.spark.auc(rows, "y", "p")
+    assert pe.spark.auc(rows, "y", vector_to_array("p")[1])["auc"].item() == 1
 
 
 def test_a_split_must_be_stable(spark):

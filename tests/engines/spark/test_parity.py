@@ -12,6 +12,8 @@ from support.engines import assert_same
 import polars_eval as pe
 import polars_eval.spark
 
+pytestmark = pytest.mark.usefixtures("interpreted")
+
 SHARED = [call for call in CALLS if call[0] in pe.spark.__all__]
 
 
@@ -150,7 +152,16 @@ def test_classes_of_different_types_meet(engine, labels):
     assert_same(engine.verb("confusion", table), table.eval.confusion())
 
 
-def test_a_collation_does_not_merge_classes(engine):
-    table = pl.DataFrame({"y_true": ["a", "A"], "y_pred": ["A", "a"]})
-    folded = [f"{name} COLLATE UTF8_LCASE AS {name}" for name in table.columns]
-    assert_same(pe.spark.confusion(engine.table(table).selectExpr(folded)), table.eval.confusion())
+@pytest.mark.parametrize("dtype", [pl.Float32, pl.Float64])
+def test_a_score_on_an_edge_begins_a_pool(engine, dtype):
+    scores = pl.Series([0.285, 0.29, 0.695, 0.7], dtype=dtype)
+    table = pl.DataFrame({"y_true": [0, 1, 0, 1], "y_score": scores})
+    assert_same(engine.verb("roc", table, resolution=100), pe.roc(table))
+
+
+def test_a_float32_score_on_an_edge_is_in_the_bin_that_begins_there(engine):
+    edge = np.float32(0.7)
+    scores = pl.Series([np.nextafter(edge, np.float32(0)), edge, edge], dtype=pl.Float32)
+    table = pl.DataFrame({"y_true": 1, "y_score": scores})
+    found = engine.verb("calibration", table).filter(pl.col("count") > 0)
+    assert found.select("bin", "count").rows() == [(6, 1), (7, 2)]

@@ -1,8 +1,15 @@
 """The worked cases of the other engines, collected again here, where `engine` is Spark."""
 
 # ruff: noqa: F401
+import pytest
 from inference.test_baselines import test_always_saying_the_majority_does_not_beat_it
 from inputs.test_bad_input import test_an_id_column_is_refused_as_classes
+from inputs.test_label_sets import (
+    test_a_label_shared_far_down_the_list_or_in_another_group_counts,
+    test_a_model_may_be_wrong_in_every_row,
+    test_another_spelling_is_an_error_that_shows_both,
+)
+from metrics.test_magnitudes import test_weights_too_large_to_add_up_are_refused
 from verbs.test_decisions import (
     test_an_impossible_constraint_nulls_only_its_group,
     test_rounding_neither_breaks_a_tie_nor_fails_a_bound,
@@ -30,3 +37,5 @@ from verbs.test_scores import (
     test_losses_are_null_only_for_the_group_that_leaves_the_unit_interval,
     test_scores_are_ranked_as_they_are,
 )
+
+pytestmark = pytest.mark.usefixtures("interpreted")
