@@ -27,8 +27,7 @@ def auc(
     elif min_tpr is not None:
         formulas |= _partial(STEPS.area_to_fnr(1 - min_tpr), 1 - min_tpr)
     if bounds:
-        weighted = pl.dtype_of("tp").matches(pl.selectors.float())
-        margin = pl.when(weighted).then(_ROUNDING).otherwise(0)
+        margin = _ROUNDING if tally.table.collect_schema()["pos"].is_float() else 0
         formulas["auc_min"] = (STEPS.auc(tie=0) - margin).clip(0, 1)
         formulas["auc_max"] = (STEPS.auc(tie=1) + margin).clip(0, 1)
     named = [formula.alias(name) for name, formula in formulas.items()]

@@ -13,7 +13,6 @@ from polars_eval._tally.groups import Groups
 MOST_ROWS = 10_000
 _UNKNOWN = (math.nan, math.nan)
 _ZERO = pl.lit(0).alias("__eval_zero")
-_UNPLANNED = pl.QueryOptFlags.none()
 
 
 class SmallGroups(Groups):
@@ -32,7 +31,7 @@ class SmallGroups(Groups):
 
 
 def collect_unplanned(query: pl.LazyFrame) -> pl.DataFrame:
-    return query.collect(engine="in-memory", optimizations=_UNPLANNED)
+    return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
 
 
 def still_needed(checks: Sequence[Check], frame: pl.DataFrame) -> list[Check]:
