@@ -1,7 +1,7 @@
 name: polars_eval
 version: "0.1.0"
 config-version: 2
-require-dbt-version: ">=1.10.5"
+require-dbt-version: ">=1.10.8"
 
 on-run-start:
   - "{{ polars_eval.install_sql() if var('polars_eval_install', true) else '' }}"

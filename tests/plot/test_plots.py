@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 import pytest
 import vl_convert
+from scipy.integrate import trapezoid
 
 import polars_eval as pe
 
@@ -95,7 +96,7 @@ def test_each_panels_legend_has_its_own_area(name, metric):
 
 def test_the_steps_of_pr_enclose_the_average_precision():
     points = line(SMALL.eval.plot.pr())
-    assert np.trapezoid(points["y"], points["x"]) == pytest.approx(0.5 * 1 + 0.5 * 2 / 3)
+    assert trapezoid(points["y"], points["x"]) == pytest.approx(0.5 * 1 + 0.5 * 2 / 3)
 
 
 @pytest.mark.parametrize("name", ["roc", "pr", "cost"])
