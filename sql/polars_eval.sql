@@ -6,15 +6,23 @@
 -- A "fault" is the text of an error, or NULL when all is well. Names that begin with
 -- __eval_ are private; they also keep inner names from capturing the caller's columns.
 
-CREATE OR REPLACE MACRO __eval_given(x) AS typeof(x) <> typeof(NULL);
+-- The type of an untyped NULL column is not known while binding, but that of a list of it is.
+CREATE OR REPLACE MACRO __eval_given(x) AS typeof([x]) <> typeof([NULL]);
 
-CREATE OR REPLACE MACRO __eval_is_text(x) AS typeof(x) = 'VARCHAR' OR typeof(x) ^@ 'ENUM';
+CREATE OR REPLACE MACRO __eval_is_varchar(x) AS typeof([x]) = 'VARCHAR[]';
+
+CREATE OR REPLACE MACRO __eval_is_text(x) AS regexp_full_match(typeof([x]), '(?s)(VARCHAR|ENUM\(.*\))\[\]');
 
 CREATE OR REPLACE MACRO __eval_is_integer(x) AS regexp_full_match(typeof(x), 'U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)');
 
-CREATE OR REPLACE MACRO __eval_is_float(x) AS regexp_full_match(typeof(x), 'FLOAT|DOUBLE|DECIMAL.*');
+CREATE OR REPLACE MACRO __eval_is_float(x) AS regexp_full_match(typeof(x), 'FLOAT|DOUBLE|DECIMAL\(.*\)');
 
 CREATE OR REPLACE MACRO __eval_is_number(x) AS __eval_is_integer(x) OR __eval_is_float(x);
+
+-- A value as text that equals only the same bytes, whatever the column's or the session's collation.
+CREATE OR REPLACE MACRO __eval_text(x) AS x::VARCHAR COLLATE "binary";
+
+CREATE OR REPLACE MACRO __eval_if_text(x) AS CASE WHEN __eval_is_text(x) THEN __eval_text(x) END;
 
 -- A literal such as 0.9136340002842525 is a DECIMAL, whose direct cast can miss the nearest
 -- DOUBLE. A threshold would then fall on the wrong side of its own score, so go through text.
@@ -23,7 +31,7 @@ CREATE OR REPLACE MACRO __eval_double(x) AS
 
 -- A value as a message shows it.
 CREATE OR REPLACE MACRO __eval_show(x) AS
-    coalesce(if(__eval_is_text(x), '''' || x::VARCHAR || '''', x::VARCHAR), 'NULL');
+    coalesce(if(__eval_is_text(x), '''' || __eval_text(x) || '''', __eval_text(x)), 'NULL');
 
 -- True, unless there is a fault to raise. Use it in WHERE, which is never optimised away.
 CREATE OR REPLACE MACRO __eval_ok(fault) AS error(fault) IS NULL;
@@ -33,14 +41,14 @@ CREATE OR REPLACE MACRO __eval_source(source, fault) AS
     CASE WHEN fault IS NULL THEN source ELSE error(fault) END;
 
 CREATE OR REPLACE MACRO __eval_choice_fault(option, x, choices) AS
-    CASE WHEN NOT coalesce(list_contains(choices, x::VARCHAR), false) THEN concat(
+    CASE WHEN NOT coalesce(list_contains(choices, __eval_text(x)), false) THEN concat(
         option, ' := ', __eval_show(x), ' is not known; use ''', array_to_string(choices, ''', '''), ''''
     ) END;
 
 -- `ends` is '()', '[]', '(]' or '[)'.
 CREATE OR REPLACE MACRO __eval_range_fault(option, x, low, high, ends) AS
     CASE WHEN NOT coalesce(
-        TRY_CAST(x AS DOUBLE) BETWEEN low AND high AND typeof(x) NOT IN ('VARCHAR', 'BOOLEAN')
+        TRY_CAST(x AS DOUBLE) BETWEEN low AND high AND __eval_is_number(x)
         AND (ends[1] = '[' OR TRY_CAST(x AS DOUBLE) > low) AND (ends[2] = ']' OR TRY_CAST(x AS DOUBLE) < high),
         false
     ) THEN concat(
@@ -53,6 +61,9 @@ CREATE OR REPLACE MACRO __eval_whole_fault(option, x, low, high := 2147483647) A
 
 CREATE OR REPLACE MACRO __eval_flag_fault(option, x) AS CASE WHEN typeof(x) <> 'BOOLEAN' OR x IS NULL
     THEN concat(option, ' := ', __eval_show(x), ' is not known; use true or false') END;
+
+CREATE OR REPLACE MACRO __eval_size_fault(size, fix) AS CASE WHEN size > 100000000
+    THEN concat('the result would have ', size, ' rows, over the limit of 100,000,000; ', fix) END;
 
 CREATE OR REPLACE MACRO __eval_beta_fault(beta) AS __eval_range_fault('beta', beta, 0, 'inf'::DOUBLE, '()');
 
@@ -67,6 +78,10 @@ CREATE OR REPLACE MACRO __eval_share(part, whole) AS __eval_ratio(least(greatest
 
 -- least() and greatest() would hide a NULL.
 CREATE OR REPLACE MACRO __eval_clip(x, low, high) AS CASE WHEN x < low THEN low WHEN x > high THEN high ELSE x END;
+
+-- A power of two near a total of weights. Dividing them by it is exact, and keeps their products in range.
+CREATE OR REPLACE MACRO __eval_unit(total) AS
+    CASE WHEN typeof(total) = 'DOUBLE' AND total > 0 THEN 2 ** least(floor(log2(total)), 1023) ELSE 1 END;
 
 -- A sum of amounts, in their own type and 0 when empty.
 CREATE OR REPLACE MACRO __eval_total(amount, condition := true) AS
@@ -179,7 +194,7 @@ END;
 CREATE OR REPLACE MACRO __eval_balance(shuffled, cells, goals, steadiness, width) AS TABLE
 WITH RECURSIVE __eval_ranked AS (
     SELECT repeat, unit, stratum, place, width AS bundles, weight * (steadiness + (hash >> 16)) AS heft,
-        row_number() OVER (PARTITION BY repeat, stratum ORDER BY heft DESC, place) - 1 AS from_top,
+        row_number() OVER (PARTITION BY repeat, stratum ORDER BY heft DESC, place ASC) - 1 AS from_top,
         count(*) OVER (PARTITION BY repeat, stratum) AS peers
     FROM query_table(shuffled)
 ),
@@ -191,7 +206,7 @@ __eval_bundled AS (
     )
 ),
 __eval_group_turns AS MATERIALIZED (
-    SELECT repeat, unit, dense_rank() OVER (PARTITION BY repeat ORDER BY bundle_heft DESC, bundle_place) AS turn
+    SELECT repeat, unit, dense_rank() OVER (PARTITION BY repeat ORDER BY bundle_heft DESC, bundle_place ASC) AS turn
     FROM __eval_bundled
 ),
 __eval_bundles AS MATERIALIZED (
@@ -253,7 +268,9 @@ CREATE OR REPLACE MACRO __eval_beta_width(u, a, b) AS
 -- The tail on that side as a multiple of the density, whose kernel at u is `top`.
 -- The double-exponential rule integrates it with the same points for counts of any size.
 CREATE OR REPLACE MACRO __eval_beta_ratio(u, a, b, width, top) AS abs(width) / 9 * list_sum(list_transform(
-    list_transform(range(-31, 49), lambda __eval_i: [exp(__eval_i / 9 - exp(-__eval_i / 9)), 1 + exp(-__eval_i / 9)]),
+    list_transform(
+        range(-31, 49)::DOUBLE[], lambda __eval_i: [exp(__eval_i / 9 - exp(-__eval_i / 9)), 1 + exp(-__eval_i / 9)]
+    ),
     lambda __eval_x: __eval_x[1] * __eval_x[2] * exp(__eval_beta_kernel(u + width * __eval_x[1], a, b) - top)
 ));
 
@@ -322,10 +339,10 @@ CREATE OR REPLACE MACRO __eval_level_fault(level) AS __eval_range_fault('level',
 
 -- What is wrong with the options, given the methods that fit the metric.
 CREATE OR REPLACE MACRO __eval_method_fault(metric, method, fitting, metrics) AS CASE
-    WHEN fitting IS NULL THEN concat(
+    WHEN fitting IS NULL OR regexp_matches(metric::VARCHAR, '[^a-z0-9_]') THEN concat(
         'metric := ''', metric, ''' is not known, or needs the bootstrap, which is in Python only; use ', metrics
     )
-    WHEN method IS NOT NULL AND NOT list_contains(fitting, method::VARCHAR) THEN concat(
+    WHEN method IS NOT NULL AND NOT list_contains(fitting, __eval_text(method)) THEN concat(
         'method := ''', method, ''' does not fit metric := ''', metric, '''; use ''',
         array_to_string(fitting, ''' or '''), ''', or ''bootstrap'' in Python'
     )
@@ -353,30 +370,39 @@ CREATE OR REPLACE MACRO __eval_by_fault("by") AS CASE
         THEN concat('by := ', "by"::VARCHAR, ' lists a column twice, or NULL; list each column once')
 END;
 
+-- The sentinel keeps the struct from being empty.
+CREATE OR REPLACE MACRO __eval_key_fields("by") AS list_concat(__eval_names("by"), ['__eval_all']);
+
 -- The source's columns and __eval_key, unless an option has a `fault`.
 CREATE OR REPLACE MACRO __eval_keyed(source, "by", fault := NULL) AS TABLE
 SELECT * EXCLUDE (__eval_all, __eval_packed), CASE WHEN __eval_ungrouped("by") = 0 THEN coalesce(
     -- A NULL struct with the keys as fields, which puts those of the other in the order given.
     from_json('null', to_json(map(
-        list_concat(__eval_names("by"), ['__eval_all']), list_resize(['NULL'], len(__eval_names("by")) + 1, 'NULL')
+        __eval_key_fields("by"), list_resize(['NULL'], len(__eval_key_fields("by")), 'NULL')
     ))),
     __eval_packed
 ) END AS __eval_key
 FROM (
-    -- The sentinel keeps the struct from being empty.
-    SELECT *, struct_pack(*COLUMNS(list_concat(__eval_names("by"), ['__eval_all']))) AS __eval_packed
+    SELECT *, struct_pack(UNPACK(struct_extract(
+        {text: __eval_if_text(COLUMNS(__eval_key_fields("by"))), other: COLUMNS(__eval_key_fields("by"))},
+        if(__eval_is_varchar(COLUMNS(__eval_key_fields("by"))), 'text', 'other')
+    ))) AS __eval_packed
     FROM (SELECT *, true AS __eval_all FROM query_table(__eval_source(source, coalesce(fault, __eval_by_fault("by")))))
 );
 
 -- The last step of every verb: `result` names a table of __eval_key, __eval_order and the result's columns.
 CREATE OR REPLACE MACRO __eval_finish(result, "by") AS TABLE
-SELECT * EXCLUDE (__eval_all, __eval_key, __eval_order, __eval_own)
+-- Text leaves with no collation, since DuckDB refuses to compare two different ones.
+SELECT struct_extract({
+    text: decode(encode(__eval_if_text(COLUMNS(* EXCLUDE (__eval_all, __eval_key, __eval_order, __eval_own))))),
+    other: COLUMNS(* EXCLUDE (__eval_all, __eval_key, __eval_order, __eval_own))
+}, if(__eval_is_varchar(COLUMNS(* EXCLUDE (__eval_all, __eval_key, __eval_order, __eval_own))), 'text', 'other'))
 FROM (
     SELECT unnest(__eval_key), *, struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_order))) AS __eval_own
     FROM query_table(result)
 )
 WHERE __eval_ok('by column ''' || list_filter(__eval_names("by"), lambda __eval_name: list_contains(
-    regexp_extract_all(typeof(__eval_own), '[(,] ?"?(\w+)"? ', 1), lower(__eval_name)
+    regexp_extract_all(typeof(__eval_own), '[(,] ?"?(\w+)"? ', 1), __eval_text(lower(__eval_name))
 ))[1] || ''' is named like a result column; rename it first')
 ORDER BY __eval_key ASC NULLS LAST, __eval_order ASC;
 
@@ -390,21 +416,23 @@ SELECT COLUMNS(lambda __eval_name: NOT list_contains(hidden, __eval_name)) FROM 
 
 -- A label as text, the same for true, 1 and 1.0.
 CREATE OR REPLACE MACRO __eval_label(x) AS
-    CASE WHEN __eval_is_text(x) THEN x::VARCHAR ELSE TRY_CAST(x AS HUGEINT)::VARCHAR END;
+    CASE WHEN __eval_is_text(x) THEN __eval_text(x) ELSE __eval_text(TRY_CAST(x AS HUGEINT)) END;
 
-CREATE OR REPLACE MACRO __eval_same_class(x, y) AS
-    CASE WHEN __eval_is_text(x) THEN x::VARCHAR = y::VARCHAR ELSE TRY_CAST(x AS HUGEINT) = TRY_CAST(y AS HUGEINT) END;
+CREATE OR REPLACE MACRO __eval_same_class(x, y) AS CASE
+    WHEN __eval_is_text(x) THEN __eval_text(x) = __eval_text(y) ELSE TRY_CAST(x AS HUGEINT) = TRY_CAST(y AS HUGEINT)
+END;
 
 CREATE OR REPLACE MACRO __eval_positive(x, pos_label) AS
     CASE WHEN pos_label IS NULL THEN TRY_CAST(x AS DOUBLE) = 1 ELSE __eval_same_class(x, pos_label) END;
 
--- score >= threshold, in the score's own width: a FLOAT score of 0.7 reaches 0.7.
+-- A DOUBLE that scores are compared with, in their own width: a FLOAT score of 0.7 reaches 0.7.
+CREATE OR REPLACE MACRO __eval_edge(score, edge) AS
+    CASE WHEN typeof(score) = 'FLOAT' THEN coalesce(TRY_CAST(edge AS FLOAT), edge) ELSE edge END;
+
 CREATE OR REPLACE MACRO __eval_reaches(score, threshold) AS CASE
-    WHEN typeof(score) = 'FLOAT' THEN TRY_CAST(score AS DOUBLE)
-        >= coalesce(TRY_CAST(__eval_double(threshold) AS FLOAT), __eval_double(threshold))
     WHEN typeof(score) LIKE '%INT%' AND typeof(threshold) LIKE '%INT%'
         THEN TRY_CAST(score AS HUGEINT) >= TRY_CAST(threshold AS HUGEINT)
-    ELSE __eval_double(score) >= __eval_double(threshold)
+    ELSE __eval_double(score) >= __eval_edge(score, __eval_double(threshold))
 END;
 
 CREATE OR REPLACE MACRO __eval_flagged(y_pred, threshold, pos_label) AS
@@ -415,6 +443,12 @@ CREATE OR REPLACE MACRO __eval_weight(weight) AS
 
 CREATE OR REPLACE MACRO __eval_is_counted(y_true, output, weight) AS
     y_true IS NOT NULL AND output IS NOT NULL AND __eval_weight(weight) > 0;
+
+CREATE OR REPLACE MACRO __eval_counted_weight(y_true, output, weight) AS
+    CASE WHEN __eval_is_counted(y_true, output, weight) THEN __eval_weight(weight) END;
+
+CREATE OR REPLACE MACRO __eval_counted_class(y_true, output, pos_label, weight) AS
+    CASE WHEN __eval_is_counted(y_true, output, weight) THEN __eval_positive(y_true, pos_label) END;
 
 -- What one of the two predictions costs a row. With no cost option, an error costs 1.
 CREATE OR REPLACE MACRO __eval_charge(is_right, cost_if_right, cost_if_wrong) AS CASE
@@ -498,36 +532,18 @@ FROM (
     SELECT
         __eval_key, if(count(*) = 2, 2 * product(size), 0) AS pairs,
         max(a) FILTER (actual) AS a, max(b) FILTER (actual) AS b,
-        if(min(size) > 1, sum(__eval_ratio(size * squares - (c.a - c.b) * (c.a - c.b), size - 1)), NULL) AS spread
+        if(min(size) > 1, sum(__eval_ratio(size::DOUBLE * centred - rest::DOUBLE * rest, size - 1)), NULL) AS spread
     FROM (
         SELECT
-            __eval_key, actual, sum(p.size) AS size, sum(p.size * place_a) AS a, sum(p.size * place_b) AS b,
-            sum(p.size::HUGEINT * ((place_a - place_b) * (place_a - place_b))) AS squares
+            __eval_key, actual, sum(p.size) AS size,
+            sum(p.size::HUGEINT * place_a) AS a, sum(p.size::HUGEINT * place_b) AS b,
+            -- The squares are taken about a whole number near the mean, so that their products stay in range.
+            (a - b) // sum(p.size) AS centre, (a - b) % sum(p.size) AS rest,
+            sum(p.size::HUGEINT * (place_a - place_b) * (place_a - place_b)) - centre * (a - b + rest) AS centred
         FROM query_table(placed) p GROUP BY __eval_key, actual
     ) c
     GROUP BY __eval_key
 );
-
--- sql/metrics/bins.sql
--- Bins of scores.
-
--- The bin whose edges hold a score: closed on the left, the last on both sides. Flooring the
--- product would put 0.29 below the edge 29 / 100, so test the nearest edge.
-CREATE OR REPLACE MACRO __eval_uniform_bin(score, bins) AS
-    least(greatest(round(score * bins) - (score < round(score * bins) / bins)::INTEGER, 0), bins - 1)::BIGINT;
-
--- Bin a step by the weight before it. The nudge keeps one that begins on an edge from rounding down.
-CREATE OR REPLACE MACRO __eval_quantile_bin(before, total, bins) AS
-    least(floor(bins * (before::DOUBLE / total + 1e-12)), bins - 1)::BIGINT;
-
--- Pool a table of `bin, score, pos, neg` into the rows of a calibration table.
-CREATE OR REPLACE MACRO __eval_pooled_bins(binned) AS TABLE
-SELECT
-    __eval_key, bin, min(p) AS bin_low, max(p) AS bin_high, __eval_total(pos + neg) AS count,
-    __eval_ratio(sum((pos + neg) * p), sum(pos + neg)) AS mean_score,
-    __eval_ratio(sum(pos), sum(pos + neg)) AS positive_rate
-FROM (SELECT *, __eval_double(score) AS p FROM query_table(binned) WHERE score IS NOT NULL)
-GROUP BY __eval_key, bin;
 
 -- sql/metrics/ranking.sql
 -- The metrics of a ranking, for the aggregates and the verbs alike. Each is the sum or the largest of one term per
@@ -590,17 +606,19 @@ WITH __eval_arguments AS (SELECT TRY_CAST(n AS DOUBLE) AS size, __eval_double(er
 __eval_is_counted AS (
     SELECT *, unnest(range(size::BIGINT + 1)) AS errors, size * rate * (1 - rate) AS variance
     FROM query_table(__eval_source('__eval_arguments', coalesce(
-        __eval_whole_fault('n', n, 1), __eval_range_fault('error_rate', error_rate, 0, 1, '[]')
+        __eval_whole_fault('n', n, 1), __eval_range_fault('error_rate', error_rate, 0, 1, '[]'),
+        __eval_size_fault(TRY_CAST(n AS BIGINT) + 1, 'lower n, or use eval_interval')
     )))
 )
 SELECT
     errors,
     CASE WHEN variance = 0 THEN (errors = size * rate)::DOUBLE ELSE exp(
         __eval_beta_kernel(ln(rate / (1 - rate)), errors, size - errors)
-        - __eval_log_beta(errors + 1, size - errors + 1)
+        - __eval_log_beta(errors::DOUBLE + 1, size - errors + 1)
     ) / (size + 1) END AS probability,
     least(sum(probability) OVER (ORDER BY errors ASC ROWS UNBOUNDED PRECEDING), 1) AS cumulative,
-    exp(-((errors - size * rate) ** 2) / (2 * variance)) / nullif(sqrt(2 * pi() * variance), 0) AS normal_approximation
+    CASE WHEN variance > 0 THEN exp(-((errors - size * rate) ** 2) / (2 * variance)) / sqrt(2 * pi() * variance) END
+        AS normal_approximation
 FROM __eval_is_counted ORDER BY errors ASC;
 COMMENT ON MACRO TABLE eval_error_distribution IS 'The chance of each number of errors in n independent test rows.';
 
@@ -680,9 +698,9 @@ __eval_rows AS (
         __eval_key, __eval_row,
         struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_row, __eval_one)))::MAP(VARCHAR, VARCHAR) AS texts,
         -- __eval_one keeps the list from being empty where there is no column n.
-        list_value(UNPACK(__eval_is_number(COLUMNS(lambda c: c IN ('n', '__eval_one'))))) AS n_is_number,
+        list_value(UNPACK(__eval_is_number(COLUMNS(lambda c: __eval_text(c) IN ('n', '__eval_one'))))) AS n_is_number,
         list_sum(list_value(UNPACK(
-            __eval_is_number(COLUMNS(lambda c: c IN ('n', 'n_dropped', '__eval_one')))::INTEGER
+            __eval_is_number(COLUMNS(lambda c: __eval_text(c) IN ('n', 'n_dropped', '__eval_one')))::INTEGER
         ))) = 3 AS has_sizes
     FROM (SELECT 1 AS __eval_one) LEFT JOIN (
         SELECT *, row_number() OVER () AS __eval_row FROM __eval_keyed('__eval_from', "by", CASE
@@ -698,7 +716,7 @@ __eval_rows AS (
     ) ON true
 ),
 __eval_limits AS (
-    SELECT kind, bound, unnest(map_keys(given)) AS name, unnest(map_values(given)) AS limit_text,
+    SELECT kind, bound, __eval_text(unnest(map_keys(given))) AS name, unnest(map_values(given)) AS limit_text,
         unnest(range(cardinality(given)::BIGINT)) AS place
     FROM (VALUES
         ('at_least', 'at_least', TRY_CAST(at_least AS MAP(VARCHAR, VARCHAR))),
@@ -754,53 +772,63 @@ FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_gate IS
     'Each row of a result against at_least, at_most and max_dropped. A NULL or an empty table fails; strict raises.';
 
--- sql/inputs/cost_table.sql
--- The option `costs`: a table of what each prediction costs for each actual class.
+-- sql/inputs/arguments.sql
+-- Evaluating each of the caller's expressions once per row. DuckDB pastes an argument in wherever a macro
+-- names it, so random() would take another value in each place.
 
--- The named table with its classes as text. A binary question, which the `tally` knows of, reads them as labels.
-CREATE OR REPLACE MACRO __eval_cost_table(costs, tally, pos_label) AS TABLE
-WITH __eval_no_costs AS (SELECT '' AS actual, '' AS predicted, 0 AS cost WHERE false),
-__eval_read AS (
-    SELECT
-        t.actual AS given_actual, t.predicted AS given_predicted, t.cost AS given_cost,
-        TRY_CAST(t.cost AS DOUBLE) AS price,
-        CASE WHEN binarised AND typeof(t.actual) <> 'BOOLEAN' THEN
-            [__eval_label(__eval_positive(t.actual, pos_label)), __eval_label(__eval_positive(t.predicted, pos_label))]
-        ELSE [__eval_label(t.actual), __eval_label(t.predicted)] END AS pair,
-        concat('actual ', __eval_show(t.actual), ', predicted ', __eval_show(t.predicted)) AS cell
-    FROM
-        query_table(coalesce(costs, '__eval_no_costs')) t,
-        (SELECT bool_or(binarised) AS binarised FROM query_table(tally))
-)
-SELECT pair[1] AS actual, pair[2] AS predicted, price
-FROM __eval_read
-QUALIFY __eval_ok(CASE
-    WHEN given_actual IS NULL OR given_predicted IS NULL
-        THEN 'costs holds a null class; name both classes of every cell'
-    WHEN NOT coalesce(isfinite(price), false) THEN concat(
-        'costs holds ', coalesce(replace(given_cost::VARCHAR, 'nan', 'NaN'), 'null'), ' for ', cell,
-        '; fill in a finite cost'
-    )
-    WHEN count(*) OVER (PARTITION BY pair) > 1 THEN concat(
-        'costs lists ', cell, ' more than once; ',
-        'give each cell one cost (with threshold := or pos_label := there are only two classes)'
-    )
+-- A text that holds the expression as DuckDB prints it. alias() alone would evaluate it.
+-- DuckDB 2 prints it while binding, so it can then be planned away. DuckDB 1.4 prints what is left after
+-- planning, and leaves a BETWEEN only around a volatile expression.
+CREATE OR REPLACE MACRO __eval_printed(x) AS
+    alias(CASE WHEN version() ^@ 'v1.' THEN coalesce(true, (x IS NULL) BETWEEN NULL AND NULL) END);
+
+-- What a message calls an argument.
+CREATE OR REPLACE MACRO __eval_written(x) AS __eval_text(CASE
+    WHEN contains(__eval_printed(x), ' BETWEEN ')
+        THEN regexp_extract(__eval_printed(x), '(?s)COALESCE\(true, \(\((.*) IS NULL\) BETWEEN ', 1)
+    ELSE alias(x)
 END);
 
-CREATE OR REPLACE MACRO __eval_missing_cost_fault(actual, predicted) AS concat(
-    'costs has no cell for actual ', __eval_show(actual), ', predicted ', __eval_show(predicted),
-    ', which occurs; add its cost'
-);
+CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS
+    CASE WHEN typeof(x) = 'VARCHAR' AND __eval_written(x) ^@ '''' THEN
+        CASE WHEN __eval_text(alias(x)) = __eval_show(x)
+        THEN concat(role, ' got the text ', __eval_show(x), ', not a column; write the name without single quotes') END
+    END;
+
+-- Each row's __eval_key and arguments, as columns. The caller's expressions are bound here, in a query with no CTE
+-- and no name that could capture them. `role` is what messages call `a`. `fault` is about constant options;
+-- `row_fault` and `extra` may use the source's columns, and the constant `only_if` may test their types.
+CREATE OR REPLACE MACRO __eval_evaluated(
+    source, y_true, a, role, "by", b := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
+    weight := NULL, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
+    extra := NULL, fault := NULL, row_fault := NULL, only_if := true
+) AS TABLE
+SELECT
+    __eval_key, y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,
+    threshold AS __eval_t, threshold_a AS __eval_ta, threshold_b AS __eval_tb,
+    tp_cost AS __eval_tp, fp_cost AS __eval_fp, fn_cost AS __eval_fn, tn_cost AS __eval_tn,
+    [
+        __eval_written(y_true), __eval_written(a), __eval_written(b), __eval_written(weight),
+        __eval_written(threshold), __eval_written(threshold_a), __eval_written(threshold_b),
+        __eval_written(tp_cost), __eval_written(fp_cost), __eval_written(fn_cost), __eval_written(tn_cost)
+    ] AS __eval_as_written,
+    coalesce(
+        row_fault, __eval_quoted_fault('y_true', y_true), __eval_quoted_fault(role, a), __eval_quoted_fault('b', b)
+    ) AS __eval_call_fault
+FROM __eval_keyed(source, "by", fault) WHERE only_if;
+
+-- True, unless there is a fault in those columns to raise, under the names that the caller wrote.
+CREATE OR REPLACE MACRO __eval_row_ok(fault, as_written) AS CASE WHEN fault IS NULL THEN true ELSE __eval_ok(
+    list_aggr(list_transform(string_split(fault, ''''), lambda __eval_part: coalesce(as_written[list_position(
+        ['y', 'a', 'b', 'w', 't', 'ta', 'tb', 'tp', 'fp', 'fn', 'tn'], regexp_extract(__eval_part, '^__eval_(\w+)$', 1)
+    )], __eval_part)), 'string_agg', '''')
+) END;
 
 -- sql/inputs/faults.sql
 -- What can be wrong with a row. Each macro gives the error's text, or NULL.
--- They take the caller's own expressions, because alias() reads the column's name from them.
+-- They take the arguments themselves, because alias() reads the column's name from them.
 
-CREATE OR REPLACE MACRO __eval_column(role, x) AS concat(role, ' column ''', alias(x), '''');
-
-CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS
-    CASE WHEN typeof(x) = 'VARCHAR' AND alias(x) ^@ '''' AND alias(x) = '''' || x::VARCHAR || ''''
-    THEN concat(role, ' got the text ', alias(x), ', not a column; write the name without single quotes') END;
+CREATE OR REPLACE MACRO __eval_column(role, x) AS concat(role, ' column ''', __eval_text(alias(x)), '''');
 
 -- Whether a label given as an option could never equal a value of the type of `x`.
 CREATE OR REPLACE MACRO __eval_cannot_match(label, x) AS
@@ -808,15 +836,17 @@ CREATE OR REPLACE MACRO __eval_cannot_match(label, x) AS
     OR NOT __eval_is_text(x) AND TRY_CAST(label AS DOUBLE) % 1 IS DISTINCT FROM 0
     OR typeof(x) = 'BOOLEAN' AND TRY_CAST(label AS DOUBLE) NOT IN (0, 1);
 
-CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS coalesce(__eval_quoted_fault(role, x), CASE
-    WHEN NOT (__eval_is_number(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL)))
-        THEN concat(__eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE')
+CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS CASE
+    WHEN NOT (__eval_is_number(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL))) THEN concat(
+        __eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE',
+        CASE WHEN typeof(x) = 'VARCHAR' THEN ', or write the name without single quotes' END
+    )
     WHEN typeof(x) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(x AS DOUBLE))
         THEN __eval_column(role, x) || ' holds NaN; replace it, for example with nullif(x, ''NaN''::DOUBLE)'
-END);
+END;
 
 -- `is_binary` says that the label will be read as positive or negative.
-CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coalesce(__eval_quoted_fault(role, x), CASE
+CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS CASE
     WHEN NOT (__eval_is_number(x) OR __eval_is_text(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL)))
         THEN concat(__eval_column(role, x), ' has type ', typeof(x), '; cast it to BOOLEAN, integer or text')
     WHEN pos_label IS NOT NULL AND __eval_given(x) AND __eval_cannot_match(pos_label, x) THEN concat(
@@ -826,8 +856,8 @@ CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coa
     WHEN __eval_is_float(x) AND TRY_CAST(x AS DOUBLE) - floor(TRY_CAST(x AS DOUBLE)) <> 0 THEN concat(
         __eval_column(role, x), ' holds ', CASE
             WHEN isnan(TRY_CAST(x AS DOUBLE)) THEN 'NaN; make it NULL to leave the row out'
-            WHEN role = 'y_true' THEN x::VARCHAR || ', which is not a class; labels are whole numbers'
-            ELSE x::VARCHAR || ', which is not a class; pass threshold :='
+            WHEN role = 'y_true' THEN __eval_text(x) || ', which is not a class; labels are whole numbers'
+            ELSE __eval_text(x) || ', which is not a class; pass threshold :='
         END
     )
     WHEN is_binary AND pos_label IS NULL
@@ -836,12 +866,12 @@ CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coa
         __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; say which is positive with ',
         'pos_label := (for more than two classes, see average := in eval_metrics)'
     )
-END);
+END;
 
 CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(weight) THEN coalesce(
     __eval_number_fault('weight', weight),
     CASE WHEN NOT coalesce(TRY_CAST(weight AS DOUBLE) >= 0 AND isfinite(TRY_CAST(weight AS DOUBLE)), false) THEN concat(
-        __eval_column('weight', weight), ' holds ', coalesce(weight::VARCHAR, 'null'),
+        __eval_column('weight', weight), ' holds ', coalesce(__eval_text(weight), 'null'),
         '; weights must be finite and at least 0, so fill or filter'
     ) END
 ) END;
@@ -849,7 +879,7 @@ CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(we
 CREATE OR REPLACE MACRO __eval_cost_fault(role, cost, chargeable) AS CASE WHEN __eval_given(cost) THEN coalesce(
     __eval_number_fault(role, cost),
     CASE WHEN chargeable AND NOT coalesce(isfinite(TRY_CAST(cost AS DOUBLE)), false) THEN concat(
-        __eval_column(role, cost), ' holds ', coalesce(cost::VARCHAR, 'null'),
+        __eval_column(role, cost), ' holds ', coalesce(__eval_text(cost), 'null'),
         ' in a row which could be charged it; fill in a finite cost'
     ) END
 ) END;
@@ -867,6 +897,12 @@ CREATE OR REPLACE MACRO __eval_costs_fault(actual, tp_cost, fp_cost, fn_cost, tn
         THEN 'fp_cost and fn_cost come together; pass both'
 END;
 
+CREATE OR REPLACE MACRO __eval_threshold_fault(y_true, y_pred, threshold) AS coalesce(
+    __eval_number_fault('threshold', threshold),
+    CASE WHEN __eval_given(threshold) AND threshold IS NULL AND y_true IS NOT NULL AND y_pred IS NOT NULL
+    THEN __eval_column('threshold', threshold) || ' holds null; give every scored row a threshold with coalesce' END
+);
+
 CREATE OR REPLACE MACRO __eval_prediction_fault(
     y_true, y_pred, threshold, pos_label, weight, is_binary := false, role := 'y_pred'
 ) AS coalesce(
@@ -881,18 +917,15 @@ CREATE OR REPLACE MACRO __eval_prediction_fault(
         WHEN (typeof(y_true) = 'BOOLEAN') <> (typeof(y_pred) = 'BOOLEAN') AND NOT (is_binary AND pos_label IS NULL)
             AND (TRY_CAST(y_true AS DOUBLE) NOT BETWEEN 0 AND 1 OR TRY_CAST(y_pred AS DOUBLE) NOT BETWEEN 0 AND 1)
         THEN concat(
-            __eval_column('y_true', y_true), ' holds ', y_true::VARCHAR, ' and ', __eval_column(role, y_pred),
-            ' holds ', y_pred::VARCHAR, ', which cannot match; cast one of them'
+            __eval_column('y_true', y_true), ' holds ', __eval_text(y_true), ' and ', __eval_column(role, y_pred),
+            ' holds ', __eval_text(y_pred), ', which cannot match; cast one of them'
         )
     END END,
     __eval_label_fault('y_true', y_true, pos_label, is_binary OR __eval_given(threshold)),
-    CASE WHEN __eval_given(threshold) THEN coalesce(
-        __eval_number_fault(role, y_pred),
-        __eval_number_fault('threshold', threshold),
-        CASE WHEN threshold IS NULL AND y_true IS NOT NULL AND y_pred IS NOT NULL THEN
-            __eval_column('threshold', threshold) || ' holds null; give every scored row a threshold with coalesce'
-        END
-    ) ELSE __eval_label_fault(role, y_pred, pos_label, is_binary) END,
+    CASE WHEN __eval_given(threshold)
+        THEN coalesce(__eval_number_fault(role, y_pred), __eval_threshold_fault(y_true, y_pred, threshold))
+        ELSE __eval_label_fault(role, y_pred, pos_label, is_binary)
+    END,
     __eval_weight_fault(weight)
 );
 
@@ -906,14 +939,42 @@ CREATE OR REPLACE MACRO __eval_score_fault(
     CASE WHEN probabilities_for IS NOT NULL AND TRY_CAST(y_score AS DOUBLE) NOT BETWEEN 0 AND 1
         AND __eval_is_counted(y_true, y_score, weight)
     THEN concat(
-        __eval_column(role, y_score), ' holds ', y_score::VARCHAR, ', outside [0, 1], and ', probabilities_for,
+        __eval_column(role, y_score), ' holds ', __eval_text(y_score), ', outside [0, 1], and ', probabilities_for,
         ' needs probabilities; rescale the scores, for example with a sigmoid'
     ) END
 );
 
+CREATE OR REPLACE MACRO __eval_overflow_fault(total, summed := 'weights') AS CASE WHEN NOT isfinite(total::DOUBLE)
+    THEN concat('the ', summed, ' add up to more than a DOUBLE can hold; divide them by a constant') END;
+
 CREATE OR REPLACE MACRO __eval_coding_fault(described) AS
     'found -1 and 0 in ' || described
     || ' or the predictions, not 0/1 or -1/1; say which is positive with pos_label :=';
+
+-- sql/metrics/bins.sql
+-- Bins of scores.
+
+-- The bin whose edges hold a score: closed on the left, the last on both sides. Flooring the
+-- product would put 0.29 below the edge 29 / 100, so test the nearest edge.
+CREATE OR REPLACE MACRO __eval_uniform_bin(score, bins) AS least(greatest(
+    round(__eval_double(score) * bins)
+        - (__eval_double(score) < __eval_edge(score, round(__eval_double(score) * bins) / bins))::INTEGER,
+    0
+), bins - 1)::BIGINT;
+
+-- Bin a step by the weight before it. The nudge keeps one that begins on an edge from rounding down.
+CREATE OR REPLACE MACRO __eval_quantile_bin(before, total, bins) AS
+    least(floor(bins * (before::DOUBLE / total + 1e-12)), bins - 1)::BIGINT;
+
+-- Pool a table of `bin, score, pos, neg` into the rows of a calibration table.
+CREATE OR REPLACE MACRO __eval_pooled_bins(binned) AS TABLE
+SELECT
+    __eval_key, bin, min(p) AS bin_low, max(p) AS bin_high, __eval_total(pos + neg) AS count,
+    __eval_ratio(sum((pos + neg) * p), sum(pos + neg)) AS mean_score,
+    __eval_ratio(sum(pos), sum(pos + neg)) AS positive_rate
+FROM (SELECT *, __eval_double(score) AS p FROM query_table(binned))
+-- A WHERE would plan away the tally's row with no score, and the checks that it carries.
+GROUP BY __eval_key, bin HAVING count(score) > 0;
 
 -- sql/splits/shuffle.sql
 -- Shuffling the units of a split, which are its groups or else its rows. A unit is known by the
@@ -921,7 +982,7 @@ CREATE OR REPLACE MACRO __eval_coding_fault(described) AS
 
 -- The units of each repeat, with their hash and their place in the order of hashes.
 CREATE OR REPLACE MACRO __eval_shuffle(units, copies) AS TABLE
-SELECT * EXCLUDE (id), row_number() OVER (PARTITION BY repeat ORDER BY hash, id) - 1 AS place
+SELECT * EXCLUDE (id), row_number() OVER (PARTITION BY repeat ORDER BY hash ASC, id ASC) - 1 AS place
 FROM (
     SELECT *, __eval_hash(starts, 0, words) AS hash
     FROM (SELECT *, __eval_words(id) AS words FROM query_table(units)), query_table(copies)
@@ -929,7 +990,7 @@ FROM (
 
 -- Adds `slot`: the place once each stratum is brought together where it first appears.
 CREATE OR REPLACE MACRO __eval_by_stratum(shuffled) AS TABLE
-SELECT *, row_number() OVER (PARTITION BY repeat ORDER BY stratum_place, place) - 1 AS slot
+SELECT *, row_number() OVER (PARTITION BY repeat ORDER BY stratum_place ASC, place ASC) - 1 AS slot
 FROM (
     SELECT *, min(place) OVER (PARTITION BY repeat, stratum) AS stratum_place
     FROM query_table(shuffled) WHERE stratified
@@ -950,7 +1011,7 @@ CREATE OR REPLACE MACRO __eval_group_cells(split_rows) AS TABLE
 SELECT *, (n << 30) // total AS share, max(code) OVER () AS n_strata
 FROM (
     SELECT id, n, min(first_row) OVER (PARTITION BY id) AS unit,
-        dense_rank() OVER (ORDER BY stratum) AS code, (sum(n) OVER (PARTITION BY stratum))::BIGINT AS total
+        dense_rank() OVER (ORDER BY stratum ASC) AS code, (sum(n) OVER (PARTITION BY stratum))::BIGINT AS total
     FROM (
         SELECT __eval_id AS id, __eval_stratum AS stratum, count(*) AS n, min(__eval_position) AS first_row
         FROM query_table(split_rows) WHERE __eval_grouped GROUP BY ALL
@@ -990,7 +1051,7 @@ FROM (
     UNION ALL
     SELECT __eval_row, __eval_position, __eval_position FROM query_table(split_rows) WHERE NOT __eval_grouped
 ) JOIN query_table(decided) USING (unit)
-ORDER BY repeat, __eval_position;
+ORDER BY repeat ASC, __eval_position ASC;
 
 -- sql/metrics/formulas.sql
 -- Every metric from a tally.
@@ -1105,8 +1166,8 @@ CREATE OR REPLACE MACRO eval_compare_folds(
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_folds AS (
-    SELECT __eval_key, __eval_double(a) AS value_a, __eval_double(b) AS value_b
-    FROM __eval_keyed('__eval_from', "by", coalesce(
+    SELECT __eval_key, __eval_double(__eval_a) AS value_a, __eval_double(__eval_b) AS value_b
+    FROM __eval_evaluated('__eval_from', NULL, a, 'a', "by", b := b, fault := coalesce(
         __eval_flag_fault('higher_is_better', higher_is_better),
         __eval_choice_fault('method', method, ['corrected', 'paired']),
         __eval_level_fault(level), __eval_adjust_fault(adjust),
@@ -1116,10 +1177,12 @@ __eval_folds AS (
                 THEN 'method := ''corrected'' needs test_fraction; pass 1 / k for k-fold, or method := ''paired'''
         END
     ))
-    WHERE __eval_ok(coalesce(__eval_number_fault('a', a), __eval_number_fault('b', b), CASE
-        WHEN isinf(TRY_CAST(a AS DOUBLE)) THEN __eval_column('a', a)
-        WHEN isinf(TRY_CAST(b AS DOUBLE)) THEN __eval_column('b', b)
-    END || ' holds an infinite value; make it null to leave the fold out'))
+    WHERE __eval_row_ok(coalesce(
+        __eval_call_fault, __eval_number_fault('a', __eval_a), __eval_number_fault('b', __eval_b), CASE
+            WHEN isinf(TRY_CAST(__eval_a AS DOUBLE)) THEN __eval_column('a', __eval_a)
+            WHEN isinf(TRY_CAST(__eval_b AS DOUBLE)) THEN __eval_column('b', __eval_b)
+        END || ' holds an infinite value; make it null to leave the fold out'
+    ), __eval_as_written)
 ),
 __eval_means AS (
     SELECT
@@ -1130,7 +1193,7 @@ __eval_means AS (
 ),
 __eval_estimates AS (
     SELECT *, if(method = 'corrected', __eval_double(test_fraction), 0) AS fraction,
-        sqrt(variance * (1 / n + fraction / (1 - fraction))) AS std_error
+        sqrt(variance * (__eval_ratio(1, n) + fraction / (1 - fraction))) AS std_error
     FROM __eval_means
 ),
 __eval_tests AS MATERIALIZED (
@@ -1148,6 +1211,50 @@ FROM __eval_comparison('__eval_tests', level, adjust, "by");
 COMMENT ON MACRO TABLE eval_compare_folds IS
     'Whether two learners differ, from a row per fold, by the corrected or the plain paired t-test.';
 
+-- sql/inputs/cost_table.sql
+-- The option `costs`: a table of what each prediction costs for each actual class.
+
+CREATE OR REPLACE MACRO __eval_is_class(x) AS __eval_label_fault('costs', x, NULL, false) IS NULL;
+
+-- The named table with its classes as text. A binary question, which the `tally` knows of, reads them as labels.
+CREATE OR REPLACE MACRO __eval_cost_table(costs, tally, pos_label) AS TABLE
+WITH __eval_no_costs AS (SELECT '' AS actual, '' AS predicted, 0 AS cost WHERE false),
+__eval_read AS (
+    SELECT
+        t.actual AS given_actual, t.predicted AS given_predicted, t.cost AS given_cost,
+        TRY_CAST(t.cost AS DOUBLE) AS price,
+        CASE WHEN binarised AND typeof(t.actual) <> 'BOOLEAN' THEN
+            [__eval_label(__eval_positive(t.actual, pos_label)), __eval_label(__eval_positive(t.predicted, pos_label))]
+        ELSE [__eval_label(t.actual), __eval_label(t.predicted)] END AS pair,
+        concat('actual ', __eval_show(t.actual), ', predicted ', __eval_show(t.predicted)) AS cell
+    FROM
+        query_table(coalesce(costs, '__eval_no_costs')) t,
+        (SELECT bool_or(binarised) AS binarised FROM query_table(tally))
+)
+SELECT pair[1] AS actual, pair[2] AS predicted, price
+FROM __eval_read
+QUALIFY __eval_ok(CASE
+    WHEN given_actual IS NULL OR given_predicted IS NULL
+        THEN 'costs holds a null class; name both classes of every cell'
+    WHEN NOT (__eval_is_class(given_actual) AND __eval_is_class(given_predicted))
+        THEN concat('costs holds ', cell, '; classes are Booleans, whole numbers or text')
+    WHEN __eval_number_fault('costs', given_cost) IS NOT NULL AND NOT __eval_is_float(given_cost)
+        THEN concat('costs column ''cost'' has type ', typeof(given_cost), ', not a number; cast it to DOUBLE')
+    WHEN NOT coalesce(isfinite(price), false) THEN concat(
+        'costs holds ', coalesce(replace(given_cost::VARCHAR, 'nan', 'NaN'), 'null'), ' for ', cell,
+        '; fill in a finite cost'
+    )
+    WHEN count(*) OVER (PARTITION BY pair) > 1 THEN concat(
+        'costs lists ', cell, ' more than once; ',
+        'give each cell one cost (with threshold := or pos_label := there are only two classes)'
+    )
+END);
+
+CREATE OR REPLACE MACRO __eval_missing_cost_fault(actual, predicted) AS concat(
+    'costs has no cell for actual ', __eval_show(actual), ', predicted ', __eval_show(predicted),
+    ', which occurs; add its cost'
+);
+
 -- sql/inputs/label_check.sql
 -- The mistakes that only all of a table's labels, taken together, can show.
 
@@ -1157,29 +1264,134 @@ CREATE OR REPLACE MACRO __eval_compact_label(x, pos_label) AS struct_extract(
     CASE WHEN pos_label IS NULL THEN 'code' ELSE 'label' END
 );
 
+-- A tally's label as text: the compact one of a binary question, or else the class itself if that is text.
+CREATE OR REPLACE MACRO __eval_seen_label(compact, class) AS coalesce(__eval_text(compact), __eval_if_text(class));
+
+-- One row, with the labels that the column `label` of the named table holds.
+CREATE OR REPLACE MACRO __eval_labels_found(seen) AS TABLE
+SELECT list_sort(list(DISTINCT __eval_text(label)) FILTER (label IS NOT NULL), 'ASC') AS __eval_labels
+FROM query_table(seen);
+
+CREATE OR REPLACE MACRO __eval_first_few(labels) AS
+    concat('''', array_to_string(labels[:10], ''', '''), '''', CASE WHEN len(labels) > 10 THEN ' or more' END);
+
+CREATE OR REPLACE MACRO __eval_positive_class_fault(labels, pos_label, described) AS CASE
+    WHEN pos_label IS NULL AND list_has_all(labels, ['-1', '0']) THEN __eval_coding_fault(described)
+    WHEN len(labels) > 1 AND NOT list_contains(labels, __eval_label(pos_label)) THEN concat(
+        'pos_label ', __eval_show(pos_label), ' does not occur in ', described,
+        ' or the predictions; pass one of ', __eval_first_few(labels)
+    )
+END;
+
+-- One row, with the names of the columns. The source is only bound: LIMIT 0 reads no rows.
+CREATE OR REPLACE MACRO __eval_described(source, y_true, a, b) AS TABLE
+SELECT
+    concat('y_true column ''', __eval_written(y_true), '''') AS __eval_y_true,
+    concat(__eval_written(a)) AS __eval_a, concat(__eval_written(b)) AS __eval_b,
+    __eval_is_text(y_true) AS __eval_has_text
+FROM (SELECT 1 AS __eval_one) LEFT JOIN (FROM query_table(source) LIMIT 0) ON true;
+
 -- One row, unless there is a mistake to raise. `seen` names a table whose column `label` holds the
 -- rows' compact labels. Put it first in FROM, beside the tally that it guards.
--- The source is only bound, to word the error: LIMIT 0 reads no rows.
 CREATE OR REPLACE MACRO __eval_label_check(seen, source, y_true, pos_label) AS TABLE
+SELECT true AS __eval_labels_ok FROM __eval_described(source, y_true, NULL, NULL), __eval_labels_found(seen)
+WHERE __eval_ok(__eval_positive_class_fault(__eval_labels, pos_label, __eval_y_true));
+
+-- The same for hard predictions, where text labels must also be spelt alike. `pairs` names a table of `actual` and
+-- `predicted` labels. Those of each `role` and `part` are compared, unless the role is NULL.
+CREATE OR REPLACE MACRO __eval_pair_check(pairs, source, y_true, pos_label, a, b := NULL) AS TABLE
+WITH __eval_sides AS (
+    SELECT role, part, unnest([__eval_text(actual), __eval_text(predicted)]) AS label, unnest([1, 2]) AS side
+    FROM query_table(pairs)
+),
+__eval_distinct AS MATERIALIZED (
+    SELECT role, part, label, bit_or(side) AS sides FROM __eval_sides WHERE label IS NOT NULL GROUP BY ALL
+),
+__eval_apart AS (
+    SELECT role, part, min(encode(label), 11) FILTER (sides = 1) AS actuals,
+        min(encode(label), 11) FILTER (sides = 2) AS predictions
+    FROM __eval_distinct WHERE role IS NOT NULL GROUP BY role, part
+    HAVING max(sides) < 3 AND len(actuals) > 1 AND len(predictions) > 1
+    ORDER BY role ASC, part ASC LIMIT 1
+),
+__eval_positive_or_not AS (SELECT label FROM __eval_distinct WHERE pos_label IS NOT NULL OR label IN ('-1', '0'))
 SELECT true AS __eval_labels_ok
-FROM
-    (
-        SELECT __eval_column('y_true', y_true) AS __eval_described
-        FROM (SELECT 1 AS __eval_one) LEFT JOIN (FROM query_table(source) LIMIT 0) ON true
-    ),
-    (
-        SELECT list_sort(list(DISTINCT label::VARCHAR) FILTER (label IS NOT NULL), 'ASC') AS __eval_labels
-        FROM query_table(seen)
+FROM __eval_described(source, y_true, a, b)
+CROSS JOIN __eval_labels_found('__eval_positive_or_not') LEFT JOIN __eval_apart ON true
+WHERE __eval_ok(coalesce(
+    CASE WHEN pos_label IS NOT NULL OR NOT __eval_has_text
+        THEN __eval_positive_class_fault(__eval_labels, pos_label, __eval_y_true) END,
+    CASE WHEN __eval_has_text AND role IS NOT NULL THEN concat(
+        __eval_y_true, ' holds ', __eval_first_few(list_transform(actuals, lambda __eval_l: decode(__eval_l))),
+        ' and ', role, ' column ''', if(role = 'b', __eval_b, __eval_a), ''' holds ',
+        __eval_first_few(list_transform(predictions, lambda __eval_l: decode(__eval_l))),
+        ', which share no label; spell the classes alike in both'
+    ) END
+));
+
+-- sql/metrics/group_rows.sql
+-- How an aggregate reads its group's rows. It takes several sums, and each would evaluate the arguments anew.
+-- That is harmless for steady arguments, which need no memory. Any others are held in one list, and the same
+-- sums are taken over that. So each macro here takes a row's value twice: as an expression, and for the held rows.
+
+CREATE OR REPLACE MACRO __eval_arguments(
+    y_true, output, threshold, pos_label, weight, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL
+) AS {
+    y: y_true, p: output, t: threshold, pos: pos_label, w: weight, tp: tp_cost, fp: fp_cost, fn: fn_cost, tn: tn_cost
+};
+
+-- Whether an expression calls only functions that are known to give the same value every time.
+-- DuckDB 2 does not tell a macro which functions are volatile, and a user's own may be.
+CREATE OR REPLACE MACRO __eval_is_steady(x) AS list_has_all(string_split(
+    'abs add array_extract ascii cast cbrt ceil ceiling coalesce concat concat_ws contains cos date_diff date_part '
+    'date_trunc datediff day dayofweek decimal divide ends_with enum epoch even exp floor greatest hash hour instr '
+    'isfinite isinf isnan json_extract json_extract_string least left len length list_contains list_extract list_max '
+    'list_min list_position list_sum list_value ln log log10 log2 lower ltrim map map_extract_value md5 mod month '
+    'multiply pi pow power prefix regexp_extract regexp_full_match regexp_matches regexp_replace replace right round '
+    'round_even row rtrim sign sin split_part sqrt starts_with strftime string_split strip_accents strpos struct '
+    'struct_extract struct_pack substr substring subtract suffix tanh trim trunc try_cast tuple upper xor year '
+    'version', ' '
+), regexp_extract_all(lower(__eval_printed(x)), '(\w+)"?\(', 1));
+
+CREATE OR REPLACE MACRO __eval_if_steady(arguments, x) AS CASE WHEN __eval_is_steady(arguments) THEN x END;
+
+-- The arguments of every row, or NULL if they are steady. DuckDB computes equal aggregates once.
+CREATE OR REPLACE MACRO __eval_held(arguments) AS
+    list(CASE WHEN NOT __eval_is_steady(arguments) THEN arguments END) FILTER (NOT __eval_is_steady(arguments));
+
+-- The first of the rows' faults. A held argument has no name to show.
+CREATE OR REPLACE MACRO __eval_group_fault(arguments, fault, held_faults) AS coalesce(
+    min(__eval_if_steady(arguments, fault)),
+    regexp_replace(list_any_value(held_faults), ' column ''\w+\(__eval_r, ''\w+''\)''', '', 'g')
+);
+
+-- The codings that a row's labels show: 1 for 0/1 where it matters, 2 for -1/1, and 3 for both.
+CREATE OR REPLACE MACRO __eval_codings(y_true, y_pred, is_coded) AS
+    CASE WHEN is_coded AND 0 IN (TRY_CAST(y_true AS DOUBLE), y_pred) THEN 1 ELSE 0 END
+    + CASE WHEN -1 IN (TRY_CAST(y_true AS DOUBLE), y_pred) THEN 2 ELSE 0 END;
+
+CREATE OR REPLACE MACRO __eval_group_coding_fault(arguments, y_true, codings, held_codings) AS
+    CASE WHEN coalesce(bit_or(__eval_if_steady(arguments, codings)), list_bit_or(held_codings)) = 3
+    THEN __eval_coding_fault(concat('y_true column ''', any_value(__eval_written(y_true)), '''')) END;
+
+CREATE OR REPLACE MACRO __eval_mean_of(total, amount) AS
+    CASE WHEN __eval_ok(coalesce(__eval_overflow_fault(amount), __eval_overflow_fault(total, 'weighted costs')))
+    THEN {'total': total, mean: total / amount} END;
+
+-- The weighted `total` and `mean` of a value. `amount` is NULL for a row that does not count.
+CREATE OR REPLACE MACRO __eval_total_and_mean(arguments, value, amount, held) AS list_transform(
+    [{
+        total: sum(__eval_if_steady(arguments, value * amount)), 'amount': sum(__eval_if_steady(arguments, amount)),
+        'held': held
+    }],
+    lambda __eval_g: __eval_mean_of(
+        coalesce(
+            __eval_g['total'],
+            list_sum(list_transform(__eval_g['held'], lambda __eval_h: __eval_h['value'] * __eval_h['amount']))
+        ),
+        coalesce(__eval_g['amount'], list_sum(list_transform(__eval_g['held'], lambda __eval_h: __eval_h['amount'])))
     )
-WHERE __eval_ok(CASE
-    WHEN pos_label IS NULL AND list_has_all(__eval_labels, ['-1', '0'])
-        THEN __eval_coding_fault(__eval_described)
-    WHEN len(__eval_labels) > 1 AND NOT list_contains(__eval_labels, __eval_label(pos_label)) THEN concat(
-        'pos_label ', __eval_show(pos_label), ' does not occur in ', __eval_described,
-        ' or the predictions; pass one of ''', array_to_string(__eval_labels[:10], ''', '''), '''',
-        CASE WHEN len(__eval_labels) > 10 THEN ' or more' END
-    )
-END);
+)[1];
 
 -- sql/splits/rows.sql
 -- What every split shares: its checked rows, its stacked copies and the columns of its result.
@@ -1201,20 +1413,26 @@ CREATE OR REPLACE MACRO __eval_split_fault(repeats, validation, stable, key, see
 
 CREATE OR REPLACE MACRO __eval_unquoted_fault(role, x) AS CASE
     WHEN regexp_matches(alias(x), '^((main\.)?"?(list_value|row)"?\(|\[|\()?''')
-    THEN concat(role, ' := ', x::VARCHAR, ' is quoted, so it is a constant; ')
+    THEN concat(role, ' := ', __eval_text(x), ' is quoted, so it is a constant; ')
         || 'write the column bare, or several as (a, b)'
 END;
 
 CREATE OR REPLACE MACRO __eval_id_fault(role, name, x) AS CASE
-    WHEN NOT (__eval_is_whole(x) OR typeof(x) IN ('VARCHAR', 'UUID') OR typeof(x) ^@ 'ENUM')
-    THEN concat(role, ' column ''', name, ''' is ', typeof(x), '; ids must be integers or text, so cast it')
-    WHEN x IS NULL THEN concat(role, ' column ''', name, ''' holds null; fill or drop those rows')
+    WHEN NOT (__eval_is_whole(x) OR __eval_is_text(x) OR typeof(x) = 'UUID')
+    THEN concat(
+        role, ' column ''', __eval_text(name), ''' is ', typeof(x), '; ids must be integers or text, so cast it'
+    )
+    WHEN x IS NULL THEN concat(role, ' column ''', __eval_text(name), ''' holds null; fill or drop those rows')
 END;
 
 CREATE OR REPLACE MACRO __eval_stack_fault(n, copies) AS CASE WHEN copies > 1 AND n * copies > 250000000 THEN concat(
     copies, ' copies of ', n, ' rows are over the limit of 250000000 stacked rows; ',
     'ask for fewer repeats or folds, or split once for each seed'
 ) END;
+
+-- Whether a list or struct holds text, while the session has a default collation.
+CREATE OR REPLACE MACRO __eval_meets_default_collation(x) AS
+    regexp_matches(typeof([x]), '.VARCHAR|VARCHAR...') AND current_setting('default_collation') <> '';
 
 -- Each source row as a struct, with its position, stratum, key and id (its group, or else its key).
 CREATE OR REPLACE MACRO __eval_split_rows(source, stratify, groups, key, stable) AS TABLE
@@ -1232,7 +1450,17 @@ FROM (
         unnest(struct_pack(part := __eval_group), recursive := true)
     FROM (
         SELECT *, __eval_table AS __eval_row, row_number() OVER () - 1 AS __eval_position,
-            stratify AS __eval_stratum, __eval_given(stratify) AS __eval_stratified, groups AS __eval_group,
+            -- Strata follow the column's own collation, which coalesce() prefers, but never the session's.
+            struct_extract({
+                text: coalesce(__eval_text(NULL), CASE WHEN __eval_is_varchar(stratify) THEN stratify::VARCHAR END),
+                nested: CASE WHEN __eval_meets_default_collation(stratify) THEN encode(stratify::VARCHAR) END,
+                other: CASE WHEN NOT __eval_is_varchar(stratify) AND NOT __eval_meets_default_collation(stratify)
+                    THEN stratify END
+            }, CASE
+                WHEN __eval_is_varchar(stratify) THEN 'text'
+                WHEN __eval_meets_default_collation(stratify) THEN 'nested' ELSE 'other'
+            END) AS __eval_stratum,
+            __eval_given(stratify) AS __eval_stratified, groups AS __eval_group,
             __eval_given(groups) AS __eval_grouped, concat(alias(groups)) AS __eval_group_name
         FROM query_table(source) AS __eval_table
         WHERE __eval_ok(coalesce(
@@ -1301,7 +1529,7 @@ WITH __eval_once AS (
 __eval_stacked AS (
     SELECT __eval_row, repeat, starts, __eval_words(__eval_id) AS words
     FROM query_table(split_rows), __eval_copies(split_rows, key, repeats, seed, most := 100000)
-    ORDER BY repeat, __eval_position
+    ORDER BY repeat ASC, __eval_position ASC
 )
 FROM query_table(if(repeats = 1, '__eval_once', '__eval_stacked'));
 
@@ -1310,7 +1538,9 @@ FROM query_table(if(repeats = 1, '__eval_once', '__eval_stacked'));
 CREATE OR REPLACE MACRO __eval_split_result(assigned, names) AS TABLE
 SELECT COLUMNS('(?s)^(?:__eval_new_)?(.*)$') AS '\1'
 FROM (
-    SELECT COLUMNS(lambda c: list_contains(names, lower(replace(c, '__eval_new_', ''))) = (c ^@ '__eval_new_'))
+    SELECT COLUMNS(lambda c:
+        list_contains(names, __eval_text(lower(replace(c, '__eval_new_', '')))) = (c ^@ '__eval_new_')
+    )
     FROM (SELECT unnest(__eval_row), COLUMNS('^__eval_new_') FROM query_table(assigned))
 );
 
@@ -1337,6 +1567,11 @@ __eval_listed AS (
             )
         END AS list
         FROM __eval_counted GROUP BY __eval_key
+    )
+    WHERE (
+        SELECT __eval_ok(__eval_size_fault(
+            count(*) * len(TRY_CAST(labels AS VARCHAR[])), 'list fewer labels, or use fewer groups'
+        )) FROM (SELECT DISTINCT __eval_key FROM __eval_counted WHERE labels IS NOT NULL)
     )
 )
 SELECT __eval_key, cast_to_type(__eval_label(given), example) AS label, place
@@ -1381,105 +1616,28 @@ JOIN (SELECT __eval_key, __eval_total(amount) AS total, count(*) AS all_pairs FR
 -- The registry's formulas of the four cells, applied to cells of any type.
 
 -- Every metric as a struct. Products of counts outgrow every integer type, hence the casts.
+-- For a metric that multiplies cells, first divide weights by their __eval_unit.
 CREATE OR REPLACE MACRO __eval_cell_metrics(tp, fp, fn, tn, beta := 1) AS
     __eval_cell_formulas(tp::DOUBLE, fp::DOUBLE, fn::DOUBLE, tn::DOUBLE, TRY_CAST(beta AS DOUBLE));
 
 -- The named table of `tp, fp, fn, tn`, followed by every metric as a column.
 CREATE OR REPLACE MACRO __eval_with_metrics(cells, beta) AS TABLE
 SELECT * EXCLUDE (__eval_struct), unnest(__eval_struct)
-FROM (SELECT *, __eval_cell_metrics(tp, fp, fn, tn, beta) AS __eval_struct FROM query_table(cells));
-
--- sql/metrics/prediction_aggregates.sql
--- What the aggregates of hard predictions are made of: one number per group, plain or with GROUP BY.
-
--- `result`, unless one of the group's rows has a `fault` or the group mixes the 0/1 and -1/1 codings.
-CREATE OR REPLACE MACRO __eval_checked_group(result, fault, y_true, y_pred, is_coded) AS CASE WHEN __eval_ok(coalesce(
-    min(fault),
-    CASE WHEN bool_or(is_coded AND 0 IN (TRY_CAST(y_true AS DOUBLE), y_pred))
-        AND bool_or(-1 IN (TRY_CAST(y_true AS DOUBLE), y_pred))
-    THEN __eval_coding_fault(any_value(__eval_column('y_true', y_true))) END
-)) THEN result END;
-
--- `result` over checked predictions. They are binary if `is_binary`, or with a threshold or pos_label.
-CREATE OR REPLACE MACRO __eval_checked_predictions(
-    result, y_true, y_pred, threshold, pos_label, weight := NULL, is_binary := false, fault := NULL
-) AS __eval_checked_group(
-    result,
-    coalesce(__eval_prediction_fault(y_true, y_pred, threshold, pos_label, weight, is_binary := is_binary), fault),
-    y_true, CASE WHEN NOT __eval_given(threshold) AND typeof(y_pred) <> 'BOOLEAN' THEN TRY_CAST(y_pred AS DOUBLE) END,
-    pos_label IS NULL AND (is_binary OR __eval_given(threshold)) AND typeof(y_true) <> 'BOOLEAN'
-);
-
-CREATE OR REPLACE MACRO __eval_cell_sum(actual, predicted, weight) AS
-    coalesce(sum(__eval_weight(weight)) FILTER (actual AND predicted), 0);
-
--- list_transform() acts as a "let", so that each sum is pasted in once.
-CREATE OR REPLACE MACRO __eval_metrics_of_flags(actual, predicted, weight, beta) AS list_transform(
-    [{
-        tp: __eval_cell_sum(actual, predicted, weight), fp: __eval_cell_sum(NOT actual, predicted, weight),
-        fn: __eval_cell_sum(actual, NOT predicted, weight), tn: __eval_cell_sum(NOT actual, NOT predicted, weight),
-        beta: TRY_CAST(beta AS DOUBLE)
-    }],
-    lambda __eval_c:
-        __eval_cell_formulas(__eval_c['tp'], __eval_c['fp'], __eval_c['fn'], __eval_c['tn'], __eval_c['beta'])
-)[1];
-
--- Every metric of the cells, as a struct.
-CREATE OR REPLACE MACRO __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight, beta := 1) AS
-__eval_checked_predictions(
-    __eval_metrics_of_flags(
-        __eval_positive(y_true, pos_label), __eval_flagged(y_pred, threshold, pos_label), weight, beta
-    ),
-    y_true, y_pred, threshold, pos_label, weight := weight, is_binary := true, fault := __eval_beta_fault(beta)
-);
-
--- Whether a prediction is right, which needs no positive class.
-CREATE OR REPLACE MACRO __eval_is_hit(y_true, y_pred, threshold, pos_label) AS CASE
-    WHEN __eval_given(threshold) OR pos_label IS NOT NULL
-        THEN __eval_positive(y_true, pos_label) = __eval_flagged(y_pred, threshold, pos_label)
-    ELSE __eval_same_class(y_true, y_pred)
-END;
-
--- The weighted `total` and `mean` of a value over the rows that count.
-CREATE OR REPLACE MACRO __eval_total_and_mean(value, counts, weight) AS {
-    total: sum(value * __eval_weight(weight)) FILTER (counts),
-    mean: sum(value * __eval_weight(weight)) FILTER (counts) / sum(__eval_weight(weight)) FILTER (counts)
-};
-
--- The share of rows predicted correctly, or with `hit := false` wrongly.
-CREATE OR REPLACE MACRO __eval_aggregate_hits(y_true, y_pred, threshold, pos_label, weight, hit := true) AS
-__eval_checked_predictions(
-    __eval_total_and_mean(
-        (__eval_is_hit(y_true, y_pred, threshold, pos_label) = hit)::DOUBLE,
-        __eval_is_counted(y_true, y_pred, weight), weight
-    ),
-    y_true, y_pred, threshold, pos_label, weight := weight
-)['mean'];
-
-CREATE OR REPLACE MACRO __eval_aggregate_costs(
-    y_true, y_pred, threshold, pos_label, weight, tp_cost, fp_cost, fn_cost, tn_cost
-) AS __eval_checked_predictions(
-    __eval_total_and_mean(CASE
-        WHEN NOT __eval_given(fp_cost) THEN (NOT __eval_is_hit(y_true, y_pred, threshold, pos_label))::DOUBLE
-        WHEN __eval_flagged(y_pred, threshold, pos_label)
-            THEN __eval_charge(__eval_positive(y_true, pos_label), tp_cost, fp_cost)
-        ELSE __eval_charge(NOT __eval_positive(y_true, pos_label), tn_cost, fn_cost)
-    END, __eval_is_counted(y_true, y_pred, weight), weight),
-    y_true, y_pred, threshold, pos_label, weight := weight, is_binary := __eval_given(fp_cost),
-    fault := __eval_costs_fault(
-        CASE WHEN __eval_is_counted(y_true, y_pred, weight) THEN __eval_positive(y_true, pos_label) END,
-        tp_cost, fp_cost, fn_cost, tn_cost
+FROM (
+    SELECT * EXCLUDE (unit, a, b, c, d), __eval_cell_metrics(a, b, c, d, beta) AS __eval_struct
+    FROM (
+        SELECT *, tp / unit AS a, fp / unit AS b, fn / unit AS c, tn / unit AS d
+        FROM (SELECT *, __eval_unit(tp + fp + fn + tn) AS unit FROM query_table(cells))
     )
 );
 
 -- sql/inputs/rows.sql
--- From the caller's source to checked rows. The caller's expressions are bound here and nowhere
--- else, in queries with no CTE and no name that could capture them. Each source is scanned once.
+-- From the caller's source to checked rows. Each source is scanned once.
 
 -- Both macros give __eval_key, `actual`, the model's output, `amount` (the weight, typed as counts are reported:
 -- BIGINT without weights, else DOUBLE), `flagged` and `passed` (the weighted cost under each prediction), and `seen`
--- for __eval_label_check. `fault` is about constant options; `row_fault` and `extra` may use the source's columns.
--- struct_extract() picks a type while binding; DuckDB 1.4 cannot wrap that in a scalar macro.
+-- for the checks of all labels. struct_extract() picks a type while binding; DuckDB 1.4 cannot wrap that in a
+-- scalar macro.
 CREATE OR REPLACE MACRO __eval_prediction_rows(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, row_fault := NULL
@@ -1490,128 +1648,163 @@ SELECT
     __eval_binary AS binarised, CASE WHEN __eval_binary THEN __eval_seen END AS seen, __eval_extra AS extra
 FROM (
     SELECT
-        __eval_key, extra AS __eval_extra,
-        is_binary OR __eval_given(threshold) OR pos_label IS NOT NULL AS __eval_binary,
+        __eval_key, __eval_extra, __eval_as_written,
+        is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL AS __eval_binary,
         -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
         struct_extract({
-            flag: {actual: __eval_positive(y_true, pos_label), predicted: __eval_flagged(y_pred, threshold, pos_label)},
-            label: {actual: y_true::VARCHAR, predicted: y_pred::VARCHAR},
-            number: {actual: y_true, predicted: y_pred}
+            flag: {
+                actual: __eval_positive(__eval_y, pos_label), predicted: __eval_flagged(__eval_a, __eval_t, pos_label)
+            },
+            label: {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a)},
+            number: {actual: __eval_y, predicted: __eval_a}
         }, CASE
-            WHEN is_binary OR __eval_given(threshold) OR pos_label IS NOT NULL THEN 'flag'
-            WHEN 'BOOLEAN' IN (typeof(y_true), typeof(y_pred)) THEN 'flag'
-            WHEN __eval_is_number(y_true) AND __eval_is_number(y_pred) THEN 'number'
+            WHEN is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL THEN 'flag'
+            WHEN 'BOOLEAN' IN (typeof(__eval_y), typeof(__eval_a)) THEN 'flag'
+            WHEN __eval_is_number(__eval_y) AND __eval_is_number(__eval_a) THEN 'number'
             ELSE 'label'
         END) AS __eval_pair,
-        struct_extract({one: 1::BIGINT, given: __eval_weight(weight)}, if(__eval_given(weight), 'given', 'one'))
+        struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
             AS __eval_amount,
-        __eval_charge(__eval_positive(y_true, pos_label), tp_cost, fp_cost) AS __eval_flagged,
-        __eval_charge(NOT __eval_positive(y_true, pos_label), tn_cost, fn_cost) AS __eval_passed,
+        __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
+        __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
         -- A Boolean goes with either coding of numbers.
         {
-            y: CASE WHEN typeof(y_true) <> 'BOOLEAN' OR pos_label IS NOT NULL
-                THEN __eval_compact_label(y_true, pos_label) END,
-            p: CASE WHEN (typeof(y_pred) <> 'BOOLEAN' OR pos_label IS NOT NULL) AND NOT __eval_given(threshold)
-                THEN __eval_compact_label(y_pred, pos_label) END
+            y: CASE WHEN typeof(__eval_y) <> 'BOOLEAN' OR pos_label IS NOT NULL
+                THEN __eval_compact_label(__eval_y, pos_label) END,
+            p: CASE WHEN (typeof(__eval_a) <> 'BOOLEAN' OR pos_label IS NOT NULL) AND NOT __eval_given(__eval_t)
+                THEN __eval_compact_label(__eval_a, pos_label) END
         } AS __eval_seen,
         coalesce(
-            row_fault,
-            __eval_prediction_fault(y_true, y_pred, threshold, pos_label, weight, is_binary := is_binary),
+            __eval_call_fault,
+            __eval_prediction_fault(
+                __eval_y, __eval_a, __eval_t, pos_label, __eval_w, is_binary := is_binary OR __eval_given(__eval_fp)
+            ),
             __eval_costs_fault(
-                CASE WHEN __eval_is_counted(y_true, y_pred, weight) THEN __eval_positive(y_true, pos_label) END,
-                tp_cost, fp_cost, fn_cost, tn_cost
+                __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
+                __eval_tp, __eval_fp, __eval_fn, __eval_tn
             )
         ) AS __eval_fault
-    FROM __eval_keyed(source, "by", fault)
+    FROM __eval_evaluated(
+        source, y_true, y_pred, 'y_pred', "by", threshold := threshold, weight := weight, extra := extra,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
+        fault := fault, row_fault := row_fault
+    )
 )
-WHERE __eval_ok(__eval_fault);
+WHERE __eval_row_ok(__eval_fault, __eval_as_written);
 
--- `only_if` is a constant that may test the types of the source's columns; false gives no rows.
 CREATE OR REPLACE MACRO __eval_score_rows(
     source, y_true, y_score, pos_label, "by", weight := NULL, probabilities_for := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, only_if := true
 ) AS TABLE
 SELECT
-    __eval_key, __eval_actual AS actual, __eval_score AS score, __eval_amount AS amount,
+    __eval_key, __eval_actual AS actual, __eval_a AS score, __eval_amount AS amount,
     __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed, __eval_seen AS seen
 FROM (
     SELECT
-        __eval_key, __eval_positive(y_true, pos_label) AS __eval_actual, y_score AS __eval_score,
-        struct_extract({one: 1::BIGINT, given: __eval_weight(weight)}, if(__eval_given(weight), 'given', 'one'))
+        __eval_key, __eval_a, __eval_as_written, __eval_positive(__eval_y, pos_label) AS __eval_actual,
+        struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
             AS __eval_amount,
-        __eval_charge(__eval_positive(y_true, pos_label), tp_cost, fp_cost) AS __eval_flagged,
-        __eval_charge(NOT __eval_positive(y_true, pos_label), tn_cost, fn_cost) AS __eval_passed,
-        __eval_compact_label(y_true, pos_label) AS __eval_seen,
+        __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
+        __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
+        __eval_compact_label(__eval_y, pos_label) AS __eval_seen,
         coalesce(
-            __eval_score_fault(y_true, y_score, pos_label, weight, probabilities_for),
+            __eval_call_fault,
+            __eval_score_fault(__eval_y, __eval_a, pos_label, __eval_w, probabilities_for),
             __eval_costs_fault(
-                CASE WHEN __eval_is_counted(y_true, y_score, weight) THEN __eval_positive(y_true, pos_label) END,
-                tp_cost, fp_cost, fn_cost, tn_cost
+                __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
+                __eval_tp, __eval_fp, __eval_fn, __eval_tn
             )
         ) AS __eval_fault
-    FROM __eval_keyed(source, "by", fault)
-    WHERE only_if
+    FROM __eval_evaluated(
+        source, y_true, y_score, 'y_score', "by", weight := weight, fault := fault, only_if := only_if,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
+    )
 )
-WHERE __eval_ok(__eval_fault);
+WHERE __eval_row_ok(__eval_fault, __eval_as_written);
 
 -- sql/tally/outcomes.sql
 -- The tally under eval_interval and eval_compare: what each row contributes to a metric.
 
--- The checked rows of one model, `role` 'y_pred', or of two, `role` 'a'. Checking `b` is left to `row_fault`,
--- which may use __eval_kept, __eval_actual, __eval_scored and __eval_binary.
+-- A model's own threshold, or else the shared one.
+CREATE OR REPLACE MACRO __eval_either(own, shared) AS if(__eval_given(own), own, shared);
+
+CREATE OR REPLACE MACRO __eval_model_fault(y_true, output, own, shared, pos_label, metric, is_binary, role) AS CASE
+    WHEN NOT (__eval_is_area(metric) OR __eval_is_loss(metric)) THEN coalesce(
+        CASE WHEN __eval_given(own) THEN __eval_threshold_fault(y_true, output, own)
+            ELSE __eval_threshold_fault(y_true, output, shared) END,
+        __eval_prediction_fault(
+            y_true, output, __eval_either(own, shared), pos_label, NULL, is_binary := is_binary, role := role
+        )
+    )
+    WHEN __eval_given(own) OR __eval_given(shared) THEN 'threshold does not apply to a metric of scores; leave it out'
+    ELSE __eval_score_fault(y_true, output, pos_label, NULL, if(__eval_is_loss(metric), metric, NULL), role := role)
+END;
+
+-- The checked rows of one model, `role` 'y_pred', or of two, `role` 'a'.
 CREATE OR REPLACE MACRO __eval_outcome_rows(
-    source, y_true, a, pos_label, "by", b, role, metric, threshold_a, threshold_b,
+    source, y_true, a, pos_label, "by", b, role, metric, threshold, threshold_a, threshold_b,
     tp_cost, fp_cost, fn_cost, tn_cost, costs, weight, fault, row_fault
 ) AS TABLE
 SELECT
-    __eval_key, __eval_kept AS kept, __eval_actual AS positive, __eval_binary AS binarised,
-    __eval_said_a AS said_a, __eval_said_b AS said_b, __eval_a AS output_a, __eval_b AS output_b,
-    if(binarised, positive = said_a, __eval_hit_a) AS hit_a, if(binarised, positive = said_b, __eval_hit_b) AS hit_b,
-    if(binarised, __eval_seen_y, NULL) AS seen_y,
-    if(binarised, __eval_seen_a, NULL) AS seen_a, if(binarised, __eval_seen_b, NULL) AS seen_b,
-    __eval_priced AS priced, __eval_flagged AS flagged, __eval_passed AS passed,
-    CASE WHEN costs IS NOT NULL THEN if(binarised, [positive, said_a, said_b]::INTEGER[]::VARCHAR[], __eval_classes)
-    END AS classes
+    __eval_key, kept, positive, binarised, said_a, said_b, __eval_a AS output_a, __eval_b AS output_b,
+    if(binarised, positive = said_a, __eval_same_class(__eval_y, __eval_a)) AS hit_a,
+    if(binarised, positive = said_b, __eval_same_class(__eval_y, __eval_b)) AS hit_b,
+    if(binarised OR __eval_is_text(__eval_y), labels.y, NULL) AS seen_y,
+    if((binarised OR __eval_is_text(__eval_y)) AND NOT (scored OR cut_a), labels.a, NULL) AS seen_a,
+    if((binarised OR __eval_is_text(__eval_y)) AND NOT (scored OR cut_b), labels.b, NULL) AS seen_b,
+    __eval_given(__eval_fp) AS priced, __eval_charge(positive, __eval_tp, __eval_fp) AS flagged,
+    __eval_charge(NOT positive, __eval_tn, __eval_fn) AS passed,
+    CASE WHEN costs IS NOT NULL THEN if(
+        binarised, [positive, said_a, said_b]::INTEGER[]::VARCHAR[],
+        [__eval_label(__eval_y), __eval_label(__eval_a), __eval_label(__eval_b)]
+    ) END AS classes
 FROM (
     SELECT
-        __eval_key, a AS __eval_a, b AS __eval_b, __eval_positive(y_true, pos_label) AS __eval_actual,
-        y_true IS NOT NULL AND a IS NOT NULL AND (b IS NOT NULL OR role <> 'a') AS __eval_kept,
-        __eval_given(fp_cost) AS __eval_priced, __eval_is_area(metric) OR __eval_is_loss(metric) AS __eval_scored,
+        *, __eval_positive(__eval_y, pos_label) AS positive,
+        __eval_y IS NOT NULL AND __eval_a IS NOT NULL AND (__eval_b IS NOT NULL OR role <> 'a') AS kept,
+        __eval_is_area(metric) OR __eval_is_loss(metric) AS scored,
+        __eval_given(__eval_ta) OR __eval_given(__eval_t) AS cut_a,
+        __eval_given(__eval_tb) OR __eval_given(__eval_t) AS cut_b,
         NOT (__eval_takes_any_classes(metric) OR __eval_is_cost(metric)) OR pos_label IS NOT NULL
-            OR __eval_given(threshold_a) OR __eval_given(threshold_b) OR __eval_priced AS __eval_binary,
-        __eval_flagged(a, threshold_a, pos_label) AND NOT __eval_scored AS __eval_said_a,
-        __eval_flagged(b, threshold_b, pos_label) AND NOT __eval_scored AS __eval_said_b,
-        __eval_same_class(y_true, a) AS __eval_hit_a, __eval_same_class(y_true, b) AS __eval_hit_b,
-        __eval_compact_label(y_true, pos_label) AS __eval_seen_y,
-        if(__eval_scored OR __eval_given(threshold_a), NULL, __eval_compact_label(a, pos_label)) AS __eval_seen_a,
-        if(__eval_scored OR __eval_given(threshold_b), NULL, __eval_compact_label(b, pos_label)) AS __eval_seen_b,
-        [__eval_label(y_true), __eval_label(a), __eval_label(b)] AS __eval_classes,
-        __eval_charge(__eval_actual, tp_cost, fp_cost) AS __eval_flagged,
-        __eval_charge(NOT __eval_actual, tn_cost, fn_cost) AS __eval_passed,
+            OR cut_a OR cut_b OR __eval_given(__eval_fp) AS binarised,
+        __eval_flagged(__eval_a, __eval_either(__eval_ta, __eval_t), pos_label) AND NOT scored AS said_a,
+        __eval_flagged(__eval_b, __eval_either(__eval_tb, __eval_t), pos_label) AND NOT scored AS said_b,
+        struct_extract({
+            text: {y: __eval_if_text(__eval_y), 'a': __eval_if_text(__eval_a), 'b': __eval_if_text(__eval_b)},
+            other: {
+                y: __eval_compact_label(__eval_y, pos_label),
+                'a': CASE WHEN NOT (scored OR cut_a) THEN __eval_compact_label(__eval_a, pos_label) END,
+                'b': CASE WHEN NOT (scored OR cut_b) THEN __eval_compact_label(__eval_b, pos_label) END
+            }
+        }, if(__eval_is_text(__eval_y), 'text', 'other')) AS labels,
         coalesce(
-            CASE WHEN __eval_given(weight) THEN 'only method ''bootstrap'' takes weight, and it is in Python only' END,
-            row_fault,
-            CASE
-                WHEN NOT __eval_scored THEN __eval_prediction_fault(
-                    y_true, a, threshold_a, pos_label, NULL, is_binary := __eval_binary, role := role
-                )
-                WHEN __eval_given(threshold_a) OR __eval_given(threshold_b)
-                    THEN 'threshold does not apply to a metric of scores; leave it out'
-                ELSE __eval_score_fault(
-                    y_true, a, pos_label, NULL, if(__eval_is_loss(metric), metric, NULL), role := role
-                )
-            END
+            CASE WHEN __eval_given(__eval_w)
+                THEN 'only method ''bootstrap'' takes weight, and it is in Python only' END,
+            __eval_call_fault,
+            __eval_costs_fault(CASE WHEN kept THEN positive END, __eval_tp, __eval_fp, __eval_fn, __eval_tn),
+            __eval_model_fault(
+                __eval_y, __eval_a, __eval_ta, __eval_t, pos_label,
+                metric := metric, is_binary := binarised, role := role
+            ),
+            CASE WHEN role = 'a' THEN __eval_model_fault(
+                __eval_y, __eval_b, __eval_tb, __eval_t, pos_label,
+                metric := metric, is_binary := binarised, role := 'b'
+            ) END
         ) AS __eval_fault
-    FROM __eval_keyed(source, "by", fault)
+    FROM __eval_evaluated(
+        source, y_true, a, role, "by", b := b, weight := weight, fault := fault, row_fault := row_fault,
+        threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
+    )
 )
-WHERE __eval_ok(__eval_fault);
+WHERE __eval_row_ok(__eval_fault, __eval_as_written);
 
 -- One scan's tally of the rows, with `size`, and `kept` for those that every model scored:
 -- `cell_a, cell_b` for proportions; `score_a, score_b` for a ranking; `classes` for a table of costs;
 -- and for other costs and losses `sum_a, sum_b`, with the mean and sum of squares of their difference.
 -- Every group has a row. For a metric of any classes, every row is positive and a hit is a prediction of it.
 CREATE OR REPLACE MACRO __eval_outcomes(
-    source, y_true, a, pos_label, "by", b := NULL, role := 'y_pred', metric := NULL,
+    source, y_true, a, pos_label, "by", b := NULL, role := 'y_pred', metric := NULL, threshold := NULL,
     threshold_a := NULL, threshold_b := NULL, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
     costs := NULL, weight := NULL, fault := NULL, row_fault := NULL
 ) AS TABLE
@@ -1637,21 +1830,288 @@ WITH __eval_sums AS MATERIALIZED (
             if(__eval_takes_any_classes(metric), hit_b, said_b) AS flag_b
         FROM __eval_outcome_rows(
             source, y_true, a, pos_label, "by", b := b, role := role, metric := metric, weight := weight,
-            threshold_a := threshold_a, threshold_b := threshold_b, fault := fault, row_fault := row_fault,
+            threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
+            fault := fault, row_fault := row_fault,
             tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs
         )
     )
     GROUP BY __eval_key, seen_y, seen_a, seen_b, kept, actual, binarised, score_a, score_b, flag_a, flag_b, classes
 ),
 __eval_seen AS (
-    SELECT unnest([seen_y, seen_a, seen_b]) AS label FROM (SELECT DISTINCT seen_y, seen_a, seen_b FROM __eval_sums)
+    SELECT
+        unnest(if(costs IS NULL, [role, 'b'], [NULL, NULL])) AS "role", 0 AS part,
+        seen_y AS actual, unnest([seen_a, seen_b]) AS predicted
+    FROM (SELECT DISTINCT seen_y, seen_a, seen_b FROM __eval_sums)
 )
 SELECT
     t.*, concat(if(actual = flag_a, 't', 'f'), if(flag_a, 'p', 'n')) AS cell_a,
     concat(if(actual = flag_b, 't', 'f'), if(flag_b, 'p', 'n')) AS cell_b
-FROM __eval_label_check('__eval_seen', source, y_true, pos_label), (
+FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, a, b := b), (
     FROM __eval_sums UNION ALL BY NAME SELECT 0::BIGINT AS size, false AS kept WHERE __eval_ungrouped("by") = 1
 ) t;
+
+-- sql/metrics/prediction_aggregates.sql
+-- What the aggregates of hard predictions are made of: one number per group, plain or with GROUP BY.
+
+CREATE OR REPLACE MACRO __eval_prediction_codings(y_true, y_pred, threshold, pos_label, is_binary) AS __eval_codings(
+    y_true, CASE WHEN NOT __eval_given(threshold) AND typeof(y_pred) <> 'BOOLEAN' THEN TRY_CAST(y_pred AS DOUBLE) END,
+    pos_label IS NULL AND (is_binary OR __eval_given(threshold)) AND typeof(y_true) <> 'BOOLEAN'
+);
+
+-- `result` over checked predictions. They are binary if `is_binary`, or with a threshold, pos_label or costs.
+-- `fault` is about the whole group.
+CREATE OR REPLACE MACRO __eval_checked_predictions(
+    result, arguments, y_true, y_pred, threshold, pos_label, weight, is_binary := false, fault := NULL
+) AS CASE WHEN __eval_ok(coalesce(
+    min(coalesce(__eval_quoted_fault('y_true', y_true), __eval_quoted_fault('y_pred', y_pred))),
+    __eval_group_fault(
+        arguments,
+        __eval_prediction_fault(
+            y_true, y_pred, threshold, pos_label, weight, is_binary := is_binary OR __eval_given(arguments['fp'])
+        ),
+        list_transform(__eval_held(arguments), lambda __eval_r: __eval_prediction_fault(
+            __eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos'], __eval_r['w'],
+            is_binary := is_binary OR __eval_given(__eval_r['fp'])
+        ))
+    ),
+    fault,
+    __eval_group_coding_fault(
+        arguments, y_true,
+        __eval_prediction_codings(y_true, y_pred, threshold, pos_label, is_binary OR __eval_given(arguments['fp'])),
+        list_transform(__eval_held(arguments), lambda __eval_r: __eval_prediction_codings(
+            __eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos'], is_binary OR __eval_given(__eval_r['fp'])
+        ))
+    )
+)) THEN result END;
+
+-- A row's place among tn, fp, fn and tp.
+CREATE OR REPLACE MACRO __eval_cell(y_true, y_pred, threshold, pos_label) AS
+    1 + 2 * __eval_positive(y_true, pos_label)::INTEGER + __eval_flagged(y_pred, threshold, pos_label)::INTEGER;
+
+CREATE OR REPLACE MACRO __eval_cell_sum(arguments, cell, amount, place) AS
+    sum(__eval_if_steady(arguments, amount)) FILTER (__eval_if_steady(arguments, cell = place));
+
+-- The weight in each cell.
+CREATE OR REPLACE MACRO __eval_cell_sums(arguments, cell, amount, held) AS list_transform(
+    [{
+        sums: [
+            __eval_cell_sum(arguments, cell, amount, 1), __eval_cell_sum(arguments, cell, amount, 2),
+            __eval_cell_sum(arguments, cell, amount, 3), __eval_cell_sum(arguments, cell, amount, 4)
+        ],
+        held: held
+    }],
+    lambda __eval_g: list_transform(__eval_g['sums'], lambda __eval_sum, __eval_place: coalesce(__eval_sum, list_sum(
+        list_transform(__eval_g['held'], lambda __eval_h: if(__eval_h['cell'] = __eval_place, __eval_h['amount'], 0))
+    ), 0))
+)[1];
+
+-- list_transform() acts as a "let", so that each sum is pasted in once.
+CREATE OR REPLACE MACRO __eval_metrics_of_sums(sums, beta) AS list_transform(
+    list_transform([sums], lambda __eval_s: CASE WHEN __eval_ok(__eval_overflow_fault(list_sum(__eval_s))) THEN {
+        tn: __eval_s[1] / __eval_unit(list_sum(__eval_s)), fp: __eval_s[2] / __eval_unit(list_sum(__eval_s)),
+        fn: __eval_s[3] / __eval_unit(list_sum(__eval_s)), tp: __eval_s[4] / __eval_unit(list_sum(__eval_s)),
+        beta: TRY_CAST(beta AS DOUBLE)
+    } END),
+    lambda __eval_c:
+        __eval_cell_formulas(__eval_c['tp'], __eval_c['fp'], __eval_c['fn'], __eval_c['tn'], __eval_c['beta'])
+)[1];
+
+-- Every metric of the cells, as a struct.
+CREATE OR REPLACE MACRO __eval_aggregate_cells(arguments, y_true, y_pred, threshold, pos_label, weight, beta := 1) AS
+__eval_checked_predictions(
+    __eval_metrics_of_sums(__eval_cell_sums(
+        arguments, __eval_cell(y_true, y_pred, threshold, pos_label), __eval_weight(weight),
+        list_transform(__eval_held(arguments), lambda __eval_r: {
+            cell: __eval_cell(__eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos']),
+            amount: __eval_weight(__eval_r['w'])
+        })
+    ), beta),
+    arguments, y_true, y_pred, threshold, pos_label := pos_label, weight := weight, is_binary := true,
+    fault := min(__eval_beta_fault(beta))
+);
+
+-- Whether a prediction is right, which needs no positive class.
+CREATE OR REPLACE MACRO __eval_is_hit(y_true, y_pred, threshold, pos_label) AS CASE
+    WHEN __eval_given(threshold) OR pos_label IS NOT NULL
+        THEN __eval_positive(y_true, pos_label) = __eval_flagged(y_pred, threshold, pos_label)
+    ELSE __eval_same_class(y_true, y_pred)
+END;
+
+-- The share of rows predicted correctly, or with `hit := false` wrongly.
+CREATE OR REPLACE MACRO __eval_aggregate_hits(arguments, y_true, y_pred, threshold, pos_label, weight, hit) AS
+__eval_checked_predictions(
+    __eval_total_and_mean(
+        arguments, (__eval_is_hit(y_true, y_pred, threshold, pos_label) = hit)::DOUBLE,
+        __eval_counted_weight(y_true, y_pred, weight),
+        list_transform(__eval_held(arguments), lambda __eval_r: {
+            value: (__eval_is_hit(__eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos']) = hit)::DOUBLE,
+            amount: __eval_counted_weight(__eval_r['y'], __eval_r['p'], __eval_r['w'])
+        })
+    ),
+    arguments, y_true, y_pred, threshold, pos_label := pos_label, weight := weight
+)['mean'];
+
+CREATE OR REPLACE MACRO __eval_row_cost(y_true, y_pred, threshold, pos_label, tp_cost, fp_cost, fn_cost, tn_cost) AS
+CASE
+    WHEN NOT __eval_given(fp_cost) THEN (NOT __eval_is_hit(y_true, y_pred, threshold, pos_label))::DOUBLE
+    WHEN __eval_flagged(y_pred, threshold, pos_label)
+        THEN __eval_charge(__eval_positive(y_true, pos_label), tp_cost, fp_cost)
+    ELSE __eval_charge(NOT __eval_positive(y_true, pos_label), tn_cost, fn_cost)
+END;
+
+CREATE OR REPLACE MACRO __eval_aggregate_costs(
+    arguments, y_true, y_pred, threshold, pos_label, weight, tp_cost, fp_cost, fn_cost, tn_cost
+) AS __eval_checked_predictions(
+    __eval_total_and_mean(
+        arguments,
+        __eval_row_cost(
+            y_true, y_pred, threshold, pos_label,
+            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
+        ),
+        __eval_counted_weight(y_true, y_pred, weight),
+        list_transform(__eval_held(arguments), lambda __eval_r: {
+            value: __eval_row_cost(
+                __eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos'], tp_cost := __eval_r['tp'],
+                fp_cost := __eval_r['fp'], fn_cost := __eval_r['fn'], tn_cost := __eval_r['tn']
+            ),
+            amount: __eval_counted_weight(__eval_r['y'], __eval_r['p'], __eval_r['w'])
+        })
+    ),
+    arguments, y_true, y_pred, threshold, pos_label := pos_label, weight := weight, fault := __eval_group_fault(
+        arguments,
+        __eval_costs_fault(__eval_counted_class(y_true, y_pred, pos_label, weight), tp_cost, fp_cost, fn_cost, tn_cost),
+        list_transform(__eval_held(arguments), lambda __eval_r: __eval_costs_fault(
+            __eval_counted_class(__eval_r['y'], __eval_r['p'], __eval_r['pos'], __eval_r['w']),
+            __eval_r['tp'], __eval_r['fp'], __eval_r['fn'], __eval_r['tn']
+        ))
+    )
+);
+
+-- sql/metrics/score_aggregates.sql
+-- What the aggregates of scores are made of. The ranking ones hold each group's scores in a list, so for
+-- millions of rows in one group the table macros are the better choice.
+
+CREATE OR REPLACE MACRO __eval_checked_scores(
+    result, arguments, y_true, y_score, pos_label, weight, probabilities_for := NULL
+) AS CASE WHEN __eval_ok(coalesce(
+    min(coalesce(__eval_quoted_fault('y_true', y_true), __eval_quoted_fault('y_score', y_score))),
+    __eval_group_fault(
+        arguments, __eval_score_fault(y_true, y_score, pos_label, weight, probabilities_for),
+        list_transform(__eval_held(arguments), lambda __eval_r:
+            __eval_score_fault(__eval_r['y'], __eval_r['p'], __eval_r['pos'], __eval_r['w'], probabilities_for)
+        )
+    ),
+    __eval_group_coding_fault(
+        arguments, y_true, __eval_codings(y_true, NULL, pos_label IS NULL),
+        list_transform(__eval_held(arguments), lambda __eval_r:
+            __eval_codings(__eval_r['y'], NULL, __eval_r['pos'] IS NULL)
+        )
+    )
+)) THEN result END;
+
+CREATE OR REPLACE MACRO __eval_scored_row(score, actual, amount) AS
+    {'score': score, pos: amount * actual::INTEGER, neg: amount * (NOT actual)::INTEGER};
+
+-- The (score, pos, neg) of the rows that count.
+CREATE OR REPLACE MACRO __eval_scored_rows(arguments, y_true, y_score, pos_label, weight) AS coalesce(
+    list(__eval_if_steady(
+        arguments, __eval_scored_row(y_score, __eval_positive(y_true, pos_label), __eval_weight(weight))
+    )) FILTER (__eval_if_steady(arguments, __eval_is_counted(y_true, y_score, weight))),
+    list_transform(
+        list_filter(
+            __eval_held(arguments), lambda __eval_r: __eval_is_counted(__eval_r['y'], __eval_r['p'], __eval_r['w'])
+        ),
+        lambda __eval_r: __eval_scored_row(
+            __eval_r['p'], __eval_positive(__eval_r['y'], __eval_r['pos']), __eval_weight(__eval_r['w'])
+        )
+    )
+);
+
+-- The term of the step that a walk down the scores has open. Its `tp` and `fp` stop short of that step.
+CREATE OR REPLACE MACRO __eval_open_term(metric, walk) AS __eval_step_term(
+    metric, walk['pos'], walk['neg'], walk['tp'] + walk['pos'], walk['fp'] + walk['neg'],
+    positives := walk['positives'], negatives := walk['negatives']
+);
+
+-- One more row of that walk. A new score closes the open step.
+CREATE OR REPLACE MACRO __eval_walk_on(metric, walk, next) AS CASE
+    WHEN walk['score'] = next['score']
+        THEN struct_update(walk, pos := walk['pos'] + next['pos'], neg := walk['neg'] + next['neg'])
+    ELSE struct_update(
+        next, tp := walk['tp'] + walk['pos'], fp := walk['fp'] + walk['neg'],
+        total := walk['total'] + coalesce(__eval_open_term(metric, walk), 0),
+        largest := greatest(walk['largest'], __eval_open_term(metric, walk))
+    )
+END;
+
+-- A ranking metric of the scored rows. Rows carry the totals, since on DuckDB 1.x list_reduce() misreads
+-- anything it captures. A last row with no score closes the last step.
+CREATE OR REPLACE MACRO __eval_walked(metric, scored, positives, negatives, unit) AS list_transform(
+    [list_reduce(
+        list_transform(list_append(list_sort(scored, 'DESC'), NULL), lambda __eval_s: {
+            score: __eval_s['score'], pos: __eval_s['pos'] / unit, neg: __eval_s['neg'] / unit,
+            'positives': positives / unit, 'negatives': negatives / unit,
+            tp: 0::DOUBLE, fp: 0::DOUBLE, total: 0::DOUBLE, largest: NULL::DOUBLE
+        }),
+        lambda __eval_walk, __eval_next: __eval_walk_on(metric, __eval_walk, __eval_next)
+    )],
+    lambda __eval_w: __eval_from_terms(metric, __eval_w['total'], __eval_w['largest'], __eval_w['tp'], __eval_w['fp'])
+)[1];
+
+-- The sum of the positives' places among the scored rows, where ties put them last or first.
+CREATE OR REPLACE MACRO __eval_rank_sum(scored, are_last) AS list_sum(list_transform(
+    list_sort(
+        list_transform(scored, lambda __eval_s: {score: __eval_s['score'], flag: (__eval_s['pos'] > 0) = are_last}),
+        'ASC'
+    ),
+    lambda __eval_s, __eval_i: CASE WHEN __eval_s['flag'] = are_last THEN __eval_i ELSE 0 END
+));
+
+-- The fast path without weights: mid-ranks from sorting ties both ways, with no walk.
+CREATE OR REPLACE MACRO __eval_auc_of_ranks(scored, positives, negatives) AS __eval_ratio(
+    __eval_rank_sum(scored, true) + __eval_rank_sum(scored, false) - positives::HUGEINT * (positives::HUGEINT + 1),
+    2 * positives * negatives
+);
+
+CREATE OR REPLACE MACRO __eval_class_weights(scored) AS list_transform(
+    [{
+        pos: list_sum(list_transform(scored, lambda __eval_s: __eval_s['pos'])),
+        neg: list_sum(list_transform(scored, lambda __eval_s: __eval_s['neg']))
+    }],
+    lambda __eval_c: CASE WHEN __eval_ok(__eval_overflow_fault(__eval_c['pos'] + __eval_c['neg'])) THEN
+        {pos: __eval_c['pos'], neg: __eval_c['neg'], unit: __eval_unit(__eval_c['pos'] + __eval_c['neg'])}
+    END
+);
+
+-- Each list_transform() of one item acts as a "let".
+CREATE OR REPLACE MACRO __eval_ranked(metric, scored, is_weighted) AS list_transform(
+    [{'scored': scored, by_ranks: metric = 'auc' AND NOT is_weighted}],
+    lambda __eval_g: list_transform(__eval_class_weights(__eval_g['scored']), lambda __eval_c: CASE
+        WHEN __eval_g['by_ranks'] THEN __eval_auc_of_ranks(__eval_g['scored'], __eval_c['pos'], __eval_c['neg'])
+        ELSE __eval_walked(metric, __eval_g['scored'], __eval_c['pos'], __eval_c['neg'], __eval_c['unit'])
+    END)[1]
+)[1];
+
+CREATE OR REPLACE MACRO __eval_aggregate_ranking(arguments, y_true, y_score, pos_label, weight, metric) AS
+__eval_checked_scores(
+    __eval_ranked(
+        metric, __eval_scored_rows(arguments, y_true, y_score, pos_label, weight), bool_or(__eval_given(weight))
+    ),
+    arguments, y_true, y_score, pos_label, weight := weight
+);
+
+CREATE OR REPLACE MACRO __eval_aggregate_loss(arguments, y_true, y_score, pos_label, weight, metric) AS
+__eval_checked_scores(
+    __eval_total_and_mean(
+        arguments, __eval_loss(metric, __eval_positive(y_true, pos_label), __eval_double(y_score)),
+        __eval_counted_weight(y_true, y_score, weight),
+        list_transform(__eval_held(arguments), lambda __eval_r: {
+            value: __eval_loss(metric, __eval_positive(__eval_r['y'], __eval_r['pos']), __eval_double(__eval_r['p'])),
+            amount: __eval_counted_weight(__eval_r['y'], __eval_r['p'], __eval_r['w'])
+        })
+    ),
+    arguments, y_true, y_score, pos_label, weight := weight, probabilities_for := metric
+)['mean'];
 
 -- sql/splits/holdout.sql
 -- Hold-out splits. docs/hash.md gives the rules that this file follows.
@@ -1679,7 +2139,7 @@ WHERE __eval_ok(coalesce(
 CREATE OR REPLACE MACRO __eval_draw(parted) AS TABLE
 WITH __eval_pool AS MATERIALIZED (
     SELECT repeat, unit, part, stratum_place,
-        row_number() OVER (peers ORDER BY slot) - 1 AS seat,
+        row_number() OVER (peers ORDER BY slot ASC) - 1 AS seat,
         (__eval_hash(starts, 2, words) * count(*) OVER peers) >> 32 AS drawn
     FROM query_table(parted) WINDOW peers AS (PARTITION BY repeat, stratum_place, part)
 )
@@ -1782,7 +2242,7 @@ __eval_marked AS (
     SELECT repeat, unit, fold, is_validation
     FROM (
         SELECT *, __eval_is_taken(
-            row_number() OVER (PARTITION BY repeat ORDER BY fold, slot) - 1,
+            row_number() OVER (PARTITION BY repeat ORDER BY fold ASC, slot ASC) - 1,
             __eval_portion(validation, total := n_units), n_units
         ) AS is_validation
         FROM __eval_folds
@@ -1843,7 +2303,7 @@ COMMENT ON MACRO TABLE eval_kfold IS
 -- Time folds: an expanding window. docs/hash.md gives the rule that this file follows.
 
 CREATE OR REPLACE MACRO __eval_time_fault(moment, gap) AS CASE
-    WHEN typeof(moment) = 'DATE' OR typeof(moment) ^@ 'TIMESTAMP' THEN
+    WHEN regexp_full_match(typeof(moment), 'DATE|TIMESTAMP[A-Z_ ]*') THEN
         CASE WHEN typeof(gap) NOT IN (typeof(NULL), 'INTERVAL')
         THEN 'gap does not suit a time column of dates; pass an interval, such as interval 7 days' END
     WHEN NOT __eval_is_number(moment) THEN concat(
@@ -1874,8 +2334,8 @@ __eval_kept AS MATERIALIZED (
     FROM __eval_time_rows(__eval_source('__eval_from', __eval_whole_fault('k', k, 2, high := 10000)), "time", gap)
 ),
 __eval_times AS MATERIALIZED (
-    SELECT __eval_time AS moment, row_number() OVER (ORDER BY __eval_time) - 1 AS place,
-        (sum(count(*)) OVER (ORDER BY __eval_time) - count(*))::BIGINT AS earlier
+    SELECT __eval_time AS moment, row_number() OVER (ORDER BY __eval_time ASC) - 1 AS place,
+        (sum(count(*)) OVER (ORDER BY __eval_time ASC) - count(*))::BIGINT AS earlier
     FROM __eval_kept GROUP BY __eval_time
 ),
 __eval_wanted AS (
@@ -1889,11 +2349,12 @@ __eval_wanted AS (
     )
 ),
 __eval_fold_starts AS MATERIALIZED (
-    SELECT fold, moment AS start, lead(moment) OVER (ORDER BY fold) AS stop, try(moment - gap) AS cut
+    SELECT fold, moment AS start, lead(moment) OVER (ORDER BY fold ASC) AS stop, try(moment - gap) AS cut
     FROM (
         -- Long runs of equal times would leave folds empty, so each gets a time of its own.
         SELECT fold, first_time,
-            fold + least(greatest(max(coalesce(place, n_times) - fold) OVER (ORDER BY fold), 1), n_times - k) AS place
+            fold + least(greatest(max(coalesce(place, n_times) - fold) OVER (ORDER BY fold ASC), 1), n_times - k)
+                AS place
         FROM __eval_wanted AS wanted ASOF LEFT JOIN __eval_times AS times ON wanted.earlier <= times.earlier
     ) JOIN __eval_times USING (place)
     WHERE __eval_ok(CASE
@@ -1910,111 +2371,23 @@ __eval_assigned AS (
         WHEN gap IS NULL OR __eval_time < cut THEN 'train'
     END AS __eval_new_split
     FROM __eval_kept, __eval_fold_starts
-    ORDER BY fold, __eval_position
+    ORDER BY fold ASC, __eval_position ASC
 )
 FROM __eval_split_result('__eval_assigned', ['fold', 'split']);
 COMMENT ON MACRO TABLE eval_time_folds IS
     'A copy of the rows for each fold, with a split that trains on the past and tests on the next block of time; '
     'NULL for unused rows.';
 
--- sql/metrics/score_aggregates.sql
--- What the aggregates of scores are made of. The ranking ones hold each group's scores in a list, so for
--- millions of rows in one group the table macros are the better choice.
-
-CREATE OR REPLACE MACRO __eval_checked_scores(result, y_true, y_score, pos_label, weight, probabilities_for := NULL) AS
-__eval_checked_group(
-    result, __eval_score_fault(y_true, y_score, pos_label, weight, probabilities_for), y_true, NULL, pos_label IS NULL
-);
-
--- The term of the step that a walk down the scores has open. Its `tp` and `fp` stop short of that step.
-CREATE OR REPLACE MACRO __eval_open_term(metric, walk) AS __eval_step_term(
-    metric, walk['pos'], walk['neg'], walk['tp'] + walk['pos'], walk['fp'] + walk['neg'],
-    positives := walk['positives'], negatives := walk['negatives']
-);
-
--- One more row of that walk. A new score closes the open step.
-CREATE OR REPLACE MACRO __eval_walk_on(metric, walk, next) AS CASE
-    WHEN walk['score'] = next['score']
-        THEN struct_update(walk, pos := walk['pos'] + next['pos'], neg := walk['neg'] + next['neg'])
-    ELSE struct_update(
-        next, tp := walk['tp'] + walk['pos'], fp := walk['fp'] + walk['neg'],
-        total := walk['total'] + coalesce(__eval_open_term(metric, walk), 0),
-        largest := greatest(walk['largest'], __eval_open_term(metric, walk))
-    )
-END;
-
--- A ranking metric of the rows that count. The outer list_transform() calls act as "let". Rows carry the totals,
--- since on DuckDB 1.x list_reduce() misreads anything it captures. A last row with no score closes the last step.
-CREATE OR REPLACE MACRO __eval_walked(metric, actual, score, amount, counts) AS list_transform(
-    list_transform(
-        [{
-            scored: list({score: score, pos: amount * actual::INTEGER, neg: amount * (NOT actual)::INTEGER})
-                FILTER (counts),
-            positives: sum(amount) FILTER (counts AND actual), negatives: sum(amount) FILTER (counts AND NOT actual)
-        }],
-        lambda __eval_g: list_reduce(
-            list_transform(list_append(list_sort(__eval_g['scored'], 'DESC'), NULL), lambda __eval_r: {
-                score: __eval_r['score'], pos: __eval_r['pos'], neg: __eval_r['neg'],
-                positives: coalesce(__eval_g['positives'], 0), negatives: coalesce(__eval_g['negatives'], 0),
-                tp: 0::DOUBLE, fp: 0::DOUBLE, total: 0::DOUBLE, largest: NULL::DOUBLE
-            }),
-            lambda __eval_walk, __eval_next: __eval_walk_on(metric, __eval_walk, __eval_next)
-        )
-    ),
-    lambda __eval_w: __eval_from_terms(metric, __eval_w['total'], __eval_w['largest'], __eval_w['tp'], __eval_w['fp'])
-)[1];
-
-CREATE OR REPLACE MACRO __eval_aggregate_ranking(metric, y_true, y_score, pos_label, weight) AS __eval_checked_scores(
-    __eval_walked(
-        metric, __eval_positive(y_true, pos_label), y_score, __eval_weight(weight),
-        __eval_is_counted(y_true, y_score, weight)
-    ),
-    y_true, y_score, pos_label, weight
-);
-
--- The sum of the positives' places in a sorted list of (score, flag), where they have the flag `wanted`.
-CREATE OR REPLACE MACRO __eval_rank_sum(scored, wanted) AS list_sum(list_transform(
-    list_sort(scored, 'ASC'), lambda __eval_r, __eval_i: CASE WHEN __eval_r['flag'] = wanted THEN __eval_i ELSE 0 END
-));
-
--- The fast path without weights: mid-ranks from sorting ties both ways, with no walk.
-CREATE OR REPLACE MACRO __eval_auc_of_ranks(actual, score, counts) AS __eval_ratio(
-    __eval_rank_sum(list({score: score, flag: actual}) FILTER (counts), true)
-        + __eval_rank_sum(list({score: score, flag: NOT actual}) FILTER (counts), false)
-        - count_if(counts AND actual) * (count_if(counts AND actual) + 1),
-    2 * count_if(counts AND actual) * count_if(counts AND NOT actual)
-);
-
-CREATE OR REPLACE MACRO __eval_aggregate_auc(y_true, y_score, pos_label, weight) AS __eval_checked_scores(
-    coalesce(
-        __eval_auc_of_ranks(
-            __eval_positive(y_true, pos_label), y_score,
-            NOT __eval_given(weight) AND __eval_is_counted(y_true, y_score, NULL)
-        ),
-        __eval_walked(
-            'auc', __eval_positive(y_true, pos_label), y_score, __eval_weight(weight),
-            __eval_given(weight) AND __eval_is_counted(y_true, y_score, weight)
-        )
-    ),
-    y_true, y_score, pos_label, weight
-);
-
-CREATE OR REPLACE MACRO __eval_aggregate_loss(metric, y_true, y_score, pos_label, weight) AS __eval_checked_scores(
-    __eval_total_and_mean(
-        __eval_loss(metric, __eval_positive(y_true, pos_label), __eval_double(y_score)),
-        __eval_is_counted(y_true, y_score, weight), weight
-    ),
-    y_true, y_score, pos_label, weight, probabilities_for := metric
-)['mean'];
-
 -- sql/tally/cells.sql
 -- The tally of hard predictions.
 
 -- Per group and pair of classes, `amount`, the costs, n and n_dropped. Every group has a
 -- row, even if nothing in it counts: such rows have NULL classes and no amount.
+-- `may_differ` allows text predictions that share no label with y_true.
 CREATE OR REPLACE MACRO __eval_cells(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, row_fault := NULL
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, row_fault := NULL,
+    may_differ := false
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
     SELECT
@@ -2028,7 +2401,12 @@ WITH __eval_sums AS MATERIALIZED (
     )
     GROUP BY ALL
 ),
-__eval_seen AS (SELECT unnest([seen.y, seen.p]) AS label FROM __eval_sums),
+__eval_seen AS (
+    SELECT
+        if(may_differ, NULL, 'y_pred') AS role, 0 AS part,
+        __eval_seen_label(seen.y, s.actual) AS actual, __eval_seen_label(seen.p, s.predicted) AS predicted
+    FROM __eval_sums s
+),
 __eval_marked AS (
     SELECT *, actual IS NOT NULL AND predicted IS NOT NULL AS kept, kept AND amount > 0 AS counted FROM __eval_sums
     UNION ALL BY NAME
@@ -2043,7 +2421,10 @@ SELECT
     sum(c.flagged) FILTER (counted) AS flagged, sum(c.passed) FILTER (counted) AS passed,
     coalesce(sum(size) FILTER (kept), 0)::BIGINT AS n, coalesce(sum(size) FILTER (NOT kept), 0)::BIGINT AS n_dropped,
     bool_or(c.binarised) AS binarised, bool_or(c.priced) AS priced
-FROM __eval_label_check('__eval_seen', source, y_true, pos_label), __eval_marked c
+FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
+    SELECT count(*) AS __eval_pairs FROM __eval_marked WHERE counted
+    HAVING __eval_ok(__eval_overflow_fault(sum(amount)))
+), __eval_marked c
 GROUP BY 1, 2, 3;
 
 -- sql/tally/steps.sql
@@ -2091,7 +2472,8 @@ SELECT sizes.* FROM __eval_label_check('__eval_seen', source, y_true, pos_label)
         coalesce(sum(n), 0)::BIGINT AS n, coalesce(sum(n_dropped), 0)::BIGINT AS n_dropped
     FROM __eval_sums r WHERE NOT is_label
     GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
-) sizes;
+) sizes
+WHERE __eval_ok(__eval_overflow_fault(positives + negatives));
 
 -- The named score counts with their running cells and cost, from the highest score down.
 -- The row with no score comes first, as __eval_order 1: it flags nothing. Every row gets its totals.
@@ -2114,7 +2496,8 @@ FROM (
         down AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST),
         above AS (down ROWS UNBOUNDED PRECEDING),
         below AS (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
-);
+)
+WHERE CASE WHEN priced THEN __eval_ok(__eval_overflow_fault(spent, 'weighted costs')) ELSE true END;
 
 -- The points of a curve: the steps of the groups in which something counts.
 CREATE OR REPLACE MACRO __eval_curve(source, y_true, y_score, pos_label, "by", weight, resolution := NULL) AS TABLE
@@ -2163,8 +2546,7 @@ WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
         '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric, weight := weight,
-        threshold_a := if(__eval_given(threshold_a), threshold_a, threshold),
-        threshold_b := if(__eval_given(threshold_b), threshold_b, threshold),
+        threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
         fault := coalesce(
             __eval_level_fault(level), __eval_adjust_fault(adjust),
@@ -2174,14 +2556,7 @@ __eval_tally AS MATERIALIZED (
             CASE WHEN NOT __eval_is_cost(metric) AND (costs IS NOT NULL OR __eval_given(fp_cost))
                 THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
             END,
-            __eval_two_costs_fault(costs, fp_cost),
-            __eval_costs_fault(CASE WHEN __eval_kept THEN __eval_actual END, tp_cost, fp_cost, fn_cost, tn_cost),
-            CASE WHEN __eval_scored THEN
-                __eval_score_fault(y_true, b, pos_label, NULL, if(__eval_is_loss(metric), metric, NULL), role := 'b')
-            ELSE __eval_prediction_fault(
-                y_true, b, if(__eval_given(threshold_b), threshold_b, threshold), pos_label, NULL,
-                is_binary := __eval_binary, role := 'b'
-            ) END
+            __eval_two_costs_fault(costs, fp_cost)
         )
     )
 ),
@@ -2230,7 +2605,7 @@ CREATE OR REPLACE MACRO eval_interval(
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
-        '__eval_from', y_true, y_pred, pos_label, "by", metric := metric, threshold_a := threshold, weight := weight,
+        '__eval_from', y_true, y_pred, pos_label, "by", metric := metric, threshold := threshold, weight := weight,
         fault := coalesce(__eval_level_fault(level), __eval_method_fault(metric, method, CASE
             WHEN __eval_is_area(metric) THEN ['delong']
             WHEN map_contains(__eval_proportions(), __eval_canonical(metric)) THEN ['wilson', 'normal', 'exact']
@@ -2335,7 +2710,7 @@ WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight,
-        fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels))
+        fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels)), may_differ := labels IS NOT NULL
     )
 ),
 __eval_per_class AS (
@@ -2359,7 +2734,8 @@ __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, fault := coalesce(
             __eval_choice_fault('normalize', normalize, ['all', 'actual', 'predicted']), __eval_labels_fault(labels)
-        )
+        ),
+        may_differ := true
     )
 ),
 __eval_all_classes AS MATERIALIZED (FROM __eval_classes('__eval_tally', labels, true)),
@@ -2369,7 +2745,10 @@ __eval_shown_classes AS MATERIALIZED (
         SELECT __eval_ok(CASE WHEN count(DISTINCT label) > 5000 THEN
             'y_true and y_pred hold more than 5,000 classes, the limit for a confusion matrix; '
             || 'check for an id column, choose classes with labels :=, or use eval_class_metrics'
-        END) FROM __eval_all_classes
+        ELSE __eval_size_fault(
+            (SELECT sum(size * size) FROM (SELECT count(*) AS size FROM __eval_all_classes GROUP BY __eval_key)),
+            'use fewer groups, choose classes with labels :=, or use eval_class_metrics'
+        ) END) FROM __eval_all_classes
     )
 ),
 __eval_result AS (
@@ -2399,7 +2778,7 @@ __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        is_binary := __eval_given(fp_cost), row_fault := __eval_two_costs_fault(costs, fp_cost)
+        may_differ := costs IS NOT NULL, row_fault := __eval_two_costs_fault(costs, fp_cost)
     )
 ),
 __eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, '__eval_tally', pos_label)),
@@ -2450,6 +2829,7 @@ __eval_result AS (
     FROM __eval_totals t
     LEFT JOIN (SELECT __eval_key, min(constant) AS constant FROM __eval_constants GROUP BY __eval_key) c
         ON t.__eval_key IS NOT DISTINCT FROM c.__eval_key
+    WHERE __eval_ok(__eval_overflow_fault(coalesce(savings, total_cost), 'weighted costs'))
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_cost IS
@@ -2466,7 +2846,7 @@ CREATE OR REPLACE MACRO __eval_metrics(
 WITH __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight,
-        is_binary := average = 'binary', fault := coalesce(
+        is_binary := average = 'binary', may_differ := labels IS NOT NULL, fault := coalesce(
             __eval_beta_fault(beta),
             __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
             CASE WHEN zero_division IS NOT NULL THEN __eval_range_fault('zero_division', zero_division, 0, 1, '[]') END,
@@ -2487,8 +2867,11 @@ __eval_sizes AS MATERIALIZED (
     FROM __eval_tally GROUP BY __eval_key
 ),
 __eval_per_class AS MATERIALIZED (
-    SELECT __eval_key, label, place, tp::DOUBLE AS tp, fp::DOUBLE AS fp, fn::DOUBLE AS fn, tn::DOUBLE AS tn
-    FROM __eval_one_against_rest('__eval_tally', labels) WHERE average <> 'binary'
+    SELECT __eval_key, label, place, COLUMNS(['tp', 'fp', 'fn', 'tn']) / unit
+    FROM (
+        SELECT *, __eval_unit(sum(tp + fn) OVER (PARTITION BY __eval_key)) AS unit
+        FROM __eval_one_against_rest('__eval_tally', labels) WHERE average <> 'binary'
+    )
 ),
 -- The sets of cells whose metrics are averaged: the one binary set, one per class, or the classes pooled.
 __eval_parts AS (
@@ -2577,21 +2960,22 @@ SELECT
     __eval_share(sum(__eval_wins(pos, neg, tp, 0)) - min(margin * pairs), min(pairs)) AS auc_min,
     __eval_share(sum(__eval_wins(pos, neg, tp, 1)) + min(margin * pairs), min(pairs)) AS auc_max
 FROM (
-    SELECT *, positives::DOUBLE * negatives AS pairs, CASE WHEN typeof(tp) = 'DOUBLE' THEN 1e-13 ELSE 0 END AS margin
-    FROM __eval_steps(score_counts)
+    SELECT
+        __eval_key, n, n_dropped, COLUMNS(['pos', 'neg', 'tp', 'fp', 'fn', 'tn', 'positives', 'negatives']) / unit,
+        (s.positives / unit) * (s.negatives / unit) AS pairs, if(typeof(s.tp) = 'DOUBLE', 1e-13, 0) AS margin
+    FROM (SELECT *, __eval_unit(positives + negatives) AS unit FROM __eval_steps(score_counts)) s
 )
 GROUP BY __eval_key;
 
 -- The least that the fast path needs of a row. Its check rides on the score, which every result
 -- depends on, because a filter before the sort would cost a fifth of the time.
 CREATE OR REPLACE MACRO __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
-SELECT __eval_key, __eval_seen AS seen, __eval_score AS score
+SELECT __eval_key, __eval_compact_label(__eval_y, pos_label) AS seen, CASE
+    WHEN NOT __eval_row_ok(fault, __eval_as_written) THEN NULL WHEN __eval_y IS NOT NULL THEN __eval_a
+END AS score
 FROM (
-    SELECT __eval_key, __eval_compact_label(y_true, pos_label) AS __eval_seen, CASE
-        WHEN NOT __eval_ok(__eval_score_fault(y_true, y_score, pos_label, NULL)) THEN NULL
-        WHEN y_true IS NOT NULL THEN y_score
-    END AS __eval_score
-    FROM __eval_keyed(source, "by") WHERE only_if
+    SELECT *, coalesce(__eval_call_fault, __eval_score_fault(__eval_y, __eval_a, pos_label, NULL)) AS fault
+    FROM __eval_evaluated(source, y_true, y_score, 'y_score', "by", only_if := only_if)
 );
 
 -- The fast path for the whole, unweighted area: mid-ranks from one sort, with no tally of scores.
@@ -2623,7 +3007,7 @@ FROM __eval_label_check('__eval_ranks', source, y_true, pos_label), (
         sum(size) FILTER (kept AND positive) AS p,
         -- A tie's lowest and highest rank add up to twice its mid-rank; cume_dist() is the highest over the row count.
         sum(low) FILTER (kept AND positive) + round(fsum(high) FILTER (kept AND positive) * sum(size))::HUGEINT AS ranks
-    FROM (SELECT *, label::VARCHAR = coalesce(__eval_label(pos_label), '1') AS positive FROM __eval_ranks)
+    FROM (SELECT *, __eval_text(label) = coalesce(__eval_label(pos_label), '1') AS positive FROM __eval_ranks)
     GROUP BY __eval_key
 );
 
@@ -2681,7 +3065,7 @@ __eval_tally AS NOT MATERIALIZED (
     )
 ),
 __eval_binned AS (
-    SELECT __eval_key, score, pos, neg, __eval_uniform_bin(__eval_double(score), bins) AS bin
+    SELECT __eval_key, score, pos, neg, __eval_uniform_bin(score, bins) AS bin
     FROM __eval_tally WHERE strategy = 'uniform'
     UNION ALL
     SELECT __eval_key, score, pos, neg, __eval_quantile_bin(fn + tn, positives + negatives, bins)
@@ -2737,17 +3121,17 @@ __eval_tally AS (
 ),
 __eval_binned AS (
     SELECT
-        __eval_key, __eval_quantile_bin(tp + fp - pos - neg, s.positives + negatives, bins) AS bin,
+        __eval_key, __eval_quantile_bin(s.tp + s.fp - pos - neg, s.positives + negatives, bins) AS bin,
         min(threshold) AS threshold, __eval_total(pos + neg) AS count, __eval_total(pos) AS positives,
-        __eval_cell_metrics(max(tp), max(fp), min(fn), min(tn)) AS rate
+        max(tp) AS tp, max(fp) AS fp, min(fn) AS fn, min(tn) AS tn
     FROM __eval_steps('__eval_tally') s WHERE score IS NOT NULL
     GROUP BY 1, 2
 ),
 __eval_result AS (
     SELECT
-        * EXCLUDE (rate), bin AS __eval_order, rate.predicted_positive_rate AS depth, rate.recall AS gain,
-        __eval_ratio(rate.recall, rate.predicted_positive_rate) AS lift, rate.informedness
-    FROM __eval_binned
+        __eval_key, bin AS __eval_order, bin, threshold, count, positives, predicted_positive_rate AS depth,
+        recall AS gain, __eval_ratio(recall, predicted_positive_rate) AS lift, informedness
+    FROM __eval_with_metrics('__eval_binned', 1)
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_gains IS 'How many positives each score quantile finds, from the highest scores down.';
@@ -2839,7 +3223,7 @@ CREATE OR REPLACE MACRO __eval_score_metrics(
 WITH __eval_tally AS MATERIALIZED (
     FROM __eval_score_counts(source, y_true, y_score, pos_label, "by", weight := weight)
 ),
-__eval_binned AS (SELECT *, __eval_uniform_bin(__eval_double(score), 10) AS bin FROM __eval_tally),
+__eval_binned AS (SELECT *, __eval_uniform_bin(score, 10) AS bin FROM __eval_tally),
 __eval_calibrated AS (
     SELECT __eval_key, CASE WHEN min(bin_low) >= 0 AND max(bin_high) <= 1
         THEN __eval_ratio(sum(count * abs(mean_score - positive_rate)), sum(count))
@@ -2847,8 +3231,9 @@ __eval_calibrated AS (
     FROM __eval_pooled_bins('__eval_binned') GROUP BY __eval_key
 ),
 __eval_scored_steps AS (
-    SELECT __eval_key, threshold, COLUMNS(['pos', 'neg', 'tp', 'fp', 'positives', 'negatives'])::DOUBLE
-    FROM __eval_steps('__eval_tally') WHERE score IS NOT NULL
+    SELECT __eval_key, threshold, COLUMNS(['pos', 'neg', 'tp', 'fp', 'positives', 'negatives']) / unit
+    FROM (SELECT *, __eval_unit(positives + negatives) AS unit FROM __eval_steps('__eval_tally'))
+    WHERE score IS NOT NULL
 ),
 __eval_measured AS (
     SELECT
@@ -2898,7 +3283,7 @@ __eval_tally AS (
         fault := coalesce(__eval_beta_fault(beta), CASE
             WHEN "at" IS NULL THEN NULL
             WHEN resolution IS NOT NULL THEN 'at and resolution both choose the thresholds; pass one'
-            WHEN regexp_matches(typeof("at"), 'VARCHAR|BOOLEAN') OR regexp_matches("at"::VARCHAR, 'NULL|nan')
+            WHEN regexp_matches(typeof("at"), 'VARCHAR|BOOLEAN|ENUM') OR regexp_matches("at"::VARCHAR, 'NULL|nan')
                 OR coalesce(len(__eval_limits("at")), 0) = 0
             THEN concat('at := ', "at"::VARCHAR, ' is out of range; pass at least one number, and no NULL or NaN')
         END)
@@ -2913,6 +3298,9 @@ __eval_step_per_limit AS (
         SELECT *, CASE WHEN "at" IS NOT NULL
             THEN lead(bucket, 1, 0) OVER (PARTITION BY __eval_key ORDER BY __eval_order ASC) END AS next_bucket
         FROM __eval_steps('__eval_tally', __eval_given(fp_cost)) WHERE positives + negatives > 0
+        QUALIFY CASE WHEN "at" IS NULL THEN true ELSE __eval_ok(__eval_size_fault(
+            count(*) FILTER (score IS NULL) OVER () * len(__eval_limits("at")), 'pass fewer thresholds or groups'
+        )) END
     )
 ),
 __eval_chosen AS (
@@ -2939,12 +3327,13 @@ __eval_tally AS MATERIALIZED (
     SELECT
         __eval_key, actual, predicted, seen, extra AS side, count(*) AS amount,
         actual IS NOT NULL AND predicted IS NOT NULL AS kept,
-        __eval_positive(side, train) AS in_train, __eval_positive(side, test) AS in_test
+        __eval_positive(extra, train) AS in_train, __eval_positive(extra, test) AS in_test
     FROM __eval_prediction_rows(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold,
         fault := coalesce(
             __eval_level_fault(level), __eval_range_fault('tolerance', tolerance, 0, 1, '[]'),
-            if(coalesce(train::VARCHAR = test::VARCHAR, true), 'train and test must be two different values', NULL)
+            CASE WHEN coalesce(__eval_text(train) = __eval_text(test), true)
+                THEN 'train and test must be two different values' END
         ),
         row_fault := __eval_quoted_fault('split', split),
         -- A default cannot name a column, so the one called split is looked up.
@@ -2953,9 +3342,14 @@ __eval_tally AS MATERIALIZED (
             if(__eval_given(split), '__eval_split', 'split')
         )
     )
-    GROUP BY __eval_key, actual, predicted, seen, extra
+    GROUP BY __eval_key, actual, predicted, seen, extra, in_train, in_test
 ),
-__eval_seen AS (SELECT unnest([seen.y, seen.p]) AS label FROM __eval_tally),
+__eval_seen AS (
+    SELECT
+        if(in_train OR in_test, 'y_pred', NULL) AS role, in_test AS part,
+        __eval_seen_label(seen.y, t.actual) AS actual, __eval_seen_label(seen.p, t.predicted) AS predicted
+    FROM __eval_tally t
+),
 __eval_training AS (FROM __eval_tally WHERE kept AND in_train),
 __eval_sizes AS (
     SELECT
@@ -2977,11 +3371,11 @@ __eval_result AS (
             WHEN tail >= 1 - __eval_double(level) THEN 'underfit'
             WHEN ci_low > __eval_double(tolerance) THEN 'overfit' WHEN ci_low IS NOT NULL THEN 'ok'
         END AS verdict
-    FROM __eval_label_check('__eval_seen', '__eval_from', y_true, pos_label), __eval_z(level), (
+    FROM __eval_pair_check('__eval_seen', '__eval_from', y_true, pos_label, y_pred), __eval_z(level), (
         SELECT true AS __eval_both_sides
         FROM (
             SELECT bool_or(in_train) AS has_train, bool_or(in_test) AS has_test,
-                list_sort(list(DISTINCT side::VARCHAR)) AS sides
+                list_sort(list(DISTINCT __eval_text(side)), 'ASC') AS sides
             FROM __eval_tally WHERE side IS NOT NULL
         )
         WHERE __eval_ok(CASE
@@ -3003,103 +3397,172 @@ COMMENT ON MACRO TABLE eval_fit_check IS
 -- Each metric as an aggregate: one number per group, plain or with GROUP BY.
 
 CREATE OR REPLACE MACRO eval_accuracy(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_hits(y_true, y_pred, threshold, pos_label, weight, hit := true);
+    __eval_aggregate_hits(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight, hit := true
+    );
 COMMENT ON MACRO eval_accuracy IS 'The share of rows predicted correctly, for any number of classes.';
 
 CREATE OR REPLACE MACRO eval_error_rate(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_hits(y_true, y_pred, threshold, pos_label, weight, hit := false);
+    __eval_aggregate_hits(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight, hit := false
+    );
 COMMENT ON MACRO eval_error_rate IS 'The share of rows predicted wrongly, for any number of classes.';
 
 CREATE OR REPLACE MACRO eval_balanced_accuracy(
     y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['balanced_accuracy'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['balanced_accuracy'];
 COMMENT ON MACRO eval_balanced_accuracy IS 'The mean of recall and specificity.';
 
 CREATE OR REPLACE MACRO eval_prevalence(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['prevalence'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['prevalence'];
 COMMENT ON MACRO eval_prevalence IS 'The share of rows that are positive.';
 
 CREATE OR REPLACE MACRO eval_precision(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['precision'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['precision'];
 COMMENT ON MACRO eval_precision IS 'The share of flagged rows that are positive.';
 
 CREATE OR REPLACE MACRO eval_recall(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['recall'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['recall'];
 COMMENT ON MACRO eval_recall IS 'The share of positives that are flagged.';
 
 CREATE OR REPLACE MACRO eval_specificity(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['specificity'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['specificity'];
 COMMENT ON MACRO eval_specificity IS 'The share of negatives that are passed.';
 
 CREATE OR REPLACE MACRO eval_npv(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['npv'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['npv'];
 COMMENT ON MACRO eval_npv IS 'The share of passed rows that are negative.';
 
 CREATE OR REPLACE MACRO eval_fpr(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['fpr'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['fpr'];
 COMMENT ON MACRO eval_fpr IS 'The share of negatives that are flagged.';
 
 CREATE OR REPLACE MACRO eval_fnr(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['fnr'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['fnr'];
 COMMENT ON MACRO eval_fnr IS 'The share of positives that are passed.';
 
 CREATE OR REPLACE MACRO eval_fdr(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['fdr'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['fdr'];
 COMMENT ON MACRO eval_fdr IS 'The share of flagged rows that are negative.';
 
 CREATE OR REPLACE MACRO eval_false_omission_rate(
     y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['false_omission_rate'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['false_omission_rate'];
 COMMENT ON MACRO eval_false_omission_rate IS 'The share of passed rows that are positive.';
 
 CREATE OR REPLACE MACRO eval_f1(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['f1'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['f1'];
 COMMENT ON MACRO eval_f1 IS 'The harmonic mean of precision and recall.';
 
 CREATE OR REPLACE MACRO eval_fbeta(y_true, y_pred, beta := 1, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight, beta := beta)['fbeta'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight, beta := beta
+    )['fbeta'];
 COMMENT ON MACRO eval_fbeta IS 'The F-score in which recall matters beta times as much as precision.';
 
 CREATE OR REPLACE MACRO eval_jaccard(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['jaccard'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['jaccard'];
 COMMENT ON MACRO eval_jaccard IS 'The overlap of positive and flagged rows over their union.';
 
 CREATE OR REPLACE MACRO eval_mcc(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['mcc'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['mcc'];
 COMMENT ON MACRO eval_mcc IS 'Matthews'' correlation of labels and predictions.';
 
 CREATE OR REPLACE MACRO eval_kappa(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['kappa'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['kappa'];
 COMMENT ON MACRO eval_kappa IS 'Cohen''s agreement beyond chance.';
 
 CREATE OR REPLACE MACRO eval_informedness(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['informedness'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['informedness'];
 COMMENT ON MACRO eval_informedness IS 'recall + specificity - 1.';
 
 CREATE OR REPLACE MACRO eval_markedness(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['markedness'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['markedness'];
 COMMENT ON MACRO eval_markedness IS 'precision + npv - 1.';
 
 CREATE OR REPLACE MACRO eval_lr_positive(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['lr_positive'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['lr_positive'];
 COMMENT ON MACRO eval_lr_positive IS 'The likelihood ratio of a positive prediction.';
 
 CREATE OR REPLACE MACRO eval_lr_negative(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['lr_negative'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['lr_negative'];
 COMMENT ON MACRO eval_lr_negative IS 'The likelihood ratio of a negative prediction.';
 
 CREATE OR REPLACE MACRO eval_diagnostic_odds_ratio(
     y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['diagnostic_odds_ratio'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['diagnostic_odds_ratio'];
 COMMENT ON MACRO eval_diagnostic_odds_ratio IS 'lr_positive / lr_negative.';
 
 CREATE OR REPLACE MACRO eval_predicted_positive_rate(
     y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['predicted_positive_rate'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['predicted_positive_rate'];
 COMMENT ON MACRO eval_predicted_positive_rate IS 'The share of rows that are flagged.';
 
 CREATE OR REPLACE MACRO eval_total_cost(
@@ -3107,8 +3570,8 @@ CREATE OR REPLACE MACRO eval_total_cost(
     pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_costs(
-        y_true, y_pred, threshold, pos_label, weight,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight, tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost),
+        y_true, y_pred, threshold, pos_label, weight := weight, tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
     )['total'];
 COMMENT ON MACRO eval_total_cost IS 'What the predictions cost in all.';
 
@@ -3117,37 +3580,66 @@ CREATE OR REPLACE MACRO eval_mean_cost(
     pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_costs(
-        y_true, y_pred, threshold, pos_label, weight,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight, tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost),
+        y_true, y_pred, threshold, pos_label, weight := weight, tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
     )['mean'];
 COMMENT ON MACRO eval_mean_cost IS 'What the predictions cost per row.';
 
 CREATE OR REPLACE MACRO eval_auc(y_true, y_score, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_auc(y_true, y_score, pos_label, weight);
+    __eval_aggregate_ranking(
+        __eval_arguments(y_true, y_score, NULL, pos_label, weight),
+        y_true, y_score, pos_label, weight := weight, metric := 'auc'
+    );
 COMMENT ON MACRO eval_auc IS 'The area under the ROC curve.';
 
 CREATE OR REPLACE MACRO eval_gini(y_true, y_score, pos_label := NULL, weight := NULL) AS
-    __eval_gini(__eval_aggregate_auc(y_true, y_score, pos_label, weight));
+    __eval_gini(__eval_aggregate_ranking(
+        __eval_arguments(y_true, y_score, NULL, pos_label, weight),
+        y_true, y_score, pos_label, weight := weight, metric := 'auc'
+    ));
 COMMENT ON MACRO eval_gini IS 'The AUC on a scale where chance is 0.';
 
 CREATE OR REPLACE MACRO eval_average_precision(y_true, y_score, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_ranking('average_precision', y_true, y_score, pos_label, weight);
+    __eval_aggregate_ranking(
+        __eval_arguments(y_true, y_score, NULL, pos_label, weight),
+        y_true, y_score, pos_label, weight := weight, metric := 'average_precision'
+    );
 COMMENT ON MACRO eval_average_precision IS 'The mean precision at each positive.';
 
 CREATE OR REPLACE MACRO eval_ks(y_true, y_score, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_ranking('ks', y_true, y_score, pos_label, weight);
+    __eval_aggregate_ranking(
+        __eval_arguments(y_true, y_score, NULL, pos_label, weight),
+        y_true, y_score, pos_label, weight := weight, metric := 'ks'
+    );
 COMMENT ON MACRO eval_ks IS 'The largest gap between the true and false positive rates.';
 
 CREATE OR REPLACE MACRO eval_log_loss(y_true, y_score, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_loss('log_loss', y_true, y_score, pos_label, weight);
+    __eval_aggregate_loss(
+        __eval_arguments(y_true, y_score, NULL, pos_label, weight),
+        y_true, y_score, pos_label, weight := weight, metric := 'log_loss'
+    );
 COMMENT ON MACRO eval_log_loss IS 'The mean negative natural log of the true class''s probability.';
 
 CREATE OR REPLACE MACRO eval_brier(y_true, y_score, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_loss('brier', y_true, y_score, pos_label, weight);
+    __eval_aggregate_loss(
+        __eval_arguments(y_true, y_score, NULL, pos_label, weight),
+        y_true, y_score, pos_label, weight := weight, metric := 'brier'
+    );
 COMMENT ON MACRO eval_brier IS 'The mean squared error of the probabilities.';
 
 -- sql/verbs/multiclass_auc.sql
 -- The AUC for any number of classes.
+
+CREATE OR REPLACE MACRO __eval_scores_fault(scores) AS CASE
+    WHEN regexp_matches(typeof(scores), ' VARCHAR[,)]')
+        THEN 'scores holds text, not a number; write the columns without quotes, or cast them to DOUBLE'
+    WHEN NOT regexp_full_match(typeof(scores), replace(
+        '(?s)STRUCT\((("([^"]|"")*"|[^ "]+) #(, )?)+\)|MAP\(.*, #\)', '#',
+        '(U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)|BOOLEAN|"NULL")'
+    )) THEN concat(
+        'scores has type ', typeof(scores), '; it must map two or more classes to numbers, like {''cat'': p_cat, ...}'
+    )
+END;
 
 -- Checked rows with the label as text and every class's score in a list of (key, value).
 CREATE OR REPLACE MACRO __eval_multiclass_rows(source, y_true, scores, weight, "by", fault) AS TABLE
@@ -3160,22 +3652,23 @@ FROM (
         list_transform(__eval_scores, lambda __eval_e: __eval_e['key']) AS __eval_classes
     FROM (
         SELECT
-            __eval_key, __eval_label(y_true) AS __eval_label, __eval_weight(weight) AS __eval_weight,
-            list_transform(map_entries(TRY_CAST(scores AS MAP(VARCHAR, DOUBLE))), lambda __eval_e: {
-                key: CASE WHEN __eval_is_text(y_true) THEN __eval_e['key'] ELSE coalesce(
+            __eval_key, __eval_as_written, __eval_label(__eval_y) AS __eval_label,
+            __eval_weight(__eval_w) AS __eval_weight,
+            list_transform(map_entries(TRY_CAST(__eval_a AS MAP(VARCHAR, DOUBLE))), lambda __eval_e: {
+                key: CASE WHEN __eval_is_text(__eval_y) THEN __eval_e['key'] ELSE coalesce(
                     TRY_CAST(__eval_e['key'] AS HUGEINT), TRY_CAST(__eval_e['key'] AS BOOLEAN)::HUGEINT
                 )::VARCHAR END,
                 value: __eval_e['value']
             }) AS __eval_scores,
-            __eval_column('y_true', y_true) AS __eval_described,
-            coalesce(__eval_label_fault('y_true', y_true, NULL, false), __eval_weight_fault(weight), CASE
-                WHEN regexp_matches(typeof(scores), ' VARCHAR[,)]')
-                    THEN 'scores holds text, not a number; write the columns without quotes, or cast them to DOUBLE'
-            END) AS __eval_fault
-        FROM __eval_keyed(source, "by", fault)
+            __eval_column('y_true', __eval_y) AS __eval_described,
+            coalesce(
+                __eval_call_fault, __eval_label_fault('y_true', __eval_y, NULL, false), __eval_weight_fault(__eval_w),
+                __eval_scores_fault(__eval_a)
+            ) AS __eval_fault
+        FROM __eval_evaluated(source, y_true, scores, 'scores', "by", weight := weight, fault := fault)
     )
 )
-WHERE __eval_ok(coalesce(__eval_fault, CASE
+WHERE __eval_row_ok(coalesce(__eval_fault, CASE
     WHEN coalesce(len(__eval_scores), 0) < 2
         THEN 'scores must map two or more classes to columns, like {''cat'': p_cat, ...}'
     WHEN list_contains(__eval_values, 'NaN'::DOUBLE) THEN concat(
@@ -3185,7 +3678,7 @@ WHERE __eval_ok(coalesce(__eval_fault, CASE
     WHEN NOT list_contains(__eval_classes, __eval_label) AND __eval_weight > 0
         AND list_count(__eval_values) = len(__eval_values)
         THEN concat(__eval_described, ' holds ''', __eval_label, ''', which has no score; add its column to scores')
-END));
+END), __eval_as_written);
 
 CREATE OR REPLACE MACRO eval_multiclass_auc(
     source, y_true, scores, average := 'macro', weight := NULL, "by" := NULL
@@ -3219,6 +3712,7 @@ __eval_result AS (
     FROM (
         SELECT __eval_key, count(*) FILTER (kept) AS n, count(*) FILTER (NOT kept) AS n_dropped FROM __eval_read
         GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
+            AND __eval_ok(__eval_overflow_fault(sum(amount) FILTER (kept)))
     ) s
     LEFT JOIN __eval_means ON s.__eval_key IS NOT DISTINCT FROM outer_key
 )
@@ -3237,17 +3731,20 @@ CREATE OR REPLACE MACRO __eval_threshold_columns() AS list_concat(
 CREATE OR REPLACE MACRO __eval_bounds_fault(option, bounds) AS CASE
     WHEN bounds IS NOT NULL AND NOT regexp_matches(typeof(bounds), '^(STRUCT|MAP)')
         THEN concat(option, ' got ', __eval_show(bounds), '; pass a mapping such as {''precision'': 0.9}')
-    ELSE list_min(list_transform(__eval_bounds(bounds), lambda __eval_b: coalesce(
+    ELSE list_any_value(list_transform(__eval_bounds(bounds), lambda __eval_b: coalesce(
         __eval_choice_fault(option, __eval_canonical(__eval_b['key']), __eval_threshold_columns()),
         __eval_range_fault(option, __eval_b['value'], '-inf'::DOUBLE, 'inf'::DOUBLE, '[]')
     )))
 END;
 
 -- Each bound as the place of its column, and the least value of `sign` times that column.
-CREATE OR REPLACE MACRO __eval_lower_bounds(bounds, sign) AS list_transform(__eval_bounds(bounds), lambda __eval_b: {
+-- Only the type of `score` matters.
+CREATE OR REPLACE MACRO __eval_lower_bounds(bounds, sign, score) AS
+list_transform(__eval_bounds(bounds), lambda __eval_b: {
     place: list_position(__eval_threshold_columns(), __eval_canonical(__eval_b['key'])),
     factor: sign,
-    lowest: sign * __eval_b['value'] - if(__eval_b['key'] = 'threshold', 0, __eval_slack(__eval_b['value']))
+    lowest: CASE WHEN __eval_b['key'] = 'threshold' THEN sign * __eval_edge(score, __eval_b['value'])
+        ELSE sign * __eval_b['value'] - __eval_slack(__eval_b['value']) END
 });
 
 CREATE OR REPLACE MACRO eval_best_threshold(
@@ -3271,7 +3768,7 @@ __eval_tally AS MATERIALIZED (
     )
 ),
 __eval_sizes AS (
-    SELECT __eval_key, max(n) AS n, max(n_dropped) AS n_dropped, max(__eval_double(score)) AS top
+    SELECT __eval_key, max(n) AS n, max(n_dropped) AS n_dropped, max(score) AS top
     FROM __eval_tally GROUP BY __eval_key
 ),
 __eval_points AS (
@@ -3289,8 +3786,8 @@ __eval_candidates AS (
     ) c
     JOIN __eval_sizes s ON c.__eval_key IS NOT DISTINCT FROM s.__eval_key
     -- Where a score is +inf, no threshold flags nothing, so that row cannot be the answer.
-    WHERE (__eval_order > 1 OR top < 'inf'::DOUBLE) AND len(list_filter(
-        list_concat(__eval_lower_bounds(at_least, 1), __eval_lower_bounds(at_most, -1)),
+    WHERE (__eval_order > 1 OR __eval_double(top) < 'inf'::DOUBLE) AND len(list_filter(
+        list_concat(__eval_lower_bounds(at_least, 1, top), __eval_lower_bounds(at_most, -1, top)),
         lambda __eval_b: NOT coalesce(__eval_b['factor'] * figures[__eval_b['place']] >= __eval_b['lowest'], false)
     )) = 0
 ),

@@ -4,26 +4,31 @@ from generators.facts import AREAS, COSTS, columns, options, proportion_cells, u
 from generators.sql_text import WIDTH, file, items, literal, macro
 from polars_eval._metrics.registry import METRICS, Metric
 
-_PREDICTIONS = "y_true, y_pred, threshold, pos_label, weight"
-_SCORES = "y_true, y_score, pos_label, weight"
+
+def _call(family: str, of_scores: bool, *named: str) -> str:
+    """Call a family's macro, with the arguments both in one struct and each by itself."""
+    output, threshold = ("y_score", "NULL") if of_scores else ("y_pred", "threshold")
+    costs = [f"{cost} := {cost}" for cost in COSTS] if family == "costs" else []
+    packed = ", ".join(["y_true", output, threshold, "pos_label", "weight", *costs])
+    own = ["y_true", output, *([] if of_scores else [threshold]), "pos_label", "weight := weight"]
+    each = ", ".join([*own, *costs, *named])
+    return f"__eval_aggregate_{family}(\n        __eval_arguments({packed}),\n        {each}\n    )"
 
 
 def _body(metric: Metric) -> str:
     name = metric.name
     if name in AREAS:
-        auc = f"__eval_aggregate_auc({_SCORES})"
+        auc = _call("ranking", True, "metric := 'auc'")
         return auc if name == "auc" else f"__eval_{name}({auc})"
     if metric.family in ("ranking", "loss"):
-        return f"__eval_aggregate_{metric.family}('{name}', {_SCORES})"
+        return _call(metric.family, True, f"metric := '{name}'")
     if metric.family == "cost":
-        costs = ", ".join(f"{cost} := {cost}" for cost in COSTS)
-        arguments = f"\n        {_PREDICTIONS},\n        {costs}\n    "
-        return f"__eval_aggregate_costs({arguments})['{name.removesuffix('_cost')}']"
+        return f"{_call('costs', False)}['{name.removesuffix('_cost')}']"
     if not metric.needs_positive_class:
         counts_hits = "tp" in proportion_cells(metric)[0]
-        return f"__eval_aggregate_hits({_PREDICTIONS}, hit := {str(counts_hits).lower()})"
-    beta = ", beta := beta" if uses_beta(metric) else ""
-    return f"__eval_aggregate_cells({_PREDICTIONS}{beta})['{name}']"
+        return _call("hits", False, f"hit := {str(counts_hits).lower()}")
+    beta = ["beta := beta"] if uses_beta(metric) else []
+    return f"{_call('cells', False, *beta)}['{name}']"
 
 
 def _aggregate(metric: Metric) -> str:

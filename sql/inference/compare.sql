@@ -36,8 +36,7 @@ WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
         '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric, weight := weight,
-        threshold_a := if(__eval_given(threshold_a), threshold_a, threshold),
-        threshold_b := if(__eval_given(threshold_b), threshold_b, threshold),
+        threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
         fault := coalesce(
             __eval_level_fault(level), __eval_adjust_fault(adjust),
@@ -47,14 +46,7 @@ __eval_tally AS MATERIALIZED (
             CASE WHEN NOT __eval_is_cost(metric) AND (costs IS NOT NULL OR __eval_given(fp_cost))
                 THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
             END,
-            __eval_two_costs_fault(costs, fp_cost),
-            __eval_costs_fault(CASE WHEN __eval_kept THEN __eval_actual END, tp_cost, fp_cost, fn_cost, tn_cost),
-            CASE WHEN __eval_scored THEN
-                __eval_score_fault(y_true, b, pos_label, NULL, if(__eval_is_loss(metric), metric, NULL), role := 'b')
-            ELSE __eval_prediction_fault(
-                y_true, b, if(__eval_given(threshold_b), threshold_b, threshold), pos_label, NULL,
-                is_binary := __eval_binary, role := 'b'
-            ) END
+            __eval_two_costs_fault(costs, fp_cost)
         )
     )
 ),

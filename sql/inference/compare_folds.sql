@@ -6,8 +6,8 @@ CREATE OR REPLACE MACRO eval_compare_folds(
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_folds AS (
-    SELECT __eval_key, __eval_double(a) AS value_a, __eval_double(b) AS value_b
-    FROM __eval_keyed('__eval_from', "by", coalesce(
+    SELECT __eval_key, __eval_double(__eval_a) AS value_a, __eval_double(__eval_b) AS value_b
+    FROM __eval_evaluated('__eval_from', NULL, a, 'a', "by", b := b, fault := coalesce(
         __eval_flag_fault('higher_is_better', higher_is_better),
         __eval_choice_fault('method', method, ['corrected', 'paired']),
         __eval_level_fault(level), __eval_adjust_fault(adjust),
@@ -17,10 +17,12 @@ __eval_folds AS (
                 THEN 'method := ''corrected'' needs test_fraction; pass 1 / k for k-fold, or method := ''paired'''
         END
     ))
-    WHERE __eval_ok(coalesce(__eval_number_fault('a', a), __eval_number_fault('b', b), CASE
-        WHEN isinf(TRY_CAST(a AS DOUBLE)) THEN __eval_column('a', a)
-        WHEN isinf(TRY_CAST(b AS DOUBLE)) THEN __eval_column('b', b)
-    END || ' holds an infinite value; make it null to leave the fold out'))
+    WHERE __eval_row_ok(coalesce(
+        __eval_call_fault, __eval_number_fault('a', __eval_a), __eval_number_fault('b', __eval_b), CASE
+            WHEN isinf(TRY_CAST(__eval_a AS DOUBLE)) THEN __eval_column('a', __eval_a)
+            WHEN isinf(TRY_CAST(__eval_b AS DOUBLE)) THEN __eval_column('b', __eval_b)
+        END || ' holds an infinite value; make it null to leave the fold out'
+    ), __eval_as_written)
 ),
 __eval_means AS (
     SELECT
@@ -31,7 +33,7 @@ __eval_means AS (
 ),
 __eval_estimates AS (
     SELECT *, if(method = 'corrected', __eval_double(test_fraction), 0) AS fraction,
-        sqrt(variance * (1 / n + fraction / (1 - fraction))) AS std_error
+        sqrt(variance * (__eval_ratio(1, n) + fraction / (1 - fraction))) AS std_error
     FROM __eval_means
 ),
 __eval_tests AS MATERIALIZED (

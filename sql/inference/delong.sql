@@ -20,11 +20,14 @@ FROM (
     SELECT
         __eval_key, if(count(*) = 2, 2 * product(size), 0) AS pairs,
         max(a) FILTER (actual) AS a, max(b) FILTER (actual) AS b,
-        if(min(size) > 1, sum(__eval_ratio(size * squares - (c.a - c.b) * (c.a - c.b), size - 1)), NULL) AS spread
+        if(min(size) > 1, sum(__eval_ratio(size::DOUBLE * centred - rest::DOUBLE * rest, size - 1)), NULL) AS spread
     FROM (
         SELECT
-            __eval_key, actual, sum(p.size) AS size, sum(p.size * place_a) AS a, sum(p.size * place_b) AS b,
-            sum(p.size::HUGEINT * ((place_a - place_b) * (place_a - place_b))) AS squares
+            __eval_key, actual, sum(p.size) AS size,
+            sum(p.size::HUGEINT * place_a) AS a, sum(p.size::HUGEINT * place_b) AS b,
+            -- The squares are taken about a whole number near the mean, so that their products stay in range.
+            (a - b) // sum(p.size) AS centre, (a - b) % sum(p.size) AS rest,
+            sum(p.size::HUGEINT * (place_a - place_b) * (place_a - place_b)) - centre * (a - b + rest) AS centred
         FROM query_table(placed) p GROUP BY __eval_key, actual
     ) c
     GROUP BY __eval_key

@@ -20,7 +20,9 @@ CREATE OR REPLACE MACRO __eval_beta_width(u, a, b) AS
 -- The tail on that side as a multiple of the density, whose kernel at u is `top`.
 -- The double-exponential rule integrates it with the same points for counts of any size.
 CREATE OR REPLACE MACRO __eval_beta_ratio(u, a, b, width, top) AS abs(width) / 9 * list_sum(list_transform(
-    list_transform(range(-31, 49), lambda __eval_i: [exp(__eval_i / 9 - exp(-__eval_i / 9)), 1 + exp(-__eval_i / 9)]),
+    list_transform(
+        range(-31, 49)::DOUBLE[], lambda __eval_i: [exp(__eval_i / 9 - exp(-__eval_i / 9)), 1 + exp(-__eval_i / 9)]
+    ),
     lambda __eval_x: __eval_x[1] * __eval_x[2] * exp(__eval_beta_kernel(u + width * __eval_x[1], a, b) - top)
 ));
 

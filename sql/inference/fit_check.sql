@@ -9,12 +9,13 @@ __eval_tally AS MATERIALIZED (
     SELECT
         __eval_key, actual, predicted, seen, extra AS side, count(*) AS amount,
         actual IS NOT NULL AND predicted IS NOT NULL AS kept,
-        __eval_positive(side, train) AS in_train, __eval_positive(side, test) AS in_test
+        __eval_positive(extra, train) AS in_train, __eval_positive(extra, test) AS in_test
     FROM __eval_prediction_rows(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold,
         fault := coalesce(
             __eval_level_fault(level), __eval_range_fault('tolerance', tolerance, 0, 1, '[]'),
-            if(coalesce(train::VARCHAR = test::VARCHAR, true), 'train and test must be two different values', NULL)
+            CASE WHEN coalesce(__eval_text(train) = __eval_text(test), true)
+                THEN 'train and test must be two different values' END
         ),
         row_fault := __eval_quoted_fault('split', split),
         -- A default cannot name a column, so the one called split is looked up.
@@ -23,9 +24,14 @@ __eval_tally AS MATERIALIZED (
             if(__eval_given(split), '__eval_split', 'split')
         )
     )
-    GROUP BY __eval_key, actual, predicted, seen, extra
+    GROUP BY __eval_key, actual, predicted, seen, extra, in_train, in_test
 ),
-__eval_seen AS (SELECT unnest([seen.y, seen.p]) AS label FROM __eval_tally),
+__eval_seen AS (
+    SELECT
+        if(in_train OR in_test, 'y_pred', NULL) AS role, in_test AS part,
+        __eval_seen_label(seen.y, t.actual) AS actual, __eval_seen_label(seen.p, t.predicted) AS predicted
+    FROM __eval_tally t
+),
 __eval_training AS (FROM __eval_tally WHERE kept AND in_train),
 __eval_sizes AS (
     SELECT
@@ -47,11 +53,11 @@ __eval_result AS (
             WHEN tail >= 1 - __eval_double(level) THEN 'underfit'
             WHEN ci_low > __eval_double(tolerance) THEN 'overfit' WHEN ci_low IS NOT NULL THEN 'ok'
         END AS verdict
-    FROM __eval_label_check('__eval_seen', '__eval_from', y_true, pos_label), __eval_z(level), (
+    FROM __eval_pair_check('__eval_seen', '__eval_from', y_true, pos_label, y_pred), __eval_z(level), (
         SELECT true AS __eval_both_sides
         FROM (
             SELECT bool_or(in_train) AS has_train, bool_or(in_test) AS has_test,
-                list_sort(list(DISTINCT side::VARCHAR)) AS sides
+                list_sort(list(DISTINCT __eval_text(side)), 'ASC') AS sides
             FROM __eval_tally WHERE side IS NOT NULL
         )
         WHERE __eval_ok(CASE

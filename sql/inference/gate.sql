@@ -11,9 +11,9 @@ __eval_rows AS (
         __eval_key, __eval_row,
         struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_row, __eval_one)))::MAP(VARCHAR, VARCHAR) AS texts,
         -- __eval_one keeps the list from being empty where there is no column n.
-        list_value(UNPACK(__eval_is_number(COLUMNS(lambda c: c IN ('n', '__eval_one'))))) AS n_is_number,
+        list_value(UNPACK(__eval_is_number(COLUMNS(lambda c: __eval_text(c) IN ('n', '__eval_one'))))) AS n_is_number,
         list_sum(list_value(UNPACK(
-            __eval_is_number(COLUMNS(lambda c: c IN ('n', 'n_dropped', '__eval_one')))::INTEGER
+            __eval_is_number(COLUMNS(lambda c: __eval_text(c) IN ('n', 'n_dropped', '__eval_one')))::INTEGER
         ))) = 3 AS has_sizes
     FROM (SELECT 1 AS __eval_one) LEFT JOIN (
         SELECT *, row_number() OVER () AS __eval_row FROM __eval_keyed('__eval_from', "by", CASE
@@ -29,7 +29,7 @@ __eval_rows AS (
     ) ON true
 ),
 __eval_limits AS (
-    SELECT kind, bound, unnest(map_keys(given)) AS name, unnest(map_values(given)) AS limit_text,
+    SELECT kind, bound, __eval_text(unnest(map_keys(given))) AS name, unnest(map_values(given)) AS limit_text,
         unnest(range(cardinality(given)::BIGINT)) AS place
     FROM (VALUES
         ('at_least', 'at_least', TRY_CAST(at_least AS MAP(VARCHAR, VARCHAR))),

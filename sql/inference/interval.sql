@@ -7,7 +7,7 @@ CREATE OR REPLACE MACRO eval_interval(
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
-        '__eval_from', y_true, y_pred, pos_label, "by", metric := metric, threshold_a := threshold, weight := weight,
+        '__eval_from', y_true, y_pred, pos_label, "by", metric := metric, threshold := threshold, weight := weight,
         fault := coalesce(__eval_level_fault(level), __eval_method_fault(metric, method, CASE
             WHEN __eval_is_area(metric) THEN ['delong']
             WHEN map_contains(__eval_proportions(), __eval_canonical(metric)) THEN ['wilson', 'normal', 'exact']

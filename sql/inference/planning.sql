@@ -5,17 +5,19 @@ WITH __eval_arguments AS (SELECT TRY_CAST(n AS DOUBLE) AS size, __eval_double(er
 __eval_is_counted AS (
     SELECT *, unnest(range(size::BIGINT + 1)) AS errors, size * rate * (1 - rate) AS variance
     FROM query_table(__eval_source('__eval_arguments', coalesce(
-        __eval_whole_fault('n', n, 1), __eval_range_fault('error_rate', error_rate, 0, 1, '[]')
+        __eval_whole_fault('n', n, 1), __eval_range_fault('error_rate', error_rate, 0, 1, '[]'),
+        __eval_size_fault(TRY_CAST(n AS BIGINT) + 1, 'lower n, or use eval_interval')
     )))
 )
 SELECT
     errors,
     CASE WHEN variance = 0 THEN (errors = size * rate)::DOUBLE ELSE exp(
         __eval_beta_kernel(ln(rate / (1 - rate)), errors, size - errors)
-        - __eval_log_beta(errors + 1, size - errors + 1)
+        - __eval_log_beta(errors::DOUBLE + 1, size - errors + 1)
     ) / (size + 1) END AS probability,
     least(sum(probability) OVER (ORDER BY errors ASC ROWS UNBOUNDED PRECEDING), 1) AS cumulative,
-    exp(-((errors - size * rate) ** 2) / (2 * variance)) / nullif(sqrt(2 * pi() * variance), 0) AS normal_approximation
+    CASE WHEN variance > 0 THEN exp(-((errors - size * rate) ** 2) / (2 * variance)) / sqrt(2 * pi() * variance) END
+        AS normal_approximation
 FROM __eval_is_counted ORDER BY errors ASC;
 COMMENT ON MACRO TABLE eval_error_distribution IS 'The chance of each number of errors in n independent test rows.';
 

@@ -1,5 +1,7 @@
 -- The option `costs`: a table of what each prediction costs for each actual class.
 
+CREATE OR REPLACE MACRO __eval_is_class(x) AS __eval_label_fault('costs', x, NULL, false) IS NULL;
+
 -- The named table with its classes as text. A binary question, which the `tally` knows of, reads them as labels.
 CREATE OR REPLACE MACRO __eval_cost_table(costs, tally, pos_label) AS TABLE
 WITH __eval_no_costs AS (SELECT '' AS actual, '' AS predicted, 0 AS cost WHERE false),
@@ -20,6 +22,10 @@ FROM __eval_read
 QUALIFY __eval_ok(CASE
     WHEN given_actual IS NULL OR given_predicted IS NULL
         THEN 'costs holds a null class; name both classes of every cell'
+    WHEN NOT (__eval_is_class(given_actual) AND __eval_is_class(given_predicted))
+        THEN concat('costs holds ', cell, '; classes are Booleans, whole numbers or text')
+    WHEN __eval_number_fault('costs', given_cost) IS NOT NULL AND NOT __eval_is_float(given_cost)
+        THEN concat('costs column ''cost'' has type ', typeof(given_cost), ', not a number; cast it to DOUBLE')
     WHEN NOT coalesce(isfinite(price), false) THEN concat(
         'costs holds ', coalesce(replace(given_cost::VARCHAR, 'nan', 'NaN'), 'null'), ' for ', cell,
         '; fill in a finite cost'

@@ -1,11 +1,7 @@
 -- What can be wrong with a row. Each macro gives the error's text, or NULL.
--- They take the caller's own expressions, because alias() reads the column's name from them.
+-- They take the arguments themselves, because alias() reads the column's name from them.
 
-CREATE OR REPLACE MACRO __eval_column(role, x) AS concat(role, ' column ''', alias(x), '''');
-
-CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS
-    CASE WHEN typeof(x) = 'VARCHAR' AND alias(x) ^@ '''' AND alias(x) = '''' || x::VARCHAR || ''''
-    THEN concat(role, ' got the text ', alias(x), ', not a column; write the name without single quotes') END;
+CREATE OR REPLACE MACRO __eval_column(role, x) AS concat(role, ' column ''', __eval_text(alias(x)), '''');
 
 -- Whether a label given as an option could never equal a value of the type of `x`.
 CREATE OR REPLACE MACRO __eval_cannot_match(label, x) AS
@@ -13,15 +9,17 @@ CREATE OR REPLACE MACRO __eval_cannot_match(label, x) AS
     OR NOT __eval_is_text(x) AND TRY_CAST(label AS DOUBLE) % 1 IS DISTINCT FROM 0
     OR typeof(x) = 'BOOLEAN' AND TRY_CAST(label AS DOUBLE) NOT IN (0, 1);
 
-CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS coalesce(__eval_quoted_fault(role, x), CASE
-    WHEN NOT (__eval_is_number(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL)))
-        THEN concat(__eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE')
+CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS CASE
+    WHEN NOT (__eval_is_number(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL))) THEN concat(
+        __eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE',
+        CASE WHEN typeof(x) = 'VARCHAR' THEN ', or write the name without single quotes' END
+    )
     WHEN typeof(x) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(x AS DOUBLE))
         THEN __eval_column(role, x) || ' holds NaN; replace it, for example with nullif(x, ''NaN''::DOUBLE)'
-END);
+END;
 
 -- `is_binary` says that the label will be read as positive or negative.
-CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coalesce(__eval_quoted_fault(role, x), CASE
+CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS CASE
     WHEN NOT (__eval_is_number(x) OR __eval_is_text(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL)))
         THEN concat(__eval_column(role, x), ' has type ', typeof(x), '; cast it to BOOLEAN, integer or text')
     WHEN pos_label IS NOT NULL AND __eval_given(x) AND __eval_cannot_match(pos_label, x) THEN concat(
@@ -31,8 +29,8 @@ CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coa
     WHEN __eval_is_float(x) AND TRY_CAST(x AS DOUBLE) - floor(TRY_CAST(x AS DOUBLE)) <> 0 THEN concat(
         __eval_column(role, x), ' holds ', CASE
             WHEN isnan(TRY_CAST(x AS DOUBLE)) THEN 'NaN; make it NULL to leave the row out'
-            WHEN role = 'y_true' THEN x::VARCHAR || ', which is not a class; labels are whole numbers'
-            ELSE x::VARCHAR || ', which is not a class; pass threshold :='
+            WHEN role = 'y_true' THEN __eval_text(x) || ', which is not a class; labels are whole numbers'
+            ELSE __eval_text(x) || ', which is not a class; pass threshold :='
         END
     )
     WHEN is_binary AND pos_label IS NULL
@@ -41,12 +39,12 @@ CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS coa
         __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; say which is positive with ',
         'pos_label := (for more than two classes, see average := in eval_metrics)'
     )
-END);
+END;
 
 CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(weight) THEN coalesce(
     __eval_number_fault('weight', weight),
     CASE WHEN NOT coalesce(TRY_CAST(weight AS DOUBLE) >= 0 AND isfinite(TRY_CAST(weight AS DOUBLE)), false) THEN concat(
-        __eval_column('weight', weight), ' holds ', coalesce(weight::VARCHAR, 'null'),
+        __eval_column('weight', weight), ' holds ', coalesce(__eval_text(weight), 'null'),
         '; weights must be finite and at least 0, so fill or filter'
     ) END
 ) END;
@@ -54,7 +52,7 @@ CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(we
 CREATE OR REPLACE MACRO __eval_cost_fault(role, cost, chargeable) AS CASE WHEN __eval_given(cost) THEN coalesce(
     __eval_number_fault(role, cost),
     CASE WHEN chargeable AND NOT coalesce(isfinite(TRY_CAST(cost AS DOUBLE)), false) THEN concat(
-        __eval_column(role, cost), ' holds ', coalesce(cost::VARCHAR, 'null'),
+        __eval_column(role, cost), ' holds ', coalesce(__eval_text(cost), 'null'),
         ' in a row which could be charged it; fill in a finite cost'
     ) END
 ) END;
@@ -72,6 +70,12 @@ CREATE OR REPLACE MACRO __eval_costs_fault(actual, tp_cost, fp_cost, fn_cost, tn
         THEN 'fp_cost and fn_cost come together; pass both'
 END;
 
+CREATE OR REPLACE MACRO __eval_threshold_fault(y_true, y_pred, threshold) AS coalesce(
+    __eval_number_fault('threshold', threshold),
+    CASE WHEN __eval_given(threshold) AND threshold IS NULL AND y_true IS NOT NULL AND y_pred IS NOT NULL
+    THEN __eval_column('threshold', threshold) || ' holds null; give every scored row a threshold with coalesce' END
+);
+
 CREATE OR REPLACE MACRO __eval_prediction_fault(
     y_true, y_pred, threshold, pos_label, weight, is_binary := false, role := 'y_pred'
 ) AS coalesce(
@@ -86,18 +90,15 @@ CREATE OR REPLACE MACRO __eval_prediction_fault(
         WHEN (typeof(y_true) = 'BOOLEAN') <> (typeof(y_pred) = 'BOOLEAN') AND NOT (is_binary AND pos_label IS NULL)
             AND (TRY_CAST(y_true AS DOUBLE) NOT BETWEEN 0 AND 1 OR TRY_CAST(y_pred AS DOUBLE) NOT BETWEEN 0 AND 1)
         THEN concat(
-            __eval_column('y_true', y_true), ' holds ', y_true::VARCHAR, ' and ', __eval_column(role, y_pred),
-            ' holds ', y_pred::VARCHAR, ', which cannot match; cast one of them'
+            __eval_column('y_true', y_true), ' holds ', __eval_text(y_true), ' and ', __eval_column(role, y_pred),
+            ' holds ', __eval_text(y_pred), ', which cannot match; cast one of them'
         )
     END END,
     __eval_label_fault('y_true', y_true, pos_label, is_binary OR __eval_given(threshold)),
-    CASE WHEN __eval_given(threshold) THEN coalesce(
-        __eval_number_fault(role, y_pred),
-        __eval_number_fault('threshold', threshold),
-        CASE WHEN threshold IS NULL AND y_true IS NOT NULL AND y_pred IS NOT NULL THEN
-            __eval_column('threshold', threshold) || ' holds null; give every scored row a threshold with coalesce'
-        END
-    ) ELSE __eval_label_fault(role, y_pred, pos_label, is_binary) END,
+    CASE WHEN __eval_given(threshold)
+        THEN coalesce(__eval_number_fault(role, y_pred), __eval_threshold_fault(y_true, y_pred, threshold))
+        ELSE __eval_label_fault(role, y_pred, pos_label, is_binary)
+    END,
     __eval_weight_fault(weight)
 );
 
@@ -111,10 +112,13 @@ CREATE OR REPLACE MACRO __eval_score_fault(
     CASE WHEN probabilities_for IS NOT NULL AND TRY_CAST(y_score AS DOUBLE) NOT BETWEEN 0 AND 1
         AND __eval_is_counted(y_true, y_score, weight)
     THEN concat(
-        __eval_column(role, y_score), ' holds ', y_score::VARCHAR, ', outside [0, 1], and ', probabilities_for,
+        __eval_column(role, y_score), ' holds ', __eval_text(y_score), ', outside [0, 1], and ', probabilities_for,
         ' needs probabilities; rescale the scores, for example with a sigmoid'
     ) END
 );
+
+CREATE OR REPLACE MACRO __eval_overflow_fault(total, summed := 'weights') AS CASE WHEN NOT isfinite(total::DOUBLE)
+    THEN concat('the ', summed, ' add up to more than a DOUBLE can hold; divide them by a constant') END;
 
 CREATE OR REPLACE MACRO __eval_coding_fault(described) AS
     'found -1 and 0 in ' || described

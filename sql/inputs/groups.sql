@@ -16,30 +16,39 @@ CREATE OR REPLACE MACRO __eval_by_fault("by") AS CASE
         THEN concat('by := ', "by"::VARCHAR, ' lists a column twice, or NULL; list each column once')
 END;
 
+-- The sentinel keeps the struct from being empty.
+CREATE OR REPLACE MACRO __eval_key_fields("by") AS list_concat(__eval_names("by"), ['__eval_all']);
+
 -- The source's columns and __eval_key, unless an option has a `fault`.
 CREATE OR REPLACE MACRO __eval_keyed(source, "by", fault := NULL) AS TABLE
 SELECT * EXCLUDE (__eval_all, __eval_packed), CASE WHEN __eval_ungrouped("by") = 0 THEN coalesce(
     -- A NULL struct with the keys as fields, which puts those of the other in the order given.
     from_json('null', to_json(map(
-        list_concat(__eval_names("by"), ['__eval_all']), list_resize(['NULL'], len(__eval_names("by")) + 1, 'NULL')
+        __eval_key_fields("by"), list_resize(['NULL'], len(__eval_key_fields("by")), 'NULL')
     ))),
     __eval_packed
 ) END AS __eval_key
 FROM (
-    -- The sentinel keeps the struct from being empty.
-    SELECT *, struct_pack(*COLUMNS(list_concat(__eval_names("by"), ['__eval_all']))) AS __eval_packed
+    SELECT *, struct_pack(UNPACK(struct_extract(
+        {text: __eval_if_text(COLUMNS(__eval_key_fields("by"))), other: COLUMNS(__eval_key_fields("by"))},
+        if(__eval_is_varchar(COLUMNS(__eval_key_fields("by"))), 'text', 'other')
+    ))) AS __eval_packed
     FROM (SELECT *, true AS __eval_all FROM query_table(__eval_source(source, coalesce(fault, __eval_by_fault("by")))))
 );
 
 -- The last step of every verb: `result` names a table of __eval_key, __eval_order and the result's columns.
 CREATE OR REPLACE MACRO __eval_finish(result, "by") AS TABLE
-SELECT * EXCLUDE (__eval_all, __eval_key, __eval_order, __eval_own)
+-- Text leaves with no collation, since DuckDB refuses to compare two different ones.
+SELECT struct_extract({
+    text: decode(encode(__eval_if_text(COLUMNS(* EXCLUDE (__eval_all, __eval_key, __eval_order, __eval_own))))),
+    other: COLUMNS(* EXCLUDE (__eval_all, __eval_key, __eval_order, __eval_own))
+}, if(__eval_is_varchar(COLUMNS(* EXCLUDE (__eval_all, __eval_key, __eval_order, __eval_own))), 'text', 'other'))
 FROM (
     SELECT unnest(__eval_key), *, struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_order))) AS __eval_own
     FROM query_table(result)
 )
 WHERE __eval_ok('by column ''' || list_filter(__eval_names("by"), lambda __eval_name: list_contains(
-    regexp_extract_all(typeof(__eval_own), '[(,] ?"?(\w+)"? ', 1), lower(__eval_name)
+    regexp_extract_all(typeof(__eval_own), '[(,] ?"?(\w+)"? ', 1), __eval_text(lower(__eval_name))
 ))[1] || ''' is named like a result column; rename it first')
 ORDER BY __eval_key ASC NULLS LAST, __eval_order ASC;
 

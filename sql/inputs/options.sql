@@ -2,15 +2,23 @@
 -- A "fault" is the text of an error, or NULL when all is well. Names that begin with
 -- __eval_ are private; they also keep inner names from capturing the caller's columns.
 
-CREATE OR REPLACE MACRO __eval_given(x) AS typeof(x) <> typeof(NULL);
+-- The type of an untyped NULL column is not known while binding, but that of a list of it is.
+CREATE OR REPLACE MACRO __eval_given(x) AS typeof([x]) <> typeof([NULL]);
 
-CREATE OR REPLACE MACRO __eval_is_text(x) AS typeof(x) = 'VARCHAR' OR typeof(x) ^@ 'ENUM';
+CREATE OR REPLACE MACRO __eval_is_varchar(x) AS typeof([x]) = 'VARCHAR[]';
+
+CREATE OR REPLACE MACRO __eval_is_text(x) AS regexp_full_match(typeof([x]), '(?s)(VARCHAR|ENUM\(.*\))\[\]');
 
 CREATE OR REPLACE MACRO __eval_is_integer(x) AS regexp_full_match(typeof(x), 'U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)');
 
-CREATE OR REPLACE MACRO __eval_is_float(x) AS regexp_full_match(typeof(x), 'FLOAT|DOUBLE|DECIMAL.*');
+CREATE OR REPLACE MACRO __eval_is_float(x) AS regexp_full_match(typeof(x), 'FLOAT|DOUBLE|DECIMAL\(.*\)');
 
 CREATE OR REPLACE MACRO __eval_is_number(x) AS __eval_is_integer(x) OR __eval_is_float(x);
+
+-- A value as text that equals only the same bytes, whatever the column's or the session's collation.
+CREATE OR REPLACE MACRO __eval_text(x) AS x::VARCHAR COLLATE "binary";
+
+CREATE OR REPLACE MACRO __eval_if_text(x) AS CASE WHEN __eval_is_text(x) THEN __eval_text(x) END;
 
 -- A literal such as 0.9136340002842525 is a DECIMAL, whose direct cast can miss the nearest
 -- DOUBLE. A threshold would then fall on the wrong side of its own score, so go through text.
@@ -19,7 +27,7 @@ CREATE OR REPLACE MACRO __eval_double(x) AS
 
 -- A value as a message shows it.
 CREATE OR REPLACE MACRO __eval_show(x) AS
-    coalesce(if(__eval_is_text(x), '''' || x::VARCHAR || '''', x::VARCHAR), 'NULL');
+    coalesce(if(__eval_is_text(x), '''' || __eval_text(x) || '''', __eval_text(x)), 'NULL');
 
 -- True, unless there is a fault to raise. Use it in WHERE, which is never optimised away.
 CREATE OR REPLACE MACRO __eval_ok(fault) AS error(fault) IS NULL;
@@ -29,14 +37,14 @@ CREATE OR REPLACE MACRO __eval_source(source, fault) AS
     CASE WHEN fault IS NULL THEN source ELSE error(fault) END;
 
 CREATE OR REPLACE MACRO __eval_choice_fault(option, x, choices) AS
-    CASE WHEN NOT coalesce(list_contains(choices, x::VARCHAR), false) THEN concat(
+    CASE WHEN NOT coalesce(list_contains(choices, __eval_text(x)), false) THEN concat(
         option, ' := ', __eval_show(x), ' is not known; use ''', array_to_string(choices, ''', '''), ''''
     ) END;
 
 -- `ends` is '()', '[]', '(]' or '[)'.
 CREATE OR REPLACE MACRO __eval_range_fault(option, x, low, high, ends) AS
     CASE WHEN NOT coalesce(
-        TRY_CAST(x AS DOUBLE) BETWEEN low AND high AND typeof(x) NOT IN ('VARCHAR', 'BOOLEAN')
+        TRY_CAST(x AS DOUBLE) BETWEEN low AND high AND __eval_is_number(x)
         AND (ends[1] = '[' OR TRY_CAST(x AS DOUBLE) > low) AND (ends[2] = ']' OR TRY_CAST(x AS DOUBLE) < high),
         false
     ) THEN concat(
@@ -49,5 +57,8 @@ CREATE OR REPLACE MACRO __eval_whole_fault(option, x, low, high := 2147483647) A
 
 CREATE OR REPLACE MACRO __eval_flag_fault(option, x) AS CASE WHEN typeof(x) <> 'BOOLEAN' OR x IS NULL
     THEN concat(option, ' := ', __eval_show(x), ' is not known; use true or false') END;
+
+CREATE OR REPLACE MACRO __eval_size_fault(size, fix) AS CASE WHEN size > 100000000
+    THEN concat('the result would have ', size, ' rows, over the limit of 100,000,000; ', fix) END;
 
 CREATE OR REPLACE MACRO __eval_beta_fault(beta) AS __eval_range_fault('beta', beta, 0, 'inf'::DOUBLE, '()');

@@ -1,10 +1,9 @@
--- From the caller's source to checked rows. The caller's expressions are bound here and nowhere
--- else, in queries with no CTE and no name that could capture them. Each source is scanned once.
+-- From the caller's source to checked rows. Each source is scanned once.
 
 -- Both macros give __eval_key, `actual`, the model's output, `amount` (the weight, typed as counts are reported:
 -- BIGINT without weights, else DOUBLE), `flagged` and `passed` (the weighted cost under each prediction), and `seen`
--- for __eval_label_check. `fault` is about constant options; `row_fault` and `extra` may use the source's columns.
--- struct_extract() picks a type while binding; DuckDB 1.4 cannot wrap that in a scalar macro.
+-- for the checks of all labels. struct_extract() picks a type while binding; DuckDB 1.4 cannot wrap that in a
+-- scalar macro.
 CREATE OR REPLACE MACRO __eval_prediction_rows(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, row_fault := NULL
@@ -15,66 +14,76 @@ SELECT
     __eval_binary AS binarised, CASE WHEN __eval_binary THEN __eval_seen END AS seen, __eval_extra AS extra
 FROM (
     SELECT
-        __eval_key, extra AS __eval_extra,
-        is_binary OR __eval_given(threshold) OR pos_label IS NOT NULL AS __eval_binary,
+        __eval_key, __eval_extra, __eval_as_written,
+        is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL AS __eval_binary,
         -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
         struct_extract({
-            flag: {actual: __eval_positive(y_true, pos_label), predicted: __eval_flagged(y_pred, threshold, pos_label)},
-            label: {actual: y_true::VARCHAR, predicted: y_pred::VARCHAR},
-            number: {actual: y_true, predicted: y_pred}
+            flag: {
+                actual: __eval_positive(__eval_y, pos_label), predicted: __eval_flagged(__eval_a, __eval_t, pos_label)
+            },
+            label: {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a)},
+            number: {actual: __eval_y, predicted: __eval_a}
         }, CASE
-            WHEN is_binary OR __eval_given(threshold) OR pos_label IS NOT NULL THEN 'flag'
-            WHEN 'BOOLEAN' IN (typeof(y_true), typeof(y_pred)) THEN 'flag'
-            WHEN __eval_is_number(y_true) AND __eval_is_number(y_pred) THEN 'number'
+            WHEN is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL THEN 'flag'
+            WHEN 'BOOLEAN' IN (typeof(__eval_y), typeof(__eval_a)) THEN 'flag'
+            WHEN __eval_is_number(__eval_y) AND __eval_is_number(__eval_a) THEN 'number'
             ELSE 'label'
         END) AS __eval_pair,
-        struct_extract({one: 1::BIGINT, given: __eval_weight(weight)}, if(__eval_given(weight), 'given', 'one'))
+        struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
             AS __eval_amount,
-        __eval_charge(__eval_positive(y_true, pos_label), tp_cost, fp_cost) AS __eval_flagged,
-        __eval_charge(NOT __eval_positive(y_true, pos_label), tn_cost, fn_cost) AS __eval_passed,
+        __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
+        __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
         -- A Boolean goes with either coding of numbers.
         {
-            y: CASE WHEN typeof(y_true) <> 'BOOLEAN' OR pos_label IS NOT NULL
-                THEN __eval_compact_label(y_true, pos_label) END,
-            p: CASE WHEN (typeof(y_pred) <> 'BOOLEAN' OR pos_label IS NOT NULL) AND NOT __eval_given(threshold)
-                THEN __eval_compact_label(y_pred, pos_label) END
+            y: CASE WHEN typeof(__eval_y) <> 'BOOLEAN' OR pos_label IS NOT NULL
+                THEN __eval_compact_label(__eval_y, pos_label) END,
+            p: CASE WHEN (typeof(__eval_a) <> 'BOOLEAN' OR pos_label IS NOT NULL) AND NOT __eval_given(__eval_t)
+                THEN __eval_compact_label(__eval_a, pos_label) END
         } AS __eval_seen,
         coalesce(
-            row_fault,
-            __eval_prediction_fault(y_true, y_pred, threshold, pos_label, weight, is_binary := is_binary),
+            __eval_call_fault,
+            __eval_prediction_fault(
+                __eval_y, __eval_a, __eval_t, pos_label, __eval_w, is_binary := is_binary OR __eval_given(__eval_fp)
+            ),
             __eval_costs_fault(
-                CASE WHEN __eval_is_counted(y_true, y_pred, weight) THEN __eval_positive(y_true, pos_label) END,
-                tp_cost, fp_cost, fn_cost, tn_cost
+                __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
+                __eval_tp, __eval_fp, __eval_fn, __eval_tn
             )
         ) AS __eval_fault
-    FROM __eval_keyed(source, "by", fault)
+    FROM __eval_evaluated(
+        source, y_true, y_pred, 'y_pred', "by", threshold := threshold, weight := weight, extra := extra,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
+        fault := fault, row_fault := row_fault
+    )
 )
-WHERE __eval_ok(__eval_fault);
+WHERE __eval_row_ok(__eval_fault, __eval_as_written);
 
--- `only_if` is a constant that may test the types of the source's columns; false gives no rows.
 CREATE OR REPLACE MACRO __eval_score_rows(
     source, y_true, y_score, pos_label, "by", weight := NULL, probabilities_for := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, only_if := true
 ) AS TABLE
 SELECT
-    __eval_key, __eval_actual AS actual, __eval_score AS score, __eval_amount AS amount,
+    __eval_key, __eval_actual AS actual, __eval_a AS score, __eval_amount AS amount,
     __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed, __eval_seen AS seen
 FROM (
     SELECT
-        __eval_key, __eval_positive(y_true, pos_label) AS __eval_actual, y_score AS __eval_score,
-        struct_extract({one: 1::BIGINT, given: __eval_weight(weight)}, if(__eval_given(weight), 'given', 'one'))
+        __eval_key, __eval_a, __eval_as_written, __eval_positive(__eval_y, pos_label) AS __eval_actual,
+        struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
             AS __eval_amount,
-        __eval_charge(__eval_positive(y_true, pos_label), tp_cost, fp_cost) AS __eval_flagged,
-        __eval_charge(NOT __eval_positive(y_true, pos_label), tn_cost, fn_cost) AS __eval_passed,
-        __eval_compact_label(y_true, pos_label) AS __eval_seen,
+        __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
+        __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
+        __eval_compact_label(__eval_y, pos_label) AS __eval_seen,
         coalesce(
-            __eval_score_fault(y_true, y_score, pos_label, weight, probabilities_for),
+            __eval_call_fault,
+            __eval_score_fault(__eval_y, __eval_a, pos_label, __eval_w, probabilities_for),
             __eval_costs_fault(
-                CASE WHEN __eval_is_counted(y_true, y_score, weight) THEN __eval_positive(y_true, pos_label) END,
-                tp_cost, fp_cost, fn_cost, tn_cost
+                __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
+                __eval_tp, __eval_fp, __eval_fn, __eval_tn
             )
         ) AS __eval_fault
-    FROM __eval_keyed(source, "by", fault)
-    WHERE only_if
+    FROM __eval_evaluated(
+        source, y_true, y_score, 'y_score', "by", weight := weight, fault := fault, only_if := only_if,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
+    )
 )
-WHERE __eval_ok(__eval_fault);
+WHERE __eval_row_ok(__eval_fault, __eval_as_written);

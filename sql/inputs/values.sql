@@ -3,21 +3,23 @@
 
 -- A label as text, the same for true, 1 and 1.0.
 CREATE OR REPLACE MACRO __eval_label(x) AS
-    CASE WHEN __eval_is_text(x) THEN x::VARCHAR ELSE TRY_CAST(x AS HUGEINT)::VARCHAR END;
+    CASE WHEN __eval_is_text(x) THEN __eval_text(x) ELSE __eval_text(TRY_CAST(x AS HUGEINT)) END;
 
-CREATE OR REPLACE MACRO __eval_same_class(x, y) AS
-    CASE WHEN __eval_is_text(x) THEN x::VARCHAR = y::VARCHAR ELSE TRY_CAST(x AS HUGEINT) = TRY_CAST(y AS HUGEINT) END;
+CREATE OR REPLACE MACRO __eval_same_class(x, y) AS CASE
+    WHEN __eval_is_text(x) THEN __eval_text(x) = __eval_text(y) ELSE TRY_CAST(x AS HUGEINT) = TRY_CAST(y AS HUGEINT)
+END;
 
 CREATE OR REPLACE MACRO __eval_positive(x, pos_label) AS
     CASE WHEN pos_label IS NULL THEN TRY_CAST(x AS DOUBLE) = 1 ELSE __eval_same_class(x, pos_label) END;
 
--- score >= threshold, in the score's own width: a FLOAT score of 0.7 reaches 0.7.
+-- A DOUBLE that scores are compared with, in their own width: a FLOAT score of 0.7 reaches 0.7.
+CREATE OR REPLACE MACRO __eval_edge(score, edge) AS
+    CASE WHEN typeof(score) = 'FLOAT' THEN coalesce(TRY_CAST(edge AS FLOAT), edge) ELSE edge END;
+
 CREATE OR REPLACE MACRO __eval_reaches(score, threshold) AS CASE
-    WHEN typeof(score) = 'FLOAT' THEN TRY_CAST(score AS DOUBLE)
-        >= coalesce(TRY_CAST(__eval_double(threshold) AS FLOAT), __eval_double(threshold))
     WHEN typeof(score) LIKE '%INT%' AND typeof(threshold) LIKE '%INT%'
         THEN TRY_CAST(score AS HUGEINT) >= TRY_CAST(threshold AS HUGEINT)
-    ELSE __eval_double(score) >= __eval_double(threshold)
+    ELSE __eval_double(score) >= __eval_edge(score, __eval_double(threshold))
 END;
 
 CREATE OR REPLACE MACRO __eval_flagged(y_pred, threshold, pos_label) AS
@@ -28,6 +30,12 @@ CREATE OR REPLACE MACRO __eval_weight(weight) AS
 
 CREATE OR REPLACE MACRO __eval_is_counted(y_true, output, weight) AS
     y_true IS NOT NULL AND output IS NOT NULL AND __eval_weight(weight) > 0;
+
+CREATE OR REPLACE MACRO __eval_counted_weight(y_true, output, weight) AS
+    CASE WHEN __eval_is_counted(y_true, output, weight) THEN __eval_weight(weight) END;
+
+CREATE OR REPLACE MACRO __eval_counted_class(y_true, output, pos_label, weight) AS
+    CASE WHEN __eval_is_counted(y_true, output, weight) THEN __eval_positive(y_true, pos_label) END;
 
 -- What one of the two predictions costs a row. With no cost option, an error costs 1.
 CREATE OR REPLACE MACRO __eval_charge(is_right, cost_if_right, cost_if_wrong) AS CASE

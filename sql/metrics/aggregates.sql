@@ -2,103 +2,172 @@
 -- Each metric as an aggregate: one number per group, plain or with GROUP BY.
 
 CREATE OR REPLACE MACRO eval_accuracy(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_hits(y_true, y_pred, threshold, pos_label, weight, hit := true);
+    __eval_aggregate_hits(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight, hit := true
+    );
 COMMENT ON MACRO eval_accuracy IS 'The share of rows predicted correctly, for any number of classes.';
 
 CREATE OR REPLACE MACRO eval_error_rate(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_hits(y_true, y_pred, threshold, pos_label, weight, hit := false);
+    __eval_aggregate_hits(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight, hit := false
+    );
 COMMENT ON MACRO eval_error_rate IS 'The share of rows predicted wrongly, for any number of classes.';
 
 CREATE OR REPLACE MACRO eval_balanced_accuracy(
     y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['balanced_accuracy'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['balanced_accuracy'];
 COMMENT ON MACRO eval_balanced_accuracy IS 'The mean of recall and specificity.';
 
 CREATE OR REPLACE MACRO eval_prevalence(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['prevalence'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['prevalence'];
 COMMENT ON MACRO eval_prevalence IS 'The share of rows that are positive.';
 
 CREATE OR REPLACE MACRO eval_precision(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['precision'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['precision'];
 COMMENT ON MACRO eval_precision IS 'The share of flagged rows that are positive.';
 
 CREATE OR REPLACE MACRO eval_recall(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['recall'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['recall'];
 COMMENT ON MACRO eval_recall IS 'The share of positives that are flagged.';
 
 CREATE OR REPLACE MACRO eval_specificity(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['specificity'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['specificity'];
 COMMENT ON MACRO eval_specificity IS 'The share of negatives that are passed.';
 
 CREATE OR REPLACE MACRO eval_npv(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['npv'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['npv'];
 COMMENT ON MACRO eval_npv IS 'The share of passed rows that are negative.';
 
 CREATE OR REPLACE MACRO eval_fpr(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['fpr'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['fpr'];
 COMMENT ON MACRO eval_fpr IS 'The share of negatives that are flagged.';
 
 CREATE OR REPLACE MACRO eval_fnr(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['fnr'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['fnr'];
 COMMENT ON MACRO eval_fnr IS 'The share of positives that are passed.';
 
 CREATE OR REPLACE MACRO eval_fdr(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['fdr'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['fdr'];
 COMMENT ON MACRO eval_fdr IS 'The share of flagged rows that are negative.';
 
 CREATE OR REPLACE MACRO eval_false_omission_rate(
     y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['false_omission_rate'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['false_omission_rate'];
 COMMENT ON MACRO eval_false_omission_rate IS 'The share of passed rows that are positive.';
 
 CREATE OR REPLACE MACRO eval_f1(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['f1'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['f1'];
 COMMENT ON MACRO eval_f1 IS 'The harmonic mean of precision and recall.';
 
 CREATE OR REPLACE MACRO eval_fbeta(y_true, y_pred, beta := 1, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight, beta := beta)['fbeta'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight, beta := beta
+    )['fbeta'];
 COMMENT ON MACRO eval_fbeta IS 'The F-score in which recall matters beta times as much as precision.';
 
 CREATE OR REPLACE MACRO eval_jaccard(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['jaccard'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['jaccard'];
 COMMENT ON MACRO eval_jaccard IS 'The overlap of positive and flagged rows over their union.';
 
 CREATE OR REPLACE MACRO eval_mcc(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['mcc'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['mcc'];
 COMMENT ON MACRO eval_mcc IS 'Matthews'' correlation of labels and predictions.';
 
 CREATE OR REPLACE MACRO eval_kappa(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['kappa'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['kappa'];
 COMMENT ON MACRO eval_kappa IS 'Cohen''s agreement beyond chance.';
 
 CREATE OR REPLACE MACRO eval_informedness(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['informedness'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['informedness'];
 COMMENT ON MACRO eval_informedness IS 'recall + specificity - 1.';
 
 CREATE OR REPLACE MACRO eval_markedness(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['markedness'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['markedness'];
 COMMENT ON MACRO eval_markedness IS 'precision + npv - 1.';
 
 CREATE OR REPLACE MACRO eval_lr_positive(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['lr_positive'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['lr_positive'];
 COMMENT ON MACRO eval_lr_positive IS 'The likelihood ratio of a positive prediction.';
 
 CREATE OR REPLACE MACRO eval_lr_negative(y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['lr_negative'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['lr_negative'];
 COMMENT ON MACRO eval_lr_negative IS 'The likelihood ratio of a negative prediction.';
 
 CREATE OR REPLACE MACRO eval_diagnostic_odds_ratio(
     y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['diagnostic_odds_ratio'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['diagnostic_odds_ratio'];
 COMMENT ON MACRO eval_diagnostic_odds_ratio IS 'lr_positive / lr_negative.';
 
 CREATE OR REPLACE MACRO eval_predicted_positive_rate(
     y_true, y_pred, threshold := NULL, pos_label := NULL, weight := NULL
 ) AS
-    __eval_aggregate_cells(y_true, y_pred, threshold, pos_label, weight)['predicted_positive_rate'];
+    __eval_aggregate_cells(
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight),
+        y_true, y_pred, threshold, pos_label, weight := weight
+    )['predicted_positive_rate'];
 COMMENT ON MACRO eval_predicted_positive_rate IS 'The share of rows that are flagged.';
 
 CREATE OR REPLACE MACRO eval_total_cost(
@@ -106,8 +175,8 @@ CREATE OR REPLACE MACRO eval_total_cost(
     pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_costs(
-        y_true, y_pred, threshold, pos_label, weight,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight, tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost),
+        y_true, y_pred, threshold, pos_label, weight := weight, tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
     )['total'];
 COMMENT ON MACRO eval_total_cost IS 'What the predictions cost in all.';
 
@@ -116,31 +185,49 @@ CREATE OR REPLACE MACRO eval_mean_cost(
     pos_label := NULL, weight := NULL
 ) AS
     __eval_aggregate_costs(
-        y_true, y_pred, threshold, pos_label, weight,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
+        __eval_arguments(y_true, y_pred, threshold, pos_label, weight, tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost),
+        y_true, y_pred, threshold, pos_label, weight := weight, tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
     )['mean'];
 COMMENT ON MACRO eval_mean_cost IS 'What the predictions cost per row.';
 
 CREATE OR REPLACE MACRO eval_auc(y_true, y_score, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_auc(y_true, y_score, pos_label, weight);
+    __eval_aggregate_ranking(
+        __eval_arguments(y_true, y_score, NULL, pos_label, weight),
+        y_true, y_score, pos_label, weight := weight, metric := 'auc'
+    );
 COMMENT ON MACRO eval_auc IS 'The area under the ROC curve.';
 
 CREATE OR REPLACE MACRO eval_gini(y_true, y_score, pos_label := NULL, weight := NULL) AS
-    __eval_gini(__eval_aggregate_auc(y_true, y_score, pos_label, weight));
+    __eval_gini(__eval_aggregate_ranking(
+        __eval_arguments(y_true, y_score, NULL, pos_label, weight),
+        y_true, y_score, pos_label, weight := weight, metric := 'auc'
+    ));
 COMMENT ON MACRO eval_gini IS 'The AUC on a scale where chance is 0.';
 
 CREATE OR REPLACE MACRO eval_average_precision(y_true, y_score, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_ranking('average_precision', y_true, y_score, pos_label, weight);
+    __eval_aggregate_ranking(
+        __eval_arguments(y_true, y_score, NULL, pos_label, weight),
+        y_true, y_score, pos_label, weight := weight, metric := 'average_precision'
+    );
 COMMENT ON MACRO eval_average_precision IS 'The mean precision at each positive.';
 
 CREATE OR REPLACE MACRO eval_ks(y_true, y_score, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_ranking('ks', y_true, y_score, pos_label, weight);
+    __eval_aggregate_ranking(
+        __eval_arguments(y_true, y_score, NULL, pos_label, weight),
+        y_true, y_score, pos_label, weight := weight, metric := 'ks'
+    );
 COMMENT ON MACRO eval_ks IS 'The largest gap between the true and false positive rates.';
 
 CREATE OR REPLACE MACRO eval_log_loss(y_true, y_score, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_loss('log_loss', y_true, y_score, pos_label, weight);
+    __eval_aggregate_loss(
+        __eval_arguments(y_true, y_score, NULL, pos_label, weight),
+        y_true, y_score, pos_label, weight := weight, metric := 'log_loss'
+    );
 COMMENT ON MACRO eval_log_loss IS 'The mean negative natural log of the true class''s probability.';
 
 CREATE OR REPLACE MACRO eval_brier(y_true, y_score, pos_label := NULL, weight := NULL) AS
-    __eval_aggregate_loss('brier', y_true, y_score, pos_label, weight);
+    __eval_aggregate_loss(
+        __eval_arguments(y_true, y_score, NULL, pos_label, weight),
+        y_true, y_score, pos_label, weight := weight, metric := 'brier'
+    );
 COMMENT ON MACRO eval_brier IS 'The mean squared error of the probabilities.';

@@ -2,8 +2,11 @@
 
 -- The bin whose edges hold a score: closed on the left, the last on both sides. Flooring the
 -- product would put 0.29 below the edge 29 / 100, so test the nearest edge.
-CREATE OR REPLACE MACRO __eval_uniform_bin(score, bins) AS
-    least(greatest(round(score * bins) - (score < round(score * bins) / bins)::INTEGER, 0), bins - 1)::BIGINT;
+CREATE OR REPLACE MACRO __eval_uniform_bin(score, bins) AS least(greatest(
+    round(__eval_double(score) * bins)
+        - (__eval_double(score) < __eval_edge(score, round(__eval_double(score) * bins) / bins))::INTEGER,
+    0
+), bins - 1)::BIGINT;
 
 -- Bin a step by the weight before it. The nudge keeps one that begins on an edge from rounding down.
 CREATE OR REPLACE MACRO __eval_quantile_bin(before, total, bins) AS
@@ -15,5 +18,6 @@ SELECT
     __eval_key, bin, min(p) AS bin_low, max(p) AS bin_high, __eval_total(pos + neg) AS count,
     __eval_ratio(sum((pos + neg) * p), sum(pos + neg)) AS mean_score,
     __eval_ratio(sum(pos), sum(pos + neg)) AS positive_rate
-FROM (SELECT *, __eval_double(score) AS p FROM query_table(binned) WHERE score IS NOT NULL)
-GROUP BY __eval_key, bin;
+FROM (SELECT *, __eval_double(score) AS p FROM query_table(binned))
+-- A WHERE would plan away the tally's row with no score, and the checks that it carries.
+GROUP BY __eval_key, bin HAVING count(score) > 0;

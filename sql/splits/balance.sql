@@ -6,7 +6,7 @@
 CREATE OR REPLACE MACRO __eval_balance(shuffled, cells, goals, steadiness, width) AS TABLE
 WITH RECURSIVE __eval_ranked AS (
     SELECT repeat, unit, stratum, place, width AS bundles, weight * (steadiness + (hash >> 16)) AS heft,
-        row_number() OVER (PARTITION BY repeat, stratum ORDER BY heft DESC, place) - 1 AS from_top,
+        row_number() OVER (PARTITION BY repeat, stratum ORDER BY heft DESC, place ASC) - 1 AS from_top,
         count(*) OVER (PARTITION BY repeat, stratum) AS peers
     FROM query_table(shuffled)
 ),
@@ -18,7 +18,7 @@ __eval_bundled AS (
     )
 ),
 __eval_group_turns AS MATERIALIZED (
-    SELECT repeat, unit, dense_rank() OVER (PARTITION BY repeat ORDER BY bundle_heft DESC, bundle_place) AS turn
+    SELECT repeat, unit, dense_rank() OVER (PARTITION BY repeat ORDER BY bundle_heft DESC, bundle_place ASC) AS turn
     FROM __eval_bundled
 ),
 __eval_bundles AS MATERIALIZED (

@@ -23,7 +23,7 @@ WHERE __eval_ok(coalesce(
 CREATE OR REPLACE MACRO __eval_draw(parted) AS TABLE
 WITH __eval_pool AS MATERIALIZED (
     SELECT repeat, unit, part, stratum_place,
-        row_number() OVER (peers ORDER BY slot) - 1 AS seat,
+        row_number() OVER (peers ORDER BY slot ASC) - 1 AS seat,
         (__eval_hash(starts, 2, words) * count(*) OVER peers) >> 32 AS drawn
     FROM query_table(parted) WINDOW peers AS (PARTITION BY repeat, stratum_place, part)
 )

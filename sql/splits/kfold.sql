@@ -20,7 +20,7 @@ __eval_marked AS (
     SELECT repeat, unit, fold, is_validation
     FROM (
         SELECT *, __eval_is_taken(
-            row_number() OVER (PARTITION BY repeat ORDER BY fold, slot) - 1,
+            row_number() OVER (PARTITION BY repeat ORDER BY fold ASC, slot ASC) - 1,
             __eval_portion(validation, total := n_units), n_units
         ) AS is_validation
         FROM __eval_folds

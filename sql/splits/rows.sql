@@ -17,20 +17,26 @@ CREATE OR REPLACE MACRO __eval_split_fault(repeats, validation, stable, key, see
 
 CREATE OR REPLACE MACRO __eval_unquoted_fault(role, x) AS CASE
     WHEN regexp_matches(alias(x), '^((main\.)?"?(list_value|row)"?\(|\[|\()?''')
-    THEN concat(role, ' := ', x::VARCHAR, ' is quoted, so it is a constant; ')
+    THEN concat(role, ' := ', __eval_text(x), ' is quoted, so it is a constant; ')
         || 'write the column bare, or several as (a, b)'
 END;
 
 CREATE OR REPLACE MACRO __eval_id_fault(role, name, x) AS CASE
-    WHEN NOT (__eval_is_whole(x) OR typeof(x) IN ('VARCHAR', 'UUID') OR typeof(x) ^@ 'ENUM')
-    THEN concat(role, ' column ''', name, ''' is ', typeof(x), '; ids must be integers or text, so cast it')
-    WHEN x IS NULL THEN concat(role, ' column ''', name, ''' holds null; fill or drop those rows')
+    WHEN NOT (__eval_is_whole(x) OR __eval_is_text(x) OR typeof(x) = 'UUID')
+    THEN concat(
+        role, ' column ''', __eval_text(name), ''' is ', typeof(x), '; ids must be integers or text, so cast it'
+    )
+    WHEN x IS NULL THEN concat(role, ' column ''', __eval_text(name), ''' holds null; fill or drop those rows')
 END;
 
 CREATE OR REPLACE MACRO __eval_stack_fault(n, copies) AS CASE WHEN copies > 1 AND n * copies > 250000000 THEN concat(
     copies, ' copies of ', n, ' rows are over the limit of 250000000 stacked rows; ',
     'ask for fewer repeats or folds, or split once for each seed'
 ) END;
+
+-- Whether a list or struct holds text, while the session has a default collation.
+CREATE OR REPLACE MACRO __eval_meets_default_collation(x) AS
+    regexp_matches(typeof([x]), '.VARCHAR|VARCHAR...') AND current_setting('default_collation') <> '';
 
 -- Each source row as a struct, with its position, stratum, key and id (its group, or else its key).
 CREATE OR REPLACE MACRO __eval_split_rows(source, stratify, groups, key, stable) AS TABLE
@@ -48,7 +54,17 @@ FROM (
         unnest(struct_pack(part := __eval_group), recursive := true)
     FROM (
         SELECT *, __eval_table AS __eval_row, row_number() OVER () - 1 AS __eval_position,
-            stratify AS __eval_stratum, __eval_given(stratify) AS __eval_stratified, groups AS __eval_group,
+            -- Strata follow the column's own collation, which coalesce() prefers, but never the session's.
+            struct_extract({
+                text: coalesce(__eval_text(NULL), CASE WHEN __eval_is_varchar(stratify) THEN stratify::VARCHAR END),
+                nested: CASE WHEN __eval_meets_default_collation(stratify) THEN encode(stratify::VARCHAR) END,
+                other: CASE WHEN NOT __eval_is_varchar(stratify) AND NOT __eval_meets_default_collation(stratify)
+                    THEN stratify END
+            }, CASE
+                WHEN __eval_is_varchar(stratify) THEN 'text'
+                WHEN __eval_meets_default_collation(stratify) THEN 'nested' ELSE 'other'
+            END) AS __eval_stratum,
+            __eval_given(stratify) AS __eval_stratified, groups AS __eval_group,
             __eval_given(groups) AS __eval_grouped, concat(alias(groups)) AS __eval_group_name
         FROM query_table(source) AS __eval_table
         WHERE __eval_ok(coalesce(
@@ -117,7 +133,7 @@ WITH __eval_once AS (
 __eval_stacked AS (
     SELECT __eval_row, repeat, starts, __eval_words(__eval_id) AS words
     FROM query_table(split_rows), __eval_copies(split_rows, key, repeats, seed, most := 100000)
-    ORDER BY repeat, __eval_position
+    ORDER BY repeat ASC, __eval_position ASC
 )
 FROM query_table(if(repeats = 1, '__eval_once', '__eval_stacked'));
 
@@ -126,6 +142,8 @@ FROM query_table(if(repeats = 1, '__eval_once', '__eval_stacked'));
 CREATE OR REPLACE MACRO __eval_split_result(assigned, names) AS TABLE
 SELECT COLUMNS('(?s)^(?:__eval_new_)?(.*)$') AS '\1'
 FROM (
-    SELECT COLUMNS(lambda c: list_contains(names, lower(replace(c, '__eval_new_', ''))) = (c ^@ '__eval_new_'))
+    SELECT COLUMNS(lambda c:
+        list_contains(names, __eval_text(lower(replace(c, '__eval_new_', '')))) = (c ^@ '__eval_new_')
+    )
     FROM (SELECT unnest(__eval_row), COLUMNS('^__eval_new_') FROM query_table(assigned))
 );

@@ -3,7 +3,7 @@
 
 -- The units of each repeat, with their hash and their place in the order of hashes.
 CREATE OR REPLACE MACRO __eval_shuffle(units, copies) AS TABLE
-SELECT * EXCLUDE (id), row_number() OVER (PARTITION BY repeat ORDER BY hash, id) - 1 AS place
+SELECT * EXCLUDE (id), row_number() OVER (PARTITION BY repeat ORDER BY hash ASC, id ASC) - 1 AS place
 FROM (
     SELECT *, __eval_hash(starts, 0, words) AS hash
     FROM (SELECT *, __eval_words(id) AS words FROM query_table(units)), query_table(copies)
@@ -11,7 +11,7 @@ FROM (
 
 -- Adds `slot`: the place once each stratum is brought together where it first appears.
 CREATE OR REPLACE MACRO __eval_by_stratum(shuffled) AS TABLE
-SELECT *, row_number() OVER (PARTITION BY repeat ORDER BY stratum_place, place) - 1 AS slot
+SELECT *, row_number() OVER (PARTITION BY repeat ORDER BY stratum_place ASC, place ASC) - 1 AS slot
 FROM (
     SELECT *, min(place) OVER (PARTITION BY repeat, stratum) AS stratum_place
     FROM query_table(shuffled) WHERE stratified
@@ -32,7 +32,7 @@ CREATE OR REPLACE MACRO __eval_group_cells(split_rows) AS TABLE
 SELECT *, (n << 30) // total AS share, max(code) OVER () AS n_strata
 FROM (
     SELECT id, n, min(first_row) OVER (PARTITION BY id) AS unit,
-        dense_rank() OVER (ORDER BY stratum) AS code, (sum(n) OVER (PARTITION BY stratum))::BIGINT AS total
+        dense_rank() OVER (ORDER BY stratum ASC) AS code, (sum(n) OVER (PARTITION BY stratum))::BIGINT AS total
     FROM (
         SELECT __eval_id AS id, __eval_stratum AS stratum, count(*) AS n, min(__eval_position) AS first_row
         FROM query_table(split_rows) WHERE __eval_grouped GROUP BY ALL
@@ -72,4 +72,4 @@ FROM (
     UNION ALL
     SELECT __eval_row, __eval_position, __eval_position FROM query_table(split_rows) WHERE NOT __eval_grouped
 ) JOIN query_table(decided) USING (unit)
-ORDER BY repeat, __eval_position;
+ORDER BY repeat ASC, __eval_position ASC;

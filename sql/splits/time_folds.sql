@@ -1,7 +1,7 @@
 -- Time folds: an expanding window. docs/hash.md gives the rule that this file follows.
 
 CREATE OR REPLACE MACRO __eval_time_fault(moment, gap) AS CASE
-    WHEN typeof(moment) = 'DATE' OR typeof(moment) ^@ 'TIMESTAMP' THEN
+    WHEN regexp_full_match(typeof(moment), 'DATE|TIMESTAMP[A-Z_ ]*') THEN
         CASE WHEN typeof(gap) NOT IN (typeof(NULL), 'INTERVAL')
         THEN 'gap does not suit a time column of dates; pass an interval, such as interval 7 days' END
     WHEN NOT __eval_is_number(moment) THEN concat(
@@ -32,8 +32,8 @@ __eval_kept AS MATERIALIZED (
     FROM __eval_time_rows(__eval_source('__eval_from', __eval_whole_fault('k', k, 2, high := 10000)), "time", gap)
 ),
 __eval_times AS MATERIALIZED (
-    SELECT __eval_time AS moment, row_number() OVER (ORDER BY __eval_time) - 1 AS place,
-        (sum(count(*)) OVER (ORDER BY __eval_time) - count(*))::BIGINT AS earlier
+    SELECT __eval_time AS moment, row_number() OVER (ORDER BY __eval_time ASC) - 1 AS place,
+        (sum(count(*)) OVER (ORDER BY __eval_time ASC) - count(*))::BIGINT AS earlier
     FROM __eval_kept GROUP BY __eval_time
 ),
 __eval_wanted AS (
@@ -47,11 +47,12 @@ __eval_wanted AS (
     )
 ),
 __eval_fold_starts AS MATERIALIZED (
-    SELECT fold, moment AS start, lead(moment) OVER (ORDER BY fold) AS stop, try(moment - gap) AS cut
+    SELECT fold, moment AS start, lead(moment) OVER (ORDER BY fold ASC) AS stop, try(moment - gap) AS cut
     FROM (
         -- Long runs of equal times would leave folds empty, so each gets a time of its own.
         SELECT fold, first_time,
-            fold + least(greatest(max(coalesce(place, n_times) - fold) OVER (ORDER BY fold), 1), n_times - k) AS place
+            fold + least(greatest(max(coalesce(place, n_times) - fold) OVER (ORDER BY fold ASC), 1), n_times - k)
+                AS place
         FROM __eval_wanted AS wanted ASOF LEFT JOIN __eval_times AS times ON wanted.earlier <= times.earlier
     ) JOIN __eval_times USING (place)
     WHERE __eval_ok(CASE
@@ -68,7 +69,7 @@ __eval_assigned AS (
         WHEN gap IS NULL OR __eval_time < cut THEN 'train'
     END AS __eval_new_split
     FROM __eval_kept, __eval_fold_starts
-    ORDER BY fold, __eval_position
+    ORDER BY fold ASC, __eval_position ASC
 )
 FROM __eval_split_result('__eval_assigned', ['fold', 'split']);
 COMMENT ON MACRO TABLE eval_time_folds IS

@@ -2,9 +2,11 @@
 
 -- Per group and pair of classes, `amount`, the costs, n and n_dropped. Every group has a
 -- row, even if nothing in it counts: such rows have NULL classes and no amount.
+-- `may_differ` allows text predictions that share no label with y_true.
 CREATE OR REPLACE MACRO __eval_cells(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, row_fault := NULL
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, row_fault := NULL,
+    may_differ := false
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
     SELECT
@@ -18,7 +20,12 @@ WITH __eval_sums AS MATERIALIZED (
     )
     GROUP BY ALL
 ),
-__eval_seen AS (SELECT unnest([seen.y, seen.p]) AS label FROM __eval_sums),
+__eval_seen AS (
+    SELECT
+        if(may_differ, NULL, 'y_pred') AS role, 0 AS part,
+        __eval_seen_label(seen.y, s.actual) AS actual, __eval_seen_label(seen.p, s.predicted) AS predicted
+    FROM __eval_sums s
+),
 __eval_marked AS (
     SELECT *, actual IS NOT NULL AND predicted IS NOT NULL AS kept, kept AND amount > 0 AS counted FROM __eval_sums
     UNION ALL BY NAME
@@ -33,5 +40,8 @@ SELECT
     sum(c.flagged) FILTER (counted) AS flagged, sum(c.passed) FILTER (counted) AS passed,
     coalesce(sum(size) FILTER (kept), 0)::BIGINT AS n, coalesce(sum(size) FILTER (NOT kept), 0)::BIGINT AS n_dropped,
     bool_or(c.binarised) AS binarised, bool_or(c.priced) AS priced
-FROM __eval_label_check('__eval_seen', source, y_true, pos_label), __eval_marked c
+FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
+    SELECT count(*) AS __eval_pairs FROM __eval_marked WHERE counted
+    HAVING __eval_ok(__eval_overflow_fault(sum(amount)))
+), __eval_marked c
 GROUP BY 1, 2, 3;

@@ -21,6 +21,11 @@ __eval_listed AS (
         END AS list
         FROM __eval_counted GROUP BY __eval_key
     )
+    WHERE (
+        SELECT __eval_ok(__eval_size_fault(
+            count(*) * len(TRY_CAST(labels AS VARCHAR[])), 'list fewer labels, or use fewer groups'
+        )) FROM (SELECT DISTINCT __eval_key FROM __eval_counted WHERE labels IS NOT NULL)
+    )
 )
 SELECT __eval_key, cast_to_type(__eval_label(given), example) AS label, place
 FROM __eval_listed

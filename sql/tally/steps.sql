@@ -42,7 +42,8 @@ SELECT sizes.* FROM __eval_label_check('__eval_seen', source, y_true, pos_label)
         coalesce(sum(n), 0)::BIGINT AS n, coalesce(sum(n_dropped), 0)::BIGINT AS n_dropped
     FROM __eval_sums r WHERE NOT is_label
     GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
-) sizes;
+) sizes
+WHERE __eval_ok(__eval_overflow_fault(positives + negatives));
 
 -- The named score counts with their running cells and cost, from the highest score down.
 -- The row with no score comes first, as __eval_order 1: it flags nothing. Every row gets its totals.
@@ -65,7 +66,8 @@ FROM (
         down AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST),
         above AS (down ROWS UNBOUNDED PRECEDING),
         below AS (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
-);
+)
+WHERE CASE WHEN priced THEN __eval_ok(__eval_overflow_fault(spent, 'weighted costs')) ELSE true END;
 
 -- The points of a curve: the steps of the groups in which something counts.
 CREATE OR REPLACE MACRO __eval_curve(source, y_true, y_score, pos_label, "by", weight, resolution := NULL) AS TABLE

@@ -19,21 +19,22 @@ SELECT
     __eval_share(sum(__eval_wins(pos, neg, tp, 0)) - min(margin * pairs), min(pairs)) AS auc_min,
     __eval_share(sum(__eval_wins(pos, neg, tp, 1)) + min(margin * pairs), min(pairs)) AS auc_max
 FROM (
-    SELECT *, positives::DOUBLE * negatives AS pairs, CASE WHEN typeof(tp) = 'DOUBLE' THEN 1e-13 ELSE 0 END AS margin
-    FROM __eval_steps(score_counts)
+    SELECT
+        __eval_key, n, n_dropped, COLUMNS(['pos', 'neg', 'tp', 'fp', 'fn', 'tn', 'positives', 'negatives']) / unit,
+        (s.positives / unit) * (s.negatives / unit) AS pairs, if(typeof(s.tp) = 'DOUBLE', 1e-13, 0) AS margin
+    FROM (SELECT *, __eval_unit(positives + negatives) AS unit FROM __eval_steps(score_counts)) s
 )
 GROUP BY __eval_key;
 
 -- The least that the fast path needs of a row. Its check rides on the score, which every result
 -- depends on, because a filter before the sort would cost a fifth of the time.
 CREATE OR REPLACE MACRO __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
-SELECT __eval_key, __eval_seen AS seen, __eval_score AS score
+SELECT __eval_key, __eval_compact_label(__eval_y, pos_label) AS seen, CASE
+    WHEN NOT __eval_row_ok(fault, __eval_as_written) THEN NULL WHEN __eval_y IS NOT NULL THEN __eval_a
+END AS score
 FROM (
-    SELECT __eval_key, __eval_compact_label(y_true, pos_label) AS __eval_seen, CASE
-        WHEN NOT __eval_ok(__eval_score_fault(y_true, y_score, pos_label, NULL)) THEN NULL
-        WHEN y_true IS NOT NULL THEN y_score
-    END AS __eval_score
-    FROM __eval_keyed(source, "by") WHERE only_if
+    SELECT *, coalesce(__eval_call_fault, __eval_score_fault(__eval_y, __eval_a, pos_label, NULL)) AS fault
+    FROM __eval_evaluated(source, y_true, y_score, 'y_score', "by", only_if := only_if)
 );
 
 -- The fast path for the whole, unweighted area: mid-ranks from one sort, with no tally of scores.
@@ -65,7 +66,7 @@ FROM __eval_label_check('__eval_ranks', source, y_true, pos_label), (
         sum(size) FILTER (kept AND positive) AS p,
         -- A tie's lowest and highest rank add up to twice its mid-rank; cume_dist() is the highest over the row count.
         sum(low) FILTER (kept AND positive) + round(fsum(high) FILTER (kept AND positive) * sum(size))::HUGEINT AS ranks
-    FROM (SELECT *, label::VARCHAR = coalesce(__eval_label(pos_label), '1') AS positive FROM __eval_ranks)
+    FROM (SELECT *, __eval_text(label) = coalesce(__eval_label(pos_label), '1') AS positive FROM __eval_ranks)
     GROUP BY __eval_key
 );
 

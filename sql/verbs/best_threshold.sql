@@ -9,17 +9,20 @@ CREATE OR REPLACE MACRO __eval_threshold_columns() AS list_concat(
 CREATE OR REPLACE MACRO __eval_bounds_fault(option, bounds) AS CASE
     WHEN bounds IS NOT NULL AND NOT regexp_matches(typeof(bounds), '^(STRUCT|MAP)')
         THEN concat(option, ' got ', __eval_show(bounds), '; pass a mapping such as {''precision'': 0.9}')
-    ELSE list_min(list_transform(__eval_bounds(bounds), lambda __eval_b: coalesce(
+    ELSE list_any_value(list_transform(__eval_bounds(bounds), lambda __eval_b: coalesce(
         __eval_choice_fault(option, __eval_canonical(__eval_b['key']), __eval_threshold_columns()),
         __eval_range_fault(option, __eval_b['value'], '-inf'::DOUBLE, 'inf'::DOUBLE, '[]')
     )))
 END;
 
 -- Each bound as the place of its column, and the least value of `sign` times that column.
-CREATE OR REPLACE MACRO __eval_lower_bounds(bounds, sign) AS list_transform(__eval_bounds(bounds), lambda __eval_b: {
+-- Only the type of `score` matters.
+CREATE OR REPLACE MACRO __eval_lower_bounds(bounds, sign, score) AS
+list_transform(__eval_bounds(bounds), lambda __eval_b: {
     place: list_position(__eval_threshold_columns(), __eval_canonical(__eval_b['key'])),
     factor: sign,
-    lowest: sign * __eval_b['value'] - if(__eval_b['key'] = 'threshold', 0, __eval_slack(__eval_b['value']))
+    lowest: CASE WHEN __eval_b['key'] = 'threshold' THEN sign * __eval_edge(score, __eval_b['value'])
+        ELSE sign * __eval_b['value'] - __eval_slack(__eval_b['value']) END
 });
 
 CREATE OR REPLACE MACRO eval_best_threshold(
@@ -43,7 +46,7 @@ __eval_tally AS MATERIALIZED (
     )
 ),
 __eval_sizes AS (
-    SELECT __eval_key, max(n) AS n, max(n_dropped) AS n_dropped, max(__eval_double(score)) AS top
+    SELECT __eval_key, max(n) AS n, max(n_dropped) AS n_dropped, max(score) AS top
     FROM __eval_tally GROUP BY __eval_key
 ),
 __eval_points AS (
@@ -61,8 +64,8 @@ __eval_candidates AS (
     ) c
     JOIN __eval_sizes s ON c.__eval_key IS NOT DISTINCT FROM s.__eval_key
     -- Where a score is +inf, no threshold flags nothing, so that row cannot be the answer.
-    WHERE (__eval_order > 1 OR top < 'inf'::DOUBLE) AND len(list_filter(
-        list_concat(__eval_lower_bounds(at_least, 1), __eval_lower_bounds(at_most, -1)),
+    WHERE (__eval_order > 1 OR __eval_double(top) < 'inf'::DOUBLE) AND len(list_filter(
+        list_concat(__eval_lower_bounds(at_least, 1, top), __eval_lower_bounds(at_most, -1, top)),
         lambda __eval_b: NOT coalesce(__eval_b['factor'] * figures[__eval_b['place']] >= __eval_b['lowest'], false)
     )) = 0
 ),

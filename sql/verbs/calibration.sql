@@ -13,7 +13,7 @@ __eval_tally AS NOT MATERIALIZED (
     )
 ),
 __eval_binned AS (
-    SELECT __eval_key, score, pos, neg, __eval_uniform_bin(__eval_double(score), bins) AS bin
+    SELECT __eval_key, score, pos, neg, __eval_uniform_bin(score, bins) AS bin
     FROM __eval_tally WHERE strategy = 'uniform'
     UNION ALL
     SELECT __eval_key, score, pos, neg, __eval_quantile_bin(fn + tn, positives + negatives, bins)

@@ -8,7 +8,7 @@ WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight,
-        fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels))
+        fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels)), may_differ := labels IS NOT NULL
     )
 ),
 __eval_per_class AS (

@@ -9,7 +9,8 @@ __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, fault := coalesce(
             __eval_choice_fault('normalize', normalize, ['all', 'actual', 'predicted']), __eval_labels_fault(labels)
-        )
+        ),
+        may_differ := true
     )
 ),
 __eval_all_classes AS MATERIALIZED (FROM __eval_classes('__eval_tally', labels, true)),
@@ -19,7 +20,10 @@ __eval_shown_classes AS MATERIALIZED (
         SELECT __eval_ok(CASE WHEN count(DISTINCT label) > 5000 THEN
             'y_true and y_pred hold more than 5,000 classes, the limit for a confusion matrix; '
             || 'check for an id column, choose classes with labels :=, or use eval_class_metrics'
-        END) FROM __eval_all_classes
+        ELSE __eval_size_fault(
+            (SELECT sum(size * size) FROM (SELECT count(*) AS size FROM __eval_all_classes GROUP BY __eval_key)),
+            'use fewer groups, choose classes with labels :=, or use eval_class_metrics'
+        ) END) FROM __eval_all_classes
     )
 ),
 __eval_result AS (

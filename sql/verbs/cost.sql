@@ -9,7 +9,7 @@ __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        is_binary := __eval_given(fp_cost), row_fault := __eval_two_costs_fault(costs, fp_cost)
+        may_differ := costs IS NOT NULL, row_fault := __eval_two_costs_fault(costs, fp_cost)
     )
 ),
 __eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, '__eval_tally', pos_label)),
@@ -60,6 +60,7 @@ __eval_result AS (
     FROM __eval_totals t
     LEFT JOIN (SELECT __eval_key, min(constant) AS constant FROM __eval_constants GROUP BY __eval_key) c
         ON t.__eval_key IS NOT DISTINCT FROM c.__eval_key
+    WHERE __eval_ok(__eval_overflow_fault(coalesce(savings, total_cost), 'weighted costs'))
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_cost IS

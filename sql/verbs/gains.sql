@@ -11,17 +11,17 @@ __eval_tally AS (
 ),
 __eval_binned AS (
     SELECT
-        __eval_key, __eval_quantile_bin(tp + fp - pos - neg, s.positives + negatives, bins) AS bin,
+        __eval_key, __eval_quantile_bin(s.tp + s.fp - pos - neg, s.positives + negatives, bins) AS bin,
         min(threshold) AS threshold, __eval_total(pos + neg) AS count, __eval_total(pos) AS positives,
-        __eval_cell_metrics(max(tp), max(fp), min(fn), min(tn)) AS rate
+        max(tp) AS tp, max(fp) AS fp, min(fn) AS fn, min(tn) AS tn
     FROM __eval_steps('__eval_tally') s WHERE score IS NOT NULL
     GROUP BY 1, 2
 ),
 __eval_result AS (
     SELECT
-        * EXCLUDE (rate), bin AS __eval_order, rate.predicted_positive_rate AS depth, rate.recall AS gain,
-        __eval_ratio(rate.recall, rate.predicted_positive_rate) AS lift, rate.informedness
-    FROM __eval_binned
+        __eval_key, bin AS __eval_order, bin, threshold, count, positives, predicted_positive_rate AS depth,
+        recall AS gain, __eval_ratio(recall, predicted_positive_rate) AS lift, informedness
+    FROM __eval_with_metrics('__eval_binned', 1)
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_gains IS 'How many positives each score quantile finds, from the highest scores down.';

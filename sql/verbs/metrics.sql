@@ -8,7 +8,7 @@ CREATE OR REPLACE MACRO __eval_metrics(
 WITH __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight,
-        is_binary := average = 'binary', fault := coalesce(
+        is_binary := average = 'binary', may_differ := labels IS NOT NULL, fault := coalesce(
             __eval_beta_fault(beta),
             __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
             CASE WHEN zero_division IS NOT NULL THEN __eval_range_fault('zero_division', zero_division, 0, 1, '[]') END,
@@ -29,8 +29,11 @@ __eval_sizes AS MATERIALIZED (
     FROM __eval_tally GROUP BY __eval_key
 ),
 __eval_per_class AS MATERIALIZED (
-    SELECT __eval_key, label, place, tp::DOUBLE AS tp, fp::DOUBLE AS fp, fn::DOUBLE AS fn, tn::DOUBLE AS tn
-    FROM __eval_one_against_rest('__eval_tally', labels) WHERE average <> 'binary'
+    SELECT __eval_key, label, place, COLUMNS(['tp', 'fp', 'fn', 'tn']) / unit
+    FROM (
+        SELECT *, __eval_unit(sum(tp + fn) OVER (PARTITION BY __eval_key)) AS unit
+        FROM __eval_one_against_rest('__eval_tally', labels) WHERE average <> 'binary'
+    )
 ),
 -- The sets of cells whose metrics are averaged: the one binary set, one per class, or the classes pooled.
 __eval_parts AS (

@@ -1,5 +1,16 @@
 -- The AUC for any number of classes.
 
+CREATE OR REPLACE MACRO __eval_scores_fault(scores) AS CASE
+    WHEN regexp_matches(typeof(scores), ' VARCHAR[,)]')
+        THEN 'scores holds text, not a number; write the columns without quotes, or cast them to DOUBLE'
+    WHEN NOT regexp_full_match(typeof(scores), replace(
+        '(?s)STRUCT\((("([^"]|"")*"|[^ "]+) #(, )?)+\)|MAP\(.*, #\)', '#',
+        '(U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)|BOOLEAN|"NULL")'
+    )) THEN concat(
+        'scores has type ', typeof(scores), '; it must map two or more classes to numbers, like {''cat'': p_cat, ...}'
+    )
+END;
+
 -- Checked rows with the label as text and every class's score in a list of (key, value).
 CREATE OR REPLACE MACRO __eval_multiclass_rows(source, y_true, scores, weight, "by", fault) AS TABLE
 SELECT
@@ -11,22 +22,23 @@ FROM (
         list_transform(__eval_scores, lambda __eval_e: __eval_e['key']) AS __eval_classes
     FROM (
         SELECT
-            __eval_key, __eval_label(y_true) AS __eval_label, __eval_weight(weight) AS __eval_weight,
-            list_transform(map_entries(TRY_CAST(scores AS MAP(VARCHAR, DOUBLE))), lambda __eval_e: {
-                key: CASE WHEN __eval_is_text(y_true) THEN __eval_e['key'] ELSE coalesce(
+            __eval_key, __eval_as_written, __eval_label(__eval_y) AS __eval_label,
+            __eval_weight(__eval_w) AS __eval_weight,
+            list_transform(map_entries(TRY_CAST(__eval_a AS MAP(VARCHAR, DOUBLE))), lambda __eval_e: {
+                key: CASE WHEN __eval_is_text(__eval_y) THEN __eval_e['key'] ELSE coalesce(
                     TRY_CAST(__eval_e['key'] AS HUGEINT), TRY_CAST(__eval_e['key'] AS BOOLEAN)::HUGEINT
                 )::VARCHAR END,
                 value: __eval_e['value']
             }) AS __eval_scores,
-            __eval_column('y_true', y_true) AS __eval_described,
-            coalesce(__eval_label_fault('y_true', y_true, NULL, false), __eval_weight_fault(weight), CASE
-                WHEN regexp_matches(typeof(scores), ' VARCHAR[,)]')
-                    THEN 'scores holds text, not a number; write the columns without quotes, or cast them to DOUBLE'
-            END) AS __eval_fault
-        FROM __eval_keyed(source, "by", fault)
+            __eval_column('y_true', __eval_y) AS __eval_described,
+            coalesce(
+                __eval_call_fault, __eval_label_fault('y_true', __eval_y, NULL, false), __eval_weight_fault(__eval_w),
+                __eval_scores_fault(__eval_a)
+            ) AS __eval_fault
+        FROM __eval_evaluated(source, y_true, scores, 'scores', "by", weight := weight, fault := fault)
     )
 )
-WHERE __eval_ok(coalesce(__eval_fault, CASE
+WHERE __eval_row_ok(coalesce(__eval_fault, CASE
     WHEN coalesce(len(__eval_scores), 0) < 2
         THEN 'scores must map two or more classes to columns, like {''cat'': p_cat, ...}'
     WHEN list_contains(__eval_values, 'NaN'::DOUBLE) THEN concat(
@@ -36,7 +48,7 @@ WHERE __eval_ok(coalesce(__eval_fault, CASE
     WHEN NOT list_contains(__eval_classes, __eval_label) AND __eval_weight > 0
         AND list_count(__eval_values) = len(__eval_values)
         THEN concat(__eval_described, ' holds ''', __eval_label, ''', which has no score; add its column to scores')
-END));
+END), __eval_as_written);
 
 CREATE OR REPLACE MACRO eval_multiclass_auc(
     source, y_true, scores, average := 'macro', weight := NULL, "by" := NULL
@@ -70,6 +82,7 @@ __eval_result AS (
     FROM (
         SELECT __eval_key, count(*) FILTER (kept) AS n, count(*) FILTER (NOT kept) AS n_dropped FROM __eval_read
         GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
+            AND __eval_ok(__eval_overflow_fault(sum(amount) FILTER (kept)))
     ) s
     LEFT JOIN __eval_means ON s.__eval_key IS NOT DISTINCT FROM outer_key
 )

@@ -7,7 +7,7 @@ CREATE OR REPLACE MACRO __eval_score_metrics(
 WITH __eval_tally AS MATERIALIZED (
     FROM __eval_score_counts(source, y_true, y_score, pos_label, "by", weight := weight)
 ),
-__eval_binned AS (SELECT *, __eval_uniform_bin(__eval_double(score), 10) AS bin FROM __eval_tally),
+__eval_binned AS (SELECT *, __eval_uniform_bin(score, 10) AS bin FROM __eval_tally),
 __eval_calibrated AS (
     SELECT __eval_key, CASE WHEN min(bin_low) >= 0 AND max(bin_high) <= 1
         THEN __eval_ratio(sum(count * abs(mean_score - positive_rate)), sum(count))
@@ -15,8 +15,9 @@ __eval_calibrated AS (
     FROM __eval_pooled_bins('__eval_binned') GROUP BY __eval_key
 ),
 __eval_scored_steps AS (
-    SELECT __eval_key, threshold, COLUMNS(['pos', 'neg', 'tp', 'fp', 'positives', 'negatives'])::DOUBLE
-    FROM __eval_steps('__eval_tally') WHERE score IS NOT NULL
+    SELECT __eval_key, threshold, COLUMNS(['pos', 'neg', 'tp', 'fp', 'positives', 'negatives']) / unit
+    FROM (SELECT *, __eval_unit(positives + negatives) AS unit FROM __eval_steps('__eval_tally'))
+    WHERE score IS NOT NULL
 ),
 __eval_measured AS (
     SELECT

@@ -24,7 +24,7 @@ __eval_tally AS (
         fault := coalesce(__eval_beta_fault(beta), CASE
             WHEN "at" IS NULL THEN NULL
             WHEN resolution IS NOT NULL THEN 'at and resolution both choose the thresholds; pass one'
-            WHEN regexp_matches(typeof("at"), 'VARCHAR|BOOLEAN') OR regexp_matches("at"::VARCHAR, 'NULL|nan')
+            WHEN regexp_matches(typeof("at"), 'VARCHAR|BOOLEAN|ENUM') OR regexp_matches("at"::VARCHAR, 'NULL|nan')
                 OR coalesce(len(__eval_limits("at")), 0) = 0
             THEN concat('at := ', "at"::VARCHAR, ' is out of range; pass at least one number, and no NULL or NaN')
         END)
@@ -39,6 +39,9 @@ __eval_step_per_limit AS (
         SELECT *, CASE WHEN "at" IS NOT NULL
             THEN lead(bucket, 1, 0) OVER (PARTITION BY __eval_key ORDER BY __eval_order ASC) END AS next_bucket
         FROM __eval_steps('__eval_tally', __eval_given(fp_cost)) WHERE positives + negatives > 0
+        QUALIFY CASE WHEN "at" IS NULL THEN true ELSE __eval_ok(__eval_size_fault(
+            count(*) FILTER (score IS NULL) OVER () * len(__eval_limits("at")), 'pass fewer thresholds or groups'
+        )) END
     )
 ),
 __eval_chosen AS (

@@ -1,0 +1,50 @@
+-- Evaluating each of the caller's expressions once per row. DuckDB pastes an argument in wherever a macro
+-- names it, so random() would take another value in each place.
+
+-- A text that holds the expression as DuckDB prints it. alias() alone would evaluate it.
+-- DuckDB 2 prints it while binding, so it can then be planned away. DuckDB 1.4 prints what is left after
+-- planning, and leaves a BETWEEN only around a volatile expression.
+CREATE OR REPLACE MACRO __eval_printed(x) AS
+    alias(CASE WHEN version() ^@ 'v1.' THEN coalesce(true, (x IS NULL) BETWEEN NULL AND NULL) END);
+
+-- What a message calls an argument.
+CREATE OR REPLACE MACRO __eval_written(x) AS __eval_text(CASE
+    WHEN contains(__eval_printed(x), ' BETWEEN ')
+        THEN regexp_extract(__eval_printed(x), '(?s)COALESCE\(true, \(\((.*) IS NULL\) BETWEEN ', 1)
+    ELSE alias(x)
+END);
+
+CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS
+    CASE WHEN typeof(x) = 'VARCHAR' AND __eval_written(x) ^@ '''' THEN
+        CASE WHEN __eval_text(alias(x)) = __eval_show(x)
+        THEN concat(role, ' got the text ', __eval_show(x), ', not a column; write the name without single quotes') END
+    END;
+
+-- Each row's __eval_key and arguments, as columns. The caller's expressions are bound here, in a query with no CTE
+-- and no name that could capture them. `role` is what messages call `a`. `fault` is about constant options;
+-- `row_fault` and `extra` may use the source's columns, and the constant `only_if` may test their types.
+CREATE OR REPLACE MACRO __eval_evaluated(
+    source, y_true, a, role, "by", b := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
+    weight := NULL, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
+    extra := NULL, fault := NULL, row_fault := NULL, only_if := true
+) AS TABLE
+SELECT
+    __eval_key, y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,
+    threshold AS __eval_t, threshold_a AS __eval_ta, threshold_b AS __eval_tb,
+    tp_cost AS __eval_tp, fp_cost AS __eval_fp, fn_cost AS __eval_fn, tn_cost AS __eval_tn,
+    [
+        __eval_written(y_true), __eval_written(a), __eval_written(b), __eval_written(weight),
+        __eval_written(threshold), __eval_written(threshold_a), __eval_written(threshold_b),
+        __eval_written(tp_cost), __eval_written(fp_cost), __eval_written(fn_cost), __eval_written(tn_cost)
+    ] AS __eval_as_written,
+    coalesce(
+        row_fault, __eval_quoted_fault('y_true', y_true), __eval_quoted_fault(role, a), __eval_quoted_fault('b', b)
+    ) AS __eval_call_fault
+FROM __eval_keyed(source, "by", fault) WHERE only_if;
+
+-- True, unless there is a fault in those columns to raise, under the names that the caller wrote.
+CREATE OR REPLACE MACRO __eval_row_ok(fault, as_written) AS CASE WHEN fault IS NULL THEN true ELSE __eval_ok(
+    list_aggr(list_transform(string_split(fault, ''''), lambda __eval_part: coalesce(as_written[list_position(
+        ['y', 'a', 'b', 'w', 't', 'ta', 'tb', 'tp', 'fp', 'fn', 'tn'], regexp_extract(__eval_part, '^__eval_(\w+)$', 1)
+    )], __eval_part)), 'string_agg', '''')
+) END;
