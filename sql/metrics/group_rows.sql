@@ -27,9 +27,12 @@ CREATE OR REPLACE MACRO __eval_if_steady(arguments, x) AS CASE WHEN __eval_is_st
 CREATE OR REPLACE MACRO __eval_held(arguments) AS
     list(CASE WHEN NOT __eval_is_steady(arguments) THEN arguments END) FILTER (NOT __eval_is_steady(arguments));
 
+-- Through bytes, because min() of collated text fails on a subquery.
+CREATE OR REPLACE MACRO __eval_least_fault(fault) AS decode(min(encode(fault)));
+
 -- The first of the rows' faults. A held argument has no name to show.
 CREATE OR REPLACE MACRO __eval_group_fault(arguments, fault, held_faults) AS coalesce(
-    min(__eval_if_steady(arguments, fault)),
+    __eval_least_fault(__eval_if_steady(arguments, fault)),
     regexp_replace(list_any_value(held_faults), ' column ''\w+\(__eval_r, ''\w+''\)''', '', 'g')
 );
 

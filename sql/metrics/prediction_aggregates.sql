@@ -10,7 +10,7 @@ CREATE OR REPLACE MACRO __eval_prediction_codings(y_true, y_pred, threshold, pos
 CREATE OR REPLACE MACRO __eval_checked_predictions(
     result, arguments, y_true, y_pred, threshold, pos_label, weight, is_binary := false, fault := NULL
 ) AS CASE WHEN __eval_ok(coalesce(
-    min(coalesce(__eval_quoted_fault('y_true', y_true), __eval_quoted_fault('y_pred', y_pred))),
+    __eval_least_fault(coalesce(__eval_quoted_fault('y_true', y_true), __eval_quoted_fault('y_pred', y_pred))),
     __eval_group_fault(
         arguments,
         __eval_prediction_fault(
@@ -74,7 +74,7 @@ __eval_checked_predictions(
         })
     ), beta),
     arguments, y_true, y_pred, threshold, pos_label := pos_label, weight := weight, is_binary := true,
-    fault := min(__eval_beta_fault(beta))
+    fault := __eval_least_fault(__eval_beta_fault(beta))
 );
 
 -- Whether a prediction is right, which needs no positive class.

@@ -81,6 +81,13 @@ def test_volatile_arguments_are_checked(con, query, message):
         con.execute(query).fetchall()
 
 
+def test_an_argument_may_be_a_subquery(con):
+    query = """
+        SELECT eval_recall(g, i, threshold := (SELECT 9)), eval_auc((SELECT 1) - g, i / (SELECT 2))
+        FROM t"""
+    assert con.execute(query).fetchall() == [(0.5, 0)]
+
+
 def test_steady_arguments_are_not_held_in_memory():
     with pe.sql.connect(config={"memory_limit": "40MB", "threads": 1}) as con:
         query = "SELECT eval_recall(i % 2, round(i % 4 / 4, 2), 0.5) FROM range(3000000) r(i)"

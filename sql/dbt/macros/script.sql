@@ -1361,9 +1361,12 @@ CREATE OR REPLACE MACRO __eval_if_steady(arguments, x) AS CASE WHEN __eval_is_st
 CREATE OR REPLACE MACRO __eval_held(arguments) AS
     list(CASE WHEN NOT __eval_is_steady(arguments) THEN arguments END) FILTER (NOT __eval_is_steady(arguments));
 
+-- Through bytes, because min() of collated text fails on a subquery.
+CREATE OR REPLACE MACRO __eval_least_fault(fault) AS decode(min(encode(fault)));
+
 -- The first of the rows' faults. A held argument has no name to show.
 CREATE OR REPLACE MACRO __eval_group_fault(arguments, fault, held_faults) AS coalesce(
-    min(__eval_if_steady(arguments, fault)),
+    __eval_least_fault(__eval_if_steady(arguments, fault)),
     regexp_replace(list_any_value(held_faults), ' column ''\w+\(__eval_r, ''\w+''\)''', '', 'g')
 );
 
@@ -1865,7 +1868,7 @@ CREATE OR REPLACE MACRO __eval_prediction_codings(y_true, y_pred, threshold, pos
 CREATE OR REPLACE MACRO __eval_checked_predictions(
     result, arguments, y_true, y_pred, threshold, pos_label, weight, is_binary := false, fault := NULL
 ) AS CASE WHEN __eval_ok(coalesce(
-    min(coalesce(__eval_quoted_fault('y_true', y_true), __eval_quoted_fault('y_pred', y_pred))),
+    __eval_least_fault(coalesce(__eval_quoted_fault('y_true', y_true), __eval_quoted_fault('y_pred', y_pred))),
     __eval_group_fault(
         arguments,
         __eval_prediction_fault(
@@ -1929,7 +1932,7 @@ __eval_checked_predictions(
         })
     ), beta),
     arguments, y_true, y_pred, threshold, pos_label := pos_label, weight := weight, is_binary := true,
-    fault := min(__eval_beta_fault(beta))
+    fault := __eval_least_fault(__eval_beta_fault(beta))
 );
 
 -- Whether a prediction is right, which needs no positive class.
@@ -1996,7 +1999,7 @@ CREATE OR REPLACE MACRO __eval_aggregate_costs(
 CREATE OR REPLACE MACRO __eval_checked_scores(
     result, arguments, y_true, y_score, pos_label, weight, probabilities_for := NULL
 ) AS CASE WHEN __eval_ok(coalesce(
-    min(coalesce(__eval_quoted_fault('y_true', y_true), __eval_quoted_fault('y_score', y_score))),
+    __eval_least_fault(coalesce(__eval_quoted_fault('y_true', y_true), __eval_quoted_fault('y_score', y_score))),
     __eval_group_fault(
         arguments, __eval_score_fault(y_true, y_score, pos_label, weight, probabilities_for),
         list_transform(__eval_held(arguments), lambda __eval_r:
