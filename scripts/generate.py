@@ -17,12 +17,22 @@ def generated_files() -> dict[str, str]:
     # stand-in reaches this checkout's registry without running it.
     package = sys.modules["polars_eval"] = ModuleType("polars_eval")
     package.__path__ = [str(ROOT / "polars_eval")]
-    from generators import dbt, docs, expr, sql_aggregates, sql_formulas, sql_names, sql_script
+    from generators import (
+        dbt,
+        docs,
+        expr,
+        sql_aggregates,
+        sql_constants,
+        sql_formulas,
+        sql_names,
+        sql_script,
+    )
 
     macros = {
         "sql/metrics/names.sql": sql_names.text(),
         "sql/metrics/formulas.sql": sql_formulas.text(),
         "sql/metrics/aggregates.sql": sql_aggregates.text(),
+        "sql/inference/constants.sql": sql_constants.text(),
     }
     script = sql_script.text(ROOT, macros)
     return macros | {

@@ -1,10 +1,12 @@
 """sql/metrics/formulas.sql: every metric as a formula over a tally."""
 
 import ast
+import re
 
 from generators.facts import expanded
-from generators.sql_text import file, macro
-from polars_eval._metrics.registry import of_family
+from generators.sql_text import file, items, macro
+from polars_eval._metrics.cells import is_ratio_of_sums
+from polars_eval._metrics.registry import CELLS, of_family
 
 _SIGNS = {ast.Add: ("+", 1), ast.Sub: ("-", 1), ast.Mult: ("*", 2), ast.Div: ("/", 2)}
 
@@ -36,6 +38,27 @@ def _of_cells() -> str:
     )
 
 
+def _for_one_row(side: ast.expr, cell: str) -> str:
+    """Give what a row in one cell adds to a sum of cells."""
+    text = re.sub(r"\b[tf][pn]\b", lambda found: str(int(found[0] == cell)), ast.unparse(side))
+    return _as_sql(ast.parse(text, mode="eval").body) if "beta" in text else str(eval(text))
+
+
+def _fractions() -> str:
+    branches = []
+    for name in filter(is_ratio_of_sums, of_family("cells")):
+        division = expanded(name)
+        assert isinstance(division, ast.BinOp)
+        sides = (division.left, division.right)
+        parts = items((_for_one_row(side, cell) for side in sides for cell in CELLS), "[]")
+        branches.append(f"    WHEN '{name}' THEN {parts}")
+    return macro(
+        "__eval_fraction(name, beta)",
+        "\n".join(["CASE name", *branches, "END"]),
+        "What a row of tp, fp, fn and tn adds to the numerator, and then to the denominator.",
+    )
+
+
 def _of_steps() -> str:
     terms, columns = ["*"], ["__eval_key"]
     for name in of_family("ranking"):
@@ -55,4 +78,4 @@ def _of_steps() -> str:
 
 
 def text() -> str:
-    return file("Every metric from a tally.", [_of_cells(), _of_steps()])
+    return file("Every metric from a tally.", [_of_cells(), _fractions(), _of_steps()])

@@ -4,9 +4,9 @@ import math
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
 
-from generators.facts import AREAS, proportion_cells
+from generators.facts import AREAS
 from generators.sql_text import WIDTH, file, items, literal, macro
-from polars_eval._metrics.cells import has_fixed_denominator
+from polars_eval._metrics.cells import has_fixed_denominator, is_ratio_of_sums
 from polars_eval._metrics.registry import METRICS, SYNONYMS, Metric, of_family
 
 # The families that each verb computes, whether or not it shows every metric of them.
@@ -14,12 +14,6 @@ _COMPUTED = {
     **dict.fromkeys(("metrics", "class_metrics", "thresholds", "best_threshold"), ("cells",)),
     "score_metrics": ("ranking", "loss"),
 }
-# Errors offer these metrics first and in this order, and then any others.
-_OFFERED_FOR_INTERVAL = (
-    "auc gini accuracy error_rate recall specificity fpr fnr precision npv fdr "
-    "false_omission_rate jaccard"
-)
-_OFFERED_FOR_COMPARE = "error_rate accuracy recall specificity fpr fnr auc gini mean_cost"
 
 
 def _where(condition: Callable[[Metric], object]) -> list[str]:
@@ -48,21 +42,26 @@ def _end_of_range(end: Callable[[Metric], float], usual: float) -> str:
     return _case({_among(names): literal(value) for value, names in ends.items()}, literal(usual))
 
 
-def _offer(names: list[str], first: str) -> str:
-    ordered = dict.fromkeys([*(name for name in first.split() if name in names), *names])
-    return f"array_to_string({items(map(literal, ordered), '[]')}, ', ')"
-
-
 def _kinds() -> list[str]:
     unbounded = _where(lambda metric: metric.family == "cells" and metric.high == math.inf)
+    formulas = [name for name in of_family("cells") if not is_ratio_of_sums(name)]
     kinds = {
         "is_area": AREAS,
         "is_loss": of_family("loss"),
         "is_cost": of_family("cost"),
+        "is_amount": _where(lambda metric: metric.is_amount),
+        "reads_scores": of_family("ranking", "loss"),
         "is_unbounded": unbounded,
+        "is_proportion": _where(lambda metric: metric.is_proportion),
+        "has_fixed_denominator": list(filter(has_fixed_denominator, METRICS)),
+        "is_formula": formulas,
+        "rests_on_flagged": [name for name in formulas if "flagged" in METRICS[name].formula],
         "takes_any_classes": _where(lambda metric: not metric.needs_positive_class),
     }
-    return [macro(f"__eval_{kind}(name)", _among(names)) for kind, names in kinds.items()]
+    return [
+        macro(f"__eval_{kind}(name)", "name IN " + items(map(literal, names), "()"))
+        for kind, names in kinds.items()
+    ]
 
 
 def _hidden() -> str:
@@ -77,35 +76,13 @@ def _hidden() -> str:
     )
 
 
-def _inference() -> list[str]:
-    proportions = _where(lambda metric: metric.is_proportion)
-    cells = {
-        name: literal(" / ".join(map(" ".join, proportion_cells(METRICS[name]))))
-        for name in proportions
-    }
-    # McNemar's test pairs the rows of a denominator that both models share, and names a winner.
-    mcnemar = _where(lambda metric: has_fixed_denominator(metric.name) and metric.better)
-    paired = of_family("cost", "loss")
-    methods = {
-        _among(AREAS): "'delong'",
-        _among(paired): "'paired'",
-        _among(mcnemar, "__eval_canonical(name)"): "'mcnemar'",
-    }
-    offer = "The metrics that an error of {} offers."
-    return [
-        macro("__eval_proportions()", _map(cells), "The cells above and below each fraction."),
-        macro("__eval_compare_method(name)", _case(methods)),
-        macro(
-            "__eval_interval_metrics()",
-            _offer([*AREAS, *proportions], _OFFERED_FOR_INTERVAL),
-            offer.format("eval_interval"),
-        ),
-        macro(
-            "__eval_compare_metrics()",
-            _offer([*mcnemar, *AREAS, *paired], _OFFERED_FOR_COMPARE),
-            offer.format("eval_compare"),
-        ),
-    ]
+def _smooth() -> str:
+    names = _where(lambda metric: metric.family != "ranking")
+    return macro(
+        "__eval_smooth_metrics()",
+        items(map(literal, names), "[]"),
+        "The metrics whose closed form follows from their formula.",
+    )
 
 
 def text() -> str:
@@ -126,6 +103,6 @@ def text() -> str:
         macro("__eval_highest(name)", _end_of_range(lambda metric: metric.high, 1)),
         *_kinds(),
         _hidden(),
-        *_inference(),
+        _smooth(),
     ]
     return file("The names, synonyms, directions, ranges and kinds of the metrics.", macros)

@@ -1,86 +1,94 @@
 -- Whether two models differ on the same rows.
 
--- The paired t-test's estimates from the named tally, whose `classes` are priced by the table `costs`.
-CREATE OR REPLACE MACRO __eval_paired_means(tally, costs, pos_label) AS TABLE
-WITH __eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, tally, pos_label)),
-__eval_charged AS (
+CREATE OR REPLACE MACRO __eval_compare_methods(metric, average, labels) AS __eval_methods(CASE
+    WHEN __eval_is_area(metric) THEN ['delong'] WHEN __eval_is_amount(metric) THEN ['paired']
+    WHEN __eval_has_fixed_denominator(__eval_canonical(metric)) THEN ['mcnemar'] ELSE []
+END, metric, average, labels);
+
+-- The paired t-test's estimates from the named observations. No jump is wider than the `widest`, which bounds
+-- the `events` from below. Models that part only by rounding have none.
+CREATE OR REPLACE MACRO __eval_paired_means(observations, metric) AS TABLE
+WITH __eval_gaps AS NOT MATERIALIZED (
+    SELECT *, predicted::DOUBLE - rival::DOUBLE AS gap FROM query_table(observations)
+),
+__eval_means AS MATERIALIZED (
     SELECT
-        __eval_key, size, classes,
-        coalesce(a.price, if(classes[1] = classes[2], 0, NULL)) AS price_a,
-        coalesce(b.price, if(classes[1] = classes[3], 0, NULL)) AS price_b,
-        coalesce(size * price_a, sum_a) AS total_a, coalesce(size * price_b, sum_b) AS total_b,
-        coalesce(price_a - price_b, mean) AS gap, if(costs IS NULL, squares, 0) AS within
-    FROM (FROM query_table(tally) WHERE kept AND mean IS NOT NULL)
-    LEFT JOIN __eval_prices a ON classes[1] = a.actual AND classes[2] = a.predicted
-    LEFT JOIN __eval_prices b ON classes[1] = b.actual AND classes[3] = b.predicted
+        __eval_key, sum(copies) AS size, sum(copies * gap) / size AS mean,
+        sum(copies * predicted::DOUBLE) / size AS mean_a, sum(copies * rival::DOUBLE) / size AS mean_b,
+        max(coalesce(worst - best, abs(gap))) AS widest
+    FROM __eval_gaps GROUP BY __eval_key
 )
 SELECT
-    __eval_key, sum(total_a) / sum(size) AS estimate_a, sum(total_b) / sum(size) AS estimate_b,
-    min(overall) AS difference,
-    sqrt(__eval_ratio(sum(within + size * (gap - overall) ** 2), sum(size) * (sum(size) - 1))) AS std_error
-FROM (
-    SELECT *, sum(size * gap) OVER whole / sum(size) OVER whole AS overall FROM __eval_charged
-    WHERE __eval_ok(CASE WHEN costs IS NOT NULL AND price_a + price_b IS NULL
-        THEN __eval_missing_cost_fault(classes[1], classes[if(price_a IS NULL, 2, 3)])
-    END)
-    WINDOW whole AS (PARTITION BY __eval_key)
-)
-GROUP BY __eval_key;
+    m.__eval_key, if(metric = 'total_cost', size, 1) AS scale, scale * mean_a AS estimate_a,
+    scale * mean_b AS estimate_b, scale * mean AS difference,
+    scale * sqrt(__eval_ratio(squares, size * (size - 1))) AS std_error, size - 1 AS degrees, size AS fewest_rows,
+    if(
+        std_error > 4 * __eval_noise() * (abs(estimate_a) + abs(estimate_b)), __eval_ratio(squares, widest ** 2), 0
+    ) AS events
+FROM __eval_means m
+JOIN (
+    SELECT g.__eval_key, sum(copies * (gap - mean) * (gap - mean)) AS squares
+    FROM __eval_gaps g JOIN __eval_means m ON g.__eval_key IS NOT DISTINCT FROM m.__eval_key GROUP BY g.__eval_key
+) s ON m.__eval_key IS NOT DISTINCT FROM s.__eval_key;
+
+-- From the named tally: each group's sizes, and the figures of __eval_comparison with `estimate` for the difference.
+CREATE OR REPLACE MACRO __eval_paired_tests(
+    tally, metric, method, usual, average, labels, beta, costs, pos_label
+) AS TABLE
+WITH __eval_observed AS NOT MATERIALIZED (FROM __eval_observations(tally, costs, pos_label)),
+__eval_plain AS NOT MATERIALIZED (
+    FROM __eval_observed WHERE __eval_chosen(method, usual, cluster, weight) <> 'analytic'
+),
+__eval_by_mcnemar AS (FROM __eval_mcnemar('__eval_plain', metric)),
+__eval_areas AS (SELECT *, __eval_normal_degrees() AS degrees FROM __eval_two_areas('__eval_plain', metric)),
+__eval_paired AS (FROM __eval_paired_means('__eval_plain', metric)),
+__eval_spread AS (FROM query_table(if(__eval_is_area(metric), '__eval_areas', '__eval_paired'))),
+__eval_by_wald AS (
+    SELECT
+        * EXCLUDE (difference), difference AS estimate, difference AS centre, std_error AS "drop", std_error AS rise,
+        NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller
+    FROM __eval_with_statistic('__eval_spread')
+),
+__eval_usual AS (
+    FROM query_table(if(usual IN ('delong', 'paired'), '__eval_by_wald', '__eval_by_mcnemar'))
+),
+__eval_sized AS (FROM __eval_outcome_sizes(tally)),
+__eval_first AS MATERIALIZED (FROM __eval_defaults('__eval_sized', '__eval_usual', method, usual, true)),
+__eval_wanted AS MATERIALIZED (FROM __eval_of_doubtful('__eval_observed', '__eval_first')),
+__eval_moved AS MATERIALIZED (FROM __eval_of_difference('__eval_wanted', metric, average, labels, beta)),
+__eval_summarised AS (FROM __eval_summary('__eval_moved', metric)),
+__eval_closed AS (FROM __eval_linked_difference('__eval_summarised', metric))
+FROM __eval_switched('__eval_first', '__eval_closed', true);
 
 CREATE OR REPLACE MACRO eval_compare(
     source, y_true, a, b, metric := 'error_rate', method := NULL, level := 0.95, adjust := NULL,
     threshold := NULL, threshold_a := NULL, threshold_b := NULL, pos_label := NULL, "by" := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL, weight := NULL
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL, weight := NULL,
+    weight_kind := NULL, cluster := NULL, average := 'binary', labels := NULL, beta := 1
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
-        '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric, weight := weight,
-        threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
+        '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric, average := average,
+        labels := labels, threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
-        fault := coalesce(
-            __eval_level_fault(level), __eval_adjust_fault(adjust),
-            __eval_method_fault(metric, method, split(__eval_compare_method(metric), ' '), __eval_compare_metrics())
-        ),
-        row_fault := coalesce(
-            CASE WHEN NOT __eval_is_cost(metric) AND (costs IS NOT NULL OR __eval_given(fp_cost))
-                THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
-            END,
-            __eval_two_costs_fault(costs, fp_cost)
+        weight := weight, weight_kind := weight_kind, cluster := cluster,
+        general_fault := __eval_general_fault(method), fault := coalesce(
+            __eval_level_fault(level), __eval_adjust_fault(adjust), __eval_weight_kind_fault(weight_kind),
+            __eval_metric_fault(metric, __eval_smooth_rankings(), average, labels, beta),
+            __eval_method_fault(metric, method, __eval_compare_methods(metric, average, labels))
         )
     )
 ),
-__eval_by_a AS (
-    SELECT __eval_key, actual, size, score_a AS score, score_b FROM __eval_tally WHERE kept AND __eval_is_area(metric)
-),
-__eval_by_b AS (
-    SELECT __eval_key, actual, size, score_b AS score, place AS place_a FROM __eval_placements('__eval_by_a')
-),
-__eval_placed AS (SELECT *, place AS place_b FROM __eval_placements('__eval_by_b')),
-__eval_estimates AS (
-    SELECT
-        s.*, __eval_compare_method(metric) AS chosen, if(name = 'total_cost', n, 1) AS times, count_a - count_b AS lead,
-        coalesce(count_a / total, times * e.estimate_a) AS estimate_a,
-        coalesce(count_b / total, times * e.estimate_b) AS estimate_b,
-        coalesce(lead / total, times * e.difference) AS difference,
-        coalesce(sqrt(greatest(discordant - lead ** 2 / total, 0)) / total, times * e.std_error) AS std_error
-    FROM __eval_proportion_counts('__eval_tally', metric) s
-    LEFT JOIN (
-        FROM __eval_delong('__eval_placed', metric)
-        UNION ALL BY NAME FROM __eval_paired_means('__eval_tally', costs, pos_label)
-    ) e ON s.__eval_key IS NOT DISTINCT FROM e.__eval_key
-),
--- Only a proportion has a `total`. Its test is McNemar's, and its interval Bonett and Price's.
 __eval_tests AS MATERIALIZED (
     SELECT
-        * REPLACE (if(total > 0, coalesce(__eval_ratio(lead, sqrt(discordant)), 0), statistic) AS statistic),
-        if(total > 0, (discordant + abs(lead)) / 2, NULL) AS larger, discordant - larger AS smaller,
-        coalesce(lead / (total + 2), difference) AS centre,
-        coalesce(sqrt(discordant + 2 - lead ** 2 / (total + 2)) / (total + 2), std_error) AS rise, rise AS "drop",
-        if(chosen = 'paired', n - 1, __eval_normal_degrees()) AS degrees, __eval_direction(name) AS direction,
-        __eval_highest(name) - __eval_lowest(name) AS span
-    FROM __eval_with_statistic('__eval_estimates')
+        *, estimate AS difference, __eval_canonical(metric) AS name, __eval_direction(name) AS direction,
+        __eval_highest(metric) - __eval_lowest(metric) AS span
+    FROM __eval_paired_tests(
+        '__eval_tally', metric, method, __eval_compare_methods(metric, average, labels)[1], average,
+        labels := labels, beta := beta, costs := costs, pos_label := pos_label
+    )
 )
 FROM __eval_comparison('__eval_tests', level, adjust, "by");
 COMMENT ON MACRO TABLE eval_compare IS
-    'Whether two models differ on the same rows, by McNemar''s, DeLong''s or the paired t-test.';
+    'Whether two models differ on the same rows: mcnemar, delong, paired, or analytic for clusters and weights.';

@@ -33,10 +33,10 @@ __eval_tests AS MATERIALIZED (
     SELECT
         * REPLACE (if(method = 'normal', statistic, touching) AS statistic),
         {__eval_all: true} AS __eval_key, 'rate' AS name, (size_a + size_b)::BIGINT AS n, 0::BIGINT AS n_dropped,
-        method AS chosen, difference AS centre, 1 AS span, if(higher_is_better, 1, -1) AS direction,
+        {'method': method} AS ending, difference AS centre, 1 AS span, if(higher_is_better, 1, -1) AS direction,
         if(method = 'normal', std_error, __eval_newcombe_drop(estimate_a, size_a, estimate_b, size_b, z) / z) AS "drop",
         if(method = 'normal', std_error, __eval_newcombe_drop(estimate_b, size_b, estimate_a, size_a, z) / z) AS rise,
-        NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller, __eval_normal_degrees() AS degrees
+        0 AS slope_down, 0 AS slope_up, NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller, __eval_normal_degrees() AS degrees
     FROM __eval_touching, __eval_z(level)
 )
 FROM __eval_comparison('__eval_tests', level, NULL, NULL);

@@ -8,9 +8,9 @@ SELECT *, CASE
 END AS statistic
 FROM (SELECT *, 1e-14 * (abs(estimate_a) + abs(estimate_b)) AS dust FROM query_table(estimates));
 
--- Besides the result's own columns, `tests` has `degrees`, `span` and
--- `direction`; the limits as `centre - critical * drop` and `centre + critical * rise`; and for an
--- exact test `larger` and `smaller`, the two kinds of disagreement.
+-- Besides the result's own columns, `tests` has `degrees`, `span` and `direction`; the limits as a `centre`, the
+-- deviations `drop` and `rise`, and any `slope_down` and `slope_up`; for an exact test `larger` and `smaller`, the two
+-- kinds of disagreement; and the result's last columns in the struct `ending`.
 CREATE OR REPLACE MACRO __eval_comparison(tests, level, adjust, "by") AS TABLE
 WITH __eval_points AS (
     SELECT
@@ -35,11 +35,12 @@ __eval_adjusted AS (
 __eval_result AS (
     SELECT
         __eval_key, 0 AS __eval_order, name AS metric, n, n_dropped, estimate_a, estimate_b, difference, std_error,
-        __eval_clip(centre - critical * "drop", -span, span) AS ci_low,
-        __eval_clip(centre + critical * rise, -span, span) AS ci_high, statistic, p_value, p_adjusted,
+        __eval_clip(centre - __eval_reach(critical, "drop", slope_down), -span, span) AS ci_low,
+        __eval_clip(centre + __eval_reach(critical, rise, slope_up), -span, span) AS ci_high,
+        statistic, p_value, p_adjusted,
         CASE WHEN p_adjusted < 1 - __eval_double(level)
             THEN CASE sign(direction * difference) WHEN 1 THEN 'a' WHEN -1 THEN 'b' END
-        END AS better, chosen AS method
+        END AS better, unnest(ending)
     FROM __eval_adjusted LEFT JOIN __eval_criticals(tests, level) USING (degrees)
 )
 FROM __eval_finish('__eval_result', "by");

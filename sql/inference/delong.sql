@@ -15,10 +15,11 @@ CREATE OR REPLACE MACRO __eval_delong(placed, metric) AS TABLE
 SELECT
     __eval_key, if(metric = 'gini', 2, 1) AS scale, scale * __eval_ratio(a, pairs) - (scale - 1) AS estimate_a,
     scale * __eval_ratio(b, pairs) - (scale - 1) AS estimate_b, scale * __eval_ratio(a - b, pairs) AS difference,
-    scale * __eval_ratio(sqrt(spread), pairs) AS std_error
+    scale * __eval_ratio(sqrt(spread), pairs) AS std_error, fewest_rows,
+    fewest_rows * __eval_ratio(least(a, pairs - a), pairs) AS events
 FROM (
     SELECT
-        __eval_key, if(count(*) = 2, 2 * product(size), 0) AS pairs,
+        __eval_key, if(count(*) = 2, 2 * product(size), 0) AS pairs, if(count(*) = 2, min(size), 0) AS fewest_rows,
         max(a) FILTER (actual) AS a, max(b) FILTER (actual) AS b,
         if(min(size) > 1, sum(__eval_ratio(size::DOUBLE * centred - rest::DOUBLE * rest, size - 1)), NULL) AS spread
     FROM (
@@ -32,3 +33,25 @@ FROM (
     ) c
     GROUP BY __eval_key
 );
+
+-- From the named observations, each group's `estimate` and `std_error`.
+CREATE OR REPLACE MACRO __eval_one_area(observations, metric) AS TABLE
+WITH __eval_scored AS (
+    SELECT __eval_key, actual::BOOLEAN AS actual, copies::BIGINT AS size, predicted AS score
+    FROM query_table(observations)
+),
+__eval_placed AS (SELECT *, place AS place_a, 0 AS place_b FROM __eval_placements('__eval_scored'))
+SELECT *, estimate_a AS estimate, NULL::DOUBLE AS count, NULL::DOUBLE AS total, NULL::DOUBLE AS size
+FROM __eval_delong('__eval_placed', metric);
+
+-- The same for the prediction and its `rival`.
+CREATE OR REPLACE MACRO __eval_two_areas(observations, metric) AS TABLE
+WITH __eval_by_a AS (
+    SELECT __eval_key, actual::BOOLEAN AS actual, copies::BIGINT AS size, predicted AS score, rival
+    FROM query_table(observations)
+),
+__eval_by_b AS (
+    SELECT __eval_key, actual, size, rival AS score, place AS place_a FROM __eval_placements('__eval_by_a')
+),
+__eval_placed AS (SELECT *, place AS place_b FROM __eval_placements('__eval_by_b'))
+FROM __eval_delong('__eval_placed', metric);

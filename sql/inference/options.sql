@@ -2,16 +2,43 @@
 
 CREATE OR REPLACE MACRO __eval_level_fault(level) AS __eval_range_fault('level', level, 0, 1, '()');
 
--- What is wrong with the options, given the methods that fit the metric.
-CREATE OR REPLACE MACRO __eval_method_fault(metric, method, fitting, metrics) AS CASE
-    WHEN fitting IS NULL OR regexp_matches(metric::VARCHAR, '[^a-z0-9_]') THEN concat(
-        'metric := ''', metric, ''' is not known, or needs the bootstrap, which is in Python only; use ', metrics
-    )
-    WHEN method IS NOT NULL AND NOT list_contains(fitting, __eval_text(method)) THEN concat(
-        'method := ''', method, ''' does not fit metric := ''', metric, '''; use ''',
-        array_to_string(fitting, ''' or '''), ''', or ''bootstrap'' in Python'
-    )
-END;
-
 CREATE OR REPLACE MACRO __eval_adjust_fault(adjust) AS
     CASE WHEN adjust IS NOT NULL THEN __eval_choice_fault('adjust', adjust, ['holm']) END;
+
+CREATE OR REPLACE MACRO __eval_is_averaged(metric, average) AS
+    average <> 'binary' AND NOT __eval_takes_any_classes(metric);
+
+-- The methods that fit a call, with its default first. `own` lists those of the metric besides 'analytic'.
+CREATE OR REPLACE MACRO __eval_methods(own, metric, average, labels) AS
+    list_append(if(__eval_is_averaged(metric, average) OR labels IS NOT NULL, [], own), 'analytic');
+
+-- `rankings` lists the ranking metrics that have a closed form.
+CREATE OR REPLACE MACRO __eval_metric_fault(metric, rankings, average, labels, beta) AS coalesce(
+    CASE WHEN NOT coalesce(list_contains(
+        list_concat(rankings, __eval_smooth_metrics()), __eval_text(__eval_canonical(metric))
+    ), false) OR regexp_matches(metric::VARCHAR, '[^a-z0-9_]') THEN concat(
+        'metric := ', __eval_show(metric), ' is not known, or needs the bootstrap, which is in Python only; use ',
+        array_to_string(list_concat(rankings, __eval_smooth_metrics()), ', ')
+    ) END,
+    __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
+    CASE
+        WHEN average = 'binary' AND labels IS NOT NULL
+            THEN 'labels chooses the classes of an average; pass average :=, or pos_label :='
+        WHEN average <> 'binary'
+            AND (__eval_reads_scores(metric) OR __eval_is_cost(metric) OR __eval_is_unbounded(metric))
+            THEN concat('metric := ''', metric, ''' has no average over classes; leave average out')
+    END,
+    __eval_labels_fault(labels), __eval_beta_fault(beta)
+);
+
+CREATE OR REPLACE MACRO __eval_method_fault(metric, method, fitting) AS
+    CASE WHEN method IS NOT NULL AND NOT list_contains(fitting, __eval_text(method)) THEN concat(
+        'method := ''', method, ''' does not fit metric := ''', metric, ''' with these options; use ''',
+        array_to_string(fitting, ''' or '''), ''', or ''bootstrap'' in Python'
+    ) END;
+
+-- What is wrong with the method if the call has a weight or a cluster.
+CREATE OR REPLACE MACRO __eval_general_fault(method) AS CASE WHEN method <> 'analytic' THEN concat(
+    'method := ''', method, ''' does not take weight or cluster; pass method := ''analytic'', ',
+    'or ''bootstrap'' in Python'
+) END;

@@ -8,19 +8,42 @@ CREATE OR REPLACE MACRO __eval_wilson_drop(rate, total, z) AS
 CREATE OR REPLACE MACRO __eval_newcombe_drop(rate_a, n_a, rate_b, n_b, z) AS
     sqrt(__eval_wilson_drop(rate_a, n_a, z) ** 2 + __eval_wilson_drop(1 - rate_b, n_b, z) ** 2);
 
--- From the named outcomes, each group's n and n_dropped. For a proportion also each model's numerator, the `total`
--- that divides them, and the `discordant` rows, which are in one numerator only.
-CREATE OR REPLACE MACRO __eval_proportion_counts(outcomes, metric) AS TABLE
+-- From the named observations, each group's `estimate, std_error`, and its `count` out of a `total`.
+-- That is also the `size` of Wilson's limits, unless they are not the `method`.
+CREATE OR REPLACE MACRO __eval_one_rate(observations, metric, method) AS TABLE
 SELECT
-    __eval_key, name, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
-    nullif(sum(size) FILTER (among), 0)::DOUBLE AS total, __eval_total(size, among AND in_a)::DOUBLE AS count_a,
-    __eval_total(size, among AND in_b)::DOUBLE AS count_b,
-    __eval_total(size, among AND in_a <> in_b)::DOUBLE AS discordant
+    __eval_key, sum(copies * part) AS count, nullif(sum(copies * whole), 0) AS total, count / total AS estimate,
+    sqrt(estimate * (1 - estimate) / total) AS std_error, if(method = 'normal', NULL, total) AS size,
+    0 AS estimate_a, 0 AS estimate_b, NULL::DOUBLE AS events, total AS fewest_rows
+FROM __eval_with_fraction(observations, metric, 1) GROUP BY __eval_key;
+
+-- The named table of `count` and `total` with Clopper and Pearson's limits.
+-- The upper is 1 less the lower limit of the rows not counted.
+CREATE OR REPLACE MACRO __eval_with_exact_limits(rates, level) AS TABLE
+WITH __eval_sides AS (
+    SELECT unnest([count, total - count]) AS alpha, total - alpha + 1 AS beta FROM query_table(rates)
+),
+__eval_quantiles AS MATERIALIZED (FROM __eval_beta_quantiles('__eval_sides', (1 - __eval_double(level)) / 2))
+SELECT
+    r.*, CASE WHEN total > 0 THEN coalesce(1 / (1 + exp(-low.u)), 0) END AS ci_low,
+    CASE WHEN total > 0 THEN coalesce(1 / (1 + exp(high.u)), 1) END AS ci_high
+FROM query_table(rates) r
+LEFT JOIN __eval_quantiles low ON low.alpha = count AND low.beta = total - count + 1
+LEFT JOIN __eval_quantiles high ON high.alpha = total - count AND high.beta = count + 1;
+
+-- McNemar's test of the prediction against its `rival`, with Bonett and Price's interval, as __eval_comparison takes
+-- them. The `discordant` rows are in one model's numerator only.
+CREATE OR REPLACE MACRO __eval_mcnemar(observations, metric) AS TABLE
+SELECT
+    __eval_key, a / total AS estimate_a, b / total AS estimate_b, lead / total AS estimate,
+    sqrt(greatest(discordant - lead ** 2 / total, 0)) / total AS std_error,
+    if(total > 0, coalesce(__eval_ratio(lead, sqrt(discordant)), 0), NULL) AS statistic,
+    if(total > 0, (discordant + abs(lead)) / 2, NULL) AS larger, discordant - larger AS smaller,
+    lead / (total + 2) AS centre, sqrt(discordant + 2 - lead ** 2 / (total + 2)) / (total + 2) AS rise, rise AS "drop",
+    __eval_normal_degrees() AS degrees, discordant AS events, total AS fewest_rows
 FROM (
     SELECT
-        *, __eval_canonical(metric) AS name, split(__eval_proportions()[name], '/') AS parts,
-        kept AND contains(parts[2], cell_a) AS among,
-        contains(parts[1], cell_a) AS in_a, contains(parts[1], cell_b) AS in_b
-    FROM query_table(outcomes)
-)
-GROUP BY __eval_key, name;
+        __eval_key, sum(copies * part) AS a, sum(copies * rival_part) AS b, a - b AS lead,
+        nullif(sum(copies * whole), 0) AS total, sum(copies * abs(part - rival_part)) AS discordant
+    FROM __eval_with_fraction(observations, metric, 1) GROUP BY __eval_key
+);

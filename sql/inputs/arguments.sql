@@ -26,25 +26,28 @@ CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS
 CREATE OR REPLACE MACRO __eval_evaluated(
     source, y_true, a, role, "by", b := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
     weight := NULL, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
-    extra := NULL, fault := NULL, row_fault := NULL, only_if := true
+    cluster := NULL, extra := NULL, fault := NULL, row_fault := NULL, only_if := true
 ) AS TABLE
 SELECT
     __eval_key, y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,
     threshold AS __eval_t, threshold_a AS __eval_ta, threshold_b AS __eval_tb,
-    tp_cost AS __eval_tp, fp_cost AS __eval_fp, fn_cost AS __eval_fn, tn_cost AS __eval_tn,
+    tp_cost AS __eval_tp, fp_cost AS __eval_fp, fn_cost AS __eval_fn, tn_cost AS __eval_tn, cluster AS __eval_c,
     [
         __eval_written(y_true), __eval_written(a), __eval_written(b), __eval_written(weight),
         __eval_written(threshold), __eval_written(threshold_a), __eval_written(threshold_b),
-        __eval_written(tp_cost), __eval_written(fp_cost), __eval_written(fn_cost), __eval_written(tn_cost)
+        __eval_written(tp_cost), __eval_written(fp_cost), __eval_written(fn_cost), __eval_written(tn_cost),
+        __eval_written(cluster)
     ] AS __eval_as_written,
     coalesce(
-        row_fault, __eval_quoted_fault('y_true', y_true), __eval_quoted_fault(role, a), __eval_quoted_fault('b', b)
+        row_fault, __eval_quoted_fault('y_true', y_true), __eval_quoted_fault(role, a), __eval_quoted_fault('b', b),
+        __eval_quoted_fault('cluster', cluster)
     ) AS __eval_call_fault
 FROM __eval_keyed(source, "by", fault) WHERE only_if;
 
 -- True, unless there is a fault in those columns to raise, under the names that the caller wrote.
 CREATE OR REPLACE MACRO __eval_row_ok(fault, as_written) AS CASE WHEN fault IS NULL THEN true ELSE __eval_ok(
     list_aggr(list_transform(string_split(fault, ''''), lambda __eval_part: coalesce(as_written[list_position(
-        ['y', 'a', 'b', 'w', 't', 'ta', 'tb', 'tp', 'fp', 'fn', 'tn'], regexp_extract(__eval_part, '^__eval_(\w+)$', 1)
+        ['y', 'a', 'b', 'w', 't', 'ta', 'tb', 'tp', 'fp', 'fn', 'tn', 'c'],
+        regexp_extract(__eval_part, '^__eval_(\w+)$', 1)
     )], __eval_part)), 'string_agg', '''')
 ) END;

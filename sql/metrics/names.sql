@@ -37,7 +37,29 @@ CREATE OR REPLACE MACRO __eval_is_loss(name) AS name IN ('log_loss', 'brier');
 
 CREATE OR REPLACE MACRO __eval_is_cost(name) AS name IN ('total_cost', 'mean_cost');
 
+CREATE OR REPLACE MACRO __eval_is_amount(name) AS name IN ('total_cost', 'mean_cost', 'log_loss', 'brier');
+
+CREATE OR REPLACE MACRO __eval_reads_scores(name) AS name IN (
+    'auc', 'gini', 'average_precision', 'ks', 'log_loss', 'brier'
+);
+
 CREATE OR REPLACE MACRO __eval_is_unbounded(name) AS name IN ('lr_positive', 'lr_negative', 'diagnostic_odds_ratio');
+
+CREATE OR REPLACE MACRO __eval_is_proportion(name) AS name IN (
+    'accuracy', 'error_rate', 'prevalence', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'fdr',
+    'false_omission_rate', 'jaccard', 'predicted_positive_rate'
+);
+
+CREATE OR REPLACE MACRO __eval_has_fixed_denominator(name) AS name IN (
+    'accuracy', 'error_rate', 'recall', 'specificity', 'fpr', 'fnr'
+);
+
+CREATE OR REPLACE MACRO __eval_is_formula(name) AS name IN (
+    'balanced_accuracy', 'mcc', 'kappa', 'informedness', 'markedness', 'lr_positive', 'lr_negative',
+    'diagnostic_odds_ratio'
+);
+
+CREATE OR REPLACE MACRO __eval_rests_on_flagged(name) AS name IN ('mcc', 'kappa', 'markedness');
 
 CREATE OR REPLACE MACRO __eval_takes_any_classes(name) AS name IN ('accuracy', 'error_rate');
 
@@ -46,28 +68,10 @@ CREATE OR REPLACE MACRO __eval_hidden_in(verb) AS MAP {
     'metrics': [], 'class_metrics': [], 'thresholds': [], 'best_threshold': [], 'score_metrics': []
 }[verb]::VARCHAR[];
 
--- The cells above and below each fraction.
-CREATE OR REPLACE MACRO __eval_proportions() AS MAP {
-    'accuracy': 'tp tn / tp fp fn tn', 'error_rate': 'fp fn / tp fp fn tn', 'prevalence': 'tp fn / tp fp fn tn',
-    'precision': 'tp / tp fp', 'recall': 'tp / tp fn', 'specificity': 'tn / fp tn', 'npv': 'tn / fn tn',
-    'fpr': 'fp / fp tn', 'fnr': 'fn / tp fn', 'fdr': 'fp / tp fp', 'false_omission_rate': 'fn / fn tn',
-    'jaccard': 'tp / tp fp fn', 'predicted_positive_rate': 'tp fp / tp fp fn tn'
-};
-
-CREATE OR REPLACE MACRO __eval_compare_method(name) AS CASE
-    WHEN name IN ('auc', 'gini') THEN 'delong'
-    WHEN name IN ('total_cost', 'mean_cost', 'log_loss', 'brier') THEN 'paired'
-    WHEN __eval_canonical(name) IN ('accuracy', 'error_rate', 'recall', 'specificity', 'fpr', 'fnr') THEN 'mcnemar'
-END;
-
--- The metrics that an error of eval_interval offers.
-CREATE OR REPLACE MACRO __eval_interval_metrics() AS array_to_string([
-    'auc', 'gini', 'accuracy', 'error_rate', 'recall', 'specificity', 'fpr', 'fnr', 'precision', 'npv', 'fdr',
-    'false_omission_rate', 'jaccard', 'prevalence', 'predicted_positive_rate'
-], ', ');
-
--- The metrics that an error of eval_compare offers.
-CREATE OR REPLACE MACRO __eval_compare_metrics() AS array_to_string([
-    'error_rate', 'accuracy', 'recall', 'specificity', 'fpr', 'fnr', 'auc', 'gini', 'mean_cost', 'total_cost',
+-- The metrics whose closed form follows from their formula.
+CREATE OR REPLACE MACRO __eval_smooth_metrics() AS [
+    'accuracy', 'error_rate', 'balanced_accuracy', 'prevalence', 'precision', 'recall', 'specificity', 'npv', 'fpr',
+    'fnr', 'fdr', 'false_omission_rate', 'f1', 'fbeta', 'jaccard', 'mcc', 'kappa', 'informedness', 'markedness',
+    'lr_positive', 'lr_negative', 'diagnostic_odds_ratio', 'predicted_positive_rate', 'total_cost', 'mean_cost',
     'log_loss', 'brier'
-], ', ');
+];

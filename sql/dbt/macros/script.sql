@@ -69,6 +69,23 @@ CREATE OR REPLACE MACRO __eval_size_fault(size, fix) AS CASE WHEN size > 1000000
 
 CREATE OR REPLACE MACRO __eval_beta_fault(beta) AS __eval_range_fault('beta', beta, 0, 'inf'::DOUBLE, '()');
 
+-- sql/inference/constants.sql
+-- The constants of polars_eval/_inference/, which explains them.
+
+CREATE OR REPLACE MACRO __eval_nudge() AS '0.0009765625'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_bad_score() AS '0.1'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_noise() AS '1e-12'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_prior_events() AS '2'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_fewest_in_a_class() AS '30'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_just_under() AS '0.999999999'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_fewest_events(method) AS CASE method WHEN 'delong' THEN 10 WHEN 'bootstrap' THEN 10 WHEN 'paired' THEN 10 END;
+
 -- sql/metrics/arithmetic.sql
 -- The arithmetic that every formula shares.
 
@@ -128,7 +145,29 @@ CREATE OR REPLACE MACRO __eval_is_loss(name) AS name IN ('log_loss', 'brier');
 
 CREATE OR REPLACE MACRO __eval_is_cost(name) AS name IN ('total_cost', 'mean_cost');
 
+CREATE OR REPLACE MACRO __eval_is_amount(name) AS name IN ('total_cost', 'mean_cost', 'log_loss', 'brier');
+
+CREATE OR REPLACE MACRO __eval_reads_scores(name) AS name IN (
+    'auc', 'gini', 'average_precision', 'ks', 'log_loss', 'brier'
+);
+
 CREATE OR REPLACE MACRO __eval_is_unbounded(name) AS name IN ('lr_positive', 'lr_negative', 'diagnostic_odds_ratio');
+
+CREATE OR REPLACE MACRO __eval_is_proportion(name) AS name IN (
+    'accuracy', 'error_rate', 'prevalence', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'fdr',
+    'false_omission_rate', 'jaccard', 'predicted_positive_rate'
+);
+
+CREATE OR REPLACE MACRO __eval_has_fixed_denominator(name) AS name IN (
+    'accuracy', 'error_rate', 'recall', 'specificity', 'fpr', 'fnr'
+);
+
+CREATE OR REPLACE MACRO __eval_is_formula(name) AS name IN (
+    'balanced_accuracy', 'mcc', 'kappa', 'informedness', 'markedness', 'lr_positive', 'lr_negative',
+    'diagnostic_odds_ratio'
+);
+
+CREATE OR REPLACE MACRO __eval_rests_on_flagged(name) AS name IN ('mcc', 'kappa', 'markedness');
 
 CREATE OR REPLACE MACRO __eval_takes_any_classes(name) AS name IN ('accuracy', 'error_rate');
 
@@ -137,31 +176,13 @@ CREATE OR REPLACE MACRO __eval_hidden_in(verb) AS MAP {
     'metrics': [], 'class_metrics': [], 'thresholds': [], 'best_threshold': [], 'score_metrics': []
 }[verb]::VARCHAR[];
 
--- The cells above and below each fraction.
-CREATE OR REPLACE MACRO __eval_proportions() AS MAP {
-    'accuracy': 'tp tn / tp fp fn tn', 'error_rate': 'fp fn / tp fp fn tn', 'prevalence': 'tp fn / tp fp fn tn',
-    'precision': 'tp / tp fp', 'recall': 'tp / tp fn', 'specificity': 'tn / fp tn', 'npv': 'tn / fn tn',
-    'fpr': 'fp / fp tn', 'fnr': 'fn / tp fn', 'fdr': 'fp / tp fp', 'false_omission_rate': 'fn / fn tn',
-    'jaccard': 'tp / tp fp fn', 'predicted_positive_rate': 'tp fp / tp fp fn tn'
-};
-
-CREATE OR REPLACE MACRO __eval_compare_method(name) AS CASE
-    WHEN name IN ('auc', 'gini') THEN 'delong'
-    WHEN name IN ('total_cost', 'mean_cost', 'log_loss', 'brier') THEN 'paired'
-    WHEN __eval_canonical(name) IN ('accuracy', 'error_rate', 'recall', 'specificity', 'fpr', 'fnr') THEN 'mcnemar'
-END;
-
--- The metrics that an error of eval_interval offers.
-CREATE OR REPLACE MACRO __eval_interval_metrics() AS array_to_string([
-    'auc', 'gini', 'accuracy', 'error_rate', 'recall', 'specificity', 'fpr', 'fnr', 'precision', 'npv', 'fdr',
-    'false_omission_rate', 'jaccard', 'prevalence', 'predicted_positive_rate'
-], ', ');
-
--- The metrics that an error of eval_compare offers.
-CREATE OR REPLACE MACRO __eval_compare_metrics() AS array_to_string([
-    'error_rate', 'accuracy', 'recall', 'specificity', 'fpr', 'fnr', 'auc', 'gini', 'mean_cost', 'total_cost',
+-- The metrics whose closed form follows from their formula.
+CREATE OR REPLACE MACRO __eval_smooth_metrics() AS [
+    'accuracy', 'error_rate', 'balanced_accuracy', 'prevalence', 'precision', 'recall', 'specificity', 'npv', 'fpr',
+    'fnr', 'fdr', 'false_omission_rate', 'f1', 'fbeta', 'jaccard', 'mcc', 'kappa', 'informedness', 'markedness',
+    'lr_positive', 'lr_negative', 'diagnostic_odds_ratio', 'predicted_positive_rate', 'total_cost', 'mean_cost',
     'log_loss', 'brier'
-], ', ');
+];
 
 -- sql/inputs/bounds.sql
 -- The options at_least and at_most.
@@ -333,25 +354,6 @@ FROM __eval_beta_quantiles('__eval_shapes', 1 - __eval_double(level));
 CREATE OR REPLACE MACRO __eval_z(level) AS TABLE
 WITH __eval_normal AS (SELECT __eval_normal_degrees() AS degrees)
 SELECT critical AS z FROM __eval_criticals('__eval_normal', level);
-
--- sql/inference/options.sql
--- The options that intervals and tests share.
-
-CREATE OR REPLACE MACRO __eval_level_fault(level) AS __eval_range_fault('level', level, 0, 1, '()');
-
--- What is wrong with the options, given the methods that fit the metric.
-CREATE OR REPLACE MACRO __eval_method_fault(metric, method, fitting, metrics) AS CASE
-    WHEN fitting IS NULL OR regexp_matches(metric::VARCHAR, '[^a-z0-9_]') THEN concat(
-        'metric := ''', metric, ''' is not known, or needs the bootstrap, which is in Python only; use ', metrics
-    )
-    WHEN method IS NOT NULL AND NOT list_contains(fitting, __eval_text(method)) THEN concat(
-        'method := ''', method, ''' does not fit metric := ''', metric, '''; use ''',
-        array_to_string(fitting, ''' or '''), ''', or ''bootstrap'' in Python'
-    )
-END;
-
-CREATE OR REPLACE MACRO __eval_adjust_fault(adjust) AS
-    CASE WHEN adjust IS NOT NULL THEN __eval_choice_fault('adjust', adjust, ['holm']) END;
 
 -- sql/inputs/groups.sql
 -- Groups. The `by` columns travel as one struct, __eval_key, which is NULL when there are none.
@@ -529,10 +531,11 @@ CREATE OR REPLACE MACRO __eval_delong(placed, metric) AS TABLE
 SELECT
     __eval_key, if(metric = 'gini', 2, 1) AS scale, scale * __eval_ratio(a, pairs) - (scale - 1) AS estimate_a,
     scale * __eval_ratio(b, pairs) - (scale - 1) AS estimate_b, scale * __eval_ratio(a - b, pairs) AS difference,
-    scale * __eval_ratio(sqrt(spread), pairs) AS std_error
+    scale * __eval_ratio(sqrt(spread), pairs) AS std_error, fewest_rows,
+    fewest_rows * __eval_ratio(least(a, pairs - a), pairs) AS events
 FROM (
     SELECT
-        __eval_key, if(count(*) = 2, 2 * product(size), 0) AS pairs,
+        __eval_key, if(count(*) = 2, 2 * product(size), 0) AS pairs, if(count(*) = 2, min(size), 0) AS fewest_rows,
         max(a) FILTER (actual) AS a, max(b) FILTER (actual) AS b,
         if(min(size) > 1, sum(__eval_ratio(size::DOUBLE * centred - rest::DOUBLE * rest, size - 1)), NULL) AS spread
     FROM (
@@ -546,6 +549,28 @@ FROM (
     ) c
     GROUP BY __eval_key
 );
+
+-- From the named observations, each group's `estimate` and `std_error`.
+CREATE OR REPLACE MACRO __eval_one_area(observations, metric) AS TABLE
+WITH __eval_scored AS (
+    SELECT __eval_key, actual::BOOLEAN AS actual, copies::BIGINT AS size, predicted AS score
+    FROM query_table(observations)
+),
+__eval_placed AS (SELECT *, place AS place_a, 0 AS place_b FROM __eval_placements('__eval_scored'))
+SELECT *, estimate_a AS estimate, NULL::DOUBLE AS count, NULL::DOUBLE AS total, NULL::DOUBLE AS size
+FROM __eval_delong('__eval_placed', metric);
+
+-- The same for the prediction and its `rival`.
+CREATE OR REPLACE MACRO __eval_two_areas(observations, metric) AS TABLE
+WITH __eval_by_a AS (
+    SELECT __eval_key, actual::BOOLEAN AS actual, copies::BIGINT AS size, predicted AS score, rival
+    FROM query_table(observations)
+),
+__eval_by_b AS (
+    SELECT __eval_key, actual, size, rival AS score, place AS place_a FROM __eval_placements('__eval_by_a')
+),
+__eval_placed AS (SELECT *, place AS place_b FROM __eval_placements('__eval_by_b'))
+FROM __eval_delong('__eval_placed', metric);
 
 -- sql/metrics/ranking.sql
 -- The metrics of a ranking, for the aggregates and the verbs alike. Each is the sum or the largest of one term per
@@ -571,120 +596,6 @@ CREATE OR REPLACE MACRO __eval_from_terms(metric, total, largest, positives, neg
     WHEN 'average_precision' THEN __eval_share(total, positives)
     WHEN 'ks' THEN __eval_share(largest, positives * negatives)
 END;
-
--- sql/inference/proportions.sql
--- Metrics that divide a count of rows by a count that includes them.
-
--- How far Wilson's lower limit lies below the rate; 1 - rate gives the upper's rise.
-CREATE OR REPLACE MACRO __eval_wilson_drop(rate, total, z) AS
-    (z * z * (rate - 0.5) + z * sqrt(total * rate * (1 - rate) + z * z / 4)) / (total + z * z);
-
--- How far Newcombe's lower limit lies below a - b; swapping them gives the rise.
-CREATE OR REPLACE MACRO __eval_newcombe_drop(rate_a, n_a, rate_b, n_b, z) AS
-    sqrt(__eval_wilson_drop(rate_a, n_a, z) ** 2 + __eval_wilson_drop(1 - rate_b, n_b, z) ** 2);
-
--- From the named outcomes, each group's n and n_dropped. For a proportion also each model's numerator, the `total`
--- that divides them, and the `discordant` rows, which are in one numerator only.
-CREATE OR REPLACE MACRO __eval_proportion_counts(outcomes, metric) AS TABLE
-SELECT
-    __eval_key, name, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
-    nullif(sum(size) FILTER (among), 0)::DOUBLE AS total, __eval_total(size, among AND in_a)::DOUBLE AS count_a,
-    __eval_total(size, among AND in_b)::DOUBLE AS count_b,
-    __eval_total(size, among AND in_a <> in_b)::DOUBLE AS discordant
-FROM (
-    SELECT
-        *, __eval_canonical(metric) AS name, split(__eval_proportions()[name], '/') AS parts,
-        kept AND contains(parts[2], cell_a) AS among,
-        contains(parts[1], cell_a) AS in_a, contains(parts[1], cell_b) AS in_b
-    FROM query_table(outcomes)
-)
-GROUP BY __eval_key, name;
-
--- sql/inference/planning.sql
--- What to expect of a test set before there is one.
-
-CREATE OR REPLACE MACRO eval_error_distribution(n, error_rate) AS TABLE
-WITH __eval_arguments AS (SELECT TRY_CAST(n AS DOUBLE) AS size, __eval_double(error_rate) AS rate),
-__eval_is_counted AS (
-    SELECT *, unnest(range(size::BIGINT + 1)) AS errors, size * rate * (1 - rate) AS variance
-    FROM query_table(__eval_source('__eval_arguments', coalesce(
-        __eval_whole_fault('n', n, 1), __eval_range_fault('error_rate', error_rate, 0, 1, '[]'),
-        __eval_size_fault(TRY_CAST(n AS BIGINT) + 1, 'lower n, or use eval_interval')
-    )))
-)
-SELECT
-    errors,
-    CASE WHEN variance = 0 THEN (errors = size * rate)::DOUBLE ELSE exp(
-        __eval_beta_kernel(ln(rate / (1 - rate)), errors, size - errors)
-        - __eval_log_beta(errors::DOUBLE + 1, size - errors + 1)
-    ) / (size + 1) END AS probability,
-    least(sum(probability) OVER (ORDER BY errors ASC ROWS UNBOUNDED PRECEDING), 1) AS cumulative,
-    CASE WHEN variance > 0 THEN exp(-((errors - size * rate) ** 2) / (2 * variance)) / sqrt(2 * pi() * variance) END
-        AS normal_approximation
-FROM __eval_is_counted ORDER BY errors ASC;
-COMMENT ON MACRO TABLE eval_error_distribution IS 'The chance of each number of errors in n independent test rows.';
-
-CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95) AS TABLE
-WITH __eval_arguments AS (SELECT __eval_double(error_rate) AS rate, __eval_double(margin) AS reach)
-SELECT ceil(rate * (1 - rate) * (z / reach) ** 2)::BIGINT AS sample_size
-FROM query_table(__eval_source('__eval_arguments', coalesce(
-    __eval_range_fault('error_rate', error_rate, 0, 1, '()'), __eval_range_fault('margin', margin, 0, 1, '()'),
-    __eval_level_fault(level)
-))), __eval_z(level);
-COMMENT ON MACRO TABLE eval_sample_size IS
-    'The test rows that the normal interval needs to be within margin of error_rate.';
-
-CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95) AS
-    (FROM eval_sample_size(error_rate, margin, level));
-COMMENT ON MACRO eval_sample_size IS
-    'The test rows that the normal interval needs, as one number, for constant arguments.';
-
--- sql/inference/comparison.sql
--- The result that every comparison gives.
-
--- The named table of `estimate_a, estimate_b, difference, std_error` with `statistic`: 0 for identical
--- models and NULL for x / 0. A spread within `dust` is the rounding of the subtraction.
-CREATE OR REPLACE MACRO __eval_with_statistic(estimates) AS TABLE
-SELECT *, CASE
-    WHEN std_error > dust THEN difference / std_error WHEN std_error <= dust AND abs(difference) <= dust THEN 0
-END AS statistic
-FROM (SELECT *, 1e-14 * (abs(estimate_a) + abs(estimate_b)) AS dust FROM query_table(estimates));
-
--- Besides the result's own columns, `tests` has `degrees`, `span` and
--- `direction`; the limits as `centre - critical * drop` and `centre + critical * rise`; and for an
--- exact test `larger` and `smaller`, the two kinds of disagreement.
-CREATE OR REPLACE MACRO __eval_comparison(tests, level, adjust, "by") AS TABLE
-WITH __eval_points AS (
-    SELECT
-        *, coalesce(larger, degrees / 2) AS alpha, coalesce(smaller + 1, 0.5) AS beta, CASE
-            WHEN larger IS NOT NULL THEN if(larger = 0, 'inf'::DOUBLE, 0)
-            WHEN statistic IS NOT NULL THEN __eval_log_odds(degrees, statistic ** 2)
-        END AS u
-    FROM query_table(tests)
-),
-__eval_holm_steps AS (
-    SELECT
-        *, __eval_clip(if(larger IS NULL, 1, 2) * tail, 0, 1) AS p_value,
-        p_value * (count(p_value) OVER () + 1 - rank() OVER (ORDER BY p_value ASC NULLS LAST)) AS stepped
-    FROM __eval_beta_tail('__eval_points')
-),
-__eval_adjusted AS (
-    SELECT *, if(
-        adjust IS NULL OR p_value IS NULL, p_value, least(max(stepped) OVER (ORDER BY p_value ASC NULLS LAST), 1)
-    ) AS p_adjusted
-    FROM __eval_holm_steps
-),
-__eval_result AS (
-    SELECT
-        __eval_key, 0 AS __eval_order, name AS metric, n, n_dropped, estimate_a, estimate_b, difference, std_error,
-        __eval_clip(centre - critical * "drop", -span, span) AS ci_low,
-        __eval_clip(centre + critical * rise, -span, span) AS ci_high, statistic, p_value, p_adjusted,
-        CASE WHEN p_adjusted < 1 - __eval_double(level)
-            THEN CASE sign(direction * difference) WHEN 1 THEN 'a' WHEN -1 THEN 'b' END
-        END AS better, chosen AS method
-    FROM __eval_adjusted LEFT JOIN __eval_criticals(tests, level) USING (degrees)
-)
-FROM __eval_finish('__eval_result', "by");
 
 -- sql/inference/gate.sql
 -- Holding any result to bounds, for a release check.
@@ -803,26 +714,29 @@ CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS
 CREATE OR REPLACE MACRO __eval_evaluated(
     source, y_true, a, role, "by", b := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
     weight := NULL, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
-    extra := NULL, fault := NULL, row_fault := NULL, only_if := true
+    cluster := NULL, extra := NULL, fault := NULL, row_fault := NULL, only_if := true
 ) AS TABLE
 SELECT
     __eval_key, y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,
     threshold AS __eval_t, threshold_a AS __eval_ta, threshold_b AS __eval_tb,
-    tp_cost AS __eval_tp, fp_cost AS __eval_fp, fn_cost AS __eval_fn, tn_cost AS __eval_tn,
+    tp_cost AS __eval_tp, fp_cost AS __eval_fp, fn_cost AS __eval_fn, tn_cost AS __eval_tn, cluster AS __eval_c,
     [
         __eval_written(y_true), __eval_written(a), __eval_written(b), __eval_written(weight),
         __eval_written(threshold), __eval_written(threshold_a), __eval_written(threshold_b),
-        __eval_written(tp_cost), __eval_written(fp_cost), __eval_written(fn_cost), __eval_written(tn_cost)
+        __eval_written(tp_cost), __eval_written(fp_cost), __eval_written(fn_cost), __eval_written(tn_cost),
+        __eval_written(cluster)
     ] AS __eval_as_written,
     coalesce(
-        row_fault, __eval_quoted_fault('y_true', y_true), __eval_quoted_fault(role, a), __eval_quoted_fault('b', b)
+        row_fault, __eval_quoted_fault('y_true', y_true), __eval_quoted_fault(role, a), __eval_quoted_fault('b', b),
+        __eval_quoted_fault('cluster', cluster)
     ) AS __eval_call_fault
 FROM __eval_keyed(source, "by", fault) WHERE only_if;
 
 -- True, unless there is a fault in those columns to raise, under the names that the caller wrote.
 CREATE OR REPLACE MACRO __eval_row_ok(fault, as_written) AS CASE WHEN fault IS NULL THEN true ELSE __eval_ok(
     list_aggr(list_transform(string_split(fault, ''''), lambda __eval_part: coalesce(as_written[list_position(
-        ['y', 'a', 'b', 'w', 't', 'ta', 'tb', 'tp', 'fp', 'fn', 'tn'], regexp_extract(__eval_part, '^__eval_(\w+)$', 1)
+        ['y', 'a', 'b', 'w', 't', 'ta', 'tb', 'tp', 'fp', 'fn', 'tn', 'c'],
+        regexp_extract(__eval_part, '^__eval_(\w+)$', 1)
     )], __eval_part)), 'string_agg', '''')
 ) END;
 
@@ -1157,6 +1071,29 @@ CREATE OR REPLACE MACRO __eval_cell_formulas(tp, fp, fn, tn, beta) AS {
     'predicted_positive_rate': __eval_ratio(tp + fp, tp + fp + fn + tn)
 };
 
+-- What a row of tp, fp, fn and tn adds to the numerator, and then to the denominator.
+CREATE OR REPLACE MACRO __eval_fraction(name, beta) AS CASE name
+    WHEN 'accuracy' THEN [1, 0, 0, 1, 1, 1, 1, 1]
+    WHEN 'error_rate' THEN [0, 1, 1, 0, 1, 1, 1, 1]
+    WHEN 'prevalence' THEN [1, 0, 1, 0, 1, 1, 1, 1]
+    WHEN 'precision' THEN [1, 0, 0, 0, 1, 1, 0, 0]
+    WHEN 'recall' THEN [1, 0, 0, 0, 1, 0, 1, 0]
+    WHEN 'specificity' THEN [0, 0, 0, 1, 0, 1, 0, 1]
+    WHEN 'npv' THEN [0, 0, 0, 1, 0, 0, 1, 1]
+    WHEN 'fpr' THEN [0, 1, 0, 0, 0, 1, 0, 1]
+    WHEN 'fnr' THEN [0, 0, 1, 0, 1, 0, 1, 0]
+    WHEN 'fdr' THEN [0, 1, 0, 0, 1, 1, 0, 0]
+    WHEN 'false_omission_rate' THEN [0, 0, 1, 0, 0, 0, 1, 1]
+    WHEN 'f1' THEN [2, 0, 0, 0, 2, 1, 1, 0]
+    WHEN 'fbeta' THEN [
+    (1 + pow(beta, 2)) * 1, (1 + pow(beta, 2)) * 0, (1 + pow(beta, 2)) * 0, (1 + pow(beta, 2)) * 0,
+    (1 + pow(beta, 2)) * 1 + pow(beta, 2) * 0 + 0, (1 + pow(beta, 2)) * 0 + pow(beta, 2) * 0 + 1,
+    (1 + pow(beta, 2)) * 0 + pow(beta, 2) * 1 + 0, (1 + pow(beta, 2)) * 0 + pow(beta, 2) * 0 + 0
+]
+    WHEN 'jaccard' THEN [1, 0, 0, 0, 1, 1, 1, 0]
+    WHEN 'predicted_positive_rate' THEN [1, 1, 0, 0, 1, 1, 1, 1]
+END;
+
 -- Each group's metrics of scores, from the named steps that have a score, as DOUBLEs.
 CREATE OR REPLACE MACRO __eval_score_formulas(steps) AS TABLE
 SELECT
@@ -1185,105 +1122,6 @@ FROM (
     FROM query_table(steps)
 )
 GROUP BY __eval_key;
-
--- sql/inference/compare_rates.sql
--- Whether two rates, measured on separate test sets, differ.
-
-CREATE OR REPLACE MACRO eval_compare_rates(
-    rate_a, n_a, rate_b, n_b, method := 'newcombe', higher_is_better := false, level := 0.95
-) AS TABLE
-WITH __eval_reported AS (
-    SELECT
-        __eval_double(rate_a) AS estimate_a, __eval_double(rate_b) AS estimate_b,
-        TRY_CAST(n_a AS DOUBLE) AS size_a, TRY_CAST(n_b AS DOUBLE) AS size_b
-),
-__eval_estimates AS (
-    SELECT *, estimate_a - estimate_b AS difference,
-        sqrt(estimate_a * (1 - estimate_a) / size_a + estimate_b * (1 - estimate_b) / size_b) AS std_error
-    FROM query_table(__eval_source('__eval_reported', coalesce(
-        __eval_range_fault('rate_a', rate_a, 0, 1, '[]'), __eval_whole_fault('n_a', n_a, 1, 9007199254740992),
-        __eval_range_fault('rate_b', rate_b, 0, 1, '[]'), __eval_whole_fault('n_b', n_b, 1, 9007199254740992),
-        __eval_choice_fault('method', method, ['newcombe', 'normal']),
-        __eval_flag_fault('higher_is_better', higher_is_better), __eval_level_fault(level)
-    )))
-),
--- Newcombe's statistic is the z at which the interval just reaches zero, found by halving its log.
-__eval_touching AS (
-    SELECT *, sign(difference) * exp(list_reduce(
-        range(60)::DOUBLE[],
-        lambda __eval_log, __eval_i: __eval_log + 64 / 2 ** __eval_i * sign(abs(difference) - __eval_newcombe_drop(
-            greatest(estimate_a, estimate_b), if(difference > 0, size_a, size_b),
-            least(estimate_a, estimate_b), if(difference > 0, size_b, size_a), exp(__eval_log)
-        ))
-    )) AS touching
-    FROM __eval_with_statistic('__eval_estimates')
-),
-__eval_tests AS MATERIALIZED (
-    SELECT
-        * REPLACE (if(method = 'normal', statistic, touching) AS statistic),
-        {__eval_all: true} AS __eval_key, 'rate' AS name, (size_a + size_b)::BIGINT AS n, 0::BIGINT AS n_dropped,
-        method AS chosen, difference AS centre, 1 AS span, if(higher_is_better, 1, -1) AS direction,
-        if(method = 'normal', std_error, __eval_newcombe_drop(estimate_a, size_a, estimate_b, size_b, z) / z) AS "drop",
-        if(method = 'normal', std_error, __eval_newcombe_drop(estimate_b, size_b, estimate_a, size_a, z) / z) AS rise,
-        NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller, __eval_normal_degrees() AS degrees
-    FROM __eval_touching, __eval_z(level)
-)
-FROM __eval_comparison('__eval_tests', level, NULL, NULL);
-COMMENT ON MACRO TABLE eval_compare_rates IS 'Whether two rates, measured on separate test sets, differ.';
-
--- sql/inference/compare_folds.sql
--- Whether two learners differ, from a result per fold.
-
-CREATE OR REPLACE MACRO eval_compare_folds(
-    source, a, b, higher_is_better := NULL, test_fraction := NULL, method := 'corrected',
-    level := 0.95, adjust := NULL, "by" := NULL
-) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
-__eval_folds AS (
-    SELECT __eval_key, __eval_double(__eval_a) AS value_a, __eval_double(__eval_b) AS value_b
-    FROM __eval_evaluated('__eval_from', NULL, a, 'a', "by", b := b, fault := coalesce(
-        __eval_flag_fault('higher_is_better', higher_is_better),
-        __eval_choice_fault('method', method, ['corrected', 'paired']),
-        __eval_level_fault(level), __eval_adjust_fault(adjust),
-        CASE
-            WHEN test_fraction IS NOT NULL THEN __eval_range_fault('test_fraction', test_fraction, 0, 1, '()')
-            WHEN method = 'corrected'
-                THEN 'method := ''corrected'' needs test_fraction; pass 1 / k for k-fold, or method := ''paired'''
-        END
-    ))
-    WHERE __eval_row_ok(coalesce(
-        __eval_call_fault, __eval_number_fault('a', __eval_a), __eval_number_fault('b', __eval_b), CASE
-            WHEN isinf(TRY_CAST(__eval_a AS DOUBLE)) THEN __eval_column('a', __eval_a)
-            WHEN isinf(TRY_CAST(__eval_b AS DOUBLE)) THEN __eval_column('b', __eval_b)
-        END || ' holds an infinite value; make it null to leave the fold out'
-    ), __eval_as_written)
-),
-__eval_means AS (
-    SELECT
-        __eval_key, count(gap) AS n, count(*) - n AS n_dropped, avg(gap) AS difference, var_samp(gap) AS variance,
-        avg(value_a) FILTER (gap IS NOT NULL) AS estimate_a, avg(value_b) FILTER (gap IS NOT NULL) AS estimate_b
-    FROM (SELECT *, value_a - value_b AS gap FROM __eval_folds)
-    GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
-),
-__eval_estimates AS (
-    SELECT *, if(method = 'corrected', __eval_double(test_fraction), 0) AS fraction,
-        sqrt(variance * (__eval_ratio(1, n) + fraction / (1 - fraction))) AS std_error
-    FROM __eval_means
-),
-__eval_tests AS MATERIALIZED (
-    SELECT
-        *, 'mean' AS name, method AS chosen, difference AS centre, std_error AS "drop", std_error AS rise,
-        NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller, n - 1.0::DOUBLE AS degrees,
-        'inf'::DOUBLE AS span, if(higher_is_better, 1, -1) AS direction
-    FROM __eval_with_statistic('__eval_estimates')
-    QUALIFY __eval_ok(CASE WHEN min(n) OVER () < 2 THEN concat(
-        'found ', min(n) OVER (), ' fold(s) with both results, and the test needs at least two folds in each group; ',
-        'for one test set, use eval_compare on its rows'
-    ) END)
-)
-FROM __eval_comparison('__eval_tests', level, adjust, "by");
-COMMENT ON MACRO TABLE eval_compare_folds IS
-    'Whether two learners differ, from a row per fold, by the corrected or the plain paired t-test.';
 
 -- sql/inputs/cost_table.sql
 -- The option `costs`: a table of what each prediction costs for each actual class.
@@ -1402,6 +1240,41 @@ WHERE __eval_ok(coalesce(
         ', which share no label; spell the classes alike in both'
     ) END
 ));
+
+-- sql/inputs/sampling.sql
+-- How the rows were sampled: their clusters, and what their weights stand for.
+
+CREATE OR REPLACE MACRO __eval_weight_kind_fault(weight_kind) AS CASE WHEN weight_kind IS NOT NULL
+    THEN __eval_choice_fault('weight_kind', weight_kind, ['counts', 'importance']) END;
+
+-- What is wrong with a row's weight or cluster. The row is `kept` unless a label or an output is null.
+CREATE OR REPLACE MACRO __eval_sampling_fault(weight, weight_kind, cluster, kept) AS coalesce(
+    CASE WHEN __eval_given(weight) AND weight_kind IS NULL
+        THEN 'weight needs weight_kind, since the limits depend on it; pass weight_kind := ''counts'' if a row stands '
+            || 'for that many independent rows, or else weight_kind := ''importance'''
+    END,
+    __eval_weight_fault(weight),
+    CASE WHEN weight_kind = 'counts' AND kept AND TRY_CAST(weight AS DOUBLE) % 1 <> 0 THEN concat(
+        __eval_column('weight', weight), ' holds ', __eval_text(weight),
+        ', which cannot count rows; pass weight_kind := ''importance'''
+    ) END,
+    CASE WHEN __eval_given(cluster)
+        AND (cluster IS NULL OR typeof(cluster) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(cluster AS DOUBLE)))
+    THEN concat(
+        __eval_column('cluster', cluster), ' holds ', if(cluster IS NULL, 'null', 'NaN'),
+        '; give such rows a cluster, or filter them out'
+    ) END
+);
+
+-- A cluster as a tally holds it. Its type is BOOLEAN only where there are no clusters, and it is then NULL.
+CREATE OR REPLACE MACRO __eval_cluster(cluster) AS struct_extract(
+    {none: NULL::BOOLEAN, text: __eval_text(cluster), other: cluster}, CASE
+        WHEN NOT __eval_given(cluster) THEN 'none'
+        WHEN typeof([cluster]) IN ('VARCHAR[]', 'BOOLEAN[]') THEN 'text' ELSE 'other'
+    END
+);
+
+CREATE OR REPLACE MACRO __eval_is_clustered(tallied_cluster) AS typeof(tallied_cluster) <> 'BOOLEAN';
 
 -- sql/metrics/group_rows.sql
 -- How an aggregate reads its group's rows. It takes several sums, and each would evaluate the arguments anew.
@@ -1708,6 +1581,68 @@ FROM (
     )
 );
 
+-- sql/inference/observations.sql
+-- A tally of outcomes as the independent observations that it stands for.
+
+-- The named observations with their classes replaced by what the table `costs` charges.
+CREATE OR REPLACE MACRO __eval_priced(observations, tally, costs, pos_label) AS TABLE
+WITH __eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, tally, pos_label)),
+-- A right prediction is free unless the table prices it.
+__eval_extremes AS (
+    SELECT
+        actual AS truth, if(bool_or(actual = predicted), NULL, 0) AS free,
+        greatest(max(price), free) AS dearest, least(min(price), free) AS cheapest
+    FROM __eval_prices GROUP BY actual
+)
+SELECT o.* EXCLUDE (y, a, b) REPLACE (
+    true AS actual, coalesce(first.price, 0) AS predicted, coalesce(second.price, 0) AS rival,
+    coalesce(dearest, 0) AS worst, coalesce(cheapest, 0) AS best
+)
+FROM (
+    SELECT *, __eval_label(actual) AS y, __eval_label(predicted) AS a, __eval_label(rival) AS b
+    FROM query_table(observations)
+) o
+LEFT JOIN __eval_prices first ON y = first.actual AND a = first.predicted
+LEFT JOIN __eval_prices second ON y = second.actual AND b = second.predicted
+LEFT JOIN __eval_extremes ON y = truth
+WHERE __eval_ok(CASE
+    WHEN first.price IS NULL AND y <> a THEN __eval_missing_cost_fault(y, a)
+    WHEN second.price IS NULL AND y <> b THEN __eval_missing_cost_fault(y, b)
+END);
+
+-- The rows that count: `cluster, actual, predicted, rival, worst, best`, and how many `copies` of one `weight` each is.
+-- The weight is a BIGINT if the call has none.
+CREATE OR REPLACE MACRO __eval_observations(tally, costs, pos_label) AS TABLE
+WITH __eval_counting AS (
+    SELECT
+        __eval_key, cluster, actual, predicted, rival, worst, best,
+        if(each_weight IS NULL, amount, size)::DOUBLE AS copies, coalesce(each_weight, 1) AS weight
+    FROM query_table(tally) WHERE kept AND amount > 0
+),
+__eval_charged AS (FROM __eval_priced('__eval_counting', tally, costs, pos_label))
+FROM query_table(if(costs IS NULL, '__eval_counting', '__eval_charged'));
+
+-- Each group's n and n_dropped, with a `cluster` and a `weight` of which only the types matter.
+CREATE OR REPLACE MACRO __eval_outcome_sizes(tally) AS TABLE
+SELECT
+    __eval_key, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
+    any_value(cluster) AS cluster, any_value(amount) AS weight
+FROM query_table(tally) GROUP BY __eval_key
+HAVING __eval_ok(__eval_overflow_fault(sum(amount) FILTER (kept)));
+
+-- The named observations with what each adds above and below the line of a metric that divides one sum by another:
+-- `part` and `whole`, and the rival's `rival_part`.
+CREATE OR REPLACE MACRO __eval_with_fraction(observations, metric, beta) AS TABLE
+SELECT
+    * EXCLUDE (of_cells, own, other), if(__eval_is_amount(metric), predicted::DOUBLE, of_cells[own]) AS part,
+    if(__eval_is_amount(metric), 1, of_cells[own + 4]) AS whole, of_cells[other] AS rival_part
+FROM (
+    SELECT
+        *, __eval_fraction(__eval_canonical(metric), __eval_double(beta)) AS of_cells,
+        4 - actual::INTEGER - 2 * predicted::INTEGER AS own, 4 - actual::INTEGER - 2 * rival::INTEGER AS other
+    FROM query_table(observations)
+);
+
 -- sql/inputs/rows.sql
 -- From the caller's source to checked rows. Each source is scanned once.
 
@@ -1799,14 +1734,72 @@ FROM (
 )
 WHERE __eval_row_ok(__eval_fault, __eval_as_written);
 
+-- sql/inference/switch.sql
+-- Which groups get the closed form: all with method 'analytic', and those with too little information for a default.
+
+-- The method of a call whose `usual` one takes neither a weight nor a cluster. Those two come from a tally.
+CREATE OR REPLACE MACRO __eval_chosen(method, usual, cluster, weight) AS
+    coalesce(method, if(__eval_is_clustered(cluster) OR typeof(weight) = 'DOUBLE', 'analytic', usual));
+
+-- Whether a group has too little information. A count that is exactly enough stays so, however it was rounded.
+CREATE OR REPLACE MACRO __eval_is_short(method, paired, events, fewest_rows) AS CASE
+    WHEN paired AND method = 'delong' THEN fewest_rows < __eval_fewest_in_a_class() * __eval_just_under()
+    ELSE events < __eval_fewest_events(method) * __eval_just_under()
+END;
+
+-- One row for each of the named `sizes`, with the named `estimates` of the `usual` method, and:
+--     chosen      the call's method
+--     degenerate  whether its limits would be missing or have no width
+--     doubtful    whether the closed form is worth computing
+-- Those estimates have `events` and `fewest_rows`, which are no more than the closed form's.
+CREATE OR REPLACE MACRO __eval_defaults(sizes, estimates, method, usual, paired) AS TABLE
+SELECT
+    *, estimate IS NOT NULL AND NOT coalesce(4 * std_error > 1e-12 * abs(estimate), false) AS degenerate,
+    chosen = 'analytic' OR method IS NULL AND chosen IN ('delong', 'paired')
+        AND (degenerate OR __eval_is_short(chosen, paired, events, fewest_rows)) AS doubtful
+FROM (
+    SELECT s.*, e.* EXCLUDE (__eval_key), __eval_chosen(method, usual, cluster, weight) AS chosen
+    FROM query_table(sizes) s LEFT JOIN query_table(estimates) e ON s.__eval_key IS NOT DISTINCT FROM e.__eval_key
+);
+
+CREATE OR REPLACE MACRO __eval_of_doubtful(observations, defaults) AS TABLE
+FROM query_table(observations) o
+SEMI JOIN (SELECT __eval_key FROM query_table(defaults) WHERE doubtful) d
+    ON o.__eval_key IS NOT DISTINCT FROM d.__eval_key;
+
+-- Each group's figures from the named `defaults`, or from the `closed_form` where that is needed. The struct `ending`
+-- has the result's last columns: `method`, and `n_clusters` if there are clusters.
+CREATE OR REPLACE MACRO __eval_switched(defaults, closed_form, paired) AS TABLE
+WITH __eval_judged AS MATERIALIZED (
+    SELECT d.*, closed, chosen = 'analytic' OR coalesce(
+        (degenerate OR __eval_is_short(chosen, paired, closed.events, closed.fewest_rows))
+        AND (closed.variance IS NOT NULL OR d.std_error IS NOT NULL) AND doubtful, false
+    ) AS replaced
+    FROM query_table(defaults) d
+    LEFT JOIN query_table(closed_form) closed ON d.__eval_key IS NOT DISTINCT FROM closed.__eval_key
+)
+SELECT *, struct_extract(
+    {plain: {method: chosen}, clustered: {method: chosen, n_clusters: coalesce(units, 0)::BIGINT}},
+    if(__eval_is_clustered(cluster), 'clustered', 'plain')
+) AS ending
+FROM (
+    SELECT * EXCLUDE (closed) FROM __eval_judged WHERE NOT replaced
+    UNION ALL BY NAME
+    SELECT
+        __eval_key, n, n_dropped, cluster, 'analytic' AS chosen, coalesce(estimate, closed.estimate) AS estimate,
+        coalesce(estimate_a, closed.estimate_a) AS estimate_a, coalesce(estimate_b, closed.estimate_b) AS estimate_b,
+        closed.* EXCLUDE (__eval_key, estimate, estimate_a, estimate_b)
+    FROM __eval_judged WHERE replaced
+);
+
 -- sql/tally/outcomes.sql
--- The tally under eval_interval and eval_compare: what each row contributes to a metric.
+-- The tally under intervals and tests: what each row contributes to a metric.
 
 -- A model's own threshold, or else the shared one.
 CREATE OR REPLACE MACRO __eval_either(own, shared) AS if(__eval_given(own), own, shared);
 
 CREATE OR REPLACE MACRO __eval_model_fault(y_true, output, own, shared, pos_label, metric, is_binary, role) AS CASE
-    WHEN NOT (__eval_is_area(metric) OR __eval_is_loss(metric)) THEN coalesce(
+    WHEN NOT __eval_reads_scores(metric) THEN coalesce(
         CASE WHEN __eval_given(own) THEN __eval_threshold_fault(y_true, output, own)
             ELSE __eval_threshold_fault(y_true, output, shared) END,
         __eval_prediction_fault(
@@ -1817,35 +1810,46 @@ CREATE OR REPLACE MACRO __eval_model_fault(y_true, output, own, shared, pos_labe
     ELSE __eval_score_fault(y_true, output, pos_label, NULL, if(__eval_is_loss(metric), metric, NULL), role := role)
 END;
 
--- The checked rows of one model, `role` 'y_pred', or of two, `role` 'a'.
+-- The checked rows of one model, `role` 'y_pred', or of two, `role` 'a'. `__eval_classes` has the classes of the label
+-- and of both models, which are BOOLEAN for a binary question. `general_fault` is raised if there is a weight or a
+-- cluster.
 CREATE OR REPLACE MACRO __eval_outcome_rows(
-    source, y_true, a, pos_label, "by", b, role, metric, threshold, threshold_a, threshold_b,
-    tp_cost, fp_cost, fn_cost, tn_cost, costs, weight, fault, row_fault
+    source, y_true, a, pos_label, "by", b, role, metric, average, threshold, threshold_a, threshold_b,
+    tp_cost, fp_cost, fn_cost, tn_cost, costs, weight, weight_kind, cluster, fault, general_fault
 ) AS TABLE
 SELECT
-    __eval_key, kept, positive, binarised, said_a, said_b, __eval_a AS output_a, __eval_b AS output_b,
-    if(binarised, positive = said_a, __eval_same_class(__eval_y, __eval_a)) AS hit_a,
-    if(binarised, positive = said_b, __eval_same_class(__eval_y, __eval_b)) AS hit_b,
+    __eval_key, kept, positive, binarised, __eval_classes, __eval_a, __eval_b, __eval_cluster(__eval_c) AS __eval_c,
+    if(binarised, positive = said_a, __eval_same_class(__eval_y, __eval_a)) AS hit_a, said_a,
+    if(binarised, positive = said_b, __eval_same_class(__eval_y, __eval_b)) AS hit_b, said_b,
     if(binarised OR __eval_is_text(__eval_y), labels.y, NULL) AS seen_y,
     if((binarised OR __eval_is_text(__eval_y)) AND NOT (scored OR cut_a), labels.a, NULL) AS seen_a,
     if((binarised OR __eval_is_text(__eval_y)) AND NOT (scored OR cut_b), labels.b, NULL) AS seen_b,
     __eval_given(__eval_fp) AS priced, __eval_charge(positive, __eval_tp, __eval_fp) AS flagged,
     __eval_charge(NOT positive, __eval_tn, __eval_fn) AS passed,
-    CASE WHEN costs IS NOT NULL THEN if(
-        binarised, [positive, said_a, said_b]::INTEGER[]::VARCHAR[],
-        [__eval_label(__eval_y), __eval_label(__eval_a), __eval_label(__eval_b)]
-    ) END AS classes
+    struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
+        AS amount
 FROM (
     SELECT
         *, __eval_positive(__eval_y, pos_label) AS positive,
         __eval_y IS NOT NULL AND __eval_a IS NOT NULL AND (__eval_b IS NOT NULL OR role <> 'a') AS kept,
-        __eval_is_area(metric) OR __eval_is_loss(metric) AS scored,
+        __eval_reads_scores(metric) AS scored,
         __eval_given(__eval_ta) OR __eval_given(__eval_t) AS cut_a,
         __eval_given(__eval_tb) OR __eval_given(__eval_t) AS cut_b,
-        NOT (__eval_takes_any_classes(metric) OR __eval_is_cost(metric)) OR pos_label IS NOT NULL
-            OR cut_a OR cut_b OR __eval_given(__eval_fp) AS binarised,
+        NOT (__eval_takes_any_classes(metric) OR __eval_is_cost(metric) OR average <> 'binary')
+            OR pos_label IS NOT NULL OR cut_a OR cut_b OR __eval_given(__eval_fp) AS binarised,
         __eval_flagged(__eval_a, __eval_either(__eval_ta, __eval_t), pos_label) AND NOT scored AS said_a,
         __eval_flagged(__eval_b, __eval_either(__eval_tb, __eval_t), pos_label) AND NOT scored AS said_b,
+        struct_extract({
+            flag: {actual: positive, predicted: said_a, rival: said_b},
+            label: {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a), rival: __eval_text(__eval_b)},
+            number: {
+                actual: TRY_CAST(__eval_y AS HUGEINT), predicted: TRY_CAST(__eval_a AS HUGEINT),
+                rival: TRY_CAST(__eval_b AS HUGEINT)
+            }
+        }, CASE
+            WHEN binarised OR typeof(__eval_y) = 'BOOLEAN' THEN 'flag'
+            WHEN __eval_is_text(__eval_y) THEN 'label' ELSE 'number'
+        END) AS __eval_classes,
         struct_extract({
             text: {y: __eval_if_text(__eval_y), 'a': __eval_if_text(__eval_a), 'b': __eval_if_text(__eval_b)},
             other: {
@@ -1855,10 +1859,16 @@ FROM (
             }
         }, if(__eval_is_text(__eval_y), 'text', 'other')) AS labels,
         coalesce(
-            CASE WHEN __eval_given(__eval_w)
-                THEN 'only method ''bootstrap'' takes weight, and it is in Python only' END,
             __eval_call_fault,
-            __eval_costs_fault(CASE WHEN kept THEN positive END, __eval_tp, __eval_fp, __eval_fn, __eval_tn),
+            CASE WHEN __eval_given(__eval_w) OR __eval_given(__eval_c) THEN general_fault END,
+            CASE WHEN NOT __eval_is_cost(metric) AND (costs IS NOT NULL OR __eval_given(__eval_fp))
+                THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
+            END,
+            __eval_two_costs_fault(costs, __eval_fp), __eval_sampling_fault(__eval_w, weight_kind, __eval_c, kept),
+            __eval_costs_fault(
+                CASE WHEN kept AND __eval_weight(__eval_w) > 0 THEN positive END,
+                __eval_tp, __eval_fp, __eval_fn, __eval_tn
+            ),
             __eval_model_fault(
                 __eval_y, __eval_a, __eval_ta, __eval_t, pos_label,
                 metric := metric, is_binary := binarised, role := role
@@ -1869,60 +1879,73 @@ FROM (
             ) END
         ) AS __eval_fault
     FROM __eval_evaluated(
-        source, y_true, a, role, "by", b := b, weight := weight, fault := fault, row_fault := row_fault,
+        source, y_true, a, role, "by", b := b, weight := weight, cluster := cluster, fault := fault,
         threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
     )
 )
 WHERE __eval_row_ok(__eval_fault, __eval_as_written);
 
--- One scan's tally of the rows, with `size`, and `kept` for those that every model scored:
--- `cell_a, cell_b` for proportions; `score_a, score_b` for a ranking; `classes` for a table of costs;
--- and for other costs and losses `sum_a, sum_b`, with the mean and sum of squares of their difference.
--- Every group has a row. For a metric of any classes, every row is positive and a hit is a prediction of it.
+-- One scan's tally. Every group has a row. Each stands for `size` rows with the weight `amount` (BIGINT without
+-- weights), which are `kept` if every model scored them. With importance weights each has the weight `each_weight`.
+--
+-- `predicted` is a model's class, score, loss or cost, and `rival` the second model's. A cost has `worst` and `best`
+-- too: the most and the least that the row could be charged. With a table of `costs` they are still classes.
+-- For a metric of any classes, every row is positive and a hit is a prediction of it.
 CREATE OR REPLACE MACRO __eval_outcomes(
-    source, y_true, a, pos_label, "by", b := NULL, role := 'y_pred', metric := NULL, threshold := NULL,
-    threshold_a := NULL, threshold_b := NULL, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
-    costs := NULL, weight := NULL, fault := NULL, row_fault := NULL
+    source, y_true, a, pos_label, "by", b := NULL, role := 'y_pred', metric := NULL, average := 'binary',
+    labels := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
+    weight := NULL, weight_kind := NULL, cluster := NULL, fault := NULL, general_fault := NULL
 ) AS TABLE
-WITH __eval_sums AS MATERIALIZED (
+WITH __eval_each_row AS (
     SELECT
-        __eval_key, seen_y, seen_a, seen_b, kept, actual, binarised, score_a, score_b, flag_a, flag_b, classes,
-        count(*) AS size, sum(value_a) AS sum_a, sum(value_b) AS sum_b,
-        avg(value_a - value_b) AS mean, var_pop(value_a - value_b) * size AS squares
+        __eval_key, __eval_c, seen_y, seen_a, seen_b, kept, binarised,
+        outcome.actual, outcome.predicted, outcome.rival,
+        CASE WHEN __eval_is_cost(metric) THEN if(priced, greatest(flagged, passed), 1) END AS worst,
+        CASE WHEN __eval_is_cost(metric) THEN if(priced, least(flagged, passed), 0) END AS best,
+        CASE WHEN weight_kind = 'importance' THEN amount END AS each_weight, amount, 1::BIGINT AS size
     FROM (
-        SELECT
-            *, positive OR __eval_takes_any_classes(metric) AS actual,
-            if(__eval_is_area(metric), output_a, NULL) AS score_a,
-            if(__eval_is_area(metric), output_b, NULL) AS score_b,
-            CASE WHEN kept THEN CASE
-                WHEN __eval_is_loss(metric) THEN __eval_loss(metric, actual, __eval_double(output_a))
-                WHEN __eval_is_cost(metric) THEN if(priced, if(said_a, flagged, passed), (NOT hit_a)::DOUBLE)
-            END END AS value_a,
-            CASE WHEN kept THEN CASE
-                WHEN __eval_is_loss(metric) THEN __eval_loss(metric, actual, __eval_double(output_b))
-                WHEN __eval_is_cost(metric) THEN if(priced, if(said_b, flagged, passed), (NOT hit_b)::DOUBLE)
-            END END AS value_b,
-            if(__eval_takes_any_classes(metric), hit_a, said_a) AS flag_a,
-            if(__eval_takes_any_classes(metric), hit_b, said_b) AS flag_b
+        SELECT *, struct_extract({
+            score: {actual: positive, predicted: __eval_a, rival: __eval_b},
+            loss: {
+                actual: true, predicted: __eval_loss(metric, positive, __eval_double(__eval_a)),
+                rival: __eval_loss(metric, positive, __eval_double(__eval_b))
+            },
+            cost: {
+                actual: true, predicted: if(priced, if(said_a, flagged, passed), (NOT hit_a)::DOUBLE),
+                rival: if(priced, if(said_b, flagged, passed), (NOT hit_b)::DOUBLE)
+            },
+            hit: {actual: true, predicted: hit_a, rival: hit_b}, class: __eval_classes
+        }, CASE
+            WHEN __eval_is_loss(metric) THEN 'loss' WHEN __eval_reads_scores(metric) THEN 'score'
+            WHEN __eval_is_cost(metric) AND costs IS NULL THEN 'cost'
+            WHEN __eval_takes_any_classes(metric) THEN 'hit' ELSE 'class'
+        END) AS outcome
         FROM __eval_outcome_rows(
-            source, y_true, a, pos_label, "by", b := b, role := role, metric := metric, weight := weight,
+            source, y_true, a, pos_label, "by", b := b, role := role, metric := metric, average := average,
             threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
-            fault := fault, row_fault := row_fault,
-            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs
+            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
+            weight := weight, weight_kind := weight_kind, cluster := cluster,
+            fault := fault, general_fault := general_fault
         )
     )
-    GROUP BY __eval_key, seen_y, seen_a, seen_b, kept, actual, binarised, score_a, score_b, flag_a, flag_b, classes
+),
+__eval_merged AS (
+    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, count(*) AS size
+    FROM __eval_each_row GROUP BY ALL
+),
+-- Losses and importance weights seldom repeat.
+__eval_sums AS MATERIALIZED (
+    FROM query_table(if(__eval_is_loss(metric) OR weight_kind = 'importance', '__eval_each_row', '__eval_merged'))
 ),
 __eval_seen AS (
     SELECT
-        unnest(if(costs IS NULL, [role, 'b'], [NULL, NULL])) AS "role", 0 AS part,
+        unnest(if(costs IS NULL AND labels IS NULL, [role, 'b'], [NULL, NULL])) AS "role",
         seen_y AS actual, unnest([seen_a, seen_b]) AS predicted
     FROM (SELECT DISTINCT seen_y, seen_a, seen_b FROM __eval_sums)
 )
-SELECT
-    t.*, concat(if(actual = flag_a, 't', 'f'), if(flag_a, 'p', 'n')) AS cell_a,
-    concat(if(actual = flag_b, 't', 'f'), if(flag_b, 'p', 'n')) AS cell_b
+SELECT t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b), __eval_c AS "cluster"
 FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, a, b := b), (
     FROM __eval_sums UNION ALL BY NAME SELECT 0::BIGINT AS size, false AS kept WHERE __eval_ungrouped("by") = 1
 ) t;
@@ -2455,6 +2478,182 @@ COMMENT ON MACRO TABLE eval_time_folds IS
     'A copy of the rows for each fold, with a split that trains on the past and tests on the next block of time; '
     'NULL for unused rows.';
 
+-- sql/inference/options.sql
+-- The options that intervals and tests share.
+
+CREATE OR REPLACE MACRO __eval_level_fault(level) AS __eval_range_fault('level', level, 0, 1, '()');
+
+CREATE OR REPLACE MACRO __eval_adjust_fault(adjust) AS
+    CASE WHEN adjust IS NOT NULL THEN __eval_choice_fault('adjust', adjust, ['holm']) END;
+
+CREATE OR REPLACE MACRO __eval_is_averaged(metric, average) AS
+    average <> 'binary' AND NOT __eval_takes_any_classes(metric);
+
+-- The methods that fit a call, with its default first. `own` lists those of the metric besides 'analytic'.
+CREATE OR REPLACE MACRO __eval_methods(own, metric, average, labels) AS
+    list_append(if(__eval_is_averaged(metric, average) OR labels IS NOT NULL, [], own), 'analytic');
+
+-- `rankings` lists the ranking metrics that have a closed form.
+CREATE OR REPLACE MACRO __eval_metric_fault(metric, rankings, average, labels, beta) AS coalesce(
+    CASE WHEN NOT coalesce(list_contains(
+        list_concat(rankings, __eval_smooth_metrics()), __eval_text(__eval_canonical(metric))
+    ), false) OR regexp_matches(metric::VARCHAR, '[^a-z0-9_]') THEN concat(
+        'metric := ', __eval_show(metric), ' is not known, or needs the bootstrap, which is in Python only; use ',
+        array_to_string(list_concat(rankings, __eval_smooth_metrics()), ', ')
+    ) END,
+    __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
+    CASE
+        WHEN average = 'binary' AND labels IS NOT NULL
+            THEN 'labels chooses the classes of an average; pass average :=, or pos_label :='
+        WHEN average <> 'binary'
+            AND (__eval_reads_scores(metric) OR __eval_is_cost(metric) OR __eval_is_unbounded(metric))
+            THEN concat('metric := ''', metric, ''' has no average over classes; leave average out')
+    END,
+    __eval_labels_fault(labels), __eval_beta_fault(beta)
+);
+
+CREATE OR REPLACE MACRO __eval_method_fault(metric, method, fitting) AS
+    CASE WHEN method IS NOT NULL AND NOT list_contains(fitting, __eval_text(method)) THEN concat(
+        'method := ''', method, ''' does not fit metric := ''', metric, ''' with these options; use ''',
+        array_to_string(fitting, ''' or '''), ''', or ''bootstrap'' in Python'
+    ) END;
+
+-- What is wrong with the method if the call has a weight or a cluster.
+CREATE OR REPLACE MACRO __eval_general_fault(method) AS CASE WHEN method <> 'analytic' THEN concat(
+    'method := ''', method, ''' does not take weight or cluster; pass method := ''analytic'', ',
+    'or ''bootstrap'' in Python'
+) END;
+
+-- sql/inference/slopes.sql
+-- The derivatives of any formula of the cells, binary or averaged, by the five-point rule.
+
+-- The cells as they are (`cell` 0), and each of the four times each `factor`. The values times their `part` add up to
+-- the derivative by the logarithm of that cell.
+CREATE OR REPLACE MACRO __eval_nudges() AS TABLE
+SELECT 0 AS cell, 1::DOUBLE AS factor, 0::DOUBLE AS part
+UNION ALL
+SELECT cell, 1 + steps * __eval_nudge(), times / (12 * __eval_nudge())
+FROM range(1, 5) c(cell), (VALUES (-2, 1), (-1, -8), (1, 8), (2, -1)) r(steps, times);
+
+-- A term's sum over a group's classes, with only this row's class nudged.
+CREATE OR REPLACE MACRO __eval_with_other_classes(term, cell, key, label) AS
+    sum(if(cell = 0, term, 0)) OVER (PARTITION BY key)
+    - sum(if(cell = 0, term, 0)) OVER (PARTITION BY key, label) + term;
+
+-- From the named pairs of classes: each `label`, the `estimate`, and its derivative by that class's `tp, fp, fn, tn`.
+CREATE OR REPLACE MACRO __eval_slopes(pairs, metric, average, labels, beta) AS TABLE
+WITH __eval_nudged AS (
+    SELECT
+        __eval_key, label, cell, part, [tp, fp, fn, tn][nullif(cell, 0)] AS plain,
+        (place IS NOT NULL)::INTEGER AS listed, tp * if(cell = 1, factor, 1) AS a, fp * if(cell = 2, factor, 1) AS b,
+        fn * if(cell = 3, factor, 1) AS c, tn * if(cell = 4, factor, 1) AS d
+    FROM __eval_one_against_rest(
+        pairs, struct_extract({one: [true], many: labels}, if(average = 'binary', 'one', 'many'))
+    ), __eval_nudges()
+    WHERE average <> 'binary' OR place IS NOT NULL
+),
+__eval_pooled AS (
+    SELECT
+        *, if(average = 'micro', __eval_with_other_classes(a * listed, cell, __eval_key, label), a) AS tp,
+        if(average = 'micro', __eval_with_other_classes(b * listed, cell, __eval_key, label), b) AS fp,
+        if(average = 'micro', __eval_with_other_classes(c * listed, cell, __eval_key, label), c) AS fn,
+        if(average = 'micro', __eval_with_other_classes(d * listed, cell, __eval_key, label), d) AS tn
+    FROM __eval_nudged
+),
+-- An average is sum(above) / sum(below), but for MCC, which has the root of two sums below.
+__eval_class_terms AS (
+    SELECT
+        *, listed * if(average = 'weighted', a + c, 1) AS times, CASE metric
+            WHEN 'balanced_accuracy' THEN coalesce(__eval_ratio(a, a + c), 0)
+            WHEN 'mcc' THEN a * d - b * c WHEN 'kappa' THEN a * d - b * c ELSE times * coalesce(own, 0)
+        END AS above, CASE metric
+            WHEN 'balanced_accuracy' THEN sign(a + c)
+            WHEN 'mcc' THEN (a + c) * (b + d) WHEN 'kappa' THEN (a + b) * (b + d) ELSE times
+        END AS below
+    FROM (
+        SELECT *, struct_extract(
+            __eval_cell_metrics(tp, fp, fn, tn, beta),
+            if(list_contains(__eval_cell_metric_names(), __eval_canonical(metric)), __eval_canonical(metric), 'mcc')
+        ) AS own
+        FROM __eval_pooled
+    )
+),
+__eval_valued AS (
+    SELECT *, CASE
+        WHEN average = 'binary' THEN own
+        WHEN average = 'micro' AND metric NOT IN ('balanced_accuracy', 'mcc', 'kappa') THEN coalesce(own, 0)
+        ELSE __eval_ratio(all_above, if(metric = 'mcc', sqrt(all_below * all_beside), all_below))
+    END AS value
+    FROM (
+        SELECT
+            *, __eval_with_other_classes(above, cell, __eval_key, label) AS all_above,
+            __eval_with_other_classes(below, cell, __eval_key, label) AS all_below,
+            __eval_with_other_classes((a + b) * (c + d), cell, __eval_key, label) AS all_beside
+        FROM __eval_class_terms
+    )
+)
+SELECT
+    __eval_key, label, max(unnudged) AS estimate, max(slope) FILTER (cell = 1) AS tp,
+    max(slope) FILTER (cell = 2) AS fp, max(slope) FILTER (cell = 3) AS fn, max(slope) FILTER (cell = 4) AS tn
+FROM (
+    SELECT
+        __eval_key, label, cell, if(cell = 0, max(value), NULL) AS unnudged,
+        coalesce(__eval_ratio(sum(value * part), max(plain)), 0) AS slope
+    FROM __eval_valued GROUP BY __eval_key, label, cell
+)
+GROUP BY __eval_key, label;
+
+-- sql/inference/proportions.sql
+-- Metrics that divide a count of rows by a count that includes them.
+
+-- How far Wilson's lower limit lies below the rate; 1 - rate gives the upper's rise.
+CREATE OR REPLACE MACRO __eval_wilson_drop(rate, total, z) AS
+    (z * z * (rate - 0.5) + z * sqrt(total * rate * (1 - rate) + z * z / 4)) / (total + z * z);
+
+-- How far Newcombe's lower limit lies below a - b; swapping them gives the rise.
+CREATE OR REPLACE MACRO __eval_newcombe_drop(rate_a, n_a, rate_b, n_b, z) AS
+    sqrt(__eval_wilson_drop(rate_a, n_a, z) ** 2 + __eval_wilson_drop(1 - rate_b, n_b, z) ** 2);
+
+-- From the named observations, each group's `estimate, std_error`, and its `count` out of a `total`.
+-- That is also the `size` of Wilson's limits, unless they are not the `method`.
+CREATE OR REPLACE MACRO __eval_one_rate(observations, metric, method) AS TABLE
+SELECT
+    __eval_key, sum(copies * part) AS count, nullif(sum(copies * whole), 0) AS total, count / total AS estimate,
+    sqrt(estimate * (1 - estimate) / total) AS std_error, if(method = 'normal', NULL, total) AS size,
+    0 AS estimate_a, 0 AS estimate_b, NULL::DOUBLE AS events, total AS fewest_rows
+FROM __eval_with_fraction(observations, metric, 1) GROUP BY __eval_key;
+
+-- The named table of `count` and `total` with Clopper and Pearson's limits.
+-- The upper is 1 less the lower limit of the rows not counted.
+CREATE OR REPLACE MACRO __eval_with_exact_limits(rates, level) AS TABLE
+WITH __eval_sides AS (
+    SELECT unnest([count, total - count]) AS alpha, total - alpha + 1 AS beta FROM query_table(rates)
+),
+__eval_quantiles AS MATERIALIZED (FROM __eval_beta_quantiles('__eval_sides', (1 - __eval_double(level)) / 2))
+SELECT
+    r.*, CASE WHEN total > 0 THEN coalesce(1 / (1 + exp(-low.u)), 0) END AS ci_low,
+    CASE WHEN total > 0 THEN coalesce(1 / (1 + exp(high.u)), 1) END AS ci_high
+FROM query_table(rates) r
+LEFT JOIN __eval_quantiles low ON low.alpha = count AND low.beta = total - count + 1
+LEFT JOIN __eval_quantiles high ON high.alpha = total - count AND high.beta = count + 1;
+
+-- McNemar's test of the prediction against its `rival`, with Bonett and Price's interval, as __eval_comparison takes
+-- them. The `discordant` rows are in one model's numerator only.
+CREATE OR REPLACE MACRO __eval_mcnemar(observations, metric) AS TABLE
+SELECT
+    __eval_key, a / total AS estimate_a, b / total AS estimate_b, lead / total AS estimate,
+    sqrt(greatest(discordant - lead ** 2 / total, 0)) / total AS std_error,
+    if(total > 0, coalesce(__eval_ratio(lead, sqrt(discordant)), 0), NULL) AS statistic,
+    if(total > 0, (discordant + abs(lead)) / 2, NULL) AS larger, discordant - larger AS smaller,
+    lead / (total + 2) AS centre, sqrt(discordant + 2 - lead ** 2 / (total + 2)) / (total + 2) AS rise, rise AS "drop",
+    __eval_normal_degrees() AS degrees, discordant AS events, total AS fewest_rows
+FROM (
+    SELECT
+        __eval_key, sum(copies * part) AS a, sum(copies * rival_part) AS b, a - b AS lead,
+        nullif(sum(copies * whole), 0) AS total, sum(copies * abs(part - rival_part)) AS discordant
+    FROM __eval_with_fraction(observations, metric, 1) GROUP BY __eval_key
+);
+
 -- sql/tally/cells.sql
 -- The tally of hard predictions.
 
@@ -2584,151 +2783,289 @@ WITH __eval_tally AS (
 SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
 WHERE positives + negatives > 0;
 
--- sql/inference/compare.sql
--- Whether two models differ on the same rows.
+-- sql/inference/planning.sql
+-- What to expect of a test set before there is one.
 
--- The paired t-test's estimates from the named tally, whose `classes` are priced by the table `costs`.
-CREATE OR REPLACE MACRO __eval_paired_means(tally, costs, pos_label) AS TABLE
-WITH __eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, tally, pos_label)),
-__eval_charged AS (
-    SELECT
-        __eval_key, size, classes,
-        coalesce(a.price, if(classes[1] = classes[2], 0, NULL)) AS price_a,
-        coalesce(b.price, if(classes[1] = classes[3], 0, NULL)) AS price_b,
-        coalesce(size * price_a, sum_a) AS total_a, coalesce(size * price_b, sum_b) AS total_b,
-        coalesce(price_a - price_b, mean) AS gap, if(costs IS NULL, squares, 0) AS within
-    FROM (FROM query_table(tally) WHERE kept AND mean IS NOT NULL)
-    LEFT JOIN __eval_prices a ON classes[1] = a.actual AND classes[2] = a.predicted
-    LEFT JOIN __eval_prices b ON classes[1] = b.actual AND classes[3] = b.predicted
+CREATE OR REPLACE MACRO eval_error_distribution(n, error_rate) AS TABLE
+WITH __eval_arguments AS (SELECT TRY_CAST(n AS DOUBLE) AS size, __eval_double(error_rate) AS rate),
+__eval_is_counted AS (
+    SELECT *, unnest(range(size::BIGINT + 1)) AS errors, size * rate * (1 - rate) AS variance
+    FROM query_table(__eval_source('__eval_arguments', coalesce(
+        __eval_whole_fault('n', n, 1), __eval_range_fault('error_rate', error_rate, 0, 1, '[]'),
+        __eval_size_fault(TRY_CAST(n AS BIGINT) + 1, 'lower n, or use eval_interval')
+    )))
 )
 SELECT
-    __eval_key, sum(total_a) / sum(size) AS estimate_a, sum(total_b) / sum(size) AS estimate_b,
-    min(overall) AS difference,
-    sqrt(__eval_ratio(sum(within + size * (gap - overall) ** 2), sum(size) * (sum(size) - 1))) AS std_error
+    errors,
+    CASE WHEN variance = 0 THEN (errors = size * rate)::DOUBLE ELSE exp(
+        __eval_beta_kernel(ln(rate / (1 - rate)), errors, size - errors)
+        - __eval_log_beta(errors::DOUBLE + 1, size - errors + 1)
+    ) / (size + 1) END AS probability,
+    least(sum(probability) OVER (ORDER BY errors ASC ROWS UNBOUNDED PRECEDING), 1) AS cumulative,
+    CASE WHEN variance > 0 THEN exp(-((errors - size * rate) ** 2) / (2 * variance)) / sqrt(2 * pi() * variance) END
+        AS normal_approximation
+FROM __eval_is_counted ORDER BY errors ASC;
+COMMENT ON MACRO TABLE eval_error_distribution IS 'The chance of each number of errors in n independent test rows.';
+
+CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95) AS TABLE
+WITH __eval_arguments AS (SELECT __eval_double(error_rate) AS rate, __eval_double(margin) AS reach)
+SELECT ceil(rate * (1 - rate) * (z / reach) ** 2)::BIGINT AS sample_size
+FROM query_table(__eval_source('__eval_arguments', coalesce(
+    __eval_range_fault('error_rate', error_rate, 0, 1, '()'), __eval_range_fault('margin', margin, 0, 1, '()'),
+    __eval_level_fault(level)
+))), __eval_z(level);
+COMMENT ON MACRO TABLE eval_sample_size IS
+    'The test rows that the normal interval needs to be within margin of error_rate.';
+
+CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95) AS
+    (FROM eval_sample_size(error_rate, margin, level));
+COMMENT ON MACRO eval_sample_size IS
+    'The test rows that the normal interval needs, as one number, for constant arguments.';
+
+-- sql/inference/influence.sql
+-- How much each observation moves a metric, which is all that a closed form needs to know of it.
+-- Each macro adds the same columns to the named observations, for the model in `predicted`:
+--     estimate          of the observation's group
+--     z                 its weight times the metric's derivative by that weight
+--     share_1, share_2  its share of each of the two totals that the metric rests on, such as the positives and the
+--                       negatives. A plain ratio has the same total twice
+
+-- A total is in units of the total weight, whose square might overflow. A row adds all of its cost to it.
+CREATE OR REPLACE MACRO __eval_of_ratio(observations, metric, beta) AS TABLE
+WITH __eval_fractions AS NOT MATERIALIZED (FROM __eval_with_fraction(observations, metric, beta))
+SELECT
+    o.* EXCLUDE (part, whole, rival_part), mean AS estimate,
+    weight / below * (part - if(metric = 'total_cost', 0, mean * whole)) AS z,
+    weight / below * whole AS share_1, share_1 AS share_2
+FROM __eval_fractions o
+JOIN (
+    SELECT
+        __eval_key, sum(copies * weight * part) AS above, nullif(sum(copies * weight * whole), 0) AS below,
+        above / below AS mean
+    FROM __eval_fractions GROUP BY __eval_key
+) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key;
+
+-- A row's `place` is the share of the other class that it is ranked rightly against.
+CREATE OR REPLACE MACRO __eval_of_area(observations, metric) AS TABLE
+WITH __eval_in_place AS MATERIALIZED (
+    SELECT
+        * EXCLUDE (pos, neg), nullif(sum(pos) OVER whole, 0) AS positives, nullif(sum(neg) OVER whole, 0) AS negatives,
+        if(
+            actual::BOOLEAN, 1 - (sum(neg) OVER down - sum(neg) OVER tie / 2) / negatives,
+            (sum(pos) OVER down - sum(pos) OVER tie / 2) / positives
+        ) AS place
+    FROM (
+        SELECT *, if(actual::BOOLEAN, copies * weight, 0) AS pos, copies * weight - pos AS neg
+        FROM query_table(observations)
+    )
+    WINDOW
+        whole AS (PARTITION BY __eval_key),
+        down AS (PARTITION BY __eval_key ORDER BY predicted DESC RANGE UNBOUNDED PRECEDING),
+        tie AS (PARTITION BY __eval_key ORDER BY predicted DESC RANGE CURRENT ROW)
+)
+SELECT
+    o.* EXCLUDE (positives, negatives, place), if(metric = 'gini', __eval_gini(area), area) AS estimate,
+    if(actual::BOOLEAN, weight, 0) / positives AS share_1, if(actual::BOOLEAN, 0, weight) / negatives AS share_2,
+    if(metric = 'gini', 2, 1) * (share_1 + share_2) * (place - area) AS z
+FROM __eval_in_place o
+JOIN (
+    SELECT __eval_key, __eval_clip(sum(copies * weight * place) FILTER (actual::BOOLEAN) / min(positives), 0, 1) AS area
+    FROM __eval_in_place GROUP BY __eval_key
+) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key;
+
+-- A row moves its own precision if it is positive, and that of each positive not above it.
+CREATE OR REPLACE MACRO __eval_of_average_precision(observations) AS TABLE
+SELECT
+    * EXCLUDE (pos, flagged, found, positives, mean, pull, drag), __eval_clip(mean, 0, 1) AS estimate,
+    weight / positives * (if(actual::BOOLEAN, found / flagged - estimate + pull, 0) - drag) AS z,
+    if(actual::BOOLEAN, weight, 0) / positives AS share_1, share_1 AS share_2
 FROM (
-    SELECT *, sum(size * gap) OVER whole / sum(size) OVER whole AS overall FROM __eval_charged
-    WHERE __eval_ok(CASE WHEN costs IS NOT NULL AND price_a + price_b IS NULL
-        THEN __eval_missing_cost_fault(classes[1], classes[if(price_a IS NULL, 2, 3)])
-    END)
+    SELECT
+        *, nullif(sum(pos) OVER whole, 0) AS positives, sum(found / flagged * pos) OVER whole / positives AS mean,
+        sum(pos / flagged) OVER up AS pull, sum(pos / flagged * (found / flagged)) OVER up AS drag
+    FROM (
+        SELECT *, sum(copies * weight) OVER down AS flagged, sum(pos) OVER down AS found
+        FROM (SELECT *, if(actual::BOOLEAN, copies * weight, 0) AS pos FROM query_table(observations))
+        WINDOW down AS (PARTITION BY __eval_key ORDER BY predicted DESC RANGE UNBOUNDED PRECEDING)
+    )
+    WINDOW
+        whole AS (PARTITION BY __eval_key),
+        up AS (PARTITION BY __eval_key ORDER BY predicted ASC RANGE UNBOUNDED PRECEDING)
+);
+
+-- A row moves a cell of its actual class and one of its predicted, and `tn` of the others.
+CREATE OR REPLACE MACRO __eval_of_formula(observations, metric, average, labels, beta) AS TABLE
+WITH __eval_class_pairs AS MATERIALIZED (
+    SELECT
+        *, sum(mass) OVER whole AS total, mass / total AS amount, count(DISTINCT actual) OVER whole AS classes,
+        sum(mass) OVER (PARTITION BY __eval_key, actual) AS support,
+        sum(mass) OVER (PARTITION BY __eval_key, predicted) AS chosen
+    FROM (
+        SELECT __eval_key, actual, cast_to_type(predicted, actual) AS predicted, sum(copies * weight) AS mass
+        FROM query_table(observations) GROUP BY 1, 2, 3
+    )
     WINDOW whole AS (PARTITION BY __eval_key)
+),
+__eval_sloped AS MATERIALIZED (FROM __eval_slopes('__eval_class_pairs', metric, average, labels, beta)),
+__eval_per_weight AS (
+    SELECT
+        p.__eval_key, actual, predicted, g.estimate,
+        CASE WHEN g.estimate IS NOT NULL THEN all_tn + if(
+            actual = predicted, coalesce(a.tp - a.tn, 0), coalesce(a.fn - a.tn, 0) + coalesce(b.fp - b.tn, 0)
+        ) END / total AS z,
+        CASE
+            WHEN average = 'macro' OR average <> 'binary' AND metric = 'balanced_accuracy'
+                THEN [1 / (support * classes), 1 / (support * classes)]
+            WHEN average <> 'binary' THEN [1 / total, 1 / total]
+            -- A formula that divides by the predicted classes rests on them as much as on the actual.
+            WHEN __eval_rests_on_flagged(metric) THEN [
+                (actual::INTEGER / support + predicted::INTEGER / chosen) / 2,
+                ((1 - actual::INTEGER) / support + (1 - predicted::INTEGER) / chosen) / 2
+            ]
+            ELSE [actual::INTEGER / support, (1 - actual::INTEGER) / support]
+        END AS shares
+    FROM __eval_class_pairs p
+    JOIN (SELECT __eval_key, min(estimate) AS estimate, sum(tn) AS all_tn FROM __eval_sloped GROUP BY __eval_key) g
+        ON p.__eval_key IS NOT DISTINCT FROM g.__eval_key
+    LEFT JOIN __eval_sloped a ON p.__eval_key IS NOT DISTINCT FROM a.__eval_key AND actual = a.label
+    LEFT JOIN __eval_sloped b ON p.__eval_key IS NOT DISTINCT FROM b.__eval_key AND predicted = b.label
 )
-GROUP BY __eval_key;
+SELECT o.*, estimate, weight * z AS z, weight * shares[1] AS share_1, weight * shares[2] AS share_2
+FROM query_table(observations) o
+JOIN __eval_per_weight p ON o.__eval_key IS NOT DISTINCT FROM p.__eval_key AND o.actual = p.actual
+    AND cast_to_type(o.predicted, o.actual) = p.predicted;
 
-CREATE OR REPLACE MACRO eval_compare(
-    source, y_true, a, b, metric := 'error_rate', method := NULL, level := 0.95, adjust := NULL,
-    threshold := NULL, threshold_a := NULL, threshold_b := NULL, pos_label := NULL, "by" := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL, weight := NULL
-) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
-__eval_tally AS MATERIALIZED (
-    FROM __eval_outcomes(
-        '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric, weight := weight,
-        threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
-        fault := coalesce(
-            __eval_level_fault(level), __eval_adjust_fault(adjust),
-            __eval_method_fault(metric, method, split(__eval_compare_method(metric), ' '), __eval_compare_metrics())
-        ),
-        row_fault := coalesce(
-            CASE WHEN NOT __eval_is_cost(metric) AND (costs IS NOT NULL OR __eval_given(fp_cost))
-                THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
-            END,
-            __eval_two_costs_fault(costs, fp_cost)
-        )
+-- The ranking metrics that have a macro above. Any other has no closed form in SQL.
+CREATE OR REPLACE MACRO __eval_smooth_rankings() AS ['auc', 'gini', 'average_precision'];
+
+-- DuckDB 2 binds only the CTE that is picked. DuckDB 1.4 binds them all, hence the casts above.
+CREATE OR REPLACE MACRO __eval_influence(observations, metric, average, labels, beta) AS TABLE
+WITH __eval_by_ratio AS (FROM __eval_of_ratio(observations, metric, beta)),
+__eval_by_area AS (FROM __eval_of_area(observations, metric)),
+__eval_by_precision AS (FROM __eval_of_average_precision(observations)),
+__eval_by_formula AS (FROM __eval_of_formula(observations, metric, average, labels, beta))
+FROM query_table(CASE
+    WHEN __eval_is_area(metric) THEN '__eval_by_area'
+    WHEN metric = 'average_precision' THEN '__eval_by_precision'
+    WHEN __eval_is_averaged(metric, average) OR __eval_is_formula(__eval_canonical(metric)) THEN '__eval_by_formula'
+    ELSE '__eval_by_ratio'
+END);
+
+-- sql/inference/links.sql
+-- From a summary of influence to limits and tests that hold with few events.
+-- There are two links. A metric with a lowest value is a "share" of its range, and gets Wilson's limits on an
+-- effective number of rows. A mean or a difference is an "amount", whose variance is taken to grow towards a limit by
+-- the size of the events that would move it there.
+
+-- A metric's range, from `low` to `high`, on [0, 1], and back.
+CREATE OR REPLACE MACRO __eval_as_share(value, low, high) AS
+    if(isinf(high), __eval_ratio(value, 1 + value), (value - low) / (high - low));
+
+CREATE OR REPLACE MACRO __eval_from_share(share, low, high) AS
+    CASE WHEN isfinite(high) THEN low + share * (high - low) WHEN share = 1 THEN high ELSE share / (1 - share) END;
+
+-- How far the metric moves for each unit that its share moves.
+CREATE OR REPLACE MACRO __eval_stretch(value, low, high) AS if(isinf(high), (1 + value) ** 2, high - low);
+
+-- The distance to an amount's limit, which solves distance² = t² (deviation² + slope * distance).
+CREATE OR REPLACE MACRO __eval_reach(t, deviation, slope) AS CASE
+    WHEN slope > 0 THEN t * slope * (t / 2 + sqrt(t * t / 4 + (deviation / slope) ** 2)) ELSE t * deviation
+END;
+
+-- The named table with the range of a metric, as `low` and `high`.
+CREATE OR REPLACE MACRO __eval_with_range(summary, metric) AS TABLE
+SELECT *, __eval_lowest(metric)::DOUBLE AS low, __eval_highest(metric)::DOUBLE AS high FROM query_table(summary);
+
+-- The named summary with `slope_up` and `slope_down`: by how much the variance grows for each unit that the amount
+-- moves. That is the third moment over the second, with one more jump in that direction. It is never taken to shrink.
+-- `events` is how many effective events the estimate rests on.
+CREATE OR REPLACE MACRO __eval_with_jumps(summary) AS TABLE
+SELECT
+    *, greatest(__eval_ratio(third + up ** 3, variance + up ** 2), 0) AS slope_up,
+    greatest(__eval_ratio(down ** 3 - third, variance + down ** 2), 0) AS slope_down,
+    __eval_ratio(variance, greatest(up, down) ** 2) AS events
+FROM (
+    -- With nothing to vary, one unit of the effective rows stands in for a jump.
+    SELECT
+        * EXCLUDE (rise, fall), if(rise + fall = 0, unit_spread, rise) AS up,
+        if(rise + fall = 0, unit_spread, fall) AS down
+    FROM query_table(summary)
+);
+
+-- The named figures of an amount, those of a total no longer per unit of weight. `variance` stays so.
+CREATE OR REPLACE MACRO __eval_in_its_units(figures) AS TABLE
+SELECT * REPLACE (
+    times * estimate AS estimate, times * estimate_a AS estimate_a, times * estimate_b AS estimate_b,
+    times * std_error AS std_error, times * slope_up AS slope_up, times * slope_down AS slope_down
+)
+FROM query_table(figures);
+
+-- The named summary of one model with `events` and what its limits need: a share's effective `size`, or else an
+-- amount's `deviation` and slopes.
+CREATE OR REPLACE MACRO __eval_linked(summary, metric) AS TABLE
+WITH __eval_ranged AS (FROM __eval_with_range(summary, metric)),
+__eval_jumping AS (FROM __eval_with_jumps(summary)),
+__eval_as_amounts AS (
+    SELECT *, times * sqrt(variance) AS deviation, NULL::DOUBLE AS size FROM __eval_in_its_units('__eval_jumping')
+),
+__eval_as_shares AS (
+    SELECT
+        * EXCLUDE (low, high, share), NULL::DOUBLE AS deviation, 0 AS slope_up, 0 AS slope_down,
+        if(variance = 0, __eval_ratio(1, unit_spread), __eval_ratio(
+            rarer * fewest_rows + __eval_prior_events(),
+            variance / __eval_stretch(estimate, low, high) ** 2 * fewest_rows / (1 - rarer)
+                + __eval_prior_events() * row_spread
+        )) AS size,
+        -- An unbounded ratio has as many as would give its logarithm the same variance.
+        if(isinf(high), coalesce(__eval_ratio(estimate ** 2, variance), 0), rarer * fewest_rows) AS events
+    FROM (
+        SELECT *, least(share, 1 - share) AS rarer
+        FROM (SELECT *, __eval_clip(__eval_as_share(estimate, low, high), 0, 1) AS share FROM __eval_ranged)
+    )
+)
+FROM query_table(if(__eval_is_amount(metric), '__eval_as_amounts', '__eval_as_shares'));
+
+-- The named table of `estimate, degrees` and those figures, with `ci_low` and `ci_high`.
+CREATE OR REPLACE MACRO __eval_with_limits(linked, metric, level) AS TABLE
+SELECT
+    * EXCLUDE (low, high, share, lower, upper, critical),
+    __eval_clip(CASE WHEN size IS NULL THEN estimate - __eval_reach(critical, deviation, slope_down)
+        ELSE least(__eval_from_share(lower, low, high), estimate) END, low, high) AS ci_low,
+    __eval_clip(CASE WHEN size IS NULL THEN estimate + __eval_reach(critical, deviation, slope_up)
+        ELSE greatest(__eval_from_share(upper, low, high), estimate) END, low, high) AS ci_high
+FROM (
+    SELECT
+        *, greatest(share - __eval_wilson_drop(share, size, critical), 0) AS lower,
+        least(share + __eval_wilson_drop(1 - share, size, critical), 1) AS upper
+    FROM (
+        SELECT *, __eval_clip(__eval_as_share(estimate, low, high), 0, 1) AS share
+        FROM __eval_with_range(linked, metric) LEFT JOIN __eval_criticals(linked, level) USING (degrees)
+    )
+);
+
+-- The named summary of a difference with `events`, and the figures of __eval_comparison, whose test agrees with its
+-- limits.
+CREATE OR REPLACE MACRO __eval_linked_difference(summary, metric) AS TABLE
+WITH __eval_parted AS (
+    SELECT * EXCLUDE (low, high, jump) REPLACE (coalesce(jump, rise) AS rise, coalesce(jump, fall) AS fall)
+    FROM (
+        -- How far one row could part two models. It seldom moves through a whole ranking; a class is right or wrong.
+        SELECT *, CASE
+            WHEN __eval_is_amount(metric) THEN NULL WHEN isinf(high) THEN 1 + greatest(estimate_a, estimate_b)
+            WHEN __eval_reads_scores(metric) THEN (high - low) / 4 ELSE high - low
+        END * if(variance = 0, unit_spread, row_spread) AS jump
+        FROM __eval_with_range(summary, metric)
     )
 ),
-__eval_by_a AS (
-    SELECT __eval_key, actual, size, score_a AS score, score_b FROM __eval_tally WHERE kept AND __eval_is_area(metric)
-),
-__eval_by_b AS (
-    SELECT __eval_key, actual, size, score_b AS score, place AS place_a FROM __eval_placements('__eval_by_a')
-),
-__eval_placed AS (SELECT *, place AS place_b FROM __eval_placements('__eval_by_b')),
-__eval_estimates AS (
-    SELECT
-        s.*, __eval_compare_method(metric) AS chosen, if(name = 'total_cost', n, 1) AS times, count_a - count_b AS lead,
-        coalesce(count_a / total, times * e.estimate_a) AS estimate_a,
-        coalesce(count_b / total, times * e.estimate_b) AS estimate_b,
-        coalesce(lead / total, times * e.difference) AS difference,
-        coalesce(sqrt(greatest(discordant - lead ** 2 / total, 0)) / total, times * e.std_error) AS std_error
-    FROM __eval_proportion_counts('__eval_tally', metric) s
-    LEFT JOIN (
-        FROM __eval_delong('__eval_placed', metric)
-        UNION ALL BY NAME FROM __eval_paired_means('__eval_tally', costs, pos_label)
-    ) e ON s.__eval_key IS NOT DISTINCT FROM e.__eval_key
-),
--- Only a proportion has a `total`. Its test is McNemar's, and its interval Bonett and Price's.
-__eval_tests AS MATERIALIZED (
-    SELECT
-        * REPLACE (if(total > 0, coalesce(__eval_ratio(lead, sqrt(discordant)), 0), statistic) AS statistic),
-        if(total > 0, (discordant + abs(lead)) / 2, NULL) AS larger, discordant - larger AS smaller,
-        coalesce(lead / (total + 2), difference) AS centre,
-        coalesce(sqrt(discordant + 2 - lead ** 2 / (total + 2)) / (total + 2), std_error) AS rise, rise AS "drop",
-        if(chosen = 'paired', n - 1, __eval_normal_degrees()) AS degrees, __eval_direction(name) AS direction,
-        __eval_highest(name) - __eval_lowest(name) AS span
-    FROM __eval_with_statistic('__eval_estimates')
+__eval_standardised AS (
+    -- As Agresti and Min add rows on which the models disagree.
+    SELECT *, variance + if(__eval_is_amount(metric), 0, up ** 2) AS widened, CASE WHEN estimate = 0 THEN 0 * widened
+        ELSE __eval_ratio(estimate, sqrt(widened + if(estimate < 0, slope_up, slope_down) * abs(estimate)))
+    END AS statistic
+    FROM __eval_with_jumps('__eval_parted')
 )
-FROM __eval_comparison('__eval_tests', level, adjust, "by");
-COMMENT ON MACRO TABLE eval_compare IS
-    'Whether two models differ on the same rows, by McNemar''s, DeLong''s or the paired t-test.';
-
--- sql/inference/interval.sql
--- A metric with its confidence interval.
-
-CREATE OR REPLACE MACRO eval_interval(
-    source, y_true, y_pred, metric := 'error_rate', method := NULL, level := 0.95,
-    threshold := NULL, pos_label := NULL, "by" := NULL, weight := NULL
-) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
-__eval_tally AS MATERIALIZED (
-    FROM __eval_outcomes(
-        '__eval_from', y_true, y_pred, pos_label, "by", metric := metric, threshold := threshold, weight := weight,
-        fault := coalesce(__eval_level_fault(level), __eval_method_fault(metric, method, CASE
-            WHEN __eval_is_area(metric) THEN ['delong']
-            WHEN map_contains(__eval_proportions(), __eval_canonical(metric)) THEN ['wilson', 'normal', 'exact']
-        END, __eval_interval_metrics()))
-    )
-),
-__eval_scored AS (
-    SELECT __eval_key, actual, size, score_a AS score FROM __eval_tally WHERE kept AND __eval_is_area(metric)
-),
-__eval_placed AS (SELECT *, place AS place_a, 0 AS place_b FROM __eval_placements('__eval_scored')),
-__eval_estimates AS MATERIALIZED (
-    SELECT
-        s.*, coalesce(method, if(__eval_is_area(name), 'delong', 'wilson')) AS chosen,
-        coalesce(count_a / total, estimate_a) AS estimate,
-        coalesce(sqrt(estimate * (1 - estimate) / total), d.std_error) AS std_error
-    FROM __eval_proportion_counts('__eval_tally', metric) s
-    LEFT JOIN __eval_delong('__eval_placed', metric) d ON s.__eval_key IS NOT DISTINCT FROM d.__eval_key
-),
--- Clopper and Pearson's upper limit is 1 less the lower limit of the rows not counted.
-__eval_shapes AS (
-    SELECT unnest([count_a, total - count_a]) AS alpha, total - alpha + 1 AS beta
-    FROM __eval_estimates WHERE method = 'exact'
-),
-__eval_exact AS MATERIALIZED (FROM __eval_beta_quantiles('__eval_shapes', (1 - __eval_double(level)) / 2)),
-__eval_limited AS (
-    SELECT e.*, CASE chosen
-        WHEN 'wilson' THEN
-            [estimate - __eval_wilson_drop(estimate, total, z), estimate + __eval_wilson_drop(1 - estimate, total, z)]
-        WHEN 'exact' THEN
-            CASE WHEN total > 0 THEN [coalesce(1 / (1 + exp(-low.u)), 0), coalesce(1 / (1 + exp(high.u)), 1)] END
-        ELSE [estimate - z * std_error, estimate + z * std_error]
-    END AS limits
-    FROM __eval_estimates e CROSS JOIN __eval_z(level)
-    LEFT JOIN __eval_exact low ON low.alpha = count_a AND low.beta = total - count_a + 1
-    LEFT JOIN __eval_exact high ON high.alpha = total - count_a AND high.beta = count_a + 1
-),
-__eval_result AS (
-    SELECT
-        __eval_key, 0 AS __eval_order, name AS metric, n, n_dropped, estimate, std_error,
-        __eval_clip(limits[1], __eval_lowest(name), 1) AS ci_low, __eval_clip(limits[2], -1, 1) AS ci_high,
-        chosen AS method
-    FROM __eval_limited
-)
-FROM __eval_finish('__eval_result', "by");
-COMMENT ON MACRO TABLE eval_interval IS
-    'A proportion or the AUC with its confidence interval: wilson, normal, exact or delong.';
+SELECT * REPLACE (test_degrees AS degrees), estimate AS centre, times * sqrt(widened) AS "drop", "drop" AS rise
+FROM __eval_in_its_units('__eval_standardised');
 
 -- sql/inference/baseline.sql
 -- Whether a model beats the majority class.
@@ -3392,6 +3729,152 @@ FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_thresholds IS
     'Every metric and the cost at each distinct score, or at the thresholds in at.';
 
+-- sql/inference/spread.sql
+-- One variance for every metric: from the observations' influence to a summary of each group.
+-- A "unit" is what is independent of the rest: a cluster, or else one copy of an observation.
+
+-- How far a change in one row's cost or loss moves their mean. NULL for any other metric.
+CREATE OR REPLACE MACRO __eval_effect(metric, share, change) AS
+    CASE WHEN __eval_is_amount(metric) THEN share * greatest(change, 0) END;
+
+-- The influence of each named observation. For a mean, `rise` and `fall` are how far another row like it could move
+-- that up, and down. `estimate_a` and `estimate_b` are 0.
+CREATE OR REPLACE MACRO __eval_of_one_model(observations, metric, average, labels, beta) AS TABLE
+SELECT
+    o.__eval_key, cluster, copies, weight, estimate, 0 AS estimate_a, 0 AS estimate_b, z, share_1, share_2,
+    __eval_effect(metric, share_1, coalesce(worst, worst_loss) - mean) AS rise,
+    __eval_effect(metric, share_1, mean - coalesce(best, 0)) AS fall
+FROM __eval_influence(observations, metric, average, labels, beta) o
+LEFT JOIN (
+    SELECT
+        __eval_key, sum(copies * weight * predicted::DOUBLE) / sum(copies * weight) AS mean,
+        -- Any row might have had the worst loss seen, or a bad one.
+        greatest(max(predicted::DOUBLE), __eval_loss(metric, true, __eval_bad_score())) AS worst_loss
+    FROM query_table(observations) WHERE __eval_is_amount(metric) GROUP BY __eval_key
+) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key;
+
+-- The same for the prediction minus its `rival`.
+CREATE OR REPLACE MACRO __eval_of_difference(observations, metric, average, labels, beta) AS TABLE
+WITH __eval_swapped AS MATERIALIZED (
+    SELECT
+        __eval_key, cluster, copies, weight, actual, rival AS predicted, predicted AS rival,
+        worst - best AS span, estimate AS estimate_a, z AS z_a, share_1 AS share_1_a, share_2 AS share_2_a
+    FROM __eval_influence(observations, metric, average, labels, beta)
+)
+SELECT
+    __eval_key, cluster, copies, weight, estimate_a - o.estimate AS estimate, estimate_a, o.estimate AS estimate_b,
+    z_a - o.z AS z, (share_1_a + o.share_1) / 2 AS share_1, (share_2_a + o.share_2) / 2 AS share_2,
+    __eval_effect(metric, share_1_a, coalesce(span, abs(predicted::DOUBLE - rival::DOUBLE))) AS rise,
+    rise AS fall
+FROM __eval_influence('__eval_swapped', metric, average, labels, beta) o;
+
+-- Jumps averaged by their squares, as a variance feels them.
+CREATE OR REPLACE MACRO __eval_typical(jump, copies) AS
+    coalesce(__eval_ratio(sum(copies * jump * jump * jump), sum(copies * jump * jump)), 0);
+
+-- The named influence reduced to each group's estimates, `std_error`, `units`, and what its limits need:
+--     variance                 the jackknife's, which allows for uneven units; NULL with too few of them
+--     third                    the third moment of the estimate
+--     degrees, test_degrees    of freedom, from the mean of the shares and from the fewer
+--     row_spread, unit_spread  one over the effective number of rows, and of units
+--     fewest_rows              the effective rows in the smaller total
+--     rise, fall               the typical jump from one more costly row, or cheap one, for a mean
+--     times                    what turns a total's figures from units of the total weight into its own
+CREATE OR REPLACE MACRO __eval_summary(moved, metric) AS TABLE
+WITH __eval_of_rows AS (
+    SELECT
+        __eval_key, first(estimate) AS estimate, first(estimate_a) AS estimate_a, first(estimate_b) AS estimate_b,
+        sum(copies * share_1 * share_1) AS rows_1, sum(copies * share_2 * share_2) AS rows_2,
+        __eval_typical(rise, copies) AS rise, __eval_typical(fall, copies) AS fall,
+        if(metric = 'total_cost', sum(copies * weight), 1) AS times
+    FROM query_table(moved) GROUP BY __eval_key
+),
+__eval_units AS (
+    SELECT __eval_key, copies, z, share_1, share_2 FROM query_table(moved) WHERE NOT __eval_is_clustered(cluster)
+    UNION ALL
+    SELECT __eval_key, 1, sum(copies * z), sum(copies * share_1), sum(copies * share_2)
+    FROM query_table(moved) WHERE __eval_is_clustered(cluster) GROUP BY __eval_key, cluster
+),
+__eval_of_units AS (
+    SELECT
+        __eval_key, sum(copies) AS units, sum(copies * u * u) AS squares, sum(copies * u * u * u) AS cubes,
+        sum(copies * __eval_ratio(u * u, (1 - share) * (1 - share))) AS jackknife,
+        sum(copies * share * share) AS shared,
+        sum(copies * share_1 * share_1) AS units_1, sum(copies * share_2 * share_2) AS units_2,
+        least(sum(if(share_1 > 0, copies, 0)), sum(if(share_2 > 0, copies, 0))) AS contributors
+    FROM (
+        -- Every other metric's influence adds up to 0.
+        SELECT
+            *, (share_1 + share_2) / 2 AS share,
+            if(metric = 'total_cost', z - sum(copies * z) OVER whole / sum(copies) OVER whole, z) AS u
+        FROM __eval_units WINDOW whole AS (PARTITION BY __eval_key)
+    )
+    GROUP BY __eval_key
+)
+SELECT
+    __eval_key, estimate, estimate_a, estimate_b, units, rise, fall, times, squares, is_real * cubes AS third,
+    CASE WHEN enough THEN is_real * sqrt(squares * units / (units - 1)) END AS std_error,
+    CASE WHEN enough THEN is_real * jackknife * (units - 1) / units END AS variance,
+    greatest(__eval_ratio(1, shared) - 1, 1) AS degrees,
+    greatest(__eval_ratio(1, greatest(units_1, units_2)) - 1, 1) AS test_degrees,
+    (rows_1 + rows_2) / 2 AS row_spread, (units_1 + units_2) / 2 AS unit_spread,
+    __eval_ratio(1, greatest(rows_1, rows_2)) AS fewest_rows
+FROM (
+    SELECT r.*, u.* EXCLUDE (__eval_key), contributors >= 2 AND estimate IS NOT NULL AS enough, (
+        sqrt(squares)
+        > __eval_noise() * (abs(estimate) + abs(estimate_a) + abs(estimate_b) + if(__eval_is_amount(metric), 0, 1))
+    )::INTEGER AS is_real
+    FROM __eval_of_rows r JOIN __eval_of_units u ON r.__eval_key IS NOT DISTINCT FROM u.__eval_key
+);
+
+-- sql/inference/comparison.sql
+-- The result that every comparison gives.
+
+-- The named table of `estimate_a, estimate_b, difference, std_error` with `statistic`: 0 for identical
+-- models and NULL for x / 0. A spread within `dust` is the rounding of the subtraction.
+CREATE OR REPLACE MACRO __eval_with_statistic(estimates) AS TABLE
+SELECT *, CASE
+    WHEN std_error > dust THEN difference / std_error WHEN std_error <= dust AND abs(difference) <= dust THEN 0
+END AS statistic
+FROM (SELECT *, 1e-14 * (abs(estimate_a) + abs(estimate_b)) AS dust FROM query_table(estimates));
+
+-- Besides the result's own columns, `tests` has `degrees`, `span` and `direction`; the limits as a `centre`, the
+-- deviations `drop` and `rise`, and any `slope_down` and `slope_up`; for an exact test `larger` and `smaller`, the two
+-- kinds of disagreement; and the result's last columns in the struct `ending`.
+CREATE OR REPLACE MACRO __eval_comparison(tests, level, adjust, "by") AS TABLE
+WITH __eval_points AS (
+    SELECT
+        *, coalesce(larger, degrees / 2) AS alpha, coalesce(smaller + 1, 0.5) AS beta, CASE
+            WHEN larger IS NOT NULL THEN if(larger = 0, 'inf'::DOUBLE, 0)
+            WHEN statistic IS NOT NULL THEN __eval_log_odds(degrees, statistic ** 2)
+        END AS u
+    FROM query_table(tests)
+),
+__eval_holm_steps AS (
+    SELECT
+        *, __eval_clip(if(larger IS NULL, 1, 2) * tail, 0, 1) AS p_value,
+        p_value * (count(p_value) OVER () + 1 - rank() OVER (ORDER BY p_value ASC NULLS LAST)) AS stepped
+    FROM __eval_beta_tail('__eval_points')
+),
+__eval_adjusted AS (
+    SELECT *, if(
+        adjust IS NULL OR p_value IS NULL, p_value, least(max(stepped) OVER (ORDER BY p_value ASC NULLS LAST), 1)
+    ) AS p_adjusted
+    FROM __eval_holm_steps
+),
+__eval_result AS (
+    SELECT
+        __eval_key, 0 AS __eval_order, name AS metric, n, n_dropped, estimate_a, estimate_b, difference, std_error,
+        __eval_clip(centre - __eval_reach(critical, "drop", slope_down), -span, span) AS ci_low,
+        __eval_clip(centre + __eval_reach(critical, rise, slope_up), -span, span) AS ci_high,
+        statistic, p_value, p_adjusted,
+        CASE WHEN p_adjusted < 1 - __eval_double(level)
+            THEN CASE sign(direction * difference) WHEN 1 THEN 'a' WHEN -1 THEN 'b' END
+        END AS better, unnest(ending)
+    FROM __eval_adjusted LEFT JOIN __eval_criticals(tests, level) USING (degrees)
+)
+FROM __eval_finish('__eval_result', "by");
+
 -- sql/inference/fit_check.sql
 -- Whether a model underfits or overfits.
 
@@ -3883,4 +4366,262 @@ __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('best_
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_best_threshold IS
     'The best row of eval_thresholds by a metric or cost, within at_least and at_most.';
+
+-- sql/inference/interval.sql
+-- A metric with its confidence interval.
+
+CREATE OR REPLACE MACRO __eval_interval_methods(metric, average, labels) AS __eval_methods(CASE
+    WHEN __eval_is_area(metric) THEN ['delong']
+    WHEN __eval_is_proportion(__eval_canonical(metric)) THEN ['wilson', 'normal', 'exact'] ELSE []
+END, metric, average, labels);
+
+-- From the named tally: each group's sizes, `estimate, std_error`, `ending`, and what __eval_with_limits needs.
+CREATE OR REPLACE MACRO __eval_estimated(tally, metric, method, usual, average, labels, beta, costs, pos_label) AS TABLE
+WITH __eval_observed AS NOT MATERIALIZED (FROM __eval_observations(tally, costs, pos_label)),
+__eval_plain AS (FROM __eval_observed WHERE __eval_chosen(method, usual, cluster, weight) <> 'analytic'),
+__eval_rates AS (FROM __eval_one_rate('__eval_plain', metric, method)),
+__eval_areas AS (FROM __eval_one_area('__eval_plain', metric)),
+__eval_usual AS (
+    SELECT *, std_error AS deviation, __eval_normal_degrees() AS degrees
+    FROM query_table(if(__eval_is_area(metric), '__eval_areas', '__eval_rates'))
+),
+__eval_sized AS (FROM __eval_outcome_sizes(tally)),
+__eval_first AS MATERIALIZED (FROM __eval_defaults('__eval_sized', '__eval_usual', method, usual, false)),
+__eval_wanted AS MATERIALIZED (FROM __eval_of_doubtful('__eval_observed', '__eval_first')),
+__eval_moved AS MATERIALIZED (FROM __eval_of_one_model('__eval_wanted', metric, average, labels, beta)),
+__eval_summarised AS (FROM __eval_summary('__eval_moved', metric)),
+__eval_closed AS (FROM __eval_linked('__eval_summarised', metric))
+FROM __eval_switched('__eval_first', '__eval_closed', false);
+
+CREATE OR REPLACE MACRO eval_interval(
+    source, y_true, y_pred, metric := 'error_rate', method := NULL, level := 0.95,
+    threshold := NULL, pos_label := NULL, "by" := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
+    average := 'binary', labels := NULL, beta := 1
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
+    FROM __eval_outcomes(
+        '__eval_from', y_true, y_pred, pos_label, "by", metric := metric, average := average, labels := labels,
+        threshold := threshold, weight := weight, weight_kind := weight_kind, cluster := cluster,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
+        general_fault := __eval_general_fault(method), fault := coalesce(
+            __eval_level_fault(level), __eval_weight_kind_fault(weight_kind),
+            __eval_metric_fault(metric, __eval_smooth_rankings(), average, labels, beta),
+            __eval_method_fault(metric, method, __eval_interval_methods(metric, average, labels))
+        )
+    )
+),
+__eval_estimates AS MATERIALIZED (
+    FROM __eval_estimated(
+        '__eval_tally', metric, method, __eval_interval_methods(metric, average, labels)[1], average,
+        labels := labels, beta := beta, costs := costs, pos_label := pos_label
+    )
+),
+__eval_limited AS (FROM __eval_with_limits('__eval_estimates', metric, level)),
+__eval_exact AS (FROM __eval_with_exact_limits('__eval_estimates', level)),
+__eval_result AS (
+    SELECT
+        __eval_key, 0 AS __eval_order, __eval_canonical(metric) AS "metric", n, n_dropped, estimate, std_error,
+        ci_low, ci_high, unnest(ending)
+    FROM query_table(if(method = 'exact', '__eval_exact', '__eval_limited'))
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_interval IS
+    'A metric with its confidence interval: wilson, normal, exact, delong, or analytic for clusters and weights.';
+
+-- sql/inference/compare.sql
+-- Whether two models differ on the same rows.
+
+CREATE OR REPLACE MACRO __eval_compare_methods(metric, average, labels) AS __eval_methods(CASE
+    WHEN __eval_is_area(metric) THEN ['delong'] WHEN __eval_is_amount(metric) THEN ['paired']
+    WHEN __eval_has_fixed_denominator(__eval_canonical(metric)) THEN ['mcnemar'] ELSE []
+END, metric, average, labels);
+
+-- The paired t-test's estimates from the named observations. No jump is wider than the `widest`, which bounds
+-- the `events` from below. Models that part only by rounding have none.
+CREATE OR REPLACE MACRO __eval_paired_means(observations, metric) AS TABLE
+WITH __eval_gaps AS NOT MATERIALIZED (
+    SELECT *, predicted::DOUBLE - rival::DOUBLE AS gap FROM query_table(observations)
+),
+__eval_means AS MATERIALIZED (
+    SELECT
+        __eval_key, sum(copies) AS size, sum(copies * gap) / size AS mean,
+        sum(copies * predicted::DOUBLE) / size AS mean_a, sum(copies * rival::DOUBLE) / size AS mean_b,
+        max(coalesce(worst - best, abs(gap))) AS widest
+    FROM __eval_gaps GROUP BY __eval_key
+)
+SELECT
+    m.__eval_key, if(metric = 'total_cost', size, 1) AS scale, scale * mean_a AS estimate_a,
+    scale * mean_b AS estimate_b, scale * mean AS difference,
+    scale * sqrt(__eval_ratio(squares, size * (size - 1))) AS std_error, size - 1 AS degrees, size AS fewest_rows,
+    if(
+        std_error > 4 * __eval_noise() * (abs(estimate_a) + abs(estimate_b)), __eval_ratio(squares, widest ** 2), 0
+    ) AS events
+FROM __eval_means m
+JOIN (
+    SELECT g.__eval_key, sum(copies * (gap - mean) * (gap - mean)) AS squares
+    FROM __eval_gaps g JOIN __eval_means m ON g.__eval_key IS NOT DISTINCT FROM m.__eval_key GROUP BY g.__eval_key
+) s ON m.__eval_key IS NOT DISTINCT FROM s.__eval_key;
+
+-- From the named tally: each group's sizes, and the figures of __eval_comparison with `estimate` for the difference.
+CREATE OR REPLACE MACRO __eval_paired_tests(
+    tally, metric, method, usual, average, labels, beta, costs, pos_label
+) AS TABLE
+WITH __eval_observed AS NOT MATERIALIZED (FROM __eval_observations(tally, costs, pos_label)),
+__eval_plain AS NOT MATERIALIZED (
+    FROM __eval_observed WHERE __eval_chosen(method, usual, cluster, weight) <> 'analytic'
+),
+__eval_by_mcnemar AS (FROM __eval_mcnemar('__eval_plain', metric)),
+__eval_areas AS (SELECT *, __eval_normal_degrees() AS degrees FROM __eval_two_areas('__eval_plain', metric)),
+__eval_paired AS (FROM __eval_paired_means('__eval_plain', metric)),
+__eval_spread AS (FROM query_table(if(__eval_is_area(metric), '__eval_areas', '__eval_paired'))),
+__eval_by_wald AS (
+    SELECT
+        * EXCLUDE (difference), difference AS estimate, difference AS centre, std_error AS "drop", std_error AS rise,
+        NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller
+    FROM __eval_with_statistic('__eval_spread')
+),
+__eval_usual AS (
+    FROM query_table(if(usual IN ('delong', 'paired'), '__eval_by_wald', '__eval_by_mcnemar'))
+),
+__eval_sized AS (FROM __eval_outcome_sizes(tally)),
+__eval_first AS MATERIALIZED (FROM __eval_defaults('__eval_sized', '__eval_usual', method, usual, true)),
+__eval_wanted AS MATERIALIZED (FROM __eval_of_doubtful('__eval_observed', '__eval_first')),
+__eval_moved AS MATERIALIZED (FROM __eval_of_difference('__eval_wanted', metric, average, labels, beta)),
+__eval_summarised AS (FROM __eval_summary('__eval_moved', metric)),
+__eval_closed AS (FROM __eval_linked_difference('__eval_summarised', metric))
+FROM __eval_switched('__eval_first', '__eval_closed', true);
+
+CREATE OR REPLACE MACRO eval_compare(
+    source, y_true, a, b, metric := 'error_rate', method := NULL, level := 0.95, adjust := NULL,
+    threshold := NULL, threshold_a := NULL, threshold_b := NULL, pos_label := NULL, "by" := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL, weight := NULL,
+    weight_kind := NULL, cluster := NULL, average := 'binary', labels := NULL, beta := 1
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
+    FROM __eval_outcomes(
+        '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric, average := average,
+        labels := labels, threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
+        weight := weight, weight_kind := weight_kind, cluster := cluster,
+        general_fault := __eval_general_fault(method), fault := coalesce(
+            __eval_level_fault(level), __eval_adjust_fault(adjust), __eval_weight_kind_fault(weight_kind),
+            __eval_metric_fault(metric, __eval_smooth_rankings(), average, labels, beta),
+            __eval_method_fault(metric, method, __eval_compare_methods(metric, average, labels))
+        )
+    )
+),
+__eval_tests AS MATERIALIZED (
+    SELECT
+        *, estimate AS difference, __eval_canonical(metric) AS name, __eval_direction(name) AS direction,
+        __eval_highest(metric) - __eval_lowest(metric) AS span
+    FROM __eval_paired_tests(
+        '__eval_tally', metric, method, __eval_compare_methods(metric, average, labels)[1], average,
+        labels := labels, beta := beta, costs := costs, pos_label := pos_label
+    )
+)
+FROM __eval_comparison('__eval_tests', level, adjust, "by");
+COMMENT ON MACRO TABLE eval_compare IS
+    'Whether two models differ on the same rows: mcnemar, delong, paired, or analytic for clusters and weights.';
+
+-- sql/inference/compare_folds.sql
+-- Whether two learners differ, from a result per fold.
+
+CREATE OR REPLACE MACRO eval_compare_folds(
+    source, a, b, higher_is_better := NULL, test_fraction := NULL, method := 'corrected',
+    level := 0.95, adjust := NULL, "by" := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_folds AS (
+    SELECT __eval_key, __eval_double(__eval_a) AS value_a, __eval_double(__eval_b) AS value_b
+    FROM __eval_evaluated('__eval_from', NULL, a, 'a', "by", b := b, fault := coalesce(
+        __eval_flag_fault('higher_is_better', higher_is_better),
+        __eval_choice_fault('method', method, ['corrected', 'paired']),
+        __eval_level_fault(level), __eval_adjust_fault(adjust),
+        CASE
+            WHEN test_fraction IS NOT NULL THEN __eval_range_fault('test_fraction', test_fraction, 0, 1, '()')
+            WHEN method = 'corrected'
+                THEN 'method := ''corrected'' needs test_fraction; pass 1 / k for k-fold, or method := ''paired'''
+        END
+    ))
+    WHERE __eval_row_ok(coalesce(
+        __eval_call_fault, __eval_number_fault('a', __eval_a), __eval_number_fault('b', __eval_b), CASE
+            WHEN isinf(TRY_CAST(__eval_a AS DOUBLE)) THEN __eval_column('a', __eval_a)
+            WHEN isinf(TRY_CAST(__eval_b AS DOUBLE)) THEN __eval_column('b', __eval_b)
+        END || ' holds an infinite value; make it null to leave the fold out'
+    ), __eval_as_written)
+),
+__eval_means AS (
+    SELECT
+        __eval_key, count(gap) AS n, count(*) - n AS n_dropped, avg(gap) AS difference, var_samp(gap) AS variance,
+        avg(value_a) FILTER (gap IS NOT NULL) AS estimate_a, avg(value_b) FILTER (gap IS NOT NULL) AS estimate_b
+    FROM (SELECT *, value_a - value_b AS gap FROM __eval_folds)
+    GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
+),
+__eval_estimates AS (
+    SELECT *, if(method = 'corrected', __eval_double(test_fraction), 0) AS fraction,
+        sqrt(variance * (__eval_ratio(1, n) + fraction / (1 - fraction))) AS std_error
+    FROM __eval_means
+),
+__eval_tests AS MATERIALIZED (
+    SELECT
+        *, 'mean' AS name, {'method': method} AS ending, difference AS centre, std_error AS "drop", std_error AS rise,
+        0 AS slope_down, 0 AS slope_up, NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller, n - 1.0::DOUBLE AS degrees,
+        'inf'::DOUBLE AS span, if(higher_is_better, 1, -1) AS direction
+    FROM __eval_with_statistic('__eval_estimates')
+    QUALIFY __eval_ok(CASE WHEN min(n) OVER () < 2 THEN concat(
+        'found ', min(n) OVER (), ' fold(s) with both results, and the test needs at least two folds in each group; ',
+        'for one test set, use eval_compare on its rows'
+    ) END)
+)
+FROM __eval_comparison('__eval_tests', level, adjust, "by");
+COMMENT ON MACRO TABLE eval_compare_folds IS
+    'Whether two learners differ, from a row per fold, by the corrected or the plain paired t-test.';
+
+-- sql/inference/compare_rates.sql
+-- Whether two rates, measured on separate test sets, differ.
+
+CREATE OR REPLACE MACRO eval_compare_rates(
+    rate_a, n_a, rate_b, n_b, method := 'newcombe', higher_is_better := false, level := 0.95
+) AS TABLE
+WITH __eval_reported AS (
+    SELECT
+        __eval_double(rate_a) AS estimate_a, __eval_double(rate_b) AS estimate_b,
+        TRY_CAST(n_a AS DOUBLE) AS size_a, TRY_CAST(n_b AS DOUBLE) AS size_b
+),
+__eval_estimates AS (
+    SELECT *, estimate_a - estimate_b AS difference,
+        sqrt(estimate_a * (1 - estimate_a) / size_a + estimate_b * (1 - estimate_b) / size_b) AS std_error
+    FROM query_table(__eval_source('__eval_reported', coalesce(
+        __eval_range_fault('rate_a', rate_a, 0, 1, '[]'), __eval_whole_fault('n_a', n_a, 1, 9007199254740992),
+        __eval_range_fault('rate_b', rate_b, 0, 1, '[]'), __eval_whole_fault('n_b', n_b, 1, 9007199254740992),
+        __eval_choice_fault('method', method, ['newcombe', 'normal']),
+        __eval_flag_fault('higher_is_better', higher_is_better), __eval_level_fault(level)
+    )))
+),
+-- Newcombe's statistic is the z at which the interval just reaches zero, found by halving its log.
+__eval_touching AS (
+    SELECT *, sign(difference) * exp(list_reduce(
+        range(60)::DOUBLE[],
+        lambda __eval_log, __eval_i: __eval_log + 64 / 2 ** __eval_i * sign(abs(difference) - __eval_newcombe_drop(
+            greatest(estimate_a, estimate_b), if(difference > 0, size_a, size_b),
+            least(estimate_a, estimate_b), if(difference > 0, size_b, size_a), exp(__eval_log)
+        ))
+    )) AS touching
+    FROM __eval_with_statistic('__eval_estimates')
+),
+__eval_tests AS MATERIALIZED (
+    SELECT
+        * REPLACE (if(method = 'normal', statistic, touching) AS statistic),
+        {__eval_all: true} AS __eval_key, 'rate' AS name, (size_a + size_b)::BIGINT AS n, 0::BIGINT AS n_dropped,
+        {'method': method} AS ending, difference AS centre, 1 AS span, if(higher_is_better, 1, -1) AS direction,
+        if(method = 'normal', std_error, __eval_newcombe_drop(estimate_a, size_a, estimate_b, size_b, z) / z) AS "drop",
+        if(method = 'normal', std_error, __eval_newcombe_drop(estimate_b, size_b, estimate_a, size_a, z) / z) AS rise,
+        0 AS slope_down, 0 AS slope_up, NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller, __eval_normal_degrees() AS degrees
+    FROM __eval_touching, __eval_z(level)
+)
+FROM __eval_comparison('__eval_tests', level, NULL, NULL);
+COMMENT ON MACRO TABLE eval_compare_rates IS 'Whether two rates, measured on separate test sets, differ.';
 {% endraw %}{% endmacro %}

@@ -1,0 +1,23 @@
+"""sql/inference/constants.sql: the constants of the closed form, as Python has them."""
+
+from generators.sql_text import file, literal, macro
+from polars_eval._inference import influence, links, spread, switch
+
+
+def _double(value: float) -> str:
+    return f"'{value!r}'::DOUBLE"
+
+
+def text() -> str:
+    constants = {
+        "nudge": influence._STEP,
+        "bad_score": spread._BAD_SCORE,
+        "noise": spread._NOISE,
+        "prior_events": links._PRIOR_EVENTS,
+        "fewest_in_a_class": switch.FEWEST_IN_A_CLASS,
+        "just_under": switch._JUST_UNDER,
+    }
+    events = (f"WHEN {literal(name)} THEN {count}" for name, count in switch.FEWEST_EVENTS.items())
+    macros = [macro(f"__eval_{name}()", _double(value)) for name, value in constants.items()]
+    macros.append(macro("__eval_fewest_events(method)", f"CASE method {' '.join(events)} END"))
+    return file("The constants of polars_eval/_inference/, which explains them.", macros)

@@ -1,0 +1,60 @@
+-- A tally of outcomes as the independent observations that it stands for.
+
+-- The named observations with their classes replaced by what the table `costs` charges.
+CREATE OR REPLACE MACRO __eval_priced(observations, tally, costs, pos_label) AS TABLE
+WITH __eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, tally, pos_label)),
+-- A right prediction is free unless the table prices it.
+__eval_extremes AS (
+    SELECT
+        actual AS truth, if(bool_or(actual = predicted), NULL, 0) AS free,
+        greatest(max(price), free) AS dearest, least(min(price), free) AS cheapest
+    FROM __eval_prices GROUP BY actual
+)
+SELECT o.* EXCLUDE (y, a, b) REPLACE (
+    true AS actual, coalesce(first.price, 0) AS predicted, coalesce(second.price, 0) AS rival,
+    coalesce(dearest, 0) AS worst, coalesce(cheapest, 0) AS best
+)
+FROM (
+    SELECT *, __eval_label(actual) AS y, __eval_label(predicted) AS a, __eval_label(rival) AS b
+    FROM query_table(observations)
+) o
+LEFT JOIN __eval_prices first ON y = first.actual AND a = first.predicted
+LEFT JOIN __eval_prices second ON y = second.actual AND b = second.predicted
+LEFT JOIN __eval_extremes ON y = truth
+WHERE __eval_ok(CASE
+    WHEN first.price IS NULL AND y <> a THEN __eval_missing_cost_fault(y, a)
+    WHEN second.price IS NULL AND y <> b THEN __eval_missing_cost_fault(y, b)
+END);
+
+-- The rows that count: `cluster, actual, predicted, rival, worst, best`, and how many `copies` of one `weight` each is.
+-- The weight is a BIGINT if the call has none.
+CREATE OR REPLACE MACRO __eval_observations(tally, costs, pos_label) AS TABLE
+WITH __eval_counting AS (
+    SELECT
+        __eval_key, cluster, actual, predicted, rival, worst, best,
+        if(each_weight IS NULL, amount, size)::DOUBLE AS copies, coalesce(each_weight, 1) AS weight
+    FROM query_table(tally) WHERE kept AND amount > 0
+),
+__eval_charged AS (FROM __eval_priced('__eval_counting', tally, costs, pos_label))
+FROM query_table(if(costs IS NULL, '__eval_counting', '__eval_charged'));
+
+-- Each group's n and n_dropped, with a `cluster` and a `weight` of which only the types matter.
+CREATE OR REPLACE MACRO __eval_outcome_sizes(tally) AS TABLE
+SELECT
+    __eval_key, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
+    any_value(cluster) AS cluster, any_value(amount) AS weight
+FROM query_table(tally) GROUP BY __eval_key
+HAVING __eval_ok(__eval_overflow_fault(sum(amount) FILTER (kept)));
+
+-- The named observations with what each adds above and below the line of a metric that divides one sum by another:
+-- `part` and `whole`, and the rival's `rival_part`.
+CREATE OR REPLACE MACRO __eval_with_fraction(observations, metric, beta) AS TABLE
+SELECT
+    * EXCLUDE (of_cells, own, other), if(__eval_is_amount(metric), predicted::DOUBLE, of_cells[own]) AS part,
+    if(__eval_is_amount(metric), 1, of_cells[own + 4]) AS whole, of_cells[other] AS rival_part
+FROM (
+    SELECT
+        *, __eval_fraction(__eval_canonical(metric), __eval_double(beta)) AS of_cells,
+        4 - actual::INTEGER - 2 * predicted::INTEGER AS own, 4 - actual::INTEGER - 2 * rival::INTEGER AS other
+    FROM query_table(observations)
+);
