@@ -28,7 +28,7 @@ __eval_tally AS MATERIALIZED (
 ),
 __eval_seen AS (
     SELECT
-        if(in_train OR in_test, 'y_pred', NULL) AS role, in_test AS part,
+        'y_pred' AS role,
         __eval_seen_label(seen.y, t.actual) AS actual, __eval_seen_label(seen.p, t.predicted) AS predicted
     FROM __eval_tally t
 ),

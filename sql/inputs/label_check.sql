@@ -40,21 +40,21 @@ SELECT true AS __eval_labels_ok FROM __eval_described(source, y_true, NULL, NULL
 WHERE __eval_ok(__eval_positive_class_fault(__eval_labels, pos_label, __eval_y_true));
 
 -- The same for hard predictions, where text labels must also be spelt alike. `pairs` names a table of `actual` and
--- `predicted` labels. Those of each `role` and `part` are compared, unless the role is NULL.
+-- `predicted` labels. Those of each `role` are compared, unless the role is NULL.
 CREATE OR REPLACE MACRO __eval_pair_check(pairs, source, y_true, pos_label, a, b := NULL) AS TABLE
 WITH __eval_sides AS (
-    SELECT role, part, unnest([__eval_text(actual), __eval_text(predicted)]) AS label, unnest([1, 2]) AS side
+    SELECT role, unnest([__eval_text(actual), __eval_text(predicted)]) AS label, unnest([1, 2]) AS side
     FROM query_table(pairs)
 ),
 __eval_distinct AS MATERIALIZED (
-    SELECT role, part, label, bit_or(side) AS sides FROM __eval_sides WHERE label IS NOT NULL GROUP BY ALL
+    SELECT role, label, bit_or(side) AS sides FROM __eval_sides WHERE label IS NOT NULL GROUP BY ALL
 ),
 __eval_apart AS (
-    SELECT role, part, min(encode(label), 11) FILTER (sides = 1) AS actuals,
+    SELECT role, min(encode(label), 11) FILTER (sides = 1) AS actuals,
         min(encode(label), 11) FILTER (sides = 2) AS predictions
-    FROM __eval_distinct WHERE role IS NOT NULL GROUP BY role, part
+    FROM __eval_distinct WHERE role IS NOT NULL GROUP BY role
     HAVING max(sides) < 3 AND len(actuals) > 1 AND len(predictions) > 1
-    ORDER BY role ASC, part ASC LIMIT 1
+    ORDER BY role ASC LIMIT 1
 ),
 __eval_positive_or_not AS (SELECT label FROM __eval_distinct WHERE pos_label IS NOT NULL OR label IN ('-1', '0'))
 SELECT true AS __eval_labels_ok

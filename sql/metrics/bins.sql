@@ -1,12 +1,13 @@
 -- Bins of scores.
 
--- The bin whose edges hold a score: closed on the left, the last on both sides. Flooring the
+-- How many of the edges 1 / bins, 2 / bins, ... a score reaches, as thresholds. Flooring the
 -- product would put 0.29 below the edge 29 / 100, so test the nearest edge.
-CREATE OR REPLACE MACRO __eval_uniform_bin(score, bins) AS least(greatest(
-    round(__eval_double(score) * bins)
-        - (__eval_double(score) < __eval_edge(score, round(__eval_double(score) * bins) / bins))::INTEGER,
-    0
-), bins - 1)::BIGINT;
+CREATE OR REPLACE MACRO __eval_edges_reached(score, bins) AS round(__eval_double(score) * bins)
+    - (__eval_double(score) < __eval_edge(score, round(__eval_double(score) * bins) / bins))::INTEGER;
+
+-- The bin whose edges hold a score: closed on the left, the last on both sides.
+CREATE OR REPLACE MACRO __eval_uniform_bin(score, bins) AS
+    least(greatest(__eval_edges_reached(score, bins), 0), bins - 1)::BIGINT;
 
 -- Bin a step by the weight before it. The nudge keeps one that begins on an edge from rounding down.
 CREATE OR REPLACE MACRO __eval_quantile_bin(before, total, bins) AS

@@ -22,7 +22,7 @@ WITH __eval_sums AS MATERIALIZED (
 ),
 __eval_seen AS (
     SELECT
-        if(may_differ, NULL, 'y_pred') AS role, 0 AS part,
+        if(may_differ, NULL, 'y_pred') AS role,
         __eval_seen_label(seen.y, s.actual) AS actual, __eval_seen_label(seen.p, s.predicted) AS predicted
     FROM __eval_sums s
 ),

@@ -114,7 +114,7 @@ WITH __eval_sums AS MATERIALIZED (
 ),
 __eval_seen AS (
     SELECT
-        unnest(if(costs IS NULL, [role, 'b'], [NULL, NULL])) AS "role", 0 AS part,
+        unnest(if(costs IS NULL, [role, 'b'], [NULL, NULL])) AS "role",
         seen_y AS actual, unnest([seen_a, seen_b]) AS predicted
     FROM (SELECT DISTINCT seen_y, seen_a, seen_b FROM __eval_sums)
 )

@@ -18,7 +18,7 @@ WITH __eval_sums AS MATERIALIZED (
         SELECT
             *, actual IS NOT NULL AND score IS NOT NULL AS kept, kept AND amount > 0 AS counted,
             CASE
-                WHEN resolution IS NOT NULL THEN floor(__eval_double(score) * TRY_CAST(resolution AS DOUBLE))
+                WHEN resolution IS NOT NULL THEN __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE))
                 WHEN limits IS NOT NULL
                     THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))
             END AS bucket,

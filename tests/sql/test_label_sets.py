@@ -42,9 +42,8 @@ def test_a_verb_shows_both_sets(call, role):
         rows(f"SELECT count(*) FROM eval_{call}")
 
 
-def test_each_side_of_a_fit_check_is_checked():
-    with pytest.raises(duckdb.Error, match="share no label"):
-        rows("FROM eval_fit_check('t', y, if(split = 'train', y, p))")
+def test_a_fit_check_judges_the_whole_table():
+    assert len(rows("FROM eval_fit_check('t', y, if(split = 'train', y, p))")) == 1
 
 
 @pytest.mark.parametrize(

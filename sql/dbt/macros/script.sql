@@ -956,13 +956,14 @@ CREATE OR REPLACE MACRO __eval_coding_fault(described) AS
 -- sql/metrics/bins.sql
 -- Bins of scores.
 
--- The bin whose edges hold a score: closed on the left, the last on both sides. Flooring the
+-- How many of the edges 1 / bins, 2 / bins, ... a score reaches, as thresholds. Flooring the
 -- product would put 0.29 below the edge 29 / 100, so test the nearest edge.
-CREATE OR REPLACE MACRO __eval_uniform_bin(score, bins) AS least(greatest(
-    round(__eval_double(score) * bins)
-        - (__eval_double(score) < __eval_edge(score, round(__eval_double(score) * bins) / bins))::INTEGER,
-    0
-), bins - 1)::BIGINT;
+CREATE OR REPLACE MACRO __eval_edges_reached(score, bins) AS round(__eval_double(score) * bins)
+    - (__eval_double(score) < __eval_edge(score, round(__eval_double(score) * bins) / bins))::INTEGER;
+
+-- The bin whose edges hold a score: closed on the left, the last on both sides.
+CREATE OR REPLACE MACRO __eval_uniform_bin(score, bins) AS
+    least(greatest(__eval_edges_reached(score, bins), 0), bins - 1)::BIGINT;
 
 -- Bin a step by the weight before it. The nudge keeps one that begins on an edge from rounding down.
 CREATE OR REPLACE MACRO __eval_quantile_bin(before, total, bins) AS
@@ -1300,21 +1301,21 @@ SELECT true AS __eval_labels_ok FROM __eval_described(source, y_true, NULL, NULL
 WHERE __eval_ok(__eval_positive_class_fault(__eval_labels, pos_label, __eval_y_true));
 
 -- The same for hard predictions, where text labels must also be spelt alike. `pairs` names a table of `actual` and
--- `predicted` labels. Those of each `role` and `part` are compared, unless the role is NULL.
+-- `predicted` labels. Those of each `role` are compared, unless the role is NULL.
 CREATE OR REPLACE MACRO __eval_pair_check(pairs, source, y_true, pos_label, a, b := NULL) AS TABLE
 WITH __eval_sides AS (
-    SELECT role, part, unnest([__eval_text(actual), __eval_text(predicted)]) AS label, unnest([1, 2]) AS side
+    SELECT role, unnest([__eval_text(actual), __eval_text(predicted)]) AS label, unnest([1, 2]) AS side
     FROM query_table(pairs)
 ),
 __eval_distinct AS MATERIALIZED (
-    SELECT role, part, label, bit_or(side) AS sides FROM __eval_sides WHERE label IS NOT NULL GROUP BY ALL
+    SELECT role, label, bit_or(side) AS sides FROM __eval_sides WHERE label IS NOT NULL GROUP BY ALL
 ),
 __eval_apart AS (
-    SELECT role, part, min(encode(label), 11) FILTER (sides = 1) AS actuals,
+    SELECT role, min(encode(label), 11) FILTER (sides = 1) AS actuals,
         min(encode(label), 11) FILTER (sides = 2) AS predictions
-    FROM __eval_distinct WHERE role IS NOT NULL GROUP BY role, part
+    FROM __eval_distinct WHERE role IS NOT NULL GROUP BY role
     HAVING max(sides) < 3 AND len(actuals) > 1 AND len(predictions) > 1
-    ORDER BY role ASC, part ASC LIMIT 1
+    ORDER BY role ASC LIMIT 1
 ),
 __eval_positive_or_not AS (SELECT label FROM __eval_distinct WHERE pos_label IS NOT NULL OR label IN ('-1', '0'))
 SELECT true AS __eval_labels_ok
@@ -1844,7 +1845,7 @@ WITH __eval_sums AS MATERIALIZED (
 ),
 __eval_seen AS (
     SELECT
-        unnest(if(costs IS NULL, [role, 'b'], [NULL, NULL])) AS "role", 0 AS part,
+        unnest(if(costs IS NULL, [role, 'b'], [NULL, NULL])) AS "role",
         seen_y AS actual, unnest([seen_a, seen_b]) AS predicted
     FROM (SELECT DISTINCT seen_y, seen_a, seen_b FROM __eval_sums)
 )
@@ -2408,7 +2409,7 @@ WITH __eval_sums AS MATERIALIZED (
 ),
 __eval_seen AS (
     SELECT
-        if(may_differ, NULL, 'y_pred') AS role, 0 AS part,
+        if(may_differ, NULL, 'y_pred') AS role,
         __eval_seen_label(seen.y, s.actual) AS actual, __eval_seen_label(seen.p, s.predicted) AS predicted
     FROM __eval_sums s
 ),
@@ -2453,7 +2454,7 @@ WITH __eval_sums AS MATERIALIZED (
         SELECT
             *, actual IS NOT NULL AND score IS NOT NULL AS kept, kept AND amount > 0 AS counted,
             CASE
-                WHEN resolution IS NOT NULL THEN floor(__eval_double(score) * TRY_CAST(resolution AS DOUBLE))
+                WHEN resolution IS NOT NULL THEN __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE))
                 WHEN limits IS NOT NULL
                     THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))
             END AS bucket,
@@ -3351,7 +3352,7 @@ __eval_tally AS MATERIALIZED (
 ),
 __eval_seen AS (
     SELECT
-        if(in_train OR in_test, 'y_pred', NULL) AS role, in_test AS part,
+        'y_pred' AS role,
         __eval_seen_label(seen.y, t.actual) AS actual, __eval_seen_label(seen.p, t.predicted) AS predicted
     FROM __eval_tally t
 ),
