@@ -39,7 +39,8 @@ __eval_estimates AS (
 __eval_tests AS MATERIALIZED (
     SELECT
         *, 'mean' AS name, {'method': method} AS ending, difference AS centre, std_error AS "drop", std_error AS rise,
-        0 AS slope_down, 0 AS slope_up, NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller, n - 1.0::DOUBLE AS degrees,
+        0 AS slope_down, 0 AS slope_up,
+        NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller, n - 1.0::DOUBLE AS degrees,
         'inf'::DOUBLE AS span, if(higher_is_better, 1, -1) AS direction
     FROM __eval_with_statistic('__eval_estimates')
     QUALIFY __eval_ok(CASE WHEN min(n) OVER () < 2 THEN concat(

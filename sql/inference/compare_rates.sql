@@ -36,7 +36,8 @@ __eval_tests AS MATERIALIZED (
         {'method': method} AS ending, difference AS centre, 1 AS span, if(higher_is_better, 1, -1) AS direction,
         if(method = 'normal', std_error, __eval_newcombe_drop(estimate_a, size_a, estimate_b, size_b, z) / z) AS "drop",
         if(method = 'normal', std_error, __eval_newcombe_drop(estimate_b, size_b, estimate_a, size_a, z) / z) AS rise,
-        0 AS slope_down, 0 AS slope_up, NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller, __eval_normal_degrees() AS degrees
+        0 AS slope_down, 0 AS slope_up,
+        NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller, __eval_normal_degrees() AS degrees
     FROM __eval_touching, __eval_z(level)
 )
 FROM __eval_comparison('__eval_tests', level, NULL, NULL);
