@@ -622,20 +622,28 @@ SELECT
 FROM __eval_is_counted ORDER BY errors ASC;
 COMMENT ON MACRO TABLE eval_error_distribution IS 'The chance of each number of errors in n independent test rows.';
 
-CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95) AS TABLE
-WITH __eval_arguments AS (SELECT __eval_double(error_rate) AS rate, __eval_double(margin) AS reach)
-SELECT ceil(rate * (1 - rate) * (z / reach) ** 2)::BIGINT AS sample_size
+CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95, method := 'normal') AS TABLE
+WITH __eval_arguments AS (
+    -- Wilson's limits are the rates that lie z of their own standard errors away.
+    SELECT
+        __eval_double(error_rate) AS rate, __eval_double(margin) AS reach,
+        if(method::VARCHAR = 'wilson', reach, 0) AS away
+)
+SELECT greatest(
+    ceil(greatest((rate - away) * (1 - (rate - away)), (rate + away) * (1 - (rate + away))) * (z / reach) ** 2), 1
+)::BIGINT AS sample_size
 FROM query_table(__eval_source('__eval_arguments', coalesce(
-    __eval_range_fault('error_rate', error_rate, 0, 1, '()'), __eval_range_fault('margin', margin, 0, 1, '()'),
-    __eval_level_fault(level)
+    __eval_choice_fault('method', method, ['normal', 'wilson']),
+    __eval_range_fault('error_rate', error_rate, 0, 1, if(method::VARCHAR = 'wilson', '[]', '()')),
+    __eval_range_fault('margin', margin, 0, 1, '()'), __eval_level_fault(level)
 ))), __eval_z(level);
 COMMENT ON MACRO TABLE eval_sample_size IS
-    'The test rows that the normal interval needs to be within margin of error_rate.';
+    'The test rows that the normal or Wilson''s interval needs to be within margin of error_rate.';
 
-CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95) AS
-    (FROM eval_sample_size(error_rate, margin, level));
+CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95, method := 'normal') AS
+    (FROM eval_sample_size(error_rate, margin, level, method));
 COMMENT ON MACRO eval_sample_size IS
-    'The test rows that the normal interval needs, as one number, for constant arguments.';
+    'The test rows that the normal or Wilson''s interval needs, as one number, for constant arguments.';
 
 -- sql/inference/comparison.sql
 -- The result that every comparison gives.

@@ -1,12 +1,17 @@
 """What to expect of a test set before there is one."""
 
 import math
+from typing import Literal
 
 import polars as pl
 
+from polars_eval._errors import warn
 from polars_eval._inference.distributions import normal_critical
 from polars_eval._inference.methods import read_level
-from polars_eval._options import check_rows, number_in, whole_number
+from polars_eval._options import check_rows, number_in, one_of, whole_number
+
+_FEWEST_EXPECTED = 10
+"""Of each outcome, for a binomial count to be about normal."""
 
 
 def error_distribution(n: int, error_rate: float) -> pl.DataFrame:
@@ -39,20 +44,47 @@ def error_distribution(n: int, error_rate: float) -> pl.DataFrame:
     return pl.DataFrame({"errors": errors, **exact}).with_columns(normal_approximation=bell)
 
 
-def sample_size(error_rate: float, margin: float, *, level: float = 0.95) -> int:
-    """Count the test rows that the normal interval needs to be `error_rate` ± `margin`.
+def sample_size(
+    error_rate: float,
+    margin: float,
+    *,
+    level: float = 0.95,
+    method: Literal["normal", "wilson"] = "normal",
+) -> int:
+    """Count the test rows that an interval needs to lie within `error_rate` ± `margin`.
 
     Parameters
     ----------
     error_rate
         The rate you expect. 0.5 needs the most rows, so it is safe when you have no idea.
     margin, level
-        Half the width of the interval, and its confidence.
+        How far each limit may lie from the rate, and the interval's confidence.
+    method
+        `"normal"` is the classroom formula. It warns if that many rows would hold fewer than ten
+        errors, or ten right answers, since it fails there. `"wilson"` gives the fewest rows
+        for Wilson's interval, the default of `interval`, and takes rates of 0 and 1 too.
 
     Examples
     --------
     >>> pe.sample_size(0.1, 0.01)
     3458
+    >>> pe.sample_size(0.01, 0.05, method="wilson")
+    87
     """
-    rate, margin = number_in("error_rate", error_rate, 0, 1), number_in("margin", margin, 0, 1)
-    return math.ceil(rate * (1 - rate) * (normal_critical(read_level(level)) / margin) ** 2)
+    is_wilson = one_of("method", method, ("normal", "wilson")) == "wilson"
+    rate = number_in("error_rate", error_rate, 0, 1, "[]" if is_wilson else "()")
+    margin = number_in("margin", margin, 0, 1)
+    # Wilson's limits are the rates that lie z of their own standard errors away.
+    rates = (rate - margin, rate + margin) if is_wilson else (rate,)
+    variance = max(each * (1 - each) for each in rates)
+    rows = max(math.ceil(variance * (normal_critical(read_level(level)) / margin) ** 2), 1)
+    if not is_wilson and (expected := rows * min(rate, 1 - rate)) < _FEWEST_EXPECTED:
+        warn(
+            "{rows} rows would hold about {expected:.2g} {outcomes}, too few for the normal "
+            "approximation; pass {method='wilson'}",
+            argument="method",
+            rows=rows,
+            expected=expected,
+            outcomes="errors" if rate <= 0.5 else "right answers",
+        )
+    return rows

@@ -1,6 +1,8 @@
 """What to expect of a test set before there is one."""
 
+import duckdb
 import pytest
+from scipy import stats
 from support.engines import assert_same, connection
 
 import polars_eval as pe
@@ -28,3 +30,51 @@ def test_sample_size():
     assert (pe.sample_size(0.5, 0.03), pe.sample_size(0.5, 0.01, level=0.99)) == (1068, 16588)
     query = "SELECT eval_sample_size(0.5, 0.03), * FROM eval_sample_size(0.5, 0.01, level := 0.99)"
     assert connection().sql(query).fetchall() == [(1068, 16588)]
+
+
+@pytest.mark.parametrize(
+    ("rate", "margin", "rows", "shortage"),
+    [(0.01, 0.05, 16, "0.16 errors"), (0.9, 0.06, 97, "9.7 right answers")],
+)
+def test_the_classroom_size_warns_where_it_fails(rate, margin, rows, shortage):
+    with pytest.warns(pe.EvalWarning, match=f"{rows} rows .* {shortage}.*method='wilson'"):
+        assert pe.sample_size(rate, margin) == rows
+
+
+def test_ten_expected_errors_need_no_warning():
+    assert pe.sample_size(0.1, 0.058) == 103
+
+
+WILSON = [(0.01, 0.05, 0.95), (0.99, 0.001, 0.9), (0.48, 0.1, 0.99), (0, 0.01, 0.95), (1, 0.3, 0.5)]
+
+
+@pytest.mark.parametrize(("rate", "margin", "level"), WILSON)
+def test_wilsons_size_is_the_fewest_rows_within_the_margin(rate, margin, level):
+    def reach(n):
+        z = stats.norm.isf((1 - level) / 2)
+        centre = (rate + z**2 / (2 * n)) / (1 + z**2 / n)
+        half = z * (rate * (1 - rate) / n + z**2 / (4 * n**2)) ** 0.5 / (1 + z**2 / n)
+        return abs(centre - rate) + half
+
+    rows = pe.sample_size(rate, margin, level=level, method="wilson")
+    assert reach(rows) <= margin < reach(rows - 1)
+
+
+@pytest.mark.sql
+@pytest.mark.parametrize(("rate", "margin", "level"), [*WILSON, (0.5, 0.6, 0.95)])
+def test_wilsons_size_in_sql(rate, margin, level):
+    call = f"eval_sample_size({rate}, {margin}, level := {level}, method := 'wilson')"
+    rows = pe.sample_size(rate, margin, level=level, method="wilson")
+    assert connection().sql(f"SELECT {call}, * FROM {call}").fetchall() == [(rows, rows)]
+    assert rows >= 1
+
+
+@pytest.mark.sql
+@pytest.mark.parametrize(
+    ("rate", "method", "message"), [(0.1, "exact", "is not known"), (0, "normal", "out of range")]
+)
+def test_a_bad_method_or_rate_is_refused(rate, method, message):
+    with pytest.raises(pe.EvalError, match=message):
+        pe.sample_size(rate, 0.01, method=method)
+    with pytest.raises(duckdb.Error, match=message):
+        connection().sql(f"FROM eval_sample_size({rate}, 0.01, method := '{method}')").fetchall()
