@@ -114,7 +114,7 @@ def test_standard_errors_are_those_of_the_survey_package(reference, design, metr
     ("options", "message"),
     [
         ("cluster := 'owner'", "cluster got the text 'owner'.*without single quotes"),
-        ("cluster := nullif(owner, 1)", "cluster column .*owner.* holds null"),
+        ("cluster := kind", "cluster column 'kind' holds null"),
         ("weight := w, weight_kind := 'sampling'", "'sampling' is not known.*'importance'"),
         ("weight := -times, weight_kind := 'counts'", "at least 0"),
         ("metric := 'ks'", "'ks'.*Python only.*average_precision"),
