@@ -20,17 +20,8 @@ WITH __eval_points AS (
         END AS u
     FROM query_table(tests)
 ),
-__eval_holm_steps AS (
-    SELECT
-        *, __eval_clip(if(larger IS NULL, 1, 2) * tail, 0, 1) AS p_value,
-        p_value * (count(p_value) OVER () + 1 - rank() OVER (ORDER BY p_value ASC NULLS LAST)) AS stepped
-    FROM __eval_beta_tail('__eval_points')
-),
-__eval_adjusted AS (
-    SELECT *, if(
-        adjust IS NULL OR p_value IS NULL, p_value, least(max(stepped) OVER (ORDER BY p_value ASC NULLS LAST), 1)
-    ) AS p_adjusted
-    FROM __eval_holm_steps
+__eval_with_p AS (
+    SELECT *, __eval_clip(if(larger IS NULL, 1, 2) * tail, 0, 1) AS p_value FROM __eval_beta_tail('__eval_points')
 ),
 __eval_result AS (
     SELECT
@@ -41,6 +32,6 @@ __eval_result AS (
         CASE WHEN p_adjusted < 1 - __eval_double(level)
             THEN CASE sign(direction * difference) WHEN 1 THEN 'a' WHEN -1 THEN 'b' END
         END AS better, unnest(ending)
-    FROM __eval_adjusted LEFT JOIN __eval_criticals(tests, level) USING (degrees)
+    FROM __eval_holm('__eval_with_p', adjust) LEFT JOIN __eval_criticals(tests, level) USING (degrees)
 )
 FROM __eval_finish('__eval_result', "by");
