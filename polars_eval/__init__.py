@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from polars_eval import _namespace, expr, sql
 from polars_eval._api.baselines import baseline, fit_check
 from polars_eval._api.curves import calibration, gains, pr, roc, roc_hull
+from polars_eval._api.drift import drift
 from polars_eval._api.intervals import compare, interval
 from polars_eval._api.leaderboard import leaderboard
 from polars_eval._api.predictions import class_metrics, confusion, cost, metrics
@@ -47,6 +48,7 @@ __all__ = [
     "cost",
     "cross_validate",
     "cv",
+    "drift",
     "error_distribution",
     "expr",
     "fit_check",

@@ -20,7 +20,7 @@ END);
 -- Whether a text spells a value. A cast alone would round 1.5 to 2, and cut the time off a date.
 CREATE OR REPLACE MACRO __eval_spells(text, x) AS CASE
     WHEN text IS NULL OR x IS NULL THEN text IS NULL AND x IS NULL
-    WHEN __eval_is_text(x) THEN encode(text) = encode(x::VARCHAR)
+    WHEN __eval_is_text(x) THEN __eval_text(text) = __eval_text(x)
     WHEN try(cast_to_type(text, x)) IS DISTINCT FROM x THEN false
     WHEN typeof(x) = 'DATE' THEN TRY_CAST(text AS TIMESTAMP) IS NOT DISTINCT FROM TRY_CAST(x AS TIMESTAMP)
     ELSE typeof(x) = 'FLOAT' OR coalesce(TRY_CAST(text AS DOUBLE) = TRY_CAST(x::VARCHAR AS DOUBLE), true)
@@ -33,7 +33,7 @@ CREATE OR REPLACE MACRO __eval_slices(sizes, "by", slice, reference) AS TABLE
 WITH __eval_slice_sizes AS MATERIALIZED (
     SELECT
         __eval_key, __eval_n, __eval_n_dropped, struct_extract(__eval_key, coalesce(slice, '__eval_all')) AS __eval_x,
-        struct_pack(*COLUMNS(list_concat(__eval_names("by"), ['__eval_all']))) AS __eval_group
+        struct_pack(*COLUMNS(__eval_key_fields("by"))) AS __eval_group
     FROM (
         SELECT __eval_key, unnest(__eval_key), sum(n)::BIGINT AS __eval_n, sum(n_dropped)::BIGINT AS __eval_n_dropped
         FROM query_table(sizes) WHERE __eval_key IS NOT NULL GROUP BY __eval_key

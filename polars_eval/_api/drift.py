@@ -1,0 +1,96 @@
+"""The public function for scores that have no labels yet."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, Literal
+
+import polars as pl
+
+from polars_eval._api.call import Call
+from polars_eval._api.requests import ask
+from polars_eval._inference import drift as drifts
+from polars_eval._inference.methods import read_adjust, read_level
+from polars_eval._inputs.columns import Columns, Frame, IntoColumn, IntoColumns
+from polars_eval._inputs.kinds import ByRow
+from polars_eval._inputs.models import Model
+from polars_eval._inputs.numbers import read_number, read_weight
+from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
+from polars_eval._inputs.slices import read_reference, with_slices
+from polars_eval._inputs.terms import as_term
+from polars_eval._options import whole_number
+from polars_eval._tally.slices import Slices
+from polars_eval._tally.tally import Tally
+
+
+def drift(
+    frame: Frame,
+    y_score: IntoColumns = "y_score",
+    *,
+    slice: IntoColumn,
+    reference: Any = None,
+    bins: int = 10,
+    adjust: Literal["holm"] | None = "holm",
+    level: float = 0.95,
+    by: IntoColumns | None = None,
+    weight: IntoColumn | None = None,
+    weight_kind: Literal["counts", "importance"] | None = None,
+    cluster: IntoColumn | None = None,
+) -> Frame:
+    """Test whether scores have moved, with no labels, one row per group, slice and model.
+
+    Parameters
+    ----------
+    y_score
+        One model's scores, or a list of several models'. Any numeric column will do.
+    slice
+        The column, such as a week, each of whose values is compared.
+    reference
+        The value or values of `slice` to compare with, which get no row. By default, each slice
+        is compared with all other rows of its group.
+    bins
+        How many quantiles of the reference the PSI uses, from 2 to 1,000. A score that holds
+        more than `1 / bins` of the reference gets a bin to itself. A bin that is empty on one
+        side counts there as half an effective row.
+    adjust, level
+        `"holm"` corrects the p-values for all rows of the result, and None does not. A slice has
+        `drifted` when `p_adjusted < 1 - level`.
+    by
+        Slices are compared only within these groups.
+    weight, weight_kind
+        Row weights, and whether they are `"counts"` of repeated rows or each row's `"importance"`.
+    cluster
+        The unit, such as a customer, whose rows are not independent. The test then counts
+        clusters, and is null with fewer than two on either side.
+
+    Returns
+    -------
+    `n, n_dropped, n_reference, psi, ks, p_value, p_adjusted, drifted`, and with `cluster` the
+    slice's `n_clusters`. `psi` is the population stability index, and `ks` the two-sample
+    Kolmogorov-Smirnov statistic, which the p-value tests on the effective sample sizes.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"week": [1] * 50 + [2] * 50, "y_score": [*range(50), *range(25, 75)]})
+    >>> df.eval.drift(slice="week", reference=1).select("week", "ks", "drifted").row(0)
+    (2, 0.5, True)
+    """
+    bins, kind = whole_number("bins", bins, 2, 1000), read_weight_kind(weight_kind)
+    judge = partial(drifts.judged, adjust=read_adjust(adjust), level=read_level(level))
+    require_weight_kind(weight, kind)
+    asked = ask(frame, ByRow(), _read_unlabelled, by, y_score=y_score, weight=weight)
+    call = Call(asked.engine, with_slices(asked.request, asked.engine, slice))
+    column = call.request.by[-1]
+    values = read_reference(reference, column)
+
+    def verb(tally: Tally) -> pl.LazyFrame:
+        return drifts.drift(Slices(tally, values, column), bins, kind)
+
+    return call.sampled(cluster, kind).run(verb, across_models=judge)
+
+
+def _read_unlabelled(columns: Columns) -> Model:
+    """Read scores as if every row were of one class."""
+    score, dtype, checks = read_number(columns["y_score"])
+    weight, weight_checks = read_weight(columns.get("weight"))
+    return Model(columns, as_term(True), score, dtype, weight, (*checks, *weight_checks))
