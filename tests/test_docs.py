@@ -10,7 +10,7 @@ import polars_eval as pe
 from polars_eval._metrics.registry import METRICS, SYNONYMS
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["README.md", "docs/sql.md", "docs/thresholds.md"]
+PAGES = ["README.md", "docs/sql.md", "docs/thresholds.md", "docs/which-test.md", "docs/drift.md"]
 
 
 def blocks(page, language):
@@ -53,6 +53,13 @@ def test_a_threshold_per_row_beats_any_single_one():
     names = runpy.run_path(str(ROOT / "examples" / "fraud_threshold.py"))
     assert names["per_row"]["total_cost"][0] < names["single"]["total_cost"][0]
     assert names["best"]["predicted_positives"].max() <= 500
+
+
+def test_monitoring_finds_the_week_and_the_channel():
+    names = runpy.run_path(str(ROOT / "examples" / "monitoring.py"))
+    assert names["moved"].filter("drifted")["week"].to_list() == [9]
+    assert names["worse"].drop_nulls("verdict")["week", "verdict"].rows() == [(9, "worse")]
+    assert names["whom"].drop_nulls("verdict")["channel"].to_list() == ["mobile"]
 
 
 def test_every_metric_and_synonym_is_documented():

@@ -20,6 +20,8 @@ from polars_eval._options import as_list
 
 SCORE = "__eval_score"
 """Stands for the score's column, in the options and the uses, when the user named none."""
+_KEYS = ("cluster", "slice", "by")
+"""The options that may name a period of dates."""
 
 
 def reading_of(passed: Mapping[str, Any]) -> Reading:
@@ -39,14 +41,15 @@ def load(
     if bool(labels) != bool(on):
         raise EvalError("--truth and --on come together; pass the labels' file and the key in both")
     _refuse_against_itself(passed, files, joined=bool(labels))
-    periods = {name: p for name in as_list(passed.get("by")) if (p := read_period(name))}
+    keys = {name: option for option in _KEYS for name in as_list(passed.get(option))}
+    periods = {name: period for name in keys if (period := read_period(name))}
     incidental = {
         **dict.fromkeys(reading.as_text, Use("as_text", "other")),
-        **{period.of: Use("by", "other", optional=True) for period in periods.values()},
+        **{p.of: Use(keys[name], "other", optional=True) for name, p in periods.items()},
         **(where.uses_of(condition) if condition is not None else {}),
         **dict.fromkeys(on, Use("on", "id")),
     }
-    wanted = incidental | uses | dict.fromkeys(periods, Use("by", "group", optional=True))
+    wanted = incidental | uses | {name: Use(keys[name], "group", optional=True) for name in periods}
     if unnamed := wanted.pop(SCORE, None):
         wanted = dict.fromkeys(OUTPUTS, Use("y_score", "other", optional=True)) | wanted
     source = open_files(files, wanted, reading)
@@ -64,7 +67,7 @@ def load(
     names = source.names()
     for name, period in periods.items():
         if name not in names:
-            source = with_period(source, name, period, reading)
+            source = with_period(source, keys[name], name, period, reading)
     present = {name: use for name, use in uses.items() if not use.optional or name in names}
     unused = dict.fromkeys(names, Use("file", "other")) if type_all else {}
     source = typed(source, unused | present, reading)

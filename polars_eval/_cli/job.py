@@ -30,6 +30,8 @@ _AMOUNTS = ("weight", "threshold", "threshold_a", "threshold_b", *COST_OPTIONS)
 _KINDS: dict[str, Kind] = {
     "by": "group",
     "stratify": "group",
+    "slice": "group",
+    "cluster": "id",
     "groups": "id",
     "key": "id",
     "y_true": "label",

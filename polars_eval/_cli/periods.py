@@ -29,20 +29,22 @@ def read_period(spelled: str) -> Period | None:
     return None
 
 
-def with_period(source: Source, name: str, period: Period, reading: Reading) -> Source:
+def with_period(source: Source, option: str, name: str, period: Period, reading: Reading) -> Source:
     """Add the first day of each row's period, which keeps different years apart."""
-    dtype, day = source.require("by", period.of), column(period.of)
+    dtype, day = source.require(option, period.of), column(period.of)
     if is_text(dtype) or dtype == pl.Null:
         written = trimmed_cell(period.of, MISSING + reading.null)
         digits = written.str.extract(r"^(\d{4}[-/.]\d\d?[-/.]\d\d?)($|[T ])")
         day = digits.str.replace_all("[/.]", "-").str.to_date("%Y-%m-%d", strict=False)
         unread = written.is_not_null() & day.is_null()
         if odd := source.frame.filter(unread).select(written).head(1).collect().rows():
-            message = f"--by column {period.of!r} holds {odd[0][0]!r}; write dates as 2024-01-31"
+            message = (
+                f"--{option} column {period.of!r} holds {odd[0][0]!r}; write dates as 2024-01-31"
+            )
             raise source.fault(period.of, unread, message)
     elif dtype not in (pl.Date, pl.Datetime):
         raise EvalError(
-            f"{source.origin(period.of)}: --by column {period.of!r} has type {dtype}; "
+            f"{source.origin(period.of)}: --{option} column {period.of!r} has type {dtype}; "
             f"name a column of dates in {name!r}"
         )
     start = day.dt.date().dt.truncate(period.length)

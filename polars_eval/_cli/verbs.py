@@ -22,6 +22,7 @@ _VERBS = (
     *("confusion", "metrics", "class_metrics", "cost"),
     *("roc", "pr", "auc", "score_metrics", "thresholds", "best_threshold", "gains", "calibration"),
     *("multiclass_auc", "interval", "compare", "baseline"),
+    *("compare_slices", "drift", "leaderboard"),
     *_SPLITS,
 )
 
@@ -43,6 +44,8 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
     }
     if "metric" in own and "metric" not in changes:
         changes["metric"] = {"required": True}
+    if "slice" in own:
+        changes["slice"] = {"required": True}
     if "scores" in own:
         changes["class_score"] = {"required": True, "help": "One class's scores. Repeat for each."}
         changes["average"]["help"] = "macro, weighted or hand_till."
@@ -50,7 +53,9 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
 
     def run(**values: Any) -> None:
         passed = given(values)
-        if not splits:
+        if passed.get("adjust") == "none":
+            passed["adjust"] = None
+        if "y_true" in own:
             passed.setdefault("y_true", "y_true")
         kinds = _place_models(passed, "a" in own) if models else {}
         if "y_score" in own:
@@ -67,7 +72,7 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
             job.arguments["scores"] = job.arguments.pop("class_score")
         return verb(job.frame, **job.arguments)
 
-    selecting = ["where"] if splits else options.SELECTING
+    selecting = ["where"] if "y_true" not in own else options.SELECTING
     names = [*own, *models, *changes, *selecting, *options.READING, *options.WRITING]
     return click.Command(
         verb.__name__.replace("_", "-"),
@@ -83,7 +88,7 @@ def _place_models(passed: dict[str, Any], paired: bool) -> dict[str, Kind]:
         raise EvalError("both --y-pred and --y-score are given; pass one kind")
     metric = METRICS.get(passed.get("metric", ""))
     ranks = metric is not None and metric.family in ("ranking", "loss")
-    cuts = {"threshold", "threshold_a", "threshold_b"} & set(passed)
+    cuts = {"threshold", "threshold_a", "threshold_b", "at_least", "at_most"} & set(passed)
     if "y_score" in passed and not (ranks or cuts):
         advice = ", or a --metric of scores such as auc" if "metric" in passed else ""
         raise EvalError(f"scores are not classes; pass --threshold with --y-score{advice}")

@@ -32,6 +32,9 @@ AUC = {"metric": "auc", "y_pred": "score"}
 COST = {"metric": "total_cost", "y_pred": "bad", "fp_cost": 1, "fn_cost": "10 * score"}
 TEXT = {"metric": "tpr", "y_true": "label", "y_pred": "label", "at_least": 1}
 PAIR = {"champion": "y_pred", "challenger": "bad"}
+# Wrong in the first 10 rows of 200: by 0.05, and by 0.08 at the far limit.
+SLIP = {"champion": "y_pred", "challenger": "if(i < 10, 1 - y_true, y_true)"}
+MOVED = {"slice": "the group", "y_score": "i"}
 SCORES = {"metric": "auc", "champion": "score"}
 EMPTY, ONE_CLASS = "false", "y_true = 1"
 PATCHY = {"metric": "accuracy", "y_pred": "patchy", "at_least": 1}
@@ -131,6 +134,29 @@ CASES = {
         "fleeting",
         1,
     ),
+    "margin_met": ("not_worse", {**SLIP, "margin": 0.1}, None, 0),
+    "margin_met_upwards": ("not_worse", {**SLIP, "metric": "accuracy", "margin": 0.1}, None, 0),
+    "margin_missed": ("not_worse", {**SLIP, "margin": 0.06}, None, 1),
+    "margin_missed_upwards": ("not_worse", {**SLIP, "metric": "accuracy", "margin": 0.06}, None, 1),
+    "no_evidence": ("not_worse", SLIP, "i BETWEEN 8 AND 15", 0),
+    "margin_needs_evidence": ("not_worse", {**SLIP, "margin": 0.1}, "i BETWEEN 8 AND 15", 1),
+    "margin_in_clusters": ("not_worse", {**SLIP, "margin": 0.1, "cluster": "i // 10"}, None, 1),
+    "mistyped_margin": ("not_worse", {**SLIP, "margin": -1}, None, "error"),
+    "slices_alike": ("no_slice_worse", {"slice": "the group"}, None, 0),
+    "slice_worse": ("no_slice_worse", {"slice": "the group", "y_pred": "bad"}, None, 1),
+    "slice_better": (
+        "no_slice_worse",
+        {"slice": "i // 100", "reference": 1, "y_pred": "bad"},
+        None,
+        0,
+    ),
+    "slice_of_scores": ("no_slice_worse", {"slice": "y_true", "metric": "AUC"}, None, 2),
+    "slices_empty": ("no_slice_worse", {"slice": "the group"}, EMPTY, 1),
+    "steady": ("no_drift", {"slice": "the group"}, None, 0),
+    "drifted": ("no_drift", {**MOVED, "reference": "a"}, None, 1),
+    "drifted_little": ("no_drift", {**MOVED, "max_psi": 100}, None, 0),
+    "drifted_much": ("no_drift", {**MOVED, "max_psi": 0.1}, None, 2),
+    "drift_empty": ("no_drift", {**MOVED, "max_psi": 100}, EMPTY, 1),
     "by_compared": ("not_worse", {**PAIR, "by": "i >= 100"}, None, 1),
 }
 
@@ -179,5 +205,6 @@ def test_gates(dbt, checkout, tmp_path):
     assert found == {name: case[-1] for name, case in CASES.items()}
     causes = {"label": "Fraud", "metric": "f2", "option": "supplied arguments", "bound": "high"}
     causes |= {"share": "max_dropped := 30", "nan": "holds NaN", "columns": "no column y_pred or"}
+    causes |= {"margin": "margin := -1"}
     for name, cause in causes.items():
         assert cause in nodes[f"mistyped_{name}"]["message"]

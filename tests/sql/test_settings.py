@@ -48,6 +48,7 @@ VERBS = [
     "compare_rates(0.15, 30, 0.25, 5000)",
     "baseline('t', kind, guess, by := 'g')",
     "fit_check('t', kind, guess)",
+    "drift('t', s, slice := 'g')",
     "gate('t', at_least := {s: 0.5}, at_most := {r: 0.3}, by := 'g')",
     "error_distribution(7, 0.3)",
     "error_distribution(2, 0)",

@@ -57,6 +57,7 @@ INFERENCE_CALLS = [
     ("compare_slices", ("y", "pred"), {"slice": "kind"}),
     ("compare_slices", ("y", "p"), {"slice": "kind", "metric": "auc", **_SAMPLE}),
     ("compare_slices", ("y", "pred"), {"slice": "kind", "reference": "a", "metric": "mcc"}),
+    ("drift", ("p",), {"slice": "kind", **_SAMPLE}),
     ("leaderboard", ("y", ["p", "other"]), {"metric": "auc"}),
     ("baseline", ("y", "pred"), {**COSTS, **_SAMPLE, "details": True}),
     ("baseline", ("kind", "guess"), {"costs": PRICES}),

@@ -32,6 +32,15 @@ models:
             challenger: challenger
             by: [country]
             adjust: holm
+      - polars_eval.not_worse:
+          name: challenger_loses_less_than_a_point_of_auc
+          arguments: {metric: auc, y_true: is_fraud, champion: champion, challenger: challenger, margin: 0.01}
+      - polars_eval.no_slice_worse:
+          name: no_day_ranks_worse_than_the_others
+          arguments: {metric: auc, y_true: is_fraud, y_score: challenger, slice: day}
+      - polars_eval.no_drift:
+          name: scores_are_steady
+          arguments: {y_score: challenger, slice: day, max_psi: 0.1}
 
   - name: daily_quality
     data_tests:

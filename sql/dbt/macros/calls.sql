@@ -9,6 +9,8 @@
         {%- endfor -%} }
     {%- elif value is sequence -%}
         [{% for each in value %}{{ polars_eval._literal(each) }}{{ ', ' if not loop.last }}{% endfor %}]
+    {%- elif value.isoformat is defined -%}
+        '{{ value }}'
     {%- else -%}
         {{ 'NULL' if value is none else value }}
     {%- endif -%}
@@ -17,7 +19,7 @@
 {# Options that name a column are SQL expressions; the rest are values. #}
 {% macro _options(options) -%}
     {%- for name, value in options.items() if value is not none -%}
-        {%- set is_sql = name == 'weight' or name.startswith('threshold') or name.endswith('_cost') -%}
+        {%- set is_sql = name in ('weight', 'cluster') or name.startswith('threshold') or name.endswith('_cost') -%}
         , "{{ name }}" := {{ value if is_sql else polars_eval._literal(value) }}
     {%- endfor -%}
 {%- endmacro %}
@@ -25,7 +27,9 @@
 {# The first CTEs of a gate. dbt may hand over a subquery, and the macros take only a name. #}
 {% macro _evaluate(relation, table_macro, columns, options, added=[]) -%}
     WITH __eval_dbt_rows AS NOT MATERIALIZED (
-        SELECT {{ (['*'] + polars_eval._computed_keys(relation, options.get('by')) + added) | join(', ') }}
+        {%- set keys = polars_eval._computed_keys(relation, options.get('by')) %}
+        {%- set keys = keys + polars_eval._computed_keys(relation, options.get('slice')) %}
+        SELECT {{ (['*'] + keys + added) | join(', ') }}
         FROM {{ relation }}
     ),
     __eval_dbt_result AS (

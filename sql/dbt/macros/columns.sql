@@ -52,6 +52,7 @@
         {% set columns = run_query('DESCRIBE SELECT * FROM ' ~ relation).columns[0].values() %}
         {{ return(text | lower in columns | map('lower') | list) }}
     {% endif %}
-    {% set sql = '\\w\\(|::|[\'"<>=]|\\s[-+*/%|]+\\s|\\s(IS|IN|LIKE|BETWEEN|WHEN)\\s|(?i:\\sis (not )?null|^case when )' %}
+    {% set sql = '\\w\\(|::|[\'"<>=]|\\s[-+*/%|]+\\s'
+        ~ '|\\s(IS|IN|LIKE|BETWEEN|WHEN)\\s|(?i:\\sis (not )?null|^case when )' %}
     {{ return(not modules.re.search(sql, text)) }}
 {% endmacro %}

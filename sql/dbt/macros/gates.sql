@@ -7,7 +7,8 @@
 ) %}
     {% set is_bounded = at_least is not none or at_most is not none %}
     {% if is_bounded or max_dropped is none %}
-        {% do polars_eval._require('metric', {'metric': metric, 'at_least, at_most or max_dropped': is_bounded or none}) %}
+        {% set needed = {'metric': metric, 'at_least, at_most or max_dropped': is_bounded or none} %}
+        {% do polars_eval._require('metric', needed) %}
     {% endif %}
     {% set metric = 'n' if metric is none else metric | lower %}
     {% set table_macro, reads_score = polars_eval._routes().get(metric, ('eval_metrics', false)) %}
@@ -34,11 +35,14 @@
     {% set at_least, at_most = polars_eval._lowered(at_least), polars_eval._lowered(at_most) %}
     {# eval_gate finds a column by its exact spelling. RENAME matches any, and skips a column that is absent. #}
     {% set renamed = [] %}
-    {% for name in polars_eval._routes() if [at_least, at_most] | select('mapping') | selectattr(name, 'defined') | list %}
+    {% set bounds = [at_least, at_most] | select('mapping') | list %}
+    {% for name in polars_eval._routes() if bounds | selectattr(name, 'defined') | list %}
         {% do renamed.append('"' ~ name ~ '" AS "' ~ name ~ '"') %}
     {% endfor %}
     {% set every = '* RENAME (' ~ renamed | join(', ') ~ ')' if renamed else '*' %}
-    WITH __eval_dbt_rows AS (SELECT {{ ([every] + polars_eval._computed_keys(model, by)) | join(', ') }} FROM {{ model }})
+    WITH __eval_dbt_rows AS (
+        SELECT {{ ([every] + polars_eval._computed_keys(model, by)) | join(', ') }} FROM {{ model }}
+    )
     {{ polars_eval._broken_bounds('__eval_dbt_rows', at_least, at_most, max_dropped, by) }}
 {% endtest %}
 
@@ -52,11 +56,52 @@
 
 {% test not_worse(
     model, champion=none, challenger=none, y_true='y_true', champion_threshold=none, challenger_threshold=none,
-    max_dropped=none
+    max_dropped=none, margin=none
 ) %}
     {% do polars_eval._require('not_worse', {'champion': champion, 'challenger': challenger}) %}
     {% set options = dict({'threshold_a': champion_threshold, 'threshold_b': challenger_threshold}, **kwargs) %}
     {% if options.get('metric') is string %}{% do options.update(metric=options.metric | lower) %}{% endif %}
     {{ polars_eval._evaluate(model, 'eval_compare', [y_true, champion, challenger], options) }}
-    {{ polars_eval._failures("p_adjusted IS NOT NULL AND better IS DISTINCT FROM 'a'", max_dropped) }}
+    {% set passes %}
+        {%- if margin is none -%}
+            p_adjusted IS NOT NULL AND better IS DISTINCT FROM 'a'
+        {%- else -%}
+            {#- The limits are of the champion minus the challenger. -#}
+            {%- set most = polars_eval._literal(margin | float(margin)) -%}
+            CASE WHEN __eval_ok(coalesce(
+                __eval_range_fault('margin', {{ most }}, 0, 'inf'::DOUBLE, '[)'),
+                if(__eval_direction(metric) IS NULL, 'margin needs a metric with a direction; pass another', NULL)
+            )) THEN if(__eval_direction(metric) > 0, ci_high, -ci_low) < __eval_double({{ most }}) END
+        {%- endif -%}
+    {% endset %}
+    {{ polars_eval._failures(passes, max_dropped) }}
+{% endtest %}
+
+{% test no_slice_worse(
+    model, slice=none, reference=none, metric='error_rate', y_true='y_true', y_pred='y_pred', y_score=none,
+    max_dropped=none
+) %}
+    {% do polars_eval._require('no_slice_worse', {'slice': slice}) %}
+    {% set options = dict(kwargs, slice=slice, reference=reference, metric=metric | lower) %}
+    {% set reads_score = polars_eval._routes().get(options.metric, ('', false))[1] %}
+    {% set output, added = polars_eval._output(
+        y_pred, y_score, 'score' if reads_score or kwargs.get('threshold') is not none else 'prediction'
+    ) %}
+    {{ polars_eval._evaluate(model, 'eval_compare_slices', [y_true, output], options, added) }}
+    {{ polars_eval._failures("p_adjusted IS NOT NULL AND coalesce(verdict = 'better', true)", max_dropped) }}
+{% endtest %}
+
+{% test no_drift(model, slice=none, reference=none, y_score='y_score', max_psi=none, max_dropped=none) %}
+    {% do polars_eval._require('no_drift', {'slice': slice}) %}
+    {{ polars_eval._evaluate(model, 'eval_drift', [y_score], dict(kwargs, slice=slice, reference=reference)) }}
+    {% set passes %}
+        NOT drifted
+        {%- if max_psi is not none %}
+            {%- set most = polars_eval._literal(max_psi | float(max_psi)) %}
+            OR CASE WHEN __eval_ok(__eval_range_fault('max_psi', {{ most }}, 0, 'inf'::DOUBLE, '[)'))
+                THEN drifted AND psi <= __eval_double({{ most }})
+            END
+        {%- endif %}
+    {% endset %}
+    {{ polars_eval._failures(passes, max_dropped) }}
 {% endtest %}

@@ -64,14 +64,14 @@ macros:
   - name: test_beats_baseline
     description: >
       The test `polars_eval.beats_baseline`: in every group, the model is significantly more accurate than always
-      predicting the most common class. Further arguments, such as `by`, `threshold` and `level`, go to
-      `eval_baseline`.
+      predicting the most common class or, given costs, cheaper than any constant. Further arguments, such as `by`,
+      `threshold`, `cluster` and the costs, go to `eval_baseline`.
     arguments: [*model, *y_true, *y_pred, *y_score, *max_dropped]
 
   - name: test_not_worse
     description: >
       The test `polars_eval.not_worse`: in no group is the champion significantly better than the challenger. Too
-      little evidence passes, so pair it with a bound. Further arguments, such as `metric` (by default `error_rate`),
+      little evidence passes, unless there is a `margin`. Further arguments, such as `metric` (by default `error_rate`),
       `by`, `level` and `adjust`, go to `eval_compare`.
     arguments:
       - *model
@@ -88,6 +88,47 @@ macros:
       - name: challenger_threshold
         type: any
         description: The same for the challenger.
+      - *max_dropped
+      - name: margin
+        type: optional[float]
+        description: Pass only if the interval rules out that the challenger is worse by this much, in the metric's units.
+
+  - name: test_no_slice_worse
+    description: >
+      The test `polars_eval.no_slice_worse`: the model is not significantly worse in any slice than in its reference,
+      after Holm's correction. Further arguments, such as `threshold`, `cluster` and `by`, go to `eval_compare_slices`.
+    arguments:
+      - *model
+      - &slice
+        name: slice
+        type: string
+        description: The column name or SQL expression whose values are compared.
+      - &reference
+        name: reference
+        type: any
+        description: The value or values of the slice to compare with. By default, all other rows.
+      - name: metric
+        type: string
+        description: By default `error_rate`. One with no better direction fails on a difference either way.
+      - *y_true
+      - *y_pred
+      - *y_score
+      - *max_dropped
+
+  - name: test_no_drift
+    description: >
+      The test `polars_eval.no_drift`: in no slice do the scores differ significantly from those of its reference.
+      Further arguments, such as `bins`, `cluster` and `by`, go to `eval_drift`.
+    arguments:
+      - *model
+      - *slice
+      - *reference
+      - name: y_score
+        type: string
+        description: The scores, as a SQL expression. By default the column `y_score`.
+      - name: max_psi
+        type: optional[float]
+        description: Let a significant drift pass if its population stability index is at most this.
       - *max_dropped
 
   - name: install
