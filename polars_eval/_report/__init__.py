@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
@@ -34,8 +34,10 @@ def report(
     level: float = 0.95,
     resamples: int = 1000,
     title: str = "Classifier evaluation",
+    cluster: IntoColumn | None = None,
+    weight_kind: Literal["counts", "importance"] | None = None,
 ) -> Path:
-    """Write the findings, tables and plots as one HTML file that needs no network.
+    """Write a verdict, tables and plots as one HTML file that needs no network.
 
     Parameters
     ----------
@@ -43,7 +45,7 @@ def report(
         The labels.
     y_score
         One or several models' scores for the positive class, or a mapping from each of many
-        classes to its score. The first of several models is the one that the others challenge.
+        classes to its score. The verdict is about the model that leads.
     path
         The file to write, which is required. It appears whole or not at all.
     y_pred
@@ -52,13 +54,16 @@ def report(
     threshold
         Also judge the scores as predictions, positive from this value up.
     pos_label, weight, by
-        As in `metrics`. The weakest of the groups are named.
+        As in `metrics`. Each group is tested against all other rows.
     tp_cost, fp_cost, fn_cost, tn_cost, costs
         As in `cost`. With none, every error costs 1.
     level, resamples
-        As in `interval`. Weights make every interval a bootstrap.
+        As in `interval`.
     title
         The heading.
+    cluster, weight_kind
+        As in `interval`, for every interval and test. Without either, weights that are all whole
+        numbers are taken for counts, with a warning.
 
     Returns
     -------
@@ -91,5 +96,7 @@ def report(
             costs=costs,
             level=level,
             resamples=resamples,
+            cluster=cluster,
+            weight_kind=weight_kind,
         ),
     )

@@ -6,17 +6,15 @@ import itertools
 import os
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
-import polars as pl
-
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import name_of
-from polars_eval._report import contrasts, predictions, scores
+from polars_eval._report import models, predictions, scores, slices
+from polars_eval._report.certainty import certainty
 from polars_eval._report.files import check_target, whole_file
-from polars_eval._report.parts import QUESTIONS, Finding, Section, percent
+from polars_eval._report.parts import QUESTIONS, Finding, Section, in_words
 from polars_eval._report.study import UNNAMED, Study
 from polars_eval.plot._drawing import Chart, require
 
@@ -40,18 +38,23 @@ def write_page(path: str | os.PathLike[str] | None, title: str, plan: Callable[[
         )
     _, _, jinja2 = map(require, ("altair", "vl_convert", "jinja2"))
     study = plan()
-    sections, sizes = _sections(study)
-    findings = [finding for section in sections for finding in section.findings]
-    findings = [_as_sentence(finding) for finding in (*findings, _left_out(sizes))]
+    sections, leaders, closing = _sections(study)
+
+    def is_verdict(finding: Finding) -> bool:
+        return finding.topic is not None and finding.model in (None, *leaders)
+
+    verdict = [f for section in sections for f in section.findings if is_verdict(f)] + closing
+    for section in sections:
+        section.findings = [f for f in section.findings if not is_verdict(f)]
     source = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    html = environment.from_string(source, {"svg": _svg}).render(
+    html = environment.from_string(source, {"svg": _svg, "sentence": _sentence}).render(
         title=title,
         subject=_subject(study),
-        level=f"{study.level * 100:g}%",
-        answers={
-            ask: [f for f in findings if f.topic == topic] for topic, ask in QUESTIONS.items()
-        },
+        about=_about(study, leaders),
+        answers=[
+            (*words, [f for f in verdict if f.topic == topic]) for topic, words in QUESTIONS.items()
+        ],
         sections=[section for section in sections if section.tables],
     )
     with whole_file(target) as stream:
@@ -59,48 +62,47 @@ def write_page(path: str | os.PathLike[str] | None, title: str, plan: Callable[[
     return target
 
 
-def _sections(study: Study) -> tuple[list[Section], pl.DataFrame]:
-    """Give the sections, and each model's `n` and `n_dropped`."""
-    sections, headlines = [], []
+def _sections(study: Study) -> tuple[list[Section], set[str], list[Finding]]:
+    """Give the sections, the models in the lead, and how sure it all is."""
+    sections, estimates, classes = [], [], predictions.Classes()
     if study.rankers:
         rankers = [scores.measure(study, model) for model in study.rankers]
         sections += [scores.ranking(rankers), scores.cheapest(study, rankers)]
-        headlines.append((study.rankers, "auc", [ranker.area for ranker in rankers]))
+        estimates += [ranker.area for ranker in rankers]
     if study.deciders:
-        section, accuracies = predictions.predictions(study)
+        section, accuracies, classes = predictions.predictions(study)
         sections.append(section)
-        headlines.append((study.deciders, "accuracy", accuracies))
-    sections.insert(1, contrasts.challengers(study))
-    if study.panels.keys:
-        sections.append(contrasts.groups(study, *headlines[0]))
-    sizes = pl.DataFrame([row for *_, rows in headlines for row in rows])
-    return sections, sizes.select("model", "n", "n_dropped").unique(maintain_order=True)
+        estimates += accuracies
+        section.findings += slices.classes(study) if classes.count > 2 else []
+    comparison, leaders = models.comparison(study, classes.has_rare, classes.average)
+    if study.panels.keys and study.rankers:
+        sections.append(slices.groups(study, study.rankers, "auc"))
+    elif study.panels.keys:
+        # A small group lacks some of many classes, and its mean over the rest is another metric.
+        metric = "balanced_accuracy" if classes.has_rare and classes.count == 2 else "accuracy"
+        sections.append(slices.groups(study, study.deciders, metric, average=classes.average))
+    return [comparison, *sections], leaders, certainty(study, estimates)
 
 
-def _as_sentence(finding: Finding) -> Finding:
+def _sentence(headline: str) -> str:
     """A headline may open with a column's name, whose case must stay, or with `UNNAMED`."""
-    return replace(finding, headline=re.sub(f"^{UNNAMED}", UNNAMED.capitalize(), finding.headline))
+    return re.sub(f"^{UNNAMED}", UNNAMED.capitalize(), headline)
 
 
-def _left_out(sizes: pl.DataFrame) -> Finding:
-    rows = sizes["n"][0] + sizes["n_dropped"][0]
-    dropped = sizes["n_dropped"].to_list()
-    if not any(dropped):
-        detail = f"All {rows:,} have a label and an output from every model."
-        return Finding(
-            "rows", "plain", "No rows were left out.", detail if rows else "There are none."
-        )
-    most = max(dropped)
-    count = f"{'' if min(dropped) == most else 'Up to '}{most:,} of {rows:,} rows"
-    each = ", ".join(f"{n:,} ({percent(n / rows)}) for {model}" for model, _, n in sizes.rows())
-    headline = f"{count} {'was' if most == 1 else 'were'} left out."
-    return Finding("rows", "bad", headline, f"A label or the model's output is missing in {each}.")
+def _about(study: Study, leaders: set[str]) -> str:
+    if all(model.name in leaders for model in study.rankers + study.deciders):
+        return ""
+    return (
+        f"This is about the model in the lead on these rows: {in_words(sorted(leaders))}. "
+        "The sections below cover every model."
+    )
 
 
 def _subject(study: Study) -> str:
     facts = [f"{study.frame.height:,} rows", f"labels from {name_of(study.y_true)}"]
     facts += [] if study.pos_label is None else [f"{study.pos_label} is positive"]
     facts += [] if study.weight is None else [f"weighted by {name_of(study.weight)}"]
+    facts += [] if study.cluster is None else [f"clustered by {name_of(study.cluster)}"]
     return " \u00b7 ".join(facts)
 
 

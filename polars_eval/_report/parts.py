@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
+
+from polars_eval._metrics.registry import METRICS
 
 if TYPE_CHECKING:
     from polars_eval.plot._drawing import Chart
 
-Topic = Literal["baseline", "challenger", "cost", "weakest", "rows"]
-QUESTIONS: Mapping[Topic, str] = {
-    "baseline": "Better than guessing?",
-    "challenger": "Which model is better?",
-    "cost": "What is cheapest?",
-    "weakest": "Where is it weakest?",
-    "rows": "What was left out?",
+Topic = Literal["good", "better", "cost", "weak", "sure"]
+QUESTIONS: Mapping[Topic, tuple[str, str]] = {
+    "good": ("Is it good?", ""),
+    "better": ("Is it better?", "There is only one model."),
+    "cost": ("What does it cost?", "No costs were given."),
+    "weak": ("Where is it weak?", "No groups were given to compare."),
+    "sure": ("How sure is this?", ""),
 }
+"""Each question of the verdict, and why it may have no answer."""
+Row = dict[str, Any]
 Tone = Literal["good", "bad", "plain"]
 Format = Callable[[float | None], str]
 UNDEFINED = "undefined"
@@ -25,7 +29,9 @@ METHODS = {
     "delong": "DeLong's method",
     "mcnemar": "McNemar's exact test",
     "paired": "a paired t-test",
+    "fisher": "Fisher's exact test",
     "bootstrap": "the bootstrap",
+    "analytic": "the analytic method",
 }
 
 
@@ -33,10 +39,13 @@ METHODS = {
 class Finding:
     """One conclusion in plain words, and the numbers behind it."""
 
-    topic: Topic
+    topic: Topic | None
+    """The question that it answers. With none, it stays in its section."""
     tone: Tone
     headline: str
     detail: str
+    model: str | None = None
+    """The one model that it is about. The verdict quotes it if that model is in the lead."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +109,56 @@ def limits(row: Mapping[str, Any], form: Format) -> str:
     return f"{form(row['ci_low']).removesuffix(' points')} to {form(row['ci_high'])}"
 
 
-def estimate(row: Mapping[str, Any], form: Format) -> str:
+def estimate(row: Mapping[str, Any], form: Format, column: str = "estimate") -> str:
     """Write a row of `interval` as `0.912 (0.901 to 0.923)`."""
-    value = form(row["estimate"])
+    value = form(row[column])
     return value if row["ci_low"] is None else f"{value} ({limits(row, form)})"
+
+
+def in_words(items: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def methods(used: Iterable[tuple[str, str | None]]) -> str:
+    """Name the method that some things got, or each method with the things that got it."""
+    users: dict[str, list[str]] = {}
+    for thing, method in used:
+        if method is not None:
+            users.setdefault(METHODS[method], []).append(thing)
+    if len(users) == 1:
+        return next(iter(users))
+    return "; ".join(f"{method} for {in_words(things)}" for method, things in users.items())
+
+
+@dataclass(frozen=True)
+class Measure:
+    """How a metric reads in a sentence."""
+
+    name: str
+    noun: str
+    value: Format
+    difference: Format
+
+    @property
+    def title(self) -> str:
+        return self.noun[0].upper() + self.noun[1:]
+
+    @property
+    def direction(self) -> int:
+        return METRICS[self.name].direction
+
+
+MEASURES = {
+    measure.name: measure
+    for measure in (
+        Measure("auc", "AUC", fixed, fixed),
+        Measure("accuracy", "accuracy", percent, points),
+        Measure("balanced_accuracy", "balanced accuracy", percent, points),
+        Measure("precision", "precision", percent, points),
+        Measure("recall", "recall", percent, points),
+        Measure("specificity", "specificity", percent, points),
+        Measure("f1", "F1", fixed, fixed),
+        Measure("mcc", "Matthews correlation", fixed, fixed),
+        Measure("total_cost", "total cost", amount, amount),
+    )
+}

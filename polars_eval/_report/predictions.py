@@ -3,86 +3,74 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import polars as pl
 
+from polars_eval._api.baselines import baseline
 from polars_eval._api.call import Verb, stack
-from polars_eval._api.predictions import cost
 from polars_eval._api.requests import ask_for_cells
 from polars_eval._api.scores import multiclass_auc
-from polars_eval._inference.baselines import baseline
-from polars_eval._inference.interval import interval
 from polars_eval._inputs.columns import as_expr, name_of
-from polars_eval._inputs.kinds import ByOutcome
 from polars_eval._options import is_number
 from polars_eval._report import parts
-from polars_eval._report.parts import Finding, Section, Table, amount, fixed, percent
+from polars_eval._report.parts import MEASURES, Finding, Row, Section, Table, amount, fixed, percent
 from polars_eval._report.study import Candidate, Study
-from polars_eval._tally.cells import Cells
 from polars_eval._verbs.confusion import confusion
 from polars_eval._verbs.metrics import class_metrics
 from polars_eval.plot._confusion import draw_confusion
+from polars_eval.plot._digits import shortest, written
 from polars_eval.plot._panels import Panels, label_of
 
 _MOST_LISTED = 50
 _MOST_CELLS = 2_500
 """Of all the models' confusion matrices together. More would be unreadable, and megabytes."""
-_BINARY = {
-    "balanced_accuracy": ("Balanced accuracy", percent),
-    "precision": ("Precision", percent),
-    "recall": ("Recall", percent),
-    "specificity": ("Specificity", percent),
-    "f1": ("F1", fixed),
-    "mcc": ("Matthews correlation", fixed),
-}
-_MULTICLASS = {
-    "balanced_accuracy": ("Balanced accuracy", percent),
-    "f1": ("F1, mean over classes", fixed),
-    "mcc": ("Matthews correlation", fixed),
+_METRICS = {
+    "binary": ("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "mcc"),
+    "macro": ("accuracy", "balanced_accuracy", "f1", "mcc"),
 }
 
 
-def predictions(study: Study) -> tuple[Section, list[dict[str, Any]]]:
+class Classes(NamedTuple):
+    """What the actual classes are like, which decides the metrics that tell most."""
+
+    count: int = 0
+    has_rare: bool = False
+    """Whether one is under half as common as another, so that accuracy may overlook it."""
+    average: str = "binary"
+
+    @classmethod
+    def of(cls, table: pl.DataFrame, average: str) -> Classes:
+        """Read a result of `class_metrics`."""
+        present = table.filter(pl.col("support") > 0)
+        rare = 2 * pl.col("support") < pl.col("support").max().over("model")
+        return cls(present["label"].n_unique(), present.select(rare.any()).item(), average)
+
+
+def predictions(study: Study) -> tuple[Section, list[Row], Classes]:
     """Describe the predictions, and give their rows of `interval` for accuracy."""
-    models = study.deciders
-    call = ask_for_cells(study.frame, **study.arguments(models))
-    units = tallies = list(call.tallies_in_memory())
-    if study.weight is not None:  # the bootstrap draws rows with their weights, which cells add up
-        units = list(call.changed(kind=ByOutcome()).tallies_in_memory())
-    names = [model.name for model in models]
+    models, names = study.deciders, [model.name for model in study.deciders]
+    tallies = list(ask_for_cells(study.frame, **study.arguments(models)).tallies_in_memory())
 
-    def each(verb: Verb, of: list[Cells] = tallies) -> pl.DataFrame:
-        return stack(names, [verb(tally) for tally in of]).collect()
-
-    def intervals(metric: str, of: list[Cells], average: str = "binary") -> list[dict[str, Any]]:
-        verb = partial(interval, analysis=study.analysis(metric, average))
-        return each(verb, of).rows(named=True)
+    def each(verb: Verb) -> pl.DataFrame:
+        return stack(names, [verb(tally) for tally in tallies]).collect()
 
     classes = each(class_metrics)
     labels = set(classes["label"])
     binary = classes["label"].dtype != pl.String and (labels <= {0, 1} or labels <= {-1, 1})
-    section = Section("Predictions")
-    rows = intervals("accuracy", [tally.as_hits() for tally in units])
-    lines = [["Accuracy", *(parts.estimate(row, percent) for row in rows)]]
-    units = [tally.as_binary() for tally in units] if binary else units
-    for metric, (title, form) in (_BINARY if binary else _MULTICLASS).items():
-        found = intervals(metric, units, "binary" if binary else "macro")
-        lines.append([title, *(parts.estimate(row, form) for row in found)])
+    average, titles = "binary" if binary else "macro", [_described(study, m) for m in models]
+    found = {name: study.interval(models, name, average=average) for name in _METRICS[average]}
     if study.prices:
-        priced = cost(study.frame, **study.arguments(models), **study.prices).rows(named=True)
-        found = study.interval(models, "total_cost", **study.prices).rows(named=True)
-        lines.append(["Total cost", *(parts.estimate(row, amount) for row in found)])
-        section.findings += map(_savings, models, priced)
-    methods = "Wilson's method for simple proportions and the bootstrap for the rest"
-    caption = f"Intervals are by {methods if study.weight is None else 'the bootstrap'}."
-    section.tables.append(Table(caption, ["Metric", *map(_described, models)], lines))
-    tests = each(partial(baseline, analysis=study.analysis("accuracy"))).rows(named=True)
-    for model, row, test in zip(models, rows, tests, strict=True):
-        own = classes.filter(pl.col("model") == model.name)
-        section.findings.append(_against_majority(study, model, row, test))
-        if not binary and row["n"]:
-            section.findings.append(_weakest_class(model, own))
+        found["total_cost"] = study.interval(models, "total_cost", **study.prices)
+    section = Section("Predictions", tables=[_metrics_table(found, titles, binary)])
+    options = study.sampling | study.prices | {"details": True}
+    for i, (model, title) in enumerate(zip(models, titles, strict=True)):
+        test = baseline(study.frame, **study.arguments([model]), **options).row(0, named=True)
+        own, rows = classes.filter(pl.col("model") == model.name), {k: found[k][i] for k in found}
+        section.findings.append(_is_good(study, model, title, test, rows, Classes.of(own, average)))
+        if study.prices and test["savings"] is not None:
+            section.findings.append(_savings(title, test, rows["total_cost"]))
+        if not binary and test["n"]:
             section.tables.append(_class_table(model, own))
     if study.class_scores is not None:
         section.findings.append(_class_ranking(study))
@@ -91,74 +79,94 @@ def predictions(study: Study) -> tuple[Section, list[dict[str, Any]]]:
         cut = any(model.threshold is not None for model in models)
         chart = draw_confusion(matrix, Panels.of(None), names, "actual", cut, study.pos_label)
         section.charts.append(chart)
-    return section, rows
+    return section, found["accuracy"], Classes.of(classes, average)
 
 
-def _described(model: Candidate) -> str:
+def _metrics_table(found: dict[str, list[Row]], titles: list[str], binary: bool) -> Table:
+    lines, used = [], []
+    for metric, rows in found.items():
+        measure = MEASURES[metric]
+        title = "F1, mean over classes" if metric == "f1" and not binary else measure.title
+        lines.append([title, *(parts.estimate(row, measure.value) for row in rows)])
+        if len({row["method"] for row in rows}) == 1:
+            used.append((measure.noun, rows[0]["method"]))
+        else:
+            used += [(f"the {measure.noun} of {row['model']}", row["method"]) for row in rows]
+    return Table(f"Intervals are by {parts.methods(used)}.", ["Metric", *titles], lines)
+
+
+def _described(study: Study, model: Candidate) -> str:
+    """Name a model with its threshold: as it was typed, or shortened if it was computed."""
     if model.threshold is None:
         return model.name
-    limit = model.threshold if is_number(model.threshold) else name_of(model.threshold)
-    return f"{model.name} at {limit}"
+    if not is_number(model.threshold):
+        return f"{model.name} at {name_of(model.threshold)}"
+    limit = float(model.threshold)
+    if float(f"{limit:.6g}") != limit:
+        scores = study.frame.select(as_expr("y_score", model.output).drop_nulls().sort())
+        limit = shortest(pl.Series([limit]), scores.to_series()).item()
+    return f"{model.name} at {written(limit)}"
 
 
-def _against_majority(
-    study: Study, model: Candidate, row: dict[str, Any], test: dict[str, Any]
+def _is_good(
+    study: Study, model: Candidate, title: str, test: Row, rows: dict[str, Row], classes: Classes
 ) -> Finding:
-    """Word a model's rows of `interval` and `baseline`."""
-    name = _described(model)
-    if row["estimate"] is None:
-        return Finding("baseline", "bad", f"{name} cannot be judged.", "No row counts for it.")
-    majority, share = test["majority_class"], test["baseline_accuracy"]
-    binarised = model.threshold is not None or study.pos_label is not None
-    beats = test["beats_baseline"]
-    if study.weight is not None:  # the test of `baseline` takes no weights
-        test = study.compare(model, _constant(study, majority, binarised), "accuracy")
-        beats = test["better"] == "a"
-    guess = ("positive" if majority else "negative") if binarised else label_of(majority)
+    """Word a model's row of `baseline` and, if a class is rare, its balanced accuracy."""
+    finding = partial(Finding, "good", model=model.name)
+    if test["estimate"] is None:
+        return finding("bad", f"{title} cannot be judged.", "No row counts for it.")
+    p_values = [test["p_value"], test["paired_p_value"]]
+    p = f"one-sided {parts.p_clause(None if None in p_values else max(p_values))}"
+    if study.prices:
+        detail = (
+            f"Its mean cost is {amount(test['estimate'])}, against "
+            f"{amount(test['baseline_estimate'])} for the cheapest constant prediction ({p})."
+        )
+    else:
+        majority = test["majority_class"]
+        binarised = model.threshold is not None or study.pos_label is not None
+        guess = ("positive" if majority else "negative") if binarised else label_of(majority)
+        detail = (
+            f"Its accuracy is {parts.estimate(rows['accuracy'], percent)}, against "
+            f"{percent(test['baseline_accuracy'])} for always predicting {guess} ({p})."
+        )
+    balanced, chance = rows["balanced_accuracy"], 1 / classes.count
+    by_class = classes.has_rare * (
+        " Its balanced accuracy, which counts each class alike, is "
+        f"{parts.estimate(balanced, percent)}, where guessing gives {percent(chance)}."
+    )
+    if test["beats_baseline"]:
+        return finding("good", f"{title} beats the baseline.", detail + by_class)
+    if classes.has_rare and (balanced["ci_low"] or 0) > chance:
+        if study.prices:
+            headline = f"{title} is better than chance, but is not shown to save anything."
+            return finding("plain", headline, detail + by_class)
+        detail = f"{by_class.lstrip()} {detail} With a rare class, that says little."
+        return finding("good", f"{title} is better than chance.", detail)
+    is_ahead = test["difference"] * MEASURES["total_cost" if study.prices else "accuracy"].direction
+    verdict = "is not shown to beat" if is_ahead > 0 or by_class and balanced["estimate"] > chance else "does not beat"
+    return finding("bad", f"{title} {verdict} the baseline.", detail + by_class)
+
+
+def _savings(title: str, test: Row, cost: Row) -> Finding:
+    finding = partial(Finding, "cost", model=cost["model"])
+    saved, low = test["savings"], test["savings_low"]
+    figure = parts.estimate(
+        {"estimate": saved, "ci_low": low, "ci_high": test["savings_high"]}, amount
+    )
     detail = (
-        f"Its accuracy is {parts.estimate(row, percent)}, against {percent(share)} for always "
-        f"predicting {guess} ({parts.p_clause(test['p_value'])})."
+        f"It costs {parts.estimate(cost, amount)} in all, against "
+        f"{amount(cost['estimate'] + saved)} for the cheapest constant prediction."
     )
-    if beats:
-        return Finding("baseline", "good", f"{name} beats the baseline.", detail)
-    verdict = "does not beat" if row["estimate"] <= share else "is not shown to beat"
-    return Finding("baseline", "bad", f"{name} {verdict} the baseline.", detail)
-
-
-def _constant(study: Study, label: Any, binarised: bool) -> Candidate:
-    """The model that always predicts one class."""
-    everywhere = as_expr("y_true", study.y_true).is_not_null()
-    if binarised:
-        return Candidate("baseline", pl.when(everywhere).then(float(label)), 0.5)
-    return Candidate("baseline", pl.when(everywhere).then(pl.lit(label)))
-
-
-def _savings(model: Candidate, row: dict[str, Any]) -> Finding:
-    saves = row["savings"] is not None and row["savings"] > 0
-    return Finding(
-        "cost",
-        "good" if saves else "bad",
-        f"{_described(model)} saves {amount(row['savings']) if saves else 'nothing'}.",
-        f"It costs {amount(row['total_cost'])}, against {amount(row['baseline_cost'])} for the "
-        "cheapest constant prediction.",
-    )
-
-
-def _weakest_first(classes: pl.DataFrame) -> pl.DataFrame:
-    return classes.sort("recall", nulls_last=True, maintain_order=True)
-
-
-def _weakest_class(model: Candidate, classes: pl.DataFrame) -> Finding:
-    weak = _weakest_first(classes).filter(pl.col("recall") < 1).head(3).rows(named=True)
-    if not weak:
-        return Finding("weakest", "plain", f"{model.name} has no weak class.", "It misses no row.")
-    found = ", ".join(f"{percent(row['recall'])} of class {label_of(row['label'])}" for row in weak)
-    headline = f"The weakest class for {model.name} is {label_of(weak[0]['label'])}."
-    return Finding("weakest", "plain", headline, f"It finds {found}.")
+    if saved <= 0:
+        return finding("bad", f"{title} saves nothing.", f"{detail} The savings are {figure}.")
+    if low is None or low <= 0:
+        return finding("plain", f"{title} saves {figure}, so a loss is not ruled out.", detail)
+    return finding("good", f"{title} saves {figure}.", detail)
 
 
 def _class_table(model: Candidate, classes: pl.DataFrame) -> Table:
-    shown = _weakest_first(classes).head(_MOST_LISTED).rows(named=True)
+    shown = classes.sort("recall", nulls_last=True, maintain_order=True).head(_MOST_LISTED).rows(named=True)
     cut = len(shown) < classes.height
     which = f"The {len(shown)} weakest of {classes.height:,} classes" if cut else "Each class"
     return Table(
@@ -181,4 +189,4 @@ def _class_ranking(study: Study) -> Finding:
     found = multiclass_auc(study.frame, study.y_true, study.class_scores, weight=study.weight)
     detail = "That is the mean over the classes, each against the rest. Guessing gives 0.5."
     headline = f"The class scores have an AUC of {fixed(found['auc'].item())}."
-    return Finding("baseline", "plain", headline, detail)
+    return Finding(None, "plain", headline, detail)

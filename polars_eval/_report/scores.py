@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from polars_eval._api.call import stack
 from polars_eval._inference.interval import interval
+from polars_eval._api.thresholds import best_threshold
+from polars_eval._inference.methods import Sampling, read_analysis
+from polars_eval.plot._digits import written
 from polars_eval._inputs.columns import name_of
 from polars_eval._metrics.registry import CELLS
 from polars_eval._options import is_number
@@ -23,7 +26,7 @@ from polars_eval.plot import _calibration, _cost, _curves
 from polars_eval.plot._panels import Panels
 from polars_eval.plot._traces import Trace, tally_scores
 
-_BINS = 10
+_BINS, _FOLDS = 10, 10
 _METRICS = {
     "average_precision": "Average precision",
     "ks": "Kolmogorov-Smirnov statistic",
@@ -42,6 +45,7 @@ class Ranker:
     """Its row of `interval`, with `model`."""
     summary: dict[str, Any]
     best: dict[str, Any]
+    """Its row of `best_threshold`, with `cross_fitted`."""
     calibration: pl.DataFrame
     roc: Trace
     pr: Trace
@@ -50,17 +54,20 @@ class Ranker:
 
 
 def measure(study: Study, model: Candidate) -> Ranker:
-    """Sort a model's scores once, and put every question to that tally."""
+    """Sort a model's scores once, and put to that tally every question that it can answer."""
     options = study.options | study.charges
+    best = best_threshold(
+        study.frame, study.y_true, model.output, metric="total_cost", cross_fit=_FOLDS, **options
+    )
+    plain = study.weight is None and study.cluster is None
+    areas = [] if plain else study.interval([model], "auc")
     (scores,) = tally_scores(study.frame, study.y_true, model.output, None, **options)
-    best = _cost.cheapest(scores)
-    if study.weight is None:
-        area = interval(scores.steps, study.analysis("auc")).collect()
-    else:  # the bootstrap draws rows with their weights, which steps have added up
-        area = study.interval([model], "auc")
+    if plain:
+        analysis = read_analysis("auc", None, study.level, Sampling())
+        areas = interval(scores.steps, analysis).collect().rows(named=True)
     return Ranker(
         model.name,
-        area.row(0, named=True) | {"model": model.name},
+        areas[0] | {"model": model.name},
         score_metrics(scores.steps).collect().row(0, named=True),
         best.row(0, named=True),
         calibration(Bins.of_steps(scores.steps, _BINS), _BINS).collect(),
@@ -75,9 +82,10 @@ def ranking(models: list[Ranker]) -> Section:
     """Describe the scores."""
     names, rows = [model.name for model in models], [model.area for model in models]
     summaries = [model.summary for model in models]
+    methods = parts.methods((row["model"], row["method"]) for row in rows)
     table = Table(
         f"The AUC is the chance that a positive row scores above a negative one; its interval is "
-        f"by {parts.METHODS[rows[0]['method']]}. The last three need scores from 0 to 1, and lower "
+        f"by {methods}. The last three need scores from 0 to 1, and lower "
         "is better.",
         ["Metric", *names],
         [
@@ -102,25 +110,18 @@ def ranking(models: list[Ranker]) -> Section:
 
 def _against_chance(row: dict[str, Any]) -> Finding:
     name, low, high = row["model"], row["ci_low"], row["ci_high"]
+    finding = partial(Finding, "good", model=name)
     if row["estimate"] is None:
         detail = "The AUC needs both positive and negative rows."
-        return Finding("baseline", "bad", f"The scores of {name} cannot be judged.", detail)
-    detail = f"Its AUC is {parts.estimate(row, fixed)}, where guessing gives 0.5."
-    advice = "Check which class is positive, and that higher scores mean it."
-    # A perfect or constant ranking has no spread, which on few rows proves nothing.
-    has_spread = low is not None and low != high
-    if has_spread and low > 0.5:
-        return Finding("baseline", "good", f"{name} ranks better than chance.", detail)
-    if has_spread and high < 0.5:
-        return Finding("baseline", "bad", f"{name} ranks worse than chance.", f"{detail} {advice}")
-    if row["estimate"] == 1:
-        detail = f"Its AUC is 1 on {row['n']:,} rows. "
-        detail += "Check that they are many and were not trained on."
-        return Finding("baseline", "plain", f"{name} ranks these rows perfectly.", detail)
-    if row["estimate"] == 0:
-        detail = f"Its AUC is 0. {advice}"
-        return Finding("baseline", "bad", f"{name} ranks these rows backwards.", detail)
-    return Finding("baseline", "bad", f"{name} is not shown to rank better than chance.", detail)
+        return finding("bad", f"The scores of {name} cannot be judged.", detail)
+    detail = f"Its AUC is {parts.estimate(row, fixed)}, where guessing gives 0.5 and perfection 1."
+    if low is not None and low > 0.5:
+        detail += " Check that the label has not leaked into it." * (row["estimate"] == 1)
+        return finding("good", f"{name} ranks better than chance.", detail)
+    if high is not None and high < 0.5:
+        detail += " Check which class is positive, and that higher scores mean it."
+        return finding("bad", f"{name} ranks worse than chance.", detail)
+    return finding("bad", f"{name} is not shown to rank better than chance.", detail)
 
 
 def cheapest(study: Study, models: list[Ranker]) -> Section:
@@ -129,39 +130,44 @@ def cheapest(study: Study, models: list[Ranker]) -> Section:
     for model in models:
         if (row := model.best)["threshold"] is None:
             continue
-        findings.append(_threshold_finding(study, model, row))
+        limit = written(model.cost.summary["best_rounded"].item())
+        findings.append(_threshold_finding(study, model, limit))
+        costs = [amount(row["cross_fitted"]), amount(row["total_cost"])]
         rates = [percent(row["precision"]), percent(row["recall"])]
-        counts = [amount(row[cell]) for cell in CELLS]
-        rows.append(
-            [model.name, repr(row["threshold"]), amount(row["total_cost"]), *rates, *counts]
-        )
-    header = ["Model", "Threshold", "Total cost", "Precision", "Recall"]
+        rows.append([model.name, limit, *costs, *rates, *(amount(row[cell]) for cell in CELLS)])
+    header = ["Model", "Threshold", "Cost to expect", "Cost as chosen", "Precision", "Recall"]
     header += ["True positives", "False positives", "False negatives", "True negatives"]
     caption = (
         f"{_pricing(study)} A row is flagged when its score is at least the threshold. Each "
-        "threshold was chosen on these rows, so expect it to cost somewhat more on new ones."
+        "threshold was chosen on these rows, which flatters it. The cost to expect is "
+        f"cross-fitted: each of {_FOLDS} parts of the rows is charged at the threshold chosen on "
+        f"the others.{' A cluster may have rows in several parts.' * (study.cluster is not None)}"
     )
     chart = _cost.draw_cost([model.cost for model in models])
-    return Section("Cheapest threshold", findings, [Table(caption, header, rows)], [chart])
+    tables = [Table(caption, header, rows)] if rows else []
+    return Section("Cheapest threshold", findings, tables, [chart])
 
 
-def _threshold_finding(study: Study, model: Ranker, row: dict[str, Any]) -> Finding:
-    spent = amount(row["total_cost"])
+def _threshold_finding(study: Study, model: Ranker, limit: str) -> Finding:
+    """Claim no significance: no test holds at a threshold that was chosen on the same rows."""
+    row, name, constant = model.best, model.name, model.cost.summary["constant"].item()
+    is_tested_elsewhere = study.prices and study.deciders
+    finding = partial(Finding, None if is_tested_elsewhere else "cost", model=name)
+    spent, honest = amount(row["total_cost"]), row["cross_fitted"]
     unpriced = "" if study.charges else " No costs were given, so every error costs 1."
     if row["predicted_positives"] == 0 or row["fn"] + row["tn"] == 0:
         rule = "nothing" if row["predicted_positives"] == 0 else "everything"
         detail = f"No threshold costs less than the {spent} of flagging {rule}.{unpriced}"
-        return Finding("cost", "bad", f"With {model.name}, it is cheapest to flag {rule}.", detail)
-    constant = model.cost.summary["constant"].item()
-    limit, short = row["threshold"], f"{row['threshold']:.4g}"
-    shown = short if math.isinf(limit) or float(short) == limit else f"about {short}"
-    return Finding(
-        "cost",
-        "plain",
-        f"The cheapest threshold for {model.name} is {shown}.",
-        f"It costs {spent}, against {amount(constant)} without a model, and finds "
-        f"{percent(row['recall'])} of the positives.{unpriced}",
+        return finding("bad", f"With {name}, it is cheapest to flag {rule}.", detail)
+    headline = f"The cheapest threshold for {name} is {limit}"
+    if honest is not None:
+        headline += f": expect a cost of {amount(honest)}, against {amount(constant)} with no model"
+    detail = (
+        f"On the rows that chose it, it costs {spent} and finds {percent(row['recall'])} of the "
+        "positives. The cost to expect is cross-fitted, and has no interval or test: for those, "
+        f"report on other rows with this threshold.{unpriced}"
     )
+    return finding("plain" if honest is None or honest < constant else "bad", f"{headline}.", detail)
 
 
 def _pricing(study: Study) -> str:

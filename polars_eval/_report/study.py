@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -13,11 +13,15 @@ from polars_eval._api import intervals
 from polars_eval._api.call import engine_for
 from polars_eval._engines.interface import Engine
 from polars_eval._errors import refusal
-from polars_eval._inference.methods import Analysis, Sampling, read_analysis, read_resampling
+from polars_eval._inference.bootstrap import are_counts
 from polars_eval._inputs.columns import IntoColumn, Label, as_expr, read_column
 from polars_eval._inputs.labels import as_classes, is_text
 from polars_eval._inputs.request import read_thresholds
+from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
+from polars_eval._inputs.numbers import read_weight
+from polars_eval._inference.methods import read_resampling
 from polars_eval._options import as_list, is_number, number_in
+from polars_eval._report.parts import Row
 from polars_eval.plot._panels import Panels, model_names
 
 UNNAMED = "the model"
@@ -49,11 +53,19 @@ class Study:
     costs: Any
     level: float
     resamples: int
+    cluster: IntoColumn | None
+    weight_kind: str | None
+    is_kind_guessed: bool = False
 
     @property
     def options(self) -> dict[str, Any]:
         """What every verb takes."""
         return {"pos_label": self.pos_label, "weight": self.weight}
+
+    @property
+    def sampling(self) -> dict[str, Any]:
+        """What every interval and test takes as well."""
+        return {"level": self.level, "cluster": self.cluster, "weight_kind": self.weight_kind}
 
     @property
     def prices(self) -> dict[str, Any]:
@@ -69,41 +81,22 @@ class Study:
             "threshold": [model.threshold for model in models] if cut else None,
         }
 
-    def analysis(self, metric: str, average: str = "binary") -> Analysis:
-        """Choose the method as `interval` does, for a tally that the report holds already."""
-        resampling = read_resampling(self.resamples, 0, sys.stderr.isatty())
-        method = self._inference["method"]
-        return read_analysis(
-            metric, method, self.level, Sampling(self.weight), average, resampling=resampling
-        )
-
-    def interval(self, models: list[Candidate], metric: str, **options: Any) -> pl.DataFrame:
-        """Call `interval`, for a question that needs a tally of its own."""
-        options = self.arguments(models) | self._inference | options
-        return intervals.interval(self.frame, metric=metric, **options)
-
-    def compare(self, a: Candidate, b: Candidate, metric: str, **options: Any) -> dict[str, Any]:
-        """Give the one row of `compare`."""
-        options = self.options | self._inference | options
-        options |= {"threshold_a": a.threshold, "threshold_b": b.threshold, "metric": metric}
-        table = intervals.compare(self.frame, self.y_true, a.output, b.output, **options)
-        return table.row(0, named=True)
-
-    @property
-    def _inference(self) -> dict[str, Any]:
-        method = None if self.weight is None else "bootstrap"
-        return {
-            "level": self.level,
-            "method": method,
-            "resamples": self.resamples,
-            "progress": sys.stderr.isatty(),
-        }
+    def interval(self, models: list[Candidate], metric: str, **options: Any) -> list[Row]:
+        """Give each model's row of `interval`."""
+        options |= self.arguments(models) | self.sampling
+        options |= {"resamples": self.resamples, "progress": sys.stderr.isatty()}
+        return intervals.interval(self.frame, metric=metric, **options).rows(named=True)
 
 
 def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **shared: Any) -> Study:
     """Work out which models score and which predict, and read their columns once."""
     engine = engine_for(frame)
     number_in("level", shared["level"], 0, 1)
+    read_resampling(shared["resamples"], 0, False)
+    read_weight_kind(shared["weight_kind"])
+    if shared["cluster"] is not None:
+        engine.column("cluster", shared["cluster"])
+        require_weight_kind(shared["weight"], shared["weight_kind"])
     if y_score is None and y_pred is None:
         y_score, y_pred = (
             n if n in frame.collect_schema() else None for n in ("y_score", "y_pred")
@@ -130,6 +123,7 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
         "y_pred": as_list(y_pred),
         "threshold": as_list(threshold),
         "weight": as_list(shared["weight"]),
+        "cluster": as_list(shared["cluster"]),
         "by": as_list(by),
         **{role: [price] for role, price in shared["charges"].items()},
     }
@@ -147,7 +141,7 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
     else:
         deciders = _models("y_pred", y_pred, None)
     rows = _used(frame.lazy(), [spec for specs in named.values() for spec in specs]).collect()
-    return Study(
+    study = Study(
         rows,
         rankers=rankers,
         deciders=deciders,
@@ -155,6 +149,21 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
         panels=Panels.of(by),
         **shared,
     )
+    if study.weight is None or study.weight_kind is not None:
+        return study
+    read_weight(engine.column("weight", study.weight))
+    return replace(study, weight_kind=_guessed_kind(study), is_kind_guessed=True)
+
+
+def _guessed_kind(study: Study) -> str:
+    """Guess once for all the verbs, as the bootstrap does, from the rows that some model keeps."""
+    outputs = (as_expr("y_pred", model.output) for model in study.rankers + study.deciders)
+    kept = pl.any_horizontal(output.is_not_null() for output in outputs)
+    kept &= as_expr("y_true", study.y_true).is_not_null()
+    weight = as_expr("weight", study.weight).cast(pl.Float64)
+    rows = study.frame.with_columns(weight=weight, kept=kept).select("weight", "kept")
+    is_valid = (rows["weight"] >= 0).all(ignore_nulls=False)  # or else the first verb refuses them
+    return "counts" if is_valid and are_counts(rows.filter("kept"), None) else "importance"
 
 
 def _models(role: str, outputs: Any, threshold: Any) -> list[Candidate]:

@@ -13,6 +13,7 @@ from polars_eval._inputs.costs import cost_options
 from polars_eval._metrics.registry import CELLS
 from polars_eval._verbs.thresholds import best_threshold, thresholds
 from polars_eval.plot import _drawing as draw
+from polars_eval.plot._digits import written
 from polars_eval.plot._drawing import Chart, alt
 from polars_eval.plot._panels import AnyFrame
 from polars_eval.plot._traces import Scores, Trace, by_panel, tally_scores, trace
@@ -66,10 +67,12 @@ def trace_cost(scores: Scores, best: pl.DataFrame) -> Trace:
     costs = thresholds(scores.steps, scores.prices).select(*keys, *_BEST, x="threshold").collect()
     # Thinning goes by `y`, and need not spend its points above the top of the chart.
     capped = costs.with_columns(y=pl.min_horizontal(_SPENT, groups.over(_ceiling(2))))
-    whole = groups.join(capped.lazy(), best.lazy().select(*keys, best="threshold"))
+    marked = best.select(*keys, best="threshold", rounded=scores.rounded(best["threshold"]))
+    whole = groups.join(capped.lazy(), marked.lazy())
     at_best = pl.col("threshold") == pl.col("best")
     summaries = [pl.col(name).filter(at_best).last().alias(f"best_{name}") for name in _BEST]
     summaries += [
+        pl.col("rounded").first().alias("best_rounded"),
         _SPENT.first().alias("idle"),
         _CONSTANT.alias("constant"),
         _ceiling(1).alias("ceiling"),
@@ -90,10 +93,10 @@ def _ceiling(room: float) -> pl.Expr:
 
 
 def _legend(row: dict[str, float | None]) -> str:
-    threshold, spent = row["best_threshold"], row["best_total_cost"]
+    threshold, spent = row["best_rounded"], row["best_total_cost"]
     if threshold is None or spent is None:
         return ""
-    where = "flagging nothing" if threshold == math.inf else f"at {threshold:.4g}"
+    where = "flagging nothing" if threshold == math.inf else f"at {written(threshold)}"
     return f": {spent:,.0f} {where}" if abs(spent) >= 1000 else f": {spent:.4g} {where}"
 
 
@@ -106,12 +109,12 @@ def _layers(own: Trace) -> list[Any]:
     scale = alt.Scale(domainMax=top) if top < peak else alt.Scale()
     y = alt.Y("total_cost:Q", title="Total cost", scale=scale, axis=draw.axis(tickCount=5))
     color = draw.colour(own.models, own.legends)
-    points = own.points.drop("best", "y")
-    best = own.summary.select("model", "legend", **{name: f"best_{name}" for name in _BEST})
+    points = own.points.drop("best", "rounded", "y")
+    best = own.summary.select("model", "legend", "best_rounded", **{name: f"best_{name}" for name in _BEST})
     # An optimum at an infinite threshold is marked at that end of the axis.
     scores = points["x"].to_list()
     best = best.with_columns(
-        pl.col("threshold").cast(pl.String),
+        threshold=pl.col("best_rounded").cast(pl.String),
         x=pl.col("threshold").clip(min(scores, default=None), max(scores, default=None)),
     ).filter(pl.col("x").is_finite())
     idle = alt.Chart(own.summary.select(total_cost=pl.col("idle").drop_nulls().unique().sort()))

@@ -24,6 +24,11 @@ _TIPS = {
     "setting": ("At", None),
     "train_error": ("Training error", draw.RATE),
     "test_error": ("Test error", draw.RATE),
+    "train_balanced_error": ("Balanced training error", draw.RATE),
+    "test_balanced_error": ("Balanced test error", draw.RATE),
+    "ci_low": ("Gap, lower limit", draw.RATE),
+    "ci_high": ("Gap, upper limit", draw.RATE),
+    "n_clusters": ("Clusters", draw.COUNT),
     "verdict": ("Verdict", None),
 }
 
@@ -45,7 +50,8 @@ def fit(
         The column that says which depth, size or other setting made a row's prediction. By
         default the first of `by`.
     y_true, y_pred, by, **options
-        As in `fit_check`, whose verdict is in each tooltip.
+        As in `fit_check`, whose verdict and limits are in each tooltip, with the balanced errors
+        if `details` is set.
 
     Examples
     --------
@@ -118,8 +124,9 @@ def _layers(table: pl.DataFrame, along: alt.X, models: list[str]) -> list[Any]:
     own = base.transform_filter("datum.rows != 'baseline'")
     color = draw.colour(models, {model: model for model in models})
     own = own.encode(color if len(models) > 1 else color.legend(None))
+    tips = {name: tip for name, tip in _TIPS.items() if name in table}
     return [
         baseline.encode(dash, detail="legend:N"),
         own.mark_line(strokeWidth=2).encode(dash),
-        own.mark_circle(size=40, opacity=1).encode(tooltip=draw.tooltips(_TIPS)),
+        own.mark_circle(size=40, opacity=1).encode(tooltip=draw.tooltips(tips)),
     ]

@@ -11,7 +11,7 @@ from polars_eval._api.requests import output_column
 from polars_eval._inputs.columns import IntoColumn, IntoColumns
 from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._options import as_list
-from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, axis, colour, require, tooltips
+from polars_eval.plot._drawing import COUNT, GREY, Chart, alt, arrange, axis, colour, require, tooltips
 from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names
 
 MOST_GROUPS = 200
@@ -25,6 +25,8 @@ _TIPS = {
     "ci_high": ("Upper limit", _NUMBER),
     "n": ("Count", COUNT),
     "method": ("Method", None),
+    "n_clusters": ("Clusters", COUNT),
+    "threshold": ("Threshold", None),
 }
 
 
@@ -59,7 +61,7 @@ def intervals(
     table = interval(
         source, y_true, as_list(y_pred), metric=metric, level=level, by=panels.by, **options
     )
-    return draw_intervals(eager(table), panels, models, metric, level)
+    return draw_intervals(eager(table), panels, models, metric_title(metric), level)
 
 
 def metric_title(metric: str) -> str:
@@ -68,9 +70,9 @@ def metric_title(metric: str) -> str:
 
 
 def draw_intervals(
-    table: pl.DataFrame, panels: Panels, models: list[str], metric: str, level: float
+    table: pl.DataFrame, panels: Panels, models: list[str], measure: str, level: float, mark: float | None = None
 ) -> Chart:
-    """Draw a result of `interval` that has the panels' keys and `model`."""
+    """Draw a result of `interval` that has the panels' keys and `model`, and a line at `mark`."""
     panels.limit(table, MOST_GROUPS)
     grouped = bool(panels.keys)
     rows = (
@@ -81,11 +83,12 @@ def draw_intervals(
     data = table.drop(panels.keys).with_columns(
         row=pl.Series(rows, dtype=pl.String), legend="model"
     )
+    data = data.with_columns(pl.selectors.by_name("threshold", require_all=False).cast(pl.String))
     order = data["row"].unique(maintain_order=True).to_list()
     color = colour(models, {model: model for model in models})
     along = alt.X(
         "estimate:Q",
-        title=metric_title(metric),
+        title=measure,
         scale=alt.Scale(zero=False, padding=12, nice=False),
         axis=axis(tickCount=6),
     )
@@ -97,14 +100,17 @@ def draw_intervals(
             axis=axis(ticks=False, labelPadding=8),
         ),
         color if grouped else color.legend(None),
-        tooltip=tooltips(_TIPS),
+        tooltip=tooltips({name: tip for name, tip in _TIPS.items() if name in data}),
     )
     if grouped:
         base = base.encode(alt.YOffset("legend:N", scale=alt.Scale(domain=models)))
     bars = base.mark_rule(strokeWidth=2).encode(
-        alt.X("ci_low:Q", title=metric_title(metric)), x2="ci_high:Q"
+        alt.X("ci_low:Q", title=measure), x2="ci_high:Q"
     )
     layers = [bars, base.mark_circle(size=70, opacity=1).encode(along)]
+    if mark is not None:
+        line = alt.Chart(pl.DataFrame({"estimate": [mark]})).mark_rule(color=GREY, aria=False)
+        layers.insert(0, line.encode(along))
     height = max(len(order), 1) * (16 + 14 * len(models) if grouped else 34)
-    title = f"{metric_title(metric)}, with {level * 100:g}% confidence intervals"
+    title = f"{measure}, with {level * 100:g}% confidence intervals"
     return arrange([("", layers)], title, size=(420, height))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -11,8 +12,9 @@ import polars as pl
 from polars_eval._api.requests import ask_for_scores, by_score
 from polars_eval._inputs.costs import cell_prices
 from polars_eval._options import as_list
-from polars_eval._tally.steps import Steps
+from polars_eval._tally.steps import PooledSteps, Steps
 from polars_eval._verbs.thresholds import Prices
+from polars_eval.plot._digits import shortest
 from polars_eval.plot._drawing import require
 from polars_eval.plot._panels import Panels, model_names
 from polars_eval.plot._thinning import thin
@@ -26,6 +28,16 @@ class Scores:
     steps: Steps
     panels: Panels
     prices: Prices
+
+    def rounded(self, thresholds: pl.Series) -> pl.Series:
+        """Shorten thresholds for a reader, unless pooling has lost the scores between them."""
+        if isinstance(self.steps, PooledSteps):
+            return thresholds
+        return shortest(thresholds, self._rising)
+
+    @cached_property
+    def _rising(self) -> pl.Series:
+        return self.steps.table.select("score").collect().to_series().sort()
 
 
 @dataclass(frozen=True)
@@ -74,6 +86,7 @@ def trace(
         [scores.model + describe(row) for row in summary.rows(named=True)], dtype=pl.String
     )
     points = thin(whole, groups, stairs=stairs).with_columns(model=model)
+    points = points.with_columns(scores.rounded(points["threshold"]))
     return Trace(
         [scores.model], scores.panels, points, summary.with_columns(model=model, legend=legends)
     )
