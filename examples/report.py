@@ -26,6 +26,7 @@ path = pe.report(
     "is_fraud",
     models,
     path=folder / "report.html",
+    threshold=0.05,
     by="country",
     title="Fraud models on synthetic transactions",
     **costs,

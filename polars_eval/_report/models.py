@@ -77,7 +77,9 @@ def _pair_finding(pairs: list[tuple[Contest, Row]]) -> Finding:
             f"{measure.difference(row['difference'])} ({parts.limits(row, measure.difference)}, "
             f"{parts.p_clause(row['p_value'])}){'' if row['better'] else ', which could be luck'}."
         )
-    wins = [f"{a} is better than {b} in {in_words(n)}." for (won, a, b), n in outcomes.items() if won]
+    wins = [
+        f"{a} is better than {b} in {in_words(n)}." for (won, a, b), n in outcomes.items() if won
+    ]
     draws = [
         f"{a} and {b} are not shown to differ in {in_words(nouns, 'or')}."
         for (_, a, b), nouns in outcomes.items()
@@ -141,7 +143,9 @@ def _board_table(metric: str, board: list[Row]) -> Table:
         for row in others
     ]
     methods = parts.methods((row["model"], row["method"]) for row in others)
-    caption = f"The leaderboard by {measure.noun}, on the {best['n']:,} rows that all models scored."
+    caption = (
+        f"The leaderboard by {measure.noun}, on the {best['n']:,} rows that all models scored."
+    )
     if methods:
         caption += f" Each is tested against the best by {methods}. The p-values allow for the"
         caption += " best having been picked by looking."

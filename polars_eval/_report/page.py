@@ -73,13 +73,13 @@ def _sections(study: Study) -> tuple[list[Section], set[str], list[Finding]]:
         section, accuracies, classes = predictions.predictions(study)
         sections.append(section)
         estimates += accuracies
-        section.findings += slices.classes(study) if classes.count > 2 else []
+        section.findings += slices.classes(study) if classes.number > 2 else []
     comparison, leaders = models.comparison(study, classes.has_rare, classes.average)
     if study.panels.keys and study.rankers:
         sections.append(slices.groups(study, study.rankers, "auc"))
     elif study.panels.keys:
         # A small group lacks some of many classes, and its mean over the rest is another metric.
-        metric = "balanced_accuracy" if classes.has_rare and classes.count == 2 else "accuracy"
+        metric = "balanced_accuracy" if classes.has_rare and classes.number == 2 else "accuracy"
         sections.append(slices.groups(study, study.deciders, metric, average=classes.average))
     return [comparison, *sections], leaders, certainty(study, estimates)
 

@@ -34,7 +34,7 @@ _METRICS = {
 class Classes(NamedTuple):
     """What the actual classes are like, which decides the metrics that tell most."""
 
-    count: int = 0
+    number: int = 0
     has_rare: bool = False
     """Whether one is under half as common as another, so that accuracy may overlook it."""
     average: str = "binary"
@@ -130,7 +130,7 @@ def _is_good(
             f"Its accuracy is {parts.estimate(rows['accuracy'], percent)}, against "
             f"{percent(test['baseline_accuracy'])} for always predicting {guess} ({p})."
         )
-    balanced, chance = rows["balanced_accuracy"], 1 / classes.count
+    balanced, chance = rows["balanced_accuracy"], 1 / classes.number
     by_class = classes.has_rare * (
         " Its balanced accuracy, which counts each class alike, is "
         f"{parts.estimate(balanced, percent)}, where guessing gives {percent(chance)}."
@@ -143,8 +143,11 @@ def _is_good(
             return finding("plain", headline, detail + by_class)
         detail = f"{by_class.lstrip()} {detail} With a rare class, that says little."
         return finding("good", f"{title} is better than chance.", detail)
-    is_ahead = test["difference"] * MEASURES["total_cost" if study.prices else "accuracy"].direction
-    verdict = "is not shown to beat" if is_ahead > 0 or by_class and balanced["estimate"] > chance else "does not beat"
+    is_ahead = (
+        test["difference"] * MEASURES["total_cost" if study.prices else "accuracy"].direction > 0
+    )
+    is_ahead |= classes.has_rare and balanced["estimate"] > chance
+    verdict = "is not shown to beat" if is_ahead else "does not beat"
     return finding("bad", f"{title} {verdict} the baseline.", detail + by_class)
 
 
@@ -166,7 +169,11 @@ def _savings(title: str, test: Row, cost: Row) -> Finding:
 
 
 def _class_table(model: Candidate, classes: pl.DataFrame) -> Table:
-    shown = classes.sort("recall", nulls_last=True, maintain_order=True).head(_MOST_LISTED).rows(named=True)
+    shown = (
+        classes.sort("recall", nulls_last=True, maintain_order=True)
+        .head(_MOST_LISTED)
+        .rows(named=True)
+    )
     cut = len(shown) < classes.height
     which = f"The {len(shown)} weakest of {classes.height:,} classes" if cut else "Each class"
     return Table(

@@ -9,10 +9,9 @@ from typing import Any
 import polars as pl
 
 from polars_eval._api.call import stack
-from polars_eval._inference.interval import interval
 from polars_eval._api.thresholds import best_threshold
+from polars_eval._inference.interval import interval
 from polars_eval._inference.methods import Sampling, read_analysis
-from polars_eval.plot._digits import written
 from polars_eval._inputs.columns import name_of
 from polars_eval._metrics.registry import CELLS
 from polars_eval._options import is_number
@@ -23,6 +22,7 @@ from polars_eval._tally.bins import Bins
 from polars_eval._verbs.bins import calibration
 from polars_eval._verbs.score_metrics import score_metrics
 from polars_eval.plot import _calibration, _cost, _curves
+from polars_eval.plot._digits import written
 from polars_eval.plot._panels import Panels
 from polars_eval.plot._traces import Trace, tally_scores
 
@@ -167,7 +167,9 @@ def _threshold_finding(study: Study, model: Ranker, limit: str) -> Finding:
         "positives. The cost to expect is cross-fitted, and has no interval or test: for those, "
         f"report on other rows with this threshold.{unpriced}"
     )
-    return finding("plain" if honest is None or honest < constant else "bad", f"{headline}.", detail)
+    return finding(
+        "plain" if honest is None or honest < constant else "bad", f"{headline}.", detail
+    )
 
 
 def _pricing(study: Study) -> str:

@@ -23,7 +23,9 @@ def groups(study: Study, models: list[Candidate], metric: str, **options: Any) -
     """Test each combination of the `by` columns against all other rows."""
     panels, measure, names = study.panels, MEASURES[metric], [model.name for model in models]
     several = len(panels.by) > 1
-    table = _tested(study, models, pl.struct(panels.by) if several else panels.by[0], metric, options)
+    table = _tested(
+        study, models, pl.struct(panels.by) if several else panels.by[0], metric, options
+    )
     table = table.unnest("slice") if several else table.rename({"slice": panels.keys[0]})
 
     def name(row: Row) -> str:
@@ -87,7 +89,9 @@ def _weakest(
     tested = own.drop_nulls("p_value").sort(~_WORSE, "difference", maintain_order=True)
     if tested.is_empty():
         detail = f"That takes two or more in which the {measure.noun} is defined."
-        return Finding("weak", "plain", f"The {many} cannot be compared for {model}.", detail, model)
+        return Finding(
+            "weak", "plain", f"The {many} cannot be compared for {model}.", detail, model
+        )
     first, weak = tested.row(0, named=True), tested.filter(_WORSE)
     figures = (
         f"{measure.value(first['estimate'])} on {first['n']:,} rows, against "

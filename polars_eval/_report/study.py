@@ -14,12 +14,12 @@ from polars_eval._api.call import engine_for
 from polars_eval._engines.interface import Engine
 from polars_eval._errors import refusal
 from polars_eval._inference.bootstrap import are_counts
+from polars_eval._inference.methods import read_resampling
 from polars_eval._inputs.columns import IntoColumn, Label, as_expr, read_column
 from polars_eval._inputs.labels import as_classes, is_text
+from polars_eval._inputs.numbers import read_weight
 from polars_eval._inputs.request import read_thresholds
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
-from polars_eval._inputs.numbers import read_weight
-from polars_eval._inference.methods import read_resampling
 from polars_eval._options import as_list, is_number, number_in
 from polars_eval._report.parts import Row
 from polars_eval.plot._panels import Panels, model_names

@@ -110,7 +110,9 @@ def _layers(own: Trace) -> list[Any]:
     y = alt.Y("total_cost:Q", title="Total cost", scale=scale, axis=draw.axis(tickCount=5))
     color = draw.colour(own.models, own.legends)
     points = own.points.drop("best", "rounded", "y")
-    best = own.summary.select("model", "legend", "best_rounded", **{name: f"best_{name}" for name in _BEST})
+    best = own.summary.select(
+        "model", "legend", "best_rounded", **{name: f"best_{name}" for name in _BEST}
+    )
     # An optimum at an infinite threshold is marked at that end of the axis.
     scores = points["x"].to_list()
     best = best.with_columns(

@@ -122,7 +122,7 @@ def curve(
     points: pl.DataFrame, x: alt.X, y: alt.Y, color: alt.Color, tips: Tips, *, clip: bool = False
 ) -> list[Any]:
     """Draw thinned curves, with an unseen target for the pointer on each threshold."""
-    # JSON has no infinity, and a threshold rounded any further would flag other rows than those counted.
+    # JSON has no infinity, and a number format could round a threshold past a score.
     data = points.with_columns(pl.col("threshold").cast(pl.String)).with_row_index("order")
     base = alt.Chart(data).encode(x, y, color)
     line = base.mark_line(strokeWidth=2, strokeJoin="round", clip=clip).encode(order="order:Q")

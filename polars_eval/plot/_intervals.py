@@ -11,7 +11,17 @@ from polars_eval._api.requests import output_column
 from polars_eval._inputs.columns import IntoColumn, IntoColumns
 from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._options import as_list
-from polars_eval.plot._drawing import COUNT, GREY, Chart, alt, arrange, axis, colour, require, tooltips
+from polars_eval.plot._drawing import (
+    COUNT,
+    GREY,
+    Chart,
+    alt,
+    arrange,
+    axis,
+    colour,
+    require,
+    tooltips,
+)
 from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names
 
 MOST_GROUPS = 200
@@ -70,7 +80,12 @@ def metric_title(metric: str) -> str:
 
 
 def draw_intervals(
-    table: pl.DataFrame, panels: Panels, models: list[str], measure: str, level: float, mark: float | None = None
+    table: pl.DataFrame,
+    panels: Panels,
+    models: list[str],
+    measure: str,
+    level: float,
+    mark: float | None = None,
 ) -> Chart:
     """Draw a result of `interval` that has the panels' keys and `model`, and a line at `mark`."""
     panels.limit(table, MOST_GROUPS)
@@ -104,9 +119,7 @@ def draw_intervals(
     )
     if grouped:
         base = base.encode(alt.YOffset("legend:N", scale=alt.Scale(domain=models)))
-    bars = base.mark_rule(strokeWidth=2).encode(
-        alt.X("ci_low:Q", title=measure), x2="ci_high:Q"
-    )
+    bars = base.mark_rule(strokeWidth=2).encode(alt.X("ci_low:Q", title=measure), x2="ci_high:Q")
     layers = [bars, base.mark_circle(size=70, opacity=1).encode(along)]
     if mark is not None:
         line = alt.Chart(pl.DataFrame({"estimate": [mark]})).mark_rule(color=GREY, aria=False)

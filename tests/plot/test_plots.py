@@ -159,6 +159,35 @@ def test_intervals_draws_the_verbs_limits():
     assert chart.data.select(columns).equals(expected.select(columns))
 
 
+@pytest.mark.parametrize(("name", "verb"), [("intervals", pe.interval), ("fit", pe.fit_check)])
+def test_clusters_and_weights_reach_the_limits(name, verb):
+    frame = SMALL.with_columns(w=pl.int_range(1, 9), patient=pl.int_range(8) // 2)
+    options = {"cluster": "patient", "weight": "w", "weight_kind": "importance"}
+    _, marks = rendered(draw(name, frame, **options))
+    (low,) = {m for mark in marks for m in re.findall("ower limit: (.*?);.*Clusters: 4", mark)}
+    expected = verb(frame, **options)["ci_low"].item()
+    assert float(low.replace("\u2212", "-")) == pytest.approx(expected, abs=1e-4)
+
+
+def test_fit_gives_the_balanced_errors_with_details():
+    _, marks = rendered(draw("fit", SMALL, details=True))
+    assert any("Balanced test error: 0.25" in mark for mark in marks)
+
+
+@pytest.mark.parametrize(
+    ("negative", "positive", "shown"),
+    [
+        (0.1, 0.4678, "0.4"),
+        (0.46771, 0.46789, "0.4678"),
+        (-0.6, -0.5432, "-0.5"),
+        (30, 1299, "1000"),
+    ],
+)
+def test_a_threshold_has_the_fewest_digits_that_flag_the_same_rows(negative, positive, shown):
+    frame = pl.DataFrame({"y_true": [0, 1], "y_score": [negative, positive]})
+    assert f"y_score: 0 at {shown}" in rendered(frame.eval.plot.cost())[0]
+
+
 @pytest.mark.parametrize("depths", [[1, 1000], [2, None], ["a", "b"], [datetime.date(2026, 1, 1)]])
 def test_fit_draws_both_errors_at_each_setting(depths):
     frame = SMALL.drop("depth").join(pl.DataFrame({"depth": depths}), how="cross")

@@ -1,6 +1,7 @@
 """The report says what the verbs found, in a page that stands alone."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -23,9 +24,10 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.tags, self.attributes, self.pieces = [], set(), []
+        self.verdict = []
         self.feed(html)
         self.text = " ".join("".join(self.pieces).split())
-        self.findings = self.text.partition("Findings")[2].partition("A range in brackets")[0]
+        self.findings = " ".join("".join(self.verdict).split())
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
@@ -33,6 +35,8 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         self.pieces.append(data)
+        if self.tags.count("section") == 1:
+            self.verdict.append(data)
 
 
 @pytest.fixture
@@ -44,43 +48,120 @@ def report(tmp_path):
     return report
 
 
-def test_scores(report):
+def first(table):
+    return table.row(0, named=True)
+
+
+def test_a_fraud_model_with_costs(report):
     frame = PAYMENTS.with_columns(pl.when(pl.col("id") >= 30).then("challenger"))
     costs = {"fp_cost": 5, "fn_cost": "amount"}
     page = report(frame.lazy(), "is_fraud", MODELS, by="country", threshold=0.2, **costs)
-    area = pe.interval(frame, "is_fraud", "champion", metric="auc").row(0, named=True)
-    best = pe.best_threshold(frame, "is_fraud", "champion", metric="total_cost", **costs)
-    weakest = pe.auc(frame, "is_fraud", "challenger", by="country").sort("auc")["country"][0]
+    area = first(pe.interval(frame, "is_fraud", "challenger", metric="auc"))
+    test = first(pe.baseline(frame, "is_fraud", "challenger", threshold=0.2, details=True, **costs))
     for sentence in (
-        "champion ranks better than chance. "
+        "the model in the lead on these rows: challenger.",
+        "challenger ranks better than chance. "
         "Its AUC is {estimate:.3f} ({ci_low:.3f} to {ci_high:.3f})".format(**area),
-        "champion at 0.2 does not beat the baseline.",
-        "challenger ranks better than champion. On the same 29,970 rows",
-        "challenger costs less than champion.",
-        f"The cheapest threshold for champion is about {best['threshold'].item():.4g}. "
-        f"It costs {best['total_cost'].item():,.0f}",
-        f"challenger is weakest where country = {weakest}.",
+        "challenger at 0.2 beats the baseline.",
+        "challenger is better than champion in total cost and AUC. On the same 29,970 rows",
+        "saves {savings:,.0f} ({savings_low:,.0f} to {savings_high:,.0f}).".format(**test),
+        "95% confidence intervals, for independent rows.",
         "Up to 30 of 30,000 rows were left out.",
     ):
         assert sentence in page.findings
-    assert repr(best["threshold"].item()) in page.text
+    assert "champion at 0.2 beats the baseline." in page.text.replace(page.findings, "")
     assert page.tags.count("svg") == 7
 
 
-@pytest.mark.parametrize("weight", [None, "w"])
-def test_predictions(report, weight):
+@pytest.mark.parametrize("dtype", [pl.Float64, pl.Float32])
+def test_a_chosen_threshold_is_short_and_its_cost_is_cross_fitted(report, dtype):
+    rng = np.random.default_rng(0)
+    y = rng.random(300) < 0.3
+    frame = pl.DataFrame({"y_true": y, "y_score": pl.Series(rng.normal(y)).cast(dtype)})
+    best = first(pe.best_threshold(frame, metric="total_cost", cross_fit=10))
+    page = report(frame, threshold=best["threshold"])
+    limit, cost = re.search(r"for y_score is (\S+): expect a cost of (\d+)", page.findings).groups()
+    assert float(cost) == best["cross_fitted"] > best["total_cost"]
+    assert f"y_score at {limit} " in page.findings
+    digits, scores = len(limit.partition(".")[2]), frame["y_score"]
+    assert (scores >= float(limit)).sum() == best["predicted_positives"]
+    coarser = np.floor(best["threshold"] * 10 ** (digits - 1)) / 10 ** (digits - 1)
+    assert (scores >= coarser).sum() > best["predicted_positives"]
+    assert not re.search(r"Threshold: -?\d\.\d{10}", page.text)
+
+
+def test_accuracy_does_not_condemn_a_model_of_a_rare_class(report):
+    cells = [(1, 1, 93), (1, 0, 7), (0, 1, 693), (0, 0, 9207)]
+    frame = pl.DataFrame(cells, ["y_true", "y_pred", "w"], orient="row")
+    with pytest.warns(pe.EvalWarning, match="weight_kind='counts'") as caught:
+        page = report(frame, weight="w")
+    assert [warning.filename for warning in caught] == [__file__]
+    assert "y_pred is better than chance. Its balanced accuracy" in page.findings
+    assert "is 93.0% (" in page.findings
+    assert "as many rows as w counts, a guess" in page.findings
+    assert "not beat" not in page.text
+    page = report(frame, weight="w", weight_kind="importance")
+    assert "y_pred is not shown to beat the baseline." in page.findings
+    assert "one observation, with the importance in w" in page.findings
+
+
+def test_three_models_get_a_leaderboard(report):
     truth = ["ok"] * 90 + ["fraud"] * 10
-    frame = pl.DataFrame({"y": truth, "good": truth, "idle": "ok", "same": truth, "w": 2})
-    page = report(frame, "y", y_pred=["good", "idle", "same"], pos_label="fraud", weight=weight)
+    frame = pl.DataFrame({"y": truth, "good": truth, "idle": "ok", "same": truth})
+    page = report(frame, "y", y_pred=["idle", "good", "same"], pos_label="fraud")
     for sentence in (
         "good beats the baseline.",
-        "idle does not beat the baseline.",
         "against 90.0% for always predicting negative",
-        "good is more accurate than idle.",
-        "same and good are not shown to differ in accuracy.",
+        "good is better than idle in accuracy, but is not shown to be better than same.",
         "No rows were left out.",
     ):
         assert sentence in page.findings
+    assert "idle does not beat the baseline." in page.text
+    board = pe.leaderboard(frame, "y", ["idle", "good", "same"], metric="accuracy")
+    line = "3idle90.0% ({ci_low:.1%} to {ci_high:.1%})-10.00 points{p_adjusted:.3f}yes"
+    assert line.format(**board.row(2, named=True)) in page.text
+    assert "against the best by McNemar's exact test." in page.text
+    assert (
+        "recall and specificity; the analytic method for balanced accuracy, F1"
+        in page.text.replace("precision, ", "")
+    )
+
+
+def test_a_perfect_and_a_constant_model_differ(report):
+    frame = pl.DataFrame({"y_true": [0, 1] * 20, "perfect": [0.1, 0.9] * 20, "constant": 0.5})
+    page = report(frame, y_score=["constant", "perfect"])
+    assert "perfect is better than constant in AUC." in page.findings
+    assert "perfect ranks better than chance." in page.findings
+    assert "its interval is by the analytic method." in page.text
+
+
+@pytest.mark.parametrize("planted", [False, True])
+def test_of_50_groups_only_a_weak_one_is_flagged(report, planted):
+    rng, g = np.random.default_rng(0), np.arange(10_000) % 50
+    y, wrong = rng.random(g.size) < 0.5, rng.random(g.size) < 0.1 + 0.2 * planted * (g == 7)
+    frame = pl.DataFrame({"y_true": y, "y_pred": y ^ wrong, "a": g % 5, "b": g // 5})
+    page = report(frame, by=["a", pl.col("b").replace(1, None)])
+    assert ("y_pred is weakest where a = 2, b = (null)." in page.findings) == planted
+    assert ("No group is shown to be weaker than the rest" in page.findings) != planted
+    assert "tested by Fisher's exact test" in page.text
+
+
+def test_rows_repeated_within_clusters_prove_nothing(report):
+    rows = [(1, 1, 1, 0)] * 5 + [(1, 0, 1, 1)] * 3 + [(0, 0, 0, 1)] * 6 + [(0, 1, 1, 0)] * 2
+    frame = pl.DataFrame(rows, ["y_true", "a", "b", "g"], orient="row").with_row_index("patient")
+    frame = pl.concat([frame] * 50)
+    page = report(frame, y_score=["a", "b"], threshold=1, by="g", cluster="patient")
+    area = first(pe.interval(frame, y_pred="b", metric="auc", cluster="patient"))
+    for sentence in (
+        "Its AUC is {estimate:.3f} ({ci_low:.3f} to {ci_high:.3f})".format(**area),
+        "b and a are not shown to differ in AUC or accuracy.",
+        "No group is shown to be weaker",
+        "for 16 independent clusters of rows, by patient.",
+        "take them as rough",
+    ):
+        assert sentence in page.findings
+    assert "a at 1 is not shown to beat the baseline." in page.text
+    assert not re.search("Wilson|DeLong|McNemar|bootstrap", page.text)
 
 
 @pytest.mark.parametrize(
@@ -89,10 +170,11 @@ def test_predictions(report, weight):
 def test_many_classes(report, model):
     digits = pl.read_parquet(DATA / "digits.parquet")
     accuracy = (digits["digit"] == digits["predicted"]).mean()
-    weakest = pe.class_metrics(digits, "digit", "predicted").sort("recall")["label"][0]
+    tests = pe.compare_slices(digits, "digit", "predicted", slice="digit", metric="accuracy")
+    weakest = tests.filter(verdict="worse").sort("estimate")["digit"][0]
     page = report(digits, "digit", **model)
     assert f"beats the baseline. Its accuracy is {accuracy:.1%}" in page.findings
-    assert f"is {weakest}. It finds" in page.findings
+    assert f"is weakest where the class is {weakest}. Its recall" in page.findings
 
 
 @pytest.mark.parametrize(
@@ -102,7 +184,7 @@ def test_many_classes(report, model):
         ([1, 1], [0.2, 0.7], "cannot be judged"),
         ([None, 0], [0.2, None], "2 of 2 rows were left out"),
         ([1, 0], [0.5, 0.5], "is not shown to rank better than chance"),
-        ([1, 0], [9.0, -3.0], "ranks these rows perfectly"),
+        ([1, 0], [9.0, -3.0], "is not shown to rank better than chance"),
         ([1] * 20 + [0, 1] + [0] * 20, range(42), "ranks worse than chance"),
     ],
 )
@@ -125,7 +207,7 @@ def test_the_page_stays_small_whatever_the_rows_groups_and_models(report, tmp_pa
     y = rng.random(20_000) < 0.1
     scores = {f"m{i}": 1 / (1 + np.exp(rng.normal(size=y.size) - y)) for i in range(10)}
     frame = pl.DataFrame({"y_true": y, "g": np.arange(y.size) % 300, **scores})
-    assert "The 50 weakest of 300 groups" in report(frame, y_score=list(scores), by="g").text
+    assert "The 10 weakest of 300 groups" in report(frame, y_score=list(scores), by="g").text
     assert (tmp_path / "report.html").stat().st_size < 3_000_000
 
 
@@ -139,6 +221,11 @@ def test_the_page_stays_small_whatever_the_rows_groups_and_models(report, tmp_pa
         ({"y_score": "champoin"}, "did you mean 'champion'"),
         ({"y_score": "country"}, "pass predicted classes as y_pred="),
         ({"y_pred": "champion"}, "pass threshold="),
+        ({"y_score": "champion", "cluster": "dya"}, "did you mean 'day'"),
+        ({"y_score": "champion", "cluster": "day", "weight": "id"}, "needs weight_kind"),
+        ({"y_score": "champion", "weight": "amount", "weight_kind": "counts"}, "cannot count"),
+        ({"y_score": "champion", "weight": pl.col("id") - 1}, "at least 0"),
+        ({"y_score": "champion", "weight": "country"}, "not a number"),
     ],
 )
 def test_an_error_leaves_the_old_file(tmp_path, monkeypatch, options, message):
