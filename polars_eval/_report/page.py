@@ -20,7 +20,7 @@ from polars_eval.plot._drawing import Chart, require
 
 _DESCRIBED = re.compile(r'<path aria-label="([^"]*)" role="graphics-symbol"([^<>]*)/>')
 _IDS = re.compile(r'(<clipPath id="|<g [^<>]*clip-path="url\(#)')
-_INTERNAL = ("legend: ", "order: ", "area: ", "shade: ", "row: ", "text: ")
+_INTERNAL = ("legend: ", "order: ", "area: ", "shade: ", "row: ", "text: ", "position: ")
 _UNSEEN = 'fill-opacity="0"'
 _MOST_TARGETS = 1_000
 """How many points of one chart get a tooltip, which is most of a page's size."""

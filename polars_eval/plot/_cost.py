@@ -101,7 +101,9 @@ def _legend(row: dict[str, float | None]) -> str:
 
 
 def _layers(own: Trace) -> list[Any]:
-    x = alt.X("x:Q", title="Threshold", scale=alt.Scale(zero=False), axis=draw.axis(tickCount=5))
+    # Under the tooltip's title, the unrounded position would replace it in a mark's description.
+    ticks = draw.axis(title="Threshold", tickCount=5)
+    x = alt.X("x:Q", title="position", scale=alt.Scale(zero=False), axis=ticks)
     top, peak = (
         max(each.drop_nulls(), default=0)
         for each in (own.summary["ceiling"], own.points["total_cost"])
