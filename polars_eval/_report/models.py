@@ -18,7 +18,7 @@ class Contest(NamedTuple):
     metric: str
     options: dict[str, Any]
     decides: bool = True
-    """Whether the verdict quotes it. Accuracy has no say where the errors have prices."""
+    """Whether the verdict quotes it. Accuracy has no say where errors have prices or a class is rare."""
 
 
 def comparison(study: Study, rare: bool, average: str) -> tuple[Section, set[str]]:
@@ -28,7 +28,7 @@ def comparison(study: Study, rare: bool, average: str) -> tuple[Section, set[str
         contests.insert(0, Contest(study.deciders, "total_cost", study.prices))
     elif rare:
         contests.append(Contest(study.deciders, "balanced_accuracy", {"average": average}))
-    contests.append(Contest(study.deciders, "accuracy", {}, decides=not study.prices))
+    contests.append(Contest(study.deciders, "accuracy", {}, decides=not (study.prices or rare)))
     section = Section("Comparison")
     leaders: dict[tuple[str, ...], str] = {}
     pairs: list[tuple[Contest, Row]] = []
@@ -65,13 +65,15 @@ def _compare(study: Study, contest: Contest) -> Row:
 
 def _pair_finding(pairs: list[tuple[Contest, Row]]) -> Finding:
     outcomes: dict[tuple[bool, str, str], list[str]] = {}
-    details = []
+    details, size = [], None
     for contest, row in pairs:
         measure, sides = MEASURES[contest.metric], "ba" if row["better"] == "b" else "ab"
         outcome = (row["better"] is not None, row[sides[0]], row[sides[1]])
         outcomes.setdefault(outcome, []).append(measure.noun)
+        opening = "The" if size == row["n"] else f"On the same {row['n']:,} rows, the"
+        size = row["n"]
         details.append(
-            f"On the same {row['n']:,} rows, the {measure.noun} is "
+            f"{opening} {measure.noun} is "
             f"{measure.value(row['estimate_a'])} for {row['a']} and "
             f"{measure.value(row['estimate_b'])} for {row['b']}: a difference of "
             f"{measure.difference(row['difference'])} ({parts.limits(row, measure.difference)}, "

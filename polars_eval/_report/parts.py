@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Topic = Literal["good", "better", "cost", "weak", "sure"]
 QUESTIONS: Mapping[Topic, tuple[str, str]] = {
     "good": ("Is it good?", ""),
-    "better": ("Is it better?", "There is only one model."),
+    "better": ("Is it better?", "There is no second model to compare."),
     "cost": ("What does it cost?", "No costs were given."),
     "weak": ("Where is it weak?", "No groups were given to compare."),
     "sure": ("How sure is this?", ""),
@@ -100,7 +100,7 @@ def p_value(value: float | None) -> str:
 
 def p_clause(value: float | None) -> str:
     text = p_value(value)
-    return f"p {text}" if text[0] in "<>u" else f"p = {text}"
+    return (f"p {text}" if text[0] in "<>u" else f"p = {text}").replace(" ", "\u00a0")
 
 
 def limits(row: Mapping[str, Any], form: Format) -> str:

@@ -68,7 +68,7 @@ def predictions(study: Study) -> tuple[Section, list[Row], Classes]:
         test = baseline(study.frame, **study.arguments([model]), **options).row(0, named=True)
         own, rows = classes.filter(pl.col("model") == model.name), {k: found[k][i] for k in found}
         section.findings.append(_is_good(study, model, title, test, rows, Classes.of(own, average)))
-        if study.prices and test["savings"] is not None:
+        if study.prices:
             section.findings.append(_savings(title, test, rows["total_cost"]))
         if not binary and test["n"]:
             section.tables.append(_class_table(model, own))
@@ -118,18 +118,19 @@ def _is_good(
     p_values = [test["p_value"], test["paired_p_value"]]
     p = f"one-sided {parts.p_clause(None if None in p_values else max(p_values))}"
     if study.prices:
-        detail = (
+        figures = (
             f"Its mean cost is {amount(test['estimate'])}, against "
-            f"{amount(test['baseline_estimate'])} for the cheapest constant prediction ({p})."
+            f"{amount(test['baseline_estimate'])} for the cheapest constant prediction"
         )
     else:
         majority = test["majority_class"]
         binarised = model.threshold is not None or study.pos_label is not None
         guess = ("positive" if majority else "negative") if binarised else label_of(majority)
-        detail = (
+        figures = (
             f"Its accuracy is {parts.estimate(rows['accuracy'], percent)}, against "
-            f"{percent(test['baseline_accuracy'])} for always predicting {guess} ({p})."
+            f"{percent(test['baseline_accuracy'])} for always predicting {guess}"
         )
+    detail = f"{figures} ({p})."
     balanced, chance = rows["balanced_accuracy"], 1 / classes.number
     by_class = classes.has_rare * (
         " Its balanced accuracy, which counts each class alike, is "
@@ -141,7 +142,7 @@ def _is_good(
         if study.prices:
             headline = f"{title} is better than chance, but is not shown to save anything."
             return finding("plain", headline, detail + by_class)
-        detail = f"{by_class.lstrip()} {detail} With a rare class, that says little."
+        detail = f"{by_class.lstrip()} {figures}, but that overlooks a rare class."
         return finding("good", f"{title} is better than chance.", detail)
     is_ahead = (
         test["difference"] * MEASURES["total_cost" if study.prices else "accuracy"].direction > 0
@@ -154,6 +155,8 @@ def _is_good(
 def _savings(title: str, test: Row, cost: Row) -> Finding:
     finding = partial(Finding, "cost", model=cost["model"])
     saved, low = test["savings"], test["savings_low"]
+    if saved is None:
+        return finding("plain", f"The cost of {title} is undefined.", "No row counts for it.")
     figure = parts.estimate(
         {"estimate": saved, "ci_low": low, "ci_high": test["savings_high"]}, amount
     )

@@ -129,6 +129,8 @@ def cheapest(study: Study, models: list[Ranker]) -> Section:
     findings, rows = [], []
     for model in models:
         if (row := model.best)["threshold"] is None:
+            headline = f"{model.name} has no cheapest threshold."
+            findings.append(Finding("cost", "plain", headline, "No row counts for it.", model.name))
             continue
         limit = written(model.cost.summary["best_rounded"].item())
         findings.append(_threshold_finding(study, model, limit))
@@ -164,8 +166,8 @@ def _threshold_finding(study: Study, model: Ranker, limit: str) -> Finding:
         headline += f": expect a cost of {amount(honest)}, against {amount(constant)} with no model"
     detail = (
         f"On the rows that chose it, it costs {spent} and finds {percent(row['recall'])} of the "
-        "positives. The cost to expect is cross-fitted, and has no interval or test: for those, "
-        f"report on other rows with this threshold.{unpriced}"
+        "positives. That flatters it, so the cost to expect comes from rows held out in turn. For "
+        f"an interval and a test, report on new rows with this threshold.{unpriced}"
     )
     return finding(
         "plain" if honest is None or honest < constant else "bad", f"{headline}.", detail

@@ -101,7 +101,7 @@ def _weakest(
     untested = own.height - tested.height
     rest = f" {untested:,} of {own.height:,} {many} could not be tested." if untested else ""
     if weak.is_empty():
-        detail = f"The lowest {measure.noun} is {figures}, which could be luck ({p})."
+        detail = f"At worst the {measure.noun} is {figures}, which could be luck ({p})."
         if tested["estimate"].n_unique() == 1:
             detail = f"The {measure.noun} is {measure.value(first['estimate'])} in each."
         headline = f"No {one} is shown to be weaker than the rest for {model}."

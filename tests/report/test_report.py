@@ -112,7 +112,7 @@ def test_three_models_get_a_leaderboard(report):
     for sentence in (
         "good beats the baseline.",
         "against 90.0% for always predicting negative",
-        "good is better than idle in accuracy, but is not shown to be better than same.",
+        "good is better than idle in balanced accuracy, but is not shown to be better than same.",
         "No rows were left out.",
     ):
         assert sentence in page.findings
