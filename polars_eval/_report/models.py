@@ -18,7 +18,7 @@ class Contest(NamedTuple):
     metric: str
     options: dict[str, Any]
     decides: bool = True
-    """Whether the verdict quotes it. Accuracy has no say where errors have prices or a class is rare."""
+    """Whether the verdict quotes it. Accuracy has no say with costs or a rare class."""
 
 
 def comparison(study: Study, rare: bool, average: str) -> tuple[Section, set[str]]:
