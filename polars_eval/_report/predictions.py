@@ -167,7 +167,7 @@ def _savings(title: str, test: Row, cost: Row) -> Finding:
     if saved <= 0:
         return finding("bad", f"{title} saves nothing.", f"{detail} The savings are {figure}.")
     if low is None or low <= 0:
-        return finding("plain", f"{title} saves {figure}, so a loss is not ruled out.", detail)
+        return finding("plain", f"{title} saves {figure}, but a loss is not ruled out.", detail)
     return finding("good", f"{title} saves {figure}.", detail)
 
 

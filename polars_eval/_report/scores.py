@@ -27,6 +27,8 @@ from polars_eval.plot._panels import Panels
 from polars_eval.plot._traces import Trace, tally_scores
 
 _BINS, _FOLDS = 10, 10
+_MANY_ROWS, _MANY_ERRORS = 1_000_000, 2_000
+"""With these rows and errors of each kind, cross-fitting is slow and hardly changes the cost."""
 _METRICS = {
     "average_precision": "Average precision",
     "ks": "Kolmogorov-Smirnov statistic",
@@ -45,7 +47,7 @@ class Ranker:
     """Its row of `interval`, with `model`."""
     summary: dict[str, Any]
     best: dict[str, Any]
-    """Its row of `best_threshold`, with `cross_fitted`."""
+    """Its row of `best_threshold`, with `cross_fitted` unless the table is large."""
     calibration: pl.DataFrame
     roc: Trace
     pr: Trace
@@ -56,15 +58,17 @@ class Ranker:
 def measure(study: Study, model: Candidate) -> Ranker:
     """Sort a model's scores once, and put to that tally every question that it can answer."""
     options = study.options | study.charges
-    best = best_threshold(
-        study.frame, study.y_true, model.output, metric="total_cost", cross_fit=_FOLDS, **options
-    )
     plain = study.weight is None and study.cluster is None
     areas = [] if plain else study.interval([model], "auc")
     (scores,) = tally_scores(study.frame, study.y_true, model.output, None, **options)
     if plain:
         analysis = read_analysis("auc", None, study.level, Sampling())
         areas = interval(scores.steps, analysis).collect().rows(named=True)
+    best = _cost.cheapest(scores)
+    errors = min(best["fp"][0] or 0, best["fn"][0] or 0)
+    if study.weight is not None or best["n"][0] < _MANY_ROWS or errors < _MANY_ERRORS:
+        options |= {"metric": "total_cost", "cross_fit": _FOLDS}
+        best = best_threshold(study.frame, study.y_true, model.output, **options)
     return Ranker(
         model.name,
         areas[0] | {"model": model.name},
@@ -134,7 +138,10 @@ def cheapest(study: Study, models: list[Ranker]) -> Section:
             continue
         limit = written(model.cost.summary["best_rounded"].item())
         findings.append(_threshold_finding(study, model, limit))
-        costs = [amount(row["cross_fitted"]), amount(row["total_cost"])]
+        costs = [
+            amount(row["cross_fitted"]) if "cross_fitted" in row else "as chosen",
+            amount(row["total_cost"]),
+        ]
         rates = [percent(row["precision"]), percent(row["recall"])]
         rows.append([model.name, limit, *costs, *rates, *(amount(row[cell]) for cell in CELLS)])
     header = ["Model", "Threshold", "Cost to expect", "Cost as chosen", "Precision", "Recall"]
@@ -155,7 +162,7 @@ def _threshold_finding(study: Study, model: Ranker, limit: str) -> Finding:
     row, name, constant = model.best, model.name, model.cost.summary["constant"].item()
     is_tested_elsewhere = study.prices and study.deciders
     finding = partial(Finding, None if is_tested_elsewhere else "cost", model=name)
-    spent, honest = amount(row["total_cost"]), row["cross_fitted"]
+    spent, honest = amount(row["total_cost"]), row.get("cross_fitted", row["total_cost"])
     unpriced = "" if study.charges else " No costs were given, so every error costs 1."
     if row["predicted_positives"] == 0 or row["fn"] + row["tn"] == 0:
         rule = "nothing" if row["predicted_positives"] == 0 else "everything"
@@ -164,10 +171,13 @@ def _threshold_finding(study: Study, model: Ranker, limit: str) -> Finding:
     headline = f"The cheapest threshold for {name} is {limit}"
     if honest is not None:
         headline += f": expect a cost of {amount(honest)}, against {amount(constant)} with no model"
+    flattery = "That flatters it, so the cost to expect comes from rows held out in turn."
+    if "cross_fitted" not in row:
+        flattery = "So many rows hardly flatter it, so none were held out."
     detail = (
         f"On the rows that chose it, it costs {spent} and finds {percent(row['recall'])} of the "
-        "positives. That flatters it, so the cost to expect comes from rows held out in turn. For "
-        f"an interval and a test, report on new rows with this threshold.{unpriced}"
+        f"positives. {flattery} For an interval and a test, report on new rows with this "
+        f"threshold.{unpriced}"
     )
     return finding(
         "plain" if honest is None or honest < constant else "bad", f"{headline}.", detail

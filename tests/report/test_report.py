@@ -90,6 +90,13 @@ def test_a_chosen_threshold_is_short_and_its_cost_is_cross_fitted(report, dtype)
     assert not re.search(r"Threshold: -?\d\.\d{10}", page.text)
 
 
+def test_a_large_table_with_thousands_of_errors_is_not_cross_fitted(report):
+    row = pl.int_range(1_000_000)
+    page = report(pl.select(y_true=row < 500_000, y_score=row.is_between(2000, 502_999) * 0.9))
+    assert "is 0.9: expect a cost of 5,000, against 500,000 with no model." in page.findings
+    assert "none were held out" in page.findings
+
+
 def test_accuracy_does_not_condemn_a_model_of_a_rare_class(report):
     cells = [(1, 1, 93), (1, 0, 7), (0, 1, 693), (0, 0, 9207)]
     frame = pl.DataFrame(cells, ["y_true", "y_pred", "w"], orient="row")
