@@ -17,8 +17,6 @@ class Contest(NamedTuple):
     models: list[Candidate]
     metric: str
     options: dict[str, Any]
-    decides: bool = True
-    """Whether the verdict quotes it. Accuracy has no say with costs or a rare class."""
 
 
 def comparison(study: Study, rare: bool, average: str) -> tuple[Section, set[str]]:
@@ -28,27 +26,33 @@ def comparison(study: Study, rare: bool, average: str) -> tuple[Section, set[str
         contests.insert(0, Contest(study.deciders, "total_cost", study.prices))
     elif rare:
         contests.append(Contest(study.deciders, "balanced_accuracy", {"average": average}))
-    contests.append(Contest(study.deciders, "accuracy", {}, decides=not (study.prices or rare)))
+    contests.append(Contest(study.deciders, "accuracy", {}))
     section = Section("Comparison")
+    firsts: dict[str, str] = {}
     leaders: dict[tuple[str, ...], str] = {}
     pairs: list[tuple[Contest, Row]] = []
+
+    def is_quoted(metric: str) -> bool:
+        """Accuracy has no say beside costs, nor where it contradicts balanced accuracy."""
+        agrees = firsts.get("balanced_accuracy") in (None, firsts[metric])
+        return metric != "accuracy" or (agrees and not study.prices)
+
     for contest in filter(lambda each: each.models, contests):
-        names = tuple(model.name for model in contest.models)
-        leader = names[0]
+        names, metric = tuple(model.name for model in contest.models), contest.metric
+        firsts[metric] = names[0]
         if len(names) == 2:
             pairs.append((contest, row := _compare(study, contest)))
-            lead = (row["difference"] or 0) * MEASURES[contest.metric].direction
-            leader = names[lead > 0]
+            firsts[metric] = names[(row["difference"] or 0) * MEASURES[metric].direction > 0]
         elif len(names) > 2:
             options = study.arguments(contest.models) | study.sampling | contest.options
-            board = leaderboard(study.frame, metric=contest.metric, **options).rows(named=True)
-            section.tables.append(_board_table(contest.metric, board))
-            section.findings += [_board_finding(contest.metric, board)] * contest.decides
-            leader = board[0]["model"]
-        leaders.setdefault(names, leader)
+            board = leaderboard(study.frame, metric=metric, **options).rows(named=True)
+            firsts[metric] = board[0]["model"]
+            section.tables.append(_board_table(metric, board))
+            section.findings += [_board_finding(metric, board)] if is_quoted(metric) else []
+        leaders.setdefault(names, firsts[metric])
     if pairs:
         section.tables.append(_pair_table(pairs))
-        section.findings.append(_pair_finding([pair for pair in pairs if pair[0].decides]))
+        section.findings.append(_pair_finding([p for p in pairs if is_quoted(p[0].metric)]))
     return section, set(leaders.values())
 
 

@@ -65,7 +65,8 @@ def intervals(
     'Recall, with 95% confidence intervals'
     """
     require("altair")
-    y_pred = output_column(frame, y_pred, options.get("threshold"), metric)
+    cuts = (options.get(name) for name in ("threshold", "at_least", "at_most"))
+    y_pred = output_column(frame, y_pred, next((c for c in cuts if c is not None), None), metric)
     panels, models = Panels.of(by), model_names("y_pred", y_pred)
     source: Any = frame
     table = interval(
@@ -103,9 +104,9 @@ def draw_intervals(
     color = colour(models, {model: model for model in models})
     along = alt.X(
         "estimate:Q",
-        title=measure,
+        title="position",
         scale=alt.Scale(zero=False, padding=12, nice=False),
-        axis=axis(tickCount=6),
+        axis=axis(title=measure, tickCount=6),
     )
     base = alt.Chart(data).encode(
         alt.Y(
@@ -119,7 +120,7 @@ def draw_intervals(
     )
     if grouped:
         base = base.encode(alt.YOffset("legend:N", scale=alt.Scale(domain=models)))
-    bars = base.mark_rule(strokeWidth=2).encode(alt.X("ci_low:Q", title=measure), x2="ci_high:Q")
+    bars = base.mark_rule(strokeWidth=2).encode(alt.X("ci_low:Q", title="position"), x2="ci_high:Q")
     layers = [bars, base.mark_circle(size=70, opacity=1).encode(along)]
     if mark is not None:
         line = alt.Chart(pl.DataFrame({"estimate": [mark]})).mark_rule(color=GREY, aria=False)

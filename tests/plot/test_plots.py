@@ -169,6 +169,11 @@ def test_clusters_and_weights_reach_the_limits(name, verb):
     assert float(low.replace("\u2212", "-")) == pytest.approx(expected, abs=1e-4)
 
 
+def test_intervals_reads_the_score_for_an_operating_point():
+    chart = SMALL.eval.plot.intervals(metric="recall", at_least={"precision": 0.9}, resamples=20)
+    assert any(re.search("Estimate: 0.5;.*Threshold: 0.9", mark) for mark in rendered(chart)[1])
+
+
 def test_fit_gives_the_balanced_errors_with_details():
     _, marks = rendered(draw("fit", SMALL, details=True))
     assert any("Balanced test error: 0.25" in mark for mark in marks)

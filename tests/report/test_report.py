@@ -107,6 +107,9 @@ def test_accuracy_does_not_condemn_a_model_of_a_rare_class(report):
     assert "is 93.0% (" in page.findings
     assert "as many rows as w counts, a guess" in page.findings
     assert "not beat" not in page.text
+    both = {"y_pred": ["idle", "y_pred"], "weight": "w", "weight_kind": "counts"}
+    page = report(frame.with_columns(idle=0), **both)
+    assert "y_pred is better than idle in balanced accuracy. On the same" in page.findings
     page = report(frame, weight="w", weight_kind="importance")
     assert "y_pred is not shown to beat the baseline." in page.findings
     assert "one observation, with the importance in w" in page.findings
@@ -119,7 +122,7 @@ def test_three_models_get_a_leaderboard(report):
     for sentence in (
         "good beats the baseline.",
         "against 90.0% for always predicting negative",
-        "good is better than idle in balanced accuracy, but is not shown to be better than same.",
+        "good is better than idle in accuracy, but is not shown to be better than same.",
         "No rows were left out.",
     ):
         assert sentence in page.findings
