@@ -102,11 +102,12 @@ def draw_intervals(
     data = data.with_columns(pl.selectors.by_name("threshold", require_all=False).cast(pl.String))
     order = data["row"].unique(maintain_order=True).to_list()
     color = colour(models, {model: model for model in models})
+    ticks = axis(title=measure, tickCount=6)
     along = alt.X(
         "estimate:Q",
         title="position",
         scale=alt.Scale(zero=False, padding=12, nice=False),
-        axis=axis(title=measure, tickCount=6),
+        axis=ticks,
     )
     base = alt.Chart(data).encode(
         alt.Y(
@@ -120,7 +121,9 @@ def draw_intervals(
     )
     if grouped:
         base = base.encode(alt.YOffset("legend:N", scale=alt.Scale(domain=models)))
-    bars = base.mark_rule(strokeWidth=2).encode(alt.X("ci_low:Q", title="position"), x2="ci_high:Q")
+    bars = base.mark_rule(strokeWidth=2).encode(
+        alt.X("ci_low:Q", title="position", axis=ticks), x2="ci_high:Q"
+    )
     layers = [bars, base.mark_circle(size=70, opacity=1).encode(along)]
     if mark is not None:
         line = alt.Chart(pl.DataFrame({"estimate": [mark]})).mark_rule(color=GREY, aria=False)

@@ -157,6 +157,7 @@ def test_intervals_draws_the_verbs_limits():
     columns = ["model", "estimate", "ci_low", "ci_high"]
     expected = pe.interval(PAYMENTS, "is_fraud", MODELS, **options)
     assert chart.data.select(columns).equals(expected.select(columns))
+    assert "Recall" in rendered(chart)[0]
 
 
 @pytest.mark.parametrize(("name", "verb"), [("intervals", pe.interval), ("fit", pe.fit_check)])
@@ -170,7 +171,9 @@ def test_clusters_and_weights_reach_the_limits(name, verb):
 
 
 def test_intervals_reads_the_score_for_an_operating_point():
-    chart = SMALL.eval.plot.intervals(metric="recall", at_least={"precision": 0.9}, resamples=20)
+    chart = SMALL.drop("y_pred").eval.plot.intervals(
+        metric="recall", at_least={"precision": 0.9}, resamples=20
+    )
     assert any(re.search("Estimate: 0.5;.*Threshold: 0.9", mark) for mark in rendered(chart)[1])
 
 
