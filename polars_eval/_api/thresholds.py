@@ -13,7 +13,7 @@ from polars_eval._errors import refusal
 from polars_eval._inference.cross_fitting import Folds, with_cross_fit
 from polars_eval._inputs.bounds import read_bounds
 from polars_eval._inputs.columns import Columns, Frame, IntoColumn, IntoColumns, IntoNumber, Label
-from polars_eval._inputs.costs import cell_prices, cost_options, row_costs
+from polars_eval._inputs.costs import cell_prices, cost_options, with_unweighted_charges
 from polars_eval._inputs.kinds import ByRow, ByScore
 from polars_eval._inputs.models import Model, read_scores
 from polars_eval._metrics.registry import METRICS, canonical
@@ -163,10 +163,7 @@ def ask_for_scored_rows(
 
     def read(columns: Columns) -> Model:
         model = read_scores(columns, pos_label, probabilities_for=probabilities_for, role=role)
-        if cell_prices(columns) is not None:
-            return model
-        flagged, passed, checks = row_costs(model)
-        return model.with_checks(*checks, details={"flagged": flagged, "passed": passed})
+        return with_unweighted_charges(model) if cell_prices(columns) is None else model
 
     return ask(frame, ByRow(), read, by, y_true=y_true, **{role: scores}, **specs)
 

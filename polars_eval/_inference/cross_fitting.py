@@ -6,7 +6,9 @@ import polars as pl
 
 from polars_eval._inference.scored_rows import as_amounts, is_flagged, pooled
 from polars_eval._metrics.registry import CELLS
+from polars_eval._options import check_rows
 from polars_eval._tally.groups import Groups
+from polars_eval._tally.merged import unmerged
 from polars_eval._tally.outcomes import Outcomes
 from polars_eval._tally.steps import Steps
 from polars_eval._verbs.thresholds import Rule, best_threshold
@@ -46,6 +48,9 @@ def _dealt(rows: pl.DataFrame, groups: Groups, folds: Folds) -> pl.DataFrame:
     """
     import numpy as np
 
+    if "count" in rows:
+        check_rows(int(rows["count"].sum()), "{cross_fit}", "pass a sample of the rows")
+        rows = unmerged(rows)
     values = pl.exclude(*groups.keys, "predicted")
     ordered = rows.sort("predicted", values, descending=True)
     place = groups.over(pl.int_range(pl.len()), "actual")

@@ -21,7 +21,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import polars as pl
 
-from polars_eval._api import baselines, curves, intervals, predictions, scores
+from polars_eval._api import baselines, curves, intervals, predictions, scores, slices
+from polars_eval._api import leaderboard as leaderboards
 from polars_eval._api import thresholds as threshold_verbs
 from polars_eval._engines.spark.engine import SparkEngine
 from polars_eval.spark._splits import holdout, kfold
@@ -36,12 +37,14 @@ __all__ = [
     "calibration",
     "class_metrics",
     "compare",
+    "compare_slices",
     "confusion",
     "cost",
     "gains",
     "holdout",
     "interval",
     "kfold",
+    "leaderboard",
     "metrics",
     "pr",
     "roc",
@@ -69,10 +72,12 @@ best_threshold = _on_spark(threshold_verbs.best_threshold)
 calibration = _on_spark(curves.calibration)
 class_metrics = _on_spark(predictions.class_metrics)
 compare = _on_spark(intervals.compare)
+compare_slices = _on_spark(slices.compare_slices)
 confusion = _on_spark(predictions.confusion)
 cost = _on_spark(predictions.cost)
 gains = _on_spark(curves.gains)
 interval = _on_spark(intervals.interval)
+leaderboard = _on_spark(leaderboards.leaderboard)
 metrics = _on_spark(predictions.metrics)
 pr = _on_spark(curves.pr)
 roc = _on_spark(curves.roc)

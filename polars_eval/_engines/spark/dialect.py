@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
@@ -107,6 +108,28 @@ def _cast(value: sql.Column, dtype: pl.DataType) -> sql.Column:
     return value.cast(_TYPES[dtype.base_type()]) if dtype.base_type() in _TYPES else value
 
 
+def _loss(_: object, actual: sql.Column, score: sql.Column) -> sql.Column:
+    """Keep what a loss is made of. Its formula runs on the driver."""
+    parts = F.struct(actual.alias("actual"), score.cast("double").alias("score"))
+    return F.when(actual.isNotNull() & score.isNotNull(), parts)
+
+
+def _price(actual: sql.Column, predicted: sql.Column, table: pl.DataFrame) -> sql.Column:
+    """Look up each row's cell in a table `actual, predicted, cost`."""
+    classes = pl.concat([table["actual"], table["predicted"]]).unique(maintain_order=True)
+    exact = "decimal(38, 0)" if classes.dtype.is_numeric() else "string"
+    dtype = _TYPES.get(classes.dtype.base_type(), exact)
+    listed = F.array(*(_literal(label, None) for label in classes)).cast(f"array<{dtype}>")
+    # A class that is not listed has the place 0, and a cell that is not listed holds NaN.
+    place, width = {label: i for i, label in enumerate(classes, 1)}, len(classes) + 1
+    prices = [math.nan] * width**2
+    for row, column, cost in table.select("actual", "predicted", "cost").iter_rows():
+        prices[place[row] * width + place[column]] = cost
+    row, column = (F.array_position(listed, each.try_cast(dtype)) for each in (actual, predicted))
+    price = F.get(doubles(prices), (row * width + column).cast("int"))
+    return F.when(~F.isnan(price), price)
+
+
 ON_SOURCE: Dialect = {
     **OPERATORS,
     "column": lambda column: column.source,
@@ -117,6 +140,8 @@ ON_SOURCE: Dialect = {
     "is_nan": lambda value: F.isnan(value),
     "fill_null": lambda value, other: F.coalesce(value, other),
     "when": lambda condition, then, otherwise: F.when(condition, then).otherwise(otherwise),
+    "loss": _loss,
+    "price": _price,
 }
 """For the user's own frame."""
 ON_ALIASES: Dialect = {**ON_SOURCE, "column": lambda column: F.col(column.alias)}
@@ -127,9 +152,9 @@ def sums(*names: str) -> list[sql.Column]:
     return [F.sum(name).alias(name) for name in names]
 
 
-def row_counts() -> list[sql.Column]:
+def row_counts(words: Iterable[str] = ("bits_0",)) -> list[sql.Column]:
     """Add up the columns that every table carries: its sizes, and a bit for each finding."""
-    return [*sums("n", "n_dropped"), F.bit_or("bits").alias("bits")]
+    return [*sums("n", "n_dropped"), *(F.bit_or(word).alias(word) for word in words)]
 
 
 def doubles(values: Sequence[float]) -> sql.Column:

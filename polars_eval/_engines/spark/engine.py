@@ -11,12 +11,21 @@ import polars as pl
 from polars_eval._engines.interface import LABELS_LISTED, Engine
 from polars_eval._engines.polars import counting, sorting
 from polars_eval._engines.polars.rows import Rows
-from polars_eval._engines.spark import area, dialect
+from polars_eval._engines.spark import area, dialect, outcomes
 from polars_eval._engines.spark.dialect import ON_ALIASES, ON_SOURCE, F, to_polars
 from polars_eval._errors import refusal
 from polars_eval._inputs.checks import conditions
 from polars_eval._inputs.columns import Column
-from polars_eval._inputs.kinds import ByBin, ByClass, ByScore, ForArea, Kind
+from polars_eval._inputs.kinds import (
+    ByBin,
+    ByClass,
+    ByClassScore,
+    ByOutcome,
+    ByRow,
+    ByScore,
+    ForArea,
+    Kind,
+)
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.request import Request
 from polars_eval._inputs.terms import Term
@@ -49,9 +58,8 @@ class SparkEngine(Engine[pl.DataFrame]):
         keys = {key: column.dtype for key, column in request.keys.items()}
 
         def blank(model: Model) -> Tally:
-            numbers = dict.fromkeys(("weight", *model.charges, *SIZES), pl.Int64())
-            flags = dict.fromkeys(("actual", *model.details), pl.Boolean())
-            table = pl.Schema({**keys, **flags, "output": model.dtype, **numbers}).to_frame()
+            numbers = dict.fromkeys(("weight", "count", *model.charges, *SIZES), pl.Int64())
+            table = pl.Schema({**keys, **numbers, **outcomes.types(model)}).to_frame()
             return _finish(table, kind, model, Groups(tuple(keys)))
 
         return list(map(blank, request.models)) if keys else []
@@ -78,27 +86,31 @@ class SparkEngine(Engine[pl.DataFrame]):
 
     def _tally(self, request: Request, model: Model) -> Tally:
         kind, groups, limit = request.kind, Groups(tuple(request.keys)), self._limit()
-        if not isinstance(kind, ByClass | ByScore | ByBin | ForArea) or model.ignored is not None:
-            raise refusal(
-                "this method needs the outcome of each row, which is not available on Spark; "
-                "use a metric of the cells with no {weight} or {average}, or a sample in Polars"
-            )
+        if isinstance(kind, ByClassScore) or model.ignored is not None:
+            raise refusal("this verb is not available on Spark; run it on a sample in Polars")
         rows, advice = _rows(self.frame, request, model), "use fewer groups"
         if isinstance(kind, ForArea):
             shrunk = area.blocks(rows, groups.keys, kind.partial_limit)
+        elif isinstance(kind, ByOutcome | ByRow):
+            shrunk = outcomes.merged(rows, model, groups.keys, _words(model))
+            advice = outcomes.advice(kind, model, groups)
         else:
             shrunk, advice = _shrink(rows, kind, model, groups.keys)
         table = to_polars(shrunk.limit(limit + 1))
-        met = {k: pl.col("bits") & 2**i > 0 for i, k in enumerate(conditions(model.checks))}
-        findings = (Findings(model.checks, table.lazy().select(**met)),)
-        if table.height > limit:
+        findings = (_findings(table, model),)
+        one_by_one = outcomes.is_one_by_one(kind, model, groups)
+        if table.height > limit or (one_by_one and table["count"].sum() > limit):
             self.raise_for(findings)
+            if request.cluster is not None:
+                advice = "sample whole values of {cluster}"
             raise refusal(
                 f"the tally has more than {limit:,} rows, the limit for collecting to the driver; "
                 f"{advice}, or raise the Spark setting {LIMIT_SETTING}"
             )
         if isinstance(kind, ForArea):
             return replace(area.as_steps(table.lazy(), groups), findings=findings)
+        if isinstance(kind, ByOutcome | ByRow):
+            table = outcomes.with_losses(table, model)
         return replace(_finish(table, kind, model, groups), findings=findings)
 
     def _limit(self) -> int:
@@ -112,25 +124,42 @@ class SparkEngine(Engine[pl.DataFrame]):
 def _rows(frame: sql.DataFrame, request: Request, model: Model) -> sql.DataFrame:
     """Give each row the model's terms, its `n` and `n_dropped`, and the `bits` of its findings."""
     terms = {"weight": F.lit(1)} | {k: t.translate(ON_ALIASES) for k, t in model.terms.items()}
-    met = (term.translate(ON_ALIASES) for term in conditions(model.checks).values())
-    bits = sum(
-        (F.when(each, 2**i).otherwise(0) for i, each in enumerate(met)), F.lit(0).cast("long")
-    )
+    bits = dict.fromkeys(_words(model), F.lit(0).cast("long"))
+    for i, term in enumerate(conditions(model.checks).values()):
+        word, bit = _bit(i)
+        bits[word] += F.when(term.translate(ON_ALIASES), bit).otherwise(0)
     kept, counted = model.kept.translate(ON_ALIASES), model.counted.translate(ON_ALIASES)
     # Scores passed for classes are an error, which must not first become a huge tally.
     for check in (check for check in model.checks if check.quotes):
         counted &= ~F.coalesce(check.broken.translate(ON_ALIASES), F.lit(False))
     amounts = ("weight", *model.charges)
-    return frame.select(*(each.alias(k) for k, each in request.sources.items())).select(
+    sources = frame.select(*(each.alias(k) for k, each in request.sources.items()))
+    return sources.withColumn("counted", counted).select(
         *(F.col(column.alias).alias(key) for key, column in request.keys.items()),
         *(
-            F.when(counted, x).otherwise(0 if k in amounts else None).alias(k)
+            F.when(F.col("counted"), x).otherwise(0 if k in amounts else None).alias(k)
             for k, x in terms.items()
         ),
         kept.cast("int").alias("n"),
         (~kept).cast("int").alias("n_dropped"),
-        bits.alias("bits"),
+        *(value.alias(word) for word, value in bits.items()),
     )
+
+
+def _bit(condition: int) -> tuple[str, int]:
+    """Give the column and the bit that say whether a row meets a condition of the checks."""
+    word, place = divmod(condition, 63)
+    return f"bits_{word}", 2**place
+
+
+def _words(model: Model) -> list[str]:
+    return sorted({_bit(i)[0] for i in range(len(conditions(model.checks)) or 1)})
+
+
+def _findings(table: pl.DataFrame, model: Model) -> Findings:
+    places = {name: _bit(i) for i, name in enumerate(conditions(model.checks))}
+    met = {name: pl.col(word) & bit > 0 for name, (word, bit) in places.items()}
+    return Findings(model.checks, table.lazy().select(**met))
 
 
 def _shrink(
@@ -157,7 +186,7 @@ def _shrink(
             if isinstance(kind, ByScore):
                 advice = "round the scores, or pool them with {resolution=} where the verb takes it"
     merged = rows.groupBy(*keys, "actual", *model.details, "bucket")
-    sums = *dialect.sums("weight", *model.charges), *dialect.row_counts()
+    sums = *dialect.sums("weight", *model.charges), *dialect.row_counts(_words(model))
     return merged.agg(output.alias("output"), *sums).drop("bucket"), advice
 
 
@@ -170,6 +199,8 @@ def _edges_reached(score: sql.Column, bins: int, dtype: pl.DataType) -> sql.Colu
 
 def _finish(table: pl.DataFrame, kind: Kind, model: Model, groups: Groups) -> Tally:
     """Tally the merged rows, in each of which `weight` stands for many."""
+    if isinstance(kind, ByOutcome | ByRow):
+        return outcomes.tally(table, kind, model, groups)
     if isinstance(kind, ByClass):
         table = table.cast({"actual": model.dtype, "output": model.dtype})
     values = pl.col("actual"), pl.col("output"), pl.col("weight")

@@ -131,25 +131,6 @@ def test_a_split_must_be_stable(spark):
         pe.spark.kfold(spark.range(9), key="id")
 
 
-@pytest.mark.parametrize("by", [None, "id"])
-@pytest.mark.parametrize(
-    ("verb", "columns", "options"),
-    [
-        ("compare", ("y_score", "x"), {"metric": "auc"}),
-        ("compare", ("y_score", "y_score"), {"metric": "brier"}),
-        ("compare", ("y_pred", "y_true"), {"metric": "mean_cost"}),
-        ("compare", ("y_pred", "y_true"), {"metric": "f1", "weight": "x"}),
-        ("interval", ("y_pred",), {"metric": "f1", "weight": "x"}),
-        ("interval", ("y_score",), {"metric": "average_precision"}),
-        ("interval", ("y_score",), {"metric": "auc", "method": "bootstrap"}),
-    ],
-    ids=str,
-)
-def test_a_method_that_needs_each_row_is_refused(engine, verb, columns, options, by):
-    with pytest.raises(pe.EvalError, match="not available on Spark"):
-        engine.verb(verb, pl.DataFrame(GOOD), "y_true", *columns, **options, by=by)
-
-
 def test_without_pyspark_a_call_names_the_extra():
     code = "import sys; sys.modules['pyspark'] = None; import polars_eval.spark as s; s.auc(None)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

@@ -1,0 +1,71 @@
+"""Intervals and tests that need each row's outcome, which Spark merges within its limit."""
+
+import polars as pl
+import pytest
+from support.calls import COSTS, PRICES, TABLE
+from support.engines import assert_same
+
+import polars_eval as pe
+import polars_eval.spark
+
+pytestmark = pytest.mark.usefixtures("interpreted")
+
+LIMIT = "spark.polars_eval.maxTallyRows"
+ROWS = pl.concat([TABLE, TABLE.head(60)]).with_columns(id=pl.row_index().cast(pl.Int64) % 30)
+WEIGHTED = {"weight": "w", "weight_kind": "importance"}
+COUNTED = {"weight": "amount", "weight_kind": "counts"}
+BOUNDED = {"metric": "total_cost", "at_most": {"fp": 9}, **COSTS}
+
+
+@pytest.mark.parametrize(
+    ("verb", "columns", "options"),
+    [
+        ("interval", ("y", "pred"), {"metric": "recall", "cluster": "id", "by": "g"}),
+        ("interval", ("y", "p"), {"metric": "average_precision", "resamples": 50, **WEIGHTED}),
+        ("interval", ("y", "p"), {"metric": "log_loss", "method": "analytic", "by": "g"}),
+        ("interval", ("kind", "guess"), {"metric": "mean_cost", "costs": PRICES, "cluster": "id"}),
+        ("interval", ("y", "p"), {"resamples": 50, **BOUNDED}),
+        ("best_threshold", ("y", "p"), {"cross_fit": 3, "by": "h", **BOUNDED}),
+        ("compare", ("y", "p", "other"), {"metric": "auc", "by": "g"}),
+        ("compare", ("y", "p", "other"), {"metric": "brier"}),
+        (
+            "compare",
+            ("y", "pred", "h"),
+            {"metric": "f1", "average": "macro", "labels": [1], **COUNTED},
+        ),
+        ("baseline", ("y", "pred"), {"cluster": "id", "details": True, **COSTS, **WEIGHTED}),
+        ("compare_slices", ("y", "p"), {"metric": "auc", "slice": "g", "reference": "x"}),
+        ("leaderboard", ("y", ["p", "other", "amount"]), {"metric": "auc"}),
+    ],
+    ids=str,
+)
+def test_merged_rows_give_what_polars_gives(engine, verb, columns, options):
+    expected = getattr(pe, verb)(ROWS, *columns, **options)
+    assert_same(engine.verb(verb, ROWS, *columns, **options), expected)
+
+
+def test_only_distinct_outcomes_count_against_the_limit(spark, setting):
+    rows = spark.range(1000).selectExpr("id % 2 AS y", "id % 5 / 5 AS p", "id / 1000 AS q", "id")
+    setting(LIMIT, 10)
+    found = pe.spark.interval(rows, "y", "p", metric="brier", method="analytic")
+    assert found.select("n", "estimate").row(0) == (1000, pytest.approx(0.34))
+    assert pe.spark.baseline(rows, "y", "q", threshold=0.5)["n"].item() == 1000
+    with pytest.raises(pe.EvalError, match=f"more than 10 rows.*round the scores.*{LIMIT}"):
+        pe.spark.interval(rows, "y", "q", metric="brier")
+    with pytest.raises(pe.EvalError, match="pairs every row"):
+        pe.spark.compare(rows, "y", "p", "p", metric="auc")
+    with pytest.raises(pe.EvalError, match="sample whole values of cluster"):
+        pe.spark.interval(rows, "y", "p", threshold=0.5, cluster="id")
+
+
+def test_a_pair_with_no_price_is_named(engine):
+    table = pl.DataFrame({"y_true": pl.Series([1, 2], dtype=pl.Int8), "y_pred": [2, 3]})
+    with pytest.raises(pe.EvalError, match="no cell for actual 2, predicted 3"):
+        engine.verb("interval", table, metric="mean_cost", costs={1: {2: 5}})
+
+
+def test_the_last_of_many_models_is_checked(engine):
+    models = {f"m{i}": [1.0, 0.0] for i in range(11)} | {"last": [1.0, 0.5]}
+    table = pl.DataFrame({"y_true": [1, 0], **models})
+    with pytest.raises(pe.EvalError, match=r"'last' holds 0\.5"):
+        engine.verb("leaderboard", table, y_pred=list(models), metric="f1")
