@@ -22,6 +22,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import polars as pl
 
 from polars_eval._api import baselines, curves, intervals, predictions, scores, slices
+from polars_eval._api import drift as drifts
 from polars_eval._api import leaderboard as leaderboards
 from polars_eval._api import thresholds as threshold_verbs
 from polars_eval._engines.spark.engine import SparkEngine
@@ -40,6 +41,7 @@ __all__ = [
     "compare_slices",
     "confusion",
     "cost",
+    "drift",
     "gains",
     "holdout",
     "interval",
@@ -75,6 +77,7 @@ compare = _on_spark(intervals.compare)
 compare_slices = _on_spark(slices.compare_slices)
 confusion = _on_spark(predictions.confusion)
 cost = _on_spark(predictions.cost)
+drift = _on_spark(drifts.drift)
 gains = _on_spark(curves.gains)
 interval = _on_spark(intervals.interval)
 leaderboard = _on_spark(leaderboards.leaderboard)

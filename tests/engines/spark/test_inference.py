@@ -35,6 +35,7 @@ BOUNDED = {"metric": "total_cost", "at_most": {"fp": 9}, **COSTS}
         ),
         ("baseline", ("y", "pred"), {"cluster": "id", "details": True, **COSTS, **WEIGHTED}),
         ("compare_slices", ("y", "p"), {"metric": "auc", "slice": "g", "reference": "x"}),
+        ("drift", ("p",), {"slice": "g"}),
         ("leaderboard", ("y", ["p", "other", "amount"]), {"metric": "auc"}),
     ],
     ids=str,
