@@ -1,6 +1,7 @@
-"""DeLong's test and the bootstrap."""
+"""DeLong's test, the bootstrap, clusters and slices."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -53,6 +54,57 @@ def against_rapidstats(df: pl.DataFrame) -> Iterator[Job]:
     )
 
 
+def with_clusters(df: pl.DataFrame) -> Iterator[Job]:
+    """A target of 0.2 allows five times the peer's time."""
+
+    def estimate(model: str, metric: str, **options: str) -> float:
+        return pe.interval(df, "y", model, metric=metric, **options)["estimate"][0]
+
+    def by_hand(formula: pl.Expr) -> float:
+        y, pred = pl.col("y") == 1, pl.col("pred") == 1
+        sums = {"tp": (y & pred).sum(), "fp": (~y & pred).sum(), "fn": (y & ~pred).sum()}
+        totals = df.group_by("g100000").agg(**sums, n=pl.len()).sum()
+        return totals.cast(pl.Float64).select(formula).item()
+
+    yield Job(
+        "`interval` of the AUC in 100,000 clusters",
+        lambda: estimate("p", "auc", cluster="g100000"),
+        {"DeLong's, unclustered": lambda: estimate("p", "auc", method="delong")},
+        0.2,
+    )
+    tp, fp, fn, n = map(pl.col, ("tp", "fp", "fn", "n"))
+    margins = (tp + fp) * (tp + fn) * (n - tp - fp) * (n - tp - fn)
+    formulas = {
+        "error_rate": (fp + fn) / n,
+        "f1": 2 * tp / (2 * tp + fp + fn),
+        "mcc": (tp * n - (tp + fp) * (tp + fn)) / margins.sqrt(),
+    }
+    for name, formula in formulas.items():
+        yield Job(
+            f"`interval` of `{name}` in 100,000 clusters",
+            partial(estimate, "pred", name, cluster="g100000"),
+            {"one `group_by` of the cells": partial(by_hand, formula)},
+            0.5,
+        )
+
+
+def with_slices(df: pl.DataFrame) -> Iterator[Job]:
+    def estimates(verb: Callable[..., pl.DataFrame], *model: str, **options: str) -> pl.Series:
+        return verb(df, "y", *model, **options)["estimate"]
+
+    for model, name in (("pred", "error_rate"), ("pred", "mcc"), ("p", "auc")):
+        yield Job(
+            f"`compare_slices` of `{name}`, 1,000 slices",
+            partial(estimates, pe.compare_slices, model, metric=name, slice="g1000"),
+            {
+                "our `interval` by them": partial(
+                    estimates, pe.interval, model, metric=name, by="g1000", method="analytic"
+                )
+            },
+            None,
+        )
+
+
 def jobs(rows: int) -> Iterator[Job]:
     pred = (pl.col("p") >= 0.5).cast(pl.Int64)
     df = predictions(rows).with_columns(pred=pred)
@@ -63,4 +115,6 @@ def jobs(rows: int) -> Iterator[Job]:
         {"our `metrics`": lambda: pe.metrics(df, "y", "pred")["f1"][0]},
         0.5,
     )
+    yield from with_clusters(df)
+    yield from with_slices(df)
     yield from against_rapidstats(predictions(100_000).with_columns(pred=pred))
