@@ -50,6 +50,7 @@ def baseline(
         more += [(0 - _TOTAL * pl.col(old)).alias(new) for new, old in saved.items()]
     else:
         tests = against_majority(cells, rows, analysis)
+        tests = tests.with_columns(pl.col("ci_low", "ci_high").clip(-1, 1))
     return cells.with_sizes(tests).select(
         *groups.keys,
         *SIZES,
@@ -125,9 +126,9 @@ def _against_cheapest(
     actuals = groups.agg(rows, [AMOUNT.sum().alias("count")], "actual").cache()
     constant = cheapest_constant(actuals, groups, prices).select(*groups.keys, "predicted")
     own = with_cost(rows, prices).map_batches(all_priced).rename({"cost": "own"}).drop("predicted")
-    costs = with_cost(groups.join(own, constant), prices).with_columns(
-        predicted="own", rival="cost"
-    )
+    # The table may price no constant for all the classes of a group.
+    costs = with_cost(groups.join(own, constant), prices).drop_nulls("cost")
+    costs = costs.with_columns(predicted="own", rival="cost")
     for name, ends in extreme_prices(prices).items():
         costs = costs.join(ends.lazy().select("actual", **{name: "cost"}), "actual", "left")
     return _one_sided(costs.with_columns(pl.col("worst", "best").fill_null(0)), groups, analysis)
