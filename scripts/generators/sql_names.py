@@ -47,6 +47,7 @@ def _kinds() -> list[str]:
     formulas = [name for name in of_family("cells") if not is_ratio_of_sums(name)]
     kinds = {
         "is_area": AREAS,
+        "is_ranking": of_family("ranking"),
         "is_loss": of_family("loss"),
         "is_cost": of_family("cost"),
         "is_amount": _where(lambda metric: metric.is_amount),

@@ -13,4 +13,19 @@ CREATE OR REPLACE MACRO __eval_fewest_in_a_class() AS '30'::DOUBLE;
 
 CREATE OR REPLACE MACRO __eval_just_under() AS '0.999999999'::DOUBLE;
 
-CREATE OR REPLACE MACRO __eval_fewest_events(method) AS CASE method WHEN 'delong' THEN 10 WHEN 'bootstrap' THEN 10 WHEN 'paired' THEN 10 END;
+CREATE OR REPLACE MACRO __eval_most_correlation() AS '0.95'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_large_share() AS '0.25'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_few_copies() AS '100000'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_most_copies() AS '25000000'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_dust() AS '1e-12'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_fisher_spreads() AS '10'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_as_likely() AS '1e-07'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_fewest_events(method) AS
+    CASE method WHEN 'delong' THEN 10 WHEN 'bootstrap' THEN 10 WHEN 'paired' THEN 10 END;

@@ -110,6 +110,9 @@ FROM query_table(observations) o
 JOIN __eval_per_weight p ON o.__eval_key IS NOT DISTINCT FROM p.__eval_key AND o.actual = p.actual
     AND cast_to_type(o.predicted, o.actual) = p.predicted;
 
+CREATE OR REPLACE MACRO __eval_needs_slopes(metric, average) AS
+    __eval_is_averaged(metric, average) OR __eval_is_formula(__eval_canonical(metric));
+
 -- The ranking metrics that have a macro above. Any other has no closed form in SQL.
 CREATE OR REPLACE MACRO __eval_smooth_rankings() AS ['auc', 'gini', 'average_precision'];
 
@@ -122,6 +125,6 @@ __eval_by_formula AS (FROM __eval_of_formula(observations, metric, average, labe
 FROM query_table(CASE
     WHEN __eval_is_area(metric) THEN '__eval_by_area'
     WHEN metric = 'average_precision' THEN '__eval_by_precision'
-    WHEN __eval_is_averaged(metric, average) OR __eval_is_formula(__eval_canonical(metric)) THEN '__eval_by_formula'
+    WHEN __eval_needs_slopes(metric, average) THEN '__eval_by_formula'
     ELSE '__eval_by_ratio'
 END);

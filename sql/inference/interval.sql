@@ -53,7 +53,8 @@ __eval_exact AS (FROM __eval_with_exact_limits('__eval_estimates', level)),
 __eval_result AS (
     SELECT
         __eval_key, 0 AS __eval_order, __eval_canonical(metric) AS "metric", n, n_dropped, estimate, std_error,
-        ci_low, ci_high, unnest(ending)
+        __eval_clip(ci_low, __eval_lowest(metric), __eval_highest(metric)) AS ci_low,
+        __eval_clip(ci_high, __eval_lowest(metric), __eval_highest(metric)) AS ci_high, unnest(ending)
     FROM query_table(if(method = 'exact', '__eval_exact', '__eval_limited'))
 )
 FROM __eval_finish('__eval_result', "by");

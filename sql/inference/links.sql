@@ -71,14 +71,14 @@ __eval_as_shares AS (
 )
 FROM query_table(if(__eval_is_amount(metric), '__eval_as_amounts', '__eval_as_shares'));
 
--- The named table of `estimate, degrees` and those figures, with `ci_low` and `ci_high`.
+-- The named table of `estimate, degrees` and those figures, with its `share`, `ci_low` and `ci_high`.
 CREATE OR REPLACE MACRO __eval_with_limits(linked, metric, level) AS TABLE
 SELECT
-    * EXCLUDE (low, high, share, lower, upper, critical),
-    __eval_clip(CASE WHEN size IS NULL THEN estimate - __eval_reach(critical, deviation, slope_down)
-        ELSE least(__eval_from_share(lower, low, high), estimate) END, low, high) AS ci_low,
-    __eval_clip(CASE WHEN size IS NULL THEN estimate + __eval_reach(critical, deviation, slope_up)
-        ELSE greatest(__eval_from_share(upper, low, high), estimate) END, low, high) AS ci_high
+    * EXCLUDE (low, high, lower, upper, critical),
+    CASE WHEN size + estimate IS NULL THEN estimate - __eval_reach(critical, deviation, slope_down)
+        ELSE least(__eval_from_share(lower, low, high), estimate) END AS ci_low,
+    CASE WHEN size + estimate IS NULL THEN estimate + __eval_reach(critical, deviation, slope_up)
+        ELSE greatest(__eval_from_share(upper, low, high), estimate) END AS ci_high
 FROM (
     SELECT
         *, greatest(share - __eval_wilson_drop(share, size, critical), 0) AS lower,

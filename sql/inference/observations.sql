@@ -1,14 +1,13 @@
 -- A tally of outcomes as the independent observations that it stands for.
 
--- The named observations with their classes replaced by what the table `costs` charges.
-CREATE OR REPLACE MACRO __eval_priced(observations, tally, costs, pos_label) AS TABLE
-WITH __eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, tally, pos_label)),
+-- The named observations with their classes replaced by what the named prices charge.
+CREATE OR REPLACE MACRO __eval_priced(observations, prices) AS TABLE
 -- A right prediction is free unless the table prices it.
-__eval_extremes AS (
+WITH __eval_extremes AS (
     SELECT
         actual AS truth, if(bool_or(actual = predicted), NULL, 0) AS free,
         greatest(max(price), free) AS dearest, least(min(price), free) AS cheapest
-    FROM __eval_prices GROUP BY actual
+    FROM query_table(prices) GROUP BY actual
 )
 SELECT o.* EXCLUDE (y, a, b) REPLACE (
     true AS actual, coalesce(first.price, 0) AS predicted, coalesce(second.price, 0) AS rival,
@@ -18,25 +17,40 @@ FROM (
     SELECT *, __eval_label(actual) AS y, __eval_label(predicted) AS a, __eval_label(rival) AS b
     FROM query_table(observations)
 ) o
-LEFT JOIN __eval_prices first ON y = first.actual AND a = first.predicted
-LEFT JOIN __eval_prices second ON y = second.actual AND b = second.predicted
+LEFT JOIN query_table(prices) first ON y = first.actual AND a = first.predicted
+LEFT JOIN query_table(prices) second ON y = second.actual AND b = second.predicted
 LEFT JOIN __eval_extremes ON y = truth
 WHERE __eval_ok(CASE
     WHEN first.price IS NULL AND y <> a THEN __eval_missing_cost_fault(y, a)
     WHEN second.price IS NULL AND y <> b THEN __eval_missing_cost_fault(y, b)
 END);
 
--- The rows that count: `cluster, actual, predicted, rival, worst, best`, and how many `copies` of one `weight` each is.
+-- The named tally's rows that count, with how many `copies` of one `weight` each is.
 -- The weight is a BIGINT if the call has none.
+CREATE OR REPLACE MACRO __eval_counted_rows(tally) AS TABLE
+SELECT
+    * EXCLUDE (kept, binarised, size, amount, each_weight), if(each_weight IS NULL, amount, size)::DOUBLE AS copies,
+    coalesce(each_weight, 1) AS weight
+FROM query_table(tally) WHERE kept AND amount > 0;
+
+-- Those of a tally of outcomes, charged by any table of `costs`.
 CREATE OR REPLACE MACRO __eval_observations(tally, costs, pos_label) AS TABLE
-WITH __eval_counting AS (
-    SELECT
-        __eval_key, cluster, actual, predicted, rival, worst, best,
-        if(each_weight IS NULL, amount, size)::DOUBLE AS copies, coalesce(each_weight, 1) AS weight
-    FROM query_table(tally) WHERE kept AND amount > 0
-),
-__eval_charged AS (FROM __eval_priced('__eval_counting', tally, costs, pos_label))
-FROM query_table(if(costs IS NULL, '__eval_counting', '__eval_charged'));
+WITH __eval_counting AS (FROM __eval_counted_rows(tally)),
+__eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, tally, pos_label)),
+__eval_at_a_price AS (FROM __eval_priced('__eval_counting', '__eval_prices'))
+FROM query_table(if(costs IS NULL, '__eval_counting', '__eval_at_a_price'));
+
+-- Whether observations are independent and count alike, as the exact tests need.
+CREATE OR REPLACE MACRO __eval_are_plain(cluster, weight, weight_kind) AS
+    NOT __eval_is_clustered(cluster) AND (typeof(weight) <> 'DOUBLE' OR weight_kind IS NOT DISTINCT FROM 'counts');
+
+-- The named table, whose struct `ending` of a result's last columns gains `n_clusters` if there are clusters.
+CREATE OR REPLACE MACRO __eval_with_cluster_count(figures) AS TABLE
+SELECT * REPLACE (struct_extract(
+    {plain: ending, clustered: struct_insert(ending, n_clusters := coalesce(units, 0)::BIGINT)},
+    if(__eval_is_clustered(cluster), 'clustered', 'plain')
+) AS ending)
+FROM query_table(figures);
 
 -- Each group's n and n_dropped, with a `cluster` and a `weight` of which only the types matter.
 CREATE OR REPLACE MACRO __eval_outcome_sizes(tally) AS TABLE

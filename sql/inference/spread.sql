@@ -9,7 +9,7 @@ CREATE OR REPLACE MACRO __eval_effect(metric, share, change) AS
 -- that up, and down. `estimate_a` and `estimate_b` are 0.
 CREATE OR REPLACE MACRO __eval_of_one_model(observations, metric, average, labels, beta) AS TABLE
 SELECT
-    o.__eval_key, cluster, copies, weight, estimate, 0 AS estimate_a, 0 AS estimate_b, z, share_1, share_2,
+    o.* EXCLUDE (actual, predicted, rival, worst, best), 0 AS estimate_a, 0 AS estimate_b,
     __eval_effect(metric, share_1, coalesce(worst, worst_loss) - mean) AS rise,
     __eval_effect(metric, share_1, mean - coalesce(best, 0)) AS fall
 FROM __eval_influence(observations, metric, average, labels, beta) o

@@ -40,12 +40,8 @@ WITH __eval_judged AS MATERIALIZED (
     ) AS replaced
     FROM query_table(defaults) d
     LEFT JOIN query_table(closed_form) closed ON d.__eval_key IS NOT DISTINCT FROM closed.__eval_key
-)
-SELECT *, struct_extract(
-    {plain: {method: chosen}, clustered: {method: chosen, n_clusters: coalesce(units, 0)::BIGINT}},
-    if(__eval_is_clustered(cluster), 'clustered', 'plain')
-) AS ending
-FROM (
+),
+__eval_mixed AS (
     SELECT * EXCLUDE (closed) FROM __eval_judged WHERE NOT replaced
     UNION ALL BY NAME
     SELECT
@@ -53,4 +49,6 @@ FROM (
         coalesce(estimate_a, closed.estimate_a) AS estimate_a, coalesce(estimate_b, closed.estimate_b) AS estimate_b,
         closed.* EXCLUDE (__eval_key, estimate, estimate_a, estimate_b)
     FROM __eval_judged WHERE replaced
-);
+),
+__eval_with_method AS (SELECT *, {method: chosen} AS ending FROM __eval_mixed)
+FROM __eval_with_cluster_count('__eval_with_method');

@@ -6,15 +6,17 @@
 -- scalar macro.
 CREATE OR REPLACE MACRO __eval_prediction_rows(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, row_fault := NULL
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, cluster := NULL,
+    fault := NULL, row_fault := NULL
 ) AS TABLE
 SELECT
     __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_amount AS amount,
     __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed,
-    __eval_binary AS binarised, CASE WHEN __eval_binary THEN __eval_seen END AS seen, __eval_extra AS extra
+    __eval_binary AS binarised, CASE WHEN __eval_binary THEN __eval_seen END AS seen, __eval_extra AS extra,
+    __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
 FROM (
     SELECT
-        __eval_key, __eval_extra, __eval_as_written,
+        __eval_key, __eval_extra, __eval_as_written, __eval_fp, __eval_w, __eval_c,
         is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL AS __eval_binary,
         -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
         struct_extract({
@@ -53,7 +55,7 @@ FROM (
     FROM __eval_evaluated(
         source, y_true, y_pred, 'y_pred', "by", threshold := threshold, weight := weight, extra := extra,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        fault := fault, row_fault := row_fault
+        cluster := cluster, fault := fault, row_fault := row_fault
     )
 )
 WHERE __eval_row_ok(__eval_fault, __eval_as_written);

@@ -33,6 +33,8 @@ END;
 
 CREATE OR REPLACE MACRO __eval_is_area(name) AS name IN ('auc', 'gini');
 
+CREATE OR REPLACE MACRO __eval_is_ranking(name) AS name IN ('auc', 'gini', 'average_precision', 'ks');
+
 CREATE OR REPLACE MACRO __eval_is_loss(name) AS name IN ('log_loss', 'brier');
 
 CREATE OR REPLACE MACRO __eval_is_cost(name) AS name IN ('total_cost', 'mean_cost');

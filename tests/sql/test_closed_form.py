@@ -8,6 +8,7 @@ from support.calls import COSTS, PRICES, TABLE
 from support.engines import ENGINES, assert_same, connection
 
 import polars_eval as pe
+from polars_eval._inference.rest import FEW_COPIES
 
 pytestmark = pytest.mark.sql
 SQL = ENGINES["duckdb"]
@@ -33,9 +34,8 @@ def _rows():
         day=owner.cast(pl.Date),
         odd=owner % 2 == 1,
         pair=pl.struct(owner=owner, h="h"),
-        split=pl.Series(["train", "test", "train", "other", None]).gather(
-            np.arange(size + 123) % 5
-        ),
+        split=pl.lit(pl.Series(["train", "test", "train", "other", None])).gather(row % 5),
+        week=row % 7 // 3,
     )
 
 
@@ -58,6 +58,14 @@ CALLS = [
     ("compare", SCORES, {"metric": "gini", **WEIGHTS, "cluster": "owner"}),
     ("compare", CLASSES, {"metric": "recall", "average": "weighted", "cluster": "name"}),
     ("compare", CLASSES, {"metric": "total_cost", "costs": PRICES, **COUNTS}),
+    ("compare_slices", BINARY, {"slice": "kind", "metric": "prevalence", **COUNTS}),
+    ("compare_slices", BINARY, {"slice": "week", "reference": [0], "cluster": "name"}),
+    ("compare_slices", SCORES[:2], {"slice": "week", "metric": "average_precision", **WEIGHTS}),
+    ("baseline", CLASSES[:2], {"details": True, **COUNTS}),
+    ("baseline", BINARY, {"details": True, **COSTS, **WEIGHTS, "cluster": "owner"}),
+    ("baseline", CLASSES[:2], {"details": True, "costs": PRICES}),
+    ("fit_check", CLASSES[:2], {"details": True, "level": 0.5}),
+    ("fit_check", BINARY, {"details": True, **WEIGHTS, "cluster": "owner"}),
 ]
 
 
@@ -65,8 +73,27 @@ CALLS = [
 def test_engines_agree(verb, columns, options):
     found = SQL.verb(verb, ROWS, *columns, **options, by="g")
     assert_same(found, getattr(pe, verb)(ROWS, *columns, **options, by="g"))
-    if options.get("metric") in ("auc", "brier") and verb in ("interval", "compare"):
+    if options.get("metric") in ("auc", "brier"):
         assert found["method"].n_unique() == 2
+
+
+@pytest.mark.parametrize("metric", ["auc", "mcc", "brier"])
+def test_engines_agree_on_the_rest_of_many_small_slices(metric):
+    rows = ROWS.filter(g="large").with_columns(part=pl.int_range(pl.len()) % 400 % 250)
+    rows = rows.with_columns(part=pl.when(pl.col("week") > 0).then("part"))
+    options = {"slice": "part", "metric": metric, "cluster": "owner"}
+    options |= {"threshold": 0.5} if metric == "mcc" else {}
+    rows = pl.concat([rows, rows.with_columns(pl.col("owner") + 1, y=pl.col("y").shift())])
+    found = SQL.verb("compare_slices", rows, "y", "p", **options)
+    assert found.height * rows.height > FEW_COPIES
+    assert_same(found, pe.compare_slices(rows, "y", "p", **options))
+
+
+def test_there_is_no_baseline_where_the_costs_price_no_constant(engine):
+    rows = pl.DataFrame({"y_true": list("abc") * 10, "y_pred": list("abc") * 9 + list("bca")})
+    costs = {"a": {"b": 1}, "b": {"c": 1}, "c": {"a": 1}}
+    found = engine.verb("baseline", rows, costs=costs, details=True)
+    assert found.select("baseline_estimate", "savings", "p_value").row(0) == (None, None, None)
 
 
 @pytest.mark.parametrize(("verb", "columns"), [("interval", BINARY), ("compare", CLASSES)])
@@ -129,3 +156,20 @@ def test_refused(options, message):
     SQL.table("sampled", ROWS)
     with pytest.raises(duckdb.Error, match=message):
         connection().sql(f"SELECT n FROM eval_interval('sampled', y, pred, {options})").fetchall()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("compare_slices({})", "slice takes the one column"),
+        ("compare_slices({}, 'week', 9)", "'9' does not occur in slice column 'week'"),
+        ("compare_slices({}, 'week', metric := 'total_cost')", "grows with the rows.*mean_cost"),
+        ("baseline({}, weight := w)", "weight needs weight_kind"),
+        ("baseline({}, details := 'yes')", "use true or false"),
+        ("fit_check({}, cluster := kind)", "cluster column 'kind' holds null"),
+    ],
+)
+def test_refused_by_the_other_verbs(call, message):
+    SQL.table("sampled", ROWS)
+    with pytest.raises(duckdb.Error, match=message):
+        connection().sql("SELECT n FROM eval_" + call.format("'sampled', y, pred")).fetchall()

@@ -44,6 +44,8 @@ VERBS = [
     "interval('t', kind, guess, method := 'exact', by := 'g')",
     "compare('t', y, s, r, 'auc', adjust := 'holm', by := 'g')",
     "compare('t', kind, guess, lower(guess), 'mean_cost', costs := 'prices')",
+    "compare('t', kind, guess, lower(guess), 'f1', average := 'macro', cluster := guess)",
+    "compare_slices('t', y, s, 'g', metric := 'auc', cluster := guess)",
     "compare_folds('t', s, r, true, 0.2, by := 'g')",
     "compare_rates(0.15, 30, 0.25, 5000)",
     "baseline('t', kind, guess, by := 'g')",
