@@ -32,9 +32,7 @@ def errors(table: pl.DataFrame, miss: int | str) -> list[str]:
 
 def main() -> None:
     rng = np.random.default_rng(0)
-    print(
-        "| Rows | `mean_cost`: fixed, log-normal | `cross_fitted` with 10 folds: fixed, log-normal |"
-    )
+    print("| Rows | `mean_cost`: fixed, log-normal | `cross_fitted`: fixed, log-normal |")
     print("|---|---|---|")
     for rows, trials in TRIALS.items():
         table = draw(rng, rows, trials)

@@ -213,6 +213,10 @@ CREATE OR REPLACE MACRO __eval_prior_events() AS '2'::DOUBLE;
 
 CREATE OR REPLACE MACRO __eval_fewest_in_a_class() AS '30'::DOUBLE;
 
+CREATE OR REPLACE MACRO __eval_fewest_misplaced() AS '5'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_fewest_of_a_class() AS '5'::DOUBLE;
+
 CREATE OR REPLACE MACRO __eval_just_under() AS '0.999999999'::DOUBLE;
 
 CREATE OR REPLACE MACRO __eval_most_correlation() AS '0.95'::DOUBLE;
@@ -593,7 +597,8 @@ SELECT
     __eval_key, if(metric = 'gini', 2, 1) AS scale, scale * __eval_ratio(a, pairs) - (scale - 1) AS estimate_a,
     scale * __eval_ratio(b, pairs) - (scale - 1) AS estimate_b, scale * __eval_ratio(a - b, pairs) AS difference,
     scale * __eval_ratio(sqrt(spread), pairs) AS std_error, fewest_rows,
-    fewest_rows * __eval_ratio(least(a, pairs - a), pairs) AS events
+    fewest_rows * __eval_ratio(least(a, pairs - a), pairs) AS events,
+    fewest_rows * __eval_ratio(least(b, pairs - b), pairs) AS events_b
 FROM (
     SELECT
         __eval_key, if(count(*) = 2, 2 * product(size), 0) AS pairs, if(count(*) = 2, min(size), 0) AS fewest_rows,
@@ -631,7 +636,7 @@ __eval_by_b AS (
     SELECT __eval_key, actual, size, rival AS score, place AS place_a FROM __eval_placements('__eval_by_a')
 ),
 __eval_placed AS (SELECT *, place AS place_b FROM __eval_placements('__eval_by_b'))
-FROM __eval_delong('__eval_placed', metric);
+SELECT * REPLACE (least(events, events_b) AS events) FROM __eval_delong('__eval_placed', metric);
 
 -- sql/metrics/ranking.sql
 -- The metrics of a ranking, for the aggregates and the verbs alike. Each is the sum or the largest of one term per
@@ -2973,6 +2978,7 @@ CREATE OR REPLACE MACRO __eval_chosen(method, usual, cluster, weight) AS
 -- Whether a group has too little information. A count that is exactly enough stays so, however it was rounded.
 CREATE OR REPLACE MACRO __eval_is_short(method, paired, events, fewest_rows) AS CASE
     WHEN paired AND method = 'delong' THEN fewest_rows < __eval_fewest_in_a_class() * __eval_just_under()
+        OR events < __eval_fewest_misplaced() * __eval_just_under()
     ELSE events < __eval_fewest_events(method) * __eval_just_under()
 END;
 
@@ -3001,7 +3007,7 @@ SEMI JOIN (SELECT __eval_key FROM query_table(defaults) WHERE doubtful) d
 CREATE OR REPLACE MACRO __eval_switched(defaults, closed_form, paired) AS TABLE
 WITH __eval_judged AS MATERIALIZED (
     SELECT d.*, closed, chosen = 'analytic' OR coalesce(
-        (degenerate OR __eval_is_short(chosen, paired, closed.events, closed.fewest_rows))
+        (degenerate OR __eval_is_short(chosen, paired, if(chosen = 'delong', d.events, closed.events), d.fewest_rows))
         AND (closed.variance IS NOT NULL OR d.std_error IS NOT NULL) AND doubtful, false
     ) AS replaced
     FROM query_table(defaults) d
@@ -5074,6 +5080,37 @@ __eval_differences AS (
 )
 FROM __eval_with_sides_test('__eval_differences', metric);
 
+-- The slices of the named observations that have no test, for a mean over many classes in which a rare one counts in
+-- full: those where a side has too little of a class that either averages over. Balanced accuracy reads all the actual
+-- classes, and no others.
+CREATE OR REPLACE MACRO __eval_incomparable(observations, reference, metric, average, labels) AS TABLE
+WITH __eval_supports AS (
+    SELECT slice_id, group_id, is_reference, label, sum(support) AS support
+    FROM (
+        SELECT
+            slice_id, group_id, is_reference, unnest([copies, 0]) AS support,
+            unnest([__eval_label(actual), __eval_label(if(metric = 'balanced_accuracy', actual, predicted))]) AS label
+        FROM query_table(observations)
+        WHERE __eval_is_averaged(metric, average)
+            AND (metric = 'balanced_accuracy' OR average = 'macro' AND metric NOT IN ('mcc', 'kappa'))
+    )
+    WHERE labels IS NULL OR metric = 'balanced_accuracy' OR label IN (
+        SELECT __eval_label(__eval_each) FROM unnest(struct_extract(
+            {list: labels, other: [NULL]}, if(typeof(labels) LIKE '%[]', 'list', 'other')
+        )) u(__eval_each)
+    )
+    GROUP BY slice_id, group_id, is_reference, label
+)
+SELECT slice_id, true AS is_incomparable
+FROM (
+    SELECT
+        *, reference IS NULL OR is_reference AS is_opposed,
+        sum(if(is_opposed, support, 0)) OVER (PARTITION BY group_id, label) - if(is_opposed, support, 0) AS other,
+        count(DISTINCT if(is_opposed, label, NULL)) OVER (PARTITION BY group_id) AS needed
+    FROM __eval_supports
+)
+GROUP BY slice_id HAVING min(least(support, other)) < __eval_fewest_of_a_class() OR count(*) <> max(needed);
+
 CREATE OR REPLACE MACRO eval_compare_slices(
     source, y_true, y_pred, slice := NULL, reference := NULL, metric := 'error_rate', adjust := 'holm', level := 0.95,
     threshold := NULL, pos_label := NULL, "by" := NULL,
@@ -5110,14 +5147,16 @@ __eval_inexact AS NOT MATERIALIZED (
 __eval_counts AS MATERIALIZED (FROM __eval_slice_counts('__eval_exact', metric, reference)),
 __eval_tests AS (
     SELECT
-        s.*, z.cluster, own.estimate, other.estimate AS other_estimate, difference, ci_low, ci_high, own.units,
-        coalesce(f.p_value, __eval_clip(tail, 0, 1)) AS p_value,
+        s.*, z.cluster, own.estimate, other.estimate AS other_estimate, difference, own.units,
+        if(is_incomparable, NULL, ci_low) AS ci_low, if(is_incomparable, NULL, ci_high) AS ci_high,
+        if(is_incomparable, NULL, coalesce(f.p_value, __eval_clip(tail, 0, 1))) AS p_value,
         {method: if(__eval_is_exact(metric, average, z.cluster, z.weight, weight_kind), 'fisher', 'analytic')} AS ending
     FROM __eval_listed s JOIN __eval_sized z ON s.__eval_key IS NOT DISTINCT FROM z.__eval_key
     LEFT JOIN __eval_slice_tests(
         '__eval_inexact', '__eval_counts', reference, metric, level, average := average, labels := labels, beta := beta
     ) t USING (slice_id)
     LEFT JOIN __eval_fisher('__eval_counts') f USING (slice_id)
+    LEFT JOIN __eval_incomparable('__eval_in_slices', reference, metric, average, labels) i USING (slice_id)
     WHERE NOT is_reference
 ),
 __eval_adjusted AS (FROM __eval_holm('__eval_tests', adjust)),
@@ -5435,7 +5474,8 @@ SELECT __eval_key, min(tail) * count(*) < 1 - __eval_double(level) AND sum(recal
 FROM __eval_beta_tail('__eval_points') GROUP BY __eval_key;
 
 -- For each group of the named observations, the test rows' error less the training rows', as __eval_with_difference
--- gives it. It comes once as it is, and once `is_balanced`: as the mean over the classes that both sides have.
+-- gives it. It comes once as it is, and once `is_balanced`: as the mean over the classes that both sides have,
+-- and of many, enough of.
 CREATE OR REPLACE MACRO __eval_gaps_in_error(observations, weight_kind, level) AS TABLE
 WITH __eval_misses AS MATERIALIZED (
     SELECT
@@ -5445,7 +5485,9 @@ WITH __eval_misses AS MATERIALIZED (
         SELECT o.*, unnest(if(is_shared, [false, true], [false])) AS is_balanced
         FROM query_table(observations) o
         JOIN (
-            SELECT __eval_key, actual, min(in_test) <> max(in_test) AS is_shared
+            SELECT
+                __eval_key, actual, least(sum(if(in_test, copies, 0)), sum(if(in_test, 0, copies)))
+                    >= if(count(*) OVER (PARTITION BY __eval_key) > 2, __eval_fewest_of_a_class(), 1) AS is_shared
             FROM query_table(observations) GROUP BY 1, 2
         ) c ON o.__eval_key IS NOT DISTINCT FROM c.__eval_key AND o.actual = c.actual
     )
@@ -5528,7 +5570,8 @@ __eval_judged AS (
         s.*, u.units, e.trained, e.tested, (total - majority) / total AS baseline_error,
         e.difference, e.ci_low, e.ci_high,
         CASE
-            WHEN NOT (beats_baseline OR beats_chance) THEN 'underfit' WHEN e.ci_low IS NULL THEN NULL
+            WHEN e.trained > 0 AND NOT (beats_baseline OR beats_chance) THEN 'underfit'
+            WHEN e.ci_low IS NULL THEN NULL
             WHEN greatest(e.ci_low, b.ci_low) > __eval_double(tolerance) THEN 'overfit' ELSE 'ok'
         END AS verdict,
         struct_extract({plain: {verdict: verdict}, detailed: {

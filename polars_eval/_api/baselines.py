@@ -135,7 +135,7 @@ def fit_check(
     -------
     `n, n_dropped, train_error, test_error, baseline_error, gap, ci_low, ci_high, verdict`. The
     gap is test minus training error, with Newcombe's interval. The verdict is `"underfit"` if
-    the training rows beat neither the baseline nor, in balanced error, chance; else `"overfit"`
+    the training rows have errors, and beat neither the baseline nor chance; else `"overfit"`
     if the lower limit of the gap, or of that in balanced error, is above `tolerance`; else
     `"ok"`. With `cluster`, `n_clusters` comes last.
 

@@ -67,7 +67,8 @@ def leaderboard(
     -------
     `model, rank, metric, n, n_dropped, estimate, ci_low, ci_high, difference, p_adjusted,
     worse_than_best, method`, best first, and with `cluster`, `n_clusters`. The limits are the
-    estimate's. `difference` is the model's minus the best's, and `method` names its paired test.
+    estimate's. `difference` is the model's minus the best's, and `method` names its paired test,
+    or for the best, its interval.
     `p_adjusted` allows for every pair of models, since the best was picked by looking.
 
     Examples

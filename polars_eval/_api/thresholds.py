@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 from operator import length_hint
-from typing import Any
+from typing import Any, Literal
 
 from polars_eval._api.call import Call
 from polars_eval._api.requests import ask, ask_for_scores, by_score
@@ -16,6 +16,7 @@ from polars_eval._inputs.columns import Columns, Frame, IntoColumn, IntoColumns,
 from polars_eval._inputs.costs import cell_prices, cost_options, with_unweighted_charges
 from polars_eval._inputs.kinds import ByRow, ByScore
 from polars_eval._inputs.models import Model, read_scores
+from polars_eval._inputs.sampling import read_weight_kind
 from polars_eval._metrics.registry import METRICS, canonical
 from polars_eval._options import bad_option, check_count, is_number, number_in, whole_number
 from polars_eval._verbs import thresholds as verbs
@@ -89,6 +90,7 @@ def best_threshold(
     by: IntoColumns | None = None,
     cross_fit: int | None = None,
     seed: int = 0,
+    weight_kind: Literal["counts", "importance"] | None = None,
 ) -> Frame:
     """Find the best row of `thresholds` for each group and model.
 
@@ -104,6 +106,9 @@ def best_threshold(
     cross_fit, seed
         A number of folds, and what chooses them. The best row flatters the threshold, which was
         fitted to these rows, so each fold is also judged at the threshold chosen on the others.
+    weight_kind
+        As in `interval`, for `cross_fit`: the rows that a weight counts are dealt to the folds
+        one by one.
 
     Returns
     -------
@@ -119,16 +124,17 @@ def best_threshold(
     """
     rule = read_rule(metric, at_least, at_most, beta)
     seed = whole_number("seed", seed, 0, 2**64 - 1)
+    read_weight_kind(weight_kind)
     kind, costs = by_score(resolution), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
     specs = {"weight": weight, **costs}
     if cross_fit is None:
         call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, **specs)
         return call.run(partial(verbs.best_threshold, **priced(rule, call)._asdict()))
-    folds = Folds(whole_number("cross_fit", cross_fit, 2), seed)
+    folds = Folds(whole_number("cross_fit", cross_fit, 2), seed, weight_kind)
     needs = "resolution" if kind.resolution else None
     call = ask_for_scored_rows(frame, "y_score", y_score, y_true, pos_label, by, needs, **specs)
     verb = partial(with_cross_fit, folds=folds, resolution=kind.resolution)
-    return call.run(partial(verb, rule=priced(rule, call)))
+    return call.sampled(None, weight_kind).run(partial(verb, rule=priced(rule, call)))
 
 
 def read_rule(metric: str, at_least: Any, at_most: Any, beta: float) -> verbs.Rule:

@@ -88,7 +88,7 @@ def are_counts(rows: pl.DataFrame, kind: str | None) -> bool:
         warn(
             "every {weight} is a whole number, so each is read as that many independent rows; "
             "confirm it with {weight_kind='counts'}, or for amounts and sampling weights pass "
-            "{weight_kind='importance'}, which gives wider limits"
+            "{weight_kind='importance'}, or the result will seem surer than it is"
         )
     return whole
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from polars_eval._inference.bootstrap import are_counts
 from polars_eval._inference.scored_rows import as_amounts, is_flagged, pooled
 from polars_eval._metrics.registry import CELLS
 from polars_eval._options import check_rows
@@ -21,6 +22,7 @@ class Folds(NamedTuple):
 
     k: int
     seed: int
+    weight_kind: str | None = None
 
 
 def with_cross_fit(
@@ -48,9 +50,16 @@ def _dealt(rows: pl.DataFrame, groups: Groups, folds: Folds) -> pl.DataFrame:
     """
     import numpy as np
 
+    if (
+        "weight" in rows
+        and rows["weight"].is_finite().all()
+        and are_counts(rows, folds.weight_kind)
+    ):
+        copies = pl.col("weight") * (pl.col("count") if "count" in rows else 1)
+        rows = rows.with_columns(count=copies, weight=1.0)
     if "count" in rows:
         check_rows(int(rows["count"].sum()), "{cross_fit}", "pass a sample of the rows")
-        rows = unmerged(rows)
+        rows = unmerged(rows.cast({"count": pl.Int64}))
     values = pl.exclude(*groups.keys, "predicted")
     ordered = rows.sort("predicted", values, descending=True)
     place = groups.over(pl.int_range(pl.len()), "actual")

@@ -27,7 +27,9 @@ def with_fisher_p(table: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
     def log_ways(count: pl.Expr) -> pl.Expr:
         return log_choose(m, count) + log_choose(k, counted - count)
 
-    splits = table.filter(m > 0, k > 0).select(
+    # By Hoeffding's bound, no Float64 is small enough for the chance of a count this far out.
+    is_remote = (seen - mean) ** 2 > 400 * pl.min_horizontal(m, k, counted, whole - counted) + 1
+    splits = table.filter(m > 0, k > 0, ~is_remote).select(
         *groups.keys,
         *("count", "total", "other_count", "other_total"),
         seen=log_ways(seen),
@@ -37,4 +39,5 @@ def with_fisher_p(table: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
     relative = splits.explode("split").with_columns(odds=log_ways(pl.col("split")) - pl.col("seen"))
     chance = (odds - odds.max()).exp()
     p = (chance * (odds <= _AS_LIKELY)).sum() / chance.sum()
-    return groups.join(table, groups.agg(relative, [p.alias("p_value")]))
+    tested = groups.join(table, groups.agg(relative, [p.alias("p_value")]))
+    return tested.with_columns(p_value=pl.when(m > 0, k > 0).then(pl.col("p_value").fill_null(0)))

@@ -48,7 +48,7 @@ def fit_check(
         table = groups.join(table, more)
     widest = pl.when(_LOW.is_not_null()).then(pl.max_horizontal(_LOW, "balanced_ci_low"))
     verdict = (
-        pl.when(~(pl.col("beats_baseline") | pl.col("beats_chance")))
+        pl.when(pl.col("train_error") > 0, ~(pl.col("beats_baseline") | pl.col("beats_chance")))
         .then(pl.lit("underfit"))
         .when(widest > tolerance)
         .then(pl.lit("overfit"))
@@ -84,8 +84,11 @@ def _gap(cells: Cells, rows: pl.LazyFrame, analysis: Analysis) -> pl.LazyFrame:
 
 
 def _balanced_gap(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
-    """Compare the mean miss rates of the classes that both sides have."""
-    shared = rows.filter(groups.over(_IN_TEST.n_unique(), "actual") == 2)
+    """Compare the mean miss rates of the classes that both sides have, and of many, enough of."""
+    each = (groups.over((COPIES * side).sum(), "actual") for side in (_IN_TEST, ~_IN_TEST))
+    are_many = groups.over(pl.col("actual").n_unique()) > 2
+    needed = pl.when(are_many).then(sides.FEWEST_OF_A_CLASS).otherwise(1)
+    shared = rows.filter(pl.min_horizontal(each) >= needed)
     balanced = analysis._replace(metric=METRICS["balanced_accuracy"], average="macro")
     return _test_less_training(shared, groups, balanced).select(
         *groups.keys,

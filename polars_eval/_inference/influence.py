@@ -64,6 +64,13 @@ def is_plain_ratio(analysis: Analysis) -> bool:
     return metric.is_amount or (is_binary and is_ratio_of_sums(metric.name))
 
 
+def weighs_classes_alike(analysis: Analysis) -> bool:
+    """Tell whether the metric is a mean over many classes, in which a rare one counts in full."""
+    if analysis.metric.name == "balanced_accuracy":
+        return analysis.average != "binary"
+    return analysis.average == "macro" and analysis.metric.name not in averages.of_whole_matrix()
+
+
 def _of_ratio(rows: pl.LazyFrame, groups: Groups, part: pl.Expr, whole: pl.Expr) -> pl.LazyFrame:
     total = pl.col("total")
     sums = {"estimate": (AMOUNT * part).sum(), "total": (AMOUNT * whole).sum()}

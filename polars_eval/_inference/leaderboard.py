@@ -61,6 +61,6 @@ def leaderboard(
         (_ESTIMATE - pl.col("top")).alias("difference"),
         p.alias("p_adjusted"),
         ((pl.col("rank") > 1) & (p < 1 - analysis.level)).alias("worse_than_best"),
-        pl.col("tested_by").alias("method"),
+        pl.when(_ENTRY == _LEADER).then("method").otherwise("tested_by").alias("method"),
         *(["n_clusters"] if is_clustered(wide) else []),
     )

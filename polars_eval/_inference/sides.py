@@ -10,6 +10,8 @@ from polars_eval._inference.observations import CLUSTER, COPIES, is_clustered
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._tally.groups import Groups
 
+FEWEST_OF_A_CLASS = 5
+"""With fewer rows on a side, a class biases a mean over many classes and hides its variance."""
 _MOST_CORRELATION = 0.95
 """Estimated from few clusters, a higher one would leave a difference almost no variance."""
 _CORRELATION = pl.col("correlation")

@@ -5,6 +5,7 @@ import polars as pl
 from polars_eval._errors import ColumnName
 from polars_eval._inference import sides
 from polars_eval._inference.fisher import with_fisher_p
+from polars_eval._inference.influence import weighs_classes_alike
 from polars_eval._inference.methods import Analysis
 from polars_eval._inference.multiplicity import adjusted, shown_lead
 from polars_eval._inference.observations import COPIES, are_plain, cluster_count, observations
@@ -13,7 +14,7 @@ from polars_eval._inference.rest import against_the_rest
 from polars_eval._inference.sides import Side
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.cells import proportion
-from polars_eval._tally.cells import cell_masks
+from polars_eval._tally.cells import cell_masks, class_position
 from polars_eval._tally.slices import Slices
 from polars_eval._tally.tally import SIZES, Tally
 
@@ -60,7 +61,31 @@ def _closed_form(rows: pl.LazyFrame, slices: Slices, analysis: Analysis) -> pl.L
     else:
         other = Side.of(rows.filter(slices.is_reference), slices.outer, analysis)
         paired = sides.against(own, other, analysis)
-    return sides.with_difference(paired, analysis)
+    tests = sides.with_difference(paired, analysis)
+    if not weighs_classes_alike(analysis):
+        return tests
+    marked = own.groups.join(tests, _have_the_same_classes(rows, slices, analysis))
+    return marked.with_columns(
+        pl.when(pl.col("comparable").fill_null(True)).then(pl.col("ci_low", "ci_high", "p_value"))
+    )
+
+
+def _have_the_same_classes(rows: pl.LazyFrame, slices: Slices, analysis: Analysis) -> pl.LazyFrame:
+    """Give `comparable`: whether both sides have enough of each class that either averages over."""
+    groups, support = slices.tally.groups, pl.col("support")
+    marks = rows.select(*groups.keys, label="actual", support=COPIES)
+    if analysis.metric.name != "balanced_accuracy":  # which reads all the actual classes, no others
+        predicted = rows.select(*groups.keys, label="predicted", support=COPIES * 0)
+        marks = pl.concat([marks, predicted]).filter(class_position(analysis.labels).is_not_null())
+    opposed = slices.is_reference | (slices.reference is None)
+    classes = groups.agg(marks, [support.sum()], "label").with_columns(
+        other=slices.of_reference(support, "label"),
+        needed=slices.outer.over(pl.col("label").filter(opposed).n_unique()),
+    )
+    enough = (pl.min_horizontal(support, "other") >= sides.FEWEST_OF_A_CLASS).all()
+    return groups.agg(
+        classes, [(enough & (pl.len() == pl.col("needed").max())).alias("comparable")]
+    )
 
 
 def _exact(rows: pl.LazyFrame, slices: Slices, analysis: Analysis) -> pl.LazyFrame:

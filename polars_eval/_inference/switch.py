@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from polars_eval._inference.links import as_share
 from polars_eval._inference.methods import Analysis
 from polars_eval._tally.groups import Groups
 
 FEWEST_EVENTS = {"delong": 10, "bootstrap": 10, "paired": 10}
+FEWEST_MISPLACED = 5
+"""The events that each of two paired rankings must rest on."""
 FEWEST_IN_A_CLASS = 30
 """Each is as low as `benchmarks/coverage.py` allows."""
 
@@ -22,7 +25,11 @@ def is_short(analysis: Analysis, *, paired: bool) -> pl.Expr:
     if not paired or analysis.metric.is_amount:
         return few_events
     few_rows = pl.col("fewest_rows") < FEWEST_IN_A_CLASS * _JUST_UNDER
-    return few_rows if analysis.metric.family == "ranking" else few_rows | few_events
+    if analysis.metric.family == "ranking":
+        shares = (as_share(pl.col(name), analysis.metric) for name in ("estimate_a", "estimate_b"))
+        rarer = pl.min_horizontal(end for share in shares for end in (share, 1 - share))
+        few_events = pl.col("fewest_rows") * rarer < FEWEST_MISPLACED * _JUST_UNDER
+    return few_rows | few_events
 
 
 def is_degenerate(estimate: str) -> pl.Expr:

@@ -1,5 +1,6 @@
 """Read which rows are set against which: the column `slice`, and its `reference` values."""
 
+from datetime import date
 from typing import Any
 
 import polars as pl
@@ -15,21 +16,32 @@ def with_slices(request: Request, table: Table, spec: Any) -> Request:
     if spec is None or isinstance(spec, list | tuple):
         text = "{argument} takes the one column whose values are compared; name it, as in {slice=}"
         raise refusal(text, argument="slice")
-    return request._replace(by=(*request.by, table.column("slice", spec)))
+    column = table.column("slice", spec)
+    if column.name in (key.name for key in request.by):
+        raise refusal("{column} is in {by} as well; list each column once", column=column)
+    return request._replace(by=(*request.by, column))
 
 
 def read_reference(reference: Any, column: Column) -> pl.Series | None:
     """Read one or several values as the slice column's type. Text may spell a date or a number."""
     if reference is None:
         return None
-    several = isinstance(reference, pl.Series | set | range)
-    values = list(reference) if several else as_list(reference)
+    reference = reference.tolist() if hasattr(reference, "tolist") else reference  # NumPy's
+    values = (
+        list(reference) if isinstance(reference, pl.Series | set | range) else as_list(reference)
+    )
     if not values:
         raise bad_option("reference", values, "lists nothing; leave it out for all other rows")
     return pl.concat(_as_value(value, column) for value in values).unique(maintain_order=True)
 
 
 def _as_value(value: Any, column: Column) -> pl.Series:
+    if (
+        isinstance(value, date)
+        and getattr(value, "tzinfo", None) is None
+        and column.dtype == pl.Datetime
+    ):
+        value = value.isoformat()  # which is read in the column's own time zone
     given = pl.Series("reference", [value])
     try:
         typed = _parsed(given, column.dtype) if isinstance(value, str) else given.cast(column.dtype)

@@ -14,7 +14,7 @@ from polars_eval._inference.interval import interval
 from polars_eval._inference.methods import Sampling, read_analysis
 from polars_eval._inputs.columns import name_of
 from polars_eval._metrics.registry import CELLS
-from polars_eval._options import is_number
+from polars_eval._options import MAX_ROWS, is_number
 from polars_eval._report import parts
 from polars_eval._report.parts import Finding, Section, Table, amount, fixed, percent
 from polars_eval._report.study import Candidate, Study
@@ -66,8 +66,10 @@ def measure(study: Study, model: Candidate) -> Ranker:
         areas = interval(scores.steps, analysis).collect().rows(named=True)
     best = _cost.cheapest(scores)
     errors = min(best["fp"][0] or 0, best["fn"][0] or 0)
-    if study.weight is not None or best["n"][0] < _MANY_ROWS or errors < _MANY_ERRORS:
-        options |= {"metric": "total_cost", "cross_fit": _FOLDS}
+    counted = study.weight is None or study.weight_kind == "counts"
+    rows = sum(best[cell][0] or 0 for cell in CELLS) if counted else 0
+    if rows < _MANY_ROWS or (errors < _MANY_ERRORS and rows <= MAX_ROWS):
+        options |= {"metric": "total_cost", "cross_fit": _FOLDS, "weight_kind": study.weight_kind}
         best = best_threshold(study.frame, study.y_true, model.output, **options)
     return Ranker(
         model.name,

@@ -34,11 +34,11 @@ class Slices:
             return pl.col(self.key).is_null() & False  # a bare constant can break a filter
         return pl.col(self.key).is_in(self.reference.implode(), nulls_equal=True)
 
-    def of_reference(self, count: pl.Expr) -> pl.Expr:
+    def of_reference(self, count: pl.Expr, *also: str) -> pl.Expr:
         """Add up a count over each slice's reference, in a table with a row for each slice."""
         if self.reference is None:
-            return self.outer.over(count.sum()) - count
-        return self.outer.over((count * self.is_reference).sum())
+            return self.outer.over(count.sum(), *also) - count
+        return self.outer.over((count * self.is_reference).sum(), *also)
 
     def sizes(self) -> pl.LazyFrame:
         """Give `n, n_dropped, n_reference` for each slice that has a row in the result."""

@@ -15,6 +15,8 @@ def text() -> str:
         "noise": spread._NOISE,
         "prior_events": links._PRIOR_EVENTS,
         "fewest_in_a_class": switch.FEWEST_IN_A_CLASS,
+        "fewest_misplaced": switch.FEWEST_MISPLACED,
+        "fewest_of_a_class": sides.FEWEST_OF_A_CLASS,
         "just_under": switch._JUST_UNDER,
         "most_correlation": sides._MOST_CORRELATION,
         "large_share": rest.LARGE_SHARE,

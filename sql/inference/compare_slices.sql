@@ -87,6 +87,37 @@ __eval_differences AS (
 )
 FROM __eval_with_sides_test('__eval_differences', metric);
 
+-- The slices of the named observations that have no test, for a mean over many classes in which a rare one counts in
+-- full: those where a side has too little of a class that either averages over. Balanced accuracy reads all the actual
+-- classes, and no others.
+CREATE OR REPLACE MACRO __eval_incomparable(observations, reference, metric, average, labels) AS TABLE
+WITH __eval_supports AS (
+    SELECT slice_id, group_id, is_reference, label, sum(support) AS support
+    FROM (
+        SELECT
+            slice_id, group_id, is_reference, unnest([copies, 0]) AS support,
+            unnest([__eval_label(actual), __eval_label(if(metric = 'balanced_accuracy', actual, predicted))]) AS label
+        FROM query_table(observations)
+        WHERE __eval_is_averaged(metric, average)
+            AND (metric = 'balanced_accuracy' OR average = 'macro' AND metric NOT IN ('mcc', 'kappa'))
+    )
+    WHERE labels IS NULL OR metric = 'balanced_accuracy' OR label IN (
+        SELECT __eval_label(__eval_each) FROM unnest(struct_extract(
+            {list: labels, other: [NULL]}, if(typeof(labels) LIKE '%[]', 'list', 'other')
+        )) u(__eval_each)
+    )
+    GROUP BY slice_id, group_id, is_reference, label
+)
+SELECT slice_id, true AS is_incomparable
+FROM (
+    SELECT
+        *, reference IS NULL OR is_reference AS is_opposed,
+        sum(if(is_opposed, support, 0)) OVER (PARTITION BY group_id, label) - if(is_opposed, support, 0) AS other,
+        count(DISTINCT if(is_opposed, label, NULL)) OVER (PARTITION BY group_id) AS needed
+    FROM __eval_supports
+)
+GROUP BY slice_id HAVING min(least(support, other)) < __eval_fewest_of_a_class() OR count(*) <> max(needed);
+
 CREATE OR REPLACE MACRO eval_compare_slices(
     source, y_true, y_pred, slice := NULL, reference := NULL, metric := 'error_rate', adjust := 'holm', level := 0.95,
     threshold := NULL, pos_label := NULL, "by" := NULL,
@@ -123,14 +154,16 @@ __eval_inexact AS NOT MATERIALIZED (
 __eval_counts AS MATERIALIZED (FROM __eval_slice_counts('__eval_exact', metric, reference)),
 __eval_tests AS (
     SELECT
-        s.*, z.cluster, own.estimate, other.estimate AS other_estimate, difference, ci_low, ci_high, own.units,
-        coalesce(f.p_value, __eval_clip(tail, 0, 1)) AS p_value,
+        s.*, z.cluster, own.estimate, other.estimate AS other_estimate, difference, own.units,
+        if(is_incomparable, NULL, ci_low) AS ci_low, if(is_incomparable, NULL, ci_high) AS ci_high,
+        if(is_incomparable, NULL, coalesce(f.p_value, __eval_clip(tail, 0, 1))) AS p_value,
         {method: if(__eval_is_exact(metric, average, z.cluster, z.weight, weight_kind), 'fisher', 'analytic')} AS ending
     FROM __eval_listed s JOIN __eval_sized z ON s.__eval_key IS NOT DISTINCT FROM z.__eval_key
     LEFT JOIN __eval_slice_tests(
         '__eval_inexact', '__eval_counts', reference, metric, level, average := average, labels := labels, beta := beta
     ) t USING (slice_id)
     LEFT JOIN __eval_fisher('__eval_counts') f USING (slice_id)
+    LEFT JOIN __eval_incomparable('__eval_in_slices', reference, metric, average, labels) i USING (slice_id)
     WHERE NOT is_reference
 ),
 __eval_adjusted AS (FROM __eval_holm('__eval_tests', adjust)),

@@ -11,6 +11,10 @@ CREATE OR REPLACE MACRO __eval_prior_events() AS '2'::DOUBLE;
 
 CREATE OR REPLACE MACRO __eval_fewest_in_a_class() AS '30'::DOUBLE;
 
+CREATE OR REPLACE MACRO __eval_fewest_misplaced() AS '5'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_fewest_of_a_class() AS '5'::DOUBLE;
+
 CREATE OR REPLACE MACRO __eval_just_under() AS '0.999999999'::DOUBLE;
 
 CREATE OR REPLACE MACRO __eval_most_correlation() AS '0.95'::DOUBLE;

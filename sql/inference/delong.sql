@@ -16,7 +16,8 @@ SELECT
     __eval_key, if(metric = 'gini', 2, 1) AS scale, scale * __eval_ratio(a, pairs) - (scale - 1) AS estimate_a,
     scale * __eval_ratio(b, pairs) - (scale - 1) AS estimate_b, scale * __eval_ratio(a - b, pairs) AS difference,
     scale * __eval_ratio(sqrt(spread), pairs) AS std_error, fewest_rows,
-    fewest_rows * __eval_ratio(least(a, pairs - a), pairs) AS events
+    fewest_rows * __eval_ratio(least(a, pairs - a), pairs) AS events,
+    fewest_rows * __eval_ratio(least(b, pairs - b), pairs) AS events_b
 FROM (
     SELECT
         __eval_key, if(count(*) = 2, 2 * product(size), 0) AS pairs, if(count(*) = 2, min(size), 0) AS fewest_rows,
@@ -54,4 +55,4 @@ __eval_by_b AS (
     SELECT __eval_key, actual, size, rival AS score, place AS place_a FROM __eval_placements('__eval_by_a')
 ),
 __eval_placed AS (SELECT *, place AS place_b FROM __eval_placements('__eval_by_b'))
-FROM __eval_delong('__eval_placed', metric);
+SELECT * REPLACE (least(events, events_b) AS events) FROM __eval_delong('__eval_placed', metric);

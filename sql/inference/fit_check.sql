@@ -34,7 +34,8 @@ SELECT __eval_key, min(tail) * count(*) < 1 - __eval_double(level) AND sum(recal
 FROM __eval_beta_tail('__eval_points') GROUP BY __eval_key;
 
 -- For each group of the named observations, the test rows' error less the training rows', as __eval_with_difference
--- gives it. It comes once as it is, and once `is_balanced`: as the mean over the classes that both sides have.
+-- gives it. It comes once as it is, and once `is_balanced`: as the mean over the classes that both sides have,
+-- and of many, enough of.
 CREATE OR REPLACE MACRO __eval_gaps_in_error(observations, weight_kind, level) AS TABLE
 WITH __eval_misses AS MATERIALIZED (
     SELECT
@@ -44,7 +45,9 @@ WITH __eval_misses AS MATERIALIZED (
         SELECT o.*, unnest(if(is_shared, [false, true], [false])) AS is_balanced
         FROM query_table(observations) o
         JOIN (
-            SELECT __eval_key, actual, min(in_test) <> max(in_test) AS is_shared
+            SELECT
+                __eval_key, actual, least(sum(if(in_test, copies, 0)), sum(if(in_test, 0, copies)))
+                    >= if(count(*) OVER (PARTITION BY __eval_key) > 2, __eval_fewest_of_a_class(), 1) AS is_shared
             FROM query_table(observations) GROUP BY 1, 2
         ) c ON o.__eval_key IS NOT DISTINCT FROM c.__eval_key AND o.actual = c.actual
     )
@@ -127,7 +130,8 @@ __eval_judged AS (
         s.*, u.units, e.trained, e.tested, (total - majority) / total AS baseline_error,
         e.difference, e.ci_low, e.ci_high,
         CASE
-            WHEN NOT (beats_baseline OR beats_chance) THEN 'underfit' WHEN e.ci_low IS NULL THEN NULL
+            WHEN e.trained > 0 AND NOT (beats_baseline OR beats_chance) THEN 'underfit'
+            WHEN e.ci_low IS NULL THEN NULL
             WHEN greatest(e.ci_low, b.ci_low) > __eval_double(tolerance) THEN 'overfit' ELSE 'ok'
         END AS verdict,
         struct_extract({plain: {verdict: verdict}, detailed: {

@@ -7,6 +7,7 @@ CREATE OR REPLACE MACRO __eval_chosen(method, usual, cluster, weight) AS
 -- Whether a group has too little information. A count that is exactly enough stays so, however it was rounded.
 CREATE OR REPLACE MACRO __eval_is_short(method, paired, events, fewest_rows) AS CASE
     WHEN paired AND method = 'delong' THEN fewest_rows < __eval_fewest_in_a_class() * __eval_just_under()
+        OR events < __eval_fewest_misplaced() * __eval_just_under()
     ELSE events < __eval_fewest_events(method) * __eval_just_under()
 END;
 
@@ -35,7 +36,7 @@ SEMI JOIN (SELECT __eval_key FROM query_table(defaults) WHERE doubtful) d
 CREATE OR REPLACE MACRO __eval_switched(defaults, closed_form, paired) AS TABLE
 WITH __eval_judged AS MATERIALIZED (
     SELECT d.*, closed, chosen = 'analytic' OR coalesce(
-        (degenerate OR __eval_is_short(chosen, paired, closed.events, closed.fewest_rows))
+        (degenerate OR __eval_is_short(chosen, paired, if(chosen = 'delong', d.events, closed.events), d.fewest_rows))
         AND (closed.variance IS NOT NULL OR d.std_error IS NOT NULL) AND doubtful, false
     ) AS replaced
     FROM query_table(defaults) d

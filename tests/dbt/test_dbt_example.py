@@ -36,6 +36,9 @@ def test_the_quality_table_grows_and_a_failing_gate_stops_what_follows(dbt, chec
         "auc_holds_in_every_country": "fail",
         "challenger_beats_flagging_nothing": "pass",
         "challenger_is_not_worse": "pass",
+        "challenger_loses_less_than_a_point_of_auc": "pass",
+        "no_day_ranks_worse_than_the_others": "pass",
+        "scores_are_steady": "pass",
         "release_threshold": "skipped",
     }
     assert nodes["auc_holds_in_every_country"]["failures"] == 1

@@ -144,6 +144,16 @@ def test_a_metric_with_no_closed_form_has_no_limits_rather_than_no_width():
     assert pe.interval(table, "y", "a", metric="ks").row(0)[3:7] == (1, 0, None, None)
 
 
+@pytest.mark.parametrize("name", ["auc", "gini"])
+@pytest.mark.parametrize(("misplaced", "method"), [(4, "analytic"), (6, "delong")])
+def test_delong_pairs_rankings_only_if_each_misplaces_enough(engine, name, misplaced, method):
+    row = pl.int_range(200)
+    table = pl.select(y=row % 2).with_columns(
+        a=pl.col("y") - 2 * pl.col("y") * (row < 2 * misplaced), b=pl.col("y") + row % 7
+    )
+    assert engine.verb("compare", table, "y", "a", "b", metric=name)["method"][0] == method
+
+
 def test_a_perfect_model_differs_from_a_constant_one(engine):
     table = pl.DataFrame({"y": [0, 1] * 40, "a": [0.1, 0.9] * 40, "b": 0.5})
     result = engine.verb("compare", table, "y", "a", "b", metric="auc").row(0, named=True)

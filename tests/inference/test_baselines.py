@@ -110,11 +110,28 @@ def two_sides(train, test):
         ((0, 20, 0, 980), (0, 10, 0, 490), "underfit"),
         ((2, 18, 98, 882), (1, 9, 49, 441), "underfit"),
         ((20, 0, 10, 970), (0, 0, 5, 495), "ok"),
+        ((2, 0, 0, 2), (2, 0, 0, 2), "ok"),
     ],
-    ids=["memorised", "perfect", "useful", "constant", "guessing", "no positive to test"],
+    ids=[
+        "memorised",
+        "perfect",
+        "useful",
+        "constant",
+        "guessing",
+        "no positive to test",
+        "few rows",
+    ],
 )
 def test_fit_check_of_a_rare_class(engine, train, test, verdict):
     assert engine.verb("fit_check", two_sides(train, test))["verdict"].to_list() == [verdict]
+
+
+def test_of_many_classes_those_with_a_row_or_two_show_no_overfit(engine):
+    common = two_sides((90, 10, 10, 90), (90, 10, 10, 90))
+    rare = pl.DataFrame({"y_true": range(2, 8)}).join(common.select("split").unique(), how="cross")
+    rare = rare.with_columns(y_pred=pl.when(split="train").then("y_true").otherwise(0))
+    result = engine.verb("fit_check", pl.concat([common, rare], how="diagonal"), details=True)
+    assert result.select("balanced_gap", "verdict").row(0) == (0, "ok")
 
 
 def test_the_details_of_a_fit_show_balanced_error(engine):

@@ -8,6 +8,7 @@ import pytest
 from polars.io.plugins import register_io_source
 from support.calls import COSTS, TABLE
 from support.engines import assert_same
+from support.tables import scored
 
 import polars_eval as pe
 
@@ -132,3 +133,14 @@ def test_bad_input_is_refused(options, message):
     valid = {"y_score": "p", "metric": "f1", "cross_fit": 2}
     with pytest.raises(pe.EvalError, match=message):
         pe.best_threshold(TABLE.lazy(), "y", **valid | options).collect()
+
+
+def test_the_rows_that_a_weight_counts_are_dealt_one_by_one():
+    rows = scored(500, ties=True).select("y", "a")
+    options = {"metric": "accuracy", "cross_fit": 5}
+    expected = pe.best_threshold(rows, "y", "a", **options)["cross_fitted"][0]
+    counted, options = rows.group_by("y", "a").len(), options | {"weight": "len"}
+    told = pe.best_threshold(counted, "y", "a", weight_kind="counts", **options)
+    with pytest.warns(pe.EvalWarning, match="whole number"):
+        guessed = pe.best_threshold(counted, "y", "a", **options)
+    assert told["cross_fitted"][0] == guessed["cross_fitted"][0] == pytest.approx(expected)

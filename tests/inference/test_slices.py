@@ -99,6 +99,39 @@ def test_the_rest_of_many_slices_averages_its_own_classes():
         assert result["estimate_reference"][own] == pytest.approx(rest["f1"][0], rel=1e-9)
 
 
+@pytest.mark.parametrize("reference", [None, "z"])
+@pytest.mark.parametrize(
+    ("options", "tested"),
+    [
+        ({"metric": "recall", "average": "macro"}, False),
+        ({"metric": "recall", "average": "macro", "labels": list("abc")}, False),
+        ({"metric": "balanced_accuracy", "average": "weighted", "labels": list("ab")}, False),
+        ({"metric": "recall", "average": "macro", "labels": list("ab")}, True),
+        ({"metric": "recall", "average": "weighted"}, True),
+    ],
+)
+def test_a_class_that_one_side_lacks_makes_no_slice_worse(engine, options, tested, reference):
+    labels = list("ab") * 50 + list("abc") * 50
+    table = pl.DataFrame({"y_true": labels, "y_pred": labels, "s": ["x"] * 100 + ["z"] * 150})
+    result = engine.verb("compare_slices", table, slice="s", reference=reference, **options)
+    assert result.select("p_value", "verdict").row(0) == (1 if tested else None, None)
+
+
+def test_counts_beyond_memory_get_fishers_test():
+    table = pl.DataFrame({"s": [0, 0, 1, 1], "y_true": 1, "y_pred": [0, 1] * 2})
+    table = table.with_columns(w=pl.Series([1e12, 9e12, 5e12, 5e12]))
+    result = pe.compare_slices(
+        table, slice="s", reference=np.array([0]), weight="w", weight_kind="counts"
+    )
+    assert result.select("p_value", "verdict").rows() == [(0, "worse")]
+
+
+def test_a_date_is_read_in_the_time_zone_of_the_slice():
+    day = pl.datetime(2026, 3, 1 + pl.row_index() % 2, time_zone="Europe/Berlin")
+    result = pe.compare_slices(cells(tp=6, fn=2), slice=day, reference=date(2026, 3, 2))
+    assert result.to_series().dt.day().to_list() == [1]
+
+
 def test_a_frame_in_several_chunks():
     table = sliced(30_000, 300).with_columns(c=pl.row_index())
     options = {"slice": "s", "threshold": 0.5, "cluster": "c"}
