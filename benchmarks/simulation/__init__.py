@@ -1,0 +1,1 @@
+"""The simulation that `benchmarks/coverage.py` prints."""

@@ -1,0 +1,86 @@
+"""The studies of intervals, whose event is that the limits hold the truth."""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+import polars_eval as pe
+
+from .population import COSTS, FAIR, STRONG, WEAK, Model
+from .samples import Sample
+from .study import Study
+
+
+def covers(sample: Sample, table: pl.DataFrame, truth: float, **options) -> pl.DataFrame:
+    """A method that is given by name is not told of clusters."""
+    options |= {"by": "trial"} if "method" in options else sample.options
+    estimate, low, high = map(pl.col, ("estimate", "ci_low", "ci_high"))
+    return pe.interval(table, "y", "a", progress=False, **options).select(
+        event=pl.lit(truth).is_between(low, high),
+        no_width=low == high,
+        without_estimate=~estimate.is_between(low, high),
+    )
+
+
+def of_metric(sample: Sample, metric: str, separation: float = FAIR, **options) -> pl.DataFrame:
+    model = Model(sample.setting.prevalence, separation)
+    columns = {"a": model.output(sample.evidence(separation), metric)}
+    if metric == "mean_cost":
+        columns, options = columns | {"amount": sample.amounts()}, options | COSTS
+    return covers(sample, sample.table(**columns), model.truth(metric), metric=metric, **options)
+
+
+def of_rare_errors(sample: Sample, **options) -> pl.DataFrame:
+    return covers(sample, sample.table(a=sample.y ^ sample.errs(0.02)), 0.02, **options)
+
+
+def of_macro_f1(sample: Sample) -> pl.DataFrame:
+    """The negatives make three classes. One row in five is given any of the wrong classes."""
+    prevalence, split = sample.setting.prevalence, np.array([0.5, 0.3, 0.2])
+    y = np.where(sample.y, 3, sample.rng.choice(3, sample.size, p=split))
+    a = (y + sample.errs(0.2) * sample.rng.integers(1, 4, sample.size)) % 4
+    actual = np.append((1 - prevalence) * split, prevalence)
+    predicted = 0.8 * actual + 0.2 * (1 - actual) / 3
+    truth = np.mean(2 * 0.8 * actual / (actual + predicted))
+    return covers(sample, sample.table(y=y, a=a), truth, metric="f1", average="macro")
+
+
+def of_operating_point(sample: Sample) -> pl.DataFrame:
+    truth = Model(sample.setting.prevalence, cut=special.ndtri(0.95)).truth("recall")
+    table = sample.table(a=sample.evidence(FAIR))
+    return covers(sample, table, truth, metric="recall", at_least={"specificity": 0.95})
+
+
+def _resampled(name: str, run) -> Study:
+    return Study(name, run, most_rows=1000)
+
+
+DEFAULT_INTERVALS = (
+    Study("Error rate", partial(of_metric, metric="error_rate")),
+    Study("Error rate of 2%", of_rare_errors),
+    Study("Recall", partial(of_metric, metric="recall")),
+    Study("Precision", partial(of_metric, metric="precision")),
+    Study("F1", partial(of_metric, metric="f1")),
+    Study("MCC", partial(of_metric, metric="mcc")),
+    Study("Macro F1 of 4 classes", of_macro_f1),
+    Study("AUC of 0.80", partial(of_metric, metric="auc", separation=WEAK)),
+    Study("AUC of 0.95", partial(of_metric, metric="auc", separation=STRONG)),
+    _resampled("Average precision", partial(of_metric, metric="average_precision")),
+    _resampled("Log loss", partial(of_metric, metric="log_loss")),
+    _resampled("Skewed cost", partial(of_metric, metric="mean_cost")),
+    _resampled("KS", partial(of_metric, metric="ks")),
+    _resampled("Recall at 95% specificity", of_operating_point),
+)
+NAMED_INTERVALS = (
+    *(
+        Study(f'Error rate of 2%, `"{method}"`', partial(of_rare_errors, method=method))
+        for method in ("wilson", "exact", "normal")
+    ),
+    Study(
+        'AUC of 0.95, `"delong"`',
+        partial(of_metric, metric="auc", separation=STRONG, method="delong"),
+    ),
+    Study('Skewed cost, `"bootstrap"`', partial(of_metric, metric="mean_cost", method="bootstrap")),
+)
