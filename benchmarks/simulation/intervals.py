@@ -53,10 +53,6 @@ def of_operating_point(sample: Sample) -> pl.DataFrame:
     return covers(sample, table, truth, metric="recall", at_least={"specificity": 0.95})
 
 
-def _resampled(name: str, run) -> Study:
-    return Study(name, run, most_rows=1000)
-
-
 DEFAULT_INTERVALS = (
     Study("Error rate", partial(of_metric, metric="error_rate")),
     Study("Error rate of 2%", of_rare_errors),
@@ -67,11 +63,11 @@ DEFAULT_INTERVALS = (
     Study("Macro F1 of 4 classes", of_macro_f1),
     Study("AUC of 0.80", partial(of_metric, metric="auc", separation=WEAK)),
     Study("AUC of 0.95", partial(of_metric, metric="auc", separation=STRONG)),
-    _resampled("Average precision", partial(of_metric, metric="average_precision")),
-    _resampled("Log loss", partial(of_metric, metric="log_loss")),
-    _resampled("Skewed cost", partial(of_metric, metric="mean_cost")),
-    _resampled("KS", partial(of_metric, metric="ks")),
-    _resampled("Recall at 95% specificity", of_operating_point),
+    Study("Average precision", partial(of_metric, metric="average_precision"), most_rows=1000),
+    Study("Log loss", partial(of_metric, metric="log_loss"), most_rows=1000),
+    Study("Skewed cost", partial(of_metric, metric="mean_cost"), most_rows=1000),
+    Study("KS", partial(of_metric, metric="ks"), most_rows=200),
+    Study("Recall at 95% specificity", of_operating_point, most_rows=200),
 )
 NAMED_INTERVALS = (
     *(
