@@ -85,8 +85,13 @@ def _jump_size(metric: Metric) -> pl.Expr:
     """Give how far one row could part two models, over its share of the rows."""
     if metric.high == math.inf:
         return 1 + pl.max_horizontal("estimate_a", "estimate_b")
-    # A row seldom moves through the whole ranking, whereas a class is right or wrong.
-    return pl.lit((metric.high - metric.low) / (4 if metric.family == "ranking" else 1))
+    if metric.family != "ranking":
+        return pl.lit(metric.high - metric.low)
+    # A row seldom moves through the whole ranking. But until the better model has misplaced one,
+    # it might misplace the next as far as the other model is above the middle of the range.
+    shares = [as_share(pl.col(name), metric) for name in ("estimate_a", "estimate_b")]
+    untried = (1 - pl.col("fewest_rows") * (1 - pl.max_horizontal(shares))).clip(0)
+    return (metric.high - metric.low) * (untried * (2 * pl.min_horizontal(shares) - 1)).clip(1 / 4)
 
 
 def with_jumps(table: pl.LazyFrame) -> pl.LazyFrame:

@@ -9,6 +9,7 @@ from polars_eval._inference.influence import influence
 from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import AMOUNT, CLUSTER, COPIES, is_clustered
 from polars_eval._metrics.arithmetic import ratio
+from polars_eval._metrics.registry import Metric
 from polars_eval._tally.groups import Groups
 
 SHARES = ("share_1", "share_2")
@@ -47,9 +48,24 @@ def of_difference(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.
     )
     if not analysis.metric.is_amount:
         return moved
-    gap = pl.col("predicted") - pl.col("rival")
-    span = pl.col("worst") - pl.col("best") if analysis.metric.family == "cost" else gap.abs()
-    return moved.with_columns(rise=_effect(span), fall=_effect(span))
+    span = pl.col("worst") - pl.col("best")
+    if analysis.metric.family == "loss":
+        span = groups.over(_gap_in_loss(analysis.metric))
+    return moved.with_columns(rise=_effect(span)).with_columns(fall=_RISE)
+
+
+def _gap_in_loss(metric: Metric) -> pl.Expr:
+    """Give the typical gap between two models' losses on a row.
+
+    A bold model's large losses are rare, so each row also counts with the label that it does not
+    have, by the chance that the models gave that label.
+    """
+    a, b = pl.col("predicted"), pl.col("rival")
+    p, q = (1 - (-loss).exp() if metric.name == "log_loss" else loss.sqrt() for loss in (a, b))
+    seen, chance = (a - b).abs(), (p * q).sqrt()
+    unseen = (metric.compute(pl.lit(True), p) - metric.compute(pl.lit(True), q)).abs()
+    cubes, squares = ((AMOUNT * (seen**k + chance * unseen**k)).sum() for k in (3, 2))
+    return ratio(cubes, squares).fill_null(0)
 
 
 def summary(moved: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
