@@ -1,41 +1,117 @@
-"""A short run of the simulation in benchmarks/: each sound method keeps its promise."""
+"""Short runs of the simulation in benchmarks/, where a textbook method is known to fail."""
+
+from functools import partial
 
 import pytest
 from scipy.stats import binom
 
-from benchmarks.coverage import COVERAGE, FALSE_ALARMS, share
+from benchmarks.simulation import intervals, verdicts
+from benchmarks.simulation.population import STRONG
+from benchmarks.simulation.samples import (
+    FEW_CLUSTERS,
+    FIFTEEN,
+    FIFTY,
+    FIVE,
+    SETTINGS,
+    SLICED,
+    Setting,
+)
+from benchmarks.simulation.study import simulate
 
-EXACT_OR_WILSON = [
-    study
-    for study in COVERAGE + FALSE_ALARMS
-    if any(word in study.name for word in ("exact", "wilson", "mcnemar", "newcombe", "baseline"))
-]
-UNSOUND = ("2%, `normal`", "2%, `bootstrap`", "rates`, `normal`", "folds`, `paired`")
-SOUND = [study for study in COVERAGE + FALSE_ALARMS if not study.name.endswith(UNSOUND)]
-CASES = [
-    *((study, 30, 300) for study in EXACT_OR_WILSON),
-    *((study, 300, 60 if "bootstrap" in study.name else 300) for study in SOUND),
-    *((study, 30_000, 20) for study in SOUND if not study.slow),
-]
-
-
-def failures(study, rows, trials):
-    found = share(study, rows, trials)
-    return round(trials * (1 - found if study in COVERAGE else found))
+TRIALS = 400
+WEIGHTED, BALANCED = SETTINGS[-1], Setting("300 rows", 300)
 
 
 def most_by_chance(trials):
     return binom.isf(0.001, trials, 0.05)
 
 
+def events(run, setting, trials=TRIALS, **options):
+    found = simulate(partial(run, **options), setting, trials)["event"].drop_nulls()
+    assert len(found) > 0.9 * trials
+    return found
+
+
+def is_rare(happened):
+    return happened.sum() <= most_by_chance(len(happened))
+
+
+def name(value):
+    return getattr(value, "name", getattr(value, "__name__", str(value)))
+
+
 @pytest.mark.parametrize(
-    ("study", "rows", "trials"), CASES, ids=lambda value: getattr(value, "name", value)
+    ("setting", "options", "unsound"),
+    [
+        (FEW_CLUSTERS, {"metric": "error_rate"}, "wilson"),
+        (FEW_CLUSTERS, {"metric": "auc"}, "delong"),
+        (FIVE, {"metric": "auc", "separation": STRONG}, "delong"),
+        (FIFTEEN, {"metric": "auc", "separation": STRONG}, "delong"),
+        (FIVE, {"metric": "mean_cost", "resamples": 100}, "bootstrap"),
+    ],
+    ids=name,
 )
-def test_a_sound_method_fails_no_more_than_one_time_in_twenty(study, rows, trials):
-    assert failures(study, rows, trials) <= most_by_chance(trials)
+def test_a_default_interval_covers_where_a_textbook_one_does_not(setting, options, unsound):
+    assert is_rare(~events(intervals.of_metric, setting, **options))
+    assert not is_rare(~events(intervals.of_metric, setting, **options, method=unsound))
 
 
-@pytest.mark.parametrize("ending", UNSOUND)
-def test_the_simulation_exposes_an_unsound_method(ending):
-    (study,) = (study for study in COVERAGE + FALSE_ALARMS if study.name.endswith(ending))
-    assert failures(study, 30, 150) > most_by_chance(150)
+@pytest.mark.parametrize("metric", ["auc", "f1", "average_precision"])
+def test_limits_on_five_positives_have_width_and_hold_their_estimate(metric):
+    run = partial(intervals.of_metric, metric=metric, separation=4, resamples=50)
+    found = simulate(run, FIVE, 100)
+    assert not found["no_width"].any()
+    assert not found["without_estimate"].any()
+
+
+@pytest.mark.parametrize("metric", ["recall", "auc"])
+def test_an_interval_covers_with_uneven_weights(metric):
+    assert is_rare(~events(intervals.of_metric, WEIGHTED, metric=metric))
+
+
+@pytest.mark.parametrize(
+    ("setting", "metric", "unsound"),
+    [
+        (FEW_CLUSTERS, "error_rate", "mcnemar"),
+        (FIVE, "log_loss", "paired"),
+        (FIFTEEN, "mean_cost", "paired"),
+    ],
+    ids=name,
+)
+def test_equal_models_that_err_in_opposite_ways_are_not_told_apart(setting, metric, unsound):
+    run = partial(verdicts.opposites_differ, metric=metric)
+    assert is_rare(events(run, setting))
+    assert not is_rare(events(run, setting, method=unsound))
+
+
+def test_a_ranking_that_is_perfect_by_luck_seldom_wins():
+    assert events(verdicts.brittle_differs, FIFTEEN).mean() < 0.1
+    assert events(verdicts.better_wins, FIFTEEN, metric="auc").mean() > 0.2
+
+
+@pytest.mark.parametrize(
+    ("run", "setting", "effect"),
+    [
+        (verdicts.beats_majority, BALANCED, {"false_per_true": 0.5}),
+        (verdicts.beats_majority, FEW_CLUSTERS, {"false_per_true": 0.2}),
+        (verdicts.beats_cheapest, FIFTY, {"waste": 0.2}),
+        (verdicts.overfits, FEW_CLUSTERS, {"in_training": 4}),
+        (partial(verdicts.slice_errs, rate=0.02), SLICED[0], {"factor": 15}),
+        (partial(verdicts.trails_the_best, metric="error_rate"), FIFTEEN, {"last": -3}),
+    ],
+    ids=["majority", "clusters", "costs", "fit", "50 slices", "10 models"],
+)
+def test_a_verdict_is_rare_with_nothing_to_find_and_common_otherwise(run, setting, effect):
+    assert is_rare(events(run, setting))
+    assert events(run, setting, 40, **effect).mean() > 0.3
+
+
+@pytest.mark.parametrize(
+    ("run", "sound", "unsound"),
+    [(verdicts.rates_differ, "newcombe", "normal"), (verdicts.folds_differ, "corrected", "paired")],
+    ids=name,
+)
+def test_summaries_of_equal_models_are_not_told_apart(run, sound, unsound):
+    few = Setting("20 rows", 20)
+    assert is_rare(events(run, few, 150, method=sound))
+    assert not is_rare(events(run, few, 150, method=unsound))
