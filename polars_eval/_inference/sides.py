@@ -59,6 +59,8 @@ def with_correlation(paired: pl.LazyFrame, other_squares: pl.Expr) -> pl.LazyFra
     """Add `correlation`, from the sums of the clusters' `products` and squares."""
     varies = (pl.col("variance") > 0) & (pl.col("other_variance") > 0) & (other_squares > 0)
     found = pl.when(varies).then(pl.col("products") / (pl.col("squares") * other_squares).sqrt())
+    # One that few clusters overstate raises a false alarm, and among many slices some will be.
+    found *= pl.col("degrees") / (pl.col("degrees") + 1 / 2)
     return paired.with_columns(correlation=found.fill_null(0).clip(-1, _MOST_CORRELATION))
 
 
