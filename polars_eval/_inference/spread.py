@@ -7,7 +7,7 @@ import polars as pl
 
 from polars_eval._inference.influence import influence
 from polars_eval._inference.methods import Analysis
-from polars_eval._inference.observations import AMOUNT, CLUSTER, COPIES, is_clustered
+from polars_eval._inference.observations import AMOUNT, CLUSTER, COPIES, WEIGHT, is_clustered
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.registry import Metric
 from polars_eval._tally.groups import Groups
@@ -76,6 +76,7 @@ def summary(moved: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyF
     - `degrees`, `test_degrees`: of freedom, from the mean of the shares and from the fewer
     - `row_spread`, `unit_spread`: one over the effective number of rows, and of units
     - `fewest_rows`: the effective rows in the smaller total
+    - `design_effect`: Kish's, the rows over their effective number; 1 if they weigh the same
     - `rise`, `fall`: the typical jump from one more costly row, or cheap one, for a mean
     """
     schema, moved = moved.collect_schema(), moved.cache()
@@ -83,6 +84,7 @@ def summary(moved: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyF
     spread, largest = _spreads()
     of_rows = [pl.col(estimates).first(), spread.alias("row_spread"), largest.alias("fewest_rows")]
     of_rows += [_typical(jump) for jump in (_RISE, _FALL) if analysis.metric.is_amount]
+    of_rows += [(COPIES.sum() * (COPIES * (WEIGHT / AMOUNT.sum()) ** 2).sum()).alias("design_effect")]
     rows = groups.agg(moved, [*of_rows, AMOUNT.sum().alias("total_weight")])
     units = moved.select(*groups.keys, "copies", "z", *SHARES)
     if is_clustered(moved):

@@ -11,8 +11,10 @@ from polars_eval._tally.groups import Groups
 FEWEST_EVENTS = {"delong": 10, "bootstrap": 10, "paired": 10}
 FEWEST_MISPLACED = 5
 """The events that each of two paired rankings must rest on."""
+FEWEST_IN_CELLS = {"interval": 5, "test": 3}
+"""The bootstrap of a metric of the cells needs fewer events, times its weights' design effect."""
 FEWEST_IN_A_CLASS = 30
-"""Each is as low as `benchmarks/coverage.py` allows."""
+"""Each is as low as the level allows, in simulations of sizes on both sides of it."""
 
 _JUST_UNDER = 1 - 1e-9
 """A count that is exactly enough stays so, however it was rounded."""
@@ -21,7 +23,10 @@ _LOW, _HIGH = pl.col("ci_low"), pl.col("ci_high")
 
 def is_short(analysis: Analysis, *, paired: bool) -> pl.Expr:
     """Judge a group from its closed form."""
-    few_events = pl.col("events") < FEWEST_EVENTS[analysis.method] * _JUST_UNDER
+    needed = pl.lit(FEWEST_EVENTS[analysis.method])
+    if analysis.metric.family == "cells":
+        needed = FEWEST_IN_CELLS["test" if paired else "interval"] * pl.col("design_effect")
+    few_events = pl.col("events") < needed * _JUST_UNDER
     if not paired or analysis.metric.is_amount:
         return few_events
     few_rows = pl.col("fewest_rows") < FEWEST_IN_A_CLASS * _JUST_UNDER
