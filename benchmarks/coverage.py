@@ -7,6 +7,8 @@ import argparse
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
+from multiprocessing import get_context
 from typing import NamedTuple
 
 from simulation.intervals import DEFAULT_INTERVALS, NAMED_INTERVALS
@@ -42,27 +44,33 @@ TABLES = (
 )
 
 
-def cell(table: Table, study: Study, setting: Setting, trials: int, counts: Counter) -> str:
-    """Give a figure, in bold if it misses its target, and add its trials to `counts`."""
+def cell(table: Table, study: Study, setting: Setting, trials: int) -> tuple[str, Counter]:
+    """Give a figure, in bold if it misses its target, and the counts of its trials."""
     fewer = setting.rows > study.most_rows
     trials = math.ceil(trials / 4) if fewer else trials
     found = simulate(study.run, setting, trials)
-    counts.update(trials=trials, unanswered=trials - found["event"].count())
+    counts = Counter(trials=trials, unanswered=trials - found["event"].count())
     counts.update({fault: found[fault].sum() for fault in FAULTS if fault in found})
     percent = round(100 * found["event"].mean(), 1)
     text = f"{percent}" if table.on_target(percent, setting) else f"**{percent}**"
     if study.power:
         power = simulate(study.power, setting, math.ceil(trials / 4))["event"].fill_null(False)
         text += f" ({100 * power.mean():.0f})"
-    return text + " †" * fewer
+    return text + " †" * fewer, counts
 
 
-def show(table: Table, trials: int) -> None:
+def show(table: Table, trials: int, pool: Executor) -> None:
     counts = Counter()
     print(f"\n| {table.title} | {' | '.join(setting.name for setting in table.settings)} |")
     print("|---|" + "--:|" * len(table.settings))
-    for study in table.studies:
-        cells = [cell(table, study, setting, trials, counts) for setting in table.settings]
+    rows = [
+        [pool.submit(cell, table, study, setting, trials) for setting in table.settings]
+        for study in table.studies
+    ]
+    for study, row in zip(table.studies, rows, strict=True):
+        cells, of_cells = zip(*(each.result() for each in row), strict=True)
+        for each in of_cells:
+            counts.update(each)
         print(f"| {study.name} | {' | '.join(cells)} |", flush=True)
     faults = "".join(f", {counts[k]:,} {words}" for k, words in FAULTS.items() if k in counts)
     print(f"\nOf {counts['trials']:,} results, {counts['unanswered']:,} are null{faults}.")
@@ -73,10 +81,11 @@ def main() -> None:
     parser.add_argument("words", nargs="*", help="run only the rows whose names hold one of these")
     parser.add_argument("--trials", type=int, default=1000)
     options = parser.parse_args()
-    for table in TABLES:
-        words = options.words or [""]
-        if studies := [each for each in table.studies if any(w in each.name for w in words)]:
-            show(table._replace(studies=studies), options.trials)
+    words = options.words or [""]
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        for table in TABLES:
+            if studies := [each for each in table.studies if any(w in each.name for w in words)]:
+                show(table._replace(studies=studies), options.trials, pool)
 
 
 if __name__ == "__main__":

@@ -4155,9 +4155,16 @@ WITH __eval_parted AS (
     SELECT * EXCLUDE (low, high, jump) REPLACE (coalesce(jump, rise) AS rise, coalesce(jump, fall) AS fall)
     FROM (
         -- How far one row could part two models. It seldom moves through a whole ranking; a class is right or wrong.
+        -- But until the better ranking has misplaced a row, it might misplace the next as far as the other model is
+        -- above the middle of the range.
         SELECT *, CASE
             WHEN __eval_is_amount(metric) THEN NULL WHEN isinf(high) THEN 1 + greatest(estimate_a, estimate_b)
-            WHEN __eval_reads_scores(metric) THEN (high - low) / 4 ELSE high - low
+            WHEN __eval_reads_scores(metric) THEN greatest(
+                greatest(1 - fewest_rows * (high - greatest(estimate_a, estimate_b)) / (high - low), 0)
+                * (2 * least(estimate_a, estimate_b) - low - high),
+                (high - low) / 4
+            )
+            ELSE high - low
         END * if(variance = 0, unit_spread, row_spread) AS jump
         FROM __eval_with_range(summary, metric)
     )
@@ -4279,7 +4286,26 @@ LEFT JOIN (
     FROM query_table(observations) WHERE __eval_is_amount(metric) GROUP BY __eval_key
 ) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key;
 
--- The same for the prediction minus its `rival`.
+-- Each group's typical `loss_gap` between two models on a row. A bold model's large losses are rare, so each row also
+-- counts with the label that it does not have, by the chance that the models gave that label.
+CREATE OR REPLACE MACRO __eval_gaps_in_loss(observations, metric) AS TABLE
+SELECT __eval_key, coalesce(__eval_ratio(
+    sum(amount * (seen ** 3 + chance * unseen ** 3)), sum(amount * (seen ** 2 + chance * unseen ** 2))
+), 0) AS loss_gap
+FROM (
+    SELECT
+        __eval_key, amount, abs(a - b) AS seen, sqrt(p * q) AS chance,
+        abs(__eval_loss(metric, true, p) - __eval_loss(metric, true, q)) AS unseen
+    FROM (
+        SELECT
+            __eval_key, copies * weight AS amount, predicted::DOUBLE AS a, rival::DOUBLE AS b,
+            if(metric = 'log_loss', 1 - exp(-a), sqrt(a)) AS p, if(metric = 'log_loss', 1 - exp(-b), sqrt(b)) AS q
+        FROM query_table(observations) WHERE __eval_is_loss(metric)
+    )
+)
+GROUP BY __eval_key;
+
+-- What __eval_of_one_model gives, for the prediction minus its `rival`.
 CREATE OR REPLACE MACRO __eval_of_difference(observations, metric, average, labels, beta) AS TABLE
 WITH __eval_swapped AS MATERIALIZED (
     SELECT
@@ -4288,11 +4314,11 @@ WITH __eval_swapped AS MATERIALIZED (
     FROM __eval_influence(observations, metric, average, labels, beta)
 )
 SELECT
-    __eval_key, cluster, copies, weight, estimate_a - o.estimate AS estimate, estimate_a, o.estimate AS estimate_b,
+    o.__eval_key, cluster, copies, weight, estimate_a - o.estimate AS estimate, estimate_a, o.estimate AS estimate_b,
     z_a - o.z AS z, (share_1_a + o.share_1) / 2 AS share_1, (share_2_a + o.share_2) / 2 AS share_2,
-    __eval_effect(metric, share_1_a, coalesce(span, abs(predicted::DOUBLE - rival::DOUBLE))) AS rise,
-    rise AS fall
-FROM __eval_influence('__eval_swapped', metric, average, labels, beta) o;
+    __eval_effect(metric, share_1_a, coalesce(span, loss_gap)) AS rise, rise AS fall
+FROM __eval_influence('__eval_swapped', metric, average, labels, beta) o
+LEFT JOIN __eval_gaps_in_loss(observations, metric) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key;
 
 -- Jumps averaged by their squares, as a variance feels them.
 CREATE OR REPLACE MACRO __eval_typical(jump, copies) AS
@@ -5248,8 +5274,8 @@ CREATE OR REPLACE MACRO __eval_compare_methods(metric, average, labels) AS __eva
     WHEN __eval_has_fixed_denominator(__eval_canonical(metric)) THEN ['mcnemar'] ELSE []
 END, metric, average, labels);
 
--- The paired t-test's estimates from the named observations. No jump is wider than the `widest`, which bounds
--- the `events` from below. Models that part only by rounding have none.
+-- The paired t-test's estimates from the named observations. No jump is wider than the `widest` cost or the
+-- `loss_gap`, which bounds the `events` from below. Models that part only by rounding have none.
 CREATE OR REPLACE MACRO __eval_paired_means(observations, metric) AS TABLE
 WITH __eval_gaps AS NOT MATERIALIZED (
     SELECT *, predicted::DOUBLE - rival::DOUBLE AS gap FROM query_table(observations)
@@ -5258,7 +5284,7 @@ __eval_means AS MATERIALIZED (
     SELECT
         __eval_key, sum(copies) AS size, sum(copies * gap) / size AS mean,
         sum(copies * predicted::DOUBLE) / size AS mean_a, sum(copies * rival::DOUBLE) / size AS mean_b,
-        max(coalesce(worst - best, abs(gap))) AS widest
+        max(worst - best) AS widest
     FROM __eval_gaps GROUP BY __eval_key
 )
 SELECT
@@ -5266,13 +5292,15 @@ SELECT
     scale * mean_b AS estimate_b, scale * mean AS difference,
     scale * sqrt(__eval_ratio(squares, size * (size - 1))) AS std_error, size - 1 AS degrees, size AS fewest_rows,
     if(
-        std_error > 4 * __eval_noise() * (abs(estimate_a) + abs(estimate_b)), __eval_ratio(squares, widest ** 2), 0
+        std_error > 4 * __eval_noise() * (abs(estimate_a) + abs(estimate_b)),
+        __eval_ratio(squares, coalesce(widest, loss_gap) ** 2), 0
     ) AS events
 FROM __eval_means m
 JOIN (
     SELECT g.__eval_key, sum(copies * (gap - mean) * (gap - mean)) AS squares
     FROM __eval_gaps g JOIN __eval_means m ON g.__eval_key IS NOT DISTINCT FROM m.__eval_key GROUP BY g.__eval_key
-) s ON m.__eval_key IS NOT DISTINCT FROM s.__eval_key;
+) s ON m.__eval_key IS NOT DISTINCT FROM s.__eval_key
+LEFT JOIN __eval_gaps_in_loss(observations, metric) l ON m.__eval_key IS NOT DISTINCT FROM l.__eval_key;
 
 -- From the named tally: each group's sizes, and the figures of __eval_comparison with `estimate` for the difference.
 CREATE OR REPLACE MACRO __eval_paired_tests(

@@ -17,7 +17,9 @@ _P = pl.col("p_value")
 
 
 def _outputs(sample: Sample, metric: str, **models: Model) -> dict[str, np.ndarray]:
-    return {k: model.output(sample.evidence(model.separation), metric) for k, model in models.items()}
+    return {
+        k: model.output(sample.evidence(model.separation), metric) for k, model in models.items()
+    }
 
 
 def _table(sample: Sample, metric: str, **columns: np.ndarray) -> tuple[pl.DataFrame, dict]:
@@ -155,7 +157,9 @@ def rates_differ(sample: Sample, method: str) -> pl.DataFrame:
 
     table = sample.table(wrong=sample.errs(0.1))
     counts = table.group_by("trial", maintain_order=True).agg(pl.sum("wrong"), pl.len()).rows()
-    return pl.DataFrame({"event": [alarm(k, n, sample.rng.binomial(5000, 0.1)) for _, k, n in counts]})
+    return pl.DataFrame(
+        {"event": [alarm(k, n, sample.rng.binomial(5000, 0.1)) for _, k, n in counts]}
+    )
 
 
 def folds_differ(sample: Sample, method: str) -> pl.DataFrame:

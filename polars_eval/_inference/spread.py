@@ -84,7 +84,9 @@ def summary(moved: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyF
     spread, largest = _spreads()
     of_rows = [pl.col(estimates).first(), spread.alias("row_spread"), largest.alias("fewest_rows")]
     of_rows += [_typical(jump) for jump in (_RISE, _FALL) if analysis.metric.is_amount]
-    of_rows += [(COPIES.sum() * (COPIES * (WEIGHT / AMOUNT.sum()) ** 2).sum()).alias("design_effect")]
+    of_rows += [
+        (COPIES.sum() * (COPIES * (WEIGHT / AMOUNT.sum()) ** 2).sum()).alias("design_effect")
+    ]
     rows = groups.agg(moved, [*of_rows, AMOUNT.sum().alias("total_weight")])
     units = moved.select(*groups.keys, "copies", "z", *SHARES)
     if is_clustered(moved):

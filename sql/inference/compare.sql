@@ -5,8 +5,8 @@ CREATE OR REPLACE MACRO __eval_compare_methods(metric, average, labels) AS __eva
     WHEN __eval_has_fixed_denominator(__eval_canonical(metric)) THEN ['mcnemar'] ELSE []
 END, metric, average, labels);
 
--- The paired t-test's estimates from the named observations. No jump is wider than the `widest`, which bounds
--- the `events` from below. Models that part only by rounding have none.
+-- The paired t-test's estimates from the named observations. No jump is wider than the `widest` cost or the
+-- `loss_gap`, which bounds the `events` from below. Models that part only by rounding have none.
 CREATE OR REPLACE MACRO __eval_paired_means(observations, metric) AS TABLE
 WITH __eval_gaps AS NOT MATERIALIZED (
     SELECT *, predicted::DOUBLE - rival::DOUBLE AS gap FROM query_table(observations)
@@ -15,7 +15,7 @@ __eval_means AS MATERIALIZED (
     SELECT
         __eval_key, sum(copies) AS size, sum(copies * gap) / size AS mean,
         sum(copies * predicted::DOUBLE) / size AS mean_a, sum(copies * rival::DOUBLE) / size AS mean_b,
-        max(coalesce(worst - best, abs(gap))) AS widest
+        max(worst - best) AS widest
     FROM __eval_gaps GROUP BY __eval_key
 )
 SELECT
@@ -23,13 +23,15 @@ SELECT
     scale * mean_b AS estimate_b, scale * mean AS difference,
     scale * sqrt(__eval_ratio(squares, size * (size - 1))) AS std_error, size - 1 AS degrees, size AS fewest_rows,
     if(
-        std_error > 4 * __eval_noise() * (abs(estimate_a) + abs(estimate_b)), __eval_ratio(squares, widest ** 2), 0
+        std_error > 4 * __eval_noise() * (abs(estimate_a) + abs(estimate_b)),
+        __eval_ratio(squares, coalesce(widest, loss_gap) ** 2), 0
     ) AS events
 FROM __eval_means m
 JOIN (
     SELECT g.__eval_key, sum(copies * (gap - mean) * (gap - mean)) AS squares
     FROM __eval_gaps g JOIN __eval_means m ON g.__eval_key IS NOT DISTINCT FROM m.__eval_key GROUP BY g.__eval_key
-) s ON m.__eval_key IS NOT DISTINCT FROM s.__eval_key;
+) s ON m.__eval_key IS NOT DISTINCT FROM s.__eval_key
+LEFT JOIN __eval_gaps_in_loss(observations, metric) l ON m.__eval_key IS NOT DISTINCT FROM l.__eval_key;
 
 -- From the named tally: each group's sizes, and the figures of __eval_comparison with `estimate` for the difference.
 CREATE OR REPLACE MACRO __eval_paired_tests(

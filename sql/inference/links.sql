@@ -96,9 +96,16 @@ WITH __eval_parted AS (
     SELECT * EXCLUDE (low, high, jump) REPLACE (coalesce(jump, rise) AS rise, coalesce(jump, fall) AS fall)
     FROM (
         -- How far one row could part two models. It seldom moves through a whole ranking; a class is right or wrong.
+        -- But until the better ranking has misplaced a row, it might misplace the next as far as the other model is
+        -- above the middle of the range.
         SELECT *, CASE
             WHEN __eval_is_amount(metric) THEN NULL WHEN isinf(high) THEN 1 + greatest(estimate_a, estimate_b)
-            WHEN __eval_reads_scores(metric) THEN (high - low) / 4 ELSE high - low
+            WHEN __eval_reads_scores(metric) THEN greatest(
+                greatest(1 - fewest_rows * (high - greatest(estimate_a, estimate_b)) / (high - low), 0)
+                * (2 * least(estimate_a, estimate_b) - low - high),
+                (high - low) / 4
+            )
+            ELSE high - low
         END * if(variance = 0, unit_spread, row_spread) AS jump
         FROM __eval_with_range(summary, metric)
     )

@@ -21,7 +21,26 @@ LEFT JOIN (
     FROM query_table(observations) WHERE __eval_is_amount(metric) GROUP BY __eval_key
 ) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key;
 
--- The same for the prediction minus its `rival`.
+-- Each group's typical `loss_gap` between two models on a row. A bold model's large losses are rare, so each row also
+-- counts with the label that it does not have, by the chance that the models gave that label.
+CREATE OR REPLACE MACRO __eval_gaps_in_loss(observations, metric) AS TABLE
+SELECT __eval_key, coalesce(__eval_ratio(
+    sum(amount * (seen ** 3 + chance * unseen ** 3)), sum(amount * (seen ** 2 + chance * unseen ** 2))
+), 0) AS loss_gap
+FROM (
+    SELECT
+        __eval_key, amount, abs(a - b) AS seen, sqrt(p * q) AS chance,
+        abs(__eval_loss(metric, true, p) - __eval_loss(metric, true, q)) AS unseen
+    FROM (
+        SELECT
+            __eval_key, copies * weight AS amount, predicted::DOUBLE AS a, rival::DOUBLE AS b,
+            if(metric = 'log_loss', 1 - exp(-a), sqrt(a)) AS p, if(metric = 'log_loss', 1 - exp(-b), sqrt(b)) AS q
+        FROM query_table(observations) WHERE __eval_is_loss(metric)
+    )
+)
+GROUP BY __eval_key;
+
+-- What __eval_of_one_model gives, for the prediction minus its `rival`.
 CREATE OR REPLACE MACRO __eval_of_difference(observations, metric, average, labels, beta) AS TABLE
 WITH __eval_swapped AS MATERIALIZED (
     SELECT
@@ -30,11 +49,11 @@ WITH __eval_swapped AS MATERIALIZED (
     FROM __eval_influence(observations, metric, average, labels, beta)
 )
 SELECT
-    __eval_key, cluster, copies, weight, estimate_a - o.estimate AS estimate, estimate_a, o.estimate AS estimate_b,
+    o.__eval_key, cluster, copies, weight, estimate_a - o.estimate AS estimate, estimate_a, o.estimate AS estimate_b,
     z_a - o.z AS z, (share_1_a + o.share_1) / 2 AS share_1, (share_2_a + o.share_2) / 2 AS share_2,
-    __eval_effect(metric, share_1_a, coalesce(span, abs(predicted::DOUBLE - rival::DOUBLE))) AS rise,
-    rise AS fall
-FROM __eval_influence('__eval_swapped', metric, average, labels, beta) o;
+    __eval_effect(metric, share_1_a, coalesce(span, loss_gap)) AS rise, rise AS fall
+FROM __eval_influence('__eval_swapped', metric, average, labels, beta) o
+LEFT JOIN __eval_gaps_in_loss(observations, metric) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key;
 
 -- Jumps averaged by their squares, as a variance feels them.
 CREATE OR REPLACE MACRO __eval_typical(jump, copies) AS

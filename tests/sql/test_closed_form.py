@@ -55,6 +55,7 @@ CALLS = [
     ("interval", CLASSES[:2], {"metric": "kappa", "average": "macro", "cluster": "owner"}),
     ("compare", SCORES, {"metric": "auc", "adjust": "holm"}),
     ("compare", SCORES, {"metric": "brier"}),
+    ("compare", SCORES, {"metric": "log_loss", **WEIGHTS}),
     ("compare", SCORES, {"metric": "gini", **WEIGHTS, "cluster": "owner"}),
     ("compare", CLASSES, {"metric": "recall", "average": "weighted", "cluster": "name"}),
     ("compare", CLASSES, {"metric": "total_cost", "costs": PRICES, **COUNTS}),
