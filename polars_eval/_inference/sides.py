@@ -60,8 +60,8 @@ def with_correlation(paired: pl.LazyFrame, other_squares: pl.Expr) -> pl.LazyFra
     varies = (pl.col("variance") > 0) & (pl.col("other_variance") > 0) & (other_squares > 0)
     found = pl.when(varies).then(pl.col("products") / (pl.col("squares") * other_squares).sqrt())
     # One that few clusters overstate raises a false alarm, and among many slices some will be.
-    found *= pl.col("degrees") / (pl.col("degrees") + 1 / 2)
-    return paired.with_columns(correlation=found.fill_null(0).clip(-1, _MOST_CORRELATION))
+    shrunk = found * pl.col("degrees") / (pl.col("degrees") + 1 / 2)
+    return paired.with_columns(correlation=shrunk.fill_null(0).clip(-1, _MOST_CORRELATION))
 
 
 def with_difference(paired: pl.LazyFrame, analysis: Analysis) -> pl.LazyFrame:
