@@ -1880,7 +1880,11 @@ FROM (
         __eval_joined(own.ci_high - own.estimate, other.estimate - other.ci_low, correlation) AS rise
     FROM (
         SELECT *, CASE WHEN own.variance > 0 AND other.variance > 0 AND other_squares > 0
-            THEN __eval_clip(coalesce(products, 0) / sqrt(own.squares * other_squares), -1, __eval_most_correlation())
+            -- One that few clusters overstate raises a false alarm, and among many slices some will be.
+            THEN __eval_clip(
+                coalesce(products, 0) / sqrt(own.squares * other_squares) * own.degrees / (own.degrees + 0.5),
+                -1, __eval_most_correlation()
+            )
             ELSE 0
         END AS correlation
         FROM query_table(paired)
