@@ -68,7 +68,7 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
     def deliver(self, result: pl.LazyFrame, tallies: Sequence[Tally]) -> pl.DataFrame:
         self.raise_for(each for tally in tallies for each in tally.findings)
         # Cells are counted already, and planning would take most of the time that is left.
-        is_tiny = isinstance(tallies[0], Cells)
+        is_tiny = isinstance(tallies[0], Cells) and "cluster" not in tallies[0].groups.keys
         return small.collect_unplanned(result) if is_tiny else self._collect(result)
 
     @property
