@@ -96,7 +96,8 @@ WITH __eval_supports AS (
     FROM (
         SELECT
             slice_id, group_id, is_reference, unnest([copies, 0]) AS support,
-            unnest([__eval_label(actual), __eval_label(if(metric = 'balanced_accuracy', actual, predicted))]) AS label
+            __eval_label(actual) AS truth,
+            unnest([truth, if(metric = 'balanced_accuracy', truth, __eval_label(predicted))]) AS label
         FROM query_table(observations)
         WHERE __eval_is_averaged(metric, average)
             AND (metric = 'balanced_accuracy' OR average = 'macro' AND metric NOT IN ('mcc', 'kappa'))
