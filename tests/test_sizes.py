@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's memory figures")
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's memory figures"),
+    pytest.mark.slow,
+]
 
 PROGRAM = """
 import json, os, pickle, sys, threading, time

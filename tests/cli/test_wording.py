@@ -17,7 +17,10 @@ from support.errors import AWKWARD_TEXTS
         ("metrics --y-score gap --threshold 0.5", ["--y-score column 'gap'", "pass --null NaN"]),
         ("metrics --y-pred y_score", ["--y-pred column 'y_score'", "pass --threshold"]),
         ("cost --y-pred y_true --fp-cost 1", ["--fp-cost and --fn-cost come together"]),
-        ("interval --y-pred y_true --weight y_score", ["take --weight", "--method 'bootstrap'"]),
+        (
+            "interval --y-pred y_true --weight y_score --method wilson",
+            ["take --weight", "--method 'bootstrap'"],
+        ),
         ("kfold -k 2 --key kind", ["--key column 'kind' holds the duplicate", "as --groups"]),
         ("kfold -k 2 --key id", ["--key column 'id' holds null"]),
         ("kfold -k 2 --stable", ["pass --key or --groups"]),

@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 
+import pytest
+
 # `good` is always right and `bad` is right only in group a.
 ROWS = """
 SELECT
@@ -171,6 +173,7 @@ def assert_documented(macros):
         assert [each["name"] for each in macro["arguments"] if each["description"]] == parameters
 
 
+@pytest.mark.slow
 def test_gates(dbt, checkout, tmp_path):
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (["init", "-b", "main"], ["add", "sql"], ["commit", "-m", "Add the package"]):

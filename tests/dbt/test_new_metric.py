@@ -12,6 +12,7 @@ import pytest
 
 import polars_eval as pe
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 ENTRIES = """
 for metric in (

@@ -71,7 +71,7 @@ def test_paired_delong_equals_its_definition_on_the_rows_both_scored(engine):
     error = (covariance[0, 0] + covariance[1, 1] - 2 * covariance[0, 1]) ** 0.5
     z, dropped = (a - b) / error, table["b"].null_count()
     expected = (90 - dropped, dropped, a, b, a - b, error, a - b - Z * error, a - b + Z * error, z)
-    result = engine.verb("compare", table, "y", "a", "b", metric="auc")
+    result = engine.verb("compare", table, "y", "a", "b", metric="auc", method="delong")
     assert result.row(0)[1:11] == pytest.approx((*expected, 2 * stats.norm.sf(abs(z))), rel=1e-9)
 
 

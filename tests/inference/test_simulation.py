@@ -18,6 +18,7 @@ from benchmarks.simulation.samples import (
 )
 from benchmarks.simulation.study import simulate
 
+pytestmark = pytest.mark.slow
 TRIALS = 400
 WEIGHTED, BALANCED = SETTINGS[-1], Setting("300 rows", 300)
 

@@ -87,6 +87,7 @@ class TestEdges:
         assert best["predicted_positives"].item() == round(100 - 100 * limit)
 
 
+@pytest.mark.slow
 class TestMoreRowsThan32BitsCount:
     ROWS = 257 * 2**24
 

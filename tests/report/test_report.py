@@ -212,6 +212,7 @@ def test_no_rows_of_text_labels(report):
     assert "y_pred cannot be judged." in report(empty).findings
 
 
+@pytest.mark.slow
 def test_the_page_stays_small_whatever_the_rows_groups_and_models(report, tmp_path):
     rng = np.random.default_rng(0)
     y = rng.random(20_000) < 0.1

@@ -196,6 +196,7 @@ def test_no_rows_are_too_few(engine, verb, options, message):
         ("time_folds", {"time": "id", "k": 10_000}),
     ],
 )
+@pytest.mark.parametrize("engine", ["eager", "streaming", "duckdb"], indirect=True)
 def test_too_many_stacked_rows_are_refused(engine, verb, options):
     with pytest.raises(engine.error, match="over the limit of 250000000 stacked rows"):
         engine.verb(verb, pl.DataFrame({"id": range(25_001)}), **options)

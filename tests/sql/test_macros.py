@@ -21,7 +21,7 @@ SQL_FILES = sorted((ROOT / "sql").rglob("*.sql"))
 
 
 def rows(query, con=None):
-    return (con or connection()).sql(query).fetchall()
+    return (con or connection()).execute(query).fetchall()
 
 
 def test_no_generated_file_is_stale():

@@ -15,7 +15,7 @@ T = """WITH t AS (
 
 
 def rows(query):
-    return connection().sql(T + query).fetchall()
+    return connection().execute(T + query).fetchall()
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import duckdb
 import pytest
-from support.engines import assert_same
+from support.engines import assert_same, fetch
 
 import polars_eval as pe
 from polars_eval._metrics.registry import METRICS
@@ -84,7 +84,7 @@ def hostile():
 def test_settings_at_install_and_at_the_call_change_no_verb(plain, hostile, call):
     # The session's time zone is part of the type that a moment has in Polars.
     query = f"SELECT COLUMNS(lambda c: c <> 'moment') FROM eval_{call}"
-    assert_same(hostile.sql(query).pl(), plain.sql(query).pl())
+    assert_same(fetch(query, hostile), fetch(query, plain))
 
 
 @pytest.mark.parametrize("name", METRICS)

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import math
+import warnings
 
 import duckdb
 import polars as pl
@@ -45,6 +46,15 @@ class Polars:
 @functools.cache
 def connection():
     return pe.sql.connect()
+
+
+def fetch(query, con=None):
+    """Run a query. `sql(query).pl()` would bind it twice, and binding is most of its time."""
+    result = (con or connection()).execute(query)
+    as_arrow = getattr(result, "to_arrow_table", None) or result.fetch_arrow_table
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Arrow output on a DB-API result makes an extra copy")
+        return pl.DataFrame(as_arrow())
 
 
 def identifier(name):
@@ -101,15 +111,13 @@ class DuckDB:
     def verb(self, name, frame, *args, **options):
         source = literal(self.table("source", frame))
         arguments = ", ".join([source, *self._arguments(getattr(pe, name), args, options)])
-        return connection().sql(f"SELECT {self.select} FROM eval_{name}({arguments})").pl()
+        return fetch(f"SELECT {self.select} FROM eval_{name}({arguments})")
 
     def aggregate(self, name, frame, *args, by=None, **options):
         arguments = ", ".join(self._arguments(getattr(pe.expr, name), args, options))
         key, tail = (f"{identifier(by)}, ", "GROUP BY 1 ORDER BY 1") if by else ("", "")
         value = f"eval_{name}({arguments}) AS {identifier(name)}"
-        return (
-            connection().sql(f"SELECT {key}{value} FROM {self.table('source', frame)} {tail}").pl()
-        )
+        return fetch(f"SELECT {key}{value} FROM {self.table('source', frame)} {tail}")
 
 
 ENGINES = {
