@@ -13,7 +13,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--one-in",
         metavar="N:PATH",
-        help="Under PATH, run each test's first case in each engine, and every Nth after it.",
+        help="Under PATH, run only every Nth case of each file and engine, from the first.",
     )
 
 
@@ -23,9 +23,9 @@ def pytest_collection_modifyitems(config, items):
     step, _, path = option.partition(":")
     seen, kept, left_out = Counter(), [], []
     for item in items:
-        test, _, case = item.nodeid.partition("[")
-        key = test, *re.findall("duckdb|streaming|in-memory", case)[:1]
-        (left_out if test.startswith(path) and seen[key] % int(step) else kept).append(item)
+        file, _, case = item.nodeid.partition("::")
+        key = file, *re.findall("duckdb|streaming|in-memory", case)[:1]
+        (left_out if file.startswith(path) and seen[key] % int(step) else kept).append(item)
         seen[key] += 1
     config.hook.pytest_deselected(items=left_out)
     items[:] = kept

@@ -4,6 +4,7 @@ import re
 import runpy
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import polars_eval as pe
@@ -15,6 +16,13 @@ PAGES = ["README.md", "docs/sql.md", "docs/thresholds.md", "docs/which-test.md",
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.M | re.S)
+
+
+@pytest.fixture(autouse=True)
+def _same_printing():
+    """The examples change how tables print."""
+    with pl.Config():
+        yield
 
 
 @pytest.fixture

@@ -16,6 +16,9 @@ CALL_OF = {verb: (columns, options | SHAPE) for verb, columns, options in revers
     "baseline": (("kind", "guess"), {}),
     "interval": (("y", "p"), {"metric": "auc"}),
     "compare": (("y", "pred", "p"), {"threshold_b": 0.5}),
+    "compare_slices": (("y", "pred"), {"slice": "g"}),
+    "drift": (("p",), {"slice": "g"}),
+    "leaderboard": (("y", ["p", "other"]), {"metric": "auc"}),
     "kfold": ((), {"groups": "name", "stable": True, "validation": 0.3}),
     "holdout": ((), {"key": "id", "stable": True, "repeats": 2, "replace": True}),
 }
