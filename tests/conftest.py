@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from support.engines import ENGINES
+from support.postgres import postgres  # noqa: F401  (a fixture)
 
 settings.register_profile(
     "seeded",
