@@ -24,10 +24,11 @@ from polars_eval._inputs.costs import cost_options, has_costs
 from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._inputs.models import Model, read_labels
 from polars_eval._metrics.averages import AVERAGES
-from polars_eval._options import check_count, number_in, one_of
+from polars_eval._options import check_count, flag, number_in, one_of
 from polars_eval._verbs import confusion as confusion_verbs
 from polars_eval._verbs import cost as cost_verbs
 from polars_eval._verbs import metrics as metric_verbs
+from polars_eval._verbs.selection import read_select
 from polars_eval._verbs.sizes import limited
 
 
@@ -42,6 +43,7 @@ def confusion(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    wide: bool = False,
 ) -> Frame:
     """Count every pair of actual and predicted class, zeros included.
 
@@ -59,6 +61,9 @@ def confusion(
         The positive class; every other is negative. The classes become Boolean.
     weight, by
         Row weights, and the columns to group by.
+    wide
+        Draw the matrix: a row for each `actual` class, and a column for each predicted one. It
+        holds counts, or shares if `normalize` names a side. A LazyFrame is read at the call.
 
     Returns
     -------
@@ -69,9 +74,12 @@ def confusion(
     >>> df = pl.DataFrame({"y_true": [0, 0, 1, 1], "y_pred": [0, 1, 1, 1]})
     >>> df.eval.confusion().rows()
     [(0, 0, 1, 0.25), (0, 1, 1, 0.25), (1, 0, 0, 0.0), (1, 1, 2, 0.5)]
+    >>> df.eval.confusion(wide=True).rows(named=True)
+    [{'actual': 0, '0': 1, '1': 1}, {'actual': 1, '0': 0, '1': 2}]
     """
     check_count("labels", length_hint(labels))
     one_of("normalize", normalize, ("all", "actual", "predicted"))
+    flag("wide", wide)
     call = ask_for_cells(
         frame, y_true, y_pred, pos_label, by, own_classes=True, threshold=threshold, weight=weight
     )
@@ -82,7 +90,8 @@ def confusion(
         shared: dict[str, Any] = {"normalize": normalize, "models": len(call.request.models)}
         return partial(confusion_verbs.confusion, labels=own, sources=sources, **shared)
 
-    return call.run(*map(verb, call.request.models))
+    cells = call.run(*map(verb, call.request.models))
+    return confusion_verbs.widened(cells, normalize, labels is not None) if wide else cells
 
 
 def metrics(
@@ -98,6 +107,7 @@ def metrics(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    select: str | Sequence[str] | None = None,
 ) -> Frame:
     """Compute every metric of hard predictions, one row per group and model.
 
@@ -119,6 +129,8 @@ def metrics(
         The positive class. Needed unless labels are Boolean, 0/1 or -1/1.
     weight, by
         Row weights, and the columns to group by.
+    select
+        Compute only these columns, in this order. Any metric of the cells may be named.
 
     Returns
     -------
@@ -127,10 +139,11 @@ def metrics(
     Examples
     --------
     >>> df = pl.DataFrame({"y_true": [0, 0, 1, 1], "y_pred": [0, 1, 1, 1]})
-    >>> df.eval.metrics().select("accuracy", "recall", "f1").row(0)
+    >>> df.eval.metrics(select=["accuracy", "recall", "f1"]).row(0)
     (0.75, 1.0, 0.8)
     """
-    verb = partial(metric_verbs.metrics, **read_averaging(average, beta, zero_division))
+    chosen, averaging = read_select("metrics", select), read_averaging(average, beta, zero_division)
+    verb = partial(metric_verbs.metrics, names=chosen.metrics, **averaging)
     if (binary := average == "binary") and labels is not None:
         text = "{argument} chooses the classes of an average; pass {average=}, or {pos_label=}"
         raise refusal(text, argument="labels")
@@ -145,7 +158,7 @@ def metrics(
         binary=binary,
         own_classes=labels is not None,
     )
-    return call.run(*_with_labels(verb, labels, call.request.models))
+    return call.run(*map(chosen.of, _with_labels(verb, labels, call.request.models)))
 
 
 def class_metrics(
@@ -159,6 +172,7 @@ def class_metrics(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    select: str | Sequence[str] | None = None,
 ) -> Frame:
     """Compute every metric for each class against the rest.
 
@@ -170,6 +184,8 @@ def class_metrics(
         The classes to report, in order. By default, those in the group.
     beta, threshold, pos_label, weight, by
         As in `metrics`. With `threshold` or `pos_label` the classes are Boolean.
+    select
+        As in `metrics`. The column `label` always stays.
 
     Returns
     -------
@@ -178,10 +194,11 @@ def class_metrics(
     Examples
     --------
     >>> df = pl.DataFrame({"y_true": ["cat", "cat", "dog"], "y_pred": ["cat", "dog", "dog"]})
-    >>> df.eval.class_metrics().select("label", "support", "recall").rows()
+    >>> df.eval.class_metrics(select=["support", "recall"]).rows()
     [('cat', 2, 0.5), ('dog', 1, 1.0)]
     """
-    verb = partial(metric_verbs.class_metrics, beta=number_in("beta", beta, 0))
+    chosen, beta = read_select("class_metrics", select), number_in("beta", beta, 0)
+    verb = partial(metric_verbs.class_metrics, beta=beta, names=chosen.metrics)
     call = ask_for_cells(
         frame,
         y_true,
@@ -192,7 +209,7 @@ def class_metrics(
         threshold=threshold,
         weight=weight,
     )
-    return call.run(*_with_labels(verb, labels, call.request.models))
+    return call.run(*map(chosen.of, _with_labels(verb, labels, call.request.models)))
 
 
 def cost(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ from polars_eval._inputs.request import Request, read_by
 from polars_eval._options import number_in, one_of
 from polars_eval._verbs import auc as areas
 from polars_eval._verbs import score_metrics as summary
+from polars_eval._verbs.selection import read_select
 
 
 def auc(
@@ -73,6 +74,7 @@ def score_metrics(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    select: str | Sequence[str] | None = None,
 ) -> Frame:
     """Compute every metric that needs no threshold, one row per group and model.
 
@@ -80,6 +82,8 @@ def score_metrics(
     ----------
     y_true, y_score, pos_label, weight, by
         As in `roc`.
+    select
+        As in `metrics`. With no ranking metric, the scores are not sorted.
 
     Returns
     -------
@@ -89,11 +93,13 @@ def score_metrics(
     Examples
     --------
     >>> df = pl.DataFrame({"y_true": [1, 0, 1, 0], "y_score": [1.0, 0.5, 0.5, 0.0]})
-    >>> df.eval.score_metrics().select("auc", "ks", "brier").row(0)
+    >>> df.eval.score_metrics(select=["auc", "ks", "brier"]).row(0)
     (0.875, 0.5, 0.125)
     """
     call = ask_for_scores(frame, ByScore(), y_true, y_score, pos_label, by, weight=weight)
-    return call.run(summary.score_metrics)
+    chosen = read_select("score_metrics", select)
+    verb = partial(summary.score_metrics, names=chosen.metrics, ece=chosen.wants("ece"))
+    return call.run(chosen.of(verb))
 
 
 def multiclass_auc(

@@ -20,6 +20,7 @@ from polars_eval._inputs.sampling import read_weight_kind
 from polars_eval._metrics.registry import METRICS, canonical
 from polars_eval._options import bad_option, check_count, is_number, number_in, whole_number
 from polars_eval._verbs import thresholds as verbs
+from polars_eval._verbs.selection import read_select
 from polars_eval._verbs.sizes import limited
 
 
@@ -38,6 +39,7 @@ def thresholds(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    select: str | Sequence[str] | None = None,
 ) -> Frame:
     """Compute every metric and the cost at each threshold, from the highest down.
 
@@ -51,6 +53,8 @@ def thresholds(
         As in `metrics`.
     tp_cost, fp_cost, fn_cost, tn_cost
         As in `cost`. With none, every error costs 1.
+    select
+        As in `metrics`. The column `threshold` always stays.
 
     Returns
     -------
@@ -59,16 +63,17 @@ def thresholds(
     Examples
     --------
     >>> df = pl.DataFrame({"y_true": [1, 0, 1, 0], "y_score": [0.9, 0.6, 0.4, 0.1]})
-    >>> df.eval.thresholds(at=[0.3, 0.75]).select("threshold", "recall", "total_cost").rows()
+    >>> df.eval.thresholds(at=[0.3, 0.75], select=["recall", "total_cost"]).rows()
     [(0.75, 0.5, 1.0), (0.3, 1.0, 1.0)]
     """
     beta, limits = number_in("beta", beta, 0), _read_at(at, resolution)
+    chosen = read_select("thresholds", select)
     kind = by_score(resolution) if at is None else ByScore(at=limits)
     costs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
     call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, weight=weight, **costs)
     prices = cell_prices(call.request.models[0].columns)
-    verb = partial(verbs.thresholds, prices=prices, beta=beta, at=limits)
-    return call.run(limited(verb, "at", limits, len(call.request.models)))
+    verb = partial(verbs.thresholds, prices=prices, beta=beta, at=limits, names=chosen.metrics)
+    return call.run(limited(chosen.of(verb), "at", limits, len(call.request.models)))
 
 
 def best_threshold(
@@ -91,6 +96,7 @@ def best_threshold(
     cross_fit: int | None = None,
     seed: int = 0,
     weight_kind: Literal["counts", "importance"] | None = None,
+    select: str | Sequence[str] | None = None,
 ) -> Frame:
     """Find the best row of `thresholds` for each group and model.
 
@@ -109,6 +115,8 @@ def best_threshold(
     weight_kind
         As in `interval`, for `cross_fit`: the rows that a weight counts are dealt to the folds
         one by one.
+    select
+        As in `metrics`. The column `threshold` always stays.
 
     Returns
     -------
@@ -125,16 +133,18 @@ def best_threshold(
     rule = read_rule(metric, at_least, at_most, beta)
     seed = whole_number("seed", seed, 0, 2**64 - 1)
     read_weight_kind(weight_kind)
+    chosen = read_select("best_threshold", select, () if cross_fit is None else ["cross_fitted"])
     kind, costs = by_score(resolution), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
     specs = {"weight": weight, **costs}
     if cross_fit is None:
         call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, **specs)
-        return call.run(partial(verbs.best_threshold, **priced(rule, call)._asdict()))
+        best = partial(verbs.best_threshold, **priced(rule, call)._asdict(), names=chosen.metrics)
+        return call.run(chosen.of(best))
     folds = Folds(whole_number("cross_fit", cross_fit, 2), seed, weight_kind)
     needs = "resolution" if kind.resolution else None
     call = ask_for_scored_rows(frame, "y_score", y_score, y_true, pos_label, by, needs, **specs)
-    verb = partial(with_cross_fit, folds=folds, resolution=kind.resolution)
-    return call.sampled(None, weight_kind).run(partial(verb, rule=priced(rule, call)))
+    verb = partial(with_cross_fit, folds=folds, resolution=kind.resolution, names=chosen.metrics)
+    return call.sampled(None, weight_kind).run(chosen.of(partial(verb, rule=priced(rule, call))))
 
 
 def read_rule(metric: str, at_least: Any, at_most: Any, beta: float) -> verbs.Rule:

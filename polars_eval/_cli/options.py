@@ -105,6 +105,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "at": {"type": float, "multiple": True, "help": "Report only this threshold. Repeat for more."},
     "average": {"metavar": "KIND", "help": "binary, or for any classes macro, micro or weighted."},
     "normalize": {"metavar": "KIND", "help": "What shares are of: all, actual or predicted."},
+    "wide": {"is_flag": True, "help": "Draw the matrix, with a column for each predicted class."},
+    "select": {
+        "metavar": "NAME",
+        "multiple": True,
+        "help": "Compute only this column of the result. Repeat for more.",
+    },
     "beta": {"type": float, "help": "How much more recall matters than precision in fbeta."},
     "zero_division": {"type": float, "help": "What an undefined value counts as in an average."},
     "max_fpr": {"type": float, "help": "Also measure the curve up to this false positive rate."},

@@ -1,5 +1,6 @@
 """Judge the best threshold on rows that had no say in choosing it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -12,7 +13,7 @@ from polars_eval._tally.groups import Groups
 from polars_eval._tally.merged import unmerged
 from polars_eval._tally.outcomes import Outcomes
 from polars_eval._tally.steps import Steps
-from polars_eval._verbs.thresholds import Rule, best_threshold
+from polars_eval._verbs.thresholds import SHOWN, Rule, best_threshold
 
 _ACTUAL, _FOLD, _POS, _NEG = map(pl.col, ("actual", "fold", "pos", "neg"))
 
@@ -26,12 +27,12 @@ class Folds(NamedTuple):
 
 
 def with_cross_fit(
-    tally: Outcomes, rule: Rule, folds: Folds, resolution: int | None
+    tally: Outcomes, rule: Rule, folds: Folds, resolution: int | None, names: Sequence[str] = SHOWN
 ) -> pl.LazyFrame:
     """Give the result of `best_threshold`, and then `cross_fitted`."""
     groups, rows = tally.groups, tally.table.cache()
     amounts = pooled(as_amounts(rows, *groups.keys), groups, resolution)
-    best = best_threshold(Steps(amounts, tally.row_counts, groups), *rule)
+    best = best_threshold(Steps(amounts, tally.row_counts, groups), *rule, names)
     schema = rows.collect_schema()
 
     def cross_fit(table: pl.DataFrame) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from functools import partial
 import polars as pl
 
 from polars_eval._errors import ColumnName, refusal
+from polars_eval._inputs.columns import Frame
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._options import check_rows
 from polars_eval._tally.cells import Cells
@@ -46,6 +47,29 @@ def confusion(
     total = groups.over(count.sum(), *([] if normalize == "all" else [normalize]))
     # Adding 0 * count makes the divisor a column, which Polars divides by exactly.
     return filled.select(*keys, *_SIDES, count, share=ratio(count, total + 0 * count))
+
+
+def widened(result: Frame, normalize: str, listed: bool) -> Frame:
+    """Give each predicted class of a finished result a column, in the order `listed` or sorted.
+
+    A class that only other groups have counts 0, and has a null share.
+    """
+    cells = result.lazy().collect()
+    side = cells.drop("predicted", "count", "share").columns
+    classes = cells["predicted"].unique(maintain_order=True)
+    heads = (classes if listed else classes.sort()).cast(pl.String).to_list()
+    if taken := [head for head in heads if head in side]:
+        text = "{argument} would give two columns the name {value!r}; rename that class first"
+        raise refusal(text, argument="wide", value=taken[0])
+    check_rows(cells.n_unique(side) * len(heads), "{wide}", "choose classes with {labels=}")
+    matrix = cells.cast({"predicted": pl.String}).pivot(
+        "predicted",
+        on_columns=heads,
+        index=side,
+        values="count" if normalize == "all" else "share",
+        aggregate_function="sum" if normalize == "all" else "first",
+    )
+    return matrix if isinstance(result, pl.DataFrame) else matrix.lazy()
 
 
 def _few_classes(seen: pl.DataFrame, sources: tuple[ColumnName, ...] = ()) -> pl.DataFrame:

@@ -30,14 +30,19 @@ def metrics(
     return cells.with_sizes(table.select(*groups.keys, *map(blank.alias, CELLS), *names))
 
 
-def class_metrics(cells: Cells, labels: pl.Series | None = None, beta: float = 1.0) -> pl.LazyFrame:
+def class_metrics(
+    cells: Cells,
+    labels: pl.Series | None = None,
+    beta: float = 1.0,
+    names: tuple[str, ...] = shown_in("class_metrics", "cells"),
+) -> pl.LazyFrame:
     """Give the cells and metrics of each class against the rest."""
     place, groups = class_position(labels), cells.groups
     classes = one_against_rest(cells.pairs(), groups, labels)
     listed = classes if labels is None else classes.filter(place.is_not_null())
     support = (pl.col("tp") + pl.col("fn")).alias("support")
     ordered = listed.sort(place, multithreaded=False).select(*groups.keys, "label", support, *CELLS)
-    return with_metrics(ordered, shown_in("class_metrics", "cells"), beta)
+    return with_metrics(ordered, names, beta)
 
 
 def averaged(

@@ -16,12 +16,14 @@ _SCORE, _POS, _NEG = map(pl.col, ("score", "pos", "neg"))
 
 
 def score_metrics(
-    steps: Steps, names: tuple[str, ...] = shown_in("score_metrics", "ranking", "loss")
+    steps: Steps,
+    names: tuple[str, ...] = shown_in("score_metrics", "ranking", "loss"),
+    ece: bool = True,
 ) -> pl.LazyFrame:
-    """Give the prevalence, the named metrics and the calibration error."""
+    """Give the prevalence, the named metrics and, with `ece`, the calibration error."""
     groups, losses = steps.groups, tuple(name for name in names if METRICS[name].family == "loss")
     ranking = [METRICS[name].compute(STEPS).alias(name) for name in names if name not in losses]
-    sums, of_probabilities = _unordered(losses, steps.score_type)
+    sums, of_probabilities = _unordered(losses, ece, steps.score_type)
     excess = (_POS + _NEG) * _SCORE - _POS
     amounts = steps.table.cast(dict.fromkeys(("score", "pos", "neg"), pl.Float64))
     result = steps.with_sizes(groups.agg(amounts.with_columns(excess=excess), sums))
@@ -37,17 +39,21 @@ def score_metrics(
 
 
 @functools.cache
-def _unordered(losses: tuple[str, ...], dtype: pl.DataType) -> tuple[list[pl.Expr], list[pl.Expr]]:
+def _unordered(
+    losses: tuple[str, ...], ece: bool, dtype: pl.DataType
+) -> tuple[list[pl.Expr], list[pl.Expr]]:
     """Give the sums that need no sort, and from them the losses and the calibration error."""
     sums = {"pos": _POS, "neg": _NEG, "outside": ~_SCORE.is_between(0, 1)}
     for name in losses:
         loss = METRICS[name].compute
         sums[name] = _POS * loss(pl.lit(True), _SCORE) + _NEG * loss(pl.lit(False), _SCORE)
     # By how much the scores from each edge up exceed the positives. A bin lies between two edges.
-    limits = as_edges([i / _ECE_BINS for i in range(_ECE_BINS)], dtype)
+    limits = as_edges([i / _ECE_BINS for i in range(_ECE_BINS if ece else 0)], dtype)
     edges = {str(i): pl.when(limit <= _SCORE).then("excess") for i, limit in enumerate(limits)}
     gaps = ((a - b).abs() for a, b in itertools.pairwise([*map(pl.col, edges), pl.lit(0)]))
-    totals = {**{name: pl.col(name) for name in losses}, "ece": pl.sum_horizontal(gaps)}
+    totals = {name: pl.col(name) for name in losses} | (
+        {"ece": pl.sum_horizontal(gaps)} if ece else {}
+    )
     inside = pl.when(pl.col("outside") == 0)
     means = [inside.then(ratio(total, _POS + _NEG)).alias(name) for name, total in totals.items()]
     return [value.sum().alias(name) for name, value in (sums | edges).items()], means

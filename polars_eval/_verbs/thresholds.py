@@ -18,7 +18,7 @@ Prices = Mapping[str, float] | None
 
 GOALS = [name for name in of_family("cells", "cost") if METRICS[name].better]
 BOUNDED = ("threshold", *CELLS, "predicted_positives", *of_family("cells", "cost"))
-_SHOWN = shown_in("thresholds", "cells")
+SHOWN = shown_in("thresholds", "cells")
 
 
 class Rule(NamedTuple):
@@ -68,16 +68,25 @@ class Rule(NamedTuple):
 
 
 def thresholds(
-    steps: Steps, prices: Prices, beta: float = 1.0, at: Sequence[float] | None = None
+    steps: Steps,
+    prices: Prices,
+    beta: float = 1.0,
+    at: Sequence[float] | None = None,
+    names: Sequence[str] = SHOWN,
 ) -> pl.LazyFrame:
-    return _with_figures(steps.curve() if at is None else steps.at(at), prices, beta, _SHOWN)
+    return _with_figures(steps.curve() if at is None else steps.at(at), prices, beta, names)
 
 
 def best_threshold(
-    steps: Steps, prices: Prices, metric: str, bounds: Sequence[Bound] = (), beta: float = 1.0
+    steps: Steps,
+    prices: Prices,
+    metric: str,
+    bounds: Sequence[Bound] = (),
+    beta: float = 1.0,
+    names: Sequence[str] = SHOWN,
 ) -> pl.LazyFrame:
     """Pick each group's row. Only the winner's other metrics are ever computed."""
-    best = _with_figures(Rule(prices, metric, bounds, beta).winners(steps), prices, beta, _SHOWN)
+    best = _with_figures(Rule(prices, metric, bounds, beta).winners(steps), prices, beta, names)
     return steps.with_sizes(best).select(pl.exclude(SIZES), *SIZES)
 
 

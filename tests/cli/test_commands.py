@@ -28,6 +28,12 @@ CASES = {
     f"cost {ONE} --threshold 0.1 --fp-cost 5 --fn-cost amount --tp-cost -1": lambda: pe.cost(
         TABLE, Y, OLD, threshold=0.1, tp_cost=-1, **COSTS
     ),
+    f"confusion {ONE} --threshold 0.1 --wide": lambda: pe.confusion(
+        TABLE, Y, OLD, threshold=0.1, wide=True
+    ),
+    f"score-metrics {ONE} --select brier --select n": lambda: pe.score_metrics(
+        TABLE, Y, OLD, select=["brier", "n"]
+    ),
     f"roc {ONE}": lambda: pe.roc(TABLE, Y, OLD),
     f"pr {ONE} --pos-label false": lambda: pe.pr(TABLE, Y, OLD, pos_label=False),
     f"auc {TWO} --weight amount": lambda: pe.auc(TABLE, Y, [OLD, NEW], weight="amount"),
