@@ -420,6 +420,46 @@ CREATE OR REPLACE MACRO __eval_z(level) AS TABLE
 WITH __eval_normal AS (SELECT __eval_normal_degrees() AS degrees)
 SELECT critical AS z FROM __eval_criticals('__eval_normal', level);
 
+-- sql/inputs/counts.sql
+-- The option `count`: how many identical rows a row stands for. Once read, it is a row's `size`, which is a BIGINT,
+-- or the INTEGER 1 in a call that has no count.
+
+-- What stands in for the column eval_count in a source that lacks it.
+CREATE OR REPLACE MACRO __eval_no_count() AS NULL::ENUM('no count');
+
+CREATE OR REPLACE MACRO __eval_is_count(x) AS typeof([x]) <> 'ENUM(''no count'')[]';
+
+CREATE OR REPLACE MACRO __eval_count_fault(count) AS CASE
+    WHEN NOT __eval_is_count(count) THEN NULL
+    WHEN __eval_given(count) AND NOT __eval_is_number(count) THEN concat(
+        'count column ''__eval_n'' has type ', typeof(count), ', not a number; cast it to BIGINT, ',
+        'and write its name without single quotes'
+    )
+    WHEN NOT coalesce(TRY_CAST(count AS BIGINT) >= 0 AND TRY_CAST(count AS DOUBLE) = TRY_CAST(count AS BIGINT), false)
+    THEN concat(
+        'count column ''__eval_n'' holds ', coalesce(replace(count::VARCHAR, 'nan', 'NaN'), 'null'),
+        '; counts must be whole numbers, 0 or more, so fill or filter, or pass fractions as weight :='
+    )
+END;
+
+-- The rows that a group stands for. Only one of the two aggregates is planned.
+CREATE OR REPLACE MACRO __eval_rows(size, condition := true) AS CASE
+    WHEN typeof(min(size)) = 'BIGINT' THEN coalesce(sum(size) FILTER (condition), 0)::BIGINT
+    ELSE count(*) FILTER (condition)
+END;
+
+-- A tally's cost may be a mean, which hides the spread that an interval or a test needs. Whatever is left of the four
+-- costs as written, without literals, casts and the names of functions, is a column.
+CREATE OR REPLACE MACRO __eval_counted_cost_fault(size, as_written) AS CASE WHEN typeof(size) = 'BIGINT' THEN
+    CASE WHEN regexp_matches(regexp_replace(
+        array_to_string(as_written[8:11], ' '),
+        '''[^'']*''|\b[\d.]+(e[-+]?\d+)?\b|"?\w+"?\(|\bAS "?\w+"?|::\w+|\$\w+|\bNULL\b', '', 'g'
+    ), '[\pL_"#]') THEN
+        'count does not go with a cost column in an interval or a test, since it may hold means; '
+        || 'pass costs that are numbers, or use the rows themselves'
+    END
+END;
+
 -- sql/inputs/groups.sql
 -- Groups. The `by` columns travel as one struct, __eval_key, which is NULL when there are none.
 -- Join on it with IS NOT DISTINCT FROM. To get the one row of an empty, ungrouped table:
@@ -815,31 +855,43 @@ CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS
 -- Each row's __eval_key and arguments, as columns. The caller's expressions are bound here, in a query with no CTE
 -- and no name that could capture them. `role` is what messages call `a`. `fault` is about constant options;
 -- `row_fault` and `extra` may use the source's columns, and the constant `only_if` may test their types.
+-- __eval_size is how many rows each stands for, by `count` or else the source's eval_count. Those of 0 are left out.
 CREATE OR REPLACE MACRO __eval_evaluated(
     source, y_true, a, role, "by", b := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
     weight := NULL, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
-    cluster := NULL, extra := NULL, fault := NULL, row_fault := NULL, only_if := true
+    cluster := NULL, count := NULL, extra := NULL, fault := NULL, row_fault := NULL, only_if := true
 ) AS TABLE
 SELECT
-    __eval_key, y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,
-    threshold AS __eval_t, threshold_a AS __eval_ta, threshold_b AS __eval_tb,
-    tp_cost AS __eval_tp, fp_cost AS __eval_fp, fn_cost AS __eval_fn, tn_cost AS __eval_tn, cluster AS __eval_c,
-    [
-        __eval_written(y_true), __eval_written(a), __eval_written(b), __eval_written(weight),
-        __eval_written(threshold), __eval_written(threshold_a), __eval_written(threshold_b),
-        __eval_written(tp_cost), __eval_written(fp_cost), __eval_written(fn_cost), __eval_written(tn_cost),
-        __eval_written(cluster)
-    ] AS __eval_as_written,
-    coalesce(
-        row_fault, __eval_quoted_fault('y_true', y_true), __eval_quoted_fault(role, a), __eval_quoted_fault('b', b),
-        __eval_quoted_fault('cluster', cluster)
-    ) AS __eval_call_fault
-FROM __eval_keyed(source, "by", fault) WHERE only_if;
+    * EXCLUDE (eval_count, __eval_n, __eval_first_fault),
+    struct_extract({one: 1, given: TRY_CAST(__eval_n AS BIGINT)}, if(__eval_is_count(__eval_n), 'given', 'one'))
+        AS __eval_size,
+    coalesce(__eval_first_fault, __eval_count_fault(__eval_n)) AS __eval_call_fault
+FROM (
+    SELECT
+        __eval_key, y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,
+        threshold AS __eval_t, threshold_a AS __eval_ta, threshold_b AS __eval_tb,
+        tp_cost AS __eval_tp, fp_cost AS __eval_fp, fn_cost AS __eval_fn, tn_cost AS __eval_tn, cluster AS __eval_c,
+        [
+            __eval_written(y_true), __eval_written(a), __eval_written(b), __eval_written(weight),
+            __eval_written(threshold), __eval_written(threshold_a), __eval_written(threshold_b),
+            __eval_written(tp_cost), __eval_written(fp_cost), __eval_written(fn_cost), __eval_written(tn_cost),
+            __eval_written(cluster), if(__eval_given(count), __eval_written(count), 'eval_count')
+        ] AS __eval_as_written,
+        coalesce(
+            row_fault, __eval_quoted_fault('y_true', y_true), __eval_quoted_fault(role, a),
+            __eval_quoted_fault('b', b), __eval_quoted_fault('cluster', cluster)
+        ) AS __eval_first_fault,
+        -- A column wins over an alias of the same name. This one comes after the caller's expressions, out of reach.
+        __eval_no_count() AS eval_count,
+        struct_extract({given: count, stored: eval_count}, if(__eval_given(count), 'given', 'stored')) AS __eval_n
+    FROM __eval_keyed(source, "by", fault) WHERE only_if
+)
+WHERE CASE WHEN __eval_is_number(__eval_n) THEN TRY_CAST(__eval_n AS DOUBLE) IS DISTINCT FROM 0 ELSE true END;
 
 -- True, unless there is a fault in those columns to raise, under the names that the caller wrote.
 CREATE OR REPLACE MACRO __eval_row_ok(fault, as_written) AS CASE WHEN fault IS NULL THEN true ELSE __eval_ok(
     list_aggr(list_transform(string_split(fault, ''''), lambda __eval_part: coalesce(as_written[list_position(
-        ['y', 'a', 'b', 'w', 't', 'ta', 'tb', 'tp', 'fp', 'fn', 'tn', 'c'],
+        ['y', 'a', 'b', 'w', 't', 'ta', 'tb', 'tp', 'fp', 'fn', 'tn', 'c', 'n'],
         regexp_extract(__eval_part, '^__eval_(\w+)$', 1)
     )], __eval_part)), 'string_agg', '''')
 ) END;
@@ -1689,23 +1741,23 @@ FROM (
 -- sql/inputs/rows.sql
 -- From the caller's source to checked rows. Each source is scanned once.
 
--- Both macros give __eval_key, `actual`, the model's output, `amount` (the weight, typed as counts are reported:
--- BIGINT without weights, else DOUBLE), `flagged` and `passed` (the weighted cost under each prediction), and `seen`
--- for the checks of all labels. struct_extract() picks a type while binding; DuckDB 1.4 cannot wrap that in a
--- scalar macro.
+-- Both macros give __eval_key, `actual`, the model's output, `size` (the rows that this one stands for), `amount`
+-- (their weight, typed as counts are reported: BIGINT without weights, else DOUBLE), `flagged` and `passed` (their
+-- weighted cost under each prediction), and `seen` for the checks of all labels. struct_extract() picks a type while
+-- binding; DuckDB 1.4 cannot wrap that in a scalar macro.
 CREATE OR REPLACE MACRO __eval_prediction_rows(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, cluster := NULL,
-    fault := NULL, row_fault := NULL
+    count := NULL, fault := NULL, row_fault := NULL
 ) AS TABLE
 SELECT
-    __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_amount AS amount,
+    __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_size AS size, __eval_amount AS amount,
     __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed,
     __eval_binary AS binarised, CASE WHEN __eval_binary THEN __eval_seen END AS seen, __eval_extra AS extra,
-    __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
+    __eval_own_weight AS own_weight, __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
 FROM (
     SELECT
-        __eval_key, __eval_extra, __eval_as_written, __eval_fp, __eval_w, __eval_c,
+        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c,
         is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL AS __eval_binary,
         -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
         struct_extract({
@@ -1721,7 +1773,8 @@ FROM (
             ELSE 'label'
         END) AS __eval_pair,
         struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
-            AS __eval_amount,
+            AS __eval_own_weight,
+        __eval_own_weight * __eval_size AS __eval_amount,
         __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
         __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
         -- A Boolean goes with either coding of numbers.
@@ -1744,23 +1797,24 @@ FROM (
     FROM __eval_evaluated(
         source, y_true, y_pred, 'y_pred', "by", threshold := threshold, weight := weight, extra := extra,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        cluster := cluster, fault := fault, row_fault := row_fault
+        cluster := cluster, count := count, fault := fault, row_fault := row_fault
     )
 )
 WHERE __eval_row_ok(__eval_fault, __eval_as_written);
 
 CREATE OR REPLACE MACRO __eval_score_rows(
     source, y_true, y_score, pos_label, "by", weight := NULL, probabilities_for := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, only_if := true
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL, only_if := true
 ) AS TABLE
 SELECT
-    __eval_key, __eval_actual AS actual, __eval_a AS score, __eval_amount AS amount,
+    __eval_key, __eval_actual AS actual, __eval_a AS score, __eval_size AS size, __eval_amount AS amount,
     __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed, __eval_seen AS seen
 FROM (
     SELECT
-        __eval_key, __eval_a, __eval_as_written, __eval_positive(__eval_y, pos_label) AS __eval_actual,
+        __eval_key, __eval_a, __eval_as_written, __eval_size, __eval_positive(__eval_y, pos_label) AS __eval_actual,
         struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
-            AS __eval_amount,
+            AS __eval_own_weight,
+        __eval_own_weight * __eval_size AS __eval_amount,
         __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
         __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
         __eval_compact_label(__eval_y, pos_label) AS __eval_seen,
@@ -1773,7 +1827,7 @@ FROM (
             )
         ) AS __eval_fault
     FROM __eval_evaluated(
-        source, y_true, y_score, 'y_score', "by", weight := weight, fault := fault, only_if := only_if,
+        source, y_true, y_score, 'y_score', "by", weight := weight, count := count, fault := fault, only_if := only_if,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
     )
 )
@@ -1954,7 +2008,7 @@ END;
 -- cluster.
 CREATE OR REPLACE MACRO __eval_outcome_rows(
     source, y_true, a, pos_label, "by", b, role, metric, average, threshold, threshold_a, threshold_b,
-    tp_cost, fp_cost, fn_cost, tn_cost, costs, weight, weight_kind, cluster, fault, general_fault
+    tp_cost, fp_cost, fn_cost, tn_cost, costs, weight, weight_kind, cluster, count, fault, general_fault
 ) AS TABLE
 SELECT
     __eval_key, kept, positive, binarised, __eval_classes, __eval_a, __eval_b, __eval_cluster(__eval_c) AS __eval_c,
@@ -1966,7 +2020,8 @@ SELECT
     __eval_given(__eval_fp) AS priced, __eval_charge(positive, __eval_tp, __eval_fp) AS flagged,
     __eval_charge(NOT positive, __eval_tn, __eval_fn) AS passed,
     struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
-        AS amount
+        AS own_weight,
+    __eval_size AS size
 FROM (
     SELECT
         *, __eval_positive(__eval_y, pos_label) AS positive,
@@ -2004,6 +2059,7 @@ FROM (
                 THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
             END,
             __eval_two_costs_fault(costs, __eval_fp), __eval_sampling_fault(__eval_w, weight_kind, __eval_c, kept),
+            __eval_counted_cost_fault(__eval_size, __eval_as_written),
             __eval_costs_fault(
                 CASE WHEN kept AND __eval_weight(__eval_w) > 0 THEN positive END,
                 __eval_tp, __eval_fp, __eval_fn, __eval_tn
@@ -2018,7 +2074,7 @@ FROM (
             ) END
         ) AS __eval_fault
     FROM __eval_evaluated(
-        source, y_true, a, role, "by", b := b, weight := weight, cluster := cluster, fault := fault,
+        source, y_true, a, role, "by", b := b, weight := weight, cluster := cluster, count := count, fault := fault,
         threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
     )
@@ -2035,7 +2091,7 @@ CREATE OR REPLACE MACRO __eval_outcomes(
     source, y_true, a, pos_label, "by", b := NULL, role := 'y_pred', metric := NULL, average := 'binary',
     labels := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    weight := NULL, weight_kind := NULL, cluster := NULL, fault := NULL, general_fault := NULL
+    weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL, fault := NULL, general_fault := NULL
 ) AS TABLE
 WITH __eval_each_row AS (
     SELECT
@@ -2043,7 +2099,7 @@ WITH __eval_each_row AS (
         outcome.actual, outcome.predicted, outcome.rival,
         CASE WHEN __eval_is_cost(metric) THEN if(priced, greatest(flagged, passed), 1) END AS worst,
         CASE WHEN __eval_is_cost(metric) THEN if(priced, least(flagged, passed), 0) END AS best,
-        CASE WHEN weight_kind = 'importance' THEN amount END AS each_weight, amount, 1::BIGINT AS size
+        CASE WHEN weight_kind = 'importance' THEN own_weight END AS each_weight, own_weight * size AS amount, size
     FROM (
         SELECT *, struct_extract({
             score: {actual: positive, predicted: __eval_a, rival: __eval_b},
@@ -2065,13 +2121,13 @@ WITH __eval_each_row AS (
             source, y_true, a, pos_label, "by", b := b, role := role, metric := metric, average := average,
             threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
             tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
-            weight := weight, weight_kind := weight_kind, cluster := cluster,
+            weight := weight, weight_kind := weight_kind, cluster := cluster, count := count,
             fault := fault, general_fault := general_fault
         )
     )
 ),
 __eval_merged AS (
-    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, count(*) AS size
+    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_rows(size) AS size
     FROM __eval_each_row GROUP BY ALL
 ),
 -- Losses and importance weights seldom repeat.
@@ -2751,17 +2807,17 @@ GROUP BY __eval_key, label;
 CREATE OR REPLACE MACRO __eval_cells(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, row_fault := NULL,
-    may_differ := false
+    may_differ := false, count := NULL
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
     SELECT
         __eval_key, actual, predicted, seen, binarised, extra AS priced,
-        cast_to_type(sum(amount), min(amount)) AS amount, count(*) AS size,
+        cast_to_type(sum(amount), min(amount)) AS amount, __eval_rows(size) AS size,
         sum(flagged) FILTER (amount > 0) AS flagged, sum(passed) FILTER (amount > 0) AS passed
     FROM __eval_prediction_rows(
         source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, is_binary := is_binary,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        fault := fault, row_fault := row_fault, extra := __eval_given(fp_cost)
+        count := count, fault := fault, row_fault := row_fault, extra := __eval_given(fp_cost)
     )
     GROUP BY ALL
 ),
@@ -2799,29 +2855,29 @@ GROUP BY 1, 2, 3;
 CREATE OR REPLACE MACRO __eval_sampled_cells(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, extra := NULL, may_differ := false,
-    fault := NULL, row_fault := NULL
+    count := NULL, fault := NULL, row_fault := NULL
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
-    SELECT * EXCLUDE (amount), cast_to_type(sum(amount), min(amount)) AS amount, count(*) AS size
+    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_rows(size) AS size
     FROM (
         SELECT
-            __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen, binarised, amount,
+            __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen, binarised, amount, size,
             struct_extract(
                 {text: __eval_if_text(r.extra), other: r.extra}, if(__eval_is_varchar(r.extra), 'text', 'other')
             ) AS "extra",
-            CASE WHEN weight_kind = 'importance' THEN amount END AS each_weight, unnest(struct_extract({
+            CASE WHEN weight_kind = 'importance' THEN own_weight END AS each_weight, unnest(struct_extract({
                 given: {flagged: __eval_flagged, passed: __eval_passed},
                 none: {flagged: NULL::BOOLEAN, passed: NULL::BOOLEAN}
             }, if(__eval_given(__eval_fp), 'given', 'none')))
         FROM __eval_prediction_rows(
             source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, cluster := cluster,
             tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, extra := extra,
-            fault := coalesce(fault, __eval_weight_kind_fault(weight_kind)), row_fault := row_fault
+            count := count, fault := coalesce(fault, __eval_weight_kind_fault(weight_kind)), row_fault := row_fault
         ) r
-        WHERE __eval_row_ok(
+        WHERE __eval_row_ok(coalesce(
             __eval_sampling_fault(__eval_w, weight_kind, r.__eval_c, actual IS NOT NULL AND predicted IS NOT NULL),
-            __eval_as_written
-        )
+            __eval_counted_cost_fault(size, __eval_as_written)
+        ), __eval_as_written)
     )
     GROUP BY ALL
 ),
@@ -2850,14 +2906,14 @@ FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
 CREATE OR REPLACE MACRO __eval_score_counts(
     source, y_true, y_score, pos_label, "by", weight := NULL, resolution := NULL, limits := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
-    probabilities_for := NULL, fault := NULL, only_if := true
+    probabilities_for := NULL, fault := NULL, only_if := true, count := NULL
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
     SELECT
         __eval_key, seen, grouping(seen) = 0 AS is_label, bucket, min(score) FILTER (counted) AS score,
         __eval_total(amount, counted AND actual) AS pos, __eval_total(amount, counted AND NOT actual) AS neg,
         sum(flagged) FILTER (counted) AS flagged, sum(passed) FILTER (counted) AS passed,
-        count(*) FILTER (kept) AS n, count(*) FILTER (NOT kept) AS n_dropped
+        __eval_rows(size, kept) AS n, __eval_rows(size, NOT kept) AS n_dropped
     FROM (
         SELECT
             *, actual IS NOT NULL AND score IS NOT NULL AS kept, kept AND amount > 0 AS counted,
@@ -2868,7 +2924,7 @@ WITH __eval_sums AS MATERIALIZED (
             END AS bucket,
             CASE WHEN resolution IS NULL AND limits IS NULL THEN score END AS exact
         FROM __eval_score_rows(
-            source, y_true, y_score, pos_label, "by", weight := weight, only_if := only_if,
+            source, y_true, y_score, pos_label, "by", weight := weight, count := count, only_if := only_if,
             tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
             probabilities_for := if(resolution IS NULL, probabilities_for, 'resolution'),
             fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
@@ -2914,9 +2970,13 @@ FROM (
 WHERE CASE WHEN priced THEN __eval_ok(__eval_overflow_fault(spent, 'weighted costs')) ELSE true END;
 
 -- The points of a curve: the steps of the groups in which something counts.
-CREATE OR REPLACE MACRO __eval_curve(source, y_true, y_score, pos_label, "by", weight, resolution := NULL) AS TABLE
+CREATE OR REPLACE MACRO __eval_curve(
+    source, y_true, y_score, pos_label, "by", weight, count, resolution := NULL
+) AS TABLE
 WITH __eval_tally AS (
-    FROM __eval_score_counts(source, y_true, y_score, pos_label, "by", weight := weight, resolution := resolution)
+    FROM __eval_score_counts(
+        source, y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution
+    )
 )
 SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
 WHERE positives + negatives > 0;
@@ -3035,9 +3095,15 @@ FROM __eval_with_cluster_count('__eval_with_method');
 -- are the pool's less the slice's own.
 
 -- The checked rows of scores that have no labels.
-CREATE OR REPLACE MACRO __eval_unlabelled_rows(source, y_score, "by", weight, weight_kind, cluster, fault) AS TABLE
-SELECT __eval_key, __eval_a AS score, __eval_weight(__eval_w) AS amount, __eval_cluster(__eval_c) AS cluster_id
-FROM __eval_evaluated(source, true, y_score, 'y_score', "by", weight := weight, cluster := cluster, fault := fault)
+CREATE OR REPLACE MACRO __eval_unlabelled_rows(
+    source, y_score, "by", weight, weight_kind, cluster, count, fault
+) AS TABLE
+SELECT
+    __eval_key, __eval_a AS score, __eval_size AS size, __eval_weight(__eval_w) AS own_weight,
+    __eval_cluster(__eval_c) AS cluster_id
+FROM __eval_evaluated(
+    source, true, y_score, 'y_score', "by", weight := weight, count := count, cluster := cluster, fault := fault
+)
 WHERE __eval_row_ok(coalesce(
     __eval_call_fault, __eval_number_fault('y_score', __eval_a),
     __eval_sampling_fault(__eval_w, weight_kind, __eval_c, __eval_a IS NOT NULL)
@@ -3197,12 +3263,13 @@ END;
 
 CREATE OR REPLACE MACRO eval_drift(
     source, y_score, slice := NULL, reference := NULL, bins := 10, adjust := 'holm', level := 0.95, "by" := NULL,
-    weight := NULL, weight_kind := NULL, cluster := NULL
+    weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_scored AS MATERIALIZED (
     FROM __eval_unlabelled_rows(
-        '__eval_from', y_score, __eval_sliced("by", slice), weight := weight, weight_kind := weight_kind,
+        '__eval_from', y_score, __eval_sliced("by", slice), weight := weight, count := count,
+        weight_kind := weight_kind,
         cluster := cluster, fault := coalesce(
             __eval_slice_fault("by", slice, reference), __eval_whole_fault('bins', bins, 2, high := 1000),
             __eval_adjust_fault(adjust), __eval_level_fault(level), __eval_weight_kind_fault(weight_kind)
@@ -3211,8 +3278,8 @@ __eval_scored AS MATERIALIZED (
 ),
 __eval_slice_rows AS MATERIALIZED (
     SELECT
-        __eval_key, count(score) AS n, count(*) - count(score) AS n_dropped,
-        sum(amount) FILTER (score IS NOT NULL) AS total
+        __eval_key, __eval_rows(size, score IS NOT NULL) AS n, __eval_rows(size, score IS NULL) AS n_dropped,
+        sum(own_weight * size) FILTER (score IS NOT NULL) AS total
     FROM __eval_scored GROUP BY __eval_key
 ),
 __eval_listed AS MATERIALIZED (
@@ -3223,16 +3290,16 @@ __eval_listed AS MATERIALIZED (
 __eval_weighty AS (FROM __eval_listed WHERE total > 0),
 __eval_roles AS MATERIALIZED (FROM __eval_pool_roles('__eval_weighty', reference)),
 __eval_counted AS NOT MATERIALIZED (
-    SELECT slice_id, total, score, amount, cluster_id
+    SELECT slice_id, total, score, own_weight, own_weight * size AS amount, cluster_id
     FROM __eval_scored r JOIN __eval_weighty s ON r.__eval_key IS NOT DISTINCT FROM s.__eval_key
-    WHERE score IS NOT NULL AND amount > 0
+    WHERE score IS NOT NULL AND own_weight > 0
 ),
 -- Without clusters, one unit stands for all the rows of a slice.
 __eval_units AS MATERIALIZED (
     SELECT
         slice_id, {id: cluster_id, alone: if(cluster_id IS NULL, slice_id, 0)} AS unit, sum(c.amount) AS amount, CASE
             WHEN cluster_id IS NOT NULL THEN 1
-            ELSE sum(c.amount / total * (if(weight_kind = 'counts', 1, c.amount) / total))
+            ELSE sum(c.amount / total * (if(weight_kind = 'counts', 1, own_weight) / total))
         END AS spread
     FROM __eval_counted c GROUP BY slice_id, cluster_id
 ),
@@ -3449,12 +3516,12 @@ END);
 
 CREATE OR REPLACE MACRO eval_class_metrics(
     source, y_true, y_pred, labels := NULL, beta := 1,
-    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
-        '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight,
+        '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
         fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels)), may_differ := labels IS NOT NULL
     )
 ),
@@ -3472,12 +3539,13 @@ COMMENT ON MACRO TABLE eval_class_metrics IS 'The four cells and every metric fo
 
 CREATE OR REPLACE MACRO eval_confusion(
     source, y_true, y_pred, labels := NULL, normalize := 'all',
-    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
-        '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, fault := coalesce(
+        '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
+        fault := coalesce(
             __eval_choice_fault('normalize', normalize, ['all', 'actual', 'predicted']), __eval_labels_fault(labels)
         ),
         may_differ := true
@@ -3516,12 +3584,12 @@ COMMENT ON MACRO TABLE eval_confusion IS 'Every pair of actual and predicted cla
 
 CREATE OR REPLACE MACRO eval_cost(
     source, y_true, y_pred, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
-        '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight,
+        '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
         may_differ := costs IS NOT NULL, row_fault := __eval_two_costs_fault(costs, fp_cost)
     )
@@ -3586,11 +3654,11 @@ COMMENT ON MACRO TABLE eval_cost IS
 -- eval_metrics with a column for every metric in the registry but the `hidden` ones. The dbt package calls it too.
 CREATE OR REPLACE MACRO __eval_metrics(
     source, y_true, y_pred, pos_label := NULL, "by" := NULL, threshold := NULL, weight := NULL,
-    beta := 1, average := 'binary', labels := NULL, zero_division := 0, hidden := []
+    beta := 1, average := 'binary', labels := NULL, zero_division := 0, hidden := [], count := NULL
 ) AS TABLE
 WITH __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
-        source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight,
+        source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
         is_binary := average = 'binary', may_differ := labels IS NOT NULL, fault := coalesce(
             __eval_beta_fault(beta),
             __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
@@ -3673,11 +3741,12 @@ FROM __eval_finish('__eval_result', "by");
 
 CREATE OR REPLACE MACRO eval_metrics(
     source, y_true, y_pred, beta := 1, average := 'binary', labels := NULL, zero_division := 0,
-    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source))
 FROM __eval_metrics(
-    '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, beta := beta,
+    '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
+    beta := beta,
     average := average, labels := labels, zero_division := zero_division, hidden := __eval_hidden_in('metrics')
 );
 COMMENT ON MACRO TABLE eval_metrics IS
@@ -3756,16 +3825,24 @@ FROM __eval_label_check('__eval_ranks', source, y_true, pos_label), (
     GROUP BY __eval_key
 );
 
+-- Whether the fast path will not do. It is asked in __eval_evaluated, which has eval_count or its stand-in.
+CREATE OR REPLACE MACRO __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds) AS
+    __eval_given(weight) OR __eval_given(count) OR __eval_is_count(eval_count)
+    OR max_fpr IS NOT NULL OR min_tpr IS NOT NULL OR resolution IS NOT NULL OR bounds;
+
 CREATE OR REPLACE MACRO eval_auc(
     source, y_true, y_score, max_fpr := NULL, min_tpr := NULL, resolution := NULL,
-    pos_label := NULL, weight := NULL, "by" := NULL
+    pos_label := NULL, weight := NULL, "by" := NULL, bounds := false, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS (
     FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, resolution := resolution,
-        only_if := __eval_given(weight) OR max_fpr IS NOT NULL OR min_tpr IS NOT NULL OR resolution IS NOT NULL,
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
+        only_if := __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds := bounds),
         fault := CASE
+            WHEN __eval_flag_fault('bounds', bounds) IS NOT NULL THEN __eval_flag_fault('bounds', bounds)
+            WHEN bounds AND (max_fpr IS NOT NULL OR min_tpr IS NOT NULL)
+                THEN 'bounds applies to the whole area; leave out max_fpr and min_tpr'
             WHEN max_fpr IS NOT NULL AND min_tpr IS NOT NULL
                 THEN 'max_fpr and min_tpr choose different parts of the curve; pass one'
             WHEN max_fpr IS NOT NULL THEN __eval_range_fault('max_fpr', max_fpr, 0, 1, '(]')
@@ -3779,31 +3856,33 @@ __eval_both_paths AS (
     UNION ALL BY NAME
     FROM __eval_rank_auc(
         '__eval_from', y_true, y_score, pos_label, "by",
-        only_if := NOT __eval_given(weight) AND max_fpr IS NULL AND min_tpr IS NULL AND resolution IS NULL
+        only_if := NOT __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds := bounds)
     )
 ),
 __eval_result AS (
     SELECT __eval_key, 0 AS __eval_order, max(COLUMNS(lambda c:
         c IN ('n', 'n_dropped', 'auc')
         OR c IN ('partial_auc', 'partial_auc_standardized') AND (max_fpr IS NOT NULL OR min_tpr IS NOT NULL)
-        OR c IN ('auc_min', 'auc_max') AND resolution IS NOT NULL
+        OR c IN ('auc_min', 'auc_max') AND (resolution IS NOT NULL OR bounds)
     ))
     FROM __eval_both_paths GROUP BY __eval_key
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_auc IS
-    'The area under the ROC curve; partial with max_fpr or min_tpr, in constant memory with resolution.';
+    'The area under the ROC curve; partial with max_fpr or min_tpr, bounded with bounds or resolution.';
 
 -- sql/verbs/calibration.sql
 -- How well probabilities match the rate of positives.
 
 CREATE OR REPLACE MACRO eval_calibration(
-    source, y_true, y_score, bins := 10, strategy := 'uniform', pos_label := NULL, weight := NULL, "by" := NULL
+    source, y_true, y_score, bins := 10, strategy := 'uniform', pos_label := NULL, weight := NULL, "by" := NULL,
+    count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS NOT MATERIALIZED (
     FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, probabilities_for := 'calibration',
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
+        probabilities_for := 'calibration',
         fault := coalesce(
             __eval_whole_fault('bins', bins, 1), __eval_choice_fault('strategy', strategy, ['uniform', 'quantile'])
         )
@@ -3830,24 +3909,28 @@ COMMENT ON MACRO TABLE eval_calibration IS 'The mean probability and the rate of
 -- The ROC and precision-recall curves.
 
 CREATE OR REPLACE MACRO eval_roc(
-    source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+    source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_result AS (
     SELECT *, __eval_cell_metrics(tp, fp, fn, tn)['recall'] AS tpr, __eval_cell_metrics(tp, fp, fn, tn)['fpr'] AS fpr
-    FROM __eval_curve('__eval_from', y_true, y_score, pos_label, "by", weight := weight, resolution := resolution)
+    FROM __eval_curve(
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution
+    )
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_roc IS 'The ROC curve: one row per distinct score, from flagging nothing down.';
 
 CREATE OR REPLACE MACRO eval_pr(
-    source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+    source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_result AS (
     SELECT *, __eval_cell_metrics(tp, fp, fn, tn)['precision'] AS "precision",
         __eval_cell_metrics(tp, fp, fn, tn)['recall'] AS recall
-    FROM __eval_curve('__eval_from', y_true, y_score, pos_label, "by", weight := weight, resolution := resolution)
+    FROM __eval_curve(
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution
+    )
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_pr IS 'The precision-recall curve: one row per distinct score, from flagging nothing down.';
@@ -3856,12 +3939,13 @@ COMMENT ON MACRO TABLE eval_pr IS 'The precision-recall curve: one row per disti
 -- How many positives each quantile of the scores finds.
 
 CREATE OR REPLACE MACRO eval_gains(
-    source, y_true, y_score, bins := 10, pos_label := NULL, weight := NULL, "by" := NULL
+    source, y_true, y_score, bins := 10, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS (
     FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, fault := __eval_whole_fault('bins', bins, 1)
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
+        fault := __eval_whole_fault('bins', bins, 1)
     )
 ),
 __eval_binned AS (
@@ -3874,9 +3958,9 @@ __eval_binned AS (
 ),
 __eval_result AS (
     SELECT
-        __eval_key, bin AS __eval_order, bin, threshold, count, positives, predicted_positive_rate AS depth,
+        __eval_key, bin AS __eval_order, bin, threshold, b.count, positives, predicted_positive_rate AS depth,
         recall AS gain, __eval_ratio(recall, predicted_positive_rate) AS lift, informedness
-    FROM __eval_with_metrics('__eval_binned', 1)
+    FROM __eval_with_metrics('__eval_binned', 1) b
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_gains IS 'How many positives each score quantile finds, from the highest scores down.';
@@ -3921,7 +4005,7 @@ SELECT * EXCLUDE (__eval_key), __eval_key AS __eval_group, struct_extract(
 FROM __eval_keyed(source, "by") WHERE __eval_ok(__eval_quoted_fault('model', model));
 
 CREATE OR REPLACE MACRO eval_roc_hull(
-    source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL, model := NULL
+    source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL, model := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_models AS NOT MATERIALIZED (FROM __eval_with_model('__eval_from', model, "by")),
@@ -3930,7 +4014,9 @@ __eval_bends AS (
         __eval_key.__eval_group AS __eval_outer, __eval_key.__eval_model AS __eval_owner,
         __eval_order, threshold, tp, fp, fn, tn,
         __eval_cell_metrics(tp, fp, fn, tn)['recall'] AS tpr, __eval_cell_metrics(tp, fp, fn, tn)['fpr'] AS fpr
-    FROM __eval_curve('__eval_models', y_true, y_score, pos_label, ['__eval_group', '__eval_model'], weight := weight)
+    FROM __eval_curve(
+        '__eval_models', y_true, y_score, pos_label, ['__eval_group', '__eval_model'], weight := weight, count := count
+    )
     WINDOW along AS (PARTITION BY __eval_key ORDER BY __eval_order ASC)
     -- Only an end, or a point reached by rising and left by moving right, can be a corner.
     QUALIFY coalesce((tp > lag(tp) OVER along)::INTEGER + (fp < lead(fp) OVER along)::INTEGER, 2) = 2
@@ -3963,17 +4049,17 @@ COMMENT ON MACRO TABLE eval_roc_hull IS
 
 -- eval_score_metrics with every metric in the registry but the `hidden` ones. The dbt package calls it too.
 CREATE OR REPLACE MACRO __eval_score_metrics(
-    source, y_true, y_score, pos_label := NULL, "by" := NULL, weight := NULL, hidden := []
+    source, y_true, y_score, pos_label := NULL, "by" := NULL, weight := NULL, hidden := [], count := NULL
 ) AS TABLE
 WITH __eval_tally AS MATERIALIZED (
-    FROM __eval_score_counts(source, y_true, y_score, pos_label, "by", weight := weight)
+    FROM __eval_score_counts(source, y_true, y_score, pos_label, "by", weight := weight, count := count)
 ),
 __eval_binned AS (SELECT *, __eval_uniform_bin(score, 10) AS bin FROM __eval_tally),
 __eval_calibrated AS (
     SELECT __eval_key, CASE WHEN min(bin_low) >= 0 AND max(bin_high) <= 1
-        THEN __eval_ratio(sum(count * abs(mean_score - positive_rate)), sum(count))
+        THEN __eval_ratio(sum(b.count * abs(mean_score - positive_rate)), sum(b.count))
     END AS ece
-    FROM __eval_pooled_bins('__eval_binned') GROUP BY __eval_key
+    FROM __eval_pooled_bins('__eval_binned') b GROUP BY __eval_key
 ),
 __eval_scored_steps AS (
     SELECT __eval_key, threshold, COLUMNS(['pos', 'neg', 'tp', 'fp', 'positives', 'negatives']) / unit
@@ -3992,11 +4078,12 @@ __eval_result AS (FROM __eval_without('__eval_measured', hidden))
 FROM __eval_finish('__eval_result', "by");
 
 CREATE OR REPLACE MACRO eval_score_metrics(
-    source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL
+    source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source))
 FROM __eval_score_metrics(
-    '__eval_from', y_true, y_score, pos_label, "by", weight := weight, hidden := __eval_hidden_in('score_metrics')
+    '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
+    hidden := __eval_hidden_in('score_metrics')
 );
 COMMENT ON MACRO TABLE eval_score_metrics IS
     'AUC, Gini, average precision, KS, log loss, Brier score and calibration error.';
@@ -4018,12 +4105,13 @@ AS DOUBLE[])), 'ASC');
 
 CREATE OR REPLACE MACRO eval_thresholds(
     source, y_true, y_score, "at" := NULL, resolution := NULL, beta := 1,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL,
+    count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS (
     FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, resolution := resolution,
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, limits := __eval_limits("at"),
         fault := coalesce(__eval_beta_fault(beta), CASE
             WHEN "at" IS NULL THEN NULL
@@ -4632,17 +4720,17 @@ CREATE OR REPLACE MACRO __eval_scores_fault(scores) AS CASE
 END;
 
 -- Checked rows with the label as text and every class's score in a list of (key, value).
-CREATE OR REPLACE MACRO __eval_multiclass_rows(source, y_true, scores, weight, "by", fault) AS TABLE
+CREATE OR REPLACE MACRO __eval_multiclass_rows(source, y_true, scores, weight, "by", count, fault) AS TABLE
 SELECT
-    __eval_key, __eval_label AS label, __eval_weight AS amount, __eval_scores AS entries,
-    __eval_label IS NOT NULL AND list_count(__eval_values) = len(__eval_values) AS kept
+    __eval_key, __eval_label AS label, __eval_size AS size, __eval_weight * __eval_size AS amount,
+    __eval_scores AS entries, __eval_label IS NOT NULL AND list_count(__eval_values) = len(__eval_values) AS kept
 FROM (
     SELECT
         *, list_transform(__eval_scores, lambda __eval_e: __eval_e['value']) AS __eval_values,
         list_transform(__eval_scores, lambda __eval_e: __eval_e['key']) AS __eval_classes
     FROM (
         SELECT
-            __eval_key, __eval_as_written, __eval_label(__eval_y) AS __eval_label,
+            __eval_key, __eval_as_written, __eval_size, __eval_label(__eval_y) AS __eval_label,
             __eval_weight(__eval_w) AS __eval_weight,
             list_transform(map_entries(TRY_CAST(__eval_a AS MAP(VARCHAR, DOUBLE))), lambda __eval_e: {
                 key: CASE WHEN __eval_is_text(__eval_y) THEN __eval_e['key'] ELSE coalesce(
@@ -4655,7 +4743,7 @@ FROM (
                 __eval_call_fault, __eval_label_fault('y_true', __eval_y, NULL, false), __eval_weight_fault(__eval_w),
                 __eval_scores_fault(__eval_a)
             ) AS __eval_fault
-        FROM __eval_evaluated(source, y_true, scores, 'scores', "by", weight := weight, fault := fault)
+        FROM __eval_evaluated(source, y_true, scores, 'scores', "by", weight := weight, count := count, fault := fault)
     )
 )
 WHERE __eval_row_ok(coalesce(__eval_fault, CASE
@@ -4671,12 +4759,12 @@ WHERE __eval_row_ok(coalesce(__eval_fault, CASE
 END), __eval_as_written);
 
 CREATE OR REPLACE MACRO eval_multiclass_auc(
-    source, y_true, scores, average := 'macro', weight := NULL, "by" := NULL
+    source, y_true, scores, average := 'macro', weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_read AS MATERIALIZED (
     FROM __eval_multiclass_rows(
-        '__eval_from', y_true, scores, weight, "by",
+        '__eval_from', y_true, scores, weight, "by", count := count,
         fault := __eval_choice_fault('average', average, ['macro', 'weighted', 'hand_till'])
     )
 ),
@@ -4700,7 +4788,7 @@ __eval_means AS (
 __eval_result AS (
     SELECT s.*, 0 AS __eval_order, auc
     FROM (
-        SELECT __eval_key, count(*) FILTER (kept) AS n, count(*) FILTER (NOT kept) AS n_dropped FROM __eval_read
+        SELECT __eval_key, __eval_rows(size, kept) AS n, __eval_rows(size, NOT kept) AS n_dropped FROM __eval_read
         GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
             AND __eval_ok(__eval_overflow_fault(sum(amount) FILTER (kept)))
     ) s
@@ -4739,12 +4827,13 @@ list_transform(__eval_bounds(bounds), lambda __eval_b: {
 
 CREATE OR REPLACE MACRO eval_best_threshold(
     source, y_true, y_score, metric := NULL, at_least := NULL, at_most := NULL, resolution := NULL, beta := 1,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL,
+    count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, resolution := resolution,
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, fault := coalesce(
             __eval_beta_fault(beta),
             CASE WHEN metric IS NOT NULL AND __eval_direction(metric::VARCHAR) IS NULL THEN
@@ -4955,13 +5044,13 @@ FROM __eval_beta_tail('__eval_binomial');
 CREATE OR REPLACE MACRO eval_baseline(
     source, y_true, y_pred, level := 0.95, threshold := NULL, pos_label := NULL, "by" := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    weight := NULL, weight_kind := NULL, cluster := NULL, details := false
+    weight := NULL, weight_kind := NULL, cluster := NULL, details := false, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_sampled_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold,
-        weight := weight, weight_kind := weight_kind, cluster := cluster,
+        weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
         may_differ := costs IS NOT NULL, row_fault := __eval_two_costs_fault(costs, fp_cost),
         fault := coalesce(__eval_level_fault(level), __eval_flag_fault('details', details))
@@ -5146,13 +5235,14 @@ CREATE OR REPLACE MACRO eval_compare_slices(
     source, y_true, y_pred, slice := NULL, reference := NULL, metric := 'error_rate', adjust := 'holm', level := 0.95,
     threshold := NULL, pos_label := NULL, "by" := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    average := 'binary', beta := 1, labels := NULL, weight := NULL, weight_kind := NULL, cluster := NULL
+    average := 'binary', beta := 1, labels := NULL, weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
         '__eval_from', y_true, y_pred, pos_label, __eval_sliced("by", slice), metric := metric, average := average,
-        labels := labels, threshold := threshold, weight := weight, weight_kind := weight_kind, cluster := cluster,
+        labels := labels, threshold := threshold, weight := weight, count := count, weight_kind := weight_kind,
+        cluster := cluster,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
         fault := coalesce(
             __eval_slice_fault("by", slice, reference), __eval_level_fault(level), __eval_adjust_fault(adjust),
@@ -5237,13 +5327,13 @@ CREATE OR REPLACE MACRO eval_interval(
     source, y_true, y_pred, metric := 'error_rate', method := NULL, level := 0.95,
     threshold := NULL, pos_label := NULL, "by" := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    average := 'binary', labels := NULL, beta := 1
+    average := 'binary', labels := NULL, beta := 1, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
         '__eval_from', y_true, y_pred, pos_label, "by", metric := metric, average := average, labels := labels,
-        threshold := threshold, weight := weight, weight_kind := weight_kind, cluster := cluster,
+        threshold := threshold, weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
         general_fault := __eval_general_fault(method), fault := coalesce(
             __eval_level_fault(level), __eval_weight_kind_fault(weight_kind),
@@ -5340,7 +5430,7 @@ CREATE OR REPLACE MACRO eval_compare(
     source, y_true, a, b, metric := 'error_rate', method := NULL, level := 0.95, adjust := NULL,
     threshold := NULL, threshold_a := NULL, threshold_b := NULL, pos_label := NULL, "by" := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL, weight := NULL,
-    weight_kind := NULL, cluster := NULL, average := 'binary', labels := NULL, beta := 1
+    weight_kind := NULL, cluster := NULL, average := 'binary', labels := NULL, beta := 1, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
@@ -5348,7 +5438,7 @@ __eval_tally AS MATERIALIZED (
         '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric, average := average,
         labels := labels, threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
-        weight := weight, weight_kind := weight_kind, cluster := cluster,
+        weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
         general_fault := __eval_general_fault(method), fault := coalesce(
             __eval_level_fault(level), __eval_adjust_fault(adjust), __eval_weight_kind_fault(weight_kind),
             __eval_metric_fault(metric, __eval_smooth_rankings(), average, labels, beta),
@@ -5563,14 +5653,14 @@ FROM __eval_with_difference('__eval_two_sides', 1);
 CREATE OR REPLACE MACRO eval_fit_check(
     source, y_true, y_pred, split := NULL, train := 'train', test := 'test', tolerance := 0.02, level := 0.95,
     threshold := NULL, pos_label := NULL, "by" := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
-    details := false
+    details := false, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     SELECT *, __eval_positive(extra, train) AS in_train, __eval_positive(extra, test) AS in_test
     FROM __eval_sampled_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold,
-        weight := weight, weight_kind := weight_kind, cluster := cluster,
+        weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
         fault := coalesce(
             __eval_level_fault(level), __eval_range_fault('tolerance', tolerance, 0, 1, '[]'),
             __eval_flag_fault('details', details),

@@ -116,13 +116,13 @@ FROM __eval_beta_tail('__eval_binomial');
 CREATE OR REPLACE MACRO eval_baseline(
     source, y_true, y_pred, level := 0.95, threshold := NULL, pos_label := NULL, "by" := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    weight := NULL, weight_kind := NULL, cluster := NULL, details := false
+    weight := NULL, weight_kind := NULL, cluster := NULL, details := false, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_sampled_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold,
-        weight := weight, weight_kind := weight_kind, cluster := cluster,
+        weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
         may_differ := costs IS NOT NULL, row_fault := __eval_two_costs_fault(costs, fp_cost),
         fault := coalesce(__eval_level_fault(level), __eval_flag_fault('details', details))

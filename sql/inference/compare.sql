@@ -66,7 +66,7 @@ CREATE OR REPLACE MACRO eval_compare(
     source, y_true, a, b, metric := 'error_rate', method := NULL, level := 0.95, adjust := NULL,
     threshold := NULL, threshold_a := NULL, threshold_b := NULL, pos_label := NULL, "by" := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL, weight := NULL,
-    weight_kind := NULL, cluster := NULL, average := 'binary', labels := NULL, beta := 1
+    weight_kind := NULL, cluster := NULL, average := 'binary', labels := NULL, beta := 1, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
@@ -74,7 +74,7 @@ __eval_tally AS MATERIALIZED (
         '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric, average := average,
         labels := labels, threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
-        weight := weight, weight_kind := weight_kind, cluster := cluster,
+        weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
         general_fault := __eval_general_fault(method), fault := coalesce(
             __eval_level_fault(level), __eval_adjust_fault(adjust), __eval_weight_kind_fault(weight_kind),
             __eval_metric_fault(metric, __eval_smooth_rankings(), average, labels, beta),

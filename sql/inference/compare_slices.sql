@@ -123,13 +123,14 @@ CREATE OR REPLACE MACRO eval_compare_slices(
     source, y_true, y_pred, slice := NULL, reference := NULL, metric := 'error_rate', adjust := 'holm', level := 0.95,
     threshold := NULL, pos_label := NULL, "by" := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    average := 'binary', beta := 1, labels := NULL, weight := NULL, weight_kind := NULL, cluster := NULL
+    average := 'binary', beta := 1, labels := NULL, weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
         '__eval_from', y_true, y_pred, pos_label, __eval_sliced("by", slice), metric := metric, average := average,
-        labels := labels, threshold := threshold, weight := weight, weight_kind := weight_kind, cluster := cluster,
+        labels := labels, threshold := threshold, weight := weight, count := count, weight_kind := weight_kind,
+        cluster := cluster,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
         fault := coalesce(
             __eval_slice_fault("by", slice, reference), __eval_level_fault(level), __eval_adjust_fault(adjust),

@@ -3,9 +3,15 @@
 -- are the pool's less the slice's own.
 
 -- The checked rows of scores that have no labels.
-CREATE OR REPLACE MACRO __eval_unlabelled_rows(source, y_score, "by", weight, weight_kind, cluster, fault) AS TABLE
-SELECT __eval_key, __eval_a AS score, __eval_weight(__eval_w) AS amount, __eval_cluster(__eval_c) AS cluster_id
-FROM __eval_evaluated(source, true, y_score, 'y_score', "by", weight := weight, cluster := cluster, fault := fault)
+CREATE OR REPLACE MACRO __eval_unlabelled_rows(
+    source, y_score, "by", weight, weight_kind, cluster, count, fault
+) AS TABLE
+SELECT
+    __eval_key, __eval_a AS score, __eval_size AS size, __eval_weight(__eval_w) AS own_weight,
+    __eval_cluster(__eval_c) AS cluster_id
+FROM __eval_evaluated(
+    source, true, y_score, 'y_score', "by", weight := weight, count := count, cluster := cluster, fault := fault
+)
 WHERE __eval_row_ok(coalesce(
     __eval_call_fault, __eval_number_fault('y_score', __eval_a),
     __eval_sampling_fault(__eval_w, weight_kind, __eval_c, __eval_a IS NOT NULL)
@@ -165,12 +171,13 @@ END;
 
 CREATE OR REPLACE MACRO eval_drift(
     source, y_score, slice := NULL, reference := NULL, bins := 10, adjust := 'holm', level := 0.95, "by" := NULL,
-    weight := NULL, weight_kind := NULL, cluster := NULL
+    weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_scored AS MATERIALIZED (
     FROM __eval_unlabelled_rows(
-        '__eval_from', y_score, __eval_sliced("by", slice), weight := weight, weight_kind := weight_kind,
+        '__eval_from', y_score, __eval_sliced("by", slice), weight := weight, count := count,
+        weight_kind := weight_kind,
         cluster := cluster, fault := coalesce(
             __eval_slice_fault("by", slice, reference), __eval_whole_fault('bins', bins, 2, high := 1000),
             __eval_adjust_fault(adjust), __eval_level_fault(level), __eval_weight_kind_fault(weight_kind)
@@ -179,8 +186,8 @@ __eval_scored AS MATERIALIZED (
 ),
 __eval_slice_rows AS MATERIALIZED (
     SELECT
-        __eval_key, count(score) AS n, count(*) - count(score) AS n_dropped,
-        sum(amount) FILTER (score IS NOT NULL) AS total
+        __eval_key, __eval_rows(size, score IS NOT NULL) AS n, __eval_rows(size, score IS NULL) AS n_dropped,
+        sum(own_weight * size) FILTER (score IS NOT NULL) AS total
     FROM __eval_scored GROUP BY __eval_key
 ),
 __eval_listed AS MATERIALIZED (
@@ -191,16 +198,16 @@ __eval_listed AS MATERIALIZED (
 __eval_weighty AS (FROM __eval_listed WHERE total > 0),
 __eval_roles AS MATERIALIZED (FROM __eval_pool_roles('__eval_weighty', reference)),
 __eval_counted AS NOT MATERIALIZED (
-    SELECT slice_id, total, score, amount, cluster_id
+    SELECT slice_id, total, score, own_weight, own_weight * size AS amount, cluster_id
     FROM __eval_scored r JOIN __eval_weighty s ON r.__eval_key IS NOT DISTINCT FROM s.__eval_key
-    WHERE score IS NOT NULL AND amount > 0
+    WHERE score IS NOT NULL AND own_weight > 0
 ),
 -- Without clusters, one unit stands for all the rows of a slice.
 __eval_units AS MATERIALIZED (
     SELECT
         slice_id, {id: cluster_id, alone: if(cluster_id IS NULL, slice_id, 0)} AS unit, sum(c.amount) AS amount, CASE
             WHEN cluster_id IS NOT NULL THEN 1
-            ELSE sum(c.amount / total * (if(weight_kind = 'counts', 1, c.amount) / total))
+            ELSE sum(c.amount / total * (if(weight_kind = 'counts', 1, own_weight) / total))
         END AS spread
     FROM __eval_counted c GROUP BY slice_id, cluster_id
 ),

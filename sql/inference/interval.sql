@@ -27,13 +27,13 @@ CREATE OR REPLACE MACRO eval_interval(
     source, y_true, y_pred, metric := 'error_rate', method := NULL, level := 0.95,
     threshold := NULL, pos_label := NULL, "by" := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    average := 'binary', labels := NULL, beta := 1
+    average := 'binary', labels := NULL, beta := 1, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
         '__eval_from', y_true, y_pred, pos_label, "by", metric := metric, average := average, labels := labels,
-        threshold := threshold, weight := weight, weight_kind := weight_kind, cluster := cluster,
+        threshold := threshold, weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
         general_fault := __eval_general_fault(method), fault := coalesce(
             __eval_level_fault(level), __eval_weight_kind_fault(weight_kind),

@@ -1,22 +1,22 @@
 -- From the caller's source to checked rows. Each source is scanned once.
 
--- Both macros give __eval_key, `actual`, the model's output, `amount` (the weight, typed as counts are reported:
--- BIGINT without weights, else DOUBLE), `flagged` and `passed` (the weighted cost under each prediction), and `seen`
--- for the checks of all labels. struct_extract() picks a type while binding; DuckDB 1.4 cannot wrap that in a
--- scalar macro.
+-- Both macros give __eval_key, `actual`, the model's output, `size` (the rows that this one stands for), `amount`
+-- (their weight, typed as counts are reported: BIGINT without weights, else DOUBLE), `flagged` and `passed` (their
+-- weighted cost under each prediction), and `seen` for the checks of all labels. struct_extract() picks a type while
+-- binding; DuckDB 1.4 cannot wrap that in a scalar macro.
 CREATE OR REPLACE MACRO __eval_prediction_rows(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, cluster := NULL,
-    fault := NULL, row_fault := NULL
+    count := NULL, fault := NULL, row_fault := NULL
 ) AS TABLE
 SELECT
-    __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_amount AS amount,
+    __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_size AS size, __eval_amount AS amount,
     __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed,
     __eval_binary AS binarised, CASE WHEN __eval_binary THEN __eval_seen END AS seen, __eval_extra AS extra,
-    __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
+    __eval_own_weight AS own_weight, __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
 FROM (
     SELECT
-        __eval_key, __eval_extra, __eval_as_written, __eval_fp, __eval_w, __eval_c,
+        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c,
         is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL AS __eval_binary,
         -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
         struct_extract({
@@ -32,7 +32,8 @@ FROM (
             ELSE 'label'
         END) AS __eval_pair,
         struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
-            AS __eval_amount,
+            AS __eval_own_weight,
+        __eval_own_weight * __eval_size AS __eval_amount,
         __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
         __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
         -- A Boolean goes with either coding of numbers.
@@ -55,23 +56,24 @@ FROM (
     FROM __eval_evaluated(
         source, y_true, y_pred, 'y_pred', "by", threshold := threshold, weight := weight, extra := extra,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        cluster := cluster, fault := fault, row_fault := row_fault
+        cluster := cluster, count := count, fault := fault, row_fault := row_fault
     )
 )
 WHERE __eval_row_ok(__eval_fault, __eval_as_written);
 
 CREATE OR REPLACE MACRO __eval_score_rows(
     source, y_true, y_score, pos_label, "by", weight := NULL, probabilities_for := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, only_if := true
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL, only_if := true
 ) AS TABLE
 SELECT
-    __eval_key, __eval_actual AS actual, __eval_a AS score, __eval_amount AS amount,
+    __eval_key, __eval_actual AS actual, __eval_a AS score, __eval_size AS size, __eval_amount AS amount,
     __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed, __eval_seen AS seen
 FROM (
     SELECT
-        __eval_key, __eval_a, __eval_as_written, __eval_positive(__eval_y, pos_label) AS __eval_actual,
+        __eval_key, __eval_a, __eval_as_written, __eval_size, __eval_positive(__eval_y, pos_label) AS __eval_actual,
         struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
-            AS __eval_amount,
+            AS __eval_own_weight,
+        __eval_own_weight * __eval_size AS __eval_amount,
         __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
         __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
         __eval_compact_label(__eval_y, pos_label) AS __eval_seen,
@@ -84,7 +86,7 @@ FROM (
             )
         ) AS __eval_fault
     FROM __eval_evaluated(
-        source, y_true, y_score, 'y_score', "by", weight := weight, fault := fault, only_if := only_if,
+        source, y_true, y_score, 'y_score', "by", weight := weight, count := count, fault := fault, only_if := only_if,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
     )
 )

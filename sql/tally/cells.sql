@@ -6,17 +6,17 @@
 CREATE OR REPLACE MACRO __eval_cells(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, row_fault := NULL,
-    may_differ := false
+    may_differ := false, count := NULL
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
     SELECT
         __eval_key, actual, predicted, seen, binarised, extra AS priced,
-        cast_to_type(sum(amount), min(amount)) AS amount, count(*) AS size,
+        cast_to_type(sum(amount), min(amount)) AS amount, __eval_rows(size) AS size,
         sum(flagged) FILTER (amount > 0) AS flagged, sum(passed) FILTER (amount > 0) AS passed
     FROM __eval_prediction_rows(
         source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, is_binary := is_binary,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        fault := fault, row_fault := row_fault, extra := __eval_given(fp_cost)
+        count := count, fault := fault, row_fault := row_fault, extra := __eval_given(fp_cost)
     )
     GROUP BY ALL
 ),

@@ -20,7 +20,7 @@ END;
 -- cluster.
 CREATE OR REPLACE MACRO __eval_outcome_rows(
     source, y_true, a, pos_label, "by", b, role, metric, average, threshold, threshold_a, threshold_b,
-    tp_cost, fp_cost, fn_cost, tn_cost, costs, weight, weight_kind, cluster, fault, general_fault
+    tp_cost, fp_cost, fn_cost, tn_cost, costs, weight, weight_kind, cluster, count, fault, general_fault
 ) AS TABLE
 SELECT
     __eval_key, kept, positive, binarised, __eval_classes, __eval_a, __eval_b, __eval_cluster(__eval_c) AS __eval_c,
@@ -32,7 +32,8 @@ SELECT
     __eval_given(__eval_fp) AS priced, __eval_charge(positive, __eval_tp, __eval_fp) AS flagged,
     __eval_charge(NOT positive, __eval_tn, __eval_fn) AS passed,
     struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
-        AS amount
+        AS own_weight,
+    __eval_size AS size
 FROM (
     SELECT
         *, __eval_positive(__eval_y, pos_label) AS positive,
@@ -70,6 +71,7 @@ FROM (
                 THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
             END,
             __eval_two_costs_fault(costs, __eval_fp), __eval_sampling_fault(__eval_w, weight_kind, __eval_c, kept),
+            __eval_counted_cost_fault(__eval_size, __eval_as_written),
             __eval_costs_fault(
                 CASE WHEN kept AND __eval_weight(__eval_w) > 0 THEN positive END,
                 __eval_tp, __eval_fp, __eval_fn, __eval_tn
@@ -84,7 +86,7 @@ FROM (
             ) END
         ) AS __eval_fault
     FROM __eval_evaluated(
-        source, y_true, a, role, "by", b := b, weight := weight, cluster := cluster, fault := fault,
+        source, y_true, a, role, "by", b := b, weight := weight, cluster := cluster, count := count, fault := fault,
         threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
     )
@@ -101,7 +103,7 @@ CREATE OR REPLACE MACRO __eval_outcomes(
     source, y_true, a, pos_label, "by", b := NULL, role := 'y_pred', metric := NULL, average := 'binary',
     labels := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    weight := NULL, weight_kind := NULL, cluster := NULL, fault := NULL, general_fault := NULL
+    weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL, fault := NULL, general_fault := NULL
 ) AS TABLE
 WITH __eval_each_row AS (
     SELECT
@@ -109,7 +111,7 @@ WITH __eval_each_row AS (
         outcome.actual, outcome.predicted, outcome.rival,
         CASE WHEN __eval_is_cost(metric) THEN if(priced, greatest(flagged, passed), 1) END AS worst,
         CASE WHEN __eval_is_cost(metric) THEN if(priced, least(flagged, passed), 0) END AS best,
-        CASE WHEN weight_kind = 'importance' THEN amount END AS each_weight, amount, 1::BIGINT AS size
+        CASE WHEN weight_kind = 'importance' THEN own_weight END AS each_weight, own_weight * size AS amount, size
     FROM (
         SELECT *, struct_extract({
             score: {actual: positive, predicted: __eval_a, rival: __eval_b},
@@ -131,13 +133,13 @@ WITH __eval_each_row AS (
             source, y_true, a, pos_label, "by", b := b, role := role, metric := metric, average := average,
             threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
             tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
-            weight := weight, weight_kind := weight_kind, cluster := cluster,
+            weight := weight, weight_kind := weight_kind, cluster := cluster, count := count,
             fault := fault, general_fault := general_fault
         )
     )
 ),
 __eval_merged AS (
-    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, count(*) AS size
+    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_rows(size) AS size
     FROM __eval_each_row GROUP BY ALL
 ),
 -- Losses and importance weights seldom repeat.

@@ -5,29 +5,29 @@
 CREATE OR REPLACE MACRO __eval_sampled_cells(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, extra := NULL, may_differ := false,
-    fault := NULL, row_fault := NULL
+    count := NULL, fault := NULL, row_fault := NULL
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
-    SELECT * EXCLUDE (amount), cast_to_type(sum(amount), min(amount)) AS amount, count(*) AS size
+    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_rows(size) AS size
     FROM (
         SELECT
-            __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen, binarised, amount,
+            __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen, binarised, amount, size,
             struct_extract(
                 {text: __eval_if_text(r.extra), other: r.extra}, if(__eval_is_varchar(r.extra), 'text', 'other')
             ) AS "extra",
-            CASE WHEN weight_kind = 'importance' THEN amount END AS each_weight, unnest(struct_extract({
+            CASE WHEN weight_kind = 'importance' THEN own_weight END AS each_weight, unnest(struct_extract({
                 given: {flagged: __eval_flagged, passed: __eval_passed},
                 none: {flagged: NULL::BOOLEAN, passed: NULL::BOOLEAN}
             }, if(__eval_given(__eval_fp), 'given', 'none')))
         FROM __eval_prediction_rows(
             source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, cluster := cluster,
             tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, extra := extra,
-            fault := coalesce(fault, __eval_weight_kind_fault(weight_kind)), row_fault := row_fault
+            count := count, fault := coalesce(fault, __eval_weight_kind_fault(weight_kind)), row_fault := row_fault
         ) r
-        WHERE __eval_row_ok(
+        WHERE __eval_row_ok(coalesce(
             __eval_sampling_fault(__eval_w, weight_kind, r.__eval_c, actual IS NOT NULL AND predicted IS NOT NULL),
-            __eval_as_written
-        )
+            __eval_counted_cost_fault(size, __eval_as_written)
+        ), __eval_as_written)
     )
     GROUP BY ALL
 ),

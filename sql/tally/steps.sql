@@ -6,14 +6,14 @@
 CREATE OR REPLACE MACRO __eval_score_counts(
     source, y_true, y_score, pos_label, "by", weight := NULL, resolution := NULL, limits := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
-    probabilities_for := NULL, fault := NULL, only_if := true
+    probabilities_for := NULL, fault := NULL, only_if := true, count := NULL
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
     SELECT
         __eval_key, seen, grouping(seen) = 0 AS is_label, bucket, min(score) FILTER (counted) AS score,
         __eval_total(amount, counted AND actual) AS pos, __eval_total(amount, counted AND NOT actual) AS neg,
         sum(flagged) FILTER (counted) AS flagged, sum(passed) FILTER (counted) AS passed,
-        count(*) FILTER (kept) AS n, count(*) FILTER (NOT kept) AS n_dropped
+        __eval_rows(size, kept) AS n, __eval_rows(size, NOT kept) AS n_dropped
     FROM (
         SELECT
             *, actual IS NOT NULL AND score IS NOT NULL AS kept, kept AND amount > 0 AS counted,
@@ -24,7 +24,7 @@ WITH __eval_sums AS MATERIALIZED (
             END AS bucket,
             CASE WHEN resolution IS NULL AND limits IS NULL THEN score END AS exact
         FROM __eval_score_rows(
-            source, y_true, y_score, pos_label, "by", weight := weight, only_if := only_if,
+            source, y_true, y_score, pos_label, "by", weight := weight, count := count, only_if := only_if,
             tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
             probabilities_for := if(resolution IS NULL, probabilities_for, 'resolution'),
             fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
@@ -70,9 +70,13 @@ FROM (
 WHERE CASE WHEN priced THEN __eval_ok(__eval_overflow_fault(spent, 'weighted costs')) ELSE true END;
 
 -- The points of a curve: the steps of the groups in which something counts.
-CREATE OR REPLACE MACRO __eval_curve(source, y_true, y_score, pos_label, "by", weight, resolution := NULL) AS TABLE
+CREATE OR REPLACE MACRO __eval_curve(
+    source, y_true, y_score, pos_label, "by", weight, count, resolution := NULL
+) AS TABLE
 WITH __eval_tally AS (
-    FROM __eval_score_counts(source, y_true, y_score, pos_label, "by", weight := weight, resolution := resolution)
+    FROM __eval_score_counts(
+        source, y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution
+    )
 )
 SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
 WHERE positives + negatives > 0;

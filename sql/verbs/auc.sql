@@ -70,16 +70,24 @@ FROM __eval_label_check('__eval_ranks', source, y_true, pos_label), (
     GROUP BY __eval_key
 );
 
+-- Whether the fast path will not do. It is asked in __eval_evaluated, which has eval_count or its stand-in.
+CREATE OR REPLACE MACRO __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds) AS
+    __eval_given(weight) OR __eval_given(count) OR __eval_is_count(eval_count)
+    OR max_fpr IS NOT NULL OR min_tpr IS NOT NULL OR resolution IS NOT NULL OR bounds;
+
 CREATE OR REPLACE MACRO eval_auc(
     source, y_true, y_score, max_fpr := NULL, min_tpr := NULL, resolution := NULL,
-    pos_label := NULL, weight := NULL, "by" := NULL
+    pos_label := NULL, weight := NULL, "by" := NULL, bounds := false, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS (
     FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, resolution := resolution,
-        only_if := __eval_given(weight) OR max_fpr IS NOT NULL OR min_tpr IS NOT NULL OR resolution IS NOT NULL,
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
+        only_if := __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds := bounds),
         fault := CASE
+            WHEN __eval_flag_fault('bounds', bounds) IS NOT NULL THEN __eval_flag_fault('bounds', bounds)
+            WHEN bounds AND (max_fpr IS NOT NULL OR min_tpr IS NOT NULL)
+                THEN 'bounds applies to the whole area; leave out max_fpr and min_tpr'
             WHEN max_fpr IS NOT NULL AND min_tpr IS NOT NULL
                 THEN 'max_fpr and min_tpr choose different parts of the curve; pass one'
             WHEN max_fpr IS NOT NULL THEN __eval_range_fault('max_fpr', max_fpr, 0, 1, '(]')
@@ -93,17 +101,17 @@ __eval_both_paths AS (
     UNION ALL BY NAME
     FROM __eval_rank_auc(
         '__eval_from', y_true, y_score, pos_label, "by",
-        only_if := NOT __eval_given(weight) AND max_fpr IS NULL AND min_tpr IS NULL AND resolution IS NULL
+        only_if := NOT __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds := bounds)
     )
 ),
 __eval_result AS (
     SELECT __eval_key, 0 AS __eval_order, max(COLUMNS(lambda c:
         c IN ('n', 'n_dropped', 'auc')
         OR c IN ('partial_auc', 'partial_auc_standardized') AND (max_fpr IS NOT NULL OR min_tpr IS NOT NULL)
-        OR c IN ('auc_min', 'auc_max') AND resolution IS NOT NULL
+        OR c IN ('auc_min', 'auc_max') AND (resolution IS NOT NULL OR bounds)
     ))
     FROM __eval_both_paths GROUP BY __eval_key
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_auc IS
-    'The area under the ROC curve; partial with max_fpr or min_tpr, in constant memory with resolution.';
+    'The area under the ROC curve; partial with max_fpr or min_tpr, bounded with bounds or resolution.';

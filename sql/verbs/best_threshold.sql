@@ -27,12 +27,13 @@ list_transform(__eval_bounds(bounds), lambda __eval_b: {
 
 CREATE OR REPLACE MACRO eval_best_threshold(
     source, y_true, y_score, metric := NULL, at_least := NULL, at_most := NULL, resolution := NULL, beta := 1,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL,
+    count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, resolution := resolution,
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, fault := coalesce(
             __eval_beta_fault(beta),
             CASE WHEN metric IS NOT NULL AND __eval_direction(metric::VARCHAR) IS NULL THEN

@@ -1,12 +1,14 @@
 -- How well probabilities match the rate of positives.
 
 CREATE OR REPLACE MACRO eval_calibration(
-    source, y_true, y_score, bins := 10, strategy := 'uniform', pos_label := NULL, weight := NULL, "by" := NULL
+    source, y_true, y_score, bins := 10, strategy := 'uniform', pos_label := NULL, weight := NULL, "by" := NULL,
+    count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS NOT MATERIALIZED (
     FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, probabilities_for := 'calibration',
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
+        probabilities_for := 'calibration',
         fault := coalesce(
             __eval_whole_fault('bins', bins, 1), __eval_choice_fault('strategy', strategy, ['uniform', 'quantile'])
         )

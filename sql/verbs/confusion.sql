@@ -2,12 +2,13 @@
 
 CREATE OR REPLACE MACRO eval_confusion(
     source, y_true, y_pred, labels := NULL, normalize := 'all',
-    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
-        '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, fault := coalesce(
+        '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
+        fault := coalesce(
             __eval_choice_fault('normalize', normalize, ['all', 'actual', 'predicted']), __eval_labels_fault(labels)
         ),
         may_differ := true

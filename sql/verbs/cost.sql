@@ -2,12 +2,12 @@
 
 CREATE OR REPLACE MACRO eval_cost(
     source, y_true, y_pred, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
-        '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight,
+        '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
         may_differ := costs IS NOT NULL, row_fault := __eval_two_costs_fault(costs, fp_cost)
     )

@@ -1,12 +1,13 @@
 -- How many positives each quantile of the scores finds.
 
 CREATE OR REPLACE MACRO eval_gains(
-    source, y_true, y_score, bins := 10, pos_label := NULL, weight := NULL, "by" := NULL
+    source, y_true, y_score, bins := 10, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS (
     FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, fault := __eval_whole_fault('bins', bins, 1)
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
+        fault := __eval_whole_fault('bins', bins, 1)
     )
 ),
 __eval_binned AS (
@@ -19,9 +20,9 @@ __eval_binned AS (
 ),
 __eval_result AS (
     SELECT
-        __eval_key, bin AS __eval_order, bin, threshold, count, positives, predicted_positive_rate AS depth,
+        __eval_key, bin AS __eval_order, bin, threshold, b.count, positives, predicted_positive_rate AS depth,
         recall AS gain, __eval_ratio(recall, predicted_positive_rate) AS lift, informedness
-    FROM __eval_with_metrics('__eval_binned', 1)
+    FROM __eval_with_metrics('__eval_binned', 1) b
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_gains IS 'How many positives each score quantile finds, from the highest scores down.';

@@ -37,7 +37,7 @@ SELECT * EXCLUDE (__eval_key), __eval_key AS __eval_group, struct_extract(
 FROM __eval_keyed(source, "by") WHERE __eval_ok(__eval_quoted_fault('model', model));
 
 CREATE OR REPLACE MACRO eval_roc_hull(
-    source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL, model := NULL
+    source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL, model := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_models AS NOT MATERIALIZED (FROM __eval_with_model('__eval_from', model, "by")),
@@ -46,7 +46,9 @@ __eval_bends AS (
         __eval_key.__eval_group AS __eval_outer, __eval_key.__eval_model AS __eval_owner,
         __eval_order, threshold, tp, fp, fn, tn,
         __eval_cell_metrics(tp, fp, fn, tn)['recall'] AS tpr, __eval_cell_metrics(tp, fp, fn, tn)['fpr'] AS fpr
-    FROM __eval_curve('__eval_models', y_true, y_score, pos_label, ['__eval_group', '__eval_model'], weight := weight)
+    FROM __eval_curve(
+        '__eval_models', y_true, y_score, pos_label, ['__eval_group', '__eval_model'], weight := weight, count := count
+    )
     WINDOW along AS (PARTITION BY __eval_key ORDER BY __eval_order ASC)
     -- Only an end, or a point reached by rising and left by moving right, can be a corner.
     QUALIFY coalesce((tp > lag(tp) OVER along)::INTEGER + (fp < lead(fp) OVER along)::INTEGER, 2) = 2

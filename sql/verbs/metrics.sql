@@ -3,11 +3,11 @@
 -- eval_metrics with a column for every metric in the registry but the `hidden` ones. The dbt package calls it too.
 CREATE OR REPLACE MACRO __eval_metrics(
     source, y_true, y_pred, pos_label := NULL, "by" := NULL, threshold := NULL, weight := NULL,
-    beta := 1, average := 'binary', labels := NULL, zero_division := 0, hidden := []
+    beta := 1, average := 'binary', labels := NULL, zero_division := 0, hidden := [], count := NULL
 ) AS TABLE
 WITH __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
-        source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight,
+        source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
         is_binary := average = 'binary', may_differ := labels IS NOT NULL, fault := coalesce(
             __eval_beta_fault(beta),
             __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
@@ -90,11 +90,12 @@ FROM __eval_finish('__eval_result', "by");
 
 CREATE OR REPLACE MACRO eval_metrics(
     source, y_true, y_pred, beta := 1, average := 'binary', labels := NULL, zero_division := 0,
-    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source))
 FROM __eval_metrics(
-    '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, beta := beta,
+    '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
+    beta := beta,
     average := average, labels := labels, zero_division := zero_division, hidden := __eval_hidden_in('metrics')
 );
 COMMENT ON MACRO TABLE eval_metrics IS

@@ -12,17 +12,17 @@ CREATE OR REPLACE MACRO __eval_scores_fault(scores) AS CASE
 END;
 
 -- Checked rows with the label as text and every class's score in a list of (key, value).
-CREATE OR REPLACE MACRO __eval_multiclass_rows(source, y_true, scores, weight, "by", fault) AS TABLE
+CREATE OR REPLACE MACRO __eval_multiclass_rows(source, y_true, scores, weight, "by", count, fault) AS TABLE
 SELECT
-    __eval_key, __eval_label AS label, __eval_weight AS amount, __eval_scores AS entries,
-    __eval_label IS NOT NULL AND list_count(__eval_values) = len(__eval_values) AS kept
+    __eval_key, __eval_label AS label, __eval_size AS size, __eval_weight * __eval_size AS amount,
+    __eval_scores AS entries, __eval_label IS NOT NULL AND list_count(__eval_values) = len(__eval_values) AS kept
 FROM (
     SELECT
         *, list_transform(__eval_scores, lambda __eval_e: __eval_e['value']) AS __eval_values,
         list_transform(__eval_scores, lambda __eval_e: __eval_e['key']) AS __eval_classes
     FROM (
         SELECT
-            __eval_key, __eval_as_written, __eval_label(__eval_y) AS __eval_label,
+            __eval_key, __eval_as_written, __eval_size, __eval_label(__eval_y) AS __eval_label,
             __eval_weight(__eval_w) AS __eval_weight,
             list_transform(map_entries(TRY_CAST(__eval_a AS MAP(VARCHAR, DOUBLE))), lambda __eval_e: {
                 key: CASE WHEN __eval_is_text(__eval_y) THEN __eval_e['key'] ELSE coalesce(
@@ -35,7 +35,7 @@ FROM (
                 __eval_call_fault, __eval_label_fault('y_true', __eval_y, NULL, false), __eval_weight_fault(__eval_w),
                 __eval_scores_fault(__eval_a)
             ) AS __eval_fault
-        FROM __eval_evaluated(source, y_true, scores, 'scores', "by", weight := weight, fault := fault)
+        FROM __eval_evaluated(source, y_true, scores, 'scores', "by", weight := weight, count := count, fault := fault)
     )
 )
 WHERE __eval_row_ok(coalesce(__eval_fault, CASE
@@ -51,12 +51,12 @@ WHERE __eval_row_ok(coalesce(__eval_fault, CASE
 END), __eval_as_written);
 
 CREATE OR REPLACE MACRO eval_multiclass_auc(
-    source, y_true, scores, average := 'macro', weight := NULL, "by" := NULL
+    source, y_true, scores, average := 'macro', weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_read AS MATERIALIZED (
     FROM __eval_multiclass_rows(
-        '__eval_from', y_true, scores, weight, "by",
+        '__eval_from', y_true, scores, weight, "by", count := count,
         fault := __eval_choice_fault('average', average, ['macro', 'weighted', 'hand_till'])
     )
 ),
@@ -80,7 +80,7 @@ __eval_means AS (
 __eval_result AS (
     SELECT s.*, 0 AS __eval_order, auc
     FROM (
-        SELECT __eval_key, count(*) FILTER (kept) AS n, count(*) FILTER (NOT kept) AS n_dropped FROM __eval_read
+        SELECT __eval_key, __eval_rows(size, kept) AS n, __eval_rows(size, NOT kept) AS n_dropped FROM __eval_read
         GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
             AND __eval_ok(__eval_overflow_fault(sum(amount) FILTER (kept)))
     ) s

@@ -2,17 +2,17 @@
 
 -- eval_score_metrics with every metric in the registry but the `hidden` ones. The dbt package calls it too.
 CREATE OR REPLACE MACRO __eval_score_metrics(
-    source, y_true, y_score, pos_label := NULL, "by" := NULL, weight := NULL, hidden := []
+    source, y_true, y_score, pos_label := NULL, "by" := NULL, weight := NULL, hidden := [], count := NULL
 ) AS TABLE
 WITH __eval_tally AS MATERIALIZED (
-    FROM __eval_score_counts(source, y_true, y_score, pos_label, "by", weight := weight)
+    FROM __eval_score_counts(source, y_true, y_score, pos_label, "by", weight := weight, count := count)
 ),
 __eval_binned AS (SELECT *, __eval_uniform_bin(score, 10) AS bin FROM __eval_tally),
 __eval_calibrated AS (
     SELECT __eval_key, CASE WHEN min(bin_low) >= 0 AND max(bin_high) <= 1
-        THEN __eval_ratio(sum(count * abs(mean_score - positive_rate)), sum(count))
+        THEN __eval_ratio(sum(b.count * abs(mean_score - positive_rate)), sum(b.count))
     END AS ece
-    FROM __eval_pooled_bins('__eval_binned') GROUP BY __eval_key
+    FROM __eval_pooled_bins('__eval_binned') b GROUP BY __eval_key
 ),
 __eval_scored_steps AS (
     SELECT __eval_key, threshold, COLUMNS(['pos', 'neg', 'tp', 'fp', 'positives', 'negatives']) / unit
@@ -31,11 +31,12 @@ __eval_result AS (FROM __eval_without('__eval_measured', hidden))
 FROM __eval_finish('__eval_result', "by");
 
 CREATE OR REPLACE MACRO eval_score_metrics(
-    source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL
+    source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source))
 FROM __eval_score_metrics(
-    '__eval_from', y_true, y_score, pos_label, "by", weight := weight, hidden := __eval_hidden_in('score_metrics')
+    '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
+    hidden := __eval_hidden_in('score_metrics')
 );
 COMMENT ON MACRO TABLE eval_score_metrics IS
     'AUC, Gini, average precision, KS, log loss, Brier score and calibration error.';

@@ -14,12 +14,13 @@ AS DOUBLE[])), 'ASC');
 
 CREATE OR REPLACE MACRO eval_thresholds(
     source, y_true, y_score, "at" := NULL, resolution := NULL, beta := 1,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL,
+    count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS (
     FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, resolution := resolution,
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, limits := __eval_limits("at"),
         fault := coalesce(__eval_beta_fault(beta), CASE
             WHEN "at" IS NULL THEN NULL

@@ -14,7 +14,7 @@ import polars_eval as pe
 # Arguments that name columns. In SQL they are bare expressions; all others are literals.
 COLUMN_ARGUMENTS = {
     *("y_true", "y_pred", "y_score", "weight", "a", "b", "model", "split", "time", "stratify"),
-    *("groups", "cluster", "threshold", "threshold_a", "threshold_b"),
+    *("groups", "cluster", "count", "threshold", "threshold_a", "threshold_b"),
     *("tp_cost", "fp_cost", "fn_cost", "tn_cost"),
 }
 
