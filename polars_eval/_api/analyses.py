@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._api.call import Call
+from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._api.requests import ask, output_column
 from polars_eval._inference.methods import Analysis
 from polars_eval._inputs.columns import Columns, Frame, Label
@@ -18,7 +18,7 @@ from polars_eval._inputs.outcomes import read_outcomes
 
 
 def ask_for_outcomes(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     analysis: Analysis,
     y_true: Any,
     y_pred: Any,
@@ -34,8 +34,9 @@ def ask_for_outcomes(
         models = {"y_pred": columns}
         return read_outcomes(analysis.metric, models, pos_label, costs, analysis.average, labels)
 
-    y_pred = output_column(frame, y_pred, specs.get("threshold"), analysis.metric.name)
-    return ask(frame, analysis.kind, read, by, y_true=y_true, y_pred=y_pred, **specs)
+    engine = engine_for(frame)
+    y_pred = output_column(engine, y_pred, specs.get("threshold"), analysis.metric.name)
+    return ask(engine, analysis.kind, read, by, y_true=y_true, y_pred=y_pred, **specs)
 
 
 def run_analysis(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Literal
 
-from polars_eval._api.call import Call
+from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._api.requests import ask, ask_for_cells, output_column
 from polars_eval._inference import baselines
 from polars_eval._inference import fit_check as fit
@@ -29,7 +29,7 @@ from polars_eval._options import flag, number_in
 
 
 def baseline(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_pred: IntoColumns = Y_PRED,
     *,
@@ -92,14 +92,15 @@ def baseline(
         model = read_predictions(columns, pos_label, binary=charged, own_classes=priced)
         return with_unweighted_charges(model) if charged else model
 
-    specs |= {"y_true": y_true, "y_pred": output_column(frame, y_pred, threshold)}
-    call = ask(frame, analysis.kind, read, by, threshold=threshold, weight=weight, **specs)
+    engine = engine_for(frame)
+    specs |= {"y_true": y_true, "y_pred": output_column(engine, y_pred, threshold)}
+    call = ask(engine, analysis.kind, read, by, threshold=threshold, weight=weight, **specs)
     tables = (read_cost_table(costs, model, pos_label) for model in call.request.models)
     return call.sampled(cluster, weight_kind).run(*(partial(verb, prices=t) for t in tables))
 
 
 def fit_check(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_pred: IntoColumns = Y_PRED,
     *,

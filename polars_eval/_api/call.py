@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeAlias
+from typing import Any, Generic, Protocol, TypeAlias, cast
 
 import polars as pl
 
 from polars_eval._engines.interface import Engine, Result
 from polars_eval._engines.polars.engine import EagerEngine, LazyEngine
+from polars_eval._engines.polars.foreign import ForeignEngine
 from polars_eval._errors import listing, refusal
+from polars_eval._inputs.columns import Frame
+from polars_eval._inputs.frames import Convertible, ForeignFrame, is_a
 from polars_eval._inputs.request import Request
 from polars_eval._inputs.sampling import with_sampling
 from polars_eval._tally.tally import Tally
@@ -19,18 +22,37 @@ Verb: TypeAlias = Callable[[Any], pl.LazyFrame]
 """From a tally to a table that has its keys."""
 
 
-def engine_for(frame: Result) -> Engine[Result]:
-    """Choose the engine for a public function's first argument, which may be one already."""
-    engine: Any = frame
-    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        engine = EagerEngine(frame) if isinstance(frame, pl.DataFrame) else LazyEngine(frame)
-    if not isinstance(engine, Engine):
-        raise refusal(
-            "got {got} where a Polars DataFrame or LazyFrame goes; "
-            "convert it, for example with pl.from_pandas",
-            got=type(frame).__name__,
-        )
-    return engine
+class SparkFrame(Protocol):
+    """Type checkers know one by this, whether or not PySpark is installed."""
+
+    @property
+    def sparkSession(self) -> Any: ...
+
+
+IntoFrame: TypeAlias = Result | Engine[Result] | Convertible | SparkFrame
+"""A public function's first argument. A LazyFrame gives a LazyFrame, and all else a DataFrame."""
+
+
+def engine_for(frame: IntoFrame[Frame]) -> Engine[Frame]:
+    """Choose the engine for a public function's first argument, which may be one already.
+
+    That may read a stream, so call it once and pass on the engine.
+    """
+    table: Any = frame
+    if isinstance(table, Engine):
+        return table
+    engine: Any
+    if isinstance(table, pl.DataFrame):
+        engine = EagerEngine(table)
+    elif isinstance(table, pl.LazyFrame):
+        engine = LazyEngine(table)
+    elif is_a(table, "pyspark.sql", "DataFrame"):
+        from polars_eval._engines.spark.engine import SparkEngine
+
+        engine = SparkEngine(table)
+    else:
+        engine = ForeignEngine(ForeignFrame(table))
+    return cast("Engine[Frame]", engine)
 
 
 @dataclass(frozen=True)

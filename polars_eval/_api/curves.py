@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Literal
 
+from polars_eval._api.call import IntoFrame
 from polars_eval._api.requests import ask_for_scores, by_score
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label
 from polars_eval._inputs.kinds import ByBin, ByScore
@@ -15,7 +16,7 @@ from polars_eval._verbs import curves, hull
 
 
 def roc(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_score: IntoColumns = "y_score",
     *,
@@ -55,7 +56,7 @@ def roc(
 
 
 def pr(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_score: IntoColumns = "y_score",
     *,
@@ -88,7 +89,7 @@ def pr(
 
 
 def roc_hull(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_score: IntoColumns = "y_score",
     *,
@@ -120,7 +121,7 @@ def roc_hull(
 
 
 def gains(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_score: IntoColumns = "y_score",
     *,
@@ -154,7 +155,7 @@ def gains(
 
 
 def calibration(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_score: IntoColumns = "y_score",
     *,

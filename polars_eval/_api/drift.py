@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from polars_eval._api.call import Call
+from polars_eval._api.call import Call, IntoFrame
 from polars_eval._api.requests import ask
 from polars_eval._inference import drift as drifts
 from polars_eval._inference.methods import read_adjust, read_level
@@ -24,7 +24,7 @@ from polars_eval._tally.tally import Tally
 
 
 def drift(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_score: IntoColumns = "y_score",
     *,
     slice: IntoColumn,

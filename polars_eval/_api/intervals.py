@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from polars_eval._api.analyses import ask_for_outcomes, run_analysis
-from polars_eval._api.call import Call, engine_for
+from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._api.requests import listing_labels, output_column
 from polars_eval._api.thresholds import ask_for_scored_rows, priced, read_rule
 from polars_eval._errors import refusal
@@ -40,7 +40,7 @@ from polars_eval._options import bad_option
 
 
 def interval(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_pred: IntoColumns = Y_PRED,
     *,
@@ -134,8 +134,9 @@ def interval(
     require_weight_kind(weight, weight_kind)
     analysis = read_analysis(metric, "bootstrap", level, sampling, beta=beta, resampling=resampling)
     # Whichever threshold is chosen, the output is a score.
-    scores = output_column(frame, y_pred, threshold=rule)
-    call = ask_for_scored_rows(frame, "y_pred", scores, y_true, pos_label, by, **specs)
+    engine = engine_for(frame)
+    scores = output_column(engine, y_pred, threshold=rule)
+    call = ask_for_scored_rows(engine, "y_pred", scores, y_true, pos_label, by, **specs)
     verb = partial(interval_at_best, rule=priced(rule, call))
     return run_analysis(call, verb, analysis._replace(is_default=method is None), cluster)
 
@@ -154,7 +155,7 @@ def _refuse_beside(bounded: str, method: str | None, average: str, **options: ob
 
 
 def compare(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     a: IntoColumn = "a",
     b: IntoColumn = "b",

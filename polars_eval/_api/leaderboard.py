@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from polars_eval._api.analyses import run_analysis
-from polars_eval._api.call import Call, engine_for
+from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._api.requests import listing_labels
 from polars_eval._errors import refusal
 from polars_eval._inference import leaderboard as ranking
@@ -29,7 +29,7 @@ from polars_eval._options import as_list, bad_option
 
 
 def leaderboard(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_pred: IntoColumns = (),
     *,

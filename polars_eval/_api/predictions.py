@@ -7,7 +7,7 @@ from functools import partial
 from operator import length_hint
 from typing import Any, Literal
 
-from polars_eval._api.call import Verb
+from polars_eval._api.call import IntoFrame, Verb
 from polars_eval._api.requests import ask_for_cells
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import (
@@ -33,7 +33,7 @@ from polars_eval._verbs.sizes import limited
 
 
 def confusion(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_pred: IntoColumns = Y_PRED,
     *,
@@ -95,7 +95,7 @@ def confusion(
 
 
 def metrics(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_pred: IntoColumns = Y_PRED,
     *,
@@ -162,7 +162,7 @@ def metrics(
 
 
 def class_metrics(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_pred: IntoColumns = Y_PRED,
     *,
@@ -213,7 +213,7 @@ def class_metrics(
 
 
 def cost(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_pred: IntoColumns = Y_PRED,
     *,

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
-from polars_eval._api.call import Call, engine_for
+from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._engines.interface import Engine
 from polars_eval._errors import EvalError, amended, error_part, listing
 from polars_eval._inputs.columns import Columns, Frame, Label
@@ -21,7 +21,7 @@ from polars_eval._options import whole_number
 
 
 def ask(
-    frame: Frame, kind: Kind, read: Callable[[Columns], Model], by: Any, **specs: Any
+    frame: IntoFrame[Frame], kind: Kind, read: Callable[[Columns], Model], by: Any, **specs: Any
 ) -> Call[Frame]:
     """Ask for a tally of each model in `y_pred` or `y_score`, whose columns `read` interprets."""
     engine = engine_for(frame)
@@ -31,7 +31,7 @@ def ask(
 
 
 def ask_for_cells(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: Any,
     y_pred: Any,
     pos_label: Label | None = None,
@@ -50,12 +50,13 @@ def ask_for_cells(
         )
         return with_charges(model) if costed else model
 
-    y_pred = output_column(frame, y_pred, specs.get("threshold"))
-    return ask(frame, ByClass(), read, by, y_true=y_true, y_pred=y_pred, **specs)
+    engine = engine_for(frame)
+    y_pred = output_column(engine, y_pred, specs.get("threshold"))
+    return ask(engine, ByClass(), read, by, y_true=y_true, y_pred=y_pred, **specs)
 
 
 def ask_for_scores(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     kind: Kind,
     y_true: Any,
     y_score: Any,
@@ -80,11 +81,7 @@ def output_column(frame: Any, y_pred: Any, threshold: Any, metric: str | None = 
     """Give `y_pred`, or the table's score if none was named and a threshold or metric needs one."""
     if not is_unnamed(y_pred) or (threshold is None and metric not in of_family("ranking", "loss")):
         return y_pred
-    engine, schema = engine_for(frame), {}
-    for name in OUTPUTS:
-        with suppress(EvalError):
-            schema[name] = engine.column(name, name).dtype
-    return default_score(schema)
+    return default_score(engine_for(frame).types_of(OUTPUTS))
 
 
 def by_score(resolution: int | None) -> ByScore:

@@ -9,7 +9,9 @@ from typing import Literal
 
 import polars as pl
 
-from polars_eval._api.call import Call, engine_for
+from polars_eval._api.call import Call, IntoFrame, engine_for
+from polars_eval._engines.interface import Engine
+from polars_eval._engines.polars.engine import EagerEngine, LazyEngine
 from polars_eval._errors import refusal
 from polars_eval._inference import compare as comparisons
 from polars_eval._inference.methods import Analysis, read_adjust, read_level
@@ -69,7 +71,7 @@ def compare_rates(
 
 
 def compare_folds(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     a: IntoColumn,
     b: IntoColumn,
     *,
@@ -120,13 +122,13 @@ def compare_folds(
     verb = partial(
         comparisons.compare_folds, analysis=analysis, overlap=overlap, adjust=read_adjust(adjust)
     )
-    engine = engine_for(frame)
+    engine = _engine_of_results(frame)
     model = read_folds(engine.column("a", a), engine.column("b", b))
     return Call(engine, Request(ByRow(), read_by(engine, by), (model,))).run(verb)
 
 
 def gate(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     *,
     at_least: Mapping[str, float] | None = None,
     at_most: Mapping[str, float] | None = None,
@@ -161,12 +163,13 @@ def gate(
     [('recall', 1.0, 'at_least', 0.9, True), ('fpr', 0.5, 'at_most', 0.1, False)]
     """
     flag("strict", strict)
-    engine, bounds = engine_for(frame), read_bounds(at_least=at_least, at_most=at_most)
+    engine = _engine_of_results(frame)
+    bounds: list[Bound] = read_bounds(at_least=at_least, at_most=at_most)
     if not bounds and max_dropped is None:
         raise refusal(
             "gate has no bounds; pass {at_least=} or {at_most=}, such as {{'recall': 0.8}}"
         )
-    schema: pl.Schema = frame.collect_schema()
+    schema = engine.types_of([*(bound.name for bound in bounds), *SIZES])
     bounds = [
         b if b.name in schema else b._replace(name=SYNONYMS.get(b.name, b.name)) for b in bounds
     ]
@@ -186,6 +189,14 @@ def gate(
     if isinstance(result, pl.DataFrame):
         return gates.all_passed(result)
     return result.map_batches(gates.all_passed)
+
+
+def _engine_of_results(frame: IntoFrame[Frame]) -> Engine[Frame]:
+    """Refuse a remote table, whose engine would merge equal rows and lose their order."""
+    engine = engine_for(frame)
+    if not issubclass(type(engine), EagerEngine | LazyEngine):
+        raise refusal("this reads a finished result; fetch it into a Polars or pandas frame first")
+    return engine
 
 
 def _directed(name: str, higher_is_better: bool, low: float, high: float) -> Metric:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
-from polars_eval._api.call import Call, engine_for
+from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._api.requests import ask_for_scores, by_score
 from polars_eval._errors import refusal
 from polars_eval._inputs.class_scores import read_class_scores
@@ -20,7 +20,7 @@ from polars_eval._verbs.selection import read_select
 
 
 def auc(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_score: IntoColumns = "y_score",
     *,
@@ -67,7 +67,7 @@ def auc(
 
 
 def score_metrics(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_score: IntoColumns = "y_score",
     *,
@@ -103,7 +103,7 @@ def score_metrics(
 
 
 def multiclass_auc(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     scores: Mapping[Any, IntoColumn] | None = None,
     *,

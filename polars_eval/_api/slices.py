@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Literal
 
 from polars_eval._api.analyses import ask_for_outcomes, run_analysis
-from polars_eval._api.call import Call
+from polars_eval._api.call import Call, IntoFrame
 from polars_eval._inference import slices
 from polars_eval._inference.methods import Sampling, read_adjust, read_analysis, smooth_metric
 from polars_eval._inputs.columns import (
@@ -26,7 +26,7 @@ from polars_eval._options import bad_option
 
 
 def compare_slices(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_pred: IntoColumns = Y_PRED,
     *,

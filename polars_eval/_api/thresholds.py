@@ -7,7 +7,7 @@ from functools import partial
 from operator import length_hint
 from typing import Any, Literal
 
-from polars_eval._api.call import Call
+from polars_eval._api.call import Call, IntoFrame
 from polars_eval._api.requests import ask, ask_for_scores, by_score
 from polars_eval._errors import refusal
 from polars_eval._inference.cross_fitting import Folds, with_cross_fit
@@ -25,7 +25,7 @@ from polars_eval._verbs.sizes import limited
 
 
 def thresholds(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_score: IntoColumns = "y_score",
     *,
@@ -77,7 +77,7 @@ def thresholds(
 
 
 def best_threshold(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
     y_score: IntoColumns = "y_score",
     *,
@@ -166,7 +166,7 @@ def priced(rule: verbs.Rule, call: Call[Any]) -> verbs.Rule:
 
 
 def ask_for_scored_rows(
-    frame: Frame,
+    frame: IntoFrame[Frame],
     role: str,
     scores: Any,
     y_true: Any,

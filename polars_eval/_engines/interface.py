@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 import polars as pl
 
-from polars_eval._errors import listing
+from polars_eval._errors import EvalError, listing
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.request import Request
@@ -50,6 +51,14 @@ class Engine(ABC, Generic[Result]):
     @abstractmethod
     def total(self, column: Column) -> float:
         """Add up a column."""
+
+    def types_of(self, names: Iterable[str]) -> dict[str, pl.DataType]:
+        """Give the types of those of some columns that the table has."""
+        found = {}
+        for name in names:
+            with suppress(EvalError):
+                found[name] = self.column(name, name).dtype
+        return found
 
     def blank_tallies(self, request: Request) -> list[Tally]:
         """Give tallies of no rows, if `tally` starts costly work that a bad result would waste."""

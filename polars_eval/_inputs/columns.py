@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
 import polars as pl
 
@@ -17,7 +17,13 @@ IntoColumns: TypeAlias = IntoColumn | Sequence[IntoColumn]
 IntoNumber: TypeAlias = float | str | pl.Expr
 Thresholds: TypeAlias = IntoNumber | Sequence[IntoNumber | None]
 Label: TypeAlias = bool | int | float | str
-Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
+if TYPE_CHECKING:
+    import typing_extensions
+
+    # The default is the result of a table that is not Polars' own.
+    Frame = typing_extensions.TypeVar("Frame", pl.DataFrame, pl.LazyFrame, default=pl.DataFrame)
+else:
+    Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 
 @dataclass(frozen=True, eq=False)

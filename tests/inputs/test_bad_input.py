@@ -54,7 +54,7 @@ def test_an_eval_error_is_a_value_error_that_shows_text_labels():
         ),
         (lambda df: df.eval.metrics("y", ["p", "w"], threshold=[0.5]), "1 values for 2 model"),
         (lambda df: df.eval.cost("y", "pred", costs=df), "costs lacks 'actual'"),
-        (lambda df: pe.auc(df.to_dict(), "y", "p"), "got dict where a Polars"),
+        (lambda df: pe.auc(df.rows(), "y", "p"), "got list where a table goes"),
     ],
 )
 def test_python_arguments(call, message):

@@ -1,0 +1,22 @@
+"""Tally another library's table in memory, as a Polars frame of the columns in use."""
+
+from typing import Any
+
+import polars as pl
+
+from polars_eval._engines.polars.engine import EagerEngine
+from polars_eval._inputs.columns import Column
+from polars_eval._inputs.frames import ForeignFrame
+
+
+class ForeignEngine(EagerEngine):
+    """For a pandas frame, an Arrow table or a mapping. Its frame grows as columns are named."""
+
+    def __init__(self, table: ForeignFrame) -> None:
+        super().__init__(pl.DataFrame())
+        self._table = table
+
+    def column(self, role: str, spec: Any, place: int = 0) -> Column:
+        self.frame = self._table.converted(role, [spec])
+        self._schema = self.frame.schema
+        return super().column(role, spec, place)

@@ -1,0 +1,164 @@
+"""Read the columns of a pandas frame, an Arrow table or a mapping of arrays as Polars' own."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from typing import Any, Protocol, TypeAlias
+
+import polars as pl
+
+from polars_eval._errors import ColumnName, refusal
+from polars_eval._inputs.columns import not_found
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+class PandasFrame(Protocol):
+    """Type checkers know one by these, whether or not pandas is installed."""
+
+    @property
+    def columns(self) -> Any: ...
+    @property
+    def iloc(self) -> Any: ...
+
+
+Convertible: TypeAlias = ArrowStream | PandasFrame | Mapping[str, Any]
+
+
+def is_a(value: object, module: str, kind: str) -> bool:
+    """Recognise a class of an optional library. If that is not loaded, the value is none of its."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], kind))
+
+
+class ForeignFrame:
+    """Another library's table in memory. Each column is converted once, when it is first used."""
+
+    def __init__(self, frame: Any) -> None:
+        self._read: Callable[[int], Any]
+        if is_a(frame, "pandas", "DataFrame"):
+            names, self._read = frame.columns, lambda place: frame.iloc[:, place]
+        elif isinstance(frame, Mapping):
+            names = list(frame)
+            self._read = lambda place: frame[names[place]]
+        else:
+            table = _read_stream(frame)
+            names, self._read = table.column_names, table.column
+        self.names = [str(name) for name in names]
+        self._converted: dict[int, pl.Series] = {}
+
+    def converted(self, role: str = "frame", specs: Iterable[Any] | None = None) -> pl.DataFrame:
+        """Convert what an argument's names and expressions read, or else every column.
+
+        The result has all that were converted so far, in the table's order.
+        """
+        for name in self.names if specs is None else self._read_by(specs):
+            if name not in self.names:
+                raise not_found(role, name, self.names)
+            if (place := self.names.index(name)) not in self._converted:
+                self._converted[place] = self._convert(ColumnName(role, name, None), place)
+        return pl.DataFrame([self._converted[place] for place in sorted(self._converted)])
+
+    def _read_by(self, specs: Iterable[Any]) -> Sequence[str]:
+        names = []
+        for spec in specs:
+            if isinstance(spec, pl.Expr):
+                # A selector chooses among all the columns, perhaps by their types or places.
+                names += self.names * spec.meta.has_multiple_outputs() + spec.meta.root_names()
+            elif isinstance(spec, str):
+                names.append(spec)
+        return names
+
+    def _convert(self, column: ColumnName, place: int) -> pl.Series:
+        if self.names.count(column.name) > 1:
+            raise refusal("{column} is in the table twice; rename one of them", column=column)
+        values = self._read(place)
+        is_array = isinstance(values, Sized) and getattr(values, "ndim", 1) > 0
+        if not is_array or isinstance(values, str | bytes | Mapping | set):
+            text = "{column} is a {got}; pass an array or a list, with a value for each row"
+            raise refusal(text, column=column, got=type(values).__name__)
+        try:
+            series = _as_series(values).alias(column.name)
+        except (TypeError, ValueError, OverflowError, NotImplementedError) as error:
+            text = "{column} cannot be converted to Polars ({cause}); give its values one type"
+            raise refusal(text, column=column, cause=str(error.args[0])) from error
+        other = next(iter(self._converted.values()), series)
+        if len(series) != len(other):
+            raise refusal(
+                f"{{column}} has {len(series):,} values and {{other!r}} has {len(other):,}; "
+                "pass arrays of one length",
+                column=column,
+                other=other.name,
+            )
+        return series
+
+
+def _read_stream(frame: Any) -> Any:
+    """Read a stream to its end, which copies nothing from a table in memory."""
+    import pyarrow as pa
+
+    unknown = refusal(
+        "got {got} where a table goes; pass a Polars, pandas or Spark frame, an Arrow table, "
+        "or a mapping of names to arrays, such as {{'y_true': y, 'y_score': p}}",
+        got=type(frame).__name__,
+    )
+    try:
+        reader = pa.RecordBatchReader.from_stream(frame)
+    except (TypeError, pa.ArrowInvalid) as error:
+        raise unknown from error
+    table = reader.read_all()
+    if not table.num_rows and not isinstance(frame, Sized):
+        raise refusal(
+            "the Arrow stream has no rows left, and can be read only once; "
+            "to use it for several calls, keep it as a table with pyarrow.table(stream)"
+        )
+    return table
+
+
+def _as_series(values: Any) -> pl.Series:
+    import numpy as np
+    import pyarrow as pa
+
+    if is_a(values, "pandas", "DataFrame"):
+        return ForeignFrame(values).converted().select(pl.concat_arr(pl.all())).to_series()
+    if is_a(values, "pandas", "Series") or is_a(values, "pandas", "Index"):
+        return _from_pandas(values)
+    if is_a(values, "pandas.api.extensions", "ExtensionArray"):
+        return _from_pandas(sys.modules["pandas"].Series(values))
+    if isinstance(values, pl.Series | pa.Array | pa.ChunkedArray):
+        return pl.Series(values)
+    if not isinstance(values, np.ndarray) and hasattr(values, "__array__"):
+        values = np.asarray(values)
+    if type(values) is np.ndarray and values.dtype.kind in "biuf":
+        return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False))
+    return pl.Series(pa.array(values))
+
+
+def _from_pandas(values: Any) -> pl.Series:
+    """Convert a column in which NaN is missing."""
+    import numpy as np
+    import pyarrow as pa
+
+    if values.dtype.name == "category":
+        return _from_categorical(values.array)
+    if values.dtype.name.startswith(("interval", "period")):
+        return _from_categorical(values.astype("category").array.as_ordered())
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
+        series = _as_series(values.to_numpy())
+    else:
+        series = pl.Series(pa.array(values, from_pandas=True))
+    # A sum finds out several times faster than a mask is made.
+    has_nan = series.dtype.is_float() and (total := series.sum()) != total
+    return series.fill_nan(None) if has_nan else series
+
+
+def _from_categorical(values: Any) -> pl.Series:
+    """Keep the order of ordered text, and of bands and periods, which become text."""
+    if values.categories.dtype.name.startswith(("interval", "period")):
+        values = values.rename_categories(str)
+    classes, codes = _from_pandas(values.categories), pl.Series(values.codes)
+    if classes.dtype == pl.String:
+        classes = classes.cast(pl.Enum(classes) if values.ordered else pl.Categorical)
+    return classes.gather(codes.replace(-1, None))
