@@ -61,7 +61,9 @@ def survey(
     """
     values = source.frame.select(cell.alias(f"cell_{i}") for i, cell in enumerate(columns.values()))
     each = {name: pl.col(f"cell_{i}") for i, name in enumerate(columns)}
-    asked = {name: _quick(cell.unique() if name in few else cell) for name, cell in each.items()}
+    # Each mention of the distinct values must find them in the same order.
+    each |= {name: each[name].unique(maintain_order=True) for name in few}
+    asked = {name: _quick(cell) for name, cell in each.items()}
     quick = _findings(values, asked)
     odd = [name for name, found in quick.items() if not (found["settled"] or found["boolean"])]
     close = _findings(

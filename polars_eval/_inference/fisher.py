@@ -36,7 +36,9 @@ def with_fisher_p(table: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
         split=pl.int_ranges(low.cast(pl.Int64), high.cast(pl.Int64) + 1),
     )
     odds = pl.col("odds")
-    relative = splits.explode("split").with_columns(odds=log_ways(pl.col("split")) - pl.col("seen"))
+    relative = splits.explode("split", empty_as_null=False).with_columns(
+        odds=log_ways(pl.col("split")) - pl.col("seen")
+    )
     chance = (odds - odds.max()).exp()
     p = (chance * (odds <= _AS_LIKELY)).sum() / chance.sum()
     tested = groups.join(table, groups.agg(relative, [p.alias("p_value")]))

@@ -53,4 +53,4 @@ def _rows(tally: Tally) -> pl.LazyFrame:
         actual=pl.lit([True, False]),
         count=pl.concat_list("pos", "neg"),
     )
-    return long.explode("actual", "count").filter(pl.col("count") > 0)
+    return long.explode("actual", "count", empty_as_null=False).filter(pl.col("count") > 0)

@@ -65,7 +65,7 @@ def of_whole_matrix(add: Sum = pl.Expr.sum) -> dict[str, pl.Expr]:
     return {
         "accuracy": ratio(add(tp), add(positives)),
         "error_rate": ratio(add(fn), add(positives)),
-        "balanced_accuracy": _mean(recall, pl.lit(1.0), add),
+        "balanced_accuracy": _mean(recall, pl.lit(1, pl.Float64), add),
         "mcc": ratio(add(agreement), spread.sqrt()),
         "kappa": ratio(add(agreement), add(flagged * negatives)),
     }

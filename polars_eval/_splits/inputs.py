@@ -153,7 +153,7 @@ def attach(
     stacked = pl.LazyFrame({_ROW: range(copies)}).join(
         source.drop(added, strict=False), how="cross", maintain_order="left_right"
     )
-    return pl.concat([stacked, plan], how="horizontal").drop(_ROW)
+    return pl.concat([stacked, plan], how="horizontal_extend").drop(_ROW)
 
 
 def check_leading_keys(frame: Frame, inputs: Inputs) -> Frame:

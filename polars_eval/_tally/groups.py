@@ -48,4 +48,4 @@ class Groups:
         # Many small sorts are three times faster than one sort by several columns.
         rest = pl.exclude(self.keys)
         lists = frame.group_by(self.keys).agg(rest.sort_by(by, descending=descending))
-        return lists.explode(~pl.selectors.by_name(self.keys))
+        return lists.explode(~pl.selectors.by_name(self.keys), empty_as_null=False)

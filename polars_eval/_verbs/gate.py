@@ -40,7 +40,11 @@ def gate(rows: Outcomes, bounds: Sequence[Bound]) -> pl.LazyFrame:
     capped = {bound.name for bound in bounds if bound.option == "at_most"}
     if has_n and has_dropped and capped.isdisjoint(("n_dropped", "dropped_share")):
         judged = judged.map_batches(_warn_of_dropped_rows)
-    return judged.select(*rows.groups.keys, "outcome").explode("outcome").unnest("outcome")
+    return (
+        judged.select(*rows.groups.keys, "outcome")
+        .explode("outcome", empty_as_null=False)
+        .unnest("outcome")
+    )
 
 
 def _warn_of_dropped_rows(judged: pl.DataFrame) -> pl.DataFrame:

@@ -180,7 +180,7 @@ def test_the_scale_of_weights_and_the_size_of_scores_change_nothing(engine):
 
 def test_counts_are_repeated_rows():
     table = many_groups().filter(pl.col("copies") > 0)
-    repeated = table.select(pl.all().repeat_by("copies").explode())
+    repeated = table.select(pl.all().repeat_by("copies").explode(empty_as_null=False))
     found = pe.drift(table, "s", slice="week", **COUNTS).select("week", *FIGURES)
     assert_same(found, pe.drift(repeated, "s", slice="week").select("week", *FIGURES))
 

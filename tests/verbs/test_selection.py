@@ -7,6 +7,7 @@ from support.calls import COSTS, SHAPES, TABLE
 from support.engines import ENGINES, assert_same
 
 import polars_eval as pe
+from polars_eval._engines.polars.versions import IS_POLARS_1
 
 CASES = [
     ("metrics", ("y", ["pred", "h"]), {}, ["f1", "n", "tp", "mcc"]),
@@ -42,6 +43,7 @@ def test_a_synonym_names_its_column():
     assert pe.metrics(TABLE, "y", "pred", select="ppv").columns == ["ppv"]
 
 
+@pytest.mark.skipif(IS_POLARS_1, reason="a result's plan is opaque on Polars 1")
 def test_losses_alone_need_no_sort():
     def plan(name):
         return pe.score_metrics(TABLE.lazy(), "y", "p", select=name).explain().lower()

@@ -1,12 +1,13 @@
 """Build the aggregate expression of any metric, checks included."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
 from polars_eval._engines.polars.dialect import ON_SOURCE
 from polars_eval._engines.polars.rows import RowValues
+from polars_eval._engines.polars.versions import typed_aggregate
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Label, as_constant, as_expr, given, name_of
 from polars_eval._inputs.costs import has_costs
@@ -35,7 +36,7 @@ def aggregate(name: str, pos_label: Label | None, beta: float = 1, **specs: Any)
             for role, (expr, dtype) in zip(exprs, typed, strict=True)
         }
         if seeks_score:
-            columns["y_pred"] = _score_among(columns["y_pred"].dtype)
+            columns["y_pred"] = _score_among(columns["y_pred"])
         role = "y_pred" if "y_pred" in columns else "y_score"
         model = read_outcomes(metric, {role: columns}, pos_label)
         actual, output = (term.translate(ON_SOURCE) for term in (model.actual, model.output))
@@ -44,14 +45,15 @@ def aggregate(name: str, pos_label: Label | None, beta: float = 1, **specs: Any)
         # Past 2^32 rows a sum of Booleans wraps, but a count raises and names Polars' wider build.
         return _guarded(_value(metric, rows, beta) + 0 * actual.count(), model.checks)
 
-    return pl.pipe_with_dtype(list(exprs.values()), build).alias(name)
+    return typed_aggregate(list(exprs.values()), build).alias(name)
 
 
-def _score_among(outputs: Any) -> Column:
+def _score_among(outputs: Column) -> Column:
     """Choose the score from the fields of a struct. If there is none, Polars says so."""
-    schema = outputs.to_schema()
-    name = default_score(schema)
-    return Column("y_pred", name, schema.get(name, pl.Float64()), pl.col(name))
+    schema = pl.Schema(cast(pl.Struct, outputs.dtype).to_schema())
+    if (name := default_score(schema)) not in schema:
+        return Column("y_pred", name, pl.Float64(), pl.col(name))
+    return Column("y_pred", name, schema[name], outputs.source.struct.field(name))
 
 
 def _value(metric: Metric, rows: RowValues, beta: float) -> pl.Expr:

@@ -11,6 +11,7 @@ from polars_eval._engines.interface import LABELS_LISTED, Engine, Result
 from polars_eval._engines.polars import counting, small, sorting
 from polars_eval._engines.polars.dialect import ON_ALIASES, ON_SOURCE, resolve
 from polars_eval._engines.polars.rows import LONG, SHORT, Counter, Rows, RowValues
+from polars_eval._engines.polars.versions import for_any_sink
 from polars_eval._inputs.checks import Check, conditions
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.kinds import ByClass, ForArea, Kind
@@ -129,7 +130,8 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
             found = findings.table.select(*conditions(findings.checks))
             return found.map_batches(judge, schema=schema)
 
-        return pl.concat([*(branch(each) for tally in tallies for each in tally.findings), result])
+        branches = (branch(each) for tally in tallies for each in tally.findings)
+        return for_any_sink(pl.concat([*branches, result]))
 
 
 @functools.cache

@@ -67,7 +67,7 @@ def _with_label(counted: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
 
 def _with_weight(counted: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
     """Put the score in the high half of an Int128, and the weight, signed by the label, below."""
-    signed = (_WEIGHT * (2.0 * _ACTUAL - 1)).reinterpret(dtype=pl.UInt64)
+    signed = (_WEIGHT * (2 * _ACTUAL.cast(pl.Float64) - 1)).reinterpret(dtype=pl.UInt64)
     packed = ordinal(_SCORE).cast(pl.Int128) * 2**64 + signed.cast(pl.Int128)
     halves = _sort_alone(counted, groups, packed, descending=True).select(
         *groups.keys,
@@ -91,4 +91,6 @@ def _sort_alone(
     if not groups.keys:
         return frame.select(_PACKED.sort(descending=descending))
     lists = frame.group_by(groups.keys).agg(_PACKED)
-    return lists.with_columns(_PACKED.list.sort(descending=descending)).explode("packed")
+    return lists.with_columns(_PACKED.list.sort(descending=descending)).explode(
+        "packed", empty_as_null=False
+    )

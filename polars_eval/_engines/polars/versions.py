@@ -1,0 +1,45 @@
+"""All that differs between Polars 1 and 2."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import polars as pl
+
+IS_POLARS_1 = pl.__version__.startswith("1.")
+Build: TypeAlias = Callable[[list[tuple[pl.Expr, pl.DataType]]], pl.Expr]
+
+
+def typed_aggregate(inputs: Sequence[pl.Expr], build: Build) -> pl.Expr:
+    """Give the Float64 aggregate that `build` writes for the inputs and their types."""
+    return _when_run(inputs, build) if IS_POLARS_1 else pl.pipe_with_dtype(list(inputs), build)
+
+
+def for_any_sink(plan: pl.LazyFrame) -> pl.LazyFrame:
+    """Give a lazy result that streams its source, and is right however the caller runs it.
+
+    A sink of Polars 1 repeats, for each row read, a `select` that mentions one aggregate twice.
+    So there the plan runs as a query of its own, which the caller's optimiser cannot see into.
+    """
+    if not IS_POLARS_1:
+        return plan
+    schema = plan.collect_schema()
+    return pl.LazyFrame().map_batches(lambda _: plan.collect(engine="streaming"), schema=schema)
+
+
+def _when_run(inputs: Sequence[pl.Expr], build: Build) -> pl.Expr:
+    """Where types show only with the data, take all the groups' rows in one call."""
+
+    def aggregate(groups: pl.Series) -> pl.Series:
+        lists = groups.alias("rows").to_frame().with_row_index("group")
+        rows = lists.explode("rows", empty_as_null=False).unnest("rows")
+        typed = [(pl.col(name), dtype) for name, dtype in rows.drop("group").schema.items()]
+        value = build(typed).cast(pl.Float64).alias("value")
+        if len(groups) == 1:
+            return rows.select(value).to_series()
+        found, of_none = rows.group_by("group").agg(value), rows.clear().select(value).to_series()
+        return of_none.new_from_index(0, len(groups)).scatter(found["group"], found["value"])
+
+    packed = pl.struct(each.alias(str(place)) for place, each in enumerate(inputs))
+    # Polars shares no expression that has this step, so the fault of its sinks cannot arise.
+    packed = packed.struct.with_fields(pl.field("0"))
+    return packed.implode().map_batches(aggregate, pl.Float64, is_elementwise=True)
