@@ -13,6 +13,7 @@ from polars_eval._api.predictions import class_metrics, confusion, cost, metrics
 from polars_eval._api.results import compare_folds, compare_rates, gate
 from polars_eval._api.scores import auc, multiclass_auc, score_metrics
 from polars_eval._api.slices import compare_slices
+from polars_eval._api.tally import tally
 from polars_eval._api.thresholds import best_threshold, thresholds
 from polars_eval._errors import EvalError, EvalWarning
 from polars_eval._inference.planning import error_distribution, sample_size
@@ -67,6 +68,7 @@ __all__ = [
     "sample_size",
     "score_metrics",
     "sql",
+    "tally",
     "thresholds",
     "time_folds",
 ]

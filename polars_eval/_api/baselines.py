@@ -46,6 +46,7 @@ def baseline(
     weight_kind: Literal["counts", "importance"] | None = None,
     cluster: IntoColumn | None = None,
     details: bool = False,
+    count: IntoColumn | None = None,
 ) -> Frame:
     """Test whether a model beats the best constant prediction: in accuracy, or in cost.
 
@@ -66,6 +67,8 @@ def baseline(
     details
         Append the paired comparison: `metric, estimate, baseline_estimate, difference, ci_low,
         ci_high, paired_p_value`, and with costs, `savings, savings_low, savings_high`.
+    count
+        As in `roc`.
 
     Returns
     -------
@@ -94,7 +97,9 @@ def baseline(
 
     engine = engine_for(frame)
     specs |= {"y_true": y_true, "y_pred": output_column(engine, y_pred, threshold)}
-    call = ask(engine, analysis.kind, read, by, threshold=threshold, weight=weight, **specs)
+    call = ask(
+        engine, analysis.kind, read, by, threshold=threshold, weight=weight, count=count, **specs
+    )
     tables = (read_cost_table(costs, model, pos_label) for model in call.request.models)
     return call.sampled(cluster, weight_kind).run(*(partial(verb, prices=t) for t in tables))
 
@@ -116,6 +121,7 @@ def fit_check(
     weight_kind: Literal["counts", "importance"] | None = None,
     cluster: IntoColumn | None = None,
     details: bool = False,
+    count: IntoColumn | None = None,
 ) -> Frame:
     """Diagnose underfitting and overfitting from predictions for training and test rows.
 
@@ -131,6 +137,8 @@ def fit_check(
     details
         Append `train_balanced_error, test_balanced_error, balanced_gap, balanced_ci_low,
         balanced_ci_high`, and the training rows' `beats_baseline, beats_chance`.
+    count
+        As in `roc`.
 
     Returns
     -------
@@ -151,7 +159,7 @@ def fit_check(
     tolerance = number_in("tolerance", tolerance, 0, 1, "[]")
     verb = partial(fit.fit_check, tolerance=tolerance, details=flag("details", details))
     call: Call[Frame] = ask_for_cells(
-        frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight
+        frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight, count=count
     )
     sides = partial(with_sides, split=call.engine.column("split", split), train=train, test=test)
     call = call.changed(kind=analysis.kind, models=tuple(map(sides, call.request.models)))

@@ -24,6 +24,7 @@ def roc(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
 ) -> Frame:
     """Trace the ROC curve, from flagging nothing down to the lowest score.
 
@@ -38,6 +39,9 @@ def roc(
         The positive class. Needed unless labels are Boolean, 0/1 or -1/1.
     weight, by
         Row weights, and the columns to group by.
+    count
+        A column of whole numbers: each row stands for that many identical rows. By default,
+        `eval_count` if the table has it, as a `tally` does.
 
     Returns
     -------
@@ -50,7 +54,7 @@ def roc(
     [(inf, 0.0, 0.0), (0.9, 0.5, 0.0), (0.4, 1.0, 1.0)]
     """
     call = ask_for_scores(
-        frame, by_score(resolution), y_true, y_score, pos_label, by, weight=weight
+        frame, by_score(resolution), y_true, y_score, pos_label, by, weight=weight, count=count
     )
     return call.run(curves.roc)
 
@@ -64,12 +68,13 @@ def pr(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
 ) -> Frame:
     """Trace the precision-recall curve. Precision is null where nothing is flagged.
 
     Parameters
     ----------
-    y_true, y_score, resolution, pos_label, weight, by
+    y_true, y_score, resolution, pos_label, weight, by, count
         As in `roc`.
 
     Returns
@@ -83,7 +88,7 @@ def pr(
     [(inf, None, 0.0), (0.9, 1.0, 1.0), (0.4, 0.5, 1.0)]
     """
     call = ask_for_scores(
-        frame, by_score(resolution), y_true, y_score, pos_label, by, weight=weight
+        frame, by_score(resolution), y_true, y_score, pos_label, by, weight=weight, count=count
     )
     return call.run(curves.pr)
 
@@ -96,12 +101,13 @@ def roc_hull(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
 ) -> Frame:
     """Keep the corners of the ROC curve's convex hull: the points that some costs make best.
 
     Parameters
     ----------
-    y_true, y_score, pos_label, weight, by
+    y_true, y_score, pos_label, weight, by, count
         As in `roc`. Several models share one hull.
 
     Returns
@@ -115,7 +121,9 @@ def roc_hull(
     >>> df.eval.roc_hull()["threshold"].to_list()
     [inf, 0.9, 0.4, 0.1]
     """
-    call = ask_for_scores(frame, ByScore(), y_true, y_score, pos_label, by, weight=weight)
+    call = ask_for_scores(
+        frame, ByScore(), y_true, y_score, pos_label, by, weight=weight, count=count
+    )
     corners = partial(hull.roc_hull, groups=Groups(tuple(call.request.keys)))
     return call.run(hull.possible_corners, across_models=corners)
 
@@ -129,12 +137,13 @@ def gains(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
 ) -> Frame:
     """Show how many positives each score quantile finds, from the highest scores down.
 
     Parameters
     ----------
-    y_true, y_score, pos_label, weight, by
+    y_true, y_score, pos_label, weight, by, count
         As in `roc`.
     bins
         The number of quantiles. Tied scores stay in the bin where they begin.
@@ -151,7 +160,9 @@ def gains(
     [(0, 0.6, 0.5, 1.0, 2.0), (1, 0.1, 1.0, 1.0, 1.0)]
     """
     verb = partial(bin_verbs.gains, bins=whole_number("bins", bins, 1))
-    return ask_for_scores(frame, ByScore(), y_true, y_score, pos_label, by, weight=weight).run(verb)
+    return ask_for_scores(
+        frame, ByScore(), y_true, y_score, pos_label, by, weight=weight, count=count
+    ).run(verb)
 
 
 def calibration(
@@ -164,12 +175,13 @@ def calibration(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
 ) -> Frame:
     """Compare predicted probabilities with how often the positives occur, from low to high.
 
     Parameters
     ----------
-    y_true, y_score, pos_label, weight, by
+    y_true, y_score, pos_label, weight, by, count
         As in `roc`. Scores must lie in [0, 1].
     bins
         The number of bins. Empty ones are left out.
@@ -191,7 +203,15 @@ def calibration(
     bins = whole_number("bins", bins, 1)
     kind = ByBin(bins) if uniform else ByScore()
     call = ask_for_scores(
-        frame, kind, y_true, y_score, pos_label, by, weight=weight, probabilities_for="calibration"
+        frame,
+        kind,
+        y_true,
+        y_score,
+        pos_label,
+        by,
+        weight=weight,
+        count=count,
+        probabilities_for="calibration",
     )
     verb = bin_verbs.calibration if uniform else bin_verbs.quantile_calibration
     return call.run(partial(verb, bins=bins))

@@ -14,7 +14,7 @@ from polars_eval._inference.methods import read_adjust, read_level
 from polars_eval._inputs.columns import Columns, Frame, IntoColumn, IntoColumns
 from polars_eval._inputs.kinds import ByRow
 from polars_eval._inputs.models import Model
-from polars_eval._inputs.numbers import read_number, read_weight
+from polars_eval._inputs.numbers import read_number
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
 from polars_eval._inputs.slices import read_reference, with_slices
 from polars_eval._inputs.terms import as_term
@@ -36,6 +36,7 @@ def drift(
     weight: IntoColumn | None = None,
     weight_kind: Literal["counts", "importance"] | None = None,
     cluster: IntoColumn | None = None,
+    count: IntoColumn | None = None,
 ) -> Frame:
     """Test whether scores have moved, with no labels, one row per group, slice and model.
 
@@ -62,6 +63,8 @@ def drift(
     cluster
         The unit, such as a customer, whose rows are not independent. The test then counts
         clusters, and is null with fewer than two on either side.
+    count
+        As in `roc`.
 
     Returns
     -------
@@ -78,7 +81,7 @@ def drift(
     bins, kind = whole_number("bins", bins, 2, 1000), read_weight_kind(weight_kind)
     judge = partial(drifts.judged, adjust=read_adjust(adjust), level=read_level(level))
     require_weight_kind(weight, kind)
-    asked = ask(frame, ByRow(), _read_unlabelled, by, y_score=y_score, weight=weight)
+    asked = ask(frame, ByRow(), _read_unlabelled, by, y_score=y_score, weight=weight, count=count)
     call = Call(asked.engine, with_slices(asked.request, asked.engine, slice))
     column = call.request.by[-1]
     values = read_reference(reference, column)
@@ -92,5 +95,4 @@ def drift(
 def _read_unlabelled(columns: Columns) -> Model:
     """Read scores as if every row were of one class."""
     score, dtype, checks = read_number(columns["y_score"])
-    weight, weight_checks = read_weight(columns.get("weight"))
-    return Model(columns, as_term(True), score, dtype, weight, (*checks, *weight_checks))
+    return Model.of(columns, as_term(True), score, dtype, *checks)

@@ -32,6 +32,7 @@ from polars_eval._inputs.columns import (
 )
 from polars_eval._inputs.cost_table import CostTable
 from polars_eval._inputs.costs import cost_options
+from polars_eval._inputs.counts import count_or_default
 from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._inputs.outcomes import read_outcomes
 from polars_eval._inputs.request import Request, read_by
@@ -66,6 +67,7 @@ def interval(
     labels: Sequence[Label] | None = None,
     at_least: Mapping[str, float] | None = None,
     at_most: Mapping[str, float] | None = None,
+    count: IntoColumn | None = None,
 ) -> Frame:
     """Estimate a metric with a confidence interval, one row per group and model.
 
@@ -102,6 +104,8 @@ def interval(
     at_least, at_most
         Read the output as a score, and estimate the metric at the threshold that `best_threshold`
         picks under these bounds, or under none for `{}`. Every resample picks its own.
+    count
+        As in `roc`.
 
     Returns
     -------
@@ -116,7 +120,7 @@ def interval(
     """
     resampling = read_resampling(resamples, seed, progress)
     sampling = Sampling(weight, weight_kind, cluster)
-    specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight}
+    specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight, "count": count}
     if at_least is None and at_most is None:
         analysis = read_analysis(
             metric, method, level, sampling, average, beta, resampling=resampling, labels=labels
@@ -183,6 +187,7 @@ def compare(
     progress: bool = True,
     cluster: IntoColumn | None = None,
     labels: Sequence[Label] | None = None,
+    count: IntoColumn | None = None,
 ) -> Frame:
     """Test whether two models differ, on the rows that both scored, one row per group.
 
@@ -203,6 +208,8 @@ def compare(
         As in `interval`.
     resamples, seed, weight, weight_kind, progress, cluster, labels
         As in `interval`.
+    count
+        As in `roc`.
 
     Returns
     -------
@@ -231,7 +238,8 @@ def compare(
     )
     verb = partial(comparisons.compare, adjust=read_adjust(adjust))
     engine, charges = engine_for(frame), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
-    shared = read_columns(engine, y_true=y_true, threshold=threshold, weight=weight, **charges)
+    amounts = {"weight": weight, "count": count_or_default(engine, count)}
+    shared = read_columns(engine, y_true=y_true, threshold=threshold, **amounts, **charges)
     models = {}
     for role, output, own in (("a", a, threshold_a), ("b", b, threshold_b)):
         models[role] = shared | {role: engine.column(role, output)}

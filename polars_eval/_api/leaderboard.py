@@ -49,6 +49,7 @@ def leaderboard(
     weight: IntoColumn | None = None,
     weight_kind: Literal["counts", "importance"] | None = None,
     cluster: IntoColumn | None = None,
+    count: IntoColumn | None = None,
 ) -> Frame:
     """Rank models on the rows that all of them scored, and say which are shown to trail the best.
 
@@ -62,6 +63,8 @@ def leaderboard(
         As in `interval`.
     average, beta, labels, weight, weight_kind, cluster
         As in `interval`.
+    count
+        As in `roc`.
 
     Returns
     -------
@@ -93,7 +96,9 @@ def leaderboard(
 
     analysis, engine = closed_form(paired=True), engine_for(frame)
     specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"threshold": threshold}
-    names, columns = read_models(engine, y_true=y_true, y_pred=y_pred, weight=weight, **specs)
+    names, columns = read_models(
+        engine, y_true=y_true, y_pred=y_pred, weight=weight, count=count, **specs
+    )
     models = {f"y_pred_{i}": {**own, f"y_pred_{i}": own["y_pred"]} for i, own in enumerate(columns)}
     with listing_labels(engine, columns):
         model = read_outcomes(analysis.metric, models, pos_label, costs, analysis.average, labels)

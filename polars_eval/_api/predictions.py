@@ -43,6 +43,7 @@ def confusion(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
     wide: bool = False,
 ) -> Frame:
     """Count every pair of actual and predicted class, zeros included.
@@ -61,6 +62,8 @@ def confusion(
         The positive class; every other is negative. The classes become Boolean.
     weight, by
         Row weights, and the columns to group by.
+    count
+        As in `roc`.
     wide
         Draw the matrix: a row for each `actual` class, and a column for each predicted one. It
         holds counts, or shares if `normalize` names a side. A LazyFrame is read at the call.
@@ -81,7 +84,15 @@ def confusion(
     one_of("normalize", normalize, ("all", "actual", "predicted"))
     flag("wide", wide)
     call = ask_for_cells(
-        frame, y_true, y_pred, pos_label, by, own_classes=True, threshold=threshold, weight=weight
+        frame,
+        y_true,
+        y_pred,
+        pos_label,
+        by,
+        own_classes=True,
+        threshold=threshold,
+        weight=weight,
+        count=count,
     )
 
     def verb(model: Model) -> Verb:
@@ -107,6 +118,7 @@ def metrics(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
     select: str | Sequence[str] | None = None,
 ) -> Frame:
     """Compute every metric of hard predictions, one row per group and model.
@@ -129,6 +141,8 @@ def metrics(
         The positive class. Needed unless labels are Boolean, 0/1 or -1/1.
     weight, by
         Row weights, and the columns to group by.
+    count
+        As in `roc`.
     select
         Compute only these columns, in this order. Any metric of the cells may be named.
 
@@ -155,6 +169,7 @@ def metrics(
         by,
         threshold=threshold,
         weight=weight,
+        count=count,
         binary=binary,
         own_classes=labels is not None,
     )
@@ -172,6 +187,7 @@ def class_metrics(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
     select: str | Sequence[str] | None = None,
 ) -> Frame:
     """Compute every metric for each class against the rest.
@@ -184,6 +200,8 @@ def class_metrics(
         The classes to report, in order. By default, those in the group.
     beta, threshold, pos_label, weight, by
         As in `metrics`. With `threshold` or `pos_label` the classes are Boolean.
+    count
+        As in `roc`.
     select
         As in `metrics`. The column `label` always stays.
 
@@ -208,6 +226,7 @@ def class_metrics(
         own_classes=labels is not None,
         threshold=threshold,
         weight=weight,
+        count=count,
     )
     return call.run(*map(chosen.of, _with_labels(verb, labels, call.request.models)))
 
@@ -226,6 +245,7 @@ def cost(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
 ) -> Frame:
     """Add up what the predictions cost. With no cost option, every error costs 1.
 
@@ -241,6 +261,8 @@ def cost(
         `{actual: {predicted: cost}}`. A missing diagonal cell is 0.
     threshold, pos_label, weight, by
         As in `metrics`.
+    count
+        As in `roc`.
 
     Returns
     -------
@@ -253,7 +275,7 @@ def cost(
     >>> df.eval.cost(fn_cost="amount", fp_cost=5).select("total_cost", "baseline_cost").row(0)
     (25.0, 5.0)
     """
-    specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight}
+    specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight, "count": count}
     has_costs(given(specs), costs)
     call = ask_for_cells(
         frame,

@@ -13,7 +13,7 @@ from polars_eval._inputs.class_scores import read_class_scores
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label
 from polars_eval._inputs.kinds import ByClassScore, ByScore, ForArea, Kind
 from polars_eval._inputs.request import Request, read_by
-from polars_eval._options import number_in, one_of
+from polars_eval._options import flag, number_in, one_of
 from polars_eval._verbs import auc as areas
 from polars_eval._verbs import score_metrics as summary
 from polars_eval._verbs.selection import read_select
@@ -30,22 +30,27 @@ def auc(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
+    bounds: bool = False,
 ) -> Frame:
     """Compute the area under the ROC curve, one row per group and model.
 
     Parameters
     ----------
-    y_true, y_score, pos_label, weight, by
+    y_true, y_score, pos_label, weight, by, count
         As in `roc`.
     max_fpr, min_tpr
         Also measure the part of the curve with few false alarms, or with high recall.
     resolution
         Pool scores in [0, 1] into this many buckets, in constant memory.
+    bounds
+        Also give the area with every tied pair lost, and with every one won. On a `tally`, the
+        AUC of the rows lies between them.
 
     Returns
     -------
     `n, n_dropped, auc`; `partial_auc, partial_auc_standardized` with `max_fpr` or `min_tpr`;
-    and with `resolution`, `auc_min, auc_max`, between which the exact AUC lies.
+    and with `bounds` or `resolution`, `auc_min, auc_max`, between which the exact AUC lies.
 
     Examples
     --------
@@ -61,9 +66,12 @@ def auc(
         kind = ForArea(("neg", max_fpr := number_in("max_fpr", max_fpr, 0, 1, "(]")))
     if min_tpr is not None:
         kind = ForArea(("pos", min_tpr := number_in("min_tpr", min_tpr, 0, 1, "[)")))
-    kind = kind if resolution is None else by_score(resolution)
-    verb = partial(areas.auc, max_fpr=max_fpr, min_tpr=min_tpr, bounds=resolution is not None)
-    return ask_for_scores(frame, kind, y_true, y_score, pos_label, by, weight=weight).run(verb)
+    bounds = flag("bounds", bounds) or resolution is not None
+    kind = by_score(resolution) if bounds else kind
+    verb = partial(areas.auc, max_fpr=max_fpr, min_tpr=min_tpr, bounds=bounds)
+    return ask_for_scores(
+        frame, kind, y_true, y_score, pos_label, by, weight=weight, count=count
+    ).run(verb)
 
 
 def score_metrics(
@@ -74,13 +82,14 @@ def score_metrics(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
     select: str | Sequence[str] | None = None,
 ) -> Frame:
     """Compute every metric that needs no threshold, one row per group and model.
 
     Parameters
     ----------
-    y_true, y_score, pos_label, weight, by
+    y_true, y_score, pos_label, weight, by, count
         As in `roc`.
     select
         As in `metrics`. With no ranking metric, the scores are not sorted.
@@ -96,7 +105,9 @@ def score_metrics(
     >>> df.eval.score_metrics(select=["auc", "ks", "brier"]).row(0)
     (0.875, 0.5, 0.125)
     """
-    call = ask_for_scores(frame, ByScore(), y_true, y_score, pos_label, by, weight=weight)
+    call = ask_for_scores(
+        frame, ByScore(), y_true, y_score, pos_label, by, weight=weight, count=count
+    )
     chosen = read_select("score_metrics", select)
     verb = partial(summary.score_metrics, names=chosen.metrics, ece=chosen.wants("ece"))
     return call.run(chosen.of(verb))

@@ -49,6 +49,7 @@ def compare_slices(
     weight: IntoColumn | None = None,
     weight_kind: Literal["counts", "importance"] | None = None,
     cluster: IntoColumn | None = None,
+    count: IntoColumn | None = None,
 ) -> Frame:
     """Test whether a model does worse on some rows than on others, one row per slice.
 
@@ -68,6 +69,8 @@ def compare_slices(
         As in `interval`.
     average, beta, labels, weight, weight_kind, cluster
         As in `interval`. A cluster may have rows in several slices.
+    count
+        As in `roc`.
 
     Returns
     -------
@@ -91,7 +94,17 @@ def compare_slices(
     verdicts = partial(slices.with_verdicts, analysis=analysis, adjust=read_adjust(adjust))
     specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"threshold": threshold}
     call: Call[Frame] = ask_for_outcomes(
-        frame, analysis, y_true, y_pred, by, pos_label, costs, labels, weight=weight, **specs
+        frame,
+        analysis,
+        y_true,
+        y_pred,
+        by,
+        pos_label,
+        costs,
+        labels,
+        weight=weight,
+        count=count,
+        **specs,
     )
     call = Call(call.engine, with_slices(call.request, call.engine, slice))
     column = call.request.by[-1]

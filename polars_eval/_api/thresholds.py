@@ -39,13 +39,14 @@ def thresholds(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
     select: str | Sequence[str] | None = None,
 ) -> Frame:
     """Compute every metric and the cost at each threshold, from the highest down.
 
     Parameters
     ----------
-    y_true, y_score, resolution, pos_label, weight, by
+    y_true, y_score, resolution, pos_label, weight, by, count
         As in `roc`.
     at
         Report just these thresholds, not every distinct score.
@@ -70,7 +71,9 @@ def thresholds(
     chosen = read_select("thresholds", select)
     kind = by_score(resolution) if at is None else ByScore(at=limits)
     costs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
-    call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, weight=weight, **costs)
+    call = ask_for_scores(
+        frame, kind, y_true, y_score, pos_label, by, weight=weight, count=count, **costs
+    )
     prices = cell_prices(call.request.models[0].columns)
     verb = partial(verbs.thresholds, prices=prices, beta=beta, at=limits, names=chosen.metrics)
     return call.run(limited(chosen.of(verb), "at", limits, len(call.request.models)))
@@ -96,6 +99,7 @@ def best_threshold(
     cross_fit: int | None = None,
     seed: int = 0,
     weight_kind: Literal["counts", "importance"] | None = None,
+    count: IntoColumn | None = None,
     select: str | Sequence[str] | None = None,
 ) -> Frame:
     """Find the best row of `thresholds` for each group and model.
@@ -115,6 +119,8 @@ def best_threshold(
     weight_kind
         As in `interval`, for `cross_fit`: the rows that a weight counts are dealt to the folds
         one by one.
+    count
+        As in `roc`.
     select
         As in `metrics`. The column `threshold` always stays.
 
@@ -135,7 +141,7 @@ def best_threshold(
     read_weight_kind(weight_kind)
     chosen = read_select("best_threshold", select, () if cross_fit is None else ["cross_fitted"])
     kind, costs = by_score(resolution), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
-    specs = {"weight": weight, **costs}
+    specs = {"weight": weight, "count": count, **costs}
     if cross_fit is None:
         call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, **specs)
         best = partial(verbs.best_threshold, **priced(rule, call)._asdict(), names=chosen.metrics)

@@ -53,6 +53,7 @@ def resampled(
     )
     table = tally.pairs() if isinstance(tally, Cells) else tally.table
     keys, options, schema = list(tally.groups.keys), analysis.resampling, table.collect_schema()
+    are_merged = isinstance(tally, Cells) and analysis.metric.family == "cells"
 
     def each_group(rows: pl.DataFrame) -> pl.DataFrame:
         from tqdm import tqdm
@@ -69,7 +70,7 @@ def resampled(
             leave=False,
             disable=not options.progress,
         ) as bar:
-            units = (_units(part, outputs, analysis, counts) for part in parts)
+            units = (_units(part, outputs, analysis, counts, are_merged) for part in parts)
             found = [_resample(u, statistics(u), names, analysis, bar.update) for u in units]
         finite = [{k: v for k, v in row.items() if math.isfinite(v)} for row in found]
         result = pl.DataFrame(
@@ -94,12 +95,12 @@ def are_counts(rows: pl.DataFrame, kind: str | None) -> bool:
 
 
 def _units(
-    rows: pl.DataFrame, outputs: Sequence[str], analysis: Analysis, counts: bool
+    rows: pl.DataFrame, outputs: Sequence[str], analysis: Analysis, counts: bool, are_merged: bool
 ) -> pl.DataFrame:
     """Merge and order a group's units, so that the draws do not depend on the order of rows."""
     fields, count = [*([CLUSTER] if CLUSTER in rows else []), "actual", *outputs], pl.col("count")
-    if "count" in rows and "weight" not in rows and analysis.metric.family == "cells":
-        return rows.sort(fields, multithreaded=False)  # they come merged
+    if are_merged and "weight" not in rows:
+        return rows.sort(fields, multithreaded=False)
     units = rows if "count" in rows else rows.with_columns(count=pl.lit(1, pl.Int64))
     if counts:
         units = units.with_columns(count * pl.col("weight"))

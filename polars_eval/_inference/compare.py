@@ -11,6 +11,7 @@ from polars_eval._inference.analytic import analytic_test
 from polars_eval._inference.bootstrap import bootstrap
 from polars_eval._inference.delong import two_areas
 from polars_eval._inference.methods import Analysis
+from polars_eval._inference.moments import Moments
 from polars_eval._inference.multiplicity import adjusted, shown_lead
 from polars_eval._inference.observations import cluster_count, observations
 from polars_eval._inference.proportions import mcnemar
@@ -89,9 +90,9 @@ def verdicts(
 
 
 def _means(rows: Outcomes) -> pl.LazyFrame:
-    a, b = pl.col("predicted"), pl.col("rival")
-    means = {"mean_a": a.mean(), "mean_b": b.mean(), "mean_difference": (a - b).mean()}
-    means["variance"] = (a - b).var()
+    a, b, every = pl.col("predicted"), pl.col("rival"), Moments.of(rows.table)
+    means = {"mean_a": every.mean(a), "mean_b": every.mean(b), "mean_difference": every.mean(a - b)}
+    means["variance"] = every.variance(a - b)
     return rows.with_sizes(rows.groups.agg(rows.table, [v.alias(k) for k, v in means.items()]))
 
 

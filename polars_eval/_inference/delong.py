@@ -5,6 +5,7 @@ A row's *placement* is twice the rows of the other class that rank below it, plu
 
 import polars as pl
 
+from polars_eval._inference.moments import Moments
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.ranking import STEPS, around_tie, gini
 from polars_eval._tally.groups import Groups
@@ -37,12 +38,14 @@ def two_areas(rows: Outcomes, metric: str) -> pl.LazyFrame:
     """Give the sizes, the estimates of the prediction and its `rival`, and how they differ."""
     placed = _placements(_placements(rows.table, rows.groups, "predicted"), rows.groups, "rival")
     actual, a, b = map(pl.col, ("actual", "predicted", "rival"))
-    positives, negatives = (each.sum().cast(pl.Float64) for each in (actual, ~actual))
+    every = Moments.of(rows.table)
+    positives, negatives = (every.total(each).cast(pl.Float64) for each in (actual, ~actual))
+    of_positives, of_negatives = (every._replace(where=each) for each in (actual, ~actual))
 
     def area(place: pl.Expr) -> pl.Expr:
-        return ratio(place.filter(actual).sum(), 2 * positives * negatives)
+        return ratio(of_positives.total(place), 2 * positives * negatives)
 
-    variances = (a - b).filter(actual).var(), (a - b).filter(~actual).var()
+    variances = of_positives.variance(a - b), of_negatives.variance(a - b)
     spreads = {"difference": area(a - b), "std_error": _std_error(*variances, positives, negatives)}
     areas = {"estimate_a": area(a), "estimate_b": area(b)}
     return _estimates(rows, placed, metric, areas, spreads, pl.min_horizontal(positives, negatives))
@@ -74,9 +77,10 @@ def _estimates(
 def _placements(frame: pl.LazyFrame, groups: Groups, score: str) -> pl.LazyFrame:
     """Replace a score by its row's placement."""
     value, actual = pl.col(score), pl.col("actual")
+    copies = Moments.of(frame).copies
 
     def among(member: pl.Expr) -> pl.Expr:
-        before, through = around_tie(value, member)
+        before, through = around_tie(value, member if copies is None else member * copies)
         return before.cast(pl.Int64) + through
 
     place = pl.when(actual).then(among(~actual)).otherwise(among(actual))

@@ -9,6 +9,7 @@ from polars_eval._inference.compare import paired_tests
 from polars_eval._inference.interval import interval
 from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import is_clustered
+from polars_eval._inference.scored_rows import as_amounts
 from polars_eval._inputs.outcomes import output_names
 from polars_eval._tally.steps import Steps
 from polars_eval._tally.tally import SIZES, Tally
@@ -37,10 +38,9 @@ def leaderboard(
         return type(tally)(pl.concat(long, how="vertical_relaxed"), sizes, each)
 
     rows = stacked(wide)
-    estimates = interval(
-        Steps.of_rows(rows) if alone.method == "delong" else rows,
-        alone._replace(labels=analysis.labels),
-    )
+    if alone.method == "delong":
+        rows = Steps(as_amounts(rows.table, *each.keys), sizes, each)
+    estimates = interval(rows, alone._replace(labels=analysis.labels))
     merit = -analysis.metric.direction * _ESTIMATE
     # Rounded, so that equal results tie however they were added up.
     ranked = estimates.with_columns(rank=groups.over(merit.round_sig_figs(12).rank("min")))

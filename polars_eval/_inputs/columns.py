@@ -1,7 +1,7 @@
 """The columns that a call names, and the numbers that may stand in for some."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
@@ -59,6 +59,9 @@ class Table(Protocol):
 
     def column(self, role: str, spec: Any, place: int = 0) -> Column:
         """Resolve a name or an expression, without reading a row."""
+
+    def types_of(self, names: Iterable[str]) -> dict[str, pl.DataType]:
+        """Give the type of each of these columns that the table has."""
 
 
 def read_column(table: Table, role: str, spec: Any, place: int = 0) -> Column:

@@ -58,16 +58,28 @@ def row_costs(model: Model) -> tuple[Term, Term, list[Check]]:
 
 def with_charges(model: Model) -> Model:
     """Make the tally add up the costs as well."""
-    *costs, checks = row_costs(model)
-    weighted = costs if model.weight is None else [cost * model.weight for cost in costs]
+    flagged, passed, checks = row_costs(model)
     return model.with_checks(
-        *checks, charges=dict(zip(("flagged", "passed"), weighted, strict=True))
+        *checks, charges={"flagged": model.amount(flagged), "passed": model.amount(passed)}
     )
+
+
+def single_row_costs(model: Model) -> tuple[Term, Term, list[Check]]:
+    """Give `row_costs` where their spread matters, which a tally's mean cost has lost."""
+    for column in (model.columns.get(option) for option in COST_OPTIONS):
+        if model.count is not None and column and not column.is_constant:
+            raise refusal(
+                "{column} may be a mean over the rows that {counted} counts, and this needs each "
+                "row's own cost; use the rows themselves, or pass a number",
+                column=column,
+                counted=model.columns["count"],
+            )
+    return row_costs(model)
 
 
 def with_unweighted_charges(model: Model) -> Model:
     """Tell rows apart by what each costs, before its weight, if `flagged` and if `passed`."""
-    flagged, passed, checks = row_costs(model)
+    flagged, passed, checks = single_row_costs(model)
     return model.with_checks(*checks, details={"flagged": flagged, "passed": passed})
 
 

@@ -47,4 +47,13 @@ class ByRow:
     """`Outcomes`: each row that counts."""
 
 
-Kind: TypeAlias = ByClass | ByScore | ForArea | ByBin | ByClassScore | ByOutcome | ByRow
+class ForStorage:
+    """`CountedRows`: how many rows have the same details, and the sums of their charges.
+
+    Every row is kept, and the tally may have any size.
+    """
+
+
+Kind: TypeAlias = (
+    ByClass | ByScore | ForArea | ByBin | ByClassScore | ByOutcome | ByRow | ForStorage
+)

@@ -22,7 +22,7 @@ def is_text(dtype: pl.DataType) -> bool:
     return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
 
 
-def label_checks(columns: Sequence[Column]) -> list[Check]:
+def label_checks(columns: Sequence[Column], if_scores: str = "pass {threshold=}") -> list[Check]:
     """Refuse types that are not labels or cannot match, and check that floats are whole."""
     for column in columns:
         dtype = column.dtype
@@ -37,7 +37,7 @@ def label_checks(columns: Sequence[Column]) -> list[Check]:
             truth=typed[0],
             column=typed[1],
         )
-    return [check for column in columns for check in _whole(column)]
+    return [check for column in columns for check in _whole(column, if_scores)]
 
 
 def read_positive(
@@ -135,11 +135,11 @@ def _equals(column: Column, label: int | str) -> Term:
     return column.term.eq(label)
 
 
-def _whole(column: Column) -> list[Check]:
+def _whole(column: Column, if_scores: str) -> list[Check]:
     if not (column.dtype.is_float() or column.dtype.is_decimal()):
         return []
     value, text = column.term.cast(pl.Float64), "{column} holds {value}, which is not a class; "
-    text += "labels are whole numbers" if column.role == "y_true" else "pass {threshold=}"
+    text += "labels are whole numbers" if column.role == "y_true" else if_scores
     # The remainder of an infinity is NaN, so it is refused too.
     whole = Check(column, (value % 1).ne(0), text, quotes={"value": value})
     return [*not_nan(column, "make it null with fill_nan(None) to leave the row out"), whole]

@@ -11,6 +11,7 @@ import polars as pl
 from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Columns, Label
+from polars_eval._inputs.counts import read_count
 from polars_eval._inputs.labels import (
     as_classes,
     bad_label,
@@ -37,22 +38,41 @@ class Model:
     details: Mapping[str, Term] = field(default_factory=dict)
     """More that tells rows apart, such as the output of a `rival` model."""
     charges: Mapping[str, Term] = field(default_factory=dict)
-    """What a row costs, with its weight, if it is `flagged` and if it is `passed`."""
+    """What a row costs, times its `amount`, if it is `flagged` and if it is `passed`."""
     ignored: Term | None = None
     """The rows that are in neither `n` nor `n_dropped`. Where it is null, they are dropped."""
+    count: Term | None = None
+    """How many identical rows each stands for."""
+
+    @classmethod
+    def of(
+        cls, columns: Columns, actual: Term, output: Term, dtype: pl.DataType, *checks: Check
+    ) -> Model:
+        """Make a model with the `weight` and the `count` that are among its columns."""
+        weight, weight_checks = read_weight(columns.get("weight"))
+        count, count_checks = read_count(columns.get("count"))
+        checks = (*count_checks, *checks, *weight_checks)
+        return cls(columns, actual, output, dtype, weight, checks, count=count)
 
     @property
     def terms(self) -> dict[str, Term]:
         """Name all that an engine must compute for each row."""
-        weight = {} if self.weight is None else {"weight": self.weight}
-        ignored = {} if self.ignored is None else {"ignored": self.ignored}
-        return ignored | {
+        terms = {
+            "ignored": self.ignored,
             "actual": self.actual,
             "output": self.output,
-            **weight,
+            "weight": self.weight,
+            "count": self.count,
             **self.details,
             **self.charges,
         }
+        return {name: term for name, term in terms.items() if term is not None}
+
+    def amount(self, value: Term) -> Term:
+        """Multiply a row's value by its weight and its count."""
+        for factor in (self.weight, self.count):
+            value = value if factor is None else value * factor
+        return value
 
     @property
     def kept(self) -> Term:
@@ -82,13 +102,12 @@ def read_predictions(
     role: str = "y_pred",
     own_classes: bool = False,
 ) -> Model:
-    """Read hard predictions from `y_true`, `role`, and `threshold` and `weight` if present.
+    """Read hard predictions from `y_true`, `role`, and any `threshold`, `weight` and `count`.
 
     The classes are Boolean if `binary` is set or a threshold or `pos_label` is given. With
     `own_classes` the predictions may be other words than the labels, such as decisions.
     """
     truth, prediction = columns["y_true"], columns[role]
-    weight, weight_checks = read_weight(columns.get("weight"))
     dtype: pl.DataType = pl.Boolean()
     if threshold := columns.get("threshold"):
         (actual,), checks = read_positive([truth], pos_label)
@@ -106,7 +125,7 @@ def read_predictions(
         (actual, predicted), dtype, checks = read_classes([truth, prediction])
     if not own_classes:
         checks += spelt_alike(truth, prediction)
-    return Model(columns, actual, predicted, dtype, weight, (*checks, *weight_checks))
+    return Model.of(columns, actual, predicted, dtype, *checks)
 
 
 def read_scores(
@@ -116,7 +135,7 @@ def read_scores(
     probabilities_for: str | None = None,
     role: str = "y_score",
 ) -> Model:
-    """Read scores from `y_true`, `role`, and `weight` if present.
+    """Read scores from `y_true`, `role`, and any `weight` and `count`.
 
     `probabilities_for` names the feature that needs them to lie in [0, 1], if one does.
     """
@@ -126,8 +145,7 @@ def read_scores(
         )
     score, dtype, score_checks = read_number(columns[role])
     (actual,), checks = read_positive([columns["y_true"]], pos_label)
-    weight, weight_checks = read_weight(columns.get("weight"))
-    model = Model(columns, actual, score, dtype, weight, (*checks, *score_checks, *weight_checks))
+    model = Model.of(columns, actual, score, dtype, *checks, *score_checks)
     if probabilities_for:
         return model.with_checks(probability_check(columns[role], model.counted, probabilities_for))
     return model

@@ -9,7 +9,7 @@ from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Columns, Label
 from polars_eval._inputs.cost_table import UNPRICED, CostTable, extreme_prices, read_cost_table
-from polars_eval._inputs.costs import COST_OPTIONS, has_costs, row_costs
+from polars_eval._inputs.costs import COST_OPTIONS, has_costs, single_row_costs
 from polars_eval._inputs.models import Model, read_predictions, read_scores
 from polars_eval._inputs.terms import Term, as_term, when
 from polars_eval._metrics.registry import Metric
@@ -85,7 +85,7 @@ def _outcome(
     if metric.family == "loss":
         value = Term("loss", metric, actual, output)
     elif has_costs(model.columns):
-        flagged, passed, checks = row_costs(model)
+        flagged, passed, checks = single_row_costs(model)
         # Costs are checked on the rows that count, so one of weight zero may be null and yet kept.
         value = when(output, flagged, passed).fill_null(0.0)
         dearer = flagged > passed

@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column, Columns, Table, read_column, read_columns
+from polars_eval._inputs.counts import count_or_default
 from polars_eval._inputs.kinds import Kind
 from polars_eval._inputs.models import Model
+from polars_eval._inputs.terms import Term
 from polars_eval._options import as_list
 
 
@@ -39,6 +41,12 @@ class Request(NamedTuple):
         )
         return {column.alias: column.source for column in columns if not column.is_constant}
 
+    @property
+    def present(self) -> Term | None:
+        """The rows to read, if not all. One with a count of 0 makes no group and no error."""
+        count = self.models[0].count
+        return None if count is None else count > 0
+
 
 def read_by(table: Table, by: Any) -> tuple[Column, ...]:
     return tuple(table.column("by", spec, place) for place, spec in enumerate(as_list(by)))
@@ -46,6 +54,7 @@ def read_by(table: Table, by: Any) -> tuple[Column, ...]:
 
 def read_models(table: Table, **specs: Any) -> tuple[tuple[str, ...], list[Columns]]:
     """Resolve each model's columns, and name the models if `y_pred` or `y_score` lists them."""
+    specs["count"] = count_or_default(table, specs.get("count"))
     role = "y_pred" if "y_pred" in specs else "y_score"
     thresholds = read_thresholds(role, specs[role], specs.get("threshold"))
     if not isinstance(specs[role], list | tuple):

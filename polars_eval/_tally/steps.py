@@ -29,13 +29,6 @@ class Steps(Tally):
     WEIGHTS = ("pos", "neg")
     SUMS = ("flagged", "passed")
 
-    @classmethod
-    def of_rows(cls, rows: Tally) -> Self:
-        """Read unweighted outcomes whose `predicted` is a score."""
-        actual = pl.col("actual").cast(pl.Int64)
-        table = rows.table.select(*rows.groups.keys, score="predicted", pos=actual, neg=1 - actual)
-        return cls(table, rows.row_counts, rows.groups, rows.findings)
-
     @property
     def score_type(self) -> pl.DataType:
         return self.table.collect_schema()["score"]

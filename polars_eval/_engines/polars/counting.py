@@ -7,11 +7,12 @@ import operator
 import polars as pl
 
 from polars_eval._engines.polars.rows import Rows
-from polars_eval._inputs.kinds import ByBin, ByClass, ByOutcome, ByScore, Kind
+from polars_eval._inputs.kinds import ByBin, ByClass, ByOutcome, ByScore, ForStorage, Kind
 from polars_eval._metrics.probabilities import edges_reached, uniform_bin
 from polars_eval._metrics.registry import CELLS
 from polars_eval._tally.bins import Bins
 from polars_eval._tally.cells import BinaryCells, Cells
+from polars_eval._tally.counted_rows import CountedRows
 from polars_eval._tally.steps import PooledSteps, Steps, thresholds_reached
 from polars_eval._tally.tally import SIZES, Tally
 
@@ -26,7 +27,7 @@ def can_stream(kind: Kind | ByDistinctScore) -> bool:
     """Tell whether `tally` makes this kind of tally."""
     if isinstance(kind, ByScore):
         return kind != ByScore()
-    return isinstance(kind, ByClass | ByOutcome | ByBin | ByDistinctScore)
+    return isinstance(kind, ByClass | ByOutcome | ByBin | ForStorage | ByDistinctScore)
 
 
 def tally(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
@@ -44,6 +45,8 @@ def tally(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
             return _pooled(rows, edges_reached(output, resolution, dtype))
         case ByScore(at=tuple(thresholds)):
             return _pooled(rows, thresholds_reached(output, dtype, thresholds))
+        case ForStorage():
+            return _for_storage(rows)
         case ByDistinctScore():
             return _by_distinct_score(rows)
         case _:
@@ -103,9 +106,20 @@ def _pooled(rows: Rows, pool: pl.Expr) -> Steps:
 def _by_distinct_score(rows: Rows) -> Steps:
     """The key is the score, so this needs less of each row than `_pooled`."""
     sums = [rows.total(rows.actual).alias("pos"), rows.total(~rows.actual).alias("neg")]
+    charges = rows.model.charges
+    sums += [pl.when(rows.counted).then(name).sum() for name in charges]
     counts = rows.count(sums, score=rows.output)
     scored = counts.filter(_SCORE.is_not_null(), pl.col("pos") + pl.col("neg") > 0)
-    return Steps(scored.select(*rows.groups.keys, "score", "pos", "neg"), counts, rows.groups)
+    table = scored.select(*rows.groups.keys, "score", "pos", "neg", *charges)
+    return Steps(table, counts, rows.groups)
+
+
+def _for_storage(rows: Rows) -> CountedRows:
+    details, charges = rows.model.details, rows.model.charges
+    sums = [pl.col(name).sum() for name in charges]
+    counts = rows.count(sums, **{name: pl.col(name) for name in details})
+    table = counts.select(*rows.groups.keys, *details, *charges, count="n")
+    return CountedRows(table, counts, rows.groups)
 
 
 def _binned(rows: Rows, bins: int) -> Bins:

@@ -6,6 +6,7 @@ import polars as pl
 
 from polars_eval._inputs.columns import Column, as_expr, not_found, not_one_column
 from polars_eval._inputs.terms import OPERATORS, Dialect
+from polars_eval._metrics.grid import on_grid
 
 
 def resolve(
@@ -53,6 +54,7 @@ ON_SOURCE: Dialect = {
     "is_in": lambda value, classes: value.is_in(classes.implode()),
     "loss": lambda metric, actual, score: metric.compute(actual, score),
     "price": _price,
+    "on_grid": on_grid,
 }
 """For the user's own frame."""
 ON_ALIASES: Dialect = {**ON_SOURCE, "column": lambda column: pl.col(column.alias)}

@@ -10,11 +10,11 @@ import polars as pl
 from polars_eval._engines.interface import LABELS_LISTED, Engine, Result
 from polars_eval._engines.polars import counting, small, sorting
 from polars_eval._engines.polars.dialect import ON_ALIASES, ON_SOURCE, resolve
-from polars_eval._engines.polars.rows import LONG, SHORT, Counter, Rows, RowValues
+from polars_eval._engines.polars.rows import BY_COUNT, LONG, SHORT, Counter, Rows, RowValues
 from polars_eval._engines.polars.versions import for_any_sink
 from polars_eval._inputs.checks import Check, conditions
 from polars_eval._inputs.columns import Column
-from polars_eval._inputs.kinds import ByClass, ForArea, Kind
+from polars_eval._inputs.kinds import ByClass, ByScore, ForArea, Kind
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.request import Request
 from polars_eval._inputs.terms import Term
@@ -24,6 +24,7 @@ from polars_eval._tally.tally import Findings, Tally
 
 _ACTUAL, _OUTPUT, _WEIGHT = map(pl.col, ("actual", "output", "weight"))
 _MODEL = "__eval_model"
+_AMOUNTS = ("weight", "count")
 
 
 class _PolarsEngine(Engine[Result]):
@@ -52,7 +53,9 @@ class _PolarsEngine(Engine[Result]):
         return not a.join(b, "label", "semi").head(1).collect().is_empty()
 
     def total(self, column: Column) -> float:
-        return float(self.frame.lazy().select(column.source.sum()).collect().item())
+        return float(
+            self.frame.lazy().select(column.source.cast(pl.Float64).sum()).collect().item()
+        )
 
 
 class EagerEngine(_PolarsEngine[pl.DataFrame]):
@@ -61,7 +64,7 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
     is_in_memory = True
 
     def tally(self, request: Request) -> list[Tally]:
-        source = self.frame.lazy().with_columns(**request.sources)
+        source = _sources(self.frame.lazy(), request)
         groups = (small.SmallGroups if self._is_small else Groups)(tuple(request.keys))
         rows = (_rows(source, request, each, groups, SHORT) for each in request.models)
         return [self._tally(request, each) for each in rows]
@@ -80,7 +83,7 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
         return small.collect_unplanned(query) if self._is_small else query.collect()
 
     def _tally(self, request: Request, rows: Rows) -> Tally:
-        kind: Kind | counting.ByDistinctScore = request.kind
+        kind = _kind(request)
         if isinstance(kind, ForArea) and not request.by:
             tied = sorting.is_heavily_tied(rows.model.columns["y_score"], self.frame)
             kind = counting.ByDistinctScore() if tied else kind
@@ -89,7 +92,7 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
             return _checked(kind, rows, [])
         rows = replace(rows, run_once=lambda query: self._collect(query).lazy())
         # One bitwise OR clears 0/1 labels. Only other integers get their checks, in a second pass.
-        whole = (c for c in checks if c.column.dtype.is_integer() and c.column.role != "weight")
+        whole = (c for c in checks if c.column.dtype.is_integer() and c.column.role not in _AMOUNTS)
         screened = {check: check.column.alias for check in whole if check.is_safe(0, 1)}
         if not screened:
             return _checked(kind, rows, checks)
@@ -107,8 +110,8 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
 
     def tally(self, request: Request) -> list[Tally]:
         # The cache lets the checks, the tallies and every model share one scan.
-        source = self.frame.cache().with_columns(**request.sources)
-        kind, groups = request.kind, Groups(tuple(request.keys))
+        source = _sources(self.frame.cache(), request)
+        kind, groups = _kind(request), Groups(tuple(request.keys))
         if _can_share_a_grouping(request):
             return _in_one_grouping(source, request)
         counter = LONG if counting.can_stream(kind) else SHORT
@@ -134,6 +137,20 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
         return for_any_sink(pl.concat([*branches, result]))
 
 
+def _sources(frame: pl.LazyFrame, request: Request) -> pl.LazyFrame:
+    source, present = frame.with_columns(**request.sources), request.present
+    return source if present is None else source.filter(present.translate(ON_ALIASES))
+
+
+def _kind(request: Request) -> Kind | counting.ByDistinctScore:
+    """Counted rows have few distinct scores, which are faster to group than to sort."""
+    needs_sort = isinstance(request.kind, ForArea | ByScore) and not counting.can_stream(
+        request.kind
+    )
+    is_counted = request.models[0].count is not None
+    return counting.ByDistinctScore() if needs_sort and is_counted else request.kind
+
+
 @functools.cache
 def _sizes(ignoring: bool, counter: Counter) -> tuple[pl.Expr, pl.Expr]:
     kept, rest = RowValues(_ACTUAL, _OUTPUT, None).kept, counter.every
@@ -148,6 +165,7 @@ def _rows(
 ) -> Rows:
     terms = {key: column.term for key, column in request.keys.items()} | model.terms
     columns = {name: term.translate(ON_ALIASES) for name, term in terms.items()}
+    counter = counter if model.count is None else BY_COUNT
     sizes = _sizes(model.ignored is not None, counter)
     weight = None if model.weight is None else _WEIGHT
     return Rows(_ACTUAL, _OUTPUT, weight, source, columns, model, groups, sizes, counter=counter)

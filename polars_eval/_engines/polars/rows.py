@@ -18,6 +18,8 @@ class Counter:
     where: Callable[[pl.Expr], pl.Expr]
     columns: Mapping[str, pl.Expr] = field(default_factory=dict)
     """What the rows must have for that."""
+    copies: pl.Expr | None = None
+    """How many rows each stands for, if not one."""
 
 
 def _by_share(where: pl.Expr) -> pl.Expr:
@@ -28,6 +30,9 @@ SHORT = Counter(pl.len().cast(pl.Int64), lambda where: where.sum().cast(pl.Int64
 """For rows that are held in memory, which Polars' own counts can number."""
 LONG = Counter(pl.col("one").sum(), _by_share, {"one": pl.lit(1, pl.Int64)})
 """For a stream. A sum of Booleans wraps at 2^32; their mean does not, and is as fast."""
+_COUNT = pl.col("count")
+BY_COUNT = Counter(_COUNT.sum(), lambda where: (_COUNT * where).sum(), copies=_COUNT)
+"""For a model with a `count`."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +55,13 @@ class RowValues:
         return self.kept if self.weight is None else self.kept & (self.weight > 0)
 
     def amount(self, where: pl.Expr) -> pl.Expr:
-        """Give each row its weight, or 1, where the condition holds and 0 elsewhere."""
-        return where.cast(pl.Int64) if self.weight is None else self.weight * where
+        """Give each row its weight times its count where the condition holds, and 0 elsewhere."""
+        return self._scaled(where.cast(pl.Int64) if self.weight is None else where)
+
+    def _scaled(self, value: pl.Expr) -> pl.Expr:
+        for factor in (self.weight, self.counter.copies):
+            value = value if factor is None else factor * value
+        return value
 
     def total(self, where: pl.Expr) -> pl.Expr:
         """Count the rows where the condition holds: Int64, or in the type of the weights."""
@@ -59,8 +69,7 @@ class RowValues:
 
     def sum(self, value: pl.Expr) -> pl.Expr:
         """Add up a weighted value over the rows that count."""
-        weighted = value if self.weight is None else value * self.weight
-        return pl.when(self.counted).then(weighted).sum()
+        return pl.when(self.counted).then(self._scaled(value)).sum()
 
     def cells(self) -> dict[str, pl.Expr]:
         """Aggregate the four cells as masked sums, several times faster than grouping by class."""

@@ -6,7 +6,7 @@ import polars as pl
 
 from polars_eval._engines.polars.counting import amounts
 from polars_eval._engines.polars.ordering import by_score, ordinal, sort_column
-from polars_eval._engines.polars.rows import Rows
+from polars_eval._engines.polars.rows import SHORT, Rows
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.kinds import ByClassScore, ByRow, ForArea, Kind
 from polars_eval._tally.outcomes import Outcomes
@@ -50,8 +50,9 @@ def _of_each_class(
     if kind.equal_weight:
         amount = rows.amount(rows.kept)
         counted = counted.with_columns(weight=amount / groups.over(amount.sum(), "actual"))
-        rows = replace(rows, weight=pl.col("weight"))
-    counted, carried = counted.cache(), [*groups.keys, *([] if rows.weight is None else ["weight"])]
+        rows = replace(rows, weight=pl.col("weight"), counter=SHORT)
+    factors = (each for each in (rows.weight, rows.counter.copies) if each is not None)
+    counted, carried = counted.cache(), [*map(pl.col, groups.keys), *factors]
     return tuple(
         _steps(counted.select(*carried, actual=rows.actual == label, output=score), rows, sizes)
         for label, score in zip(kind.classes, rows.model.details, strict=True)

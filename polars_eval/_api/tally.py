@@ -1,0 +1,111 @@
+"""The public function that shrinks predictions to a table that can be stored."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from polars_eval._api.call import Call, engine_for
+from polars_eval._errors import refusal
+from polars_eval._inputs.columns import (
+    Column,
+    Columns,
+    Frame,
+    IntoColumn,
+    IntoColumns,
+    Table,
+    read_columns,
+)
+from polars_eval._inputs.counts import EVAL_COUNT, count_or_default
+from polars_eval._inputs.defaults import OUTPUTS
+from polars_eval._inputs.kinds import ForStorage
+from polars_eval._inputs.request import Request, read_by
+from polars_eval._inputs.storage import KEPT_ROLES, read_for_storage
+from polars_eval._metrics.grid import MOST_DIGITS
+from polars_eval._options import as_list, whole_number
+from polars_eval._verbs.storage import stored
+
+
+def tally(
+    frame: Frame,
+    y_true: IntoColumn = "y_true",
+    y_score: IntoColumn | None = None,
+    y_pred: IntoColumn | None = None,
+    *,
+    digits: int | None = 3,
+    weight: IntoColumn | None = None,
+    mean: IntoColumns | None = None,
+    count: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+) -> Frame:
+    """Shrink one model's predictions to counted rows, which every verb reads as it would the rows.
+
+    The result can be stored, appended to and tallied again.
+
+    Parameters
+    ----------
+    y_true
+        The labels. They stay as they are, and rows with nulls are kept.
+    y_score, y_pred
+        The scores, the hard predictions, or both. With neither, the table's own `y_score` and
+        `y_pred`.
+    digits
+        How many significant digits of a score to keep, from 1 to 6, or None for all. Between 0.9
+        and 1.1 they are counted on the distance from 1. Scores are rounded down.
+    weight
+        Row weights. Only rows of the same weight merge.
+    mean
+        Columns to average over the rows that merge, for use as costs. One null makes a mean null.
+    count
+        As in `roc`.
+    by
+        The columns to keep, so that later calls can group and filter by them.
+
+    Returns
+    -------
+    `y_true`; those of `y_score, y_pred, weight` that were given; `eval_count`; and the means.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [0, 0, 1, 1], "y_score": [0.121, 0.128, 0.125, 0.8]})
+    >>> small = df.eval.tally(digits=2)
+    >>> small.rows()
+    [(0, 0.12, 2), (1, 0.12, 1), (1, 0.8, 1)]
+    >>> small.eval.auc(bounds=True).row(0)
+    (4, 0, 0.75, 0.5, 1.0)
+    """
+    digits = None if digits is None else whole_number("digits", digits, 1, MOST_DIGITS)
+    engine = engine_for(frame)
+    outputs, count = _outputs(engine, y_score, y_pred), count_or_default(engine, count)
+    columns = read_columns(engine, y_true=y_true, **outputs, weight=weight, count=count)
+    keys = read_by(engine, by)
+    means = _means(engine, mean, keys, columns)
+    request = Request(ForStorage(), keys, (read_for_storage(columns, means, digits),))
+    result = Call(engine, request).run(partial(stored, means=[each.alias for each in means]))
+    return result.rename({each.alias: each.name for each in means})
+
+
+def _means(table: Table, mean: Any, keys: Sequence[Column], columns: Columns) -> list[Column]:
+    means = [table.column("mean", spec, place) for place, spec in enumerate(as_list(mean))]
+    taken = {*(key.name for key in keys), *(KEPT_ROLES & columns.keys()), EVAL_COUNT}
+    for column in means:
+        if column.name in taken:
+            text = "{column} is named like another column of the tally; rename it first"
+            raise refusal(text, column=column)
+        taken.add(column.name)
+    return means
+
+
+def _outputs(table: Table, y_score: Any, y_pred: Any) -> dict[str, Any]:
+    named = {"y_score": y_score, "y_pred": y_pred}
+    outputs = {role: spec for role, spec in named.items() if spec is not None}
+    for role, spec in outputs.items():
+        if isinstance(spec, list | tuple):
+            text = "{argument} lists models, but a tally holds one; tally each in turn"
+            raise refusal(text, argument=role)
+    outputs = outputs or {name: name for name in table.types_of(OUTPUTS)}
+    if not outputs:
+        text = "a tally needs scores or predictions; name them with {argument} or {y_pred}"
+        raise refusal(text, argument="y_score")
+    return outputs

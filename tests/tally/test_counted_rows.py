@@ -1,0 +1,130 @@
+"""A row with a count is that many identical rows, in every verb."""
+
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+from support.calls import CALLS, INFERENCE_CALLS, PRICES, TABLE
+from support.engines import ENGINES, assert_same
+
+import polars_eval as pe
+
+NAMES = ["eager", "streaming"]
+each_engine = pytest.mark.parametrize("name", NAMES)
+ABSENT = TABLE.head(2).with_columns(g=pl.lit("absent"), y=7, p=math.nan, w=-1.0, copies=0)
+COUNTED = pl.concat(
+    [TABLE.with_columns(copies=np.random.default_rng(1).integers(0, 6, TABLE.height)), ABSENT],
+    how="vertical_relaxed",
+)
+FEW = {"resamples": 30}
+FLAT_COSTS = {"fp_cost": 5, "fn_cost": 2}
+TESTS = [
+    ("interval", ("y", "pred"), {"metric": "recall", "method": "exact"}),
+    ("interval", ("y", "p"), {"metric": "gini", "method": "delong"}),
+    ("interval", ("y", "p"), {"metric": "average_precision", "method": "analytic"}),
+    ("interval", ("y", "p"), {"metric": "log_loss", "method": "analytic"}),
+    ("compare", ("y", "pred", "h"), {}),
+    ("compare", ("y", "pred", "h"), {"metric": "total_cost", **FLAT_COSTS}),
+    ("compare", ("kind", "guess", "kind"), {"metric": "mean_cost", "costs": PRICES}),
+    ("drift", ("p",), {"slice": "kind", "reference": "a"}),
+    ("baseline", ("y", "pred"), {"details": True}),
+    ("fit_check", ("y", "pred"), {"split": "kind", "train": "a", "test": "b"}),
+]
+PYTHON_ONLY = [
+    ("interval", ("y", "pred"), {"metric": "f1", "method": "bootstrap", **FEW}),
+    ("interval", ("y", "p"), {"metric": "ks", "cluster": "amount", **FEW}),
+    ("interval", ("y", "p"), {"metric": "recall", "at_least": {"specificity": 0.7}, **FEW}),
+    ("compare", ("y", "p", "other"), {"metric": "ks", **FEW}),
+    ("best_threshold", ("y", "p"), {"metric": "f1", "cross_fit": 3}),
+    ("leaderboard", ("y", ["pred", "h"]), {}),
+    ("metrics", ("y", ["p", "other"]), {"threshold": 0.5}),
+    ("roc", ("y", ["p", "other"]), {}),
+    ("auc", ("y", ["p", "other"]), {}),
+]
+
+
+def expanded(table):
+    return table[np.repeat(np.arange(table.height), table["copies"])]
+
+
+def cases(calls):
+    ids = [f"{call[0]}-{i}" for i, call in enumerate(calls)]
+    return pytest.mark.parametrize(("verb", "columns", "options"), calls, ids=ids)
+
+
+def check(name, verb, columns, options, **tolerance):
+    result = ENGINES[name].verb(verb, COUNTED, *columns, count="copies", **options)
+    assert_same(result, getattr(pe, verb)(expanded(COUNTED), *columns, **options), **tolerance)
+
+
+@each_engine
+@cases([call for call in CALLS if call[0] != "multiclass_auc"])
+@pytest.mark.parametrize("shape", [{}, {"by": "g", "weight": "w"}], ids=["whole", "grouped"])
+def test_counted_rows_equal_expanded_rows(name, verb, columns, options, shape):
+    check(name, verb, columns, options | shape)
+
+
+@each_engine
+@cases(INFERENCE_CALLS + TESTS)
+def test_intervals_and_tests_of_counted_rows_are_those_of_expanded_rows(
+    name, verb, columns, options
+):
+    if name == "duckdb" and verb == "leaderboard":
+        pytest.skip("leaderboard is Python only")
+    options = options | FLAT_COSTS if "fn_cost" in options else options
+    tolerance = {"rel_tol": 1e-5} if name == "duckdb" else {}
+    check(name, verb, columns, options | ({} if name == "streaming" else {"by": "g"}), **tolerance)
+
+
+@pytest.mark.parametrize("name", ["eager", "streaming"])
+@cases(PYTHON_ONLY)
+def test_resamples_and_several_models_are_those_of_expanded_rows(name, verb, columns, options):
+    check(name, verb, columns, options | {"by": "h" if "other" in str(columns) else "g"})
+
+
+@each_engine
+def test_a_table_with_eval_count_is_read_as_counted_rows(name):
+    table = pl.DataFrame({"y_true": [1, 1, 0], "y_pred": [1, 0, 0], "eval_count": [6, 2, 2**40]})
+    result = ENGINES[name].verb("metrics", table.with_columns(other=1))
+    assert result.select("n", "tp", "tn", "recall").row(0) == (2**40 + 8, 6, 2**40, 0.75)
+    assert ENGINES[name].verb("metrics", table.with_columns(other=1), count="other")["n"][0] == 3
+
+
+@each_engine
+@pytest.mark.parametrize("dtype", [pl.UInt8, pl.Float32, pl.Decimal(38, 0)])
+def test_a_count_may_have_any_numeric_type(name, dtype):
+    table = pl.DataFrame(
+        {"y_true": [1, 1], "y_pred": [1, 1], "c": pl.Series([200, 100]).cast(dtype)}
+    )
+    result = ENGINES[name].verb("confusion", table, count="c")
+    assert (result["count"].to_list(), result["count"].dtype) == ([300], pl.Int64)
+
+
+@each_engine
+@pytest.mark.parametrize("verb", ["auc", "tally"])
+@pytest.mark.parametrize(
+    ("bad", "shown"),
+    [(None, "null"), (-2, "-2"), (1.5, "1.5"), (math.nan, "nan"), (math.inf, ""), (2**63 - 1, "")],
+)
+def test_a_count_that_is_no_number_of_rows_is_an_error(name, verb, bad, shown):
+    counts = pl.Series([bad, type(bad or 1)(1)])
+    table = pl.DataFrame({"y_true": [0, 1], "y_score": [None, 0.5], "copies": counts})
+    with pytest.raises(ENGINES[name].error, match=f"(?is)count.*{shown}"):
+        ENGINES[name].verb(verb, table, "y_true", "y_score", count="copies")
+
+
+@each_engine
+@pytest.mark.parametrize(
+    ("verb", "columns", "options"),
+    [
+        ("interval", ("y", "pred"), {"metric": "mean_cost"}),
+        ("compare", ("y", "pred", "h"), {"metric": "mean_cost"}),
+        ("compare_slices", ("y", "pred"), {"metric": "mean_cost", "slice": "g"}),
+        ("baseline", ("y", "pred"), {}),
+    ],
+)
+def test_a_test_refuses_counted_rows_with_a_cost_column(name, verb, columns, options):
+    costs = {"fn_cost": "amount", "fp_cost": 1, "count": "copies"}
+    with pytest.raises(ENGINES[name].error, match="may be a mean"):
+        ENGINES[name].verb(verb, COUNTED, *columns, **costs, **options)
