@@ -8,6 +8,7 @@ from typing import Any, Literal
 import polars as pl
 
 from polars_eval._api import predictions
+from polars_eval._api.call import engine_for
 from polars_eval._api.requests import output_column
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
@@ -49,11 +50,11 @@ def confusion(
     [1, 1, 0, 2]
     """
     require("altair")
-    y_pred = output_column(frame, y_pred, threshold)
+    engine = engine_for(frame)
+    y_pred = output_column(engine, y_pred, threshold)
     panels, models = Panels.of(by), model_names("y_pred", y_pred)
-    source: Any = frame
     table = predictions.confusion(
-        source,
+        engine,
         y_true,
         as_list(y_pred),
         labels=labels,
@@ -63,7 +64,19 @@ def confusion(
         weight=weight,
         by=panels.by,
     )
-    return draw_confusion(eager(table), panels, models, normalize, threshold is not None, pos_label)
+    cells = eager(table)
+    if labels is None:
+        cells = in_enum_order(cells, engine.column("y_true", y_true).dtype)
+    return draw_confusion(cells, panels, models, normalize, threshold is not None, pos_label)
+
+
+def in_enum_order(cells: pl.DataFrame, truth: pl.DataType) -> pl.DataFrame:
+    """Give classes the order of the labels' Enum, if they have one. Any others come last."""
+    if not isinstance(truth, pl.Enum) or cells["actual"].dtype != pl.String:
+        return cells
+    actual, predicted = (pl.col(side).cast(truth, strict=False) for side in ("actual", "predicted"))
+    models = pl.int_range(pl.len()).min().over("model")
+    return cells.sort(models, actual, "actual", predicted, nulls_last=True, maintain_order=True)
 
 
 def draw_confusion(

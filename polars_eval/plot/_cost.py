@@ -44,7 +44,7 @@ def cost(
     ----------
     y_true, y_score, tp_cost, fp_cost, fn_cost, tn_cost, resolution, pos_label, weight, by
         As in `thresholds`. With no cost option, every error costs 1. The dashed line is the cost
-        of flagging nothing. The axis stops at about twice the cost of the cheaper constant rule.
+        of flagging nothing or everything, whichever is less. The axis stops at about twice that.
 
     Examples
     --------
@@ -65,15 +65,19 @@ def trace_cost(scores: Scores, best: pl.DataFrame) -> Trace:
     """Trace the cost, with the summary `constant`: that of the cheaper constant rule."""
     keys, groups = scores.panels.keys, scores.panels.groups
     costs = thresholds(scores.steps, scores.prices).select(*keys, *_BEST, x="threshold").collect()
-    # Thinning goes by `y`, and need not spend its points above the top of the chart.
-    capped = costs.with_columns(y=pl.min_horizontal(_SPENT, groups.over(_ceiling(2))))
+    # Neither thinning nor the axis need spend room on the curve's ends above the top of the chart.
+    top, row = groups.over(_ceiling(2)), groups.over(pl.int_range(pl.len()))
+    capped = costs.with_columns(y=pl.min_horizontal(_SPENT, top), row=row)
+    seen = pl.col("row").filter(pl.col("y") == _SPENT)
+    near = pl.col("row").is_between(groups.over(seen.min()) - 1, groups.over(seen.max()) + 1)
+    capped = capped.with_columns(x=pl.when(near).then("x")).drop("row")
     marked = best.select(*keys, best="threshold", rounded=scores.rounded(best["threshold"]))
     whole = groups.join(capped.lazy(), marked.lazy())
     at_best = pl.col("threshold") == pl.col("best")
     summaries = [pl.col(name).filter(at_best).last().alias(f"best_{name}") for name in _BEST]
     summaries += [
         pl.col("rounded").first().alias("best_rounded"),
-        _SPENT.first().alias("idle"),
+        (_SPENT.first() <= _SPENT.last()).alias("is_idle"),
         _CONSTANT.alias("constant"),
         _ceiling(1).alias("ceiling"),
     ]
@@ -102,14 +106,14 @@ def _legend(row: dict[str, float | None]) -> str:
 
 def _layers(own: Trace) -> list[Any]:
     # Under the tooltip's title, the unrounded position would replace it in a mark's description.
-    ticks = draw.axis(title="Threshold", tickCount=5)
+    ticks = draw.number_axis(title="Threshold", tickCount=5)
     x = alt.X("x:Q", title="position", scale=alt.Scale(zero=False), axis=ticks)
     top, peak = (
         max(each.drop_nulls(), default=0)
         for each in (own.summary["ceiling"], own.points["total_cost"])
     )
     scale = alt.Scale(domainMax=top) if top < peak else alt.Scale()
-    y = alt.Y("total_cost:Q", title="Total cost", scale=scale, axis=draw.axis(tickCount=5))
+    y = alt.Y("total_cost:Q", title="Total cost", scale=scale, axis=draw.number_axis(tickCount=5))
     color = draw.colour(own.models, own.legends)
     points = own.points.drop("best", "rounded", "y")
     best = own.summary.select(
@@ -121,13 +125,22 @@ def _layers(own: Trace) -> list[Any]:
         threshold=pl.col("best_rounded").cast(pl.String),
         x=pl.col("threshold").clip(min(scores, default=None), max(scores, default=None)),
     ).filter(pl.col("x").is_finite())
-    idle = alt.Chart(own.summary.select(total_cost=pl.col("idle").drop_nulls().unique().sort()))
-    rule = idle.mark_rule(color=draw.GREY, strokeDash=[4, 4], tooltip="Flagging nothing")
     marks = alt.Chart(best).mark_point(size=90, fill="white", strokeWidth=2.5, opacity=1)
     return [
-        rule.encode(y),
+        *_constant_rule(own.summary, y),
         *draw.curve(points, x, y, color, _TIPS, clip=top < peak),
         marks.encode(
             x, y, color, tooltip=draw.tooltips({"model": ("Cheapest for", None), **_TIPS})
         ),
     ]
+
+
+def _constant_rule(summary: pl.DataFrame, y: alt.Y) -> list[Any]:
+    """Draw and name the cost without a model. Models that left out other rows each have one."""
+    flagged = pl.when("is_idle").then(pl.lit("nothing")).otherwise(pl.lit("everything"))
+    costs = summary.select(total_cost="constant", text="Flagging " + flagged).drop_nulls()
+    base = alt.Chart(costs.unique().sort("total_cost", descending=True)).encode(y)
+    rule = base.mark_rule(color=draw.GREY, strokeDash=[4, 4]).encode(tooltip="text:N")
+    highest = base.transform_window(place="row_number()").transform_filter("datum.place == 1")
+    name = highest.mark_text(color="#52606d", dy=-7, aria=False)
+    return [rule, name.encode(text="text:N")]

@@ -57,6 +57,7 @@ _AXIS: dict[str, Any] = {
     "titleFontWeight": "normal",
     "titlePadding": 8,
 }
+_WITH_LEGEND = ("color", "fill", "strokeDash")
 COUNT, RATE = ",.10~r", ".4~f"
 CELL_TIPS = {
     "threshold": ("Threshold", None),
@@ -81,6 +82,11 @@ def tooltips(tips: Tips) -> list[alt.Tooltip]:
 def axis(**own: Any) -> alt.Axis:
     """Style an axis itself: Altair will not combine charts that are styled through `config`."""
     return alt.Axis(**_AXIS, **own)
+
+
+def number_axis(**own: Any) -> alt.Axis:
+    """Style an axis of any size of number: in full, and leaving out labels that would touch."""
+    return axis(format=COUNT, labelOverlap=True, labelSeparation=6, **own)
 
 
 def legend(**own: Any) -> alt.Legend:
@@ -141,14 +147,26 @@ def arrange(
 ) -> Chart:
     """Layer each panel's parts and lay the panels out three to a row."""
     width, height = size or ((340, 340) if len(panels) == 1 else (240, 240))
-    layered = [
-        alt.LayerChart(layer=list(layers), width=width, height=height) for _, layers in panels
-    ]
+    layered = [_layered(layers).properties(width=width, height=height) for _, layers in panels]
     chart: Chart = layered[0]
     if any(name for name, _ in panels):
         for each, (name, _) in zip(layered, panels, strict=True):
             each.title = alt.Title(name, fontSize=12, anchor="middle", frame="group", limit=width)
         chart = alt.ConcatChart(concat=layered, columns=2 if len(panels) == 4 else 3, spacing=24)
-        chart = chart.resolve_scale(color="independent", y="shared" if share_y else "independent")
+        chart = chart.resolve_scale(y="shared" if share_y else "independent")
     chart.title = title
     return chart
+
+
+def _layered(layers: Sequence[Any]) -> alt.LayerChart:
+    """Layer some parts, with scales and legends that stay theirs beside any other chart.
+
+    Vega-Lite merges the scales of neighbouring charts, unless each chart's layers keep their own.
+    So they do, and only the first layer that has a legend shows it.
+    """
+    own = [layer.copy(deep=["encoding"]) for layer in layers]
+    for channel in _WITH_LEGEND:
+        for layer in [each for each in own if each.encoding[channel] is not alt.Undefined][1:]:
+            layer.encoding[channel] = layer.encoding[channel].legend(None)
+    apart = dict.fromkeys((*_WITH_LEGEND, "yOffset"), "independent")
+    return alt.LayerChart(layer=own, resolve={"scale": apart})

@@ -99,9 +99,7 @@ def _axis(values: pl.Series, settings: pl.Series, title: str) -> alt.X:
     decades = numbers[0] > 0 and numbers[-1] / numbers[0] >= 50
     scale = alt.Scale(type="log" if decades else "linear", zero=False, nice=False, padding=12)
     spacing: dict[str, Any] = {"values": numbers} if len(numbers) <= 12 else {"tickCount": 6}
-    return alt.X(
-        "x:Q", title="Setting", scale=scale, axis=draw.axis(title=title, format=",~g", **spacing)
-    )
+    return alt.X("x:Q", title="Setting", scale=scale, axis=draw.number_axis(title=title, **spacing))
 
 
 def _layers(table: pl.DataFrame, along: alt.X, models: list[str]) -> list[Any]:

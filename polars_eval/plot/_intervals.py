@@ -19,6 +19,7 @@ from polars_eval.plot._drawing import (
     arrange,
     axis,
     colour,
+    number_axis,
     require,
     tooltips,
 )
@@ -102,7 +103,7 @@ def draw_intervals(
     data = data.with_columns(pl.selectors.by_name("threshold", require_all=False).cast(pl.String))
     order = data["row"].unique(maintain_order=True).to_list()
     color = colour(models, {model: model for model in models})
-    ticks = axis(title=measure, tickCount=6)
+    ticks = number_axis(title=measure, tickCount=6)
     along = alt.X(
         "estimate:Q",
         title="position",

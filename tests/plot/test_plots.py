@@ -235,6 +235,36 @@ def test_the_plots_load_without_altair():
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
 
 
-def test_charts_combine():
-    texts, _ = rendered(SMALL.eval.plot.roc() | SMALL.eval.plot.confusion(by="split"))
-    assert {"ROC curve", "split = test"} <= set(texts)
+def test_charts_side_by_side_keep_their_own_legends_and_colours():
+    plot, two = SMALL.with_columns(other=-pl.col("y_score")).eval.plot, ["y_score", "other"]
+    charts = [plot.roc(y_score=two), plot.pr(y_score=two[::-1]), plot.confusion(by="split")]
+
+    def legends(chart):
+        svg = vl_convert.vegalite_to_svg(chart.to_dict())
+        return re.findall(r'role-legend-symbol".*?stroke="(#\w+)".*?<text[^>]*>(.*?)<', svg)
+
+    together = charts[0] | charts[1] | charts[2]
+    assert legends(together) == legends(charts[0]) + legends(charts[1])
+    assert len(legends(together)) == 4
+
+
+@pytest.mark.parametrize(
+    ("fp_cost", "fn_cost", "rule", "spent"), [(1e4, 1, "nothing", 4), (2, 1e4, "everything", 8)]
+)
+def test_cost_draws_the_cheaper_constant_rule_inside_its_axes(fp_cost, fn_cost, rule, spent):
+    chart = SMALL.eval.plot.cost(fp_cost=fp_cost, fn_cost=fn_cost)
+    assert chart.layer[0].data.rows() == [(spent, f"Flagging {rule}")]
+    assert chart.layer[0].encoding.y.to_dict()["scale"]["domainMax"] > spent
+    assert f"Flagging {rule}" in rendered(chart)[0]
+
+
+def test_axes_write_numbers_in_full():
+    frame = SMALL.drop("depth").join(pl.DataFrame({"depth": [10, 50, 200]}), how="cross")
+    assert {"10", "50", "200"} <= set(rendered(draw("fit", frame))[0])
+
+
+def test_confusion_keeps_an_enums_order():
+    truth = pl.Series(["mid", "high", "low"], dtype=pl.Enum(["low", "unused", "mid", "high"]))
+    chart = pe.plot.confusion({"y_true": truth, "y_pred": ["mid", "any", "high"]})
+    order = ["low", "mid", "high", "any"]
+    assert [text for text in rendered(chart)[0] if text in order] == order * 2
