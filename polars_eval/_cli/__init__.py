@@ -9,7 +9,7 @@ import click
 import polars as pl
 
 from polars_eval import sql
-from polars_eval._cli import gate, report, sigterm, verbs
+from polars_eval._cli import gate, report, sigterm, tally, verbs
 from polars_eval._cli.terminal import note
 from polars_eval._cli.wording import one_line
 
@@ -25,7 +25,7 @@ def _sql() -> None:
 def _group() -> click.Group:
     group = click.Group(
         "polars-eval",
-        [*verbs.commands(), gate.command, report.command, _sql],
+        [*verbs.commands(), tally.command, gate.command, report.command, _sql],
         help="Evaluate classifiers from Parquet, Arrow, JSON Lines or CSV files.",
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )

@@ -34,6 +34,7 @@ _EVALUATING = (
     "threshold",
     "pos_label",
     "weight",
+    "count",
     "average",
     "beta",
     "costs",

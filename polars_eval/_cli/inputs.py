@@ -122,10 +122,10 @@ def _joined(
 
 
 def _with_unpredicted_amounts(source: Source, uses: Mapping[str, Use]) -> Source:
-    """A row with no prediction is dropped, and must not be refused for its weight or threshold."""
+    """A row with no prediction is dropped, and must not be refused for its weight, say."""
     amounts = [
         pl.when(pl.col(ROW).is_null()).then(1).otherwise(column(name)).alias(name)
         for name, use in uses.items()
-        if use.option.startswith(("weight", "threshold")) and name not in source.from_truth
+        if use.option.startswith(("weight", "count", "threshold")) and name not in source.from_truth
     ]
     return replace(source, frame=source.frame.with_columns(amounts))

@@ -21,11 +21,12 @@ from polars_eval._cli.uses import Kind, Reading, Use
 from polars_eval._cli.wording import in_flags, plain_warnings
 from polars_eval._errors import EvalError
 from polars_eval._inputs.costs import COST_OPTIONS
+from polars_eval._inputs.counts import EVAL_COUNT
 from polars_eval._inputs.labels import is_text
 from polars_eval._options import as_list
 from polars_eval._report.files import check_target, whole_file
 
-_AMOUNTS = ("weight", "threshold", "threshold_a", "threshold_b", *COST_OPTIONS)
+_AMOUNTS = ("weight", "count", "mean", "threshold", "threshold_a", "threshold_b", *COST_OPTIONS)
 # A column named by two options is read for the later one.
 _KINDS: dict[str, Kind] = {
     "by": "group",
@@ -65,6 +66,8 @@ def column_uses(arguments: Mapping[str, Any], **kinds: Kind) -> dict[str, Use]:
         for name in as_list(arguments.get(option))
         if isinstance(name, str)
     }
+    if "count" not in arguments and {"y_true", "y_score"} & arguments.keys():
+        named.setdefault(EVAL_COUNT, Use("count", "number", optional=True))
     class_scores = arguments.get("class_score", {}).values()
     return named | dict.fromkeys(class_scores, Use("class_score", "number"))
 
@@ -162,11 +165,12 @@ def deliver(
     uses: Mapping[str, Use],
     compute: Callable[[Job], pl.LazyFrame],
     *,
+    default_format: str = "table",
     keeps_rows: bool = False,
 ) -> None:
     """Compute a table and write it. With `keeps_rows` it is the input, with columns added."""
     target = passed.get("output")
-    kind = output.format_for(target, passed.get("format"), "csv" if keeps_rows else "table")
+    kind = output.format_for(target, passed.get("format"), default_format)
     if kind == "parquet" and target is None:
         raise EvalError("Parquet is not text; name a file with -o")
     escape = passed["escape_formulas"]

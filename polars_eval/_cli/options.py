@@ -75,6 +75,18 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "threshold_a": _amount("The first model's threshold."),
     "threshold_b": _amount("The second model's threshold."),
     "weight": _column("Row weights."),
+    "count": _column("How many identical rows each stands for.  [default: eval_count, if present]"),
+    "mean": _column(
+        "Keep this column's mean, for use as a cost. Repeat for several.", multiple=True
+    ),
+    "digits": {
+        "metavar": "NUM|all",
+        "type": number_or_text,
+        "default": 3,
+        "show_default": True,
+        "help": "How many significant digits of a score to keep, from 1 to 6.",
+    },
+    "bounds": {"is_flag": True, "help": "Add the area with all tied pairs lost, and all won."},
     "by": _column(
         "Evaluate each group, or each 'week(COL)' or 'month(COL)' of dates. Repeat for several.",
         multiple=True,

@@ -65,7 +65,9 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
         uses = column_uses(passed, **kinds)
         if values.get("y_score") and models:
             uses |= dict.fromkeys(values["y_score"], Use("y_score", "number"))
-        deliver(passed, uses, compute, keeps_rows=splits)
+        deliver(
+            passed, uses, compute, default_format="csv" if splits else "table", keeps_rows=splits
+        )
 
     def compute(job: Job) -> pl.LazyFrame:
         if "scores" in own:

@@ -1,0 +1,47 @@
+"""Tallies written by the command, and counted rows read by every other."""
+
+from pathlib import Path
+
+import polars as pl
+import pytest
+from support.calls import TABLE
+
+import polars_eval as pe
+
+COUNTED = "y_true,y_score,eval_count\n1,0.9,30\n1,0.2,10\n0,0.2,60\n,0.5,4\n"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "json"])
+def test_stored_tallies_give_the_results_of_their_rows(run, suffix):
+    for day, rows in enumerate(TABLE.iter_slices(50)):
+        rows.write_csv("rows.csv")
+        line = "tally rows.csv --y-true y --y-score p --mean amount --by h --digits 1 -o"
+        assert run(line, f"day{day}.{suffix}").code == 0
+    costs = {"metric": "total_cost", "fn_cost": "amount", "fp_cost": 5, "by": "h"}
+    line = "--metric total_cost --fn-cost amount --fp-cost 5 --by h --format json"
+    found = run(f"best-threshold day*.{suffix} {line}").rows
+    expected = pe.best_threshold(TABLE, "y", "p", **costs).to_dicts()
+    assert found == [pytest.approx(row) for row in expected]
+
+
+def test_a_tally_is_csv_whose_labels_and_scores_stay_as_they_are(run):
+    pl.DataFrame({"y_true": ["=a"] * 2, "y_score": 0.999123456789}).write_parquet("rows.parquet")
+    assert run("tally rows.parquet").out == "y_true,y_score,eval_count\n=a,0.999123,2\n"
+    assert "=a,0.999123456789,2" in run("tally rows.parquet --digits all").out
+
+
+def test_every_command_reads_eval_count(run):
+    Path("t.csv").write_text(COUNTED)
+    found = run("auc t.csv --bounds --format json").rows
+    assert found == [{"n": 100, "n_dropped": 4, "auc": 0.875, "auc_min": 0.75, "auc_max": 1}]
+    assert run("gate t.csv --threshold 0.5 --at-least recall=0.75 --at-least n=100").code == 0
+    assert run("gate t.csv --at-least ks=0.76").code == 1
+    assert run("tally t.csv --digits 1").out.splitlines()[1] == "0,0.2,60"
+
+
+def test_a_count_is_named_by_its_flag_and_a_bad_one_by_its_row(run):
+    Path("t.csv").write_text(COUNTED.replace("eval_count", "rows"))
+    assert run("auc t.csv --count rows --format json").rows[0]["n"] == 100
+    Path("t.csv").write_text(COUNTED.replace("60", "0.5"))
+    error = run("auc t.csv").error
+    assert all(part in error for part in ("t.csv", "row 4", "'eval_count' holds 0.5", "--weight"))
