@@ -118,6 +118,15 @@ def refusal(text: str, /, **parts: Any) -> EvalError:
     return error
 
 
+def limitation(text: str, /, **parts: Any) -> EvalError:
+    """Make the error for a sound call that this kind of table cannot answer, as rows could."""
+    return refusal(text, is_limitation=True, **parts)
+
+
+def is_limitation(error: EvalError) -> bool:
+    return "is_limitation" in error._parts
+
+
 def warn(text: str, /, **parts: Any) -> None:
     """Warn the user's own line of code, with a text and parts as `refusal` takes them."""
     worded = refusal(text, **parts)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
@@ -64,8 +64,21 @@ class Table(Protocol):
         """Give the type of each of these columns that the table has."""
 
 
+@dataclass(frozen=True)
+class Renamed:
+    """A column under another name in the result, in any engine."""
+
+    spec: Any
+    name: str
+
+    def alias(self, name: str) -> "Renamed":
+        return Renamed(self.spec, name)
+
+
 def read_column(table: Table, role: str, spec: Any, place: int = 0) -> Column:
     """Resolve a name or an expression, or a number where the role takes one."""
+    if isinstance(spec, Renamed):
+        return replace(table.column(role, spec.spec, place), name=spec.name)
     return as_constant(role, spec) or table.column(role, spec, place)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._errors import refusal
+from polars_eval._errors import limitation, refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Columns
 from polars_eval._inputs.models import Model
@@ -68,7 +68,7 @@ def single_row_costs(model: Model) -> tuple[Term, Term, list[Check]]:
     """Give `row_costs` where their spread matters, which a tally's mean cost has lost."""
     for column in (model.columns.get(option) for option in COST_OPTIONS):
         if model.count is not None and column and not column.is_constant:
-            raise refusal(
+            raise limitation(
                 "{column} may be a mean over the rows that {counted} counts, and this needs each "
                 "row's own cost; use the rows themselves, or pass a number",
                 column=column,

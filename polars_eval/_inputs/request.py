@@ -49,7 +49,7 @@ class Request(NamedTuple):
 
 
 def read_by(table: Table, by: Any) -> tuple[Column, ...]:
-    return tuple(table.column("by", spec, place) for place, spec in enumerate(as_list(by)))
+    return tuple(read_column(table, "by", spec, place) for place, spec in enumerate(as_list(by)))
 
 
 def read_models(table: Table, **specs: Any) -> tuple[tuple[str, ...], list[Columns]]:

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from polars_eval._errors import refusal
-from polars_eval._inputs.columns import Column, Table
+from polars_eval._inputs.columns import Column, Table, read_column
 from polars_eval._inputs.request import Request
 from polars_eval._options import as_list, bad_option
 
@@ -16,7 +16,7 @@ def with_slices(request: Request, table: Table, spec: Any) -> Request:
     if spec is None or isinstance(spec, list | tuple):
         text = "{argument} takes the one column whose values are compared; name it, as in {slice=}"
         raise refusal(text, argument="slice")
-    column = table.column("slice", spec)
+    column = read_column(table, "slice", spec)
     if column.name in (key.name for key in request.by):
         raise refusal("{column} is in {by} as well; list each column once", column=column)
     return request._replace(by=(*request.by, column))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
+from polars_eval._api.call import IntoFrame
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def report(
-    frame: pl.DataFrame | pl.LazyFrame,
+    frame: IntoFrame[pl.DataFrame] | pl.LazyFrame,
     y_true: IntoColumn = "y_true",
     y_score: IntoColumns | Mapping[Any, IntoColumn] | None = None,
     path: str | os.PathLike[str] | None = None,
@@ -36,8 +37,11 @@ def report(
     title: str = "Classifier evaluation",
     cluster: IntoColumn | None = None,
     weight_kind: Literal["counts", "importance"] | None = None,
+    count: IntoColumn | None = None,
 ) -> Path:
     """Write a verdict, tables and plots as one HTML file that needs no network.
+
+    A part that a tally or a remote table cannot give is left out, with a line that says why.
 
     Parameters
     ----------
@@ -53,7 +57,7 @@ def report(
         those names are used.
     threshold
         Also judge the scores as predictions, positive from this value up.
-    pos_label, weight, by
+    pos_label, weight, by, count
         As in `metrics`. Each group is tested against all other rows.
     tp_cost, fp_cost, fn_cost, tn_cost, costs
         As in `cost`. With none, every error costs 1.
@@ -98,5 +102,6 @@ def report(
             resamples=resamples,
             cluster=cluster,
             weight_kind=weight_kind,
+            count=count,
         ),
     )

@@ -29,6 +29,10 @@ def certainty(study: Study, estimates: list[Row]) -> list[Finding]:
         headline += f"of rows, by {name_of(study.cluster)}."
         few = count < _FEW_CLUSTERS
         detail += [f"With under {_FEW_CLUSTERS} clusters, take them as rough."] * few
+    if study.count is not None and study.rankers:
+        detail.append(
+            "If the scores were rounded for a tally, every figure is that of the rounded scores."
+        )
     if study.weight is not None:
         detail.append(_weights(study, name_of(study.weight)))
     if max(len(study.rankers), len(study.deciders)) > 1:

@@ -6,6 +6,7 @@ import itertools
 import os
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from polars_eval._inputs.columns import name_of
 from polars_eval._report import models, predictions, scores, slices
 from polars_eval._report.certainty import certainty
 from polars_eval._report.files import check_target, whole_file
-from polars_eval._report.parts import QUESTIONS, Finding, Section, in_words
+from polars_eval._report.parts import QUESTIONS, Finding, Row, Section, in_words
 from polars_eval._report.study import UNNAMED, Study
 from polars_eval.plot._drawing import Chart, require
 
@@ -38,7 +39,8 @@ def write_page(path: str | os.PathLike[str] | None, title: str, plan: Callable[[
         )
     _, _, jinja2 = map(require, ("altair", "vl_convert", "jinja2"))
     study = plan()
-    sections, leaders, closing = _sections(study)
+    sections, leaders, estimates = _sections(study)
+    closing = study.omissions + certainty(study, estimates)
 
     def is_verdict(finding: Finding) -> bool:
         return finding.topic is not None and finding.model in (None, *leaders)
@@ -50,7 +52,7 @@ def write_page(path: str | os.PathLike[str] | None, title: str, plan: Callable[[
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     html = environment.from_string(source, {"svg": _svg, "sentence": _sentence}).render(
         title=title,
-        subject=_subject(study),
+        subject=_subject(study, estimates[0]),
         about=_about(study, leaders),
         answers=[
             (*words, [f for f in verdict if f.topic == topic]) for topic, words in QUESTIONS.items()
@@ -62,26 +64,39 @@ def write_page(path: str | os.PathLike[str] | None, title: str, plan: Callable[[
     return target
 
 
-def _sections(study: Study) -> tuple[list[Section], set[str], list[Finding]]:
-    """Give the sections, the models in the lead, and how sure it all is."""
-    sections, estimates, classes = [], [], predictions.Classes()
-    if study.rankers:
-        rankers = [scores.measure(study, model) for model in study.rankers]
-        sections += [scores.ranking(rankers), scores.cheapest(study, rankers)]
-        estimates += [ranker.area for ranker in rankers]
+def _sections(study: Study) -> tuple[list[Section], set[str], list[Row]]:
+    """Give the sections, the models in the lead, and a row of `interval` for each model."""
+    estimates: list[Row] = []
+    sections, classes = [], predictions.Classes()
     if study.deciders:
-        section, accuracies, classes = predictions.predictions(study)
+        study, (section, estimates, classes) = _predictions(study)
         sections.append(section)
-        estimates += accuracies
-        section.findings += slices.classes(study) if classes.number > 2 else []
-    comparison, leaders = models.comparison(study, classes.has_rare, classes.average)
-    if study.panels.keys and study.rankers:
-        sections.append(slices.groups(study, study.rankers, "auc"))
-    elif study.panels.keys:
-        # A small group lacks some of many classes, and its mean over the rest is another metric.
-        metric = "balanced_accuracy" if classes.has_rare and classes.number == 2 else "accuracy"
-        sections.append(slices.groups(study, study.deciders, metric, average=classes.average))
-    return [comparison, *sections], leaders, certainty(study, estimates)
+        with study.if_possible("weak", "the test of each class"):
+            section.findings += slices.classes(study) if classes.number > 2 else []
+    if study.rankers:
+        of_scores, areas = scores.sections(study)
+        sections, estimates = of_scores + sections, areas + estimates
+    leaders = {model.name for model in study.rankers + study.deciders}
+    with study.if_possible("better", "the comparison of the models"):
+        comparison, leaders = models.comparison(study, classes.has_rare, classes.average)
+        sections.insert(0, comparison)
+    with study.if_possible("weak", "the test of each group"):
+        if study.panels.keys and study.rankers:
+            sections.append(slices.groups(study, study.rankers, "auc"))
+        elif study.panels.keys:
+            # A small group lacks some of many classes, and its mean of the rest is another metric.
+            metric = "balanced_accuracy" if classes.has_rare and classes.number == 2 else "accuracy"
+            sections.append(slices.groups(study, study.deciders, metric, average=classes.average))
+    return sections, leaders, estimates
+
+
+def _predictions(study: Study) -> tuple[Study, tuple[Section, list[Row], predictions.Classes]]:
+    """Describe the predictions, and go on without tests of costs if the table cannot give them."""
+    if study.prices:
+        with study.if_possible("cost", "the limits and tests of costs"):
+            return study, predictions.predictions(study)
+        study = replace(study, tests_costs=False)
+    return study, predictions.predictions(study)
 
 
 def _sentence(headline: str) -> str:
@@ -98,9 +113,10 @@ def _about(study: Study, leaders: set[str]) -> str:
     )
 
 
-def _subject(study: Study) -> str:
-    facts = [f"{study.frame.height:,} rows", f"labels from {name_of(study.y_true)}"]
+def _subject(study: Study, sizes: Row) -> str:
+    facts = [f"{sizes['n'] + sizes['n_dropped']:,} rows", f"labels from {name_of(study.y_true)}"]
     facts += [] if study.pos_label is None else [f"{study.pos_label} is positive"]
+    facts += [] if study.count is None else [f"counted by {name_of(study.count)}"]
     facts += [] if study.weight is None else [f"weighted by {name_of(study.weight)}"]
     facts += [] if study.cluster is None else [f"clustered by {name_of(study.cluster)}"]
     return " \u00b7 ".join(facts)

@@ -9,16 +9,17 @@ import polars as pl
 
 from polars_eval._api.baselines import baseline
 from polars_eval._api.call import Verb, stack
+from polars_eval._api.predictions import cost
 from polars_eval._api.requests import ask_for_cells
 from polars_eval._api.scores import multiclass_auc
-from polars_eval._inputs.columns import as_expr, name_of
+from polars_eval._inputs.columns import as_expr, given, name_of
 from polars_eval._options import is_number
 from polars_eval._report import parts
 from polars_eval._report.parts import MEASURES, Finding, Row, Section, Table, amount, fixed, percent
 from polars_eval._report.study import Candidate, Study
 from polars_eval._verbs.confusion import confusion
 from polars_eval._verbs.metrics import class_metrics
-from polars_eval.plot._confusion import draw_confusion
+from polars_eval.plot._confusion import draw_confusion, in_enum_order
 from polars_eval.plot._digits import shortest, written
 from polars_eval.plot._panels import Panels, label_of
 
@@ -50,6 +51,9 @@ class Classes(NamedTuple):
 def predictions(study: Study) -> tuple[Section, list[Row], Classes]:
     """Describe the predictions, and give their rows of `interval` for accuracy."""
     models, names = study.deciders, [model.name for model in study.deciders]
+    costs = (
+        {"total_cost": study.interval(models, "total_cost", **study.prices)} if study.prices else {}
+    )
     tallies = list(ask_for_cells(study.frame, **study.arguments(models)).tallies_in_memory())
 
     def each(verb: Verb) -> pl.DataFrame:
@@ -60,8 +64,7 @@ def predictions(study: Study) -> tuple[Section, list[Row], Classes]:
     binary = classes["label"].dtype != pl.String and (labels <= {0, 1} or labels <= {-1, 1})
     average, titles = "binary" if binary else "macro", [_described(study, m) for m in models]
     found = {name: study.interval(models, name, average=average) for name in _METRICS[average]}
-    if study.prices:
-        found["total_cost"] = study.interval(models, "total_cost", **study.prices)
+    found |= costs
     section = Section("Predictions", tables=[_metrics_table(found, titles, binary)])
     options = study.sampling | study.prices | {"details": True}
     for i, (model, title) in enumerate(zip(models, titles, strict=True)):
@@ -70,12 +73,16 @@ def predictions(study: Study) -> tuple[Section, list[Row], Classes]:
         section.findings.append(_is_good(study, model, title, test, rows, Classes.of(own, average)))
         if study.prices:
             section.findings.append(_savings(title, test, rows["total_cost"]))
+        elif study.cost_options:
+            section.findings.append(_untested_cost(study, model, title))
         if not binary and test["n"]:
             section.tables.append(_class_table(model, own))
     if study.class_scores is not None:
-        section.findings.append(_class_ranking(study))
+        with study.if_possible("good", "the AUC of the class scores"):
+            section.findings.append(_class_ranking(study))
     if len(labels) ** 2 * len(models) <= _MOST_CELLS:
         matrix = each(partial(confusion, normalize="actual"))
+        matrix = in_enum_order(matrix, study.frame.column("y_true", study.y_true).dtype)
         cut = any(model.threshold is not None for model in models)
         chart = draw_confusion(matrix, Panels.of(None), names, "actual", cut, study.pos_label)
         section.charts.append(chart)
@@ -102,8 +109,8 @@ def _described(study: Study, model: Candidate) -> str:
     if not is_number(model.threshold):
         return f"{model.name} at {name_of(model.threshold)}"
     limit = float(model.threshold)
-    if float(f"{limit:.6g}") != limit:
-        scores = study.frame.select(as_expr("y_score", model.output).drop_nulls().sort())
+    if float(f"{limit:.6g}") != limit and study.rows is not None:
+        scores = study.rows.select(as_expr("y_score", model.output).drop_nulls().sort())
         limit = shortest(pl.Series([limit]), scores.to_series()).item()
     return f"{model.name} at {written(limit)}"
 
@@ -152,8 +159,8 @@ def _is_good(
     return finding("bad", f"{title} {verdict} the baseline.", detail + by_class)
 
 
-def _savings(title: str, test: Row, cost: Row) -> Finding:
-    finding = partial(Finding, "cost", model=cost["model"])
+def _savings(title: str, test: Row, spent: Row) -> Finding:
+    finding = partial(Finding, "cost", model=spent["model"])
     saved, low = test["savings"], test["savings_low"]
     if saved is None:
         return finding("plain", f"The cost of {title} is undefined.", "No row counts for it.")
@@ -161,14 +168,21 @@ def _savings(title: str, test: Row, cost: Row) -> Finding:
         {"estimate": saved, "ci_low": low, "ci_high": test["savings_high"]}, amount
     )
     detail = (
-        f"It costs {parts.estimate(cost, amount)} in all, against "
-        f"{amount(cost['estimate'] + saved)} for the cheapest constant prediction."
+        f"It costs {parts.estimate(spent, amount)} in all, against "
+        f"{amount(spent['estimate'] + saved)} for the cheapest constant prediction."
     )
     if saved <= 0:
         return finding("bad", f"{title} saves nothing.", f"{detail} The savings are {figure}.")
     if low is None or low <= 0:
         return finding("plain", f"{title} saves {figure}, but a loss is not ruled out.", detail)
     return finding("good", f"{title} saves {figure}.", detail)
+
+
+def _untested_cost(study: Study, model: Candidate, title: str) -> Finding:
+    row = cost(study.frame, **study.arguments([model]), **study.cost_options).row(0, named=True)
+    detail = f"The cheapest constant prediction costs {amount(row['baseline_cost'])}."
+    headline = f"{title} costs {amount(row['total_cost'])} in all."
+    return Finding("cost", "plain", headline, detail, model.name)
 
 
 def _class_table(model: Candidate, classes: pl.DataFrame) -> Table:
@@ -196,7 +210,8 @@ def _class_table(model: Candidate, classes: pl.DataFrame) -> Table:
 
 
 def _class_ranking(study: Study) -> Finding:
-    found = multiclass_auc(study.frame, study.y_true, study.class_scores, weight=study.weight)
+    options = given({"weight": study.weight, "count": study.count})
+    found = multiclass_auc(study.frame, study.y_true, study.class_scores, **options)
     detail = "That is the mean over the classes, each against the rest. Guessing gives 0.5."
     headline = f"The class scores have an AUC of {fixed(found['auc'].item())}."
     return Finding(None, "plain", headline, detail)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from polars_eval._inputs.columns import name_of
 from polars_eval._metrics.registry import CELLS
 from polars_eval._options import MAX_ROWS, is_number
 from polars_eval._report import parts
-from polars_eval._report.parts import Finding, Section, Table, amount, fixed, percent
+from polars_eval._report.parts import Finding, Row, Section, Table, amount, fixed, percent
 from polars_eval._report.study import Candidate, Study
 from polars_eval._tally.bins import Bins
 from polars_eval._verbs.bins import calibration
@@ -47,12 +47,23 @@ class Ranker:
     """Its row of `interval`, with `model`."""
     summary: dict[str, Any]
     best: dict[str, Any]
-    """Its row of `best_threshold`, with `cross_fitted` unless the table is large."""
+    """Its row of `best_threshold`, with `cross_fitted` if that is needed and possible."""
+    is_flattered: bool
+    """Whether choosing the threshold on these rows lowers its cost noticeably."""
     calibration: pl.DataFrame
     roc: Trace
     pr: Trace
     gains: Trace
     cost: Trace
+
+
+def sections(study: Study) -> tuple[list[Section], list[Row]]:
+    """Describe the scores, and give their rows of `interval` for the AUC."""
+    with study.if_possible("cost", "the curves and the cheapest threshold"):
+        models = [measure(study, model) for model in study.rankers]
+        return [ranking(models), cheapest(study, models)], [model.area for model in models]
+    areas = study.interval(study.rankers, "auc")
+    return [_areas(areas)], areas
 
 
 def measure(study: Study, model: Candidate) -> Ranker:
@@ -68,14 +79,17 @@ def measure(study: Study, model: Candidate) -> Ranker:
     errors = min(best["fp"][0] or 0, best["fn"][0] or 0)
     counted = study.weight is None or study.weight_kind == "counts"
     rows = sum(best[cell][0] or 0 for cell in CELLS) if counted else 0
-    if rows < _MANY_ROWS or (errors < _MANY_ERRORS and rows <= MAX_ROWS):
+    is_flattered = rows < _MANY_ROWS or errors < _MANY_ERRORS
+    if is_flattered and max(rows, areas[0]["n"]) <= MAX_ROWS:
         options |= {"metric": "total_cost", "cross_fit": _FOLDS, "weight_kind": study.weight_kind}
-        best = best_threshold(study.frame, study.y_true, model.output, **options)
+        with study.if_possible("cost", "the cost to expect on new rows"):
+            best = best_threshold(study.frame, study.y_true, model.output, **options)
     return Ranker(
         model.name,
         areas[0] | {"model": model.name},
         score_metrics(scores.steps).collect().row(0, named=True),
         best.row(0, named=True),
+        is_flattered,
         calibration(Bins.of_steps(scores.steps, _BINS), _BINS).collect(),
         _curves.trace_roc(scores),
         _curves.trace_pr(scores),
@@ -84,19 +98,28 @@ def measure(study: Study, model: Candidate) -> Ranker:
     )
 
 
-def ranking(models: list[Ranker]) -> Section:
-    """Describe the scores."""
-    names, rows = [model.name for model in models], [model.area for model in models]
-    summaries = [model.summary for model in models]
+def _areas(rows: list[Row]) -> Section:
+    """Describe the scores by their rows of `interval` alone."""
     methods = parts.methods((row["model"], row["method"]) for row in rows)
     table = Table(
-        f"The AUC is the chance that a positive row scores above a negative one; its interval is "
-        f"by {methods}. The last three need scores from 0 to 1, and lower "
-        "is better.",
-        ["Metric", *names],
+        "The AUC is the chance that a positive row scores above a negative one; its interval is "
+        f"by {methods}.",
+        ["Metric", *(row["model"] for row in rows)],
+        [["AUC", *(parts.estimate(row, fixed) for row in rows)]],
+    )
+    return Section("Scores", [_against_chance(row) for row in rows], [table])
+
+
+def ranking(models: list[Ranker]) -> Section:
+    """Describe the scores in full."""
+    names, summaries = [model.name for model in models], [model.summary for model in models]
+    section = _areas([model.area for model in models])
+    table = Table(
+        f"{section.tables[0].caption} The last three need scores from 0 to 1, and lower is better.",
+        section.tables[0].header,
         [
             ["Share of positives", *(percent(row["prevalence"]) for row in summaries)],
-            ["AUC", *(parts.estimate(row, fixed) for row in rows)],
+            *section.tables[0].rows,
             *(
                 [title, *(fixed(row[name]) for row in summaries)]
                 for name, title in _METRICS.items()
@@ -111,7 +134,7 @@ def ranking(models: list[Ranker]) -> Section:
     if all(row["brier"] is not None for row in summaries):
         bins = stack(names, [model.calibration.lazy() for model in models]).collect()
         charts.append(_calibration.draw_calibration(bins, Panels.of(None), names))
-    return Section("Scores", [_against_chance(row) for row in rows], [table], charts)
+    return replace(section, tables=[table], charts=charts)
 
 
 def _against_chance(row: dict[str, Any]) -> Finding:
@@ -140,8 +163,9 @@ def cheapest(study: Study, models: list[Ranker]) -> Section:
             continue
         limit = written(model.cost.summary["best_rounded"].item())
         findings.append(_threshold_finding(study, model, limit))
+        unfitted = "not known" if model.is_flattered else "as chosen"
         costs = [
-            amount(row["cross_fitted"]) if "cross_fitted" in row else "as chosen",
+            amount(row["cross_fitted"]) if "cross_fitted" in row else unfitted,
             amount(row["total_cost"]),
         ]
         rates = [percent(row["precision"]), percent(row["recall"])]
@@ -171,10 +195,13 @@ def _threshold_finding(study: Study, model: Ranker, limit: str) -> Finding:
         detail = f"No threshold costs less than the {spent} of flagging {rule}.{unpriced}"
         return finding("bad", f"With {name}, it is cheapest to flag {rule}.", detail)
     headline = f"The cheapest threshold for {name} is {limit}"
-    if honest is not None:
+    is_unknown = model.is_flattered and "cross_fitted" not in row
+    if honest is not None and not is_unknown:
         headline += f": expect a cost of {amount(honest)}, against {amount(constant)} with no model"
     flattery = "That flatters it, so the cost to expect comes from rows held out in turn."
-    if "cross_fitted" not in row:
+    if is_unknown:
+        flattery = f"That flatters it. With no model the cost is {amount(constant)}."
+    elif "cross_fitted" not in row:
         flattery = "So many rows hardly flatter it, so none were held out."
     detail = (
         f"On the rows that chose it, it costs {spent} and finds {percent(row['recall'])} of the "

@@ -8,7 +8,8 @@ from typing import Any
 import polars as pl
 
 from polars_eval._api.slices import compare_slices
-from polars_eval._inputs.columns import as_expr
+from polars_eval._errors import limitation
+from polars_eval._inputs.columns import Renamed, as_expr
 from polars_eval._report import parts
 from polars_eval._report.parts import MEASURES, Finding, Measure, Row, Section, Table, in_words
 from polars_eval._report.study import Candidate, Study
@@ -23,9 +24,7 @@ def groups(study: Study, models: list[Candidate], metric: str, **options: Any) -
     """Test each combination of the `by` columns against all other rows."""
     panels, measure, names = study.panels, MEASURES[metric], [model.name for model in models]
     several = len(panels.by) > 1
-    table = _tested(
-        study, models, pl.struct(panels.by) if several else panels.by[0], metric, options
-    )
+    table = _tested(study, models, _group(study), metric, options)
     table = table.unnest("slice") if several else table.rename({"slice": panels.keys[0]})
 
     def name(row: Row) -> str:
@@ -62,7 +61,7 @@ def groups(study: Study, models: list[Candidate], metric: str, **options: Any) -
 
 def classes(study: Study) -> list[Finding]:
     """Test each class's recall, which is the accuracy on its rows, against all other rows."""
-    table = _tested(study, study.deciders, as_expr("y_true", study.y_true), "accuracy", {})
+    table = _tested(study, study.deciders, study.y_true, "accuracy", {})
     table, recall = table.drop_nulls("slice"), MEASURES["recall"]
 
     def name(row: Row) -> str:
@@ -72,10 +71,21 @@ def classes(study: Study) -> list[Finding]:
 
 
 def _tested(
-    study: Study, models: list[Candidate], by: pl.Expr, metric: str, options: dict[str, Any]
+    study: Study, models: list[Candidate], by: Any, metric: str, options: dict[str, Any]
 ) -> pl.DataFrame:
     options = study.arguments(models) | study.sampling | options
-    return compare_slices(study.frame, slice=by.alias("slice"), metric=metric, **options)
+    options |= {"slice": Renamed(by, "slice"), "metric": metric}
+    return compare_slices(study.frame, **options)
+
+
+def _group(study: Study) -> Any:
+    """Give the one column that tells the groups apart."""
+    keys = study.panels.by
+    if len(keys) == 1:
+        return keys[0].spec
+    if study.rows is None:
+        raise limitation("several columns of {by} are combined only in memory; pass one column")
+    return pl.struct(as_expr("by", key.spec).alias(key.name) for key in keys)
 
 
 def _weakest(

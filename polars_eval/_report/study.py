@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
@@ -12,17 +13,19 @@ import polars as pl
 from polars_eval._api import intervals
 from polars_eval._api.call import engine_for
 from polars_eval._engines.interface import Engine
-from polars_eval._errors import refusal
+from polars_eval._engines.polars.engine import EagerEngine
+from polars_eval._errors import EvalError, is_limitation, refusal
 from polars_eval._inference.bootstrap import are_counts
 from polars_eval._inference.methods import read_resampling
 from polars_eval._inputs.columns import IntoColumn, Label, as_expr, read_column
+from polars_eval._inputs.counts import count_or_default
 from polars_eval._inputs.labels import as_classes, is_text
 from polars_eval._inputs.numbers import read_weight
 from polars_eval._inputs.request import read_thresholds
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
 from polars_eval._options import as_list, is_number, number_in
-from polars_eval._report.parts import Row
-from polars_eval.plot._panels import Panels, model_names
+from polars_eval._report.parts import Finding, Row, Topic
+from polars_eval.plot._panels import Panels, caption, model_names
 
 UNNAMED = "the model"
 """The name of predictions that are made from class scores, and so have no column."""
@@ -39,7 +42,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Study:
-    frame: pl.DataFrame
+    frame: Engine[pl.DataFrame]
     y_true: IntoColumn
     rankers: list[Candidate]
     """The models that score the positive class."""
@@ -55,12 +58,32 @@ class Study:
     resamples: int
     cluster: IntoColumn | None
     weight_kind: str | None
+    count: IntoColumn | None
     is_kind_guessed: bool = False
+    tests_costs: bool = True
+    """Whether the table gives each row's own cost, which limits and tests of costs need."""
+    omissions: list[Finding] = field(default_factory=list)
+
+    @contextmanager
+    def if_possible(self, topic: Topic, part: str) -> Iterator[None]:
+        """Leave out a part that this kind of table cannot give, and note why."""
+        try:
+            yield
+        except EvalError as error:
+            if not is_limitation(error):
+                raise
+            note = Finding(topic, "plain", f"Left out: {part}.", f"The reason: {error}.")
+            self.omissions.extend([note] * (note not in self.omissions))
+
+    @property
+    def rows(self) -> pl.DataFrame | None:
+        """The columns in use, unless the table lives elsewhere."""
+        return self.frame.frame if isinstance(self.frame, EagerEngine) else None
 
     @property
     def options(self) -> dict[str, Any]:
         """What every verb takes."""
-        return {"pos_label": self.pos_label, "weight": self.weight}
+        return {"pos_label": self.pos_label, "weight": self.weight, "count": self.count}
 
     @property
     def sampling(self) -> dict[str, Any]:
@@ -68,9 +91,14 @@ class Study:
         return {"level": self.level, "cluster": self.cluster, "weight_kind": self.weight_kind}
 
     @property
-    def prices(self) -> dict[str, Any]:
-        """The cost options that were given."""
+    def cost_options(self) -> dict[str, Any]:
+        """Those that were given."""
         return self.charges | ({} if self.costs is None else {"costs": self.costs})
+
+    @property
+    def prices(self) -> dict[str, Any]:
+        """The cost options of intervals and tests."""
+        return self.cost_options if self.tests_costs else {}
 
     def arguments(self, models: list[Candidate]) -> dict[str, Any]:
         """Name the labels, the models and the options, as the verbs of predictions take them."""
@@ -90,17 +118,18 @@ class Study:
 
 def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **shared: Any) -> Study:
     """Work out which models score and which predict, and read their columns once."""
-    engine = engine_for(frame)
+    engine: Engine[Any] = engine_for(frame)
+    is_remote = not (engine.is_in_memory or isinstance(frame, pl.LazyFrame))
+    shared["count"] = count_or_default(engine, shared["count"])
     number_in("level", shared["level"], 0, 1)
     read_resampling(shared["resamples"], 0, False)
     read_weight_kind(shared["weight_kind"])
     if shared["cluster"] is not None:
         engine.column("cluster", shared["cluster"])
+    if shared["cluster"] is not None or is_remote:
         require_weight_kind(shared["weight"], shared["weight_kind"])
     if y_score is None and y_pred is None:
-        y_score, y_pred = (
-            n if n in frame.collect_schema() else None for n in ("y_score", "y_pred")
-        )
+        y_score, y_pred = (n if engine.types_of([n]) else None for n in ("y_score", "y_pred"))
         if y_score is None and y_pred is None:
             raise refusal("there is no model to report on; name one with {y_score=} or {y_pred=}")
         y_pred = y_pred if threshold is None or y_score is None else None
@@ -124,11 +153,15 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
         "threshold": as_list(threshold),
         "weight": as_list(shared["weight"]),
         "cluster": as_list(shared["cluster"]),
+        "count": as_list(shared["count"]),
         "by": as_list(by),
         **{role: [price] for role, price in shared["charges"].items()},
     }
     for role, specs in named.items():
-        for column in (read_column(engine, role, spec) for spec in specs):
+        for spec in specs:
+            column = read_column(engine, role, spec)
+            if not column.is_constant:
+                caption(role, spec)
             if role == "y_score" and is_text(column.dtype):
                 raise refusal(
                     "{column} holds text; pass predicted classes as {y_pred=}", column=column
@@ -137,31 +170,36 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
     if threshold is not None:
         deciders = _models("y_score", y_score, threshold)
     elif y_pred is None and class_scores is not None:
+        if is_remote:
+            text = "the likeliest class is found only in memory; name its column with {y_pred=}"
+            raise refusal(text)
         deciders = [_likeliest(engine, shared["y_true"], class_scores)]
     else:
         deciders = _models("y_pred", y_pred, None)
-    rows = _used(frame.lazy(), [spec for specs in named.values() for spec in specs]).collect()
+    if isinstance(frame, pl.LazyFrame):
+        engine = EagerEngine(_used(frame, [s for specs in named.values() for s in specs]).collect())
     study = Study(
-        rows,
+        engine,
         rankers=rankers,
         deciders=deciders,
         class_scores=class_scores,
         panels=Panels.of(by),
         **shared,
     )
-    if study.weight is None or study.weight_kind is not None:
+    if study.weight is None or study.weight_kind is not None or study.rows is None:
         return study
     read_weight(engine.column("weight", study.weight))
-    return replace(study, weight_kind=_guessed_kind(study), is_kind_guessed=True)
+    return replace(study, weight_kind=_guessed_kind(study, study.rows), is_kind_guessed=True)
 
 
-def _guessed_kind(study: Study) -> str:
+def _guessed_kind(study: Study, table: pl.DataFrame) -> str:
     """Guess once for all the verbs, as the bootstrap does, from the rows that some model keeps."""
     outputs = (as_expr("y_pred", model.output) for model in study.rankers + study.deciders)
     kept = pl.any_horizontal(output.is_not_null() for output in outputs)
     kept &= as_expr("y_true", study.y_true).is_not_null()
     weight = as_expr("weight", study.weight).cast(pl.Float64)
-    rows = study.frame.with_columns(weight=weight, kept=kept).select("weight", "kept")
+    exists = True if study.count is None else as_expr("count", study.count).cast(pl.Float64) != 0
+    rows = table.with_columns(weight=weight, kept=kept, exists=exists).filter("exists")
     is_valid = (rows["weight"] >= 0).all(ignore_nulls=False)  # or else the first verb refuses them
     return "counts" if is_valid and are_counts(rows.filter("kept"), None) else "importance"
 

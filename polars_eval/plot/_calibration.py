@@ -34,12 +34,13 @@ def calibration(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
 ) -> Chart:
     """Draw how often positives occur against their predicted probability.
 
     Parameters
     ----------
-    y_true, y_score, bins, strategy, pos_label, weight, by
+    y_true, y_score, bins, strategy, pos_label, weight, by, count
         As in the verb `calibration`. A larger dot holds more rows, and the dashed line is perfect.
 
     Examples
@@ -59,6 +60,7 @@ def calibration(
         strategy=strategy,
         pos_label=pos_label,
         weight=weight,
+        count=count,
         by=panels.by,
     )
     return draw_calibration(eager(table), panels, models)

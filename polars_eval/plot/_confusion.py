@@ -8,14 +8,13 @@ from typing import Any, Literal
 import polars as pl
 
 from polars_eval._api import predictions
-from polars_eval._api.call import engine_for
 from polars_eval._api.requests import output_column
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
 from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._options import as_list
 from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, axis, require, tooltips
-from polars_eval.plot._panels import AnyFrame, Panels, eager, label_of, model_names
+from polars_eval.plot._panels import AnyFrame, Panels, eager, label_of, model_names, opened
 
 MOST_CLASSES = 60
 _MOST_WRITTEN = 20
@@ -33,12 +32,13 @@ def confusion(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
 ) -> Chart:
     """Draw the confusion matrix, with a panel for each group and model.
 
     Parameters
     ----------
-    y_true, y_pred, labels, threshold, pos_label, weight, by
+    y_true, y_pred, labels, threshold, pos_label, weight, by, count
         As in the verb `confusion`, for up to 60 classes.
     normalize
         Which share shades a cell. By default that of its actual class, so a rare class shows.
@@ -50,7 +50,7 @@ def confusion(
     [1, 1, 0, 2]
     """
     require("altair")
-    engine = engine_for(frame)
+    engine = opened(frame)
     y_pred = output_column(engine, y_pred, threshold)
     panels, models = Panels.of(by), model_names("y_pred", y_pred)
     table = predictions.confusion(
@@ -62,6 +62,7 @@ def confusion(
         threshold=threshold,
         pos_label=pos_label,
         weight=weight,
+        count=count,
         by=panels.by,
     )
     cells = eager(table)

@@ -37,12 +37,13 @@ def cost(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
 ) -> Chart:
     """Draw the total cost at every threshold, and mark the cheapest.
 
     Parameters
     ----------
-    y_true, y_score, tp_cost, fp_cost, fn_cost, tn_cost, resolution, pos_label, weight, by
+    y_true, y_score, tp_cost, fp_cost, fn_cost, tn_cost, resolution, pos_label, weight, by, count
         As in `thresholds`. With no cost option, every error costs 1. The dashed line is the cost
         of flagging nothing or everything, whichever is less. The axis stops at about twice that.
 
@@ -52,7 +53,7 @@ def cost(
     >>> "y_score: 1 at 0.4" in df.eval.plot.cost(fp_cost=1, fn_cost=10).to_json()
     True
     """
-    options = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight}
+    options = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight, "count": count}
     each = tally_scores(frame, y_true, y_score, by, resolution, pos_label=pos_label, **options)
     return draw_cost([trace_cost(scores, cheapest(scores)) for scores in each])
 

@@ -33,12 +33,13 @@ def roc(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
 ) -> Chart:
     """Draw the ROC curve beside the chance line, with each model's AUC in the legend.
 
     Parameters
     ----------
-    y_true, y_score, resolution, pos_label, weight, by
+    y_true, y_score, resolution, pos_label, weight, by, count
         As in the verb `roc`. Models overlay, and groups make panels.
     hull
         Also draw the convex hull of all the models: the best that mixing them can do.
@@ -49,7 +50,7 @@ def roc(
     >>> "y_score: AUC 0.750" in df.eval.plot.roc().to_json()
     True
     """
-    traces, corners, options = [], [], {"pos_label": pos_label, "weight": weight}
+    traces, corners, options = [], [], {"pos_label": pos_label, "weight": weight, "count": count}
     for scores in tally_scores(frame, y_true, y_score, by, resolution, **options):
         traces.append(trace_roc(scores, resolution))
         corners += [possible_corners(scores.steps).collect().lazy()] if hull else []
@@ -96,12 +97,13 @@ def pr(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
 ) -> Chart:
     """Draw precision against recall, in the steps whose area is the average precision.
 
     Parameters
     ----------
-    y_true, y_score, resolution, pos_label, weight, by
+    y_true, y_score, resolution, pos_label, weight, by, count
         As in the verb `pr`. The dashed line is the prevalence, the precision of chance.
 
     Examples
@@ -110,7 +112,9 @@ def pr(
     >>> "average precision 0.833" in df.eval.plot.pr().to_json()
     True
     """
-    each = tally_scores(frame, y_true, y_score, by, resolution, pos_label=pos_label, weight=weight)
+    each = tally_scores(
+        frame, y_true, y_score, by, resolution, pos_label=pos_label, weight=weight, count=count
+    )
     return draw_pr([trace_pr(scores, resolution) for scores in each])
 
 
@@ -154,12 +158,13 @@ def gains(
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
 ) -> Chart:
     """Draw the share of positives found against the share of rows flagged.
 
     Parameters
     ----------
-    y_true, y_score, bins, pos_label, weight, by
+    y_true, y_score, bins, pos_label, weight, by, count
         As in the verb `gains`. The dashed line is chance.
 
     Examples
@@ -168,7 +173,7 @@ def gains(
     >>> df.eval.plot.gains(bins=4).title
     'Cumulative gains'
     """
-    each = tally_scores(frame, y_true, y_score, by, pos_label=pos_label, weight=weight)
+    each = tally_scores(frame, y_true, y_score, by, pos_label=pos_label, weight=weight, count=count)
     return draw_gains([trace_gains(scores, whole_number("bins", bins, 1)) for scores in each])
 
 

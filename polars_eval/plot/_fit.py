@@ -14,7 +14,7 @@ from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._options import as_list
 from polars_eval.plot import _drawing as draw
 from polars_eval.plot._drawing import Chart, alt
-from polars_eval.plot._panels import AnyFrame, Panels, eager, label_of, model_names
+from polars_eval.plot._panels import AnyFrame, Panels, eager, label_of, model_names, opened
 
 _MOST_SETTINGS = 150
 _LINES = {"test_error": "test", "train_error": "training", "baseline_error": "baseline"}
@@ -64,12 +64,12 @@ def fit(
     specs = as_list(x) + as_list(by)
     if not specs:
         raise refusal("fit needs a column of complexity or training size; name it with {x=}")
-    y_pred = output_column(frame, y_pred, options.get("threshold"))
+    engine = opened(frame)
+    y_pred = output_column(engine, y_pred, options.get("threshold"))
     setting, models = Panels.of(specs[0]), model_names("y_pred", y_pred)
     panels = Panels.of(specs[1:])
-    source: Any = frame
     keys = [*panels.by, setting.by[0].alias("x")]
-    table = eager(baselines.fit_check(source, y_true, as_list(y_pred), by=keys, **options))
+    table = eager(baselines.fit_check(engine, y_true, as_list(y_pred), by=keys, **options))
     setting.limit(table.select(by_0="x"), _MOST_SETTINGS)
     settings = pl.Series("setting", [label_of(value) for value in table["x"]], pl.String)
     table = table.with_columns(settings, legend="model")

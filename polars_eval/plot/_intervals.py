@@ -23,7 +23,7 @@ from polars_eval.plot._drawing import (
     require,
     tooltips,
 )
-from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names
+from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names, opened
 
 MOST_GROUPS = 200
 _NUMBER = ",.5~r"
@@ -66,12 +66,12 @@ def intervals(
     'Recall, with 95% confidence intervals'
     """
     require("altair")
+    engine = opened(frame)
     cuts = (options.get(name) for name in ("threshold", "at_least", "at_most"))
-    y_pred = output_column(frame, y_pred, next((c for c in cuts if c is not None), None), metric)
+    y_pred = output_column(engine, y_pred, next((c for c in cuts if c is not None), None), metric)
     panels, models = Panels.of(by), model_names("y_pred", y_pred)
-    source: Any = frame
     table = interval(
-        source, y_true, as_list(y_pred), metric=metric, level=level, by=panels.by, **options
+        engine, y_true, as_list(y_pred), metric=metric, level=level, by=panels.by, **options
     )
     return draw_intervals(eager(table), panels, models, metric_title(metric), level)
 

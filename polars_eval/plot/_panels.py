@@ -8,12 +8,13 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
+from polars_eval._api.call import IntoFrame, engine_for
 from polars_eval._errors import listing, refusal
-from polars_eval._inputs.columns import IntoColumns, as_expr, name_of
+from polars_eval._inputs.columns import IntoColumns, Renamed, name_of, not_a_column
 from polars_eval._options import as_list
 from polars_eval._tally.groups import Groups
 
-AnyFrame: TypeAlias = pl.DataFrame | pl.LazyFrame
+AnyFrame: TypeAlias = IntoFrame[pl.DataFrame] | pl.LazyFrame
 MOST_PANELS, MOST_MODELS = 36, 10
 
 
@@ -25,18 +26,25 @@ def label_of(value: Any) -> str:
     return repr(text) if text in ("", "(null)") or text != text.strip() else text
 
 
+def caption(role: str, spec: Any) -> str:
+    """Name a column for a reader. A Spark expression has no name apart from its table."""
+    if not isinstance(spec, str | pl.Expr):
+        raise not_a_column(role, type(spec).__name__, "on a table in Polars, an expression")
+    return name_of(spec)
+
+
 @dataclass(frozen=True)
 class Panels:
     """The `by` columns, under the names of a tally's keys, which no chart's data can meet."""
 
     names: list[str]
-    by: list[pl.Expr]
+    by: list[Any]
 
     @classmethod
     def of(cls, by: IntoColumns | None) -> Panels:
         specs = as_list(by)
-        exprs = [as_expr("by", spec).alias(f"by_{i}") for i, spec in enumerate(specs)]
-        return cls([name_of(spec) for spec in specs], exprs)
+        keys = [Renamed(spec, f"by_{i}") for i, spec in enumerate(specs)]
+        return cls([caption("by", spec) for spec in specs], keys)
 
     @property
     def keys(self) -> list[str]:
@@ -71,15 +79,17 @@ class Panels:
 
 def model_names(role: str, models: IntoColumns) -> list[str]:
     """Name the models, which must be few enough to tell apart by colour."""
-    specs = as_list(models)
-    for spec in specs:
-        as_expr(role, spec)
-    names = [name_of(spec) for spec in specs]
+    names = [caption(role, spec) for spec in as_list(models)]
     if not 0 < len(set(names)) == len(names) <= MOST_MODELS:
         text = f"lists {{seen}}; a plot takes 1 to {MOST_MODELS} models with different names"
         raise refusal("{argument} " + text, argument=role, seen=listing(names) or "nothing")
     return names
 
 
-def eager(result: AnyFrame) -> pl.DataFrame:
+def opened(frame: Any) -> Any:
+    """Give a table's engine, for a plot that looks at its columns before it calls a verb."""
+    return engine_for(frame)
+
+
+def eager(result: pl.DataFrame | pl.LazyFrame) -> pl.DataFrame:
     return result.lazy().collect()

@@ -5,12 +5,12 @@ import re
 import shutil
 import subprocess
 import sys
-from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+from support.pages import Page
 
 import polars_eval as pe
 
@@ -18,25 +18,6 @@ DATA = Path(__file__).parents[2] / "data"
 PAYMENTS = pl.read_parquet(DATA / "synthetic_transactions.parquet")
 MODELS = ["champion", "challenger"]
 MARKUP = "</script><img src=x onerror=alert(1)>{{7*7}}&amp;\"'"
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.attributes, self.pieces = [], set(), []
-        self.verdict = []
-        self.feed(html)
-        self.text = " ".join("".join(self.pieces).split())
-        self.findings = " ".join("".join(self.verdict).split())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.attributes |= {name for name, _ in attributes}
-
-    def handle_data(self, data):
-        self.pieces.append(data)
-        if self.tags.count("section") == 1:
-            self.verdict.append(data)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Tally another library's table in memory, as a Polars frame of the columns in use."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
@@ -20,3 +21,7 @@ class ForeignEngine(EagerEngine):
         self.frame = self._table.converted(role, [spec])
         self._schema = self.frame.schema
         return super().column(role, spec, place)
+
+    def types_of(self, names: Iterable[str]) -> dict[str, pl.DataType]:
+        # A column that cannot be converted must not pass for one that is absent.
+        return {name: self.column(name, name).dtype for name in names if name in self._table.names}
