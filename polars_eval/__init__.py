@@ -15,6 +15,7 @@ from polars_eval._api.scores import auc, multiclass_auc, score_metrics
 from polars_eval._api.slices import compare_slices
 from polars_eval._api.tally import tally
 from polars_eval._api.thresholds import best_threshold, thresholds
+from polars_eval._engines.database.table import Table, table
 from polars_eval._errors import EvalError, EvalWarning
 from polars_eval._inference.planning import error_distribution, sample_size
 from polars_eval._report import report
@@ -36,6 +37,7 @@ __all__ = [
     "CrossValidation",
     "EvalError",
     "EvalWarning",
+    "Table",
     "auc",
     "baseline",
     "best_threshold",
@@ -68,6 +70,7 @@ __all__ = [
     "sample_size",
     "score_metrics",
     "sql",
+    "table",
     "tally",
     "thresholds",
     "time_folds",

@@ -7,6 +7,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import polars as pl
 
+from polars_eval._engines.database.table import Table
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -76,7 +78,8 @@ def is_verb(export: object) -> bool:
 
 
 def register(verbs: Iterable[Callable[..., Any]], aggregates: Iterable[Callable[..., Any]]) -> None:
-    """Put `.eval` on DataFrame, LazyFrame and Expr."""
+    """Put `.eval` on DataFrame, LazyFrame, Expr and Table."""
+    Table.eval = _Accessor(FrameNamespace)
     _forward(FrameNamespace, verbs)
     _forward(ExprNamespace, aggregates)
     for owner, namespace, declare in (

@@ -8,6 +8,7 @@ from typing import Any, Generic, Protocol, TypeAlias, cast
 
 import polars as pl
 
+from polars_eval._engines.database.table import Table, engine_of, of_relation
 from polars_eval._engines.interface import Engine, Result
 from polars_eval._engines.polars.engine import EagerEngine, LazyEngine
 from polars_eval._engines.polars.foreign import ForeignEngine
@@ -29,7 +30,7 @@ class SparkFrame(Protocol):
     def sparkSession(self) -> Any: ...
 
 
-IntoFrame: TypeAlias = Result | Engine[Result] | Convertible | SparkFrame
+IntoFrame: TypeAlias = Result | Engine[Result] | Convertible | SparkFrame | Table
 """A public function's first argument. A LazyFrame gives a LazyFrame, and all else a DataFrame."""
 
 
@@ -50,6 +51,10 @@ def engine_for(frame: IntoFrame[Frame]) -> Engine[Frame]:
         from polars_eval._engines.spark.engine import SparkEngine
 
         engine = SparkEngine(table)
+    elif isinstance(table, Table):
+        engine = engine_of(table)
+    elif is_a(table, "duckdb", "DuckDBPyRelation"):
+        engine = engine_of(of_relation(table))
     else:
         engine = ForeignEngine(ForeignFrame(table))
     return cast("Engine[Frame]", engine)

@@ -67,7 +67,8 @@ def auc(
     if min_tpr is not None:
         kind = ForArea(("pos", min_tpr := number_in("min_tpr", min_tpr, 0, 1, "[)")))
     bounds = flag("bounds", bounds) or resolution is not None
-    kind = by_score(resolution) if bounds else kind
+    if bounds:
+        kind = ForArea(ties=True) if resolution is None else by_score(resolution)
     verb = partial(areas.auc, max_fpr=max_fpr, min_tpr=min_tpr, bounds=bounds)
     return ask_for_scores(
         frame, kind, y_true, y_score, pos_label, by, weight=weight, count=count

@@ -23,6 +23,8 @@ class ForArea(NamedTuple):
 
     partial_limit: tuple[Literal["pos", "neg"], float] | None = None
     """The area on each side of the score that has this share of a class above it matters too."""
+    ties: bool = False
+    """Whether the weight of the tied pairs matters too."""
 
 
 class ByBin(NamedTuple):

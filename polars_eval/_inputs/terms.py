@@ -14,6 +14,7 @@ Dialect: TypeAlias = Mapping[str, Callable[..., Any]]
 
 OPERATORS: Dialect = {
     **{name: getattr(operator, name) for name in ("eq", "ne", "lt", "gt", "ge", "mul", "mod")},
+    **{name: getattr(operator, name) for name in ("add", "truediv")},
     "not": operator.invert,
     "all": lambda *conditions: functools.reduce(operator.and_, conditions),
     "any": lambda *conditions: functools.reduce(operator.or_, conditions),
@@ -48,6 +49,7 @@ class Term:
     __lt__, __gt__, __ge__ = _operation("lt"), _operation("gt"), _operation("ge")
     __and__, __or__, __invert__ = _operation("all"), _operation("any"), _operation("not")
     __mul__, __mod__ = _operation("mul"), _operation("mod")
+    __add__, __truediv__ = _operation("add"), _operation("truediv")
     is_null, is_not_null = _operation("is_null"), _operation("is_not_null")
     is_nan, fill_null = _operation("is_nan"), _operation("fill_null")
 

@@ -24,6 +24,7 @@ import polars as pl
 from polars_eval._api import baselines, curves, intervals, predictions, scores, slices
 from polars_eval._api import drift as drifts
 from polars_eval._api import leaderboard as leaderboards
+from polars_eval._api import tally as storing
 from polars_eval._api import thresholds as threshold_verbs
 from polars_eval._engines.spark.engine import SparkEngine
 from polars_eval.spark._splits import holdout, kfold
@@ -48,10 +49,12 @@ __all__ = [
     "kfold",
     "leaderboard",
     "metrics",
+    "multiclass_auc",
     "pr",
     "roc",
     "roc_hull",
     "score_metrics",
+    "tally",
     "thresholds",
 ]
 
@@ -82,8 +85,10 @@ gains = _on_spark(curves.gains)
 interval = _on_spark(intervals.interval)
 leaderboard = _on_spark(leaderboards.leaderboard)
 metrics = _on_spark(predictions.metrics)
+multiclass_auc = _on_spark(scores.multiclass_auc)
 pr = _on_spark(curves.pr)
 roc = _on_spark(curves.roc)
 roc_hull = _on_spark(curves.roc_hull)
 score_metrics = _on_spark(scores.score_metrics)
+tally = _on_spark(storing.tally)
 thresholds = _on_spark(threshold_verbs.thresholds)

@@ -16,7 +16,7 @@ from polars_eval._tally.tally import Tally
 
 def tally(kind: Kind, rows: Rows) -> Tally:
     """Make a tally that cannot stream. Its `row_counts` run only if a verb reads them."""
-    if isinstance(kind, ForArea) and not kind.partial_limit and rows.weight is None:
+    if isinstance(kind, ForArea) and kind == ForArea() and rows.weight is None:
         return _ranked_pairs(rows)
     sizes = rows.groups.agg(rows.source.with_columns(**rows.columns), rows.sizes)
     counted = rows.frame.filter(rows.counted)

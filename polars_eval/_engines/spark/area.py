@@ -1,12 +1,7 @@
 """The exact AUC of more distinct scores than one machine could sort.
 
-A *block* is a run of neighbouring scores, summed up by its `pos` and `neg` weight and its `lead`:
-the weight of its own pairs that are ranked rightly, less that of those ranked wrongly. Blocks in
-order merge into a larger one. So single scores merge into buckets, which are cut at quantiles and
-spread over the cluster, and a group's buckets merge into one row for the driver.
-
-A lead is a product of two weights, which could overflow or vanish. So it is kept divided by the
-block's `unit`, a power of two near its `neg`, which rounds nothing.
+Blocks in order merge into a larger one. So single scores merge into buckets, which are cut at
+quantiles and spread over the cluster, and a group's buckets merge into one row for the driver.
 """
 
 from __future__ import annotations
@@ -19,11 +14,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import polars as pl
-
-from polars_eval._engines.spark.dialect import F, doubles, row_counts, sums, with_bucket
-from polars_eval._tally.groups import Groups
-from polars_eval._tally.steps import Steps
+from polars_eval._engines.remote.blocks import EQUAL_WITHIN
+from polars_eval._engines.spark.dialect import F, doubles, findings, sums, with_bucket
+from polars_eval._inputs.kinds import ForArea
+from polars_eval._tally.tally import SIZES
 
 if TYPE_CHECKING:
     from pyspark import sql
@@ -35,39 +29,44 @@ _BUCKETS_PER_PARTITION = 4  # Buckets are hashed to partitions, so several each 
 _FEWEST_BUCKETS, _UNGROUPED_BUCKETS, _MOST_BUCKETS = 64, 1024, 4096
 
 
-def blocks(rows: sql.DataFrame, keys: Sequence[str], crossing: Crossing | None) -> sql.DataFrame:
-    """Sum up each group as one block, or as those above, at and below a crossing."""
-    actual, count, score = F.col("actual"), F.col("weight").cast("double"), F.col("score")
-    steps = rows.withColumnRenamed("output", "score").withColumns(
-        {"pos": F.when(actual, count).otherwise(0), "neg": F.when(~actual, count).otherwise(0)}
-    )
+def blocks(rows: sql.DataFrame, keys: Sequence[str], kind: ForArea) -> sql.DataFrame:
+    """Sum up each group as the blocks that `_engines.remote.blocks` describes."""
+    steps, score, crossing = _steps(rows, keys), F.col("score"), kind.partial_limit
     cuts, tied = _survey(steps, keys)
-    if tied or crossing is not None:
+    if tied or kind.ties or crossing is not None:
         # One more shuffle, but a tie is pooled where it lies instead of filling one partition.
-        steps = steps.groupBy(*keys, "score").agg(*sums("pos", "neg"), *row_counts())
-    steps = with_bucket(steps, "score", cuts)
+        steps = steps.groupBy(*keys, "score").agg(*sums("pos", "neg", *SIZES), *findings(steps))
+    steps = with_bucket(steps, score, cuts)
     # The rows that do not count have no score, and stay a part of their own.
     part = F.when(score.isNotNull(), 0)
     if crossing is not None:
         steps = _join(steps, _crossing_score(steps, keys, crossing), keys)
         part = F.when(score > F.col("edge"), 1).when(score < F.col("edge"), -1).otherwise(part)
-    steps = steps.withColumns({"part": part, "lead": F.lit(0.0), "unit": F.lit(0.0)})
+    own = {"unit": F.col("neg"), "tied": F.col("pos")} if kind.ties else {"unit": F.lit(0.0)}
+    steps = steps.withColumns({"part": part, "lead": F.lit(0.0), **own})
     return _merge(_merge(steps, ["bucket", *keys, "part"], "score"), [*keys, "part"], "bucket")
 
 
-def as_steps(table: pl.LazyFrame, groups: Groups) -> Steps:
-    """Draw each block as the steps of a curve with the same ends and the same area."""
-    pos, neg, lead, unit = map(pl.col, ("pos", "neg", "lead", "unit"))
-    # A rise, a slope and a rise. The tie at a crossing has no lead, and so keeps its true shape.
-    upright = pl.when(neg > 0).then((lead.abs() / (neg / unit)).clip(0, pos)).otherwise(0.0)
-    flat = pl.lit(0.0)
-    shape = [(upright * (lead > 0), flat), (pos - upright, neg), (upright * (lead < 0), flat)]
-    scored = table.drop_nulls("part")
-    amounts = pl.concat(
-        scored.select(*groups.keys, score=3 * pl.col("part") - i, pos=up, neg=across)
-        for i, (up, across) in enumerate(shape)
+def _steps(rows: sql.DataFrame, keys: Sequence[str]) -> sql.DataFrame:
+    """Give each row its sizes, and if it counts, its `score` and its `pos` or `neg` weight."""
+    from pyspark.sql import Window
+
+    actual, count, names = F.col("actual"), F.col("count"), rows.columns
+    kept = actual.isNotNull() & F.col("output").isNotNull()
+    amount = F.when(kept, F.col("weight" if "weight" in names else "count").cast("double"))
+    if EQUAL_WITHIN in names:
+        total = F.sum(amount).over(Window.partitionBy(*keys, EQUAL_WITHIN))
+        amount = F.try_divide(amount, total)
+    weight = F.col("amount")
+    return rows.withColumn("amount", amount).withColumns(
+        {
+            "score": F.when(weight > 0, F.col("output")),
+            "pos": F.when(actual & (weight > 0), weight).otherwise(0),
+            "neg": F.when(~actual & (weight > 0), weight).otherwise(0),
+            "n": F.when(kept, count).otherwise(0),
+            "n_dropped": F.when(~kept, count).otherwise(0),
+        }
     )
-    return Steps(amounts, table, groups)
 
 
 def _survey(rows: sql.DataFrame, keys: Sequence[str]) -> tuple[list[float], bool]:
@@ -112,9 +111,11 @@ def _merge(table: sql.DataFrame, within: Sequence[str], order: str) -> sql.DataF
     unit = F.pow(2.0, F.floor(F.log2(F.greatest("negatives", F.lit(sys.float_info.min)))))
     # A tied pair is in both products, and cancels.
     right, wrong = F.col("neg") / unit * F.col("tp"), F.col("fp") / unit * F.col("pos")
-    lead = F.col("unit") / unit * F.col("lead") + (right - wrong)
-    led = table.withColumns({"lead": lead, "unit": unit}).groupBy(*within)
-    return led.agg(*sums("pos", "neg", "lead"), F.max("unit").alias("unit"), *row_counts())
+    pairs = {k: F.col("unit") / unit * F.col(k) for k in ("lead", "tied") if k in table.columns}
+    pairs["lead"] += right - wrong
+    led = table.withColumns({**pairs, "unit": unit}).groupBy(*within)
+    totals = *sums("pos", "neg", *pairs, *SIZES), F.max("unit").alias("unit")
+    return led.agg(*totals, *findings(table))
 
 
 def _crossing_score(steps: sql.DataFrame, keys: Sequence[str], crossing: Crossing) -> sql.DataFrame:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 __all__ = ["F"]
 
+BITS = "bits_"
 _TYPES = {pl.Boolean: "boolean", pl.Float32: "float", pl.Float64: "double"}
 _POLARS_TYPES: dict[str, pl.DataType] = {}
 """The type in which each Spark type, by its JSON, reaches the driver. Asking takes a query."""
@@ -109,9 +110,8 @@ def _cast(value: sql.Column, dtype: pl.DataType) -> sql.Column:
 
 
 def _loss(_: object, actual: sql.Column, score: sql.Column) -> sql.Column:
-    """Keep what a loss is made of. Its formula runs on the driver."""
-    parts = F.struct(actual.alias("actual"), score.cast("double").alias("score"))
-    return F.when(actual.isNotNull() & score.isNotNull(), parts)
+    """Keep the score, and the nulls of its loss. The formula runs on the driver."""
+    return F.when(actual.isNotNull(), score)
 
 
 def _price(actual: sql.Column, predicted: sql.Column, table: pl.DataFrame) -> sql.Column:
@@ -140,6 +140,10 @@ ON_SOURCE: Dialect = {
     "is_nan": lambda value: F.isnan(value),
     "fill_null": lambda value, other: F.coalesce(value, other),
     "when": lambda condition, then, otherwise: F.when(condition, then).otherwise(otherwise),
+    "floor": lambda value: F.floor(value).cast("double"),
+    "greatest": lambda *values: F.greatest(*values),
+    "found": lambda values: F.get(doubles(values), F.col("bucket")),
+    "is_in": lambda value, classes: value.isin([_literal(label, None) for label in classes]),
     "loss": _loss,
     "price": _price,
 }
@@ -152,9 +156,9 @@ def sums(*names: str) -> list[sql.Column]:
     return [F.sum(name).alias(name) for name in names]
 
 
-def row_counts(words: Iterable[str] = ("bits_0",)) -> list[sql.Column]:
-    """Add up the columns that every table carries: its sizes, and a bit for each finding."""
-    return [*sums("n", "n_dropped"), *(F.bit_or(word).alias(word) for word in words)]
+def findings(frame: sql.DataFrame) -> list[sql.Column]:
+    """Aggregate the columns that hold a bit for each condition of the checks."""
+    return [F.bit_or(name).alias(name) for name in frame.columns if name.startswith(BITS)]
 
 
 def doubles(values: Sequence[float]) -> sql.Column:
@@ -164,10 +168,10 @@ def doubles(values: Sequence[float]) -> sql.Column:
     return F.lit(np.array(values, np.float64))
 
 
-def with_bucket(frame: sql.DataFrame, score: str, edges: Sequence[float]) -> sql.DataFrame:
+def with_bucket(frame: sql.DataFrame, score: sql.Column, edges: Sequence[float]) -> sql.DataFrame:
     """Add the column `bucket`: how many of the rising edges the score reaches, by binary search."""
     frame, reached = frame.withColumn("bucket", F.lit(0)), F.col("bucket")
-    array, value = doubles(edges), F.col(score).cast("double")
+    array, value = doubles(edges), score.cast("double")
     for power in reversed(range(len(edges).bit_length())):
         # Past the last edge `get` gives null, which no score reaches.
         higher = value >= F.get(array, reached + (2**power - 1))

@@ -53,8 +53,7 @@ def test_only_distinct_outcomes_count_against_the_limit(spark, setting):
     assert pe.spark.baseline(rows, "y", "q", threshold=0.5)["n"].item() == 1000
     with pytest.raises(pe.EvalError, match=f"more than 10 rows.*round the scores.*{LIMIT}"):
         pe.spark.interval(rows, "y", "q", metric="brier")
-    with pytest.raises(pe.EvalError, match="pairs every row"):
-        pe.spark.compare(rows, "y", "p", "p", metric="auc")
+    assert pe.spark.compare(rows, "y", "p", "p", metric="auc")["n"].item() == 1000
     with pytest.raises(pe.EvalError, match="sample whole values of cluster"):
         pe.spark.interval(rows, "y", "p", threshold=0.5, cluster="id")
 

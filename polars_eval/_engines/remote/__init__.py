@@ -1,0 +1,1 @@
+"""What Spark and databases share: they merge rows, and `_engines.polars` tallies what is left."""
