@@ -19,7 +19,15 @@ from polars_eval._engines.database.table import Table, table
 from polars_eval._errors import EvalError, EvalWarning
 from polars_eval._inference.planning import error_distribution, sample_size
 from polars_eval._report import report
-from polars_eval._splits import CrossValidation, cross_validate, cv, holdout, kfold, time_folds
+from polars_eval._splits import (
+    CrossValidation,
+    cross_validate,
+    cv,
+    holdout,
+    kfold,
+    scorer,
+    time_folds,
+)
 
 if TYPE_CHECKING:
     from polars_eval import plot as plot
@@ -69,6 +77,7 @@ __all__ = [
     "roc_hull",
     "sample_size",
     "score_metrics",
+    "scorer",
     "sql",
     "table",
     "tally",

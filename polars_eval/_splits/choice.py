@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import polars as pl
@@ -24,8 +24,12 @@ def choose_plan(
     split: SplitColumn,
     labels: pl.Expr,
     options: Mapping[str, Any],
+    also_used: Collection[str],
 ) -> Plan:
-    """Read the table's split if one is named, or if it has one and no new one is asked for."""
+    """Read the table's split if one is named, or if it has one and no new one is asked for.
+
+    The options that are `also_used` by something else may be given to a split that lacks them.
+    """
     given = {
         name: value
         for name, value in options.items()
@@ -37,12 +41,14 @@ def choose_plan(
     usual = [name for name, option in (("fold", fold), ("split", split)) if option is None]
     named = isinstance(fold, str) or isinstance(split, str)
     if named or (given.keys() <= {"validation"} and any(name in frame for name in usual)):
-        return _with_validation(Plan.read(frame, fold, split), frame, given)
+        return _with_validation(Plan.read(frame, fold, split), frame, given, also_used)
     _refuse_stacked(frame, usual)
 
     verb: Callable[..., pl.LazyFrame]
     verb = time_folds if "time" in given else holdout if "test" in given else kfold
-    if foreign := [name for name in given if name not in inspect.signature(verb).parameters]:
+    own = inspect.signature(verb).parameters
+    given = {name: value for name, value in given.items() if name in own or name not in also_used}
+    if foreign := [name for name in given if name not in own]:
         raise EvalError(
             f"{foreign[0]} is not an option of {verb.__name__}; leave it out, or choose the "
             "split with k= (kfold), test= (holdout) or time= (time_folds)"
@@ -65,10 +71,12 @@ def choose_plan(
     return Plan(plan.table.with_columns(row=table[_ROW]), [])
 
 
-def _with_validation(plan: Plan, frame: pl.DataFrame, given: dict[str, Any]) -> Plan:
+def _with_validation(
+    plan: Plan, frame: pl.DataFrame, given: dict[str, Any], also_used: Collection[str]
+) -> Plan:
     """Draw validation rows from every one of the table's own folds, if they are asked for."""
     can_draw = "validation" in given and "split" not in plan.table
-    usable = ("validation", "groups", "key", "seed") if can_draw else ()
+    usable = ("validation", "groups", "key", "seed") if can_draw else also_used
     if unusable := [name for name in given if name not in usable]:
         raise EvalError(
             f"{unusable[0]} is for making a split, but the table's own is used; leave it out, or "

@@ -8,9 +8,8 @@ gives.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
-from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +17,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_eval._errors import listing
+from polars_eval._splits.estimators import parts_of
 
 Array: TypeAlias = NDArray[Any]
 
@@ -61,6 +61,8 @@ class ClassScores:
     def matrix(self, features: Any) -> Array:
         """Score some rows."""
         scores = np.asarray(getattr(self.fitted, self.method)(features), float)
+        if len(self.classes) == 1 and not self._decides and scores.shape[1:] == (2,):
+            return np.ones((len(scores), 1))  # Boosted trees add a column for a second class.
         is_margin = self._decides and scores.ndim == 1 and len(self.classes) == 2
         return np.column_stack([-scores, scores]) if is_margin else scores
 
@@ -114,7 +116,7 @@ class ClassScores:
             isinstance(setting := getattr(part, "__dict__", {}).get(name), type(value))
             and setting == value
             and len(getattr(part, "classes_", ())) == len(self.classes)
-            for part in _parts(self.fitted, set())
+            for part in parts_of(self.fitted)
         )
 
 
@@ -149,13 +151,3 @@ def _are_misplaced(matrix: Array, said: Array, truth: Array) -> bool:
     never_highest = own.max() < 0.5
     reordered = shares.max(axis=1).min() > _MOSTLY and len({*shares.argmax(axis=1)}) == len(own)
     return bool(never_highest or reordered)
-
-
-def _parts(whole: Any, seen: set[int]) -> Iterator[Any]:
-    if id(whole) in seen or isinstance(whole, type | ModuleType):
-        return
-    seen.add(id(whole))
-    yield whole
-    held = whole if isinstance(whole, dict | list | tuple) else getattr(whole, "__dict__", ())
-    for part in held.values() if isinstance(held, dict) else held:
-        yield from _parts(part, seen)

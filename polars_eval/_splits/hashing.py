@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 Words: TypeAlias = NDArray[np.uint32]
 
-ASSIGN, VALIDATE, DRAW = 0, 1, 2
-"""What a hash is for. Each purpose has a start of its own, so the three are unrelated."""
+ASSIGN, VALIDATE, DRAW, INTAKE = 0, 1, 2, 3
+"""What a hash is for. Each purpose has a start of its own, so they are unrelated."""
 
 _GOLDEN = 0x9E3779B9
 _MASK = 0xFFFFFFFF

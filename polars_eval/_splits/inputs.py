@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import polars as pl
 
 from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import EvalError, refusal
 from polars_eval._inputs.columns import Column, Frame, IntoColumns
+from polars_eval._inputs.frames import Convertible, ForeignFrame, is_a
 from polars_eval._inputs.labels import is_text
 from polars_eval._options import as_list
 from polars_eval._splits.options import STABLE_KEYS_CHECKED
@@ -19,6 +20,7 @@ from polars_eval._splits.options import STABLE_KEYS_CHECKED
 Assign: TypeAlias = Callable[[list[pl.Series], int], list[pl.Series]]
 """From the input columns and their length to the new columns of every stacked copy."""
 
+EVAL_COUNT = "eval_count"
 _ROW = "__eval_row"
 _ADDED = "__eval_added"
 
@@ -69,6 +71,10 @@ class Inputs:
         ids = [_as_ids(*pair) for pair in zip(self.columns[first:], values[first:], strict=True)]
         return list(values[:first]), ids[: second - first], ids[second - first :]
 
+    def read_from(self, frame: pl.DataFrame) -> tuple[list[pl.Series], ...]:
+        """Do as `read` does, with the values in a table."""
+        return self.read([values_of(frame, column) for column in self.columns])
+
     def refuse_duplicates(self, keys: Sequence[pl.Series]) -> None:
         """Raise if two of these keys are equal."""
         table = as_table(keys)
@@ -82,6 +88,33 @@ class Inputs:
                 names=", ".join(repr(column.name) for column in self.key),
                 shown=", ".join(map(repr, row)),
             )
+
+
+def as_polars(frame: Frame | Convertible, only: Sequence[object] | None = None) -> Frame:
+    """Convert another library's table: every column, or `only` those of some names that it has."""
+    table: Any = frame
+    if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        table = _converted(frame, only)
+    result: Frame = table
+    return result
+
+
+def _converted(frame: Convertible, only: Sequence[object] | None) -> pl.DataFrame:
+    if is_a(frame, "pyspark.sql", "DataFrame"):
+        raise refusal(
+            "got a Spark frame, which this would bring into memory; "
+            "use pe.spark.kfold or pe.spark.holdout, or collect it with toArrow()"
+        )
+    foreign = ForeignFrame(frame)
+    names = None if only is None else [name for name in foreign.names if name in only]
+    return foreign.converted(specs=names)
+
+
+def is_tally(frame: Frame) -> bool:
+    """Tell whether each row stands for `eval_count` rows."""
+    if isinstance(frame, pl.DataFrame) and EVAL_COUNT not in frame:
+        return False  # The schema of a wide frame takes longer than a small split.
+    return frame.collect_schema().get(EVAL_COUNT, pl.Null()).is_numeric()
 
 
 def as_table(columns: Sequence[pl.Series]) -> pl.DataFrame:
@@ -126,7 +159,7 @@ def attach(
     `assign` gets whole columns, once. If it `streams`, it may get them a batch at a time.
     """
     if isinstance(frame, pl.DataFrame):
-        new = assign([_values(frame, column) for column in columns], frame.height)
+        new = assign([values_of(frame, column) for column in columns], frame.height)
         kept = frame.drop(added, strict=False) if added.keys() & set(frame.columns) else frame
         if not kept.width:
             return pl.DataFrame(new)
@@ -165,7 +198,7 @@ def check_leading_keys(frame: Frame, inputs: Inputs) -> Frame:
         inputs.refuse_duplicates(list(map(_as_ids, inputs.key, leading)))
 
     if isinstance(frame, pl.DataFrame):
-        check(_values(frame, column) for column in inputs.key)
+        check(values_of(frame, column) for column in inputs.key)
         return frame
 
     # A second branch of the plan would scan twice, or buffer without bound. Instead each batch
@@ -195,7 +228,7 @@ def _pack(columns: Sequence[Column]) -> pl.Expr:
     return pl.struct(fields)
 
 
-def _values(frame: pl.DataFrame, column: Column) -> pl.Series:
+def values_of(frame: pl.DataFrame, column: Column) -> pl.Series:
     if column.source.meta.is_column():
         return frame.get_column(column.name)  # Running a query would be most of a small call.
     return frame.with_columns(column.source.alias(_ROW)).get_column(_ROW)

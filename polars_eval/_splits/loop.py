@@ -1,44 +1,37 @@
-"""The verb `cross_validate`: from a feature table and a model to an estimate."""
+"""The verb `cross_validate`: from a feature table and models to an estimate."""
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from itertools import islice, product
+from typing import Any, Literal
 
 import polars as pl
 
 from polars_eval._engines.polars.dialect import resolve
-from polars_eval._errors import EvalError, refusal
-from polars_eval._inputs.columns import IntoColumn, IntoColumns, Label, as_expr
-from polars_eval._options import as_list, number_in
-from polars_eval._splits import models
+from polars_eval._errors import EvalError
+from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
+from polars_eval._inputs.cost_table import CostTable
+from polars_eval._inputs.costs import cost_options
+from polars_eval._inputs.frames import Convertible, is_a
+from polars_eval._options import bad_option, flag, whole_number
+from polars_eval._splits import estimators
 from polars_eval._splits.choice import choose_plan
-from polars_eval._splits.plan import PARTS, Fold, Plan, SplitColumn
-from polars_eval._splits.scoring import KEYS, LABEL, Scorer
+from polars_eval._splits.features import select_features
+from polars_eval._splits.fitting import Job, Learner, Rules, run_all
+from polars_eval._splits.inputs import Inputs, as_polars
+from polars_eval._splits.learners import asks_for_groups, estimator_learner, read_models
+from polars_eval._splits.ledger import Ledger, Run, stacked
+from polars_eval._splits.models import Target
+from polars_eval._splits.plan import Fold, SplitColumn
+from polars_eval._splits.result import RUN_KEYS, CrossValidation, summarise
+from polars_eval._splits.scoring import KEYS, WEIGHT, Metrics
+from polars_eval._splits.sizes import Intake, read_train_sizes
 from polars_eval._splits.time_splits import Gap
-
-_SCORED_AT_ONCE = 1_000_000  # Scoring many folds in one query is faster; this bounds its rows.
-
-
-@dataclass(frozen=True)
-class CrossValidation:
-    """What `cross_validate` found."""
-
-    predictions: pl.DataFrame
-    """The test rows with `repeat, fold, y_pred`, and `y_score` or each `y_score_<class>`."""
-    folds: pl.DataFrame
-    """`repeat, fold, split, metric, value`."""
-    summary: pl.DataFrame
-    """`split, metric, mean, std, n_folds`, over the folds where the metric is defined."""
-
-    def __repr__(self) -> str:
-        return f"CrossValidation of {self.predictions.height} predictions\n{self.summary}"
 
 
 def cross_validate(
-    frame: pl.DataFrame | pl.LazyFrame,
+    frame: pl.DataFrame | pl.LazyFrame | Convertible,
     model: Any,
     features: IntoColumns | None = None,
     y_true: IntoColumn = "y_true",
@@ -63,6 +56,15 @@ def cross_validate(
     threshold: float | None = None,
     score_train: bool = True,
     progress: bool | None = None,
+    weight: IntoColumn | None = None,
+    tp_cost: IntoNumber | None = None,
+    fp_cost: IntoNumber | None = None,
+    fn_cost: IntoNumber | None = None,
+    tn_cost: IntoNumber | None = None,
+    costs: CostTable | None = None,
+    n_jobs: int | None = None,
+    keep_models: bool = False,
+    train_sizes: Iterable[float] | None = None,
 ) -> CrossValidation:
     """Fit a model on each fold of a split, and score it on the rows it did not see.
 
@@ -74,10 +76,12 @@ def cross_validate(
         A scikit-learn style estimator, cloned for each fold; or a function of the `train`,
         `validation` and `test` frames that returns the test rows' labels, or a frame or dict with
         `y_pred` and `y_score` (or each `y_score_<class>`). Only a function learns from validation
-        rows; an estimator is scored on them.
+        rows; an estimator is scored on them. A mapping of names to models runs each on the same
+        folds, for the result's `compare`.
     features
         The names, expressions or selectors that an estimator gets, as a DataFrame. One text
-        column, not in a list, comes as a Series. A function gets every column.
+        column, not in a list, comes as a Series. A function gets every column. They come as
+        pandas if `frame` is pandas.
     y_true
         The labels. Rows with a null label are predicted, but neither trained on nor scored.
     k, test, time
@@ -85,7 +89,8 @@ def cross_validate(
     fold, split
         Use the split in these columns instead, as `cv` does.
     gap, validation, repeats, replace, stable, groups, key, seed
-        As for `kfold`, `holdout` and `time_folds`.
+        As for `kfold`, `holdout` and `time_folds`. An estimator that asks for `groups`, such as a
+        search with `GroupKFold`, gets those of its training rows.
     stratify
         True stratifies by `y_true` where the split can; False or None does not.
     metrics
@@ -99,6 +104,17 @@ def cross_validate(
         Score an estimator on its training rows too.
     progress
         Show a progress bar. By default, for a long run on a terminal or in a notebook.
+    weight
+        Row weights, for the metrics given by name and for an estimator that takes `sample_weight`.
+    tp_cost, fp_cost, fn_cost, tn_cost, costs
+        As in `cost`. They add `total_cost` and `mean_cost`, unless `metrics` names either.
+    n_jobs
+        How many fits to run at once, through joblib; -1 for one on each core.
+    keep_models
+        Keep each fitted estimator, or the `model` in a function's dict, in the result's `models`.
+    train_sizes
+        For a learning curve, fit on each of these fractions of a fold's training rows, or numbers
+        of rows if all are integers.
 
     Examples
     --------
@@ -107,125 +123,78 @@ def cross_validate(
     >>> result.summary.select("split", "metric", "mean", "n_folds").row(0)
     ('test', 'accuracy', 0.9, 5)
     """
-    frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
-    estimator = models.is_estimator(model)
+    source, frame = frame, as_polars(frame).lazy().collect()
+    named, sizes = read_models(model), read_train_sizes(train_sizes)
+    is_estimator = {name: estimators.is_estimator(each) for name, each in named.items()}
+    if n_jobs is not None and not whole_number("n_jobs", n_jobs, -(2**15), 2**15):
+        raise bad_option("n_jobs", n_jobs, "runs nothing; pass a number of processes, or -1")
     column = resolve(frame, frame.schema, "y_true", y_true)
-    target = models.Target.of(column, frame.select(column.source).to_series(), pos_label)
-    scorer = Scorer.of(metrics, average, column, target)
-    if threshold is not None:
-        threshold = number_in("threshold", threshold, ends="[]")
-        if target.positive is None or len(target.classes) != 2:
-            text = "{argument} needs two classes in {column}; pass {pos_label=} or drop it"
-            raise refusal(text, argument="threshold", column=column)
+    target = Target.of(column, frame.select(column.source).to_series(), pos_label)
+    amounts = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight}
+    asked = Metrics.of(metrics, column, target, amounts, average=average, costs=costs)
+    threshold, truth = target.read_threshold(threshold, column), asked.truth(frame, column)
     options = {
         **{"k": k, "test": test, "time": time, "gap": gap, "validation": validation},
         **{"repeats": repeats, "replace": replace, "stable": stable, "stratify": stratify},
         **{"groups": groups, "key": key, "seed": seed},
     }
-    plan = choose_plan(frame, fold, split, column.source, options)
-    written = {*KEYS, "y_pred", "y_score", *target.score_columns.values()}
-    if clash := written.intersection(column.source.meta.root_names()):
+    also_used = ["groups", "key", "seed"] if sizes else []
+    also_used += ["groups"] * (groups is not None and any(map(asks_for_groups, named.values())))
+    plan = choose_plan(frame, fold, split, column.source, options, also_used)
+    keys = [name for name, has in zip(RUN_KEYS, (None not in named, sizes), strict=True) if has]
+    written = {*KEYS, *keys, "y_pred", "y_score", *target.score_columns.values()}
+    labels = column.source.meta.root_names()
+    if clash := written.intersection(labels):
         raise EvalError(f"y_true column {clash.pop()!r} is named like a result column; rename it")
-    inputs = None
-    if estimator:
-        inputs = _features(frame.drop(plan.sources), features, column.source.meta.root_names())
-    run = _Run(frame, frame.drop(written, strict=False), model, inputs, scorer, threshold)
 
-    predictions: list[pl.DataFrame] = []
-    waiting: list[pl.DataFrame] = []
-    scores: list[pl.DataFrame] = []
-    rows_waiting = 0
-    for one in _with_progress(plan, progress):
-        parts = {part: one.rows(part) for part in PARTS}
-        for part, predicted in run.predict(one, parts, score_train).items():
-            rows = parts[part]
-            keys = (plan.literal("repeat", one.repeat), plan.literal("fold", one.fold))
-            new = predicted.select(*keys, pl.all())
-            if part == "test":
-                predictions.append(run.kept[rows].hstack(new))
-            new = new.with_columns(target.values[rows].alias(LABEL), split=pl.lit(part))
-            waiting.append(run.kept[rows].hstack(new) if scorer.reads_rows else new)
-            rows_waiting += len(rows)
-        if rows_waiting > _SCORED_AT_ONCE:
-            scores.append(scorer.score(pl.concat(waiting, how="diagonal")))
-            waiting, rows_waiting = [], 0
-    if waiting:
-        scores.append(scorer.score(pl.concat(waiting, how="diagonal")))
-    tested = pl.concat(predictions, how="diagonal", rechunk=True)
-    folds, value = pl.concat(scores), pl.col("value")
-    if estimator and "y_score" in tested and not tested["y_score"].is_between(0, 1).all():
-        # A margin is no probability, even in a fold where it happens to lie in [0, 1].
-        folds = folds.with_columns(pl.when(~pl.col("metric").is_in(scorer.losses)).then(value))
-    summary = folds.group_by("split", "metric", maintain_order=True).agg(
-        mean=value.mean(), std=value.std(), n_folds=value.count().cast(pl.Int64)
-    )
-    return CrossValidation(tested, folds, summary)
-
-
-def _features(
-    frame: pl.DataFrame, features: IntoColumns | None, labels: list[str]
-) -> pl.DataFrame | pl.Series:
-    exprs = [as_expr("features", spec) for spec in as_list(features)]
-    for spec in as_list(features):
-        if isinstance(spec, str):
-            resolve(frame, frame.schema, "features", spec)
-    inputs = frame.select(exprs)
-    if not inputs.width:
-        raise EvalError("features selects no columns; pass those that the estimator learns from")
-    if leaked := [name for name in labels if name in inputs]:
-        raise EvalError(f"features includes the y_true column {leaked[0]!r}; leave it out")
-    is_document = isinstance(features, str) and inputs.dtypes == [pl.String]
-    return inputs.to_series() if is_document else inputs
-
-
-class _Run(NamedTuple):
-    frame: pl.DataFrame
-    kept: pl.DataFrame
-    """The columns of `frame` that no result column replaces."""
-    model: Any
-    inputs: pl.DataFrame | pl.Series | None
-    """The features of an estimator. None for a function."""
-    scorer: Scorer
-    threshold: float | None
-
-    def predict(
-        self, fold: Fold, rows: Mapping[str, pl.Series], score_train: bool
-    ) -> dict[str, pl.DataFrame]:
-        """Fit the model, and predict each part of the fold that is to be scored."""
-        try:
-            predicted, advice = self._predict(rows, score_train)
-            self.scorer.check(predicted["test"].columns, advice)
-        except Exception as error:
-            cause = error if isinstance(error, EvalError) else f"{type(error).__name__}: {error}"
-            raise EvalError(f"the model failed on {fold}: {cause}") from error
-        return {part: predicted[part] for part in predicted if score_train or part != "train"}
-
-    def _predict(self, rows: Mapping[str, pl.Series], score_train: bool) -> models.Predicted:
-        from polars_eval._splits.class_scores import judged
-
-        target = self.scorer.target
-        train, validation = (
-            rows[part].filter(target.values[rows[part]].is_not_null())
-            for part in ("train", "validation")
+    _, group_ids, key_ids = Inputs.of(frame, None, groups, key).read_from(frame)
+    intake = Intake.of(target.values, group_ids, key_ids, seed) if sizes else None
+    if any(is_estimator.values()):
+        inputs = select_features(frame.drop(plan.sources), source, features, labels)
+    learners = [
+        estimator_learner(name, each, inputs, truth.get_column(WEIGHT, default=None), group_ids)
+        if is_estimator[name]
+        else Learner(name, each, source if is_a(source, "pandas", "DataFrame") else frame, {})
+        for name, each in named.items()
+    ]
+    keep_models = flag("keep_models", keep_models)
+    rules = Rules(target, threshold, asked.needs, score_train, keep_models, estimators.settings())
+    folds, wanted = list(plan), list(product(learners, sizes or [None]))
+    jobs = (Job.of(learner, rules, one, size, intake) for learner, size in wanted for one in folds)
+    fits = run_all(jobs, len(wanted) * len(folds), n_jobs, progress)
+    ledger = Ledger(frame.drop(written, strict=False), truth, plan, asked)
+    runs = {
+        (learner.name, size): ledger.gather(
+            zip(folds, islice(fits, len(folds)), strict=True),
+            may_give_margins=is_estimator[learner.name],
         )
-        if self.inputs is None:
-            returned = self.model(*(self.frame[part] for part in (train, validation, rows["test"])))
-            test = models.as_columns(returned, len(rows["test"]), target, self.threshold)
-            return models.Predicted({"test": test}, "return that column too")
-        labels = target.values[train]
-        fitted = models.fit(self.model, self.inputs[train], labels)
-        if not score_train:
-            rows = {**rows, "train": train[judged(len(train))]}
-        features = {part: self.inputs[rows[part]] for part in rows if len(rows[part])}
-        actual, learnt = target.values[rows["train"]], labels.unique().sort().to_list()
-        return models.predict(fitted, features, actual, learnt, target, self.threshold)
+        for learner, size in wanted
+    }
+    next(fits, None)  # joblib and the progress bar finish only when asked for more.
+    return _combined(runs, keys, folds, keep_models)
 
 
-def _with_progress(plan: Plan, progress: bool | None) -> Iterable[Fold]:
-    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
-    watched = hasattr(shell, "kernel") or (sys.stderr is not None and sys.stderr.isatty())
-    if not (watched if progress is None else progress):
-        return plan
-    from tqdm import tqdm
+def _combined(
+    runs: Mapping[tuple[Any, Any], Run], keys: list[str], folds: list[Fold], keep_models: bool
+) -> CrossValidation:
+    """Stack the runs, each under its model and training size."""
+    predictions, scores = [], []
+    for (name, size), run in runs.items():
+        own = pl.DataFrame({"model": [name], "train_size": [size]})
+        labels = [pl.lit(own[key]).first().alias(key) for key in keys]
+        predictions.append(run.predictions.with_columns(labels))
+        scores.append(run.folds.with_columns(labels))
+    tested, table = stacked(predictions), pl.concat(scores)
+    tested = tested.drop(keys).hstack(tested[keys].get_columns()) if keys else tested
+    share = sum(one.sizes["test"] for one in folds) / sum(sum(one.sizes.values()) for one in folds)
+    models = _nested({key: run.models for key, run in runs.items()}) if keep_models else None
+    return CrossValidation(tested, table, summarise(table, *keys), models, share)
 
-    return tqdm(plan, desc="cross_validate", unit="fold", delay=0 if progress else 1, leave=False)
+
+def _nested(models: Mapping[tuple[Any, Any], list[Any]]) -> Any:
+    """Key the fitted models by name and then by size, leaving out a level that is None."""
+    by_name: dict[Any, dict[Any, Any]] = {}
+    for (name, size), own in models.items():
+        by_name.setdefault(name, {})[size] = own
+    sized = {name: by_size.get(None, by_size) for name, by_size in by_name.items()}
+    return sized.get(None, sized)

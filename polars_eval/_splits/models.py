@@ -1,8 +1,7 @@
-"""Fit a user's estimator or function on one fold, and put its predictions into columns."""
+"""The labels to learn, and a model's predictions of them as columns."""
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,8 +10,8 @@ import polars as pl
 
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, Label
-from polars_eval._inputs.labels import label_checks
-from polars_eval._options import bad_option
+from polars_eval._inputs.labels import is_text, label_checks
+from polars_eval._options import bad_option, number_in
 
 
 @dataclass(frozen=True)
@@ -48,9 +47,48 @@ class Target:
             return {self.positive: "y_score"}
         return {label: f"y_score_{label}" for label in self.classes}
 
+    @property
+    def negative(self) -> Label | None:
+        """The other class; among several text classes, a label that stands for them all."""
+        others = [label for label in self.classes if label != self.positive]
+        if len(others) == 1:
+            return others[0]  # type: ignore[no-any-return]
+        return f"not {self.positive}" if is_text(self.values.dtype) else None
+
+    def read_threshold(self, threshold: float | None, column: Column) -> float | None:
+        """Check the option `threshold`."""
+        if threshold is None:
+            return None
+        threshold = number_in("threshold", threshold, ends="[]")
+        if self.positive is None or len(self.classes) != 2:
+            text = "{argument} needs two classes in {column}; pass {pos_label=} or drop it"
+            raise refusal(text, argument="threshold", column=column)
+        return threshold
+
+    def of_flags(self, flags: pl.Series) -> pl.Series:
+        """Read True as the positive class, and False as the other."""
+        if self.positive is None or self.negative is None:
+            fix = "pass pos_label=" if self.positive is None else "compare y_true with the class"
+            raise EvalError(
+                f"it predicted Booleans for the labels {listing(self.classes)}; "
+                f"return labels, or {fix}"
+            )
+        dtype = self.values.dtype if self.negative in self.classes else pl.String()
+        choices = pl.Series("y_pred", [self.negative, self.positive], dtype)
+        return choices.gather(flags.cast(pl.UInt32))
+
+    def refuse_pooled(self, predicted: pl.Series) -> None:
+        """Raise if Booleans were predicted for several classes, and each class is to be judged."""
+        is_pooled = self.negative is not None and self.negative not in self.classes
+        if is_pooled and predicted.dtype == pl.String and self.negative in predicted:
+            text = "{argument} needs a predicted class for each row, not Booleans; return labels"
+            raise refusal(text, argument="average")
+
     def as_labels(self, predicted: Any) -> pl.Series:
         """Give predictions the type of the labels, if that loses nothing."""
-        values = _as_series("y_pred", predicted)
+        values = as_series("y_pred", predicted)
+        if values.dtype == pl.Boolean and not self._matches_booleans:
+            return self.of_flags(values)
         labels = values.cast(self.values.dtype, strict=False)
         changed = labels.cast(values.dtype, strict=False).ne_missing(values)
         if values.dtype.is_float():
@@ -65,8 +103,14 @@ class Target:
             )
         return labels
 
+    @property
+    def _matches_booleans(self) -> bool:
+        """Whether False and True are the labels 0 and 1, as they are in every verb."""
+        has_one = self.positive in (None, 1) and 0 in self.classes
+        return has_one or set(self.classes) <= {0, 1}
 
-def _as_series(name: str, values: Any) -> pl.Series:
+
+def as_series(name: str, values: Any) -> pl.Series:
     series = pl.Series(name, values)
     if series.dtype == pl.Object:
         return pl.Series(name, list(values))
@@ -75,32 +119,6 @@ def _as_series(name: str, values: Any) -> pl.Series:
     if series.dtype.is_nested():
         raise EvalError(f"it gave several values of {name} for each row; return one")
     return series
-
-
-def is_estimator(model: Any) -> bool:
-    """Tell a scikit-learn style estimator from a function, and refuse anything else."""
-    if isinstance(model, type):
-        raise EvalError(f"model is the class {model.__name__}; pass {model.__name__}()")
-    if hasattr(model, "fit") and hasattr(model, "predict"):
-        return True
-    if not callable(model):
-        raise EvalError(
-            f"model got {type(model).__name__}; pass an estimator with fit and predict, "
-            "or a function of (train, validation, test)"
-        )
-    return False
-
-
-def fit(model: Any, features: Any, labels: pl.Series) -> Any:
-    """Fit a fresh copy of an estimator."""
-    try:
-        from sklearn.base import clone
-    except ImportError:
-        fresh = copy.deepcopy(model)
-    else:
-        fresh = clone(model, safe=False)
-    fresh.fit(features, labels.to_numpy(writable=True))
-    return fresh
 
 
 class Predicted(NamedTuple):
@@ -132,7 +150,7 @@ def predict(
         fault: str | None = scores
     else:
         matrices = {part: scores.matrix(rows) for part, rows in features.items()}
-        said = _as_series("y_pred", given["train"]["y_pred"])
+        said = as_series("y_pred", given["train"]["y_pred"])
         if not (fault := scores.fault(matrices["train"], said, actual)):
             for part, matrix in matrices.items():
                 given[part] |= {
@@ -170,7 +188,7 @@ def as_columns(returned: Any, rows: int, target: Target, threshold: float | None
     for name in [needed, *names]:
         if len(given[name]) != rows:
             raise EvalError(f"it gave {len(given[name])} values of {name} for {rows} rows")
-    scores = [_as_series(name, given[name]) for name in names]
+    scores = [as_series(name, given[name]) for name in names]
     for score in scores:
         if not (score.dtype.is_numeric() or score.dtype == pl.Boolean):
             raise EvalError(
@@ -181,6 +199,12 @@ def as_columns(returned: Any, rows: int, target: Target, threshold: float | None
     if threshold is None:
         labels = target.as_labels(given["y_pred"])
     else:
-        choices = sorted(target.classes, key=lambda label: label == target.positive)
-        labels = target.as_labels(choices).gather((scores[0] >= threshold).cast(pl.UInt32))
+        labels = target.of_flags(scores[0] >= threshold)
     return pl.DataFrame([labels, *(score.cast(pl.Float64) for score in scores)])
+
+
+def check_scores(predicted: pl.DataFrame, needs: Mapping[str, str], advice: str) -> None:
+    """Raise if a model gave no score in a column that a metric `needs`."""
+    for column, metric in needs.items():
+        if column not in predicted:
+            raise EvalError(f"it gave no {column}, which {metric!r} needs; {advice}")

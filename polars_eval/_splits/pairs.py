@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import polars as pl
 
 from polars_eval._errors import EvalError
+from polars_eval._inputs.frames import Convertible
 from polars_eval._options import MAX_ROWS, one_of
-from polars_eval._splits.plan import Fold, Plan, SplitColumn
+from polars_eval._splits.inputs import as_polars
+from polars_eval._splits.plan import SPLIT_COLUMNS, Fold, Plan, SplitColumn
 
 if TYPE_CHECKING:
     import numpy as np
@@ -40,7 +42,7 @@ class Pair(Sequence[Any]):
 
 
 def cv(
-    frame: pl.DataFrame | pl.LazyFrame,
+    frame: pl.DataFrame | pl.LazyFrame | Convertible,
     *,
     fold: SplitColumn = None,
     split: SplitColumn = None,
@@ -68,6 +70,8 @@ def cv(
     [(array([1]), array([0, 2])), (array([0, 2]), array([1]))]
     """
     one_of("score_on", score_on, ("test", "validation"))
+    if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        frame = as_polars(frame, only=[fold, split, *SPLIT_COLUMNS])
     folds = list(Plan.read(frame, fold, split))
     for one in folds:
         if not one.sizes[score_on]:

@@ -17,6 +17,7 @@ SplitColumn: TypeAlias = str | Literal[False] | None
 """A column's name, None to look for the usual name, or False to ignore it."""
 
 PARTS = ("train", "validation", "test")
+SPLIT_COLUMNS = ("repeat", "fold", "split", "is_validation", "draws")
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,15 @@ from typing import Literal
 
 import polars as pl
 
+from polars_eval._errors import warn
 from polars_eval._inputs.columns import Frame, IntoColumns
-from polars_eval._splits.inputs import Inputs, attach, check_leading_keys
+from polars_eval._inputs.frames import Convertible
+from polars_eval._splits.inputs import Inputs, as_polars, attach, check_leading_keys, is_tally
 from polars_eval._splits.options import Holdout, KFold, check_stable, holdout_options, kfold_options
 
 
 def kfold(
-    frame: Frame,
+    frame: Frame | Convertible,
     k: int | Literal["loo"] = 5,
     *,
     repeats: int = 1,
@@ -68,11 +70,12 @@ def kfold(
     added: dict[str, pl.DataType] = {"fold": pl.Int64()}
     if options.validation:
         added["is_validation"] = pl.Boolean()
-    return _split(frame, options, Inputs.of(frame, stratify, groups, key), added)
+    table: Frame = as_polars(frame)
+    return _split(table, options, Inputs.of(table, stratify, groups, key), added)
 
 
 def holdout(
-    frame: Frame,
+    frame: Frame | Convertible,
     *,
     test: float = 0.2,
     validation: float = 0,
@@ -109,7 +112,8 @@ def holdout(
     added: dict[str, pl.DataType] = {"split": pl.String()}
     if options.replace:
         added["draws"] = pl.Int64()
-    return _split(frame, options, Inputs.of(frame, stratify, groups, key), added)
+    table: Frame = as_polars(frame)
+    return _split(table, options, Inputs.of(table, stratify, groups, key), added)
 
 
 def _split(
@@ -117,6 +121,11 @@ def _split(
 ) -> Frame:
     from polars_eval._splits.assign import assign
 
+    if not inputs.groups and is_tally(frame):
+        warn(
+            "the table is a tally, and the rows that one of its rows counts all go to one part, so "
+            "parts are not random samples; split before the tally, or by {groups=} such as the day"
+        )
     if options.stable:
         check_stable(stratified=bool(inputs.stratify), identified=bool(inputs.groups or inputs.key))
         if inputs.key:

@@ -1,65 +1,89 @@
-"""Score the folds of a cross-validation with the package's own verbs."""
+"""Score a model's predictions with the package's own verbs."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from polars_eval._api.requests import ask_for_cells, ask_for_scores
-from polars_eval._api.scores import multiclass_auc
+from polars_eval._api import predictions, scores
+from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import EvalError, listing, refusal
-from polars_eval._inputs.columns import Column, name_of
-from polars_eval._inputs.kinds import ByScore
+from polars_eval._inputs.columns import Column, as_constant, given, name_of
+from polars_eval._inputs.costs import has_costs
 from polars_eval._metrics.averages import AVERAGES
-from polars_eval._metrics.registry import METRICS, canonical
+from polars_eval._metrics.registry import METRICS, canonical, of_family
 from polars_eval._options import as_list, one_of
+from polars_eval._splits.inputs import EVAL_COUNT, is_tally, values_of
 from polars_eval._splits.models import Target
-from polars_eval._verbs.metrics import metrics as label_metrics
-from polars_eval._verbs.score_metrics import score_metrics
 
 KEYS = ("repeat", "fold", "split")
-LABEL = "__eval_label"
+LABEL, WEIGHT = "__eval_label", "__eval_weight"
+NEEDS_COSTS = "{argument=value} needs costs; pass {fp_cost=} and {fn_cost=}, or {costs=}"
 
-_CLASS_BLIND = {"accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa"}
+_CLASS_BLIND = {"accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa", "auc"}
 """Metrics for which it does not matter which class is positive."""
 
 
-class Scorer(NamedTuple):
+def verb_for(metric: str, has_positive: bool) -> Callable[..., Any]:
+    """Find the public function that computes a metric from a model's columns."""
+    family = METRICS[metric].family
+    if family in ("cells", "cost"):
+        return predictions.metrics if family == "cells" else predictions.cost
+    return scores.score_metrics if has_positive else scores.multiclass_auc
+
+
+def reads_scores(metric: str) -> bool:
+    return METRICS[metric].family not in ("cells", "cost")
+
+
+class Metrics(NamedTuple):
     """The metrics that were asked for, checked before any model is fitted."""
 
     metrics: dict[str, str | pl.Expr]
-    """From the name to report to the catalogue's name, or to the user's aggregate."""
+    """From the name to report to the registry's name, or to the user's aggregate."""
     target: Target
-    average: Any
+    amounts: dict[str, Any]
+    """The weight and the costs that were given, as columns or numbers."""
+    options: dict[str, Any]
+    """Those of the verbs. Each verb gets the ones that it has."""
 
     @classmethod
-    def of(cls, metrics: Any, average: str | None, column: Column, target: Target) -> Scorer:
-        """Read the `metrics` and `average` options."""
+    def of(
+        cls,
+        metrics: Any,
+        column: Column,
+        target: Target,
+        amounts: Mapping[str, Any],
+        average: str | None = None,
+        **options: Any,
+    ) -> Metrics:
+        """Read the option `metrics`. Costs add their own metrics if it names none of them."""
+        amounts, priced = given(amounts), options.get("costs") is not None
+        has_four = has_costs(amounts, options.get("costs"))
         specs = as_list("accuracy" if metrics is None else metrics)
         asked = [m if isinstance(m, pl.Expr) else canonical("metrics", m) for m in specs]
         named = {name_of(spec): metric for spec, metric in zip(specs, asked, strict=True)}
         if not named or len(named) < len(specs) or named.keys() & set(KEYS):
             raise EvalError("metrics needs at least one metric, each with a name of its own")
+        if (has_four or priced) and not set(of_family("cost")) & _names(named):
+            named |= {name: name for name in of_family("cost") if name not in named}
         if average is not None:
             one_of("average", average, AVERAGES)
         may_average = average != "binary" and (average is not None or len(target.classes) > 2)
-        for name in (metric for metric in asked if isinstance(metric, str)):
+        for name in sorted(_names(named)):
             family = METRICS[name].family
-            if family == "cost":
-                raise EvalError(
-                    f"metrics={name!r} needs costs; pass an aggregate such as "
-                    f"pe.expr.{name}({column.name!r}, 'y_pred', fp_cost=1, fn_cost=5)"
-                )
-            blind = name in {*_CLASS_BLIND, "auc"} or (family == "cells" and may_average)
+            if family == "cost" and not (has_four or priced):
+                raise refusal(NEEDS_COSTS, argument="metrics", value=name)
+            blind = name in _CLASS_BLIND or {"cells": may_average, "cost": priced}.get(family)
             if target.positive is None and not blind:
                 text = "{column} holds {seen}; say which is positive for {name!r} with {pos_label=}"
                 raise refusal(text, column=column, seen=listing(target.classes), name=name)
         if target.positive is None and average in (None, "binary"):
             average = "macro"
-        return cls(named, target, average or "binary")
+        return cls(named, target, dict(amounts), {"average": average or "binary", **options})
 
     @property
     def reads_rows(self) -> bool:
@@ -72,40 +96,86 @@ class Scorer(NamedTuple):
         named = ((name, m) for name, m in self.metrics.items() if isinstance(m, str))
         return [name for name, metric in named if METRICS[metric].family == "loss"]
 
+    @property
+    def needs(self) -> dict[str, str]:
+        """Each score column that a metric reads, and the first that does."""
+        needs: dict[str, str] = {}
+        for name, metric in self.metrics.items():
+            for column in self.target.score_columns.values():
+                if (
+                    column in metric.meta.root_names()
+                    if isinstance(metric, pl.Expr)
+                    else reads_scores(metric)
+                ):
+                    needs.setdefault(column, name)
+        return needs
+
+    def truth(self, frame: pl.DataFrame, column: Column) -> pl.DataFrame:
+        """Give each row's `LABEL`, costs and `WEIGHT`, which includes a tally's count."""
+        if self.amounts or is_tally(frame) or self.options.get("costs") is not None:
+            # Perfect predictions meet every check of these columns, under the user's names.
+            own = {"costs": self.options.get("costs"), "pos_label": self._costed_class}
+            predictions.cost(frame, column.source, column.source, **self.amounts, **own)
+        values = {
+            f"__eval_{role}": values_of(frame, resolve(frame, frame.schema, role, spec))
+            for role, spec in self.amounts.items()
+            if not as_constant(role, spec)
+        }
+        if WEIGHT in values:
+            values[WEIGHT] = values[WEIGHT].cast(pl.Float64)
+        if is_tally(frame):
+            values[WEIGHT] = frame[EVAL_COUNT].cast(pl.Float64) * values.get(WEIGHT, 1.0)
+        return pl.DataFrame({LABEL: self.target.values, **values})
+
     def score(self, scored: pl.DataFrame) -> pl.DataFrame:
-        """Give `repeat, fold, split, metric, value` for rows that have `KEYS` and `LABEL`."""
+        """Give `repeat, fold, split, metric, value` for rows that have `KEYS` and `truth`."""
         own = [m.alias(name) for name, m in self.metrics.items() if isinstance(m, pl.Expr)]
         table = scored.group_by(KEYS, maintain_order=True).agg(own)
-        named = {name: m for name, m in self.metrics.items() if isinstance(m, str)}
-        hard = {name: m for name, m in named.items() if METRICS[m].family == "cells"}
-        soft = {name: m for name, m in named.items() if name not in hard}
-        for wanted, verb in ((hard, self._of_labels), (soft, self._of_scores)):
-            if wanted:
-                found = verb(scored, tuple(dict.fromkeys(wanted.values()))).select(*KEYS, **wanted)
-                table = table.join(found, on=KEYS, how="left", maintain_order="left")
+        for found in self.named(scored.drop(EVAL_COUNT, strict=False), KEYS):
+            table = table.join(found, on=KEYS, how="left", maintain_order="left")
         values = pl.concat_list(pl.col(name).cast(pl.Float64) for name in self.metrics)
         long = table.select(*KEYS, metric=pl.lit(list(self.metrics)), value=values)
         return long.explode("metric", "value", empty_as_null=False)
 
-    def check(self, predicted: Sequence[str], advice: str) -> None:
-        """Raise if the model gave no scores where a metric needs them."""
-        missing = [name for name in self.target.score_columns.values() if name not in predicted]
+    def named(self, scored: pl.DataFrame, by: Sequence[str] = ()) -> list[pl.DataFrame]:
+        """Compute the metrics that were given by name, in one table for each verb."""
+        wanted: dict[Callable[..., Any], dict[str, str]] = {}
         for name, metric in self.metrics.items():
             if isinstance(metric, str):
-                needed = missing if METRICS[metric].family != "cells" else []
-            else:
-                needed = [column for column in missing if column in metric.meta.root_names()]
-            if needed:
-                raise EvalError(f"it gave no {needed[0]}, which {name!r} needs; {advice}")
+                verb = verb_for(metric, self.target.positive is not None)
+                wanted.setdefault(verb, {})[name] = metric
+        return [
+            verb(scored, LABEL, by=by, **self._arguments(verb, scored, own)).select(*by, **own)
+            for verb, own in wanted.items()
+        ]
 
-    def _of_labels(self, scored: pl.DataFrame, names: tuple[str, ...]) -> pl.DataFrame:
-        positive = self.target.positive if (binary := self.average == "binary") else None
-        call = ask_for_cells(scored, LABEL, "y_pred", positive, KEYS, binary=binary)
-        return call.run(partial(label_metrics, average=self.average, names=names))
+    def _arguments(
+        self, verb: Callable[..., Any], scored: pl.DataFrame, wanted: Mapping[str, str]
+    ) -> dict[str, Any]:
+        target, average = self.target, self.options["average"]
+        offered = {
+            **self.options,
+            **self.amounts,
+            **{r: f"__eval_{r}" for r in (*self.amounts, "weight") if f"__eval_{r}" in scored},
+            **{"y_pred": "y_pred", "scores": target.score_columns, "pos_label": target.positive},
+            "select": list(dict.fromkeys(wanted.values())),
+        }
+        if verb is predictions.cost:
+            offered["pos_label"] = self._costed_class
+        elif verb is predictions.metrics and average != "binary":
+            target.refuse_pooled(scored["y_pred"])
+            offered["pos_label"] = None
+        elif verb is scores.multiclass_auc and average == "micro":
+            offered["average"] = "macro"
+        own = inspect.signature(verb).parameters
+        return {name: value for name, value in offered.items() if name in own}
 
-    def _of_scores(self, scored: pl.DataFrame, names: tuple[str, ...]) -> pl.DataFrame:
-        if self.target.positive is not None:
-            call = ask_for_scores(scored, ByScore(), LABEL, "y_score", self.target.positive, KEYS)
-            return call.run(partial(score_metrics, names=names))
-        average: Any = "weighted" if self.average == "weighted" else "macro"
-        return multiclass_auc(scored, LABEL, self.target.score_columns, average=average, by=KEYS)
+    @property
+    def _costed_class(self) -> Any:
+        """The `pos_label` of `cost`. A table of more than two classes prices each of them."""
+        is_binary = has_costs(self.amounts) or len(self.target.classes) == 2
+        return self.target.positive if is_binary else None
+
+
+def _names(metrics: Mapping[str, str | pl.Expr]) -> set[str]:
+    return {metric for metric in metrics.values() if isinstance(metric, str)}

@@ -12,14 +12,17 @@ import polars as pl
 from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column, Frame, IntoColumn
+from polars_eval._inputs.frames import Convertible
 from polars_eval._options import bad_option, is_number, number_in, whole_number
-from polars_eval._splits.inputs import attach, refuse_nan, refuse_null
+from polars_eval._splits.inputs import as_polars, attach, refuse_nan, refuse_null
 from polars_eval._splits.options import MAX_COPIES, check_stack
 
 Gap = float | timedelta | str | None
 
 
-def time_folds(frame: Frame, time: IntoColumn, k: int = 5, *, gap: Gap = None) -> Frame:
+def time_folds(
+    frame: Frame | Convertible, time: IntoColumn, k: int = 5, *, gap: Gap = None
+) -> Frame:
     """Stack a copy for each `fold`, with a `split` that trains on the past and tests on the next.
 
     The last `k` of `k + 1` blocks of about equal rows are tested in turn. Equal times stay
@@ -42,7 +45,8 @@ def time_folds(frame: Frame, time: IntoColumn, k: int = 5, *, gap: Gap = None) -
     (['train', 'test', None], ['train', 'train', 'test'])
     """
     k = whole_number("k", k, 2, MAX_COPIES)
-    column = resolve(frame, frame.collect_schema(), "time", time)
+    table: Frame = as_polars(frame)
+    column = resolve(table, table.collect_schema(), "time", time)
     if not (column.dtype.is_numeric() or column.dtype in (pl.Date, pl.Datetime)):
         raise refusal(
             "{column} is {column.dtype}; cast it to a date, a datetime or a number", column=column
@@ -50,7 +54,7 @@ def time_folds(frame: Frame, time: IntoColumn, k: int = 5, *, gap: Gap = None) -
     if gap is not None:
         _check_gap(column, gap)
     added = {"fold": pl.Int64(), "split": pl.String()}
-    return attach(frame, [column], partial(_assign, column, k, gap), added, copies=k)
+    return attach(table, [column], partial(_assign, column, k, gap), added, copies=k)
 
 
 def _check_gap(column: Column, gap: Gap) -> None:
