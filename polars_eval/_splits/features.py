@@ -31,6 +31,8 @@ def select_features(
         raise EvalError("features selects no columns; pass those that the estimator learns from")
     if leaked := [name for name in labels if name in inputs]:
         raise EvalError(f"features includes the y_true column {leaked[0]!r}; leave it out")
+    if isinstance(features, str) and isinstance(inputs.dtypes[0], pl.Array):
+        return inputs.to_series().to_numpy()
     is_document = isinstance(features, str) and inputs.dtypes == [pl.String]
     if not is_a(source, "pandas", "DataFrame"):
         return inputs.to_series() if is_document else inputs
@@ -95,6 +97,6 @@ def _to_pandas(table: pl.DataFrame, *, text_as_categories: bool) -> Any:
 
 
 def take(table: Any, rows: pl.Series) -> Any:
-    """Take rows by their numbers from a frame or a series, of Polars or pandas."""
+    """Take rows by their numbers from a table of Polars, pandas or NumPy."""
     is_polars = isinstance(table, pl.DataFrame | pl.Series)
-    return table[rows] if is_polars else table.take(rows.to_numpy())
+    return table[rows] if is_polars else table.take(rows.to_numpy(), axis=0)

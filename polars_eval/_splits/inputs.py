@@ -12,6 +12,7 @@ import polars as pl
 from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import EvalError, refusal
 from polars_eval._inputs.columns import Column, Frame, IntoColumns
+from polars_eval._inputs.counts import EVAL_COUNT
 from polars_eval._inputs.frames import Convertible, ForeignFrame, is_a
 from polars_eval._inputs.labels import is_text
 from polars_eval._options import as_list
@@ -20,7 +21,6 @@ from polars_eval._splits.options import STABLE_KEYS_CHECKED
 Assign: TypeAlias = Callable[[list[pl.Series], int], list[pl.Series]]
 """From the input columns and their length to the new columns of every stacked copy."""
 
-EVAL_COUNT = "eval_count"
 _ROW = "__eval_row"
 _ADDED = "__eval_added"
 

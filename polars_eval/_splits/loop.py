@@ -80,8 +80,8 @@ def cross_validate(
         folds, for the result's `compare`.
     features
         The names, expressions or selectors that an estimator gets, as a DataFrame. One text
-        column, not in a list, comes as a Series. A function gets every column. They come as
-        pandas if `frame` is pandas.
+        column, not in a list, comes as a Series, and one Array column as a matrix. A function
+        gets every column. Both get pandas if `frame` is pandas.
     y_true
         The labels. Rows with a null label are predicted, but neither trained on nor scored.
     k, test, time

@@ -13,10 +13,10 @@ import polars as pl
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, IntoColumn
 from polars_eval._inputs.costs import COST_OPTIONS, has_costs
+from polars_eval._inputs.counts import EVAL_COUNT
 from polars_eval._inputs.frames import ForeignFrame
 from polars_eval._metrics.registry import METRICS, canonical
 from polars_eval._splits import models
-from polars_eval._splits.inputs import EVAL_COUNT
 from polars_eval._splits.scoring import NEEDS_COSTS, Metrics, verb_for
 
 _NO_OPTIONS = {"frame", "y_true", "y_pred", "y_score", "scores", "weight", "count", "by", "select"}

@@ -13,10 +13,11 @@ from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, as_constant, given, name_of
 from polars_eval._inputs.costs import has_costs
+from polars_eval._inputs.counts import EVAL_COUNT
 from polars_eval._metrics.averages import AVERAGES
 from polars_eval._metrics.registry import METRICS, canonical, of_family
 from polars_eval._options import as_list, one_of
-from polars_eval._splits.inputs import EVAL_COUNT, is_tally, values_of
+from polars_eval._splits.inputs import is_tally, values_of
 from polars_eval._splits.models import Target
 
 KEYS = ("repeat", "fold", "split")
