@@ -24,6 +24,7 @@ def generated_files() -> dict[str, str]:
         sql_aggregates,
         sql_constants,
         sql_formulas,
+        sql_grid,
         sql_names,
         sql_script,
     )
@@ -33,6 +34,7 @@ def generated_files() -> dict[str, str]:
         "sql/metrics/formulas.sql": sql_formulas.text(),
         "sql/metrics/aggregates.sql": sql_aggregates.text(),
         "sql/inference/constants.sql": sql_constants.text(),
+        "sql/tally/grid.sql": sql_grid.text(),
     }
     script = sql_script.text(ROOT, macros)
     return macros | {

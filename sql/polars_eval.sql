@@ -333,6 +333,159 @@ __eval_loads AS (
 SELECT repeat, unit, part
 FROM __eval_group_turns JOIN (SELECT repeat, turn - 1 AS turn, part FROM __eval_loads) USING (repeat, turn);
 
+-- sql/tally/grid.sql
+-- The bands of polars_eval/_metrics/grid.py, which explains them.
+
+CREATE OR REPLACE MACRO __eval_most_digits() AS 6;
+
+-- Where a band of any grid begins. Each of these is a point of every grid.
+CREATE OR REPLACE MACRO __eval_grid_lows() AS (
+        '[-inf, -100000.0, -10000.0, -1000.0, -100.0, -10.0, -1.0, -0.1, -0.01, -0.001, -0.0001, -1e-05, -1e-06,'
+        '-1e-07, -1e-08, -1e-09, -1e-10, -1e-11, -1e-12, -1e-13, -1e-14, 1e-14, 1e-13, 1e-12, 1e-11, 1e-10, 1e-09,'
+        '1e-08, 1e-07, 1e-06, 1e-05, 0.0001, 0.001, 0.01, 0.1, 0.9, 0.99, 0.999, 0.9999, 0.99999, 0.999999, 0.9999999,'
+        '0.99999999, 0.999999999, 0.9999999999, 0.99999999999, 0.999999999999, 0.9999999999999, 0.99999999999999,'
+        '1.00000000000001, 1.0000000000001, 1.000000000001, 1.00000000001, 1.0000000001, 1.000000001, 1.00000001,'
+        '1.0000001, 1.000001, 1.00001, 1.0001, 1.001, 1.01, 1.1, 10.0, 100.0, 1000.0, 10000.0, 100000.0]'
+)::DOUBLE[];
+
+-- From each low up to the next, the grid is the multiples of one over this.
+CREATE OR REPLACE MACRO __eval_grid_scales(digits, is_float) AS CASE digits + if(is_float, 6, 0)
+    WHEN 1 THEN
+        '[1e0, 1e0, 1e0, 1e0, 1e0, 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,'
+        '1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7,'
+        '1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3,'
+        '1e2, 1e0, 1e0, 1e0, 1e0, 1e0, 1e0]'
+    WHEN 2 THEN
+        '[1e0, 1e0, 1e0, 1e0, 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,'
+        '1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7,'
+        '1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6,'
+        '1e5, 1e4, 1e3, 1e1, 1e0, 1e0, 1e0, 1e0, 1e0]'
+    WHEN 3 THEN
+        '[1e0, 1e0, 1e0, 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e15,'
+        '1e15, 1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8,'
+        '1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e15, 1e15, 1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7,'
+        '1e6, 1e5, 1e4, 1e2, 1e1, 1e0, 1e0, 1e0, 1e0]'
+    WHEN 4 THEN
+        '[1e0, 1e0, 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e15, 1e15,'
+        '1e15, 1e15, 1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9,'
+        '1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9,'
+        '1e8, 1e7, 1e6, 1e5, 1e3, 1e2, 1e1, 1e0, 1e0, 1e0]'
+    WHEN 5 THEN
+        '[1e0, 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e15, 1e15, 1e15,'
+        '1e15, 1e15, 1e15, 1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10,'
+        '1e11, 1e12, 1e13, 1e14, 1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10,'
+        '1e9, 1e8, 1e7, 1e6, 1e4, 1e3, 1e2, 1e1, 1e0, 1e0]'
+    WHEN 6 THEN
+        '[1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e15, 1e15, 1e15, 1e15,'
+        '1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e7, 1e8, 1e9, 1e10,'
+        '1e11, 1e12, 1e13, 1e14, 1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e14, 1e13, 1e12,'
+        '1e11, 1e10, 1e9, 1e8, 1e7, 1e5, 1e4, 1e3, 1e2, 1e1, 1e0]'
+    WHEN 7 THEN
+        '[1e0, 1e0, 1e0, 1e0, 1e0, 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,'
+        '1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7,'
+        '1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e0,'
+        '1e0, 1e0, 1e0, 1e0, 1e0]'
+    WHEN 8 THEN
+        '[1e0, 1e0, 1e0, 1e0, 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,'
+        '1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7,'
+        '1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e6, 1e5, 1e4, 1e3,'
+        '1e1, 1e0, 1e0, 1e0, 1e0, 1e0]'
+    WHEN 9 THEN
+        '[1e0, 1e0, 1e0, 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e15,'
+        '1e15, 1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 1e4, 1e5, 1e6, 1e7, 1e7,'
+        '1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e6, 1e5, 1e4,'
+        '1e2, 1e1, 1e0, 1e0, 1e0, 1e0]'
+    WHEN 10 THEN
+        '[1e0, 1e0, 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e15, 1e15,'
+        '1e15, 1e15, 1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e5, 1e6, 1e7, 1e7, 1e7,'
+        '1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e6, 1e5,'
+        '1e3, 1e2, 1e1, 1e0, 1e0, 1e0]'
+    WHEN 11 THEN
+        '[1e0, 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e15, 1e15, 1e15,'
+        '1e15, 1e15, 1e15, 1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e5, 1e6, 1e7, 1e7, 1e7, 1e7,'
+        '1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e6,'
+        '1e4, 1e3, 1e2, 1e1, 1e0, 1e0]'
+    WHEN 12 THEN
+        '[1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e15, 1e15, 1e15, 1e15,'
+        '1e15, 1e15, 1e15, 1e15, 1e15, 1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9, 1e8, 1e7, 1e6, 1e7, 1e7, 1e7, 1e7, 1e7,'
+        '1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7, 1e7,'
+        '1e5, 1e4, 1e3, 1e2, 1e1, 1e0]'
+END::DOUBLE[];
+
+-- The place of the last low that a FLOAT or a DOUBLE reaches.
+CREATE OR REPLACE MACRO __eval_grid_band(score) AS
+    if(score < cast_to_type(0.1e0, score),
+      if(score < cast_to_type(-1e-11, score),
+        if(score < cast_to_type(-0.01e0, score),
+          if(score < cast_to_type(-100.0e0, score),
+            if(score < cast_to_type(-10000.0e0, score),
+              if(score < cast_to_type(-100000.0e0, score), 1, 2),
+              if(score < cast_to_type(-1000.0e0, score), 3, 4)),
+            if(score < cast_to_type(-1.0e0, score),
+              if(score < cast_to_type(-10.0e0, score), 5, 6),
+              if(score < cast_to_type(-0.1e0, score), 7, 8))),
+          if(score < cast_to_type(-1e-06, score),
+            if(score < cast_to_type(-0.0001e0, score),
+              if(score < cast_to_type(-0.001e0, score), 9, 10),
+              if(score < cast_to_type(-1e-05, score), 11, 12)),
+            if(score < cast_to_type(-1e-08, score),
+              if(score < cast_to_type(-1e-07, score), 13, 14),
+              if(score < cast_to_type(-1e-09, score),
+                15,
+                if(score < cast_to_type(-1e-10, score), 16, 17))))),
+        if(score < cast_to_type(1e-10, score),
+          if(score < cast_to_type(1e-14, score),
+            if(score < cast_to_type(-1e-13, score),
+              if(score < cast_to_type(-1e-12, score), 18, 19),
+              if(score < cast_to_type(-1e-14, score), 20, 21)),
+            if(score < cast_to_type(1e-12, score),
+              if(score < cast_to_type(1e-13, score), 22, 23),
+              if(score < cast_to_type(1e-11, score), 24, 25))),
+          if(score < cast_to_type(1e-06, score),
+            if(score < cast_to_type(1e-08, score),
+              if(score < cast_to_type(1e-09, score), 26, 27),
+              if(score < cast_to_type(1e-07, score), 28, 29)),
+            if(score < cast_to_type(0.0001e0, score),
+              if(score < cast_to_type(1e-05, score), 30, 31),
+              if(score < cast_to_type(0.001e0, score),
+                32,
+                if(score < cast_to_type(0.01e0, score), 33, 34)))))),
+      if(score < cast_to_type(1.000000000001e0, score),
+        if(score < cast_to_type(0.99999999e0, score),
+          if(score < cast_to_type(0.9999e0, score),
+            if(score < cast_to_type(0.99e0, score),
+              if(score < cast_to_type(0.9e0, score), 35, 36),
+              if(score < cast_to_type(0.999e0, score), 37, 38)),
+            if(score < cast_to_type(0.999999e0, score),
+              if(score < cast_to_type(0.99999e0, score), 39, 40),
+              if(score < cast_to_type(0.9999999e0, score), 41, 42))),
+          if(score < cast_to_type(0.999999999999e0, score),
+            if(score < cast_to_type(0.9999999999e0, score),
+              if(score < cast_to_type(0.999999999e0, score), 43, 44),
+              if(score < cast_to_type(0.99999999999e0, score), 45, 46)),
+            if(score < cast_to_type(0.99999999999999e0, score),
+              if(score < cast_to_type(0.9999999999999e0, score), 47, 48),
+              if(score < cast_to_type(1.00000000000001e0, score),
+                49,
+                if(score < cast_to_type(1.0000000000001e0, score), 50, 51))))),
+        if(score < cast_to_type(1.0001e0, score),
+          if(score < cast_to_type(1.00000001e0, score),
+            if(score < cast_to_type(1.0000000001e0, score),
+              if(score < cast_to_type(1.00000000001e0, score), 52, 53),
+              if(score < cast_to_type(1.000000001e0, score), 54, 55)),
+            if(score < cast_to_type(1.000001e0, score),
+              if(score < cast_to_type(1.0000001e0, score), 56, 57),
+              if(score < cast_to_type(1.00001e0, score), 58, 59))),
+          if(score < cast_to_type(10.0e0, score),
+            if(score < cast_to_type(1.01e0, score),
+              if(score < cast_to_type(1.001e0, score), 60, 61),
+              if(score < cast_to_type(1.1e0, score), 62, 63)),
+            if(score < cast_to_type(1000.0e0, score),
+              if(score < cast_to_type(100.0e0, score), 64, 65),
+              if(score < cast_to_type(10000.0e0, score),
+                66,
+                if(score < cast_to_type(100000.0e0, score), 67, 68)))))));
+
 -- sql/inference/distributions.sql
 -- The normal, t and binomial distributions, all as cases of the beta. Every argument is a DOUBLE.
 -- They work on u, the log-odds of a beta variable, whose density is smooth with a concave log.
@@ -431,19 +584,25 @@ CREATE OR REPLACE MACRO __eval_is_count(x) AS typeof([x]) <> 'ENUM(''no count'')
 
 CREATE OR REPLACE MACRO __eval_count_fault(count) AS CASE
     WHEN NOT __eval_is_count(count) THEN NULL
-    WHEN __eval_given(count) AND NOT __eval_is_number(count) THEN concat(
+    WHEN __eval_given(count) AND NOT (__eval_is_number(count) OR typeof(count) = 'BOOLEAN') THEN concat(
         'count column ''__eval_n'' has type ', typeof(count), ', not a number; cast it to BIGINT, ',
         'and write its name without single quotes'
     )
+    WHEN TRY_CAST(count AS DOUBLE) BETWEEN 1e18 AND 'inf'::DOUBLE
+        THEN 'count column ''__eval_n'' adds up to 1e18 rows or more; pass it as weight :='
     WHEN NOT coalesce(TRY_CAST(count AS BIGINT) >= 0 AND TRY_CAST(count AS DOUBLE) = TRY_CAST(count AS BIGINT), false)
     THEN concat(
         'count column ''__eval_n'' holds ', coalesce(replace(count::VARCHAR, 'nan', 'NaN'), 'null'),
-        '; counts must be whole numbers, 0 or more, so fill or filter, or pass fractions as weight :='
+        '; counts must be whole numbers from 0 up, so fill or filter, or pass it as weight :='
     )
 END;
 
 -- The rows that a group stands for. Only one of the two aggregates is planned.
-CREATE OR REPLACE MACRO __eval_rows(size, condition := true) AS CASE
+CREATE OR REPLACE MACRO __eval_all_rows(size) AS
+    CASE WHEN typeof(min(size)) = 'BIGINT' THEN sum(size)::BIGINT ELSE count(*) END;
+
+-- Those that meet a condition. Even a constant one slows the count.
+CREATE OR REPLACE MACRO __eval_rows(size, condition) AS CASE
     WHEN typeof(min(size)) = 'BIGINT' THEN coalesce(sum(size) FILTER (condition), 0)::BIGINT
     ELSE count(*) FILTER (condition)
 END;
@@ -455,8 +614,8 @@ CREATE OR REPLACE MACRO __eval_counted_cost_fault(size, as_written) AS CASE WHEN
         array_to_string(as_written[8:11], ' '),
         '''[^'']*''|\b[\d.]+(e[-+]?\d+)?\b|"?\w+"?\(|\bAS "?\w+"?|::\w+|\$\w+|\bNULL\b', '', 'g'
     ), '[\pL_"#]') THEN
-        'count does not go with a cost column in an interval or a test, since it may hold means; '
-        || 'pass costs that are numbers, or use the rows themselves'
+        'a cost column may be a mean over the rows that count column ''__eval_n'' counts, and this needs the cost of '
+        || 'each row; use the rows themselves, or pass a number'
     END
 END;
 
@@ -865,7 +1024,8 @@ SELECT
     * EXCLUDE (eval_count, __eval_n, __eval_first_fault),
     struct_extract({one: 1, given: TRY_CAST(__eval_n AS BIGINT)}, if(__eval_is_count(__eval_n), 'given', 'one'))
         AS __eval_size,
-    coalesce(__eval_first_fault, __eval_count_fault(__eval_n)) AS __eval_call_fault
+    if(__eval_is_count(__eval_n), coalesce(__eval_first_fault, __eval_count_fault(__eval_n)), __eval_first_fault)
+        AS __eval_call_fault
 FROM (
     SELECT
         __eval_key, y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,
@@ -886,7 +1046,7 @@ FROM (
         struct_extract({given: count, stored: eval_count}, if(__eval_given(count), 'given', 'stored')) AS __eval_n
     FROM __eval_keyed(source, "by", fault) WHERE only_if
 )
-WHERE CASE WHEN __eval_is_number(__eval_n) THEN TRY_CAST(__eval_n AS DOUBLE) IS DISTINCT FROM 0 ELSE true END;
+WHERE __eval_is_text(__eval_n) OR TRY_CAST(__eval_n AS DOUBLE) IS DISTINCT FROM 0;
 
 -- True, unless there is a fault in those columns to raise, under the names that the caller wrote.
 CREATE OR REPLACE MACRO __eval_row_ok(fault, as_written) AS CASE WHEN fault IS NULL THEN true ELSE __eval_ok(
@@ -1719,6 +1879,113 @@ FROM __eval_sums s
 JOIN (SELECT __eval_key, __eval_total(amount) AS total, count(*) AS all_pairs FROM __eval_pairs GROUP BY __eval_key) t
     ON s.__eval_key IS NOT DISTINCT FROM t.__eval_key;
 
+-- sql/tally/stored.sql
+-- The tally that users store. Its means keep their own names, so every other name here is private. An argument that
+-- was not given is an untyped NULL, which DuckDB 1.4 would make an INTEGER in a CTE; hence there are none.
+
+-- The source, with the `mean` columns in one struct.
+CREATE OR REPLACE MACRO __eval_with_means(source, mean, fault) AS TABLE
+SELECT * EXCLUDE (__eval_key), __eval_key AS __eval_means
+FROM __eval_keyed(source, mean, coalesce(fault, replace(__eval_by_fault(mean), 'by := ', 'mean := ')));
+
+-- Those rows evaluated, with the score in __eval_a and the prediction in __eval_b. With neither given they are the
+-- source's y_score and y_pred. A column wins over an alias of the same name, so only an absent one is NULL.
+CREATE OR REPLACE MACRO __eval_outputs(source, y_true, a, b, "by", weight, count) AS TABLE
+SELECT
+    __eval_key, __eval_y, __eval_w, __eval_size, __eval_means, __eval_call_fault, NULL AS y_score, NULL AS y_pred,
+    __eval_given(e.__eval_a) OR __eval_given(e.__eval_b) AS __eval_named,
+    struct_extract({named: e.__eval_a, own: y_score}, if(__eval_named, 'named', 'own')) AS __eval_a,
+    struct_extract({named: e.__eval_b, own: y_pred}, if(__eval_named, 'named', 'own')) AS __eval_b,
+    if(__eval_named, e.__eval_as_written, [e.__eval_as_written[1], 'y_score', 'y_pred'] || e.__eval_as_written[4:])
+        AS __eval_as_written
+FROM (
+    SELECT *, unnest(__eval_extra) FROM __eval_evaluated(
+        source, y_true, a, 'y_score', "by", b := b, weight := weight, count := count,
+        row_fault := __eval_quoted_fault('y_pred', b),
+        extra := struct_pack(*COLUMNS(lambda __eval_name: lower(__eval_name) IN ('y_score', 'y_pred', '__eval_means')))
+    )
+) e;
+
+-- Scores passed for classes would be stored whole, and merge with nothing.
+CREATE OR REPLACE MACRO __eval_kept_label_fault(role, x) AS CASE WHEN __eval_given(x) THEN
+    replace(__eval_label_fault(role, x, NULL, false), 'pass threshold :=', 'pass it as y_score :=')
+END;
+
+CREATE OR REPLACE MACRO __eval_mean_name_fault(mean, taken) AS 'mean column ''' || list_filter(
+    __eval_names(mean), lambda __eval_name: list_contains(
+        list_transform(taken, lambda __eval_taken: __eval_text(lower(__eval_taken))), __eval_text(lower(__eval_name))
+    )
+)[1] || ''' is named like another column of the tally; rename it first';
+
+-- The checked outputs, with text that has no collation, a FLOAT or DOUBLE score, and each mean as a column.
+CREATE OR REPLACE MACRO __eval_rows_to_store(source, y_true, a, b, "by", weight, count, mean) AS TABLE
+SELECT
+    __eval_key, __eval_size, unnest(__eval_means),
+    struct_extract({text: __eval_if_text(__eval_y), other: __eval_y}, if(__eval_is_varchar(__eval_y), 'text', 'other'))
+        AS __eval_y,
+    struct_extract({text: __eval_if_text(__eval_b), other: __eval_b}, if(__eval_is_varchar(__eval_b), 'text', 'other'))
+        AS __eval_b,
+    struct_extract(
+        {same: __eval_a, wide: __eval_double(__eval_a)},
+        if(typeof([__eval_a]) IN ('FLOAT[]', typeof([NULL])), 'same', 'wide')
+    ) AS __eval_a,
+    struct_extract({none: NULL, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'none'))
+        AS __eval_w
+FROM __eval_outputs(source, y_true, a, b, "by", weight := weight, count := count)
+WHERE __eval_row_ok(coalesce(
+    __eval_call_fault,
+    -- In most calls this folds to one NULL, and each NULL in a coalesce takes its time.
+    coalesce(
+        CASE WHEN NOT (__eval_given(__eval_a) OR __eval_given(__eval_b))
+            THEN 'a tally needs scores or predictions; name them with y_score := or y_pred :='
+        END,
+        __eval_mean_name_fault(mean, __eval_names("by") || [
+            'y_true', 'eval_count', if(__eval_given(__eval_a), 'y_score', ''), if(__eval_given(__eval_b), 'y_pred', ''),
+            if(__eval_given(__eval_w), 'weight', '')
+        ]),
+        __eval_kept_label_fault('y_true', __eval_y), __eval_kept_label_fault('y_pred', __eval_b),
+        __eval_weight_fault(__eval_w)
+    ),
+    CASE WHEN __eval_given(__eval_a) THEN __eval_number_fault('y_score', __eval_a) END
+), __eval_as_written);
+
+-- A FLOAT or DOUBLE score lowered to the grid, in the band that has this `low` and `scale`. The product may round
+-- across a point of the grid, so `k`, its floor, is compared back.
+CREATE OR REPLACE MACRO __eval_on_grid(score, low, scale, k) AS greatest(low, (
+    k + (score >= __eval_edge(score, (k + 1) / scale))::INTEGER - (score < __eval_edge(score, k / scale))::INTEGER
+) / scale);
+
+-- A row for each key, label, __eval_score, prediction and weight, with its __eval_count and its means.
+CREATE OR REPLACE MACRO __eval_stored(source, y_true, a, b, "by", weight, count, mean, digits) AS TABLE
+SELECT
+    __eval_key, __eval_y, __eval_score, __eval_b, __eval_w, __eval_all_rows(__eval_size) AS __eval_count,
+    CASE WHEN count(COLUMNS(__eval_key_fields(mean))) = count(*)
+        THEN sum(TRY_CAST(COLUMNS(__eval_key_fields(mean)) AS DOUBLE) * __eval_size) / __eval_count
+    END AS '\0'
+FROM (
+    SELECT
+        *, TRY_CAST(__eval_a AS DOUBLE) AS __eval_exact,
+        -- Adding 0 makes -0 into 0.
+        struct_extract({none: NULL, given: CASE
+            WHEN digits IS NULL OR __eval_exact IS NULL OR floor(__eval_exact) = __eval_exact THEN __eval_exact + 0
+            ELSE __eval_on_grid(__eval_a, __eval_low, __eval_scale, floor(__eval_exact * __eval_scale))
+        END}, if(__eval_given(__eval_a), 'given', 'none')) AS __eval_score
+    FROM (
+        SELECT
+            *, __eval_grid_lows()[__eval_band] AS __eval_low,
+            __eval_grid_scales(TRY_CAST(digits AS INTEGER), typeof(__eval_a) = 'FLOAT')[__eval_band] AS __eval_scale
+        FROM (
+            SELECT *, __eval_grid_band(__eval_width) AS __eval_band
+            FROM (
+                SELECT *, coalesce(__eval_a, 0::FLOAT) AS __eval_width
+                FROM __eval_rows_to_store(source, y_true, a, b, "by", weight := weight, count := count, mean := mean)
+            )
+        )
+    )
+)
+WHERE __eval_ok(coalesce(UNPACK(__eval_number_fault('mean', COLUMNS(__eval_key_fields(mean))))))
+GROUP BY __eval_key, __eval_y, __eval_score, __eval_b, __eval_w;
+
 -- sql/metrics/cells.sql
 -- The registry's formulas of the four cells, applied to cells of any type.
 
@@ -2058,8 +2325,10 @@ FROM (
             CASE WHEN NOT __eval_is_cost(metric) AND (costs IS NOT NULL OR __eval_given(__eval_fp))
                 THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
             END,
-            __eval_two_costs_fault(costs, __eval_fp), __eval_sampling_fault(__eval_w, weight_kind, __eval_c, kept),
-            __eval_counted_cost_fault(__eval_size, __eval_as_written),
+            coalesce(
+                __eval_two_costs_fault(costs, __eval_fp), __eval_counted_cost_fault(__eval_size, __eval_as_written)
+            ),
+            __eval_sampling_fault(__eval_w, weight_kind, __eval_c, kept),
             __eval_costs_fault(
                 CASE WHEN kept AND __eval_weight(__eval_w) > 0 THEN positive END,
                 __eval_tp, __eval_fp, __eval_fn, __eval_tn
@@ -2127,7 +2396,7 @@ WITH __eval_each_row AS (
     )
 ),
 __eval_merged AS (
-    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_rows(size) AS size
+    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size
     FROM __eval_each_row GROUP BY ALL
 ),
 -- Losses and importance weights seldom repeat.
@@ -2719,6 +2988,54 @@ CREATE OR REPLACE MACRO __eval_general_fault(method) AS CASE WHEN method <> 'ana
     'or ''bootstrap'' in Python'
 ) END;
 
+-- sql/verbs/tally.sql
+-- Predictions shrunk to a plain table that can be stored, and that every verb reads as it would the rows.
+
+-- The struct of the columns that tell a tally's rows apart grows by each that was given.
+CREATE OR REPLACE MACRO __eval_tally_columns(source, y_true, a, b, "by", w, count, mean, digits) AS TABLE
+SELECT
+    __eval_key, __eval_kept AS __eval_order, unnest(__eval_kept), __eval_count AS eval_count,
+    * EXCLUDE (
+        __eval_key, __eval_y, __eval_score, __eval_b, __eval_w, __eval_count, __eval_all,
+        __eval_scored, __eval_predicted, __eval_kept
+    )
+FROM (
+    SELECT
+        *,
+        struct_extract(
+            {none: {'y_true': __eval_y}, given: {'y_true': __eval_y, y_score: __eval_score}},
+            if(__eval_given(__eval_score), 'given', 'none')
+        ) AS __eval_scored,
+        struct_extract(
+            {none: __eval_scored, given: struct_insert(__eval_scored, y_pred := __eval_b)},
+            if(__eval_given(__eval_b), 'given', 'none')
+        ) AS __eval_predicted,
+        struct_extract(
+            {none: __eval_predicted, given: struct_insert(__eval_predicted, weight := __eval_w)},
+            if(__eval_given(__eval_w), 'given', 'none')
+        ) AS __eval_kept
+    FROM __eval_stored(source, y_true, a, b, "by", weight := w, count := count, mean := mean, digits := digits)
+);
+
+CREATE OR REPLACE MACRO eval_tally(
+    source, y_true, y_score := NULL, y_pred := NULL, digits := 3, weight := NULL, mean := NULL, count := NULL,
+    "by" := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_with_values AS NOT MATERIALIZED (
+    FROM __eval_with_means('__eval_from', mean, CASE WHEN digits IS NOT NULL
+        THEN __eval_whole_fault('digits', digits, 1, high := __eval_most_digits())
+    END)
+),
+__eval_result AS (
+    FROM __eval_tally_columns(
+        '__eval_with_values', y_true, y_score, y_pred, "by", w := weight, count := count, mean := mean, digits := digits
+    )
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_tally IS
+    'Predictions shrunk to counted rows, with scores lowered to a grid of digits, which every verb reads as the rows.';
+
 -- sql/inference/slopes.sql
 -- The derivatives of any formula of the cells, binary or averaged, by the five-point rule.
 
@@ -2812,7 +3129,7 @@ CREATE OR REPLACE MACRO __eval_cells(
 WITH __eval_sums AS MATERIALIZED (
     SELECT
         __eval_key, actual, predicted, seen, binarised, extra AS priced,
-        cast_to_type(sum(amount), min(amount)) AS amount, __eval_rows(size) AS size,
+        cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size,
         sum(flagged) FILTER (amount > 0) AS flagged, sum(passed) FILTER (amount > 0) AS passed
     FROM __eval_prediction_rows(
         source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, is_binary := is_binary,
@@ -2858,7 +3175,7 @@ CREATE OR REPLACE MACRO __eval_sampled_cells(
     count := NULL, fault := NULL, row_fault := NULL
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
-    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_rows(size) AS size
+    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size
     FROM (
         SELECT
             __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen, binarised, amount, size,
@@ -3841,8 +4158,6 @@ __eval_tally AS (
         only_if := __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds := bounds),
         fault := CASE
             WHEN __eval_flag_fault('bounds', bounds) IS NOT NULL THEN __eval_flag_fault('bounds', bounds)
-            WHEN bounds AND (max_fpr IS NOT NULL OR min_tpr IS NOT NULL)
-                THEN 'bounds applies to the whole area; leave out max_fpr and min_tpr'
             WHEN max_fpr IS NOT NULL AND min_tpr IS NOT NULL
                 THEN 'max_fpr and min_tpr choose different parts of the curve; pass one'
             WHEN max_fpr IS NOT NULL THEN __eval_range_fault('max_fpr', max_fpr, 0, 1, '(]')

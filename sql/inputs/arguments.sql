@@ -33,7 +33,8 @@ SELECT
     * EXCLUDE (eval_count, __eval_n, __eval_first_fault),
     struct_extract({one: 1, given: TRY_CAST(__eval_n AS BIGINT)}, if(__eval_is_count(__eval_n), 'given', 'one'))
         AS __eval_size,
-    coalesce(__eval_first_fault, __eval_count_fault(__eval_n)) AS __eval_call_fault
+    if(__eval_is_count(__eval_n), coalesce(__eval_first_fault, __eval_count_fault(__eval_n)), __eval_first_fault)
+        AS __eval_call_fault
 FROM (
     SELECT
         __eval_key, y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,
@@ -54,7 +55,7 @@ FROM (
         struct_extract({given: count, stored: eval_count}, if(__eval_given(count), 'given', 'stored')) AS __eval_n
     FROM __eval_keyed(source, "by", fault) WHERE only_if
 )
-WHERE CASE WHEN __eval_is_number(__eval_n) THEN TRY_CAST(__eval_n AS DOUBLE) IS DISTINCT FROM 0 ELSE true END;
+WHERE __eval_is_text(__eval_n) OR TRY_CAST(__eval_n AS DOUBLE) IS DISTINCT FROM 0;
 
 -- True, unless there is a fault in those columns to raise, under the names that the caller wrote.
 CREATE OR REPLACE MACRO __eval_row_ok(fault, as_written) AS CASE WHEN fault IS NULL THEN true ELSE __eval_ok(

@@ -8,19 +8,25 @@ CREATE OR REPLACE MACRO __eval_is_count(x) AS typeof([x]) <> 'ENUM(''no count'')
 
 CREATE OR REPLACE MACRO __eval_count_fault(count) AS CASE
     WHEN NOT __eval_is_count(count) THEN NULL
-    WHEN __eval_given(count) AND NOT __eval_is_number(count) THEN concat(
+    WHEN __eval_given(count) AND NOT (__eval_is_number(count) OR typeof(count) = 'BOOLEAN') THEN concat(
         'count column ''__eval_n'' has type ', typeof(count), ', not a number; cast it to BIGINT, ',
         'and write its name without single quotes'
     )
+    WHEN TRY_CAST(count AS DOUBLE) BETWEEN 1e18 AND 'inf'::DOUBLE
+        THEN 'count column ''__eval_n'' adds up to 1e18 rows or more; pass it as weight :='
     WHEN NOT coalesce(TRY_CAST(count AS BIGINT) >= 0 AND TRY_CAST(count AS DOUBLE) = TRY_CAST(count AS BIGINT), false)
     THEN concat(
         'count column ''__eval_n'' holds ', coalesce(replace(count::VARCHAR, 'nan', 'NaN'), 'null'),
-        '; counts must be whole numbers, 0 or more, so fill or filter, or pass fractions as weight :='
+        '; counts must be whole numbers from 0 up, so fill or filter, or pass it as weight :='
     )
 END;
 
 -- The rows that a group stands for. Only one of the two aggregates is planned.
-CREATE OR REPLACE MACRO __eval_rows(size, condition := true) AS CASE
+CREATE OR REPLACE MACRO __eval_all_rows(size) AS
+    CASE WHEN typeof(min(size)) = 'BIGINT' THEN sum(size)::BIGINT ELSE count(*) END;
+
+-- Those that meet a condition. Even a constant one slows the count.
+CREATE OR REPLACE MACRO __eval_rows(size, condition) AS CASE
     WHEN typeof(min(size)) = 'BIGINT' THEN coalesce(sum(size) FILTER (condition), 0)::BIGINT
     ELSE count(*) FILTER (condition)
 END;
@@ -32,7 +38,7 @@ CREATE OR REPLACE MACRO __eval_counted_cost_fault(size, as_written) AS CASE WHEN
         array_to_string(as_written[8:11], ' '),
         '''[^'']*''|\b[\d.]+(e[-+]?\d+)?\b|"?\w+"?\(|\bAS "?\w+"?|::\w+|\$\w+|\bNULL\b', '', 'g'
     ), '[\pL_"#]') THEN
-        'count does not go with a cost column in an interval or a test, since it may hold means; '
-        || 'pass costs that are numbers, or use the rows themselves'
+        'a cost column may be a mean over the rows that count column ''__eval_n'' counts, and this needs the cost of '
+        || 'each row; use the rows themselves, or pass a number'
     END
 END;

@@ -11,7 +11,7 @@ CREATE OR REPLACE MACRO __eval_cells(
 WITH __eval_sums AS MATERIALIZED (
     SELECT
         __eval_key, actual, predicted, seen, binarised, extra AS priced,
-        cast_to_type(sum(amount), min(amount)) AS amount, __eval_rows(size) AS size,
+        cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size,
         sum(flagged) FILTER (amount > 0) AS flagged, sum(passed) FILTER (amount > 0) AS passed
     FROM __eval_prediction_rows(
         source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, is_binary := is_binary,

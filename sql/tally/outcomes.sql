@@ -70,8 +70,10 @@ FROM (
             CASE WHEN NOT __eval_is_cost(metric) AND (costs IS NOT NULL OR __eval_given(__eval_fp))
                 THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
             END,
-            __eval_two_costs_fault(costs, __eval_fp), __eval_sampling_fault(__eval_w, weight_kind, __eval_c, kept),
-            __eval_counted_cost_fault(__eval_size, __eval_as_written),
+            coalesce(
+                __eval_two_costs_fault(costs, __eval_fp), __eval_counted_cost_fault(__eval_size, __eval_as_written)
+            ),
+            __eval_sampling_fault(__eval_w, weight_kind, __eval_c, kept),
             __eval_costs_fault(
                 CASE WHEN kept AND __eval_weight(__eval_w) > 0 THEN positive END,
                 __eval_tp, __eval_fp, __eval_fn, __eval_tn
@@ -139,7 +141,7 @@ WITH __eval_each_row AS (
     )
 ),
 __eval_merged AS (
-    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_rows(size) AS size
+    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size
     FROM __eval_each_row GROUP BY ALL
 ),
 -- Losses and importance weights seldom repeat.

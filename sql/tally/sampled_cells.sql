@@ -8,7 +8,7 @@ CREATE OR REPLACE MACRO __eval_sampled_cells(
     count := NULL, fault := NULL, row_fault := NULL
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
-    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_rows(size) AS size
+    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size
     FROM (
         SELECT
             __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen, binarised, amount, size,

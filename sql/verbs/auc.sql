@@ -86,8 +86,6 @@ __eval_tally AS (
         only_if := __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds := bounds),
         fault := CASE
             WHEN __eval_flag_fault('bounds', bounds) IS NOT NULL THEN __eval_flag_fault('bounds', bounds)
-            WHEN bounds AND (max_fpr IS NOT NULL OR min_tpr IS NOT NULL)
-                THEN 'bounds applies to the whole area; leave out max_fpr and min_tpr'
             WHEN max_fpr IS NOT NULL AND min_tpr IS NOT NULL
                 THEN 'max_fpr and min_tpr choose different parts of the curve; pass one'
             WHEN max_fpr IS NOT NULL THEN __eval_range_fault('max_fpr', max_fpr, 0, 1, '(]')

@@ -42,6 +42,8 @@ ARGUMENTS = {
         "FROM eval_cost('t', {y}, {s}, threshold := {t}, fp_cost := {c}, fn_cost := 1)",
         "FROM eval_class_metrics('t', {kind}, {guess}, weight := {w})",
         "FROM eval_auc('t', {y}, {s})",
+        "FROM eval_auc('t', {y}, {s}, count := {w})",
+        "FROM eval_tally('t', {kind}, {s}, {guess}, weight := {c}, count := {w})",
         "FROM eval_roc_hull('t', {y}, {s}, weight := {w}, model := {guess})",
         "FROM eval_multiclass_auc('t', {y}, MAP {{0: {r}, 1: {s}}})",
         "FROM eval_compare('t', {y}, {s}, {r}, threshold := {t})",

@@ -1,0 +1,46 @@
+-- Predictions shrunk to a plain table that can be stored, and that every verb reads as it would the rows.
+
+-- The struct of the columns that tell a tally's rows apart grows by each that was given.
+CREATE OR REPLACE MACRO __eval_tally_columns(source, y_true, a, b, "by", w, count, mean, digits) AS TABLE
+SELECT
+    __eval_key, __eval_kept AS __eval_order, unnest(__eval_kept), __eval_count AS eval_count,
+    * EXCLUDE (
+        __eval_key, __eval_y, __eval_score, __eval_b, __eval_w, __eval_count, __eval_all,
+        __eval_scored, __eval_predicted, __eval_kept
+    )
+FROM (
+    SELECT
+        *,
+        struct_extract(
+            {none: {'y_true': __eval_y}, given: {'y_true': __eval_y, y_score: __eval_score}},
+            if(__eval_given(__eval_score), 'given', 'none')
+        ) AS __eval_scored,
+        struct_extract(
+            {none: __eval_scored, given: struct_insert(__eval_scored, y_pred := __eval_b)},
+            if(__eval_given(__eval_b), 'given', 'none')
+        ) AS __eval_predicted,
+        struct_extract(
+            {none: __eval_predicted, given: struct_insert(__eval_predicted, weight := __eval_w)},
+            if(__eval_given(__eval_w), 'given', 'none')
+        ) AS __eval_kept
+    FROM __eval_stored(source, y_true, a, b, "by", weight := w, count := count, mean := mean, digits := digits)
+);
+
+CREATE OR REPLACE MACRO eval_tally(
+    source, y_true, y_score := NULL, y_pred := NULL, digits := 3, weight := NULL, mean := NULL, count := NULL,
+    "by" := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_with_values AS NOT MATERIALIZED (
+    FROM __eval_with_means('__eval_from', mean, CASE WHEN digits IS NOT NULL
+        THEN __eval_whole_fault('digits', digits, 1, high := __eval_most_digits())
+    END)
+),
+__eval_result AS (
+    FROM __eval_tally_columns(
+        '__eval_with_values', y_true, y_score, y_pred, "by", w := weight, count := count, mean := mean, digits := digits
+    )
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_tally IS
+    'Predictions shrunk to counted rows, with scores lowered to a grid of digits, which every verb reads as the rows.';
