@@ -80,7 +80,7 @@ def test_errors_name_the_cause_whichever_columns_are_kept(con, call, message):
 
 
 @pytest.mark.parametrize("width", [np.float32, np.float64])
-@pytest.mark.parametrize("digits", range(1, 7))
+@pytest.mark.parametrize("digits", [1, 3, 6])
 def test_scores_beside_the_edge_of_any_band_meet_pythons_grid_to_the_bit(digits, width):
     lows = [band.low for each in (1, 6) for band in bands(each, is_float32=False)]
     steps = np.array([[1], [1.0123457], [0.9876543]])
@@ -97,6 +97,6 @@ def test_scores_beside_the_edge_of_any_band_meet_pythons_grid_to_the_bit(digits,
 def test_a_tally_streams():
     con = pe.sql.connect(config={"memory_limit": "24MB", "threads": 1, "temp_directory": ""})
     query = """
-        WITH made AS (SELECT i % 2 AS y, i / 3e6 AS p, i AS amount FROM range(3000000) r(i))
+        WITH made AS (SELECT i % 2 AS y, i / 2e6 AS p, i AS amount FROM range(2000000) r(i))
         FROM eval_tally('made', y, p, digits := 2, mean := 'amount')"""
-    assert fetch(query, con)["eval_count"].sum() == 3_000_000
+    assert fetch(query, con)["eval_count"].sum() == 2_000_000

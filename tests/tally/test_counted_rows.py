@@ -10,7 +10,7 @@ from support.engines import ENGINES, assert_same
 
 import polars_eval as pe
 
-NAMES = ["eager", "streaming"]
+NAMES = ["eager", "streaming", "duckdb"]
 each_engine = pytest.mark.parametrize("name", NAMES)
 ABSENT = TABLE.head(2).with_columns(g=pl.lit("absent"), y=7, p=math.nan, w=-1.0, copies=0)
 COUNTED = pl.concat(

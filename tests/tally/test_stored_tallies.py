@@ -12,7 +12,7 @@ from support.engines import ENGINES, assert_same
 
 import polars_eval as pe
 
-NAMES = ["eager", "streaming"]
+NAMES = ["eager", "streaming", "duckdb"]
 each_engine = pytest.mark.parametrize("name", NAMES)
 WHOLE = {"y_score": "other", "y_pred": "pred", "weight": "w", "mean": ["amount", "p"]}
 
