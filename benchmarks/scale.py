@@ -27,6 +27,8 @@ POLARS = {
     'auc("y", "p", resolution=10_000, by="g10")': 300,
     'roc("y", "p", resolution=10_000)': 300,
     'best_threshold("y", "p", metric="f1", resolution=10_000)': 300,
+    'tally("y", "p")': 300,
+    'tally("y", "p", mean="w", by="g10")': 300,
     'class_metrics("y", "g10")': None,
     'thresholds("y", "p", at=[0.3, 0.5])': None,
     'calibration("y", "p")': None,
@@ -62,6 +64,7 @@ SPLITS = {
 SQL = {
     "eval_metrics(t, y, p, threshold := 0.5)": 3,
     "eval_auc(t, y, p, resolution := 10000)": 3,
+    "eval_tally(t, y, y_score := p)": 3,
     "eval_auc(t, y, p)": 3,
     "eval_best_threshold(t, y, p, metric := 'f1')": 2,
     "eval_score_metrics(t, y, p)": 2,

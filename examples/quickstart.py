@@ -1,4 +1,4 @@
-"""Evaluate a real model's out-of-fold predictions, in Polars and again in SQL."""
+"""Should a new fraud model replace the old one, and at which threshold?"""
 
 from pathlib import Path
 
@@ -6,37 +6,35 @@ import polars as pl
 
 import polars_eval as pe
 
-path = Path(__file__).parent.parent / "data" / "breast_cancer.parquet"
-df = pl.read_parquet(path)
-con = pe.sql.connect()
-con.read_parquet(str(path)).create_view("preds")
-pl.Config.set_tbl_rows(6)
+df = pl.read_parquet(Path(__file__).parent.parent / "data" / "synthetic_transactions.parquet")
+costs = {"fn_cost": "amount", "fp_cost": 5}  # a miss loses the payment, and a review costs 5
 
+test = df.eval.compare("is_fraud", "challenger", "champion", metric="auc")
+best = df.eval.best_threshold(
+    "is_fraud",
+    ["champion", "challenger"],
+    metric="total_cost",
+    select=["recall", "precision", "total_cost"],
+    **costs,
+)
+cut = best["threshold"][1]
+matrix = df.eval.confusion("is_fraud", "challenger", threshold=cut, wide=True)
+in_sql = pe.sql.connect().sql(
+    "SELECT country, n, recall, precision "
+    f"FROM eval_metrics('df', is_fraud, challenger, threshold := {cut}, by := ['country'])"
+)
 
-def show(title: str, in_polars: pl.DataFrame, query: str) -> None:
-    print(f"\n== {title}\nPolars:", in_polars, f"SQL: {query}", con.sql(query).pl(), sep="\n")
-
-
-show(
-    "Which mistakes does it make?",
-    df.eval.confusion("diagnosis", "logistic", threshold=0.5, pos_label="malignant"),
-    "FROM eval_confusion('preds', diagnosis, logistic, threshold := 0.5, pos_label := 'malignant')",
-)
-show(
-    "How well does it rank?",
-    df.eval.roc("diagnosis", "logistic", pos_label="malignant"),
-    "FROM eval_roc('preds', diagnosis, logistic, pos_label := 'malignant')",
-)
-show(
-    "What do its mistakes cost, if a miss is 20 times a false alarm?",
-    df.eval.cost(
-        "diagnosis", "logistic", threshold=0.5, pos_label="malignant", fp_cost=1, fn_cost=20
-    ),
-    "FROM eval_cost('preds', diagnosis, logistic, threshold := 0.5, pos_label := 'malignant',"
-    " fp_cost := 1, fn_cost := 20)",
-)
-show(
-    "Five stratified folds, the same in both engines",
-    df.eval.kfold(5, stratify="diagnosis", key="id"),
-    "FROM eval_kfold('preds', k := 5, stratify := diagnosis, key := ['id'])",
-)
+with pl.Config(
+    tbl_formatting="NOTHING",
+    tbl_hide_dataframe_shape=True,
+    tbl_hide_column_data_types=True,
+    float_precision=3,
+):
+    print("Does the challenger rank fraud better? (AUC, by a paired test)")
+    print(test.select("estimate_a", "estimate_b", "ci_low", "ci_high", "better"))
+    print("\nWhere should each threshold go, and what will the mistakes cost?")
+    print(best)
+    print("\nWhich mistakes does the challenger make there?")
+    print(matrix)
+    print("\nIs it as good in every country? (the same verbs, in SQL)")
+    print(in_sql.pl())

@@ -11,7 +11,10 @@ import polars_eval as pe
 from polars_eval._metrics.registry import METRICS, SYNONYMS
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["README.md", "docs/sql.md", "docs/thresholds.md", "docs/which-test.md", "docs/drift.md"]
+PAGES = [
+    "README.md",
+    *(f"docs/{name}.md" for name in ("sql", "thresholds", "which-test", "drift", "tallies")),
+]
 
 
 def blocks(page, language):
@@ -48,13 +51,11 @@ def test_the_tallies_on_the_development_page_add_up(capsys):
     assert "Steps of 12 rows, 0 dropped" in capsys.readouterr().out
 
 
-def test_the_quickstart_prints_the_same_from_both_engines(capsys):
+def test_the_readme_shows_what_the_quickstart_prints(capsys):
     runpy.run_path(str(ROOT / "examples" / "quickstart.py"))
-    sections = capsys.readouterr().out.split("\n== ")[1:]
-    assert len(sections) == 4
-    for section in sections:
-        in_polars, in_sql = (part.strip() for part in re.split(r"Polars:|SQL: .*", section)[1:])
-        assert in_polars == in_sql
+    printed = [line.rstrip() for line in capsys.readouterr().out.splitlines()]
+    assert printed == blocks("README.md", "text")[0].splitlines()
+    assert len(printed) <= 24
 
 
 def test_a_threshold_per_row_beats_any_single_one():
