@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Literal
 
-from polars_eval._api.analyses import ask_for_outcomes, run_analysis
+from polars_eval._api.analyses import allowing_placements, ask_for_outcomes, run_analysis
 from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._api.requests import listing_labels, output_column
 from polars_eval._api.thresholds import ask_for_scored_rows, priced, read_rule
@@ -129,6 +129,7 @@ def interval(
         call = ask_for_outcomes(
             frame, analysis, y_true, y_pred, by, pos_label, costs, labels, **specs
         )
+        call = allowing_placements(call, analysis, intervals.by_delong)
         return run_analysis(call, intervals.interval, analysis, cluster, labels)
     rule, bounded = (
         read_rule(metric, at_least, at_most, beta),
@@ -248,4 +249,5 @@ def compare(
     with listing_labels(engine, list(models.values())):
         pair = read_outcomes(analysis.metric, models, pos_label, costs, analysis.average, labels)
     call = Call(engine, Request(analysis.kind, read_by(engine, by), (pair,)))
+    call = allowing_placements(call, analysis, comparisons.by_delong)
     return run_analysis(call, verb, analysis, cluster, labels)

@@ -19,6 +19,7 @@ from polars_eval._inference.wald import standardised, wald_test
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.outcomes import Outcomes
+from polars_eval._tally.placements import Placements
 
 _N = pl.col("n")
 _FIGURES = ("std_error", "ci_low", "ci_high", "statistic", "p_value")
@@ -34,14 +35,13 @@ def compare(tally: Any, analysis: Analysis, adjust: str | None = None) -> pl.Laz
 def paired_tests(tally: Any, analysis: Analysis) -> pl.LazyFrame:
     """Give each group's sizes, estimates, `difference`, its limits and test, and `method`."""
     name, level, groups = analysis.metric.name, analysis.level, tally.groups
-    rows = observations(tally, analysis.weight_kind)
+    rows = observations(tally.rows if isinstance(tally, Placements) else tally, analysis.weight_kind)
     if analysis.method == "analytic":
         tests = tally.with_sizes(analytic_test(rows, groups, analysis))
     elif analysis.method == "mcnemar":
         tests = mcnemar(tally, name, level)
     elif analysis.method == "delong":
-        tests = wald_test(two_areas(tally, name), level, None).cache()
-        short = tests.filter(switch.may_be_short(analysis, paired=True))
+        tests, short = by_delong(tally, analysis)
         rows = switch.only_groups(rows, short, groups)
     elif analysis.method == "paired":
         tests = _paired_t(_means(tally), level, scale=_N if name == "total_cost" else pl.lit(1))
@@ -55,6 +55,12 @@ def paired_tests(tally: Any, analysis: Analysis) -> pl.LazyFrame:
         return switch.switched(tests, closed_form, groups, analysis, _FIGURES)
     is_unsound = analysis.is_default and analysis.method == "bootstrap"
     return switch.made_sound(tests, "difference") if is_unsound else tests
+
+
+def by_delong(tally: Any, analysis: Analysis) -> tuple[pl.LazyFrame, pl.LazyFrame]:
+    """Give DeLong's tests, and those of them whose groups may need the closed form."""
+    tests = wald_test(two_areas(tally, analysis.metric.name), analysis.level, None).cache()
+    return tests, tests.filter(switch.may_be_short(analysis, paired=True))
 
 
 def compare_folds(

@@ -10,13 +10,24 @@ from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.ranking import STEPS, around_tie, gini
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.outcomes import Outcomes
+from polars_eval._tally.placements import Placements
 from polars_eval._tally.steps import Steps
 from polars_eval._tally.tally import Tally
 
+_WINS, _RIVAL_WINS = pl.col("wins").sum(), pl.col("rival_wins").sum()
 
-def one_area(steps: Steps, metric: str) -> pl.LazyFrame:
+
+def one_area(steps: Steps | Placements, metric: str) -> pl.LazyFrame:
     """Give the sizes, `estimate` and `std_error`, from steps that count rows."""
+    if isinstance(steps, Placements):
+        areas = _of_sums(steps, metric, {"estimate": _WINS}, {})
+    else:
+        areas = _of_steps(steps, metric)
+    area = pl.col("estimate") if metric == "auc" else (pl.col("estimate") + 1) / 2
+    return areas.with_columns(events=pl.col("fewest_rows") * pl.min_horizontal(area, 1 - area))
 
+
+def _of_steps(steps: Steps, metric: str) -> pl.LazyFrame:
     def variance(rows: pl.Expr, place: pl.Expr) -> pl.Expr:
         # In whole numbers, so that equal placements leave exactly no spread.
         total = rows.sum()
@@ -29,13 +40,14 @@ def one_area(steps: Steps, metric: str) -> pl.LazyFrame:
         "std_error": _std_error(of_positives, of_negatives, STEPS.positives, STEPS.negatives)
     }
     fewer = pl.min_horizontal(STEPS.positives, STEPS.negatives)
-    areas = _estimates(steps, steps.running(), metric, {"estimate": STEPS.auc()}, spreads, fewer)
-    area = pl.col("estimate") if metric == "auc" else (pl.col("estimate") + 1) / 2
-    return areas.with_columns(events=pl.col("fewest_rows") * pl.min_horizontal(area, 1 - area))
+    return _estimates(steps, steps.running(), metric, {"estimate": STEPS.auc()}, spreads, fewer)
 
 
-def two_areas(rows: Outcomes, metric: str) -> pl.LazyFrame:
+def two_areas(rows: Outcomes | Placements, metric: str) -> pl.LazyFrame:
     """Give the sizes, the estimates of the prediction and its `rival`, and how they differ."""
+    if isinstance(rows, Placements):
+        wins = {"estimate_a": _WINS, "estimate_b": _RIVAL_WINS}
+        return _of_sums(rows, metric, wins, {"difference": _WINS - _RIVAL_WINS})
     placed = _placements(_placements(rows.table, rows.groups, "predicted"), rows.groups, "rival")
     actual, a, b = map(pl.col, ("actual", "predicted", "rival"))
     every = Moments.of(rows.table)
@@ -49,6 +61,21 @@ def two_areas(rows: Outcomes, metric: str) -> pl.LazyFrame:
     spreads = {"difference": area(a - b), "std_error": _std_error(*variances, positives, negatives)}
     areas = {"estimate_a": area(a), "estimate_b": area(b)}
     return _estimates(rows, placed, metric, areas, spreads, pl.min_horizontal(positives, negatives))
+
+
+def _of_sums(
+    sums: Placements, metric: str, wins: dict[str, pl.Expr], leads: dict[str, pl.Expr]
+) -> pl.LazyFrame:
+    positives, negatives = pl.col("positives").sum(), pl.col("negatives").sum()
+    areas, spreads = (
+        {name: ratio(value, 2 * positives * negatives) for name, value in each.items()}
+        for each in (wins, leads)
+    )
+    of_positives = ratio(pl.col("pos_squares").sum(), positives - 1)
+    of_negatives = ratio(pl.col("neg_squares").sum(), negatives - 1)
+    spreads["std_error"] = _std_error(of_positives, of_negatives, positives, negatives)
+    fewer = pl.min_horizontal(positives, negatives)
+    return _estimates(sums, sums.table, metric, areas, spreads, fewer)
 
 
 def _std_error(

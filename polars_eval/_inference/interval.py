@@ -13,6 +13,7 @@ from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import cluster_count, observations
 from polars_eval._inference.proportions import proportion_interval
 from polars_eval._inference.wald import normal_interval
+from polars_eval._tally.placements import Placements
 from polars_eval._tally.tally import Tally
 
 _FIGURES = ("std_error", "ci_low", "ci_high")
@@ -26,8 +27,8 @@ def interval(tally: Any, analysis: Analysis) -> pl.LazyFrame:
     elif method == "bootstrap":
         limits = bootstrap(tally, ["predicted"], analysis)
     elif method == "delong":
-        limits = normal_interval(one_area(tally, metric.name), analysis.level).cache()
-        short = limits.filter(switch.may_be_short(analysis, paired=False))
+        limits, short = by_delong(tally, analysis)
+        tally = tally.rows if isinstance(tally, Placements) else tally
         tally = replace(tally, table=switch.only_groups(tally.table, short, groups))
     else:
         limits = proportion_interval(tally, metric.name, method, analysis.level)
@@ -37,6 +38,12 @@ def interval(tally: Any, analysis: Analysis) -> pl.LazyFrame:
     elif analysis.is_default and method == "bootstrap":
         limits = switch.made_sound(limits, "estimate")
     return as_intervals(limits, tally, analysis)
+
+
+def by_delong(tally: Any, analysis: Analysis) -> tuple[pl.LazyFrame, pl.LazyFrame]:
+    """Give DeLong's limits, and those of them whose groups may need the closed form."""
+    limits = normal_interval(one_area(tally, analysis.metric.name), analysis.level).cache()
+    return limits, limits.filter(switch.may_be_short(analysis, paired=False))
 
 
 def _closed_form(tally: Tally, analysis: Analysis) -> pl.LazyFrame:

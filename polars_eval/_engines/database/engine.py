@@ -15,14 +15,17 @@ from polars_eval._engines.database.query import Query
 from polars_eval._engines.database.types import polars_type
 from polars_eval._engines.interface import LABELS_LISTED
 from polars_eval._engines.remote.engine import RemoteEngine
-from polars_eval._engines.remote.merge import Merge
+from polars_eval._engines.remote.merge import Merge, as_they_are, for_tally
 from polars_eval._errors import ColumnName, refusal
 from polars_eval._inputs.columns import Column, not_found
 from polars_eval._inputs.kinds import ForArea
+from polars_eval._inputs.models import Model
 from polars_eval._inputs.numbers import not_nan
 from polars_eval._inputs.request import Request
 from polars_eval._inputs.terms import Term
-from polars_eval._tally.tally import Tally
+from polars_eval._tally.groups import Groups
+from polars_eval._tally.placements import Placements
+from polars_eval._tally.tally import SIZES, Tally
 
 _KEY_ROLES = ("by", "slice", "cluster")
 _STORAGE_CLASSES = {
@@ -64,10 +67,40 @@ class DatabaseEngine(RemoteEngine):
             source = Sql(value, pl.Float64()) if role in _KEY_ROLES else wide
         elif dtype == pl.String:
             source = Sql(self.writer.around(self.link.system.text, value), dtype)
+        elif role in _KEY_ROLES and dtype.is_float():
+            # ClickHouse would make two groups of 0 and -0.
+            plus = self.writer.arithmetic("+")
+            source = self.writer.cast(plus(source, self.writer.literal(0.0)), dtype)
         return Column(role, spec, source.dtype, source, place)
 
     def tally(self, request: Request) -> list[Tally]:
         return super().tally(self._guarded(request))
+
+    def tally_one(self, request: Request, model: Model) -> Tally:
+        if request.short_groups is None:
+            return super().tally_one(request, model)
+        most, groups = self.max_rows + 1, Groups(tuple(request.keys))
+        sums = self._fetch(ranking.placements(self.table, as_they_are(request, model), most))
+        findings = self.checked(sums, request, model)
+        self.raise_for(findings)
+        table = sums.lazy().with_columns(pl.col(SIZES).fill_null(0))
+        query = merging.merged(self.table, for_tally(request, model))
+        none = self.finished(self._no_rows(query), request, model)
+        tally = Placements(table, table, groups, rows=none)
+        if not (sizes := request.short_groups(tally).collect()["n"].unique().to_list()):
+            return tally
+        # Sizes, unlike keys, can be written in any SQL. They may pick a few groups more.
+        query = ranking.of_sizes(query, groups.keys, sizes) if groups.keys else query
+        rows = self.finished(self._fetch(query.select(query.columns, limit=most)), request, model)
+        return replace(tally, rows=rows)
+
+    def advice(self, request: Request) -> str:
+        if request.short_groups is None:
+            return super().advice(request)
+        return (
+            "a group with too little information for DeLong's method needs its rows, "
+            "so round the scores, use fewer groups, insist with {method='delong'}"
+        )
 
     def merged(self, merge: Merge, most: int | None) -> pl.DataFrame:
         return self._fetch(merging.merged(self.table, merge, most))
@@ -106,6 +139,9 @@ class DatabaseEngine(RemoteEngine):
         given = rows.formula("label IS NOT NULL")
         return rows.select(rows.columns, where=given, group_by=["label"])
 
+    def _no_rows(self, query: Query) -> pl.DataFrame:
+        return _with_flags(pl.Schema(query.schema).to_frame())
+
     def _fetch(self, query: Query) -> pl.DataFrame:
         """Narrow floats travel as doubles, since their text may be rounded."""
         schema = query.schema or {}
@@ -113,8 +149,7 @@ class DatabaseEngine(RemoteEngine):
             query = query.with_columns(
                 **{k: self.writer.cast(query[k], pl.Float64) for k in narrow}
             )
-        table = self.link.fetch(query.sql(), schema)
-        return table.with_columns(pl.col("^check_.*$").fill_null(0) > 0)
+        return _with_flags(self.link.fetch(query.sql(), schema))
 
     def _guarded(self, request: Request) -> Request:
         """Look for NaN among decimals, too, where the database allows it."""
@@ -156,3 +191,8 @@ class DatabaseEngine(RemoteEngine):
             text = "{column} holds both {kinds} values; cast it to one type in the query"
             raise refusal(text, column=ColumnName(role, name, None), kinds=" and ".join(kinds))
         return _STORAGE_CLASSES[kinds[-1]] if kinds else pl.Null()
+
+
+def _with_flags(table: pl.DataFrame) -> pl.DataFrame:
+    """A flag arrives as the number of rows that meet its condition."""
+    return table.with_columns(pl.col("^check_.*$").fill_null(0) > 0)

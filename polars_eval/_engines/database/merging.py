@@ -29,7 +29,7 @@ class Merged(NamedTuple):
     """Each flag, as an aggregate of them."""
 
 
-def merged(table: Query, merge: Merge, most: int | None) -> Query:
+def merged(table: Query, merge: Merge, most: int | None = None) -> Query:
     """Select the keys, `count`, the aggregates and the flags."""
     once = merged_once(table, merge)
     query = once.query.with_columns(**once.keys)

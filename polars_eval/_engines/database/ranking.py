@@ -12,6 +12,7 @@ from polars_eval._engines.remote.blocks import EQUAL_WITHIN
 from polars_eval._engines.remote.merge import Merge
 from polars_eval._inputs.kinds import ForArea
 
+_SIDES = ("pos", "neg")
 _KEPT = "actual IS NOT NULL AND output IS NOT NULL"
 
 
@@ -23,7 +24,7 @@ def blocks(table: Query, merge: Merge, kind: ForArea, most: int) -> Query:
     if kind.partial_limit is not None:
         rows, within = _with_parts(rows, keys, *kind.partial_limit), [*keys, "part"]
         part = rows["part"]
-    windows = {f"{side}_up_to": _up_to(side, within, "output") for side in ("pos", "neg")}
+    windows = {f"{side}_up_to": _up_to(side, within, "output") for side in _SIDES}
     if kind.ties:
         windows["neg_tied"] = _tied("neg", within, "output")
     unit, per_unit = "1", ""
@@ -42,6 +43,33 @@ def blocks(table: Query, merge: Merge, kind: ForArea, most: int) -> Query:
         sums["tied"] = f"SUM(neg_tied{per_unit} * pos)"
     columns = {**{key: rows[key] for key in keys}, "part": part, **_sizes(rows), **flags}
     return rows.select({**columns, **sums}, group_by=within, limit=most)
+
+
+def placements(table: Query, merge: Merge, most: int) -> Query:
+    """Select the table of `Placements`, for a model's `output` and any `rival`."""
+    rows, flags = _with_amounts(table, merge)
+    keys, wins = list(merge.request.keys), {}
+    for score, name in (("output", "wins"), ("rival", "rival_wins")):
+        if score in merge.keys:
+            sides = (f"2 * {_up_to(k, keys, score)} - {_tied(k, keys, score)}" for k in _SIDES)
+            place = "CASE WHEN NOT actual THEN {} ELSE {} END".format(*sides)
+            rows = rows.with_columns(**{f"{score}_place": place})
+            wins[name] = f"SUM(pos * {score}_place)"
+    gap = "(output_place - rival_place)" if "rival" in merge.keys else "output_place"
+    # About the mean, so that equal placements leave exactly no spread.
+    means = {k: f"{_total(f'{k} * {gap}', keys)} / NULLIF({_total(k, keys)}, 0)" for k in _SIDES}
+    rows = rows.with_columns(**{f"{k}_off": f"{gap} - {mean}" for k, mean in means.items()})
+    sums = {f"{k}_squares": f"SUM({k} * {k}_off * {k}_off)" for k in _SIDES}
+    sums |= {"positives": "SUM(pos)", "negatives": "SUM(neg)", **wins}
+    columns = {**{key: rows[key] for key in keys}, **_sizes(rows), **flags}
+    return rows.select({**columns, **sums}, group_by=keys, limit=most)
+
+
+def of_sizes(rows: Query, keys: Sequence[str], sizes: Sequence[int]) -> Query:
+    """Keep the merged rows of the groups whose `n` is one of some sizes."""
+    size = _total("CASE WHEN kept THEN count ELSE 0 END", keys)
+    sized = rows.with_columns(n=size)
+    return sized.select(rows.columns, where=sized.formula(f"n IN ({', '.join(map(str, sizes))})"))
 
 
 def _with_amounts(table: Query, merge: Merge) -> tuple[Query, dict[str, Sql]]:

@@ -50,7 +50,7 @@ class RemoteEngine(Engine[pl.DataFrame]):
         """Give the most rows that a tally may have, and the setting that says so."""
 
     def tally(self, request: Request) -> list[Tally]:
-        return [self._tally(request, model) for model in request.models]
+        return [self.tally_one(request, model) for model in request.models]
 
     def blank_tallies(self, request: Request) -> list[Tally]:
         kind = ByScore() if isinstance(request.kind, ForArea) else request.kind
@@ -75,11 +75,16 @@ class RemoteEngine(Engine[pl.DataFrame]):
             self.raise_for(findings)
             raise refusal(
                 f"the tally has more than {most:,} rows, the limit for fetching one; "
-                f"{_advice(request)}, or raise {setting}"
+                f"{self.advice(request)}, or raise {setting}"
             )
         return findings
 
-    def _tally(self, request: Request, model: Model) -> Tally:
+    def advice(self, request: Request) -> str:
+        """Say what would make the tally shorter."""
+        return _advice(request)
+
+    def tally_one(self, request: Request, model: Model) -> Tally:
+        """Give one model's tally."""
         kind, groups = request.kind, Groups(tuple(request.keys))
         if isinstance(kind, ForArea):
             return self._area(request, model, kind)
@@ -89,11 +94,13 @@ class RemoteEngine(Engine[pl.DataFrame]):
             sizes = steps[0].row_counts
             return ClassSteps(sizes, sizes, groups, steps[0].findings, steps)
         most = None if isinstance(kind, ForStorage) else self.limit()[0] + 1
-        table = self.merged(for_tally(request, model), most)
-        findings = self.checked(table, request, model)
-        return replace(
-            _finish(_as_rows(table, kind, model), kind, model, groups), findings=findings
-        )
+        return self.finished(self.merged(for_tally(request, model), most), request, model)
+
+    def finished(self, table: pl.DataFrame, request: Request, model: Model) -> Tally:
+        """Make a tally of the rows that `merged` gave."""
+        findings, kind = self.checked(table, request, model), request.kind
+        tally = _finish(_as_rows(table, kind, model), kind, model, Groups(tuple(request.keys)))
+        return replace(tally, findings=findings)
 
     def _area(self, request: Request, model: Model, kind: ForArea) -> Steps:
         table = self.blocks(as_they_are(request, model), kind, self.limit()[0] + 1)
@@ -102,7 +109,6 @@ class RemoteEngine(Engine[pl.DataFrame]):
 
 
 def _advice(request: Request) -> str:
-    """Say what would make the tally shorter."""
     if request.cluster is not None:
         return "sample whole values of {cluster}"
     match request.kind:
