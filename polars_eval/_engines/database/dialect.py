@@ -152,14 +152,14 @@ class Writer:
         ]
         return _case(*branches) if branches else self.literal(None, _DOUBLE)
 
-    def found(self, score: Sql, edges: Sequence[float], values: Sequence[float]) -> Sql:
+    def search(self, score: Sql, edges: Sequence[float], values: Sequence[Sql]) -> Sql:
         """Give the value at the number of rising edges that a score reaches."""
         if not edges:
-            return self.literal(float(values[0]))
+            return values[0]
         step = -(-len(values) // _WAYS)
 
         def run(start: int) -> Sql:
-            return self.found(score, edges[start : start + step - 1], values[start : start + step])
+            return self.search(score, edges[start : start + step - 1], values[start : start + step])
 
         starts = reversed(range(step, len(values), step))
         higher = ((_reaches(score, self.literal(edges[i - 1])), run(i)) for i in starts)

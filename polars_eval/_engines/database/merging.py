@@ -11,7 +11,7 @@ from polars_eval._engines.database.dialect import Sql, field
 from polars_eval._engines.database.query import Query
 from polars_eval._engines.remote.merge import Merge
 from polars_eval._inputs.columns import Column
-from polars_eval._inputs.terms import Dialect, Term, when
+from polars_eval._inputs.terms import Term, when
 
 _COUNT = pl.Int64()
 
@@ -45,14 +45,10 @@ def merged_once(table: Query, merge: Merge, ranked: Iterable[Term] = ()) -> Merg
     scores = (column for term in ranked for column in _columns_in(term))
     # In the order in which a window will want them sorted.
     raw = dict.fromkeys(c.alias for c in (*merge.request.keys.values(), *scores, *labels))
-    dialect = _dialect(table, merge)
+    sql = partial(_sql, table, merge)
 
     def is_early(term: Term) -> bool:
-        return any(column.alias not in raw for column in _columns_in(term, merge))
-
-    def sql(term: Term) -> Sql:
-        found: Sql = term.translate(dialect)
-        return found
+        return any(column.alias not in raw for column in _columns_in(term))
 
     rows = table.select({alias: column.source for alias, column in merge.sources.items()})
     keys = {name: sql(term) for name, term in merge.keys.items() if is_early(term)}
@@ -84,24 +80,35 @@ def merged_once(table: Query, merge: Merge, ranked: Iterable[Term] = ()) -> Merg
     )
 
 
-def _dialect(table: Query, merge: Merge) -> Dialect:
-    dialect = table.writer.on(lambda column: Sql(field(column.alias), column.dtype))
-    if merge.search is None:
-        return dialect
+def _sql(table: Query, merge: Merge, term: Term) -> Sql:
+    """Write a term that searches once for each place that it may find, inside one search."""
+    writer = table.writer
+    dialect = writer.on(lambda column: Sql(field(column.alias), column.dtype))
+
+    def at(place: int, term: Term = term) -> Sql:
+        found = {"found": lambda values: writer.literal(float(values[place]))}
+        value: Sql = term.translate({**dialect, **found})
+        return value
+
+    if merge.search is None or not _searches(term):
+        return at(0)
     score, edges = merge.search
-    return {**dialect, "found": partial(table.writer.found, score.translate(dialect), edges)}
+    return writer.search(at(0, score), edges, [at(place) for place in range(len(edges) + 1)])
 
 
 def _aggregate(kind: Callable[..., object], value: Sql) -> Sql:
     return Sql(kind(this=value.node), value.dtype)
 
 
-def _columns_in(term: Term, merge: Merge | None = None) -> Iterator[Column]:
-    operands = term.operands
-    if term.operation == "found" and merge and merge.search:
-        operands = merge.search[:1]
-    for operand in operands:
-        if isinstance(operand, Term):
-            yield from _columns_in(operand, merge)
-        elif isinstance(operand, Column):
-            yield operand
+def _parts(term: Term) -> Iterator[Term]:
+    yield term
+    for operand in term.operands:
+        yield from _parts(operand) if isinstance(operand, Term) else ()
+
+
+def _searches(term: Term) -> bool:
+    return any(part.operation == "found" for part in _parts(term))
+
+
+def _columns_in(term: Term) -> Iterator[Column]:
+    return (part.operands[0] for part in _parts(term) if part.operation == "column")

@@ -55,36 +55,29 @@ def as_they_are(request: Request, model: Model) -> Merge:
 
 
 def for_tally(request: Request, model: Model) -> Merge:
-    """Merge as far as the kind of tally allows. Any key `kept` says which rows are in `n`."""
-    merge, counted = as_they_are(request, model), _counted(model)
-    keys, output = dict(merge.keys), model.output
+    """Merge as far as the kind of tally allows."""
+    merge, output = as_they_are(request, model), model.output
     match request.kind:
         case ForStorage():
             return _for_storage(merge)
-        case ByClass() if model.dtype == pl.Boolean and not model.details:
+        case ByClass() if model.dtype == pl.Boolean:
             return merge
         case ByOutcome() | ByRow():
+            keys = {class_of(name): term.operands[1] for name, term in losses(model).items()}
             keys |= {} if model.weight is None else {"weight": model.weight}
-            keys |= {class_of(name): term.operands[1] for name, term in losses(model).items()}
-            merge = replace(merge, sums={})
+            return _without_the_rest(replace(merge, keys={**merge.keys, **keys}, sums={}))
         case ByScore(resolution=int(resolution)):
-            keys["output"] = _edges_reached(output, resolution, model.dtype)
-            merge = replace(merge, least={"lowest": when(counted, output)})
+            return _pooled(merge, _edges_reached(output, resolution, model.dtype), lowest=output)
         case ByScore(at=tuple(thresholds)):
             edges = as_edges(thresholds, model.dtype).to_list()
-            keys["output"] = Term("found", range(len(edges) + 1))
+            pool = when(output.is_not_null(), Term("found", range(len(edges) + 1)))
             search = output.cast(comparison_width(model.dtype)), edges
-            merge = replace(merge, least={"lowest": when(counted, output)}, search=search)
+            return _pooled(replace(merge, search=search), pool, lowest=output)
         case ByBin(bins):
-            keys["output"] = _edges_reached(output, bins, model.dtype)
-            score = output.cast(pl.Float64)
-            least = {"lowest": when(counted, score), "minus_highest": when(counted, score * -1.0)}
-            sums = {**merge.sums, "score_sum": when(counted, model.amount(score))}
-            merge = replace(merge, sums=sums, least=least)
-    # The rows that do not count merge into one, however they differ.
-    plain = (*request.keys, "actual", "ignored")
-    keys = {name: term if name in plain else when(counted, term) for name, term in keys.items()}
-    return replace(merge, keys=keys | {"kept": model.kept})
+            score, pool = output.cast(pl.Float64), _edges_reached(output, bins, model.dtype)
+            sums = {**merge.sums, "score_sum": when(model.counted, model.amount(score))}
+            return _pooled(replace(merge, sums=sums), pool, lowest=score, minus_highest=score * -1.0)
+    return _without_the_rest(merge)
 
 
 def losses(model: Model) -> dict[str, Term]:
@@ -96,18 +89,31 @@ def class_of(loss: str) -> str:
     return f"{loss}_class"
 
 
-def _counted(model: Model) -> Term:
-    """Scores passed for classes are an error, which must not first become a huge tally."""
-    quoting = (check for check in model.checks if check.quotes)
-    fractional = (check for check in quoting if not check.column.dtype.is_integer())
-    return Term("all", model.counted, *(~check.broken.fill_null(False) for check in fractional))
+def _pooled(merge: Merge, pool: Term, **least: Term) -> Merge:
+    if (weight := merge.model.weight) is not None:
+        least = {name: when(weight > 0, term) for name, term in least.items()}
+    return replace(merge, keys={**merge.keys, "output": pool}, least=least)
+
+
+def _without_the_rest(merge: Merge) -> Merge:
+    """Merge the rows that do not count, however they differ. The key `kept` says which are in `n`.
+
+    Scores passed for classes are an error, which must not first become a huge tally either.
+    """
+    model, plain = merge.model, (*merge.request.keys, "actual", "ignored")
+    errors = (c.broken for c in model.checks if c.quotes and not c.column.dtype.is_integer())
+    counted = Term("all", model.counted, *(~broken.fill_null(False) for broken in errors))
+    keys = {k: term if k in plain else when(counted, term) for k, term in merge.keys.items()}
+    return replace(merge, keys=keys | {"kept": model.kept})
 
 
 def _edges_reached(score: Term, bins: int, dtype: pl.DataType) -> Term:
-    """Count the edges as `_metrics.probabilities.edges_reached` does."""
-    width = comparison_width(dtype)
-    nearest = Term("floor", score.cast(pl.Float64) * float(bins) + 0.5)
-    return nearest + when(score.cast(width) < (nearest / float(bins)).cast(width), -1.0, 0.0)
+    """Count the edges as `_metrics.probabilities.edges_reached` does, for scores in [0, 1]."""
+    width, wide = comparison_width(dtype), score.cast(pl.Float64)
+    nearest = Term("floor", wide * float(bins) + 0.5)
+    short = score.cast(width) < (nearest / float(bins)).cast(width)
+    reached = nearest + when(short, -1.0, 0.0)
+    return when((wide >= 0.0) & ~(wide > 1.0), reached, when(score.is_not_null(), -1.0))
 
 
 def _for_storage(merge: Merge) -> Merge:
