@@ -29,7 +29,9 @@ SELECT count(*) FILTER (WHERE y = 1 AND p >= 0.5), count(*) FILTER (WHERE y = 0 
     count(*) FILTER (WHERE y = 1 AND p < 0.5), count(*) FILTER (WHERE y = 0 AND p < 0.5)
 FROM predictions
 """
-GROUPED_CELLS = "SELECT y, p >= 0.5, count(*) FROM predictions GROUP BY 1, 2 ORDER BY 2 DESC, 1 DESC"
+GROUPED_CELLS = (
+    "SELECT y, p >= 0.5, count(*) FROM predictions GROUP BY 1, 2 ORDER BY 2 DESC, 1 DESC"
+)
 AUC = """
 WITH steps AS (
     SELECT p, sum(y)::float8 AS pos, sum(1 - y)::float8 AS neg FROM predictions GROUP BY p

@@ -35,7 +35,9 @@ def compare(tally: Any, analysis: Analysis, adjust: str | None = None) -> pl.Laz
 def paired_tests(tally: Any, analysis: Analysis) -> pl.LazyFrame:
     """Give each group's sizes, estimates, `difference`, its limits and test, and `method`."""
     name, level, groups = analysis.metric.name, analysis.level, tally.groups
-    rows = observations(tally.rows if isinstance(tally, Placements) else tally, analysis.weight_kind)
+    rows = observations(
+        tally.rows if isinstance(tally, Placements) else tally, analysis.weight_kind
+    )
     if analysis.method == "analytic":
         tests = tally.with_sizes(analytic_test(rows, groups, analysis))
     elif analysis.method == "mcnemar":

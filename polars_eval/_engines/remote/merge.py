@@ -76,7 +76,9 @@ def for_tally(request: Request, model: Model) -> Merge:
         case ByBin(bins):
             score, pool = output.cast(pl.Float64), _edges_reached(output, bins, model.dtype)
             sums = {**merge.sums, "score_sum": when(model.counted, model.amount(score))}
-            return _pooled(replace(merge, sums=sums), pool, lowest=score, minus_highest=score * -1.0)
+            return _pooled(
+                replace(merge, sums=sums), pool, lowest=score, minus_highest=score * -1.0
+            )
     return _without_the_rest(merge)
 
 
