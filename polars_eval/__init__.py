@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 from polars_eval import _namespace, expr, sql
 from polars_eval._api.baselines import baseline, fit_check
+from polars_eval._api.classes import multiclass_auc, multiclass_metrics, multilabel_metrics
 from polars_eval._api.curves import calibration, gains, pr, roc, roc_hull
 from polars_eval._api.drift import drift
 from polars_eval._api.intervals import compare, interval
 from polars_eval._api.leaderboard import leaderboard
 from polars_eval._api.predictions import class_metrics, confusion, cost, metrics
 from polars_eval._api.results import compare_folds, compare_rates, gate
-from polars_eval._api.scores import auc, multiclass_auc, score_metrics
+from polars_eval._api.scores import auc, score_metrics
 from polars_eval._api.slices import compare_slices
 from polars_eval._api.tally import tally
 from polars_eval._api.thresholds import best_threshold, thresholds
@@ -71,6 +72,8 @@ __all__ = [
     "leaderboard",
     "metrics",
     "multiclass_auc",
+    "multiclass_metrics",
+    "multilabel_metrics",
     "pr",
     "report",
     "roc",

@@ -55,6 +55,9 @@ class Wording(string.Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, ColumnName):
             return self.column(value)
+        if isinstance(value, list):
+            items = (repr(v) if isinstance(v, str) else self.format_field(v, "") for v in value[:6])
+            return f"[{', '.join(items)}{', ...' * (len(value) > 6)}]"
         return "null" if value is None else "NaN" if value != value else format(value, format_spec)
 
 

@@ -201,7 +201,7 @@ CREATE OR REPLACE MACRO __eval_smooth_metrics() AS [
 ];
 
 -- sql/inference/constants.sql
--- The constants of polars_eval/_inference/, which explains them.
+-- Constants that polars_eval/_inference/ and _metrics/ explain.
 
 CREATE OR REPLACE MACRO __eval_nudge() AS '0.0009765625'::DOUBLE;
 
@@ -232,6 +232,8 @@ CREATE OR REPLACE MACRO __eval_dust() AS '1e-12'::DOUBLE;
 CREATE OR REPLACE MACRO __eval_fisher_spreads() AS '10'::DOUBLE;
 
 CREATE OR REPLACE MACRO __eval_as_likely() AS '1e-07'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_sum_tolerance() AS '0.010001'::DOUBLE;
 
 CREATE OR REPLACE MACRO __eval_fewest_events(method) AS
     CASE method WHEN 'delong' THEN 10 WHEN 'bootstrap' THEN 10 WHEN 'paired' THEN 10 END;
@@ -677,6 +679,35 @@ ORDER BY __eval_key ASC NULLS LAST, __eval_order ASC;
 -- The named table without the columns in the list `hidden`.
 CREATE OR REPLACE MACRO __eval_without(result, hidden) AS TABLE
 SELECT COLUMNS(lambda __eval_name: NOT list_contains(hidden, __eval_name)) FROM query_table(result);
+
+-- sql/inputs/lists.sql
+-- What columns of lists have in common, whether they hold scores or labels.
+
+CREATE OR REPLACE MACRO __eval_is_list(x) AS ends_with(typeof([x]), '][]');
+
+-- A list as a message shows it.
+CREATE OR REPLACE MACRO __eval_excerpt(x) AS regexp_replace(__eval_text(x), '(?s)^((?:[^,]*,){6}).*', '\1 ...]');
+
+CREATE OR REPLACE MACRO __eval_misplaced_list(x, expected, other_way) AS
+    concat(', and holds ', __eval_excerpt(x), ' where one ', expected, ' goes; pick one with [1], or use ', other_way);
+
+CREATE OR REPLACE MACRO __eval_holds_text(x) AS
+    regexp_full_match(typeof([x]), '(?s)(VARCHAR|ENUM\(.*\))\[\d*\]\[\]');
+
+CREATE OR REPLACE MACRO __eval_holds_numbers(x) AS regexp_full_match(
+    typeof([x]), '(U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)|FLOAT|DOUBLE|DECIMAL\([\d, ]+\))\[\d*\]\[\]'
+);
+
+-- Whether the option `labels` could match labels like `x`.
+CREATE OR REPLACE MACRO __eval_listed_fault(labels, x) AS CASE
+    WHEN labels IS NOT NULL AND __eval_given(x) AND (
+        __eval_holds_text(labels) <> __eval_is_text(x)
+        OR NOT __eval_holds_text(labels) AND regexp_matches(labels::VARCHAR, '\.\d*[1-9]|nan|inf')
+    ) THEN concat(
+        'labels got ', __eval_excerpt(labels), ', which cannot match classes of type ', typeof(x),
+        '; pass labels of that type'
+    )
+END;
 
 -- sql/inputs/values.sql
 -- Reading one row: labels, scores, thresholds, weights and costs. Verbs and aggregates share these.
@@ -1142,7 +1173,10 @@ CREATE OR REPLACE MACRO __eval_cannot_match(label, x) AS
 
 CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS CASE
     WHEN NOT (__eval_is_number(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL))) THEN concat(
-        __eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE',
+        __eval_column(role, x), ' has type ', typeof(x), ', not a number', CASE WHEN __eval_is_list(x)
+            THEN __eval_misplaced_list(x, 'number', 'eval_multiclass_metrics')
+            ELSE '; cast it to DOUBLE'
+        END,
         CASE WHEN typeof(x) = 'VARCHAR' THEN ', or write the name without single quotes' END
     )
     WHEN typeof(x) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(x AS DOUBLE))
@@ -1152,7 +1186,12 @@ END;
 -- `is_binary` says that the label will be read as positive or negative.
 CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS CASE
     WHEN NOT (__eval_is_number(x) OR __eval_is_text(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL)))
-        THEN concat(__eval_column(role, x), ' has type ', typeof(x), '; cast it to BOOLEAN, integer or text')
+        THEN concat(
+            __eval_column(role, x), ' has type ', typeof(x), CASE WHEN __eval_is_list(x)
+                THEN __eval_misplaced_list(x, 'label', 'eval_multilabel_metrics')
+                ELSE '; cast it to BOOLEAN, integer or text'
+            END
+        )
     WHEN pos_label IS NOT NULL AND __eval_given(x) AND __eval_cannot_match(pos_label, x) THEN concat(
         'pos_label got ', __eval_show(pos_label), ', which cannot match ', __eval_column(role, x),
         ' of type ', typeof(x), '; pass a label of that type'
@@ -1517,7 +1556,7 @@ CREATE OR REPLACE MACRO __eval_described(source, y_true, a, b) AS TABLE
 SELECT
     concat('y_true column ''', __eval_written(y_true), '''') AS __eval_y_true,
     concat(__eval_written(a)) AS __eval_a, concat(__eval_written(b)) AS __eval_b,
-    __eval_is_text(y_true) AS __eval_has_text
+    __eval_is_text(y_true) OR __eval_holds_text(y_true) AS __eval_has_text
 FROM (SELECT 1 AS __eval_one) LEFT JOIN (FROM query_table(source) LIMIT 0) ON true;
 
 -- One row, unless there is a mistake to raise. `seen` names a table whose column `label` holds the
@@ -1878,6 +1917,14 @@ SELECT
 FROM __eval_sums s
 JOIN (SELECT __eval_key, __eval_total(amount) AS total, count(*) AS all_pairs FROM __eval_pairs GROUP BY __eval_key) t
     ON s.__eval_key IS NOT DISTINCT FROM t.__eval_key;
+
+-- sql/tally/sizes.sql
+-- Each group's `n` and `n_dropped`, from a table of `size`, `amount` and `kept`.
+
+CREATE OR REPLACE MACRO __eval_sizes_of(table_name, "by") AS TABLE
+SELECT __eval_key, __eval_rows(size, kept) AS n, __eval_rows(size, NOT kept) AS n_dropped FROM query_table(table_name)
+GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
+    AND __eval_ok(__eval_overflow_fault(sum(amount::DOUBLE) FILTER (kept)));
 
 -- sql/tally/stored.sql
 -- The tally that users store. Its means keep their own names, so every other name here is private. An argument that
@@ -2988,6 +3035,204 @@ CREATE OR REPLACE MACRO __eval_general_fault(method) AS CASE WHEN method <> 'ana
     'or ''bootstrap'' in Python'
 ) END;
 
+-- sql/inputs/class_scores.sql
+-- A score for each of many classes: a struct or a MAP by class, or a list by position.
+
+CREATE OR REPLACE MACRO __eval_scores_fault(scores, labels) AS CASE
+    WHEN regexp_matches(typeof(scores), ' VARCHAR[,)]')
+        THEN 'scores holds text, not a number; write the columns without quotes, or cast them to DOUBLE'
+    WHEN NOT regexp_full_match(typeof(scores), replace(
+        '(?s)STRUCT\((("([^"]|"")*"|[^ "]+) #(, )?)+\)|MAP\(.*, #\)|#\[\d*\]', '#',
+        '(U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)|BOOLEAN|"NULL")'
+    )) THEN concat(
+        'scores has type ', typeof(scores), ', not a list of numbers; pass one, ',
+        'or map two or more classes to numbers, like {''cat'': p_cat, ...}'
+    )
+    WHEN labels IS NOT NULL AND NOT __eval_is_list(scores)
+        THEN 'labels is for lists, and scores names its own classes; leave it out'
+    WHEN len(TRY_CAST(labels AS VARCHAR[])) < 2 THEN 'scores must cover two or more classes; list them all in labels'
+END;
+
+-- The scores as FLOATs meet the edges of bins in their own width.
+CREATE OR REPLACE MACRO __eval_are_narrow(scores) AS regexp_full_match(
+    typeof(scores), '(?s)STRUCT\((("([^"]|"")*"|[^ "]+) FLOAT(, )?)+\)|MAP\(.*, FLOAT\)|FLOAT\[\d*\]'
+);
+
+-- The names of classes, as __eval_label writes the labels `y_true`.
+CREATE OR REPLACE MACRO __eval_class_names(names, y_true) AS CASE WHEN __eval_is_text(y_true) THEN names
+    ELSE list_transform(names, lambda __eval_name:
+        coalesce(TRY_CAST(__eval_name AS HUGEINT), TRY_CAST(__eval_name AS BOOLEAN)::HUGEINT)::VARCHAR
+    )
+END;
+
+CREATE OR REPLACE MACRO __eval_score_list_fault(scores, numbers, labels) AS
+    __eval_column('scores', scores) || ' holds ' || __eval_excerpt(scores) || CASE
+        WHEN len(numbers) <> len(TRY_CAST(labels AS VARCHAR[])) THEN concat(
+            ', of length ', len(numbers), ', where labels lists ', len(TRY_CAST(labels AS VARCHAR[])),
+            ' classes; give every row one score for each class'
+        )
+        WHEN len(numbers) < 2 THEN ', not two or more classes'' scores; give every row one score for each class'
+        WHEN list_count(numbers) < len(numbers)
+            THEN ', with a null; fill it in, or make the whole list NULL to leave the row out'
+        WHEN list_contains(numbers, 'NaN'::DOUBLE)
+            THEN ', with NaN; fill it in, or make the whole list NULL to leave the row out'
+    END;
+
+-- Checked rows: `size` and `amount` as in __eval_prediction_rows, whether the row is `kept`, its `label` as text, the
+-- `numbers` that are its scores, the `classes` that they are for (NULL for 0, 1, 2, ...) and the `place` of its own.
+-- Where only other rows can tell that a list is too short or too long, its `width` is for __eval_width_check.
+CREATE OR REPLACE MACRO __eval_class_rows(
+    source, y_true, scores, labels, "by", weight := NULL, count := NULL, fault := NULL
+) AS TABLE
+SELECT
+    __eval_key, __eval_size AS size, __eval_weight(__eval_w) * __eval_size AS amount, __eval_kept AS kept,
+    __eval_label AS label, __eval_numbers AS numbers, __eval_classes AS classes, __eval_place AS place,
+    __eval_are_narrow(__eval_a) AS is_narrow, __eval_as_written[2] AS written,
+    CASE WHEN __eval_is_list(__eval_a) AND labels IS NULL THEN len(__eval_numbers) END AS width
+FROM (
+    SELECT
+        *, coalesce(__eval_label IS NOT NULL AND list_count(__eval_numbers) = len(__eval_numbers), false)
+            AS __eval_kept,
+        CASE WHEN __eval_is_list(__eval_a) AND labels IS NULL
+            THEN CASE WHEN TRY_CAST(__eval_y AS DOUBLE) BETWEEN 0 AND len(__eval_numbers) - 1
+                THEN TRY_CAST(__eval_y AS BIGINT) + 1 END
+            ELSE list_position(__eval_classes, __eval_label)
+        END AS __eval_place
+    FROM (
+        SELECT
+            *, __eval_label(__eval_y) AS __eval_label,
+            CASE WHEN __eval_is_list(__eval_a) THEN TRY_CAST(__eval_a AS DOUBLE[])
+                ELSE map_values(TRY_CAST(__eval_a AS MAP(VARCHAR, DOUBLE))) END AS __eval_numbers,
+            CASE WHEN __eval_is_list(__eval_a) THEN __eval_class_names(TRY_CAST(labels AS VARCHAR[]), __eval_y)
+                ELSE __eval_class_names(map_keys(TRY_CAST(__eval_a AS MAP(VARCHAR, DOUBLE))), __eval_y)
+            END AS __eval_classes
+        FROM __eval_evaluated(
+            source, y_true, scores, 'scores', "by", weight := weight, count := count,
+            fault := coalesce(fault, __eval_labels_fault(labels))
+        )
+    )
+)
+WHERE __eval_row_ok(coalesce(
+    __eval_call_fault, __eval_label_fault('y_true', __eval_y, NULL, false), __eval_weight_fault(__eval_w),
+    __eval_scores_fault(__eval_a, labels), __eval_listed_fault(labels, __eval_y),
+    CASE
+        WHEN __eval_is_list(__eval_a) AND labels IS NULL AND __eval_is_text(__eval_y) THEN
+            __eval_column('y_true', __eval_y) || ' holds text; name the class of each position in scores with labels :='
+        WHEN __eval_is_list(__eval_a) THEN __eval_score_list_fault(__eval_a, __eval_numbers, labels)
+        WHEN coalesce(len(__eval_numbers), 0) < 2
+            THEN 'scores must map two or more classes to columns, like {''cat'': p_cat, ...}'
+        WHEN list_contains(__eval_numbers, 'NaN'::DOUBLE) THEN concat(
+            'scores holds NaN for class ''', __eval_classes[list_position(__eval_numbers, 'NaN'::DOUBLE)],
+            '''; make it NULL to leave the row out'
+        )
+    END,
+    CASE WHEN __eval_place IS NULL AND __eval_kept AND __eval_weight(__eval_w) > 0 THEN concat(
+        __eval_column('y_true', __eval_y), ' holds ''', __eval_label, ''', which has no score', CASE
+            WHEN NOT __eval_is_list(__eval_a) THEN '; add its column to scores'
+            WHEN labels IS NOT NULL THEN '; list it in labels, at the position of its score'
+            ELSE concat(
+                ' in ', __eval_excerpt(__eval_a), '; give every row one score for each class, ',
+                'where the positions are the classes 0, 1, 2, ... unless labels := names them'
+            )
+        END
+    ) END
+), __eval_as_written);
+
+-- One row, unless the lists differ in length. `widths` names a table of `width, size, numbers, written`.
+CREATE OR REPLACE MACRO __eval_width_check(widths) AS TABLE
+SELECT true AS __eval_widths_ok
+FROM (
+    SELECT width, sum(size) AS size, any_value(numbers) AS numbers, any_value(written) AS written
+    FROM query_table(widths) WHERE width IS NOT NULL GROUP BY width
+)
+HAVING __eval_ok(CASE WHEN count(*) > 1 THEN concat(
+    'scores column ''', min(written), ''' holds ', __eval_excerpt(arg_min(numbers, (size, width))), ', of length ',
+    arg_min(width, (size, width)), ', where most rows have ', arg_max(width, (size, width)),
+    ' scores; give every row one score for each class'
+) END);
+
+-- sql/inputs/label_sets.sql
+-- Columns in which each row has a set of labels.
+
+-- `list` is `x` if that is a list at all.
+CREATE OR REPLACE MACRO __eval_label_set_fault(role, x, list) AS __eval_column(role, x) || CASE
+    WHEN NOT __eval_given(x) THEN NULL
+    WHEN NOT __eval_is_list(x) THEN concat(
+        ' has type ', typeof(x), ', not a list of labels; split text with string_split, ',
+        'or use eval_metrics where a row has one label'
+    )
+    WHEN NOT (__eval_holds_numbers(x) OR __eval_holds_text(x) OR typeof(x) = typeof([NULL])) THEN concat(
+        ' has type ', typeof(x), ', not a list of labels; list the labels that apply to each row, as in [2, 5]'
+    )
+    WHEN list_count(list) < len(list) THEN concat(
+        ' holds ', __eval_excerpt(x), ', with a null; drop it with list_filter, or make the whole list NULL'
+    )
+    WHEN regexp_matches(typeof(x), '^(FLOAT|DOUBLE|DECIMAL)')
+        AND len(list_filter(TRY_CAST(x AS DOUBLE[]), lambda __eval_v: __eval_v - floor(__eval_v) <> 0)) > 0
+    THEN concat(
+        ' holds ', __eval_excerpt(x), ', which are not classes; list the labels that apply to each row, as in [2, 5]'
+    )
+END;
+
+-- The distinct labels as bytes, which no collation can merge.
+CREATE OR REPLACE MACRO __eval_label_set(list) AS
+    list_distinct(list_transform(list, lambda __eval_v: encode(__eval_label(__eval_v))));
+
+-- Checked rows: `size` and `amount` as in __eval_prediction_rows, whether the row is `kept`, and the sets `actual` and
+-- `predicted`. `example` is a NULL of the labels' type, and the rest is for __eval_indicator_check.
+CREATE OR REPLACE MACRO __eval_label_set_rows(
+    source, y_true, y_pred, labels, "by", weight := NULL, count := NULL, fault := NULL
+) AS TABLE
+SELECT
+    __eval_key, __eval_size AS size, __eval_y IS NOT NULL AND __eval_a IS NOT NULL AS kept,
+    struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
+        * __eval_size AS amount,
+    __eval_label_set(__eval_ys) AS actual, __eval_label_set(__eval_ps) AS predicted, __eval_example AS example,
+    __eval_as_written[:2] AS written,
+    CASE WHEN __eval_holds_numbers(__eval_y) AND len(__eval_ys) > 2 THEN __eval_ys END AS long_actual,
+    CASE WHEN __eval_holds_numbers(__eval_a) AND len(__eval_ps) > 2 THEN __eval_ps END AS long_predicted
+FROM (
+    SELECT
+        *, struct_extract({list: __eval_y, none: NULL::VARCHAR[]}, if(__eval_is_list(__eval_y), 'list', 'none'))
+            AS __eval_ys,
+        struct_extract({list: __eval_a, none: NULL::VARCHAR[]}, if(__eval_is_list(__eval_a), 'list', 'none'))
+            AS __eval_ps,
+        struct_extract({text: NULL::VARCHAR, number: CASE WHEN false THEN coalesce(
+            struct_extract({own: __eval_ys[1], none: NULL}, if(__eval_holds_numbers(__eval_y), 'own', 'none')),
+            struct_extract({own: __eval_ps[1], none: NULL}, if(__eval_holds_numbers(__eval_a), 'own', 'none'))
+        ) END}, if(__eval_holds_numbers(__eval_y) OR __eval_holds_numbers(__eval_a), 'number', 'text'))
+            AS __eval_example
+    FROM __eval_evaluated(
+        source, y_true, y_pred, 'y_pred', "by", weight := weight, count := count,
+        fault := coalesce(fault, __eval_labels_fault(labels))
+    )
+)
+WHERE __eval_row_ok(coalesce(
+    __eval_call_fault, __eval_label_set_fault('y_true', __eval_y, __eval_ys),
+    __eval_label_set_fault('y_pred', __eval_a, __eval_ps),
+    CASE WHEN __eval_is_number(__eval_example) AND (__eval_holds_text(__eval_y) OR __eval_holds_text(__eval_a))
+    THEN concat(
+        __eval_column('y_true', __eval_y), ' is ', typeof(__eval_y), ' and ', __eval_column('y_pred', __eval_a),
+        ' is ', typeof(__eval_a), ', so they cannot match; cast one of them'
+    ) END,
+    __eval_listed_fault(labels, __eval_example), __eval_weight_fault(__eval_w)
+), __eval_as_written);
+
+CREATE OR REPLACE MACRO __eval_indicator_fault(role, written, sets, long) AS
+    CASE WHEN bool_and(list_has_all(['0'::BLOB, '1'::BLOB], sets))
+    THEN role || ' column ''' || min(written) || ''' holds ' || __eval_excerpt(any_value(long))
+        || ', and only 0 and 1 in any row, which look like indicators; '
+        || 'list the labels that apply to each row, as in [2, 5]'
+END;
+
+-- One row, unless a column of the named rows marks every label with 0 or 1 instead of listing those that apply.
+CREATE OR REPLACE MACRO __eval_indicator_check(label_set_rows) AS TABLE
+SELECT true AS __eval_sets_ok FROM query_table(label_set_rows)
+HAVING __eval_ok(coalesce(
+    __eval_indicator_fault('y_true', written[1], actual, long_actual),
+    __eval_indicator_fault('y_pred', written[2], predicted, long_predicted)
+));
+
 -- sql/verbs/tally.sql
 -- Predictions shrunk to a plain table that can be stored, and that every verb reads as it would the rows.
 
@@ -3695,6 +3940,181 @@ CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95, meth
     (FROM eval_sample_size(error_rate, margin, level, method));
 COMMENT ON MACRO eval_sample_size IS
     'The test rows that the normal or Wilson''s interval needs, as one number, for constant arguments.';
+
+-- sql/verbs/multiclass_metrics.sql
+-- The metrics of a score for each class.
+
+-- What a row earns when the `k` highest scores count, if `above` are higher than its class's and `tied` are equal.
+CREATE OR REPLACE MACRO __eval_credit(k, above, tied) AS __eval_share(k - above, tied);
+
+CREATE OR REPLACE MACRO eval_multiclass_metrics(
+    source, y_true, scores, labels := NULL, top_k := 3, weight := NULL, "by" := NULL, count := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_read AS (
+    SELECT *, numbers[place] AS own, list_max(numbers) AS top
+    FROM __eval_class_rows(
+        '__eval_from', y_true, scores, labels, "by", weight := weight, count := count,
+        fault := __eval_whole_fault('top_k', top_k, 1)
+    )
+),
+__eval_standings AS (
+    SELECT
+        *, CASE WHEN kept AND amount > 0 THEN amount END AS part,
+        len(list_filter(numbers, lambda __eval_s: __eval_s > own)) AS above,
+        len(list_filter(numbers, lambda __eval_s: __eval_s = own)) AS tied,
+        CASE WHEN top <= 1 AND list_min(numbers) >= 0 THEN abs(list_sum(numbers) - 1) <= __eval_sum_tolerance()
+            ELSE false END AS is_proper
+    FROM __eval_read
+),
+__eval_tally AS MATERIALIZED (
+    SELECT
+        __eval_key, kept, width, CASE WHEN is_proper THEN
+            if(is_narrow, __eval_uniform_bin(top::FLOAT, 10), __eval_uniform_bin(top, 10))
+        END AS bin,
+        sum(size)::BIGINT AS size, any_value(numbers) AS numbers, any_value(written) AS written,
+        sum(part * __eval_credit(1, above, tied)) AS hits, sum(part * top) AS confidence,
+        sum(part * __eval_credit(TRY_CAST(top_k AS BIGINT), above, tied)) AS in_top_k,
+        sum(part * __eval_loss('log_loss', true, own)) AS log_loss,
+        -- Two classes' errors are equal, and the Brier score counts one of them.
+        sum(CASE WHEN is_proper THEN
+            part * (list_sum(list_transform(numbers, lambda __eval_s: __eval_s * __eval_s)) - own ** 2
+                + (1 - own) ** 2)
+            / if(len(numbers) = 2, 2, 1)
+        END) AS brier,
+        sum(part) AS amount
+    FROM __eval_standings GROUP BY 1, 2, 3, 4
+),
+__eval_means AS (
+    SELECT
+        __eval_key, count(bin) = count(*) AS is_proper, sum(hits) / sum(amount) AS accuracy,
+        sum(in_top_k) / sum(amount) AS top_k_accuracy, sum(log_loss) / sum(amount) AS log_loss,
+        sum(brier) / sum(amount) AS brier, sum(abs(confidence - hits)) / sum(amount) AS ece
+    FROM __eval_tally WHERE amount > 0 GROUP BY __eval_key
+),
+__eval_result AS (
+    SELECT
+        s.*, 0 AS __eval_order, accuracy, top_k_accuracy,
+        CASE WHEN is_proper THEN COLUMNS(['log_loss', 'brier', 'ece']) END AS '\0'
+    FROM __eval_width_check('__eval_tally') CROSS JOIN __eval_sizes_of('__eval_tally', "by") s
+    LEFT JOIN __eval_means m ON s.__eval_key IS NOT DISTINCT FROM m.__eval_key
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_multiclass_metrics IS
+    'Accuracy, top-k accuracy, log loss, Brier score and calibration error of a score for each class.';
+
+-- sql/verbs/multilabel_metrics.sql
+-- The metrics of a set of labels for each row.
+
+CREATE OR REPLACE MACRO eval_multilabel_metrics(
+    source, y_true, y_pred, average := 'micro', labels := NULL, per_label := false, zero_division := 0,
+    weight := NULL, "by" := NULL, count := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_read AS MATERIALIZED (
+    FROM __eval_label_set_rows(
+        '__eval_from', y_true, y_pred, labels, "by", weight := weight, count := count, fault := coalesce(
+            __eval_choice_fault('average', average, ['micro', 'macro', 'weighted', 'samples']),
+            __eval_flag_fault('per_label', per_label),
+            CASE WHEN zero_division IS NOT NULL THEN __eval_range_fault('zero_division', zero_division, 0, 1, '[]') END
+        )
+    )
+),
+__eval_listed AS (
+    SELECT list_transform(struct_extract(
+        {list: labels, other: NULL::VARCHAR[]}, CASE WHEN __eval_is_list(labels) THEN 'list' ELSE 'other' END
+    ), lambda __eval_v: encode(__eval_label(__eval_v))) AS listed
+),
+__eval_sets AS NOT MATERIALIZED (
+    SELECT
+        __eval_key, amount, example,
+        CASE WHEN labels IS NULL THEN actual ELSE list_intersect(actual, listed) END AS actual,
+        CASE WHEN labels IS NULL THEN predicted ELSE list_intersect(predicted, listed) END AS predicted
+    FROM __eval_read, __eval_listed WHERE kept AND amount > 0
+),
+-- The weight of the rows that have so many labels in each cell.
+__eval_overlaps AS MATERIALIZED (
+    SELECT
+        __eval_key, tp, len(predicted) - tp AS fp, len(actual) - tp AS fn,
+        __eval_total(amount) AS amount, count(*) AS rows, min(example) AS example
+    FROM (SELECT *, len(list_intersect(actual, predicted)) AS tp FROM __eval_sets) GROUP BY 1, 2, 3, 4
+),
+__eval_totals AS MATERIALIZED (
+    SELECT
+        __eval_key, __eval_total(amount) AS total, sum(rows) AS all_rows, min(example) AS example,
+        __eval_ratio(__eval_total(amount, fp + fn = 0), total) AS exact_match
+    FROM __eval_overlaps GROUP BY __eval_key
+),
+__eval_entries AS (
+    SELECT __eval_key, label, amount, list_contains(actual, label) AS y, list_contains(predicted, label) AS p
+    FROM (SELECT *, unnest(list_distinct(actual || predicted)) AS label FROM __eval_sets)
+    UNION ALL BY NAME
+    SELECT __eval_key, unnest(listed) AS label, unnest(range(len(listed))) AS place FROM __eval_totals, __eval_listed
+),
+__eval_per_label AS MATERIALIZED (
+    SELECT
+        s.__eval_key, place, cast_to_type(decode(label), example) AS label, tp + fn AS support, tp, fp, fn,
+        -- Subtracting weights leaves rounding dust where the answer is 0; counting rows does not.
+        CASE WHEN rows < all_rows THEN greatest(total - tp - fp - fn, 0) ELSE 0 END AS tn
+    FROM (
+        SELECT
+            __eval_key, label, min(place) AS place, count(y) AS rows, __eval_total(amount, y AND p) AS tp,
+            __eval_total(amount, p AND NOT y) AS fp, __eval_total(amount, y AND NOT p) AS fn
+        FROM __eval_entries GROUP BY __eval_key, label
+    ) s
+    JOIN __eval_totals t ON s.__eval_key IS NOT DISTINCT FROM t.__eval_key
+),
+-- The sets of cells whose metrics are averaged: one for each overlap, one for each label, or the labels pooled.
+__eval_parts AS (
+    SELECT __eval_key, amount::DOUBLE AS part, tp, fp, fn, 0 AS tn FROM __eval_overlaps WHERE average = 'samples'
+    UNION ALL
+    SELECT __eval_key, if(average = 'weighted', sum(support), 1), sum(tp), sum(fp), sum(fn), 0
+    FROM __eval_per_label WHERE average <> 'samples'
+    GROUP BY __eval_key, CASE WHEN average <> 'micro' THEN __eval_text(label) END
+),
+__eval_filled AS (
+    SELECT
+        __eval_key, part,
+        coalesce(COLUMNS(['precision', 'recall', 'f1', 'jaccard']), TRY_CAST(zero_division AS DOUBLE)) AS '\0'
+    FROM __eval_with_metrics('__eval_parts', 1)
+),
+__eval_means AS (
+    SELECT __eval_key, __eval_ratio(
+        sum(part * COLUMNS(* EXCLUDE (__eval_key, part))),
+        sum(part * (COLUMNS(* EXCLUDE (__eval_key, part)) IS NOT NULL)::INTEGER)
+    ) AS '\0'
+    FROM __eval_filled GROUP BY __eval_key
+),
+__eval_both_shapes AS (
+    SELECT s.*, exact_match, hamming_loss, m.* EXCLUDE (__eval_key)
+    FROM __eval_sizes_of('__eval_read', "by") s
+    LEFT JOIN __eval_totals t ON s.__eval_key IS NOT DISTINCT FROM t.__eval_key
+    LEFT JOIN (
+        SELECT __eval_key, avg(__eval_ratio(fp + fn, tp + fp + fn + tn)) AS hamming_loss
+        FROM __eval_per_label GROUP BY __eval_key
+    ) h ON s.__eval_key IS NOT DISTINCT FROM h.__eval_key
+    LEFT JOIN __eval_means m ON s.__eval_key IS NOT DISTINCT FROM m.__eval_key
+    WHERE per_label::VARCHAR = 'false'
+    UNION ALL BY NAME
+    SELECT *, (place, __eval_if_text(label), label) AS __eval_order
+    FROM __eval_with_metrics('__eval_per_label', 1) WHERE per_label::VARCHAR = 'true'
+),
+__eval_spellings AS (
+    SELECT 'y_pred' AS role, decode(unnest(actual)) AS actual, decode(unnest(predicted)) AS predicted
+    FROM __eval_read WHERE labels IS NULL AND __eval_is_text(example)
+),
+__eval_result AS (
+    SELECT __eval_key, __eval_order, COLUMNS(if(
+        per_label::VARCHAR = 'true', ['label', 'support', 'tp', 'fp', 'fn', 'tn'],
+        ['n', 'n_dropped', 'exact_match', 'hamming_loss']
+    )), "precision", recall, f1, jaccard
+    FROM
+        __eval_indicator_check('__eval_read'),
+        __eval_pair_check('__eval_spellings', '__eval_from', y_true, NULL, y_pred), __eval_both_shapes
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_multilabel_metrics IS
+    'Exact match, Hamming loss, precision, recall, F1 and Jaccard of lists of labels, averaged or for each label.';
 
 -- sql/inference/influence.sql
 -- How much each observation moves a metric, which is all that a closed form needs to know of it.
@@ -5023,69 +5443,20 @@ COMMENT ON MACRO eval_brier IS 'The mean squared error of the probabilities.';
 -- sql/verbs/multiclass_auc.sql
 -- The AUC for any number of classes.
 
-CREATE OR REPLACE MACRO __eval_scores_fault(scores) AS CASE
-    WHEN regexp_matches(typeof(scores), ' VARCHAR[,)]')
-        THEN 'scores holds text, not a number; write the columns without quotes, or cast them to DOUBLE'
-    WHEN NOT regexp_full_match(typeof(scores), replace(
-        '(?s)STRUCT\((("([^"]|"")*"|[^ "]+) #(, )?)+\)|MAP\(.*, #\)', '#',
-        '(U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)|BOOLEAN|"NULL")'
-    )) THEN concat(
-        'scores has type ', typeof(scores), '; it must map two or more classes to numbers, like {''cat'': p_cat, ...}'
-    )
-END;
-
--- Checked rows with the label as text and every class's score in a list of (key, value).
-CREATE OR REPLACE MACRO __eval_multiclass_rows(source, y_true, scores, weight, "by", count, fault) AS TABLE
-SELECT
-    __eval_key, __eval_label AS label, __eval_size AS size, __eval_weight * __eval_size AS amount,
-    __eval_scores AS entries, __eval_label IS NOT NULL AND list_count(__eval_values) = len(__eval_values) AS kept
-FROM (
-    SELECT
-        *, list_transform(__eval_scores, lambda __eval_e: __eval_e['value']) AS __eval_values,
-        list_transform(__eval_scores, lambda __eval_e: __eval_e['key']) AS __eval_classes
-    FROM (
-        SELECT
-            __eval_key, __eval_as_written, __eval_size, __eval_label(__eval_y) AS __eval_label,
-            __eval_weight(__eval_w) AS __eval_weight,
-            list_transform(map_entries(TRY_CAST(__eval_a AS MAP(VARCHAR, DOUBLE))), lambda __eval_e: {
-                key: CASE WHEN __eval_is_text(__eval_y) THEN __eval_e['key'] ELSE coalesce(
-                    TRY_CAST(__eval_e['key'] AS HUGEINT), TRY_CAST(__eval_e['key'] AS BOOLEAN)::HUGEINT
-                )::VARCHAR END,
-                value: __eval_e['value']
-            }) AS __eval_scores,
-            __eval_column('y_true', __eval_y) AS __eval_described,
-            coalesce(
-                __eval_call_fault, __eval_label_fault('y_true', __eval_y, NULL, false), __eval_weight_fault(__eval_w),
-                __eval_scores_fault(__eval_a)
-            ) AS __eval_fault
-        FROM __eval_evaluated(source, y_true, scores, 'scores', "by", weight := weight, count := count, fault := fault)
-    )
-)
-WHERE __eval_row_ok(coalesce(__eval_fault, CASE
-    WHEN coalesce(len(__eval_scores), 0) < 2
-        THEN 'scores must map two or more classes to columns, like {''cat'': p_cat, ...}'
-    WHEN list_contains(__eval_values, 'NaN'::DOUBLE) THEN concat(
-        'scores holds NaN for class ''', __eval_classes[list_position(__eval_values, 'NaN'::DOUBLE)],
-        '''; make it NULL to leave the row out'
-    )
-    WHEN NOT list_contains(__eval_classes, __eval_label) AND __eval_weight > 0
-        AND list_count(__eval_values) = len(__eval_values)
-        THEN concat(__eval_described, ' holds ''', __eval_label, ''', which has no score; add its column to scores')
-END), __eval_as_written);
-
 CREATE OR REPLACE MACRO eval_multiclass_auc(
-    source, y_true, scores, average := 'macro', weight := NULL, "by" := NULL, count := NULL
+    source, y_true, scores, average := 'macro', weight := NULL, "by" := NULL, labels := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_read AS MATERIALIZED (
-    FROM __eval_multiclass_rows(
-        '__eval_from', y_true, scores, weight, "by", count := count,
+    FROM __eval_class_rows(
+        '__eval_from', y_true, scores, labels, "by", weight := weight, count := count,
         fault := __eval_choice_fault('average', average, ['macro', 'weighted', 'hand_till'])
     )
 ),
 __eval_row_per_class AS (
     SELECT
-        __eval_key AS outer_key, label, unnest(entries, recursive := true),
+        __eval_key AS outer_key, label, unnest(numbers) AS value,
+        unnest(coalesce(classes, range(len(numbers))::VARCHAR[])) AS key,
         -- With every class given the same total weight, one against the rest averages the pairs.
         amount / if(average = 'hand_till', sum(amount) OVER (PARTITION BY __eval_key, label), 1) AS part
     FROM __eval_read WHERE kept AND amount > 0
@@ -5102,15 +5473,12 @@ __eval_means AS (
 ),
 __eval_result AS (
     SELECT s.*, 0 AS __eval_order, auc
-    FROM (
-        SELECT __eval_key, __eval_rows(size, kept) AS n, __eval_rows(size, NOT kept) AS n_dropped FROM __eval_read
-        GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
-            AND __eval_ok(__eval_overflow_fault(sum(amount) FILTER (kept)))
-    ) s
+    FROM __eval_width_check('__eval_read') CROSS JOIN __eval_sizes_of('__eval_read', "by") s
     LEFT JOIN __eval_means ON s.__eval_key IS NOT DISTINCT FROM outer_key
 )
 FROM __eval_finish('__eval_result', "by");
-COMMENT ON MACRO TABLE eval_multiclass_auc IS 'The AUC averaged over classes; scores maps each class to its column.';
+COMMENT ON MACRO TABLE eval_multiclass_auc IS
+    'The AUC averaged over classes; scores is a list by position, or maps each class to its column.';
 
 -- sql/verbs/best_threshold.sql
 -- The best threshold by a metric or cost, within bounds on the others.

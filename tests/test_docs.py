@@ -14,6 +14,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [
     "README.md",
     *(f"docs/{name}.md" for name in ("sql", "thresholds", "which-test", "drift", "tallies")),
+    "docs/classes.md",
 ]
 
 
@@ -69,6 +70,12 @@ def test_monitoring_finds_the_week_and_the_channel():
     assert names["moved"].filter("drifted")["week"].to_list() == [9]
     assert names["worse"].drop_nulls("verdict")["week", "verdict"].rows() == [(9, "worse")]
     assert names["whom"].drop_nulls("verdict")["channel"].to_list() == ["mobile"]
+
+
+def test_the_digits_are_nearly_always_in_the_top_three():
+    names = runpy.run_path(str(ROOT / "examples" / "many_classes.py"))
+    assert names["overall"]["accuracy"][0] < 0.98 < names["overall"]["top_k_accuracy"][0]
+    assert names["shortlists"]["recall"].is_sorted()
 
 
 def test_every_metric_and_synonym_is_documented():

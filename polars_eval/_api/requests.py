@@ -9,7 +9,7 @@ from typing import Any
 from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._engines.interface import Engine
 from polars_eval._errors import EvalError, amended, error_part, listing
-from polars_eval._inputs.columns import Columns, Frame, Label
+from polars_eval._inputs.columns import Column, Columns, Frame, Label, is_list
 from polars_eval._inputs.costs import cell_prices, has_costs, with_charges
 from polars_eval._inputs.defaults import OUTPUTS, default_score, is_unnamed
 from polars_eval._inputs.kinds import ByClass, ByScore, Kind
@@ -91,11 +91,24 @@ def by_score(resolution: int | None) -> ByScore:
 
 @contextmanager
 def listing_labels(engine: Engine[Any], models: Sequence[Columns]) -> Iterator[None]:
-    """Let an error about text labels show them, if the table is in memory."""
+    """Let an error about a column's type show its values, if the table is in memory."""
     try:
         yield
     except EvalError as error:
-        if error_part(error, "seen") != NOT_LISTED or not engine.is_in_memory:
+        if not (engine.is_in_memory and lacks_values(error)):
             raise
         column = next(c for each in models for c in each.values() if c.name == error.column)
-        raise amended(error, seen=listing(engine.labels(column)) or NOT_LISTED) from None
+        raise with_values(error, engine, column) from None
+
+
+def lacks_values(error: EvalError) -> bool:
+    """Tell whether an error at the call could show values, were the rows read."""
+    return error_part(error, "seen") == NOT_LISTED or isinstance(error_part(error, "sample"), str)
+
+
+def with_values(error: EvalError, engine: Engine[Any], column: Column) -> EvalError:
+    """Add a column's text labels to an error, or one of its lists."""
+    if not is_list(column.dtype):
+        return amended(error, seen=listing(engine.labels(column)) or NOT_LISTED)
+    found = engine.example({"value": column.term}, column.term.is_not_null())["value"]
+    return error if found is None else amended(error, sample=found, value=found)

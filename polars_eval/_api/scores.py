@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal
 
-from polars_eval._api.call import Call, IntoFrame, engine_for
+from polars_eval._api.call import IntoFrame
 from polars_eval._api.requests import ask_for_scores, by_score
 from polars_eval._errors import refusal
-from polars_eval._inputs.class_scores import read_class_scores
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label
-from polars_eval._inputs.kinds import ByClassScore, ByScore, ForArea, Kind
-from polars_eval._inputs.request import Request, read_by
-from polars_eval._options import flag, number_in, one_of
+from polars_eval._inputs.kinds import ByScore, ForArea, Kind
+from polars_eval._options import flag, number_in
 from polars_eval._verbs import auc as areas
 from polars_eval._verbs import score_metrics as summary
 from polars_eval._verbs.selection import read_select
@@ -112,46 +109,3 @@ def score_metrics(
     chosen = read_select("score_metrics", select)
     verb = partial(summary.score_metrics, names=chosen.metrics, ece=chosen.wants("ece"))
     return call.run(chosen.of(verb))
-
-
-def multiclass_auc(
-    frame: IntoFrame[Frame],
-    y_true: IntoColumn = "y_true",
-    scores: Mapping[Any, IntoColumn] | None = None,
-    *,
-    average: Literal["macro", "weighted", "hand_till"] = "macro",
-    weight: IntoColumn | None = None,
-    by: IntoColumns | None = None,
-) -> Frame:
-    """Average the AUC over the classes that occur in each group.
-
-    Parameters
-    ----------
-    y_true
-        The labels.
-    scores
-        Each class's score column. A row with any null score is left out.
-    average
-        Each class against the rest, counted equally (`"macro"`) or by its support
-        (`"weighted"`); or every pair of classes (`"hand_till"`).
-    weight, by
-        Row weights, and the columns to group by.
-
-    Returns
-    -------
-    `n, n_dropped, auc`
-
-    Examples
-    --------
-    >>> df = pl.DataFrame({"y": ["a", "b", "b"], "pa": [0.7, 0.4, 0.8], "pb": [0.3, 0.6, 0.2]})
-    >>> df.eval.multiclass_auc("y", {"a": "pa", "b": "pb"}).row(0)
-    (3, 0, 0.5)
-    """
-    one_of("average", average, ("macro", "weighted", "hand_till"))
-    engine = engine_for(frame)
-    model, classes = read_class_scores(engine, scores, y_true=y_true, weight=weight)
-    # With every class given the same total weight, one against the rest averages the pairs.
-    request = Request(ByClassScore(classes, average == "hand_till"), read_by(engine, by), (model,))
-    return Call(engine, request).run(
-        partial(areas.multiclass_auc, by_support=average == "weighted")
-    )

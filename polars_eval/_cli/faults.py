@@ -5,10 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from polars_eval._api.requests import lacks_values, with_values
 from polars_eval._cli.source import Source, column
 from polars_eval._engines.polars.engine import LazyEngine
-from polars_eval._errors import EvalError, amended, error_part, listing
-from polars_eval._inputs.labels import NOT_LISTED
+from polars_eval._errors import EvalError, error_part
 from polars_eval._options import as_list
 
 _CHARGED_TO_POSITIVES = {"tp_cost": True, "fn_cost": True, "fp_cost": False, "tn_cost": False}
@@ -19,9 +19,9 @@ def located(error: EvalError, source: Source, arguments: Mapping[str, Any]) -> E
     name = error.column
     if name is None or name not in source.names():
         return error
-    if error_part(error, "seen") == NOT_LISTED:  # a verb does not read a lazy frame to list them
+    if lacks_values(error):  # a verb does not read a lazy frame for them
         engine = LazyEngine(source.frame)
-        error = amended(error, seen=listing(engine.labels(engine.column("y_true", name))))
+        error = with_values(error, engine, engine.column("y_true", name))
     problem = str(error).removeprefix(str(error_part(error, "column")))
     if " holds the duplicate " in problem:
         key = pl.struct(map(column, as_list(arguments["key"])))
@@ -42,7 +42,10 @@ def _holding(error: EvalError, arguments: Mapping[str, Any]) -> pl.Expr:
     cell = column(str(error.column))
     if isinstance(error.value, float):
         cell = cell.cast(pl.Float64)
-    holds = cell.eq_missing(error.value)
+    value = error.value
+    if isinstance(value, list):
+        cell, value = cell.cast(dtype := pl.List(pl.Series(value).dtype)), pl.lit(value, dtype)
+    holds = cell.eq_missing(value)
     if error.argument not in _CHARGED_TO_POSITIVES:
         return holds
     positive = column(arguments["y_true"]).eq(arguments.get("pos_label", 1))

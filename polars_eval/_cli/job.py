@@ -40,6 +40,7 @@ _KINDS: dict[str, Kind] = {
     "a": "label",
     "b": "label",
     "y_score": "number",
+    "scores": "numbers",
     **dict.fromkeys(_AMOUNTS, "number"),
 }
 _PRICES = {
@@ -145,6 +146,7 @@ def _read_prices(files: list[File], reading: Reading) -> pl.DataFrame:
 
 def _with_typed_labels(frame: pl.LazyFrame, arguments: dict[str, Any]) -> dict[str, Any]:
     dtype = frame.collect_schema().get(arguments.get("y_true", ""))
+    dtype = getattr(dtype, "inner", dtype)
     if dtype is None or is_text(dtype):
         return arguments
 

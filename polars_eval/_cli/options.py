@@ -61,6 +61,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "y_score": _column("Scores, higher for positive. Repeat for several models.", multiple=True),
     "a": _column("The first model. Or give --y-score or --y-pred twice."),
     "b": _column("The second model."),
+    "scores": _column(
+        "Lists with a score for each class. Repeat for several models.", multiple=True
+    ),
     "class_score": {
         "metavar": "CLASS=COL",
         "multiple": True,
@@ -116,6 +119,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "at": {"type": float, "multiple": True, "help": "Report only this threshold. Repeat for more."},
     "average": {"metavar": "KIND", "help": "binary, or for any classes macro, micro or weighted."},
+    "top_k": {"type": int, "help": "How many of the highest scores count as a hit."},
+    "per_label": {"is_flag": True, "help": "Give a row for each label."},
     "normalize": {"metavar": "KIND", "help": "What shares are of: all, actual or predicted."},
     "wide": {"is_flag": True, "help": "Draw the matrix, with a column for each predicted class."},
     "select": {
@@ -163,6 +168,12 @@ _FLAGS = {
     "k": ["-k", "--k"],
     "escape_formulas": ["--escape-formulas/--no-escape-formulas"],
 }
+OF_CLASS_SCORES: dict[str, dict[str, Any]] = {
+    "scores": {},
+    "class_score": {"help": "One class's scores, in place of --scores. Repeat for each."},
+    "labels": {"help": "The class of each position in --scores, if not 0, 1, ... Repeat for each."},
+}
+"""The changes for a command that takes a score for each class."""
 NAMES = tuple(_OPTIONS)
 READING = ("separator", "decimal", "encoding", "null", "as_text")
 SELECTING = ("where", "truth", "on")

@@ -16,9 +16,11 @@ from polars_eval._errors import EvalError
 def _run(**values: Any) -> None:
     passed = given(values)
     passed.setdefault("y_true", "y_true")
-    if "class_score" in passed and "y_score" in passed:
-        raise EvalError("both --y-score and --class-score are given; pass one kind")
-    unnamed = not {"y_score", "y_pred", "class_score"} & set(passed)
+    forms = [name for name in ("y_score", "scores", "class_score") if name in passed]
+    if len(forms) > 1:
+        first, second, *_ = (name.replace("_", "-") for name in forms)
+        raise EvalError(f"both --{first} and --{second} are given; pass one kind")
+    unnamed = not forms and "y_pred" not in passed
     if unnamed and "threshold" in passed:
         passed["y_score"] = SCORE
     uses = column_uses(passed, y_pred="number" if "threshold" in passed else "label")
@@ -26,8 +28,8 @@ def _run(**values: Any) -> None:
         uses["y_score"] = Use("y_score", "number", optional=True)
         uses["y_pred"] = Use("y_pred", "label", optional=True)
     with start(passed, uses) as job:
-        if "class_score" in job.arguments:
-            job.arguments["y_score"] = job.arguments.pop("class_score")
+        for name in forms:
+            job.arguments["y_score"] = job.arguments.pop(name)
         job.step("Writing the report")
         page = pe.report(job.frame, path=job.scratch / "report.html", **job.arguments)
         with writing(passed["output"]) as stream:
@@ -40,12 +42,13 @@ command = click.Command(
     params=options.parameters(
         [
             *inspect.signature(pe.report).parameters,
-            "class_score",
+            *options.OF_CLASS_SCORES,
             "output",
             *options.SELECTING,
             *options.READING,
         ],
         output={"required": True},
+        **options.OF_CLASS_SCORES | {"scores": {"help": "Lists with a score for each class."}},
     ),
     help="Write the findings, tables and plots as one HTML file.",
 )

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 import polars as pl
 
-from polars_eval._cli import labels, numbers
+from polars_eval._cli import labels, lists, numbers
 from polars_eval._cli.source import Source, column
 from polars_eval._cli.terminal import note
 from polars_eval._cli.uses import MISSING, Kind, Reading, Use
@@ -26,7 +26,9 @@ def typed(source: Source, uses: Mapping[str, Use], reading: Reading) -> Source:
     text = [name for name in own if kinds.get(name) == "label" and is_text(dtypes[name])]
     _check_classes(source, text, _distinct(source.frame, text))
     cells = {name: kind for name, kind in kinds.items() if name in source.cells}
-    converted = _from_cells(source, cells, reading)
+    listed = {n: trimmed_cell(n, MISSING + reading.null) for n in cells if cells[n] in lists.KINDS}
+    single = {name: kind for name, kind in cells.items() if name not in listed}
+    converted = [*_from_cells(source, single, reading), *lists.parsed(source, listed, cells)]
     return replace(source, frame=source.frame.with_columns(converted))
 
 

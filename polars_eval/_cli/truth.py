@@ -9,7 +9,7 @@ from polars_eval._cli.terminal import note
 from polars_eval._cli.uses import Reading, Use
 from polars_eval._errors import EvalError, listing
 
-MODELS = ("y_pred", "y_score", "a", "b", "class_score")
+MODELS = ("y_pred", "y_score", "a", "b", "scores", "class_score")
 _KEY = "__eval_key"
 
 

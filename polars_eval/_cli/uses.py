@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-Kind: TypeAlias = Literal["number", "label", "group", "id", "other"]
+Kind: TypeAlias = Literal["number", "label", "numbers", "labels", "group", "id", "other"]
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "\\N")
 
 

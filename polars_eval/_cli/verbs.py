@@ -21,10 +21,15 @@ _SPLITS = ("kfold", "holdout")
 _VERBS = (
     *("confusion", "metrics", "class_metrics", "cost"),
     *("roc", "pr", "auc", "score_metrics", "thresholds", "best_threshold", "gains", "calibration"),
-    *("multiclass_auc", "interval", "compare", "baseline"),
+    *("multiclass_metrics", "multiclass_auc", "multilabel_metrics"),
+    *("interval", "compare", "baseline"),
     *("compare_slices", "drift", "leaderboard"),
     *_SPLITS,
 )
+_AVERAGES = {
+    "multiclass_auc": "macro, weighted or hand_till.",
+    "multilabel_metrics": "micro, macro, weighted or samples.",
+}
 
 
 def commands() -> list[click.Command]:
@@ -35,7 +40,8 @@ def commands() -> list[click.Command]:
 def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
     own = inspect.signature(verb).parameters
     splits = verb.__name__ in _SPLITS
-    models = ("y_pred", "y_score") if "y_pred" in own or "a" in own else ()
+    of_sets = verb is pe.multilabel_metrics
+    models = ("y_pred", "y_score") if ("y_pred" in own or "a" in own) and not of_sets else ()
     changes: dict[str, dict[str, Any]] = {
         name: {"default": parameter.default, "show_default": True}
         for name, parameter in own.items()
@@ -47,8 +53,9 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
     if "slice" in own:
         changes["slice"] = {"required": True}
     if "scores" in own:
-        changes["class_score"] = {"required": True, "help": "One class's scores. Repeat for each."}
-        changes["average"]["help"] = "macro, weighted or hand_till."
+        changes |= options.OF_CLASS_SCORES
+    if "average" in own and verb.__name__ in _AVERAGES:
+        changes["average"]["help"] = _AVERAGES[verb.__name__]
     changes["escape_formulas"] = {"default": not splits}
 
     def run(**values: Any) -> None:
@@ -58,6 +65,14 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
         if "y_true" in own:
             passed.setdefault("y_true", "y_true")
         kinds = _place_models(passed, "a" in own) if models else {}
+        if of_sets:
+            passed.setdefault("y_pred", "y_pred")
+            kinds = {"y_true": "labels", "y_pred": "labels"}
+        if "scores" in own and ("scores" in passed) == ("class_score" in passed):
+            raise EvalError(
+                "the scores come in one of two ways; "
+                "pass --scores COL for lists, or --class-score CLASS=COL for each class"
+            )
         if "y_score" in own:
             passed.setdefault("y_score", "y_score")
         if "progress" in own:
@@ -70,7 +85,7 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
         )
 
     def compute(job: Job) -> pl.LazyFrame:
-        if "scores" in own:
+        if "class_score" in job.arguments:
             job.arguments["scores"] = job.arguments.pop("class_score")
         return verb(job.frame, **job.arguments)
 

@@ -24,7 +24,8 @@ class Flags(Wording):
         self._uses = uses
 
     def argument(self, name: str, value: str | None) -> str:
-        name = "class_score" if name == "scores" else name
+        if name == "scores" and any(use.option == "class_score" for use in self._uses.values()):
+            name = "class_score"
         if name == "y_pred" and value == "'y_score'":
             name = "y_score"
         if name not in options.NAMES:

@@ -23,6 +23,8 @@ class Engine(ABC, Generic[Result]):
 
     is_in_memory = False
     """Whether reading the table at the call costs next to nothing."""
+    reads_lists = False
+    """Whether it can tally a list, of scores or of labels, for each row."""
 
     @abstractmethod
     def column(self, role: str, spec: Any, place: int = 0) -> Column:

@@ -33,6 +33,8 @@ class Check:
     """Whether it passes after all if the two `label_columns` share a label, or one has just one."""
     least_total: float | None = None
     """If the column adds up to less than this, the check passes after all."""
+    same: Term | None = None
+    """This must not differ between rows. `broken` may then look at all the rows, for the error."""
     safe_range: tuple[float, float] | None = None
     """No value of the column in this range is broken."""
 
@@ -45,21 +47,32 @@ class Check:
 
 
 def conditions(checks: Sequence[Check]) -> dict[str, Term]:
-    """Name what an engine must find out: for each of these, whether any row meets it."""
+    """Name what an engine must find out: the `reduction` of each of these over the rows."""
     return {
         f"check_{i}_{part}": term
         for i, check in enumerate(checks)
-        for part in ("broken", "only_if_any", "unless_any")
-        if (term := getattr(check, part)) is not None
+        for part, term in _parts(check).items()
+        if term is not None
     }
 
 
-def failed(checks: Sequence[Check], met: Mapping[str, bool]) -> list[Check]:
+def reduction(condition: str) -> str:
+    """Name the aggregate that a condition needs: "min", "max", or whether "any" row meets it."""
+    return condition[-3:] if condition.endswith(("min", "max")) else "any"
+
+
+def _parts(check: Check) -> dict[str, Term | None]:
+    if check.same is not None:
+        return {"min": check.same, "max": check.same}
+    return {part: getattr(check, part) for part in ("broken", "only_if_any", "unless_any")}
+
+
+def failed(checks: Sequence[Check], met: Mapping[str, Any]) -> list[Check]:
     """Pick the checks that fail, given which of their `conditions` were met."""
     return [
         check
         for i, check in enumerate(checks)
-        if met[f"check_{i}_broken"]
+        if (met.get(f"check_{i}_broken") or met.get(f"check_{i}_min") != met.get(f"check_{i}_max"))
         and met.get(f"check_{i}_only_if_any", True)
         and not met.get(f"check_{i}_unless_any")
     ]

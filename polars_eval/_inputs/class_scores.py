@@ -1,44 +1,108 @@
-"""Read a score for each of many classes."""
+"""Read a score for each of many classes: from a column for each, or from one column of lists.
 
-from collections.abc import Mapping
+The model's details are the score columns, and its `output` says only that a row has them all.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
-from polars_eval._errors import refusal
+from polars_eval._errors import EvalError, refusal
 from polars_eval._inputs.checks import Check
-from polars_eval._inputs.columns import Table, read_columns
-from polars_eval._inputs.labels import as_classes, read_classes
+from polars_eval._inputs.columns import Column, Columns, is_list
+from polars_eval._inputs.labels import as_distinct_classes, is_text, read_classes
+from polars_eval._inputs.lists import ELEMENT, any_element, as_lists, elements_of, length, row_check
 from polars_eval._inputs.models import Model
-from polars_eval._inputs.numbers import read_number, read_weight
+from polars_eval._inputs.numbers import read_number
 from polars_eval._inputs.terms import Term, when
 
+LISTS = "scores"
+"""The one detail of a model whose scores are lists."""
+_FORMS = "pass one column of lists, or a mapping like {{'cat': 'p_cat', ...}}"
 
-def read_class_scores(table: Table, scores: Any, **specs: Any) -> tuple[Model, pl.Series]:
-    """Give a model whose details are the scores, and the class of each."""
-    if not isinstance(scores, Mapping) or len(scores) < 2:
-        raise refusal(
-            "{argument} must map two or more classes to columns; "
-            "pass one like {{'cat': 'p_cat', ...}}",
-            argument="scores",
-        )
-    columns = read_columns(table, **specs)
-    truth = columns["y_true"]
-    (actual,), dtype, checks = read_classes([truth])
-    if truth.dtype == pl.Null:
-        dtype = pl.Series(list(scores), strict=False).dtype
-        actual = truth.term.cast(dtype)
-    classes = as_classes("scores", scores, replace(truth, dtype=dtype))
-    weight, weight_checks = read_weight(columns.get("weight"))
-    checks += weight_checks
-    details = {}
-    for place, spec in enumerate(scores.values()):
-        columns[f"score_{place}"] = column = table.column("scores", spec, place)
-        details[f"score_{place}"], _, own = read_number(column)
+
+def no_class_scores() -> EvalError:
+    return refusal("{argument} must cover two or more classes; " + _FORMS, argument="scores")
+
+
+def read_score_classes(truth: Column, option: str, labels: Any) -> pl.Series | None:
+    """Read the class of each score, from the option that names them. None is 0, 1, 2, ..."""
+    if truth.dtype == pl.Null and isinstance(labels, Iterable):
+        truth = replace(truth, dtype=pl.Series(list(labels), strict=False).dtype)
+    _, dtype, _ = read_classes([truth])
+    if labels is None and is_text(dtype):
+        text = "{column} holds text; name the class of each position in {scores} with {labels=}"
+        raise refusal(text, column=truth)
+    if labels is None:
+        return None
+    classes = as_distinct_classes(labels, replace(truth, dtype=dtype), option)
+    if len(classes) < 2:
+        raise no_class_scores()
+    return classes
+
+
+def read_score_columns(columns: Columns, scores: Sequence[Column], classes: pl.Series) -> Model:
+    """Read `y_true`, any `weight` and `count`, and each class's column."""
+    label, checks = _read_truth(columns["y_true"], classes)
+    named, details = {f"score_{place}": column for place, column in enumerate(scores)}, {}
+    for name, column in named.items():
+        details[name], _, own = read_number(column)
         checks += own
     complete = when(Term("all", *(score.is_not_null() for score in details.values())), True)
-    model = Model(columns, actual, complete, pl.Boolean(), weight, tuple(checks), details)
-    unknown = model.counted & ~Term("is_in", actual, classes)
-    text = "{column} holds {value!r}, which has no score; add its column to {scores}"
-    return model.with_checks(Check(truth, unknown, text, quotes={"value": actual})), classes
+    model = Model.of({**columns, **named}, label, complete, pl.Boolean(), *checks)
+    unknown = _unknown(model, ~Term("is_in", label, classes), "add its column to {scores}")
+    return model.with_checks(unknown, details=details)
+
+
+def read_score_lists(columns: Columns, labels: Sequence[Any] | None) -> Model:
+    """Read `y_true`, any `weight` and `count`, and the lists in `scores`."""
+    classes = read_score_classes(columns["y_true"], "labels", labels)
+    label, checks = _read_truth(columns["y_true"], classes)
+    scores, score_checks = _read_lists(columns["scores"], None if classes is None else len(classes))
+    complete = when(scores.is_not_null(), True)
+    model = Model.of(columns, label, complete, pl.Boolean(), *checks, *score_checks)
+    if classes is None:
+        place = label.cast(pl.Float64)
+        outside = (place < 0) | (place >= length(scores))
+        fix = "the positions in {scores} are the classes 0, 1, 2, ... unless {labels=} names them"
+    else:
+        outside = ~Term("is_in", label, classes)
+        fix = "list it in {labels}, at the position of its score"
+    return model.with_checks(_unknown(model, outside, fix), details={LISTS: scores})
+
+
+def _read_truth(truth: Column, classes: pl.Series | None) -> tuple[Term, list[Check]]:
+    (label,), _, checks = read_classes([truth])
+    if truth.dtype == pl.Null and classes is not None:
+        label = truth.term.cast(classes.dtype)
+    return label, checks
+
+
+def _unknown(model: Model, has_no_score: Term, fix: str) -> Check:
+    text = "{column} holds {value!r}, which has no score; " + fix
+    quotes = {"value": model.actual}
+    return Check(model.columns["y_true"], model.counted & has_no_score, text, quotes=quotes)
+
+
+def _read_lists(column: Column, classes: int | None) -> tuple[Term, list[Check]]:
+    """Require a number for each class in every list, and so lists of one length."""
+    inner = elements_of(column).dtype if is_list(column.dtype) else pl.Object()
+    if not (inner.is_numeric() or inner in (pl.Boolean, pl.Null)):
+        text = "{column} has type {column.dtype}, not a list of numbers; " + _FORMS
+        raise refusal(text, column=column)
+    scores = as_lists(column, inner if inner.is_integer() or inner.is_float() else pl.Float64())
+    size, fix = length(scores), "; give every row one score for each class"
+    if classes is None:
+        usual = Term("commonest", size)
+        text = "of length {size}, where most rows have {usual} scores" + fix
+        ragged = replace(row_check(column, size.ne(usual), text, size=size, usual=usual), same=size)
+        checks = [ragged, row_check(column, size < 2, "not two or more classes' scores" + fix)]
+    else:
+        text = f"of length {{size}}, where {{labels}} lists {classes} classes" + fix
+        checks = [row_check(column, size.ne(classes), text, size=size)]
+    gaps = {"a null": ELEMENT.is_null()} | ({"NaN": ELEMENT.is_nan()} if inner.is_float() else {})
+    fix = "; fill it in, or make the whole list null to leave the row out"
+    checks += [row_check(column, any_element(scores, gaps[k]), f"with {k}{fix}") for k in gaps]
+    return scores, checks

@@ -75,6 +75,10 @@ class Renamed:
         return Renamed(self.spec, name)
 
 
+def is_list(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.List | pl.Array)
+
+
 def read_column(table: Table, role: str, spec: Any, place: int = 0) -> Column:
     """Resolve a name or an expression, or a number where the role takes one."""
     if isinstance(spec, Renamed):
@@ -125,6 +129,16 @@ def name_of(spec: IntoColumn) -> str:
 def not_a_column(role: str, got: str, expression: str) -> EvalError:
     return refusal(
         f"{{argument}} got {{got}}; pass a column name or {expression}", argument=role, got=got
+    )
+
+
+def misplaced_list(column: Column, expected: str, verb: str) -> EvalError:
+    """The part `sample` is for someone who has the rows to fill in."""
+    return refusal(
+        f"{{column}} has type {{column.dtype}}, and holds {{sample}} where one {expected} goes; "
+        f"pick one with list.get, or use {verb}",
+        column=column,
+        sample="lists",
     )
 
 

@@ -34,11 +34,26 @@ class ByBin(NamedTuple):
 
 
 class ByClassScore(NamedTuple):
-    """`ClassSteps`: each class against the rest, by the detail of the same place."""
+    """`ClassSteps` or `ClassAreas`: each class against the rest, by the score of the same place."""
 
-    classes: pl.Series
+    classes: pl.Series | None
+    """None for 0, 1, 2, ..., as many as the lists of scores are long."""
     equal_weight: bool
     """Whether to scale the weights so that every class has the same total."""
+
+
+class ByTopScore(NamedTuple):
+    """`TopBins`: how each row's class stands among its scores, in bins of the highest."""
+
+    classes: pl.Series | None
+    top_k: int
+
+
+class ByLabel(NamedTuple):
+    """`LabelSets`: the cells of each label, and how the rows' two sets overlap."""
+
+    labels: pl.Series | None = None
+    """Ignore any other."""
 
 
 class ByOutcome:
@@ -57,5 +72,14 @@ class ForStorage:
 
 
 Kind: TypeAlias = (
-    ByClass | ByScore | ForArea | ByBin | ByClassScore | ByOutcome | ByRow | ForStorage
+    ByClass
+    | ByScore
+    | ForArea
+    | ByBin
+    | ByClassScore
+    | ByTopScore
+    | ByLabel
+    | ByOutcome
+    | ByRow
+    | ForStorage
 )

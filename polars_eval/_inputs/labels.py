@@ -9,7 +9,7 @@ import polars as pl
 
 from polars_eval._errors import EvalError, refusal
 from polars_eval._inputs.checks import Check
-from polars_eval._inputs.columns import Column, Label
+from polars_eval._inputs.columns import Column, Label, is_list, misplaced_list
 from polars_eval._inputs.numbers import not_nan
 from polars_eval._inputs.terms import Term
 
@@ -25,7 +25,8 @@ def is_text(dtype: pl.DataType) -> bool:
 def label_checks(columns: Sequence[Column], if_scores: str = "pass {threshold=}") -> list[Check]:
     """Refuse types that are not labels or cannot match, and check that floats are whole."""
     for column in columns:
-        dtype = column.dtype
+        if is_list(dtype := column.dtype):
+            raise misplaced_list(column, "label", "multilabel_metrics")
         if not (is_text(dtype) or dtype.is_numeric() or dtype in (pl.Boolean, pl.Null)):
             text = "{column} has type {column.dtype}; cast it to Boolean, integer or text"
             raise refusal(text, column=column)
@@ -118,6 +119,14 @@ def as_classes(option: str, values: Any, classes: Column) -> pl.Series:
     if typed.has_nulls():
         text = ", which does not fit {column} of type {column.dtype}; cast it to a wider type"
         raise bad_label(option, series.filter(typed.is_null())[0], text, classes)
+    return typed
+
+
+def as_distinct_classes(labels: Any, classes: Column, option: str = "labels") -> pl.Series:
+    """Read an option that lists classes."""
+    typed = as_classes(option, labels, classes)
+    if typed.is_empty() or typed.is_duplicated().any():
+        raise bad_label(option, list(labels), "; list at least one class, and each once")
     return typed
 
 

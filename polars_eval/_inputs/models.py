@@ -13,8 +13,7 @@ from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Columns, Label
 from polars_eval._inputs.counts import read_count
 from polars_eval._inputs.labels import (
-    as_classes,
-    bad_label,
+    as_distinct_classes,
     read_classes,
     read_positive,
     spelt_alike,
@@ -153,9 +152,4 @@ def read_scores(
 
 def read_labels(labels: Sequence[Label] | None, model: Model) -> pl.Series | None:
     """Read the option `labels` as distinct classes of a model."""
-    if labels is None:
-        return None
-    typed = as_classes("labels", labels, model.classes)
-    if typed.is_empty() or typed.is_duplicated().any():
-        raise bad_label("labels", list(labels), "; list at least one class, and each once")
-    return typed
+    return None if labels is None else as_distinct_classes(labels, model.classes)

@@ -6,7 +6,7 @@ import polars as pl
 
 from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
-from polars_eval._inputs.columns import Column
+from polars_eval._inputs.columns import Column, is_list, misplaced_list
 from polars_eval._inputs.terms import Term
 from polars_eval._metrics.arithmetic import comparison_width
 
@@ -19,6 +19,8 @@ def read_number(column: Column) -> tuple[Term, pl.DataType, list[Check]]:
     """Read a column in its own type, so that no two values merge, and refuse NaN."""
     if column.dtype in (pl.Boolean, pl.Null):
         return column.term.cast(pl.Float64), pl.Float64(), []
+    if is_list(column.dtype):
+        raise misplaced_list(column, "number", "multiclass_metrics")
     if not column.dtype.is_numeric():
         raise refusal(
             "{column} has type {column.dtype}, not a number; cast it to Float64", column=column

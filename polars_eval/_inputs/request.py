@@ -13,6 +13,9 @@ from polars_eval._inputs.models import Model
 from polars_eval._inputs.terms import Term
 from polars_eval._options import as_list
 
+OUTPUT_ROLES = ("y_pred", "y_score", "scores")
+"""The arguments that may list several models."""
+
 
 class Request(NamedTuple):
     """Which tally to make of each model, in which groups."""
@@ -58,9 +61,9 @@ def read_by(table: Table, by: Any) -> tuple[Column, ...]:
 
 
 def read_models(table: Table, **specs: Any) -> tuple[tuple[str, ...], list[Columns]]:
-    """Resolve each model's columns, and name the models if `y_pred` or `y_score` lists them."""
+    """Resolve each model's columns, and name the models if their argument lists them."""
     specs["count"] = count_or_default(table, specs.get("count"))
-    role = "y_pred" if "y_pred" in specs else "y_score"
+    role = next(role for role in OUTPUT_ROLES if role in specs)
     thresholds = read_thresholds(role, specs[role], specs.get("threshold"))
     if not isinstance(specs[role], list | tuple):
         return (), [read_columns(table, **specs)]

@@ -6,6 +6,10 @@ import polars as pl
 
 from polars_eval._metrics.arithmetic import comparison_width
 
+ECE_BINS = 10
+SUM_TOLERANCE = 0.010001
+"""How far from 1 a row's probabilities may add up. Three thirds, written as 0.33, still do."""
+
 
 def log_loss(actual: pl.Expr, score: pl.Expr) -> pl.Expr:
     score, epsilon = score.cast(pl.Float64), sys.float_info.epsilon

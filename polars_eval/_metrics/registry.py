@@ -26,7 +26,7 @@ class Metric(NamedTuple):
     """One number that says how good some predictions are."""
 
     name: str
-    family: Literal["cells", "cost", "ranking", "loss"]
+    family: Literal["cells", "cost", "ranking", "loss", "classes", "labels"]
     formula: str
     """For the family "cells" this is run: arithmetic and `sqrt` over `CELLS`, `TERMS`, `beta` and
     other metrics, where x / 0 is null. For the other families it is the definition in the docs."""
@@ -85,10 +85,11 @@ _METRICS = (
                known_as="base rate", is_proportion=True, shown_in=("score_metrics",)),
         Metric("precision", "cells", "tp / flagged",
                "the share of flagged rows that are positive",
-               synonyms=("ppv",), is_proportion=True),
+               synonyms=("ppv",), is_proportion=True, shown_in=("multilabel_metrics",)),
         Metric("recall", "cells", "tp / positives",
                "the share of positives that are flagged",
-               synonyms=("sensitivity", "tpr", "hit_rate"), is_proportion=True),
+               synonyms=("sensitivity", "tpr", "hit_rate"), is_proportion=True,
+               shown_in=("multilabel_metrics",)),
         Metric("specificity", "cells", "tn / negatives",
                "the share of negatives that are passed",
                synonyms=("tnr",), is_proportion=True),
@@ -107,12 +108,13 @@ _METRICS = (
         Metric("false_omission_rate", "cells", "fn / passed",
                "the share of passed rows that are positive", "lower", is_proportion=True),
         Metric("f1", "cells", "2 * tp / (2 * tp + fn + fp)",
-               "the harmonic mean of precision and recall", known_as="Dice coefficient"),
+               "the harmonic mean of precision and recall", known_as="Dice coefficient",
+               shown_in=("multilabel_metrics",)),
         Metric("fbeta", "cells", "(1 + beta**2) * tp / ((1 + beta**2) * tp + beta**2 * fn + fp)",
                "the F-score in which recall matters `beta` times as much as precision"),
         Metric("jaccard", "cells", "tp / (flagged + fn)",
                "the overlap of positive and flagged rows over their union",
-               known_as="threat score", is_proportion=True),
+               known_as="threat score", is_proportion=True, shown_in=("multilabel_metrics",)),
         Metric("mcc", "cells", "agreement / sqrt((positives * negatives) * (flagged * passed))",
                "Matthews' correlation of labels and predictions",
                low=-1, known_as="phi coefficient"),
@@ -164,6 +166,36 @@ _METRICS = (
                "the mean squared error of the probabilities", "lower", compute=probabilities.brier),
     ),
 )
+OF_MANY = (
+    *_shown_in(
+        ("multiclass_metrics",),
+        Metric("accuracy", "classes", "The same as `top_k_accuracy` with `top_k=1`",
+               "the share of rows whose class has the highest score"),
+        Metric("top_k_accuracy", "classes",
+               "The mean of (top_k - classes above) / (classes tied, with its own), within [0, 1]",
+               "the share of rows whose class is among the `top_k` highest scores"),
+        Metric("log_loss", "classes",
+               "The mean of -ln(probability of the true class), clipped at Float64 epsilon",
+               "the mean negative natural log of the true class's probability", "lower",
+               high=math.inf, known_as="cross-entropy"),
+        Metric("brier", "classes",
+               "The mean of the sum over classes of (score - label)**2, halved for two classes",
+               "the mean squared error of the probabilities", "lower", high=2),
+        Metric("ece", "classes",
+               "The mean absolute difference of the highest score and `accuracy` over ten bins",
+               "how far the model's confidence is from its accuracy", "lower",
+               known_as="top-label calibration error"),
+    ),
+    *_shown_in(
+        ("multilabel_metrics",),
+        Metric("exact_match", "labels", "The share of rows with no false or missed label",
+               "how often the whole set of labels is right", known_as="subset accuracy"),
+        Metric("hamming_loss", "labels", "The mean of each label's `error_rate`",
+               "the share of wrong answers, over every row and label", "lower"),
+    ),
+)
+"""The metrics of a score for each class and of sets of labels. They are columns of their verbs and
+no more: as an aggregate or an option, a name means its entry in `METRICS`."""
 # fmt: on
 METRICS = {metric.name: metric for metric in _METRICS}
 SYNONYMS = {synonym: metric.name for metric in _METRICS for synonym in metric.synonyms}

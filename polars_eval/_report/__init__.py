@@ -38,6 +38,7 @@ def report(
     cluster: IntoColumn | None = None,
     weight_kind: Literal["counts", "importance"] | None = None,
     count: IntoColumn | None = None,
+    labels: Sequence[Label] | None = None,
 ) -> Path:
     """Write a verdict, tables and plots as one HTML file that needs no network.
 
@@ -48,8 +49,8 @@ def report(
     y_true
         The labels.
     y_score
-        One or several models' scores for the positive class, or a mapping from each of many
-        classes to its score. The verdict is about the model that leads.
+        One or several models' scores for the positive class, or a score for each of many classes,
+        as in `multiclass_metrics`. The verdict is about the model that leads.
     path
         The file to write, which is required. It appears whole or not at all.
     y_pred
@@ -68,6 +69,8 @@ def report(
     cluster, weight_kind
         As in `interval`, for every interval and test. Without either, weights that are all whole
         numbers are taken for counts, with a warning.
+    labels
+        The class of each position, where `y_score` is a column of lists.
 
     Returns
     -------
@@ -103,5 +106,6 @@ def report(
             cluster=cluster,
             weight_kind=weight_kind,
             count=count,
+            labels=labels,
         ),
     )

@@ -9,9 +9,9 @@ import polars as pl
 
 from polars_eval._api.baselines import baseline
 from polars_eval._api.call import Verb, stack
+from polars_eval._api.classes import multiclass_auc
 from polars_eval._api.predictions import cost
 from polars_eval._api.requests import ask_for_cells
-from polars_eval._api.scores import multiclass_auc
 from polars_eval._inputs.columns import as_expr, given, name_of
 from polars_eval._options import is_number
 from polars_eval._report import parts
@@ -210,7 +210,7 @@ def _class_table(model: Candidate, classes: pl.DataFrame) -> Table:
 
 
 def _class_ranking(study: Study) -> Finding:
-    options = given({"weight": study.weight, "count": study.count})
+    options = given({"weight": study.weight, "count": study.count, "labels": study.labels})
     found = multiclass_auc(study.frame, study.y_true, study.class_scores, **options)
     detail = "That is the mean over the classes, each against the rest. Guessing gives 0.5."
     headline = f"The class scores have an AUC of {fixed(found['auc'].item())}."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -19,11 +19,12 @@ from polars_eval._inference.bootstrap import are_counts
 from polars_eval._inference.methods import read_resampling
 from polars_eval._inputs.columns import IntoColumn, Label, as_expr, read_column
 from polars_eval._inputs.counts import count_or_default
-from polars_eval._inputs.labels import as_classes, is_text
+from polars_eval._inputs.labels import is_text
 from polars_eval._inputs.numbers import read_weight
 from polars_eval._inputs.request import read_thresholds
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
 from polars_eval._options import as_list, is_number, number_in
+from polars_eval._report.class_scores import likeliest, read_class_scores
 from polars_eval._report.parts import Finding, Row, Topic
 from polars_eval.plot._panels import Panels, caption, model_names
 
@@ -48,7 +49,8 @@ class Study:
     """The models that score the positive class."""
     deciders: list[Candidate]
     """The models that predict a class."""
-    class_scores: Mapping[Any, IntoColumn] | None
+    class_scores: Mapping[Any, IntoColumn] | IntoColumn | None
+    labels: Sequence[Label] | None
     pos_label: Label | None
     weight: IntoColumn | None
     panels: Panels
@@ -137,7 +139,7 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
         if y_score is not None:
             raise refusal("{y_pred} and {threshold} both give predictions; pass one of them")
         y_score, y_pred = y_pred, None
-    class_scores = y_score if isinstance(y_score, Mapping) else None
+    class_scores = read_class_scores(engine, y_score, shared["labels"])
     if class_scores is not None and (threshold is not None or shared["pos_label"] is not None):
         raise refusal(
             "{threshold} and {pos_label} are for one score, not one a class; leave them out"
@@ -148,7 +150,9 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
         )
     named = {
         "y_true": [shared["y_true"]],
-        "y_score": list(class_scores.values()) if class_scores is not None else as_list(y_score),
+        "y_score": list(class_scores.values())
+        if isinstance(class_scores, Mapping)
+        else as_list(y_score),
         "y_pred": as_list(y_pred),
         "threshold": as_list(threshold),
         "weight": as_list(shared["weight"]),
@@ -173,7 +177,8 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
         if is_remote:
             text = "the likeliest class is found only in memory; name its column with {y_pred=}"
             raise refusal(text)
-        deciders = [_likeliest(engine, shared["y_true"], class_scores)]
+        guess = likeliest(engine, shared["y_true"], class_scores, shared["labels"])
+        deciders = [Candidate(UNNAMED, guess.alias(UNNAMED))]
     else:
         deciders = _models("y_pred", y_pred, None)
     if isinstance(frame, pl.LazyFrame):
@@ -209,23 +214,6 @@ def _models(role: str, outputs: Any, threshold: Any) -> list[Candidate]:
         return []
     names, limits = model_names(role, outputs), read_thresholds(role, as_list(outputs), threshold)
     return [Candidate(*each) for each in zip(names, as_list(outputs), limits, strict=True)]
-
-
-def _likeliest(
-    engine: Engine[Any], y_true: IntoColumn, scores: Mapping[Any, IntoColumn]
-) -> Candidate:
-    """Predict the class with the highest score, the first of equals, where all have one."""
-    if len(scores) < 2:
-        raise refusal("{y_score} maps fewer than two classes; give each its scores")
-    classes = as_classes("y_score", scores, engine.column("y_true", y_true))
-    each = [as_expr("y_score", spec).cast(pl.Float64) for spec in scores.values()]
-    complete = pl.all_horizontal(score.is_not_null() for score in each)
-    top = pl.max_horizontal(each)
-    winners = (
-        pl.when(complete, score == top).then(pl.lit(label, classes.dtype))
-        for score, label in zip(each, classes, strict=True)
-    )
-    return Candidate(UNNAMED, pl.coalesce(winners).alias(UNNAMED))
 
 
 def _used(frame: pl.LazyFrame, specs: list[Any]) -> pl.LazyFrame:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from polars_eval._api import predictions, scores
+from polars_eval._api import classes, predictions, scores
 from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, as_constant, given, name_of
@@ -33,7 +33,7 @@ def verb_for(metric: str, has_positive: bool) -> Callable[..., Any]:
     family = METRICS[metric].family
     if family in ("cells", "cost"):
         return predictions.metrics if family == "cells" else predictions.cost
-    return scores.score_metrics if has_positive else scores.multiclass_auc
+    return scores.score_metrics if has_positive else classes.multiclass_auc
 
 
 def reads_scores(metric: str) -> bool:
@@ -166,7 +166,7 @@ class Metrics(NamedTuple):
         elif verb is predictions.metrics and average != "binary":
             target.refuse_pooled(scored["y_pred"])
             offered["pos_label"] = None
-        elif verb is scores.multiclass_auc and average == "micro":
+        elif verb is classes.multiclass_auc and average == "micro":
             offered["average"] = "macro"
         own = inspect.signature(verb).parameters
         return {name: value for name, value in offered.items() if name in own}

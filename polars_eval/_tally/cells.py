@@ -8,7 +8,7 @@ from polars_eval._metrics.registry import CELLS
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import SIZES, Tally
 
-_ACTUAL, _PREDICTED, _COUNT = map(pl.col, ("actual", "predicted", "count"))
+_ACTUAL, _PREDICTED, _COUNT, _LABEL = map(pl.col, ("actual", "predicted", "count", "label"))
 
 
 def cell_masks(actual: pl.Expr, predicted: pl.Expr) -> dict[str, pl.Expr]:
@@ -66,11 +66,11 @@ class BinaryCells(Cells):
         return self.table
 
 
-def class_position(labels: pl.Series | None) -> pl.Expr:
+def class_position(labels: pl.Series | None, label: pl.Expr = _LABEL) -> pl.Expr:
     """Give the sort key of classes: their place in `labels` (null if absent), or themselves."""
     if labels is None:
-        return pl.col("label")
-    return pl.col("label").replace_strict(labels, range(len(labels)), default=None)
+        return label
+    return label.replace_strict(labels, range(len(labels)), default=None)
 
 
 def one_against_rest(pairs: pl.LazyFrame, groups: Groups, labels: pl.Series | None) -> pl.LazyFrame:

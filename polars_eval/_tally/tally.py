@@ -6,21 +6,22 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import polars as pl
 
-from polars_eval._inputs.checks import Check, conditions, failed
+from polars_eval._inputs.checks import Check, conditions, failed, reduction
 from polars_eval._tally.groups import Groups
 
 SIZES = ("n", "n_dropped")
 
 
 class Findings(NamedTuple):
-    """Some checks, and a Boolean column for each of their conditions, in any number of rows."""
+    """Some checks, and a column for each of their conditions, in any number of rows."""
 
     checks: Sequence[Check]
     table: pl.LazyFrame
 
     def failed(self) -> list[Check]:
         found = self.table.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
-        return failed(self.checks, {name: found[name].any() for name in conditions(self.checks)})
+        met = {name: getattr(found[name], reduction(name))() for name in conditions(self.checks)}
+        return failed(self.checks, met)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

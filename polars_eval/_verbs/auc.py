@@ -4,7 +4,7 @@ import polars as pl
 
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.ranking import STEPS, mcclish
-from polars_eval._tally.steps import ClassSteps, RankedPairs, Steps
+from polars_eval._tally.steps import RankedPairs, Steps
 from polars_eval._tally.tally import SIZES
 
 # Far above the rounding of weighted sums, so that the bounds hold however they were added up.
@@ -32,15 +32,6 @@ def auc(
         formulas["auc_max"] = (STEPS.auc(tie=1) + margin).clip(0, 1)
     named = [formula.alias(name) for name, formula in formulas.items()]
     return tally.with_sizes(tally.groups.agg(tally.running(), named))
-
-
-def multiclass_auc(tally: ClassSteps, by_support: bool = False) -> pl.LazyFrame:
-    """Average each class's area against the rest, over the classes where it is defined."""
-    groups, formulas = tally.groups, [STEPS.auc().alias("auc"), STEPS.positives.alias("support")]
-    each = pl.concat(groups.agg(steps.running(), formulas) for steps in tally.of_class)
-    area, support = pl.col("auc"), pl.col("support")
-    mean = ratio((area * support).sum(), support.sum()) if by_support else area.mean()
-    return tally.with_sizes(groups.agg(each.drop_nulls("auc"), [mean.alias("auc")]))
 
 
 def _partial(area: pl.Expr, width: float) -> dict[str, pl.Expr]:

@@ -6,12 +6,12 @@ import itertools
 import polars as pl
 
 from polars_eval._metrics.arithmetic import as_edges, ratio
+from polars_eval._metrics.probabilities import ECE_BINS
 from polars_eval._metrics.ranking import STEPS
 from polars_eval._metrics.registry import METRICS, shown_in
 from polars_eval._tally.steps import Steps
 from polars_eval._tally.tally import SIZES
 
-_ECE_BINS = 10
 _SCORE, _POS, _NEG = map(pl.col, ("score", "pos", "neg"))
 
 
@@ -48,7 +48,7 @@ def _unordered(
         loss = METRICS[name].compute
         sums[name] = _POS * loss(pl.lit(True), _SCORE) + _NEG * loss(pl.lit(False), _SCORE)
     # By how much the scores from each edge up exceed the positives. A bin lies between two edges.
-    limits = as_edges([i / _ECE_BINS for i in range(_ECE_BINS if ece else 0)], dtype)
+    limits = as_edges([i / ECE_BINS for i in range(ECE_BINS if ece else 0)], dtype)
     edges = {str(i): pl.when(limit <= _SCORE).then("excess") for i, limit in enumerate(limits)}
     gaps = ((a - b).abs() for a, b in itertools.pairwise([*map(pl.col, edges), pl.lit(0)]))
     totals = {name: pl.col(name) for name in losses} | (

@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import polars as pl
 
-from polars_eval._api import baselines, curves, intervals, predictions, scores, slices
+from polars_eval._api import baselines, classes, curves, intervals, predictions, scores, slices
 from polars_eval._api import drift as drifts
 from polars_eval._api import leaderboard as leaderboards
 from polars_eval._api import tally as storing
@@ -85,7 +85,7 @@ gains = _on_spark(curves.gains)
 interval = _on_spark(intervals.interval)
 leaderboard = _on_spark(leaderboards.leaderboard)
 metrics = _on_spark(predictions.metrics)
-multiclass_auc = _on_spark(scores.multiclass_auc)
+multiclass_auc = _on_spark(classes.multiclass_auc)
 pr = _on_spark(curves.pr)
 roc = _on_spark(curves.roc)
 roc_hull = _on_spark(curves.roc_hull)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from polars_eval._metrics.registry import METRICS, TERMS, VERB_OF_FAMILY, Metric, of_family
+from polars_eval._metrics.registry import METRICS, OF_MANY, TERMS, VERB_OF_FAMILY, Metric
 
 _MARKED = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end generated -->)", re.DOTALL)
 
@@ -14,7 +14,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _row(metric: Metric) -> list[str]:
-    is_column = VERB_OF_FAMILY[metric.family] in metric.shown_in
+    is_column = metric in OF_MANY or VERB_OF_FAMILY[metric.family] in metric.shown_in
     is_prose = metric.formula[0].isupper()
     other_names = [*(f"`{synonym}`" for synonym in metric.synonyms), metric.known_as]
     return [
@@ -32,7 +32,8 @@ def _named_table(name: str) -> str:
         rows = [(f"`{term}`", f"`{formula}`") for term, formula in TERMS.items()]
         return _table(["Term", "Formula"], rows)
     header = ["Metric", "Meaning", "Formula", "Better", "Also called"]
-    return _table(header, (_row(METRICS[metric]) for metric in of_family(*name.split())))
+    listed = (each for each in (*METRICS.values(), *OF_MANY) if each.family in name.split())
+    return _table(header, map(_row, listed))
 
 
 def with_tables(page: str) -> str:

@@ -2,6 +2,7 @@
 
 from generators.sql_text import file, literal, macro
 from polars_eval._inference import fisher, influence, links, rest, sides, spread, switch
+from polars_eval._metrics import probabilities
 
 
 def _double(value: float) -> str:
@@ -25,10 +26,11 @@ def text() -> str:
         "dust": rest._DUST,
         "fisher_spreads": fisher._SPREADS,
         "as_likely": fisher._AS_LIKELY,
+        "sum_tolerance": probabilities.SUM_TOLERANCE,
     }
     events = (f"WHEN {literal(name)} THEN {count}" for name, count in switch.FEWEST_EVENTS.items())
     macros = [macro(f"__eval_{name}()", _double(value)) for name, value in constants.items()]
     macros.append(
         macro("__eval_fewest_events(method)", f"\n    CASE method {' '.join(events)} END")
     )
-    return file("The constants of polars_eval/_inference/, which explains them.", macros)
+    return file("Constants that polars_eval/_inference/ and _metrics/ explain.", macros)

@@ -11,7 +11,10 @@ CREATE OR REPLACE MACRO __eval_cannot_match(label, x) AS
 
 CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS CASE
     WHEN NOT (__eval_is_number(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL))) THEN concat(
-        __eval_column(role, x), ' has type ', typeof(x), ', not a number; cast it to DOUBLE',
+        __eval_column(role, x), ' has type ', typeof(x), ', not a number', CASE WHEN __eval_is_list(x)
+            THEN __eval_misplaced_list(x, 'number', 'eval_multiclass_metrics')
+            ELSE '; cast it to DOUBLE'
+        END,
         CASE WHEN typeof(x) = 'VARCHAR' THEN ', or write the name without single quotes' END
     )
     WHEN typeof(x) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(x AS DOUBLE))
@@ -21,7 +24,12 @@ END;
 -- `is_binary` says that the label will be read as positive or negative.
 CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS CASE
     WHEN NOT (__eval_is_number(x) OR __eval_is_text(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL)))
-        THEN concat(__eval_column(role, x), ' has type ', typeof(x), '; cast it to BOOLEAN, integer or text')
+        THEN concat(
+            __eval_column(role, x), ' has type ', typeof(x), CASE WHEN __eval_is_list(x)
+                THEN __eval_misplaced_list(x, 'label', 'eval_multilabel_metrics')
+                ELSE '; cast it to BOOLEAN, integer or text'
+            END
+        )
     WHEN pos_label IS NOT NULL AND __eval_given(x) AND __eval_cannot_match(pos_label, x) THEN concat(
         'pos_label got ', __eval_show(pos_label), ', which cannot match ', __eval_column(role, x),
         ' of type ', typeof(x), '; pass a label of that type'

@@ -30,7 +30,7 @@ CREATE OR REPLACE MACRO __eval_described(source, y_true, a, b) AS TABLE
 SELECT
     concat('y_true column ''', __eval_written(y_true), '''') AS __eval_y_true,
     concat(__eval_written(a)) AS __eval_a, concat(__eval_written(b)) AS __eval_b,
-    __eval_is_text(y_true) AS __eval_has_text
+    __eval_is_text(y_true) OR __eval_holds_text(y_true) AS __eval_has_text
 FROM (SELECT 1 AS __eval_one) LEFT JOIN (FROM query_table(source) LIMIT 0) ON true;
 
 -- One row, unless there is a mistake to raise. `seen` names a table whose column `label` holds the

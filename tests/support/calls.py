@@ -43,6 +43,7 @@ CALLS = [
     ("score_metrics", ("y", "amount"), {}),
     ("multiclass_auc", ("kind", {"a": "p", "b": "other", "c": "amount"}), {"average": "hand_till"}),
     ("multiclass_auc", ("y", {0: "other", 1: "p"}), {"average": "weighted"}),
+    ("multiclass_metrics", ("kind", {"a": "p", "b": "other", "c": "h"}), {"top_k": 2}),
     ("gains", ("y", "p"), {"bins": 4}),
     ("calibration", ("y", "p"), {}),
     ("calibration", ("y", "p"), {"strategy": "quantile", "bins": 3}),

@@ -13,7 +13,19 @@ import polars_eval as pe
 
 # Arguments that name columns. In SQL they are bare expressions; all others are literals.
 COLUMN_ARGUMENTS = {
-    *("y_true", "y_pred", "y_score", "weight", "a", "b", "model", "split", "time", "stratify"),
+    *(
+        "y_true",
+        "y_pred",
+        "y_score",
+        "scores",
+        "weight",
+        "a",
+        "b",
+        "model",
+        "split",
+        "time",
+        "stratify",
+    ),
     *("groups", "cluster", "count", "threshold", "threshold_a", "threshold_b"),
     *("tp_cost", "fp_cost", "fn_cost", "tn_cost"),
 }
@@ -89,7 +101,7 @@ class DuckDB:
     def _argument(self, name, value):
         if name in COLUMN_ARGUMENTS and isinstance(value, str):
             return identifier(value)
-        if name == "scores":
+        if name == "scores" and isinstance(value, dict):
             pairs = (f"{literal(k)}: {identifier(v)}" for k, v in value.items())
             return "MAP {" + ", ".join(pairs) + "}"
         if name == "costs":

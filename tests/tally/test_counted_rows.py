@@ -59,7 +59,7 @@ def check(name, verb, columns, options, **tolerance):
 
 
 @each_engine
-@cases([call for call in CALLS if call[0] != "multiclass_auc"])
+@cases(CALLS)
 @pytest.mark.parametrize("shape", [{}, {"by": "g", "weight": "w"}], ids=["whole", "grouped"])
 def test_counted_rows_equal_expanded_rows(name, verb, columns, options, shape):
     check(name, verb, columns, options | shape)

@@ -6,8 +6,19 @@ import operator
 
 import polars as pl
 
+from polars_eval._engines.polars.label_sets import label_sets
 from polars_eval._engines.polars.rows import Rows
-from polars_eval._inputs.kinds import ByBin, ByClass, ByOutcome, ByScore, ForStorage, Kind
+from polars_eval._engines.polars.top_scores import top_bins
+from polars_eval._inputs.kinds import (
+    ByBin,
+    ByClass,
+    ByLabel,
+    ByOutcome,
+    ByScore,
+    ByTopScore,
+    ForStorage,
+    Kind,
+)
 from polars_eval._metrics.probabilities import edges_reached, uniform_bin
 from polars_eval._metrics.registry import CELLS
 from polars_eval._tally.bins import Bins
@@ -27,7 +38,9 @@ def can_stream(kind: Kind | ByDistinctScore) -> bool:
     """Tell whether `tally` makes this kind of tally."""
     if isinstance(kind, ByScore):
         return kind != ByScore()
-    return isinstance(kind, ByClass | ByOutcome | ByBin | ForStorage | ByDistinctScore)
+    return isinstance(
+        kind, ByTopScore | ByLabel | ByClass | ByOutcome | ByBin | ForStorage | ByDistinctScore
+    )
 
 
 def tally(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
@@ -47,6 +60,10 @@ def tally(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
             return _pooled(rows, thresholds_reached(output, dtype, thresholds))
         case ForStorage():
             return _for_storage(rows)
+        case ByTopScore(classes, top_k):
+            return top_bins(rows, classes, top_k)
+        case ByLabel(labels):
+            return label_sets(rows, None if labels is None else labels.cast(dtype))
         case ByDistinctScore():
             return _by_distinct_score(rows)
         case _:

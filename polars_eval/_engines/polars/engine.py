@@ -12,11 +12,11 @@ from polars_eval._engines.polars import counting, small, sorting
 from polars_eval._engines.polars.dialect import ON_ALIASES, ON_SOURCE, resolve
 from polars_eval._engines.polars.rows import BY_COUNT, LONG, SHORT, Counter, Rows, RowValues
 from polars_eval._engines.polars.versions import for_any_sink
-from polars_eval._inputs.checks import Check, conditions
-from polars_eval._inputs.columns import Column
+from polars_eval._inputs.checks import Check, conditions, reduction
+from polars_eval._inputs.columns import Column, is_list
 from polars_eval._inputs.kinds import ByClass, ByScore, ForArea, Kind
 from polars_eval._inputs.models import Model
-from polars_eval._inputs.request import Request
+from polars_eval._inputs.request import OUTPUT_ROLES, Request
 from polars_eval._inputs.terms import Term
 from polars_eval._tally.cells import Cells
 from polars_eval._tally.groups import Groups
@@ -28,6 +28,8 @@ _AMOUNTS = ("weight", "count")
 
 
 class _PolarsEngine(Engine[Result]):
+    reads_lists = True
+
     def __init__(self, frame: Result) -> None:
         self.frame: Result = frame
         self._schema = frame.collect_schema()
@@ -42,12 +44,12 @@ class _PolarsEngine(Engine[Result]):
         return found.collect().row(0, named=True)
 
     def labels(self, column: Column) -> list[Any]:
-        first = column.source.drop_nulls().unique().sort().head(LABELS_LISTED)
+        first = _labels_in(column).drop_nulls().unique().sort().head(LABELS_LISTED)
         return self.frame.lazy().select(first).collect().to_series().to_list()
 
     def share_a_label(self, first: Column, second: Column) -> bool:
         a, b = (
-            self.frame.lazy().select(label=column.source.cast(pl.String)).unique()
+            self.frame.lazy().select(label=_labels_in(column).cast(pl.String)).unique()
             for column in (first, second)
         )
         return not a.join(b, "label", "semi").head(1).collect().is_empty()
@@ -151,6 +153,13 @@ def _kind(request: Request) -> Kind | counting.ByDistinctScore:
     return counting.ByDistinctScore() if needs_sort and is_counted else request.kind
 
 
+def _labels_in(column: Column) -> pl.Expr:
+    source: pl.Expr = column.source
+    return (
+        source.explode(empty_as_null=False, keep_nulls=False) if is_list(column.dtype) else source
+    )
+
+
 @functools.cache
 def _sizes(ignoring: bool, counter: Counter) -> tuple[pl.Expr, pl.Expr]:
     kept, rest = RowValues(_ACTUAL, _OUTPUT, None).kept, counter.every
@@ -172,7 +181,8 @@ def _rows(
 
 
 def _findings(checks: Sequence[Check]) -> list[pl.Expr]:
-    return [t.translate(ON_ALIASES).any().alias(name) for name, t in conditions(checks).items()]
+    terms = {name: term.translate(ON_ALIASES) for name, term in conditions(checks).items()}
+    return [getattr(term, reduction(name))().alias(name) for name, term in terms.items()]
 
 
 def _checked(kind: Any, rows: Rows, checks: Sequence[Check], *more: pl.Expr) -> Tally:
@@ -188,7 +198,8 @@ def _checked(kind: Any, rows: Rows, checks: Sequence[Check], *more: pl.Expr) -> 
 
 
 def _outputs(request: Request) -> list[Column]:
-    return [model.columns.get("y_pred") or model.columns["y_score"] for model in request.models]
+    role = next(role for role in OUTPUT_ROLES if role in request.models[0].columns)
+    return [model.columns[role] for model in request.models]
 
 
 def _can_share_a_grouping(request: Request) -> bool:

@@ -2,12 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
 from polars_eval._inputs.models import Model
 from polars_eval._tally.cells import cell_masks
 from polars_eval._tally.groups import Groups
+
+OPAQUE: dict[str, Any] = {
+    f"{part}_pushdown": False for part in ("predicate", "projection", "slice")
+}
+"""The options of `map_batches` for a function that changes the rows and the columns."""
 
 
 @dataclass(frozen=True, eq=False)

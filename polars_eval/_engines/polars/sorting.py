@@ -6,9 +6,12 @@ import polars as pl
 
 from polars_eval._engines.polars.counting import amounts
 from polars_eval._engines.polars.ordering import by_score, ordinal, sort_column
-from polars_eval._engines.polars.rows import SHORT, Rows
+from polars_eval._engines.polars.rows import OPAQUE, SHORT, Rows
+from polars_eval._inputs.class_scores import LISTS
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.kinds import ByClassScore, ByRow, ForArea, Kind
+from polars_eval._tally.cells import class_position
+from polars_eval._tally.classes import ClassAreas
 from polars_eval._tally.outcomes import Outcomes
 from polars_eval._tally.steps import ClassSteps, RankedPairs, Steps
 from polars_eval._tally.tally import Tally
@@ -21,7 +24,7 @@ def tally(kind: Kind, rows: Rows) -> Tally:
     sizes = rows.groups.agg(rows.source.with_columns(**rows.columns), rows.sizes)
     counted = rows.frame.filter(rows.counted)
     if isinstance(kind, ByClassScore):
-        return ClassSteps(sizes, sizes, rows.groups, (), _of_each_class(kind, counted, rows, sizes))
+        return _of_each_class(kind, counted, rows, sizes)
     if isinstance(kind, ByRow):
         return Outcomes(counted.rename({"output": "predicted"}), sizes, rows.groups)
     return _steps(counted, rows, sizes)
@@ -45,18 +48,39 @@ def _steps(counted: pl.LazyFrame, rows: Rows, sizes: pl.LazyFrame) -> Steps:
 
 def _of_each_class(
     kind: ByClassScore, counted: pl.LazyFrame, rows: Rows, sizes: pl.LazyFrame
-) -> tuple[Steps, ...]:
+) -> Tally:
     groups = rows.groups
     if kind.equal_weight:
         amount = rows.amount(rows.kept)
         counted = counted.with_columns(weight=amount / groups.over(amount.sum(), "actual"))
         rows = replace(rows, weight=pl.col("weight"), counter=SHORT)
     factors = (each for each in (rows.weight, rows.counter.copies) if each is not None)
-    counted, carried = counted.cache(), [*map(pl.col, groups.keys), *factors]
-    return tuple(
-        _steps(counted.select(*carried, actual=rows.actual == label, output=score), rows, sizes)
-        for label, score in zip(kind.classes, rows.model.details, strict=True)
+    carried = [*map(pl.col, groups.keys), *factors]
+    counted = counted.with_columns(
+        class_position(kind.classes, rows.actual).cast(pl.Int64, strict=False)
     )
+
+    def steps(table: pl.LazyFrame, place: int, score: str | pl.Expr) -> Steps:
+        return _steps(
+            table.select(*carried, actual=rows.actual == place, output=score), rows, sizes
+        )
+
+    if LISTS not in rows.model.details:
+        counted = counted.cache()
+        each = tuple(steps(counted, *score) for score in enumerate(rows.model.details))
+        return ClassSteps(sizes, sizes, groups, (), each)
+
+    def area(table: pl.LazyFrame, place: int) -> pl.LazyFrame:
+        score = pl.col(LISTS).list.get(place, null_on_oob=True)
+        return ClassAreas.of_class(steps(table, place, score))
+
+    def areas(table: pl.DataFrame) -> pl.DataFrame:
+        """Only the rows can tell how many classes there are."""
+        places = {0, *table.filter(rows.actual < pl.col(LISTS).list.len())["actual"].unique()}
+        return pl.concat(area(table.lazy(), place).collect() for place in places)
+
+    schema = area(counted, 0).collect_schema()
+    return ClassAreas(counted.map_batches(areas, schema=schema, **OPAQUE), sizes, groups)
 
 
 def _ranked_pairs(rows: Rows) -> RankedPairs:

@@ -10,6 +10,7 @@ block's `unit`, a power of two near its `neg`, which rounds nothing. So is the w
 """
 
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
@@ -46,13 +47,16 @@ def as_steps(table: pl.DataFrame, groups: Groups) -> Steps:
 def against_the_rest(kind: ByClassScore, model: Model) -> list[Model]:
     """Give a model of two classes for each class. The first has the checks of all."""
 
-    def of_class(place: int, score: Term) -> Model:
+    assert kind.classes is not None
+
+    def of_class(place: int, label: Any, score: Term) -> Model:
         return replace(
             model,
-            actual=model.actual.eq(as_term(kind.classes[place])),
+            actual=model.actual.eq(as_term(label)),
             output=when(model.output, score),
             details={EQUAL_WITHIN: model.actual} if kind.equal_weight else {},
             checks=() if place else model.checks,
         )
 
-    return [of_class(place, score) for place, score in enumerate(model.details.values())]
+    pairs = zip(kind.classes, model.details.values(), strict=True)
+    return [of_class(place, *pair) for place, pair in enumerate(pairs)]

@@ -10,6 +10,7 @@ from support.errors import IN_THE_CALL, IN_THE_DATA, table
 
 import polars_eval as pe
 
+CALLS = [call for call in CALLS if call[0] != "multiclass_metrics"]
 CASES = [(*call, shape) for shape in ("whole", "grouped-weighted") for call in CALLS]
 CASES += [(*call, "empty") for call in {call[0]: call for call in reversed(CALLS)}.values()]
 CASES += [(*call, "grouped") for call in INFERENCE_CALLS]

@@ -1,0 +1,211 @@
+"""The public functions for a score for each class, and for a set of labels for each row."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, Literal
+
+import polars as pl
+
+from polars_eval._api.call import Call, IntoFrame, engine_for
+from polars_eval._api.requests import ask, listing_labels
+from polars_eval._engines.interface import Engine
+from polars_eval._errors import limitation, refusal
+from polars_eval._inputs.class_scores import (
+    no_class_scores,
+    read_score_classes,
+    read_score_columns,
+    read_score_lists,
+)
+from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label, read_columns
+from polars_eval._inputs.counts import count_or_default
+from polars_eval._inputs.kinds import ByClassScore, ByLabel, ByTopScore, Kind
+from polars_eval._inputs.label_sets import read_label_sets
+from polars_eval._inputs.models import read_labels
+from polars_eval._inputs.request import Request, read_by
+from polars_eval._options import flag, number_in, one_of, whole_number
+from polars_eval._verbs import multiclass, multilabel
+
+
+def multiclass_metrics(
+    frame: IntoFrame[Frame],
+    y_true: IntoColumn = "y_true",
+    scores: Mapping[Any, IntoColumn] | IntoColumns | None = None,
+    *,
+    labels: Sequence[Label] | None = None,
+    top_k: int = 3,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
+) -> Frame:
+    """Judge a score for each class, one row per group and model.
+
+    Parameters
+    ----------
+    y_true
+        The labels.
+    scores
+        A List or Array column with a score for each class, or several models' such columns, or a
+        mapping from each class to its column. A row with a null in any column is left out.
+    labels
+        The class of each position in the lists. By default 0, 1, 2, ...
+    top_k
+        How many of the highest scores count as a hit in `top_k_accuracy`.
+    weight, by, count
+        As in `roc`.
+
+    Returns
+    -------
+    `n, n_dropped, accuracy, top_k_accuracy, log_loss, brier, ece`. A tie at the cut gets its share
+    of the credit. The last three are null for a group unless each of its rows lies in [0, 1] and
+    adds up to 1, within 0.01.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y": [0, 2], "p": [[0.5, 0.25, 0.25], [0.5, 0.25, 0.25]]})
+    >>> df.eval.multiclass_metrics("y", "p", top_k=2).select("accuracy", "top_k_accuracy").row(0)
+    (0.5, 0.75)
+    """
+    kind = partial(ByTopScore, top_k=whole_number("top_k", top_k, 1))
+    engine = _reading_lists(frame, "multiclass_metrics")
+    call = _ask_for_class_scores(engine, kind, y_true, scores, labels, by, weight, count)
+    return call.run(multiclass.multiclass_metrics)
+
+
+def multiclass_auc(
+    frame: IntoFrame[Frame],
+    y_true: IntoColumn = "y_true",
+    scores: Mapping[Any, IntoColumn] | IntoColumns | None = None,
+    *,
+    average: Literal["macro", "weighted", "hand_till"] = "macro",
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+    labels: Sequence[Label] | None = None,
+    count: IntoColumn | None = None,
+) -> Frame:
+    """Average the AUC over the classes that occur in each group.
+
+    Parameters
+    ----------
+    y_true, scores, labels, weight, by, count
+        As in `multiclass_metrics`.
+    average
+        Each class against the rest, counted equally (`"macro"`) or by its support
+        (`"weighted"`); or every pair of classes (`"hand_till"`).
+
+    Returns
+    -------
+    `n, n_dropped, auc`
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y": ["a", "b", "b"], "pa": [0.7, 0.4, 0.8], "pb": [0.3, 0.6, 0.2]})
+    >>> df.eval.multiclass_auc("y", {"a": "pa", "b": "pb"}).row(0)
+    (3, 0, 0.5)
+    """
+    one_of("average", average, ("macro", "weighted", "hand_till"))
+    # With every class given the same total weight, one against the rest averages the pairs.
+    kind = partial(ByClassScore, equal_weight=average == "hand_till")
+    call = _ask_for_class_scores(frame, kind, y_true, scores, labels, by, weight, count)
+    return call.run(partial(multiclass.multiclass_auc, by_support=average == "weighted"))
+
+
+def multilabel_metrics(
+    frame: IntoFrame[Frame],
+    y_true: IntoColumn = "y_true",
+    y_pred: IntoColumns = "y_pred",
+    *,
+    average: Literal["micro", "macro", "weighted", "samples"] = "micro",
+    labels: Sequence[Label] | None = None,
+    per_label: bool = False,
+    zero_division: float | None = 0,
+    weight: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+    count: IntoColumn | None = None,
+) -> Frame:
+    """Judge predictions of any number of labels for each row, one row per group and model.
+
+    Parameters
+    ----------
+    y_true, y_pred
+        Lists of the labels that apply and that were predicted, in any order. An empty list has no
+        labels, and a null one leaves the row out. `y_pred` may list several models.
+    average
+        Pool the labels' cells (`"micro"`), or take the mean over the labels (`"macro"`), over the
+        labels by their support (`"weighted"`), or over the rows (`"samples"`).
+    labels
+        The labels to judge; any other is ignored. By default, those that occur in the group.
+    per_label
+        Give a row for each label instead of the averages.
+    zero_division
+        What an undefined value counts as in an average. None skips it.
+    weight, by, count
+        As in `roc`.
+
+    Returns
+    -------
+    `n, n_dropped, exact_match, hamming_loss, precision, recall, f1, jaccard`, or with `per_label`,
+    `label, support, tp, fp, fn, tn, precision, recall, f1, jaccard`.
+
+    Examples
+    --------
+    >>> df = pl.DataFrame({"y_true": [["a", "b"], ["b"]], "y_pred": [["a"], ["b"]]})
+    >>> df.eval.multilabel_metrics().select("exact_match", "hamming_loss", "f1").row(0)
+    (0.5, 0.25, 0.8)
+    """
+    one_of("average", average, multilabel.AVERAGES)
+    if zero_division is not None:
+        zero_division = number_in("zero_division", zero_division, 0, 1, "[]")
+    verb = partial(multilabel.multilabel_metrics, average=average, zero_division=zero_division)
+    if flag("per_label", per_label):
+        verb = partial(multilabel.label_metrics)
+    specs = {"y_true": y_true, "y_pred": y_pred, "weight": weight, "count": count}
+    read = partial(read_label_sets, own_classes=labels is not None)
+    call = ask(_reading_lists(frame, "multilabel_metrics"), ByLabel(), read, by, **specs)
+    listed = [read_labels(labels, model) for model in call.request.models]
+    return call.changed(kind=ByLabel(listed[0])).run(*(partial(verb, labels=c) for c in listed))
+
+
+def _ask_for_class_scores(
+    frame: IntoFrame[Frame],
+    kind: Callable[[pl.Series | None], Kind],
+    y_true: Any,
+    scores: Any,
+    labels: Any,
+    by: Any,
+    weight: Any,
+    count: Any,
+) -> Call[Frame]:
+    """Ask for the `kind` of tally that goes with the scores' classes."""
+    if scores is None or (isinstance(scores, Mapping) and len(scores) < 2):
+        raise no_class_scores()
+    specs = {"y_true": y_true, "weight": weight}
+    if not isinstance(scores, Mapping):
+        engine = _reading_lists(frame, "a column of lists")
+        read = partial(read_score_lists, labels=labels)
+        call: Call[Frame] = ask(engine, kind(None), read, by, scores=scores, count=count, **specs)
+        return call.changed(
+            kind=kind(read_score_classes(engine.column("y_true", y_true), "labels", labels))
+        )
+    if labels is not None:
+        text = "{argument} is for lists, and {scores} names its own classes; leave it out"
+        raise refusal(text, argument="labels")
+    engine = engine_for(frame)
+    columns = read_columns(engine, count=count_or_default(engine, count), **specs)
+    own = [engine.column("scores", spec, place) for place, spec in enumerate(scores.values())]
+    with listing_labels(engine, [columns, {each.name: each for each in own}]):
+        classes = read_score_classes(columns["y_true"], "scores", scores)
+        assert classes is not None
+        model = read_score_columns(columns, own, classes)
+    return Call(engine, Request(kind(classes), read_by(engine, by), (model,)))
+
+
+def _reading_lists(frame: IntoFrame[Frame], what: str) -> Engine[Frame]:
+    engine: Engine[Frame] = engine_for(frame)
+    if not engine.reads_lists:
+        raise limitation(
+            f"{what} is not available on Spark or in a database; "
+            "write the rows to Parquet and pass pl.scan_parquet, or use the DuckDB macro"
+        )
+    return engine

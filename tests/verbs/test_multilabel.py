@@ -1,0 +1,110 @@
+"""Sets of labels, against scikit-learn, and what is refused."""
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn import metrics as sk
+from sklearn.preprocessing import MultiLabelBinarizer
+from support.engines import assert_same
+
+import polars_eval as pe
+from polars_eval._metrics.registry import OF_MANY
+
+NAMES = [metric.name for metric in OF_MANY if "multilabel_metrics" in metric.shown_in]
+RATES = ["precision", "recall", "f1", "jaccard"]
+both = pytest.mark.parametrize("engine", ["streaming", "duckdb"], indirect=True)
+
+
+def sample(rows=80):
+    """Lists in any order, with repeats and empty ones. 12 is only predicted, and 2 never."""
+    rng = np.random.default_rng(0)
+    actual, predicted = (
+        [rng.choice(labels, rng.integers(0, 5)).tolist() for _ in range(rows)]
+        for labels in ([-1, 2, 7, 10], [-1, 7, 10, 12])
+    )
+    return pl.DataFrame({"y_true": actual, "y_pred": predicted, "w": rng.integers(0, 4, rows)})
+
+
+TABLE = sample()
+
+
+def indicators(labels):
+    binarizer = MultiLabelBinarizer(classes=labels)
+    sides = ([set(row) & set(labels) for row in TABLE[c].to_list()] for c in ("y_true", "y_pred"))
+    return [binarizer.fit_transform(side) for side in sides]
+
+
+def rates(a, b, **options):
+    found = sk.precision_recall_fscore_support(a, b, sample_weight=TABLE["w"], **options)[:3]
+    return [*found, sk.jaccard_score(a, b, sample_weight=TABLE["w"], **options)]
+
+
+@both
+@pytest.mark.parametrize("average", ["micro", "macro", "weighted", "samples"])
+@pytest.mark.parametrize(("labels", "zero_division"), [(None, 0), ([10, 99, 2], 1)])
+def test_the_averages_are_those_of_scikit_learn(engine, average, labels, zero_division):
+    a, b = indicators(labels or [-1, 2, 7, 10, 12])
+    options = {"average": average, "zero_division": zero_division}
+    found = engine.verb("multilabel_metrics", TABLE, labels=labels, weight="w", **options)
+    whole = [f(a, b, sample_weight=TABLE["w"]) for f in (sk.accuracy_score, sk.hamming_loss)]
+    assert found.columns == ["n", "n_dropped", *NAMES, *RATES]
+    assert found.row(0)[2:] == pytest.approx([*whole, *rates(a, b, **options)])
+
+
+@pytest.mark.parametrize("labels", [None, [10, 99, 2]])
+def test_each_label_is_as_in_scikit_learn(engine, labels):
+    a, b = indicators(order := labels or [-1, 2, 7, 10, 12])
+    found = engine.verb("multilabel_metrics", TABLE, labels=labels, per_label=True, weight="w")
+    cells = sk.multilabel_confusion_matrix(a, b, sample_weight=TABLE["w"]).reshape(-1, 4)
+    assert found["label"].to_list() == order
+    assert found["tn", "fp", "fn", "tp"].to_numpy().tolist() == cells.tolist()
+    assert found.filter(label=2)["precision"].item() is None
+    expected = np.transpose(rates(a, b, average=None, zero_division=0))
+    assert found[RATES].fill_null(0).to_numpy() == pytest.approx(expected)
+
+
+@both
+def test_text_labels_and_counted_rows_give_the_same(engine):
+    table = TABLE.with_columns(y_pred=pl.when(pl.row_index() % 9 > 0).then("y_pred"))
+    expected = table[np.repeat(np.arange(80), table["w"])].eval.multilabel_metrics(average="macro")
+    assert expected["n_dropped"].item() > 0
+    text = table.with_columns(pl.col("y_true", "y_pred").cast(pl.List(pl.String)))
+    text = text.cast({"y_pred": pl.List(pl.Categorical)}).rename({"w": "eval_count"})
+    assert_same(engine.verb("multilabel_metrics", text, average="macro"), expected)
+
+
+@both
+def test_rows_with_no_labels_match_exactly_and_can_be_skipped(engine):
+    table = pl.DataFrame({"g": [0, 0, 1], "y_true": [["a"], [], []], "y_pred": [["a"], [], []]})
+    found = engine.verb("multilabel_metrics", table, average="samples", zero_division=None, by="g")
+    assert found.rows() == [(0, 2, 0, 1, 0, 1, 1, 1, 1), (1, 1, 0, 1, *[None] * 5)]
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_several_models_equal_each_alone(lazy):
+    table, models = TABLE.with_columns(other=pl.col("y_true").list.head(1)), ["y_pred", "other"]
+    together = pe.multilabel_metrics(table.lazy() if lazy else table, y_pred=models, by="w")
+    for model in models:
+        alone = table.eval.multilabel_metrics(y_pred=model, by="w")
+        assert_same(together.lazy().collect().filter(model=model).drop("model"), alone)
+
+
+@both
+@pytest.mark.parametrize(
+    ("changes", "options", "message"),
+    [
+        ({"y_pred": [[2, None], [3]]}, {}, r"'y_pred' holds \[2, (null|NULL)\], with a null; drop"),
+        ({"y_pred": [[0.9, 0.1], [3.0]]}, {}, r"\[0.9, 0.1\], which are not classes; list the"),
+        ({"y_true": [[0, 1, 0]] * 2}, {}, r"'y_true' holds \[0, 1, 0\].*like indicators; list"),
+        ({"y_true": [[True, False]] * 2}, {}, "not a list of labels; list the labels"),
+        ({"y_true": ["a;b", "b"]}, {}, "not a list of labels; split text"),
+        ({"y_pred": [["a"], ["b"]]}, {}, "cannot match; cast one"),
+        ({"y_true": [["a", "b"], []], "y_pred": [["A"], ["B"]]}, {}, "'b' and .*'B', which share"),
+        ({}, {"labels": ["2"]}, "labels got .*cannot match"),
+        ({}, {"average": "binary"}, "'binary' is not known.*'samples'"),
+    ],
+)
+def test_bad_lists_are_refused(engine, changes, options, message):
+    table = pl.DataFrame({"y_true": [[2, 3], [3]], "y_pred": [[2], []]} | changes)
+    with pytest.raises(engine.error, match=message):
+        engine.verb("multilabel_metrics", table, **options)
