@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 from polars_eval import _namespace, expr, sql
 from polars_eval._api.baselines import baseline, fit_check
 from polars_eval._api.classes import multiclass_auc, multiclass_metrics, multilabel_metrics
-from polars_eval._api.curves import calibration, gains, pr, roc, roc_hull
+from polars_eval._api.curves import gains, pr, roc, roc_hull
 from polars_eval._api.drift import drift
 from polars_eval._api.intervals import compare, interval
 from polars_eval._api.leaderboard import leaderboard
 from polars_eval._api.predictions import class_metrics, confusion, cost, metrics
+from polars_eval._api.probabilities import calibration, calibration_fit, net_benefit
 from polars_eval._api.results import compare_folds, compare_rates, gate
 from polars_eval._api.scores import auc, score_metrics
 from polars_eval._api.slices import compare_slices
@@ -51,6 +52,7 @@ __all__ = [
     "baseline",
     "best_threshold",
     "calibration",
+    "calibration_fit",
     "class_metrics",
     "compare",
     "compare_folds",
@@ -74,6 +76,7 @@ __all__ = [
     "multiclass_auc",
     "multiclass_metrics",
     "multilabel_metrics",
+    "net_benefit",
     "pr",
     "report",
     "roc",

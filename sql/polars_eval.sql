@@ -808,6 +808,48 @@ CREATE OR REPLACE MACRO __eval_words(id) AS flatten(list_transform(id, lambda __
     ELSE [__eval_digest(__eval_c.bytes), octet_length(__eval_c.bytes)]
 END));
 
+-- sql/tally/limits.sql
+-- Chosen thresholds or edges, and the steps at them.
+
+-- One or several thresholds as a sorted list of distinct DOUBLEs; NULL if none or not numbers.
+CREATE OR REPLACE MACRO __eval_limits(given) AS list_sort(list_distinct(TRY_CAST(
+    CASE WHEN typeof(given) LIKE '%[]' THEN TRY_CAST(given AS VARCHAR[])
+    WHEN given IS NOT NULL THEN [given::VARCHAR] END
+AS DOUBLE[])), 'ASC');
+
+CREATE OR REPLACE MACRO __eval_limits_fault(option, given) AS CASE WHEN given IS NOT NULL AND (
+    regexp_matches(typeof(given), 'VARCHAR|BOOLEAN|ENUM') OR regexp_matches(given::VARCHAR, 'NULL|nan')
+    OR coalesce(len(__eval_limits(given)), 0) = 0
+) THEN concat(option, ' := ', given::VARCHAR, ' is out of range; pass at least one number, and no NULL or NaN') END;
+
+-- The same for limits that are probabilities.
+CREATE OR REPLACE MACRO __eval_unit_limits_fault(option, given) AS coalesce(
+    __eval_limits_fault(option, given),
+    CASE WHEN __eval_limits(given)[1] < 0 OR __eval_limits(given)[-1] > 1
+        THEN concat(option, ' := ', given::VARCHAR, ' is out of range; pass numbers in [0, 1]')
+    END
+);
+
+-- `threshold`, the cells and `cost` of the named steps: at each of the `limits` that pooled them, or else at each step.
+CREATE OR REPLACE MACRO __eval_steps_at(steps, limits) AS TABLE
+SELECT
+    __eval_key, CASE WHEN limits IS NULL THEN __eval_order ELSE -place END AS __eval_order,
+    coalesce(limits[place], threshold) AS threshold, tp, fp, fn, tn, cost
+FROM (
+    -- A bucket says how many of the limits its scores reach, so its step serves each limit down to the next bucket.
+    SELECT *, unnest(
+        CASE WHEN limits IS NULL THEN [0] ELSE range(coalesce(bucket, len(limits))::BIGINT, next_bucket::BIGINT, -1) END
+    ) AS place
+    FROM (
+        SELECT *, CASE WHEN limits IS NOT NULL
+            THEN lead(bucket, 1, 0) OVER (PARTITION BY __eval_key ORDER BY __eval_order ASC) END AS next_bucket
+        FROM query_table(steps) WHERE positives + negatives > 0
+        QUALIFY CASE WHEN limits IS NULL THEN true ELSE __eval_ok(__eval_size_fault(
+            count(*) FILTER (score IS NULL) OVER () * len(limits), 'pass fewer thresholds or groups'
+        )) END
+    )
+);
+
 -- sql/inference/delong.sql
 -- The standard error of an AUC, or of the difference of two.
 
@@ -1294,32 +1336,6 @@ CREATE OR REPLACE MACRO __eval_coding_fault(described) AS
     'found -1 and 0 in ' || described
     || ' or the predictions, not 0/1 or -1/1; say which is positive with pos_label :=';
 
--- sql/metrics/bins.sql
--- Bins of scores.
-
--- How many of the edges 1 / bins, 2 / bins, ... a score reaches, as thresholds. Flooring the
--- product would put 0.29 below the edge 29 / 100, so test the nearest edge.
-CREATE OR REPLACE MACRO __eval_edges_reached(score, bins) AS round(__eval_double(score) * bins)
-    - (__eval_double(score) < __eval_edge(score, round(__eval_double(score) * bins) / bins))::INTEGER;
-
--- The bin whose edges hold a score: closed on the left, the last on both sides.
-CREATE OR REPLACE MACRO __eval_uniform_bin(score, bins) AS
-    least(greatest(__eval_edges_reached(score, bins), 0), bins - 1)::BIGINT;
-
--- Bin a step by the weight before it. The nudge keeps one that begins on an edge from rounding down.
-CREATE OR REPLACE MACRO __eval_quantile_bin(before, total, bins) AS
-    least(floor(bins * (before::DOUBLE / total + 1e-12)), bins - 1)::BIGINT;
-
--- Pool a table of `bin, score, pos, neg` into the rows of a calibration table.
-CREATE OR REPLACE MACRO __eval_pooled_bins(binned) AS TABLE
-SELECT
-    __eval_key, bin, min(p) AS bin_low, max(p) AS bin_high, __eval_total(pos + neg) AS count,
-    __eval_ratio(sum((pos + neg) * p), sum(pos + neg)) AS mean_score,
-    __eval_ratio(sum(pos), sum(pos + neg)) AS positive_rate
-FROM (SELECT *, __eval_double(score) AS p FROM query_table(binned))
--- A WHERE would plan away the tally's row with no score, and the checks that it carries.
-GROUP BY __eval_key, bin HAVING count(score) > 0;
-
 -- sql/splits/shuffle.sql
 -- Shuffling the units of a split, which are its groups or else its rows. A unit is known by the
 -- position of its first row. docs/hash.md gives the rules that this file follows.
@@ -1396,6 +1412,40 @@ FROM (
     SELECT __eval_row, __eval_position, __eval_position FROM query_table(split_rows) WHERE NOT __eval_grouped
 ) JOIN query_table(decided) USING (unit)
 ORDER BY repeat ASC, __eval_position ASC;
+
+-- sql/metrics/bins.sql
+-- Bins of scores.
+
+-- How many of the edges 1 / bins, 2 / bins, ... a score reaches, as thresholds. Flooring the
+-- product would put 0.29 below the edge 29 / 100, so test the nearest edge.
+CREATE OR REPLACE MACRO __eval_edges_reached(score, bins) AS round(__eval_double(score) * bins)
+    - (__eval_double(score) < __eval_edge(score, round(__eval_double(score) * bins) / bins))::INTEGER;
+
+-- The bin whose edges hold a score: closed on the left, the last on both sides.
+CREATE OR REPLACE MACRO __eval_uniform_bin(score, bins) AS
+    least(greatest(__eval_edges_reached(score, bins), 0), bins - 1)::BIGINT;
+
+-- The option `edges`, with the ends 0 and 1.
+CREATE OR REPLACE MACRO __eval_whole_edges(edges) AS
+    list_sort(list_distinct(list_concat(__eval_limits(edges), [0, 1])), 'ASC');
+
+CREATE OR REPLACE MACRO __eval_chosen_bin(score, edges) AS
+    len(list_filter(__eval_whole_edges(edges)[2:-2], lambda __eval_limit: __eval_reaches(score, __eval_limit)));
+
+-- Bin a step by the weight before it. The nudge keeps one that begins on an edge from rounding down.
+CREATE OR REPLACE MACRO __eval_quantile_bin(before, total, bins) AS
+    least(floor(bins * (before::DOUBLE / total + 1e-12)), bins - 1)::BIGINT;
+
+-- Pool a table of `bin` and score counts into the rows of a calibration table.
+CREATE OR REPLACE MACRO __eval_pooled_bins(binned) AS TABLE
+SELECT
+    __eval_key, bin, min(p) AS bin_low, max(p) AS bin_high, __eval_total(pos + neg) AS count,
+    __eval_ratio(sum((pos + neg) * p), sum(pos + neg)) AS mean_score,
+    __eval_ratio(sum(pos), sum(pos + neg)) AS positive_rate,
+    coalesce(sum(pos_squares), 0) AS pos_squares, coalesce(sum(neg_squares), 0) AS neg_squares
+FROM (SELECT *, __eval_double(score) AS p FROM query_table(binned))
+-- A WHERE would plan away the tally's row with no score, and the checks that it carries.
+GROUP BY __eval_key, bin HAVING count(score) > 0;
 
 -- sql/metrics/formulas.sql
 -- Every metric from a tally.
@@ -1522,6 +1572,20 @@ CREATE OR REPLACE MACRO __eval_missing_cost_fault(actual, predicted) AS concat(
     'costs has no cell for actual ', __eval_show(actual), ', predicted ', __eval_show(predicted),
     ', which occurs; add its cost'
 );
+
+-- One row: the named table's price for each of the four cells. Some threshold makes each kind of error.
+CREATE OR REPLACE MACRO __eval_cell_prices(costs, pos_label) AS TABLE
+WITH __eval_two_classes AS (SELECT true AS binarised)
+SELECT
+    coalesce(max(price) FILTER (actual = '1' AND predicted = '1'), 0) AS tp_price,
+    max(price) FILTER (actual = '0' AND predicted = '1') AS fp_price,
+    max(price) FILTER (actual = '1' AND predicted = '0') AS fn_price,
+    coalesce(max(price) FILTER (actual = '0' AND predicted = '0'), 0) AS tn_price
+FROM __eval_cost_table(costs, '__eval_two_classes', pos_label)
+HAVING __eval_ok(CASE WHEN fp_price IS NULL OR fn_price IS NULL THEN concat(
+    'costs has no cell for a false ', if(fp_price IS NULL, 'positive', 'negative'),
+    '; add its cost, in Booleans or in your two labels'
+) END);
 
 -- sql/inputs/label_check.sql
 -- The mistakes that only all of a table's labels, taken together, can show.
@@ -2052,101 +2116,6 @@ FROM (
     )
 );
 
--- sql/inputs/rows.sql
--- From the caller's source to checked rows. Each source is scanned once.
-
--- Both macros give __eval_key, `actual`, the model's output, `size` (the rows that this one stands for), `amount`
--- (their weight, typed as counts are reported: BIGINT without weights, else DOUBLE), `flagged` and `passed` (their
--- weighted cost under each prediction), and `seen` for the checks of all labels. struct_extract() picks a type while
--- binding; DuckDB 1.4 cannot wrap that in a scalar macro.
-CREATE OR REPLACE MACRO __eval_prediction_rows(
-    source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, cluster := NULL,
-    count := NULL, fault := NULL, row_fault := NULL
-) AS TABLE
-SELECT
-    __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_size AS size, __eval_amount AS amount,
-    __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed,
-    __eval_binary AS binarised, CASE WHEN __eval_binary THEN __eval_seen END AS seen, __eval_extra AS extra,
-    __eval_own_weight AS own_weight, __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
-FROM (
-    SELECT
-        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c,
-        is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL AS __eval_binary,
-        -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
-        struct_extract({
-            flag: {
-                actual: __eval_positive(__eval_y, pos_label), predicted: __eval_flagged(__eval_a, __eval_t, pos_label)
-            },
-            label: {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a)},
-            number: {actual: __eval_y, predicted: __eval_a}
-        }, CASE
-            WHEN is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL THEN 'flag'
-            WHEN 'BOOLEAN' IN (typeof(__eval_y), typeof(__eval_a)) THEN 'flag'
-            WHEN __eval_is_number(__eval_y) AND __eval_is_number(__eval_a) THEN 'number'
-            ELSE 'label'
-        END) AS __eval_pair,
-        struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
-            AS __eval_own_weight,
-        __eval_own_weight * __eval_size AS __eval_amount,
-        __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
-        __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
-        -- A Boolean goes with either coding of numbers.
-        {
-            y: CASE WHEN typeof(__eval_y) <> 'BOOLEAN' OR pos_label IS NOT NULL
-                THEN __eval_compact_label(__eval_y, pos_label) END,
-            p: CASE WHEN (typeof(__eval_a) <> 'BOOLEAN' OR pos_label IS NOT NULL) AND NOT __eval_given(__eval_t)
-                THEN __eval_compact_label(__eval_a, pos_label) END
-        } AS __eval_seen,
-        coalesce(
-            __eval_call_fault,
-            __eval_prediction_fault(
-                __eval_y, __eval_a, __eval_t, pos_label, __eval_w, is_binary := is_binary OR __eval_given(__eval_fp)
-            ),
-            __eval_costs_fault(
-                __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
-                __eval_tp, __eval_fp, __eval_fn, __eval_tn
-            )
-        ) AS __eval_fault
-    FROM __eval_evaluated(
-        source, y_true, y_pred, 'y_pred', "by", threshold := threshold, weight := weight, extra := extra,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        cluster := cluster, count := count, fault := fault, row_fault := row_fault
-    )
-)
-WHERE __eval_row_ok(__eval_fault, __eval_as_written);
-
-CREATE OR REPLACE MACRO __eval_score_rows(
-    source, y_true, y_score, pos_label, "by", weight := NULL, probabilities_for := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL, only_if := true
-) AS TABLE
-SELECT
-    __eval_key, __eval_actual AS actual, __eval_a AS score, __eval_size AS size, __eval_amount AS amount,
-    __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed, __eval_seen AS seen
-FROM (
-    SELECT
-        __eval_key, __eval_a, __eval_as_written, __eval_size, __eval_positive(__eval_y, pos_label) AS __eval_actual,
-        struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
-            AS __eval_own_weight,
-        __eval_own_weight * __eval_size AS __eval_amount,
-        __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
-        __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
-        __eval_compact_label(__eval_y, pos_label) AS __eval_seen,
-        coalesce(
-            __eval_call_fault,
-            __eval_score_fault(__eval_y, __eval_a, pos_label, __eval_w, probabilities_for),
-            __eval_costs_fault(
-                __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
-                __eval_tp, __eval_fp, __eval_fn, __eval_tn
-            )
-        ) AS __eval_fault
-    FROM __eval_evaluated(
-        source, y_true, y_score, 'y_score', "by", weight := weight, count := count, fault := fault, only_if := only_if,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
-    )
-)
-WHERE __eval_row_ok(__eval_fault, __eval_as_written);
-
 -- sql/inference/observations.sql
 -- A tally of outcomes as the independent observations that it stands for.
 
@@ -2298,6 +2267,111 @@ __eval_points AS (
     FROM query_table(if(__eval_is_amount(metric), '__eval_of_amounts', '__eval_of_shares'))
 )
 FROM __eval_beta_tail('__eval_points');
+
+-- sql/inputs/rows.sql
+-- From the caller's source to checked rows. Each source is scanned once.
+
+-- Both macros give __eval_key, `actual`, the model's output, `size` (the rows that this one stands for), `amount`
+-- (their weight, typed as counts are reported: BIGINT without weights, else DOUBLE), `flagged` and `passed` (their
+-- weighted cost under each prediction), and `seen` for the checks of all labels. struct_extract() picks a type while
+-- binding; DuckDB 1.4 cannot wrap that in a scalar macro.
+CREATE OR REPLACE MACRO __eval_prediction_rows(
+    source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, cluster := NULL,
+    count := NULL, fault := NULL, row_fault := NULL
+) AS TABLE
+SELECT
+    __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_size AS size, __eval_amount AS amount,
+    __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed,
+    __eval_binary AS binarised, CASE WHEN __eval_binary THEN __eval_seen END AS seen, __eval_extra AS extra,
+    __eval_own_weight AS own_weight, __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
+FROM (
+    SELECT
+        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c,
+        is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL AS __eval_binary,
+        -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
+        struct_extract({
+            flag: {
+                actual: __eval_positive(__eval_y, pos_label), predicted: __eval_flagged(__eval_a, __eval_t, pos_label)
+            },
+            label: {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a)},
+            number: {actual: __eval_y, predicted: __eval_a}
+        }, CASE
+            WHEN is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL THEN 'flag'
+            WHEN 'BOOLEAN' IN (typeof(__eval_y), typeof(__eval_a)) THEN 'flag'
+            WHEN __eval_is_number(__eval_y) AND __eval_is_number(__eval_a) THEN 'number'
+            ELSE 'label'
+        END) AS __eval_pair,
+        struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
+            AS __eval_own_weight,
+        __eval_own_weight * __eval_size AS __eval_amount,
+        __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
+        __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
+        -- A Boolean goes with either coding of numbers.
+        {
+            y: CASE WHEN typeof(__eval_y) <> 'BOOLEAN' OR pos_label IS NOT NULL
+                THEN __eval_compact_label(__eval_y, pos_label) END,
+            p: CASE WHEN (typeof(__eval_a) <> 'BOOLEAN' OR pos_label IS NOT NULL) AND NOT __eval_given(__eval_t)
+                THEN __eval_compact_label(__eval_a, pos_label) END
+        } AS __eval_seen,
+        coalesce(
+            __eval_call_fault,
+            __eval_prediction_fault(
+                __eval_y, __eval_a, __eval_t, pos_label, __eval_w, is_binary := is_binary OR __eval_given(__eval_fp)
+            ),
+            __eval_costs_fault(
+                __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
+                __eval_tp, __eval_fp, __eval_fn, __eval_tn
+            )
+        ) AS __eval_fault
+    FROM __eval_evaluated(
+        source, y_true, y_pred, 'y_pred', "by", threshold := threshold, weight := weight, extra := extra,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
+        cluster := cluster, count := count, fault := fault, row_fault := row_fault
+    )
+)
+WHERE __eval_row_ok(__eval_fault, __eval_as_written);
+
+-- Here `flagged` and `passed` are DOUBLE only with cost options, so that a tally's types say whether it has costs.
+-- A verb that `has_limits` must know the `weight_kind`; `square` is then the squared weight of an importance sample.
+CREATE OR REPLACE MACRO __eval_score_rows(
+    source, y_true, y_score, pos_label, "by", weight := NULL, probabilities_for := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL, only_if := true,
+    row_fault := NULL, has_limits := false, weight_kind := NULL
+) AS TABLE
+SELECT
+    __eval_key, __eval_actual AS actual, __eval_a AS score, __eval_size AS size, __eval_amount AS amount,
+    __eval_costs.flagged, __eval_costs.passed,
+    CASE WHEN weight_kind = 'importance' THEN __eval_amount::DOUBLE * __eval_own_weight END AS square,
+    __eval_seen AS seen
+FROM (
+    SELECT
+        __eval_key, __eval_a, __eval_as_written, __eval_size, __eval_positive(__eval_y, pos_label) AS __eval_actual,
+        struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
+            AS __eval_own_weight,
+        __eval_own_weight * __eval_size AS __eval_amount,
+        struct_extract({none: {flagged: NULL::INTEGER, passed: NULL::INTEGER}, given: {
+            flagged: __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) * __eval_amount,
+            passed: __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) * __eval_amount
+        }}, if(__eval_given(__eval_fp), 'given', 'none')) AS __eval_costs,
+        __eval_compact_label(__eval_y, pos_label) AS __eval_seen,
+        coalesce(
+            __eval_call_fault,
+            __eval_score_fault(__eval_y, __eval_a, pos_label, __eval_w, probabilities_for),
+            CASE WHEN has_limits
+                THEN __eval_sampling_fault(__eval_w, weight_kind, NULL, __eval_y IS NOT NULL AND __eval_a IS NOT NULL)
+            END,
+            __eval_costs_fault(
+                __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
+                __eval_tp, __eval_fp, __eval_fn, __eval_tn
+            )
+        ) AS __eval_fault
+    FROM __eval_evaluated(
+        source, y_true, y_score, 'y_score', "by", weight := weight, count := count, fault := fault, only_if := only_if,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, row_fault := row_fault
+    )
+)
+WHERE __eval_row_ok(__eval_fault, __eval_as_written);
 
 -- sql/tally/outcomes.sql
 -- The tally under intervals and tests: what each row contributes to a metric.
@@ -3233,6 +3307,72 @@ HAVING __eval_ok(coalesce(
     __eval_indicator_fault('y_pred', written[2], predicted, long_predicted)
 ));
 
+-- sql/verbs/kappa.sql
+-- Weighted kappa, for classes that have an order.
+
+-- One row: the values of each column's ENUM, or NULL if it is none. No row of the source is read.
+CREATE OR REPLACE MACRO __eval_enum_order(source, y_true, y_pred) AS TABLE
+SELECT CASE WHEN typeof(COLUMNS(*)) ^@ 'ENUM' THEN enum_range(struct_extract(
+    {own: COLUMNS(*), other: NULL::ENUM('')}, if(typeof(COLUMNS(*)) ^@ 'ENUM', 'own', 'other')
+)) END AS '\0'
+FROM (
+    SELECT any_value(__eval_y) AS of_actual, any_value(__eval_a) AS of_predicted
+    FROM (SELECT y_true AS __eval_y, y_pred AS __eval_a FROM query_table(source) WHERE false)
+);
+
+CREATE OR REPLACE MACRO __eval_unplaced_fault(label) AS concat(
+    'the class ', __eval_show(label), ' occurs but has no place in the order that kappa_weights needs; ',
+    'list every class in order with labels :='
+);
+
+-- Each group's classes with their `step` on the scale: in `labels`, in the ENUM, or else among those that occur.
+CREATE OR REPLACE MACRO __eval_placed_classes(cells, enums, labels) AS TABLE
+SELECT __eval_key, label, tp + fn AS actual, tp + fp AS predicted, (CASE
+    WHEN labels IS NOT NULL THEN c.place
+    WHEN __eval_is_text(label) THEN list_position(coalesce(of_actual, of_predicted), __eval_text(label))
+    ELSE row_number() OVER (PARTITION BY __eval_key ORDER BY label ASC)
+END)::DOUBLE AS step
+FROM __eval_one_against_rest(cells, labels) c, query_table(enums)
+WHERE tp + fn + fp > 0 AND __eval_ok(CASE
+    WHEN labels IS NOT NULL THEN CASE WHEN c.place IS NULL THEN __eval_unplaced_fault(label) END
+    WHEN NOT __eval_is_text(label) THEN NULL
+    WHEN coalesce(of_actual, of_predicted) IS NULL OR of_actual <> of_predicted
+        THEN 'kappa_weights needs the order of the classes, and this text has no single one; '
+            || 'list them in order with labels :=, or cast both columns to one ENUM'
+    WHEN NOT list_contains(coalesce(of_actual, of_predicted), __eval_text(label)) THEN __eval_unplaced_fault(label)
+END);
+
+-- Each group's `kappa`. Chance disagreement comes from the two margins, with no square of the classes.
+CREATE OR REPLACE MACRO __eval_weighted_kappa(cells, enums, labels, kind) AS TABLE
+WITH __eval_margins AS MATERIALIZED (
+    SELECT
+        __eval_key, label, sum(actual) OVER whole AS total, actual / total AS a, predicted / total AS b,
+        step - min(step) OVER whole AS place
+    FROM __eval_placed_classes(cells, enums, labels) WINDOW whole AS (PARTITION BY __eval_key)
+),
+__eval_terms AS (
+    SELECT __eval_key, CASE
+        WHEN kind = 'linear' THEN (lead(place) OVER up - place)
+            * (sum(a) OVER below * sum(b) OVER above + sum(b) OVER below * sum(a) OVER above)
+        ELSE (a + b) * (place - sum(b * place) OVER whole) ** 2
+    END AS term
+    FROM __eval_margins
+    WINDOW
+        whole AS (PARTITION BY __eval_key), up AS (PARTITION BY __eval_key ORDER BY place ASC),
+        below AS (up ROWS UNBOUNDED PRECEDING), above AS (up ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
+),
+__eval_observed AS (
+    SELECT c.__eval_key, sum(amount / i.total * abs(i.place - j.place) ** if(kind = 'linear', 1, 2)) AS observed
+    FROM query_table(cells) c
+    JOIN __eval_margins i ON c.__eval_key IS NOT DISTINCT FROM i.__eval_key AND c.actual = i.label
+    JOIN __eval_margins j ON c.__eval_key IS NOT DISTINCT FROM j.__eval_key AND c.predicted = j.label
+    GROUP BY c.__eval_key
+)
+SELECT o.__eval_key, 1 - __eval_ratio(observed, by_chance) AS kappa
+FROM __eval_observed o
+JOIN (SELECT __eval_key, sum(term) AS by_chance FROM __eval_terms GROUP BY __eval_key) e
+    ON o.__eval_key IS NOT DISTINCT FROM e.__eval_key;
+
 -- sql/verbs/tally.sql
 -- Predictions shrunk to a plain table that can be stored, and that every verb reads as it would the rows.
 
@@ -3360,189 +3500,6 @@ FROM (
 )
 GROUP BY __eval_key, label;
 
--- sql/tally/cells.sql
--- The tally of hard predictions.
-
--- Per group and pair of classes, `amount`, the costs, n and n_dropped. Every group has a
--- row, even if nothing in it counts: such rows have NULL classes and no amount.
--- `may_differ` allows text predictions that share no label with y_true.
-CREATE OR REPLACE MACRO __eval_cells(
-    source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, row_fault := NULL,
-    may_differ := false, count := NULL
-) AS TABLE
-WITH __eval_sums AS MATERIALIZED (
-    SELECT
-        __eval_key, actual, predicted, seen, binarised, extra AS priced,
-        cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size,
-        sum(flagged) FILTER (amount > 0) AS flagged, sum(passed) FILTER (amount > 0) AS passed
-    FROM __eval_prediction_rows(
-        source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, is_binary := is_binary,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        count := count, fault := fault, row_fault := row_fault, extra := __eval_given(fp_cost)
-    )
-    GROUP BY ALL
-),
-__eval_seen AS (
-    SELECT
-        if(may_differ, NULL, 'y_pred') AS role,
-        __eval_seen_label(seen.y, s.actual) AS actual, __eval_seen_label(seen.p, s.predicted) AS predicted
-    FROM __eval_sums s
-),
-__eval_marked AS (
-    SELECT *, actual IS NOT NULL AND predicted IS NOT NULL AS kept, kept AND amount > 0 AS counted FROM __eval_sums
-    UNION ALL BY NAME
-    SELECT 0::BIGINT AS size, true AS kept, false AS counted WHERE __eval_ungrouped("by") = 1
-)
-SELECT
-    __eval_key,
-    -- Each CASE also gives the two columns one type.
-    CASE WHEN counted THEN coalesce(c.actual, c.predicted) END AS actual,
-    CASE WHEN counted THEN coalesce(c.predicted, c.actual) END AS predicted,
-    cast_to_type(coalesce(sum(c.amount) FILTER (counted), 0), min(c.amount)) AS amount,
-    sum(c.flagged) FILTER (counted) AS flagged, sum(c.passed) FILTER (counted) AS passed,
-    coalesce(sum(size) FILTER (kept), 0)::BIGINT AS n, coalesce(sum(size) FILTER (NOT kept), 0)::BIGINT AS n_dropped,
-    bool_or(c.binarised) AS binarised, bool_or(c.priced) AS priced
-FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
-    SELECT count(*) AS __eval_pairs FROM __eval_marked WHERE counted
-    HAVING __eval_ok(__eval_overflow_fault(sum(amount)))
-), __eval_marked c
-GROUP BY 1, 2, 3;
-
--- sql/tally/sampled_cells.sql
--- The tally of hard predictions for tests, which need to know how the rows were sampled.
-
--- Classes as __eval_cells reads them, with the other columns of __eval_outcomes and `extra`. `flagged` and `passed` are
--- what a row costs under each prediction, before its weight; without the cost options their type is BOOLEAN.
-CREATE OR REPLACE MACRO __eval_sampled_cells(
-    source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, extra := NULL, may_differ := false,
-    count := NULL, fault := NULL, row_fault := NULL
-) AS TABLE
-WITH __eval_sums AS MATERIALIZED (
-    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size
-    FROM (
-        SELECT
-            __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen, binarised, amount, size,
-            struct_extract(
-                {text: __eval_if_text(r.extra), other: r.extra}, if(__eval_is_varchar(r.extra), 'text', 'other')
-            ) AS "extra",
-            CASE WHEN weight_kind = 'importance' THEN own_weight END AS each_weight, unnest(struct_extract({
-                given: {flagged: __eval_flagged, passed: __eval_passed},
-                none: {flagged: NULL::BOOLEAN, passed: NULL::BOOLEAN}
-            }, if(__eval_given(__eval_fp), 'given', 'none')))
-        FROM __eval_prediction_rows(
-            source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, cluster := cluster,
-            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, extra := extra,
-            count := count, fault := coalesce(fault, __eval_weight_kind_fault(weight_kind)), row_fault := row_fault
-        ) r
-        WHERE __eval_row_ok(coalesce(
-            __eval_sampling_fault(__eval_w, weight_kind, r.__eval_c, actual IS NOT NULL AND predicted IS NOT NULL),
-            __eval_counted_cost_fault(size, __eval_as_written)
-        ), __eval_as_written)
-    )
-    GROUP BY ALL
-),
-__eval_seen AS (
-    SELECT
-        if(may_differ, NULL, 'y_pred') AS role,
-        __eval_seen_label(seen.y, s.actual) AS actual, __eval_seen_label(seen.p, s.predicted) AS predicted
-    FROM (SELECT DISTINCT seen, actual, predicted FROM __eval_sums) s
-)
-SELECT t.* EXCLUDE (__eval_c, seen), __eval_c AS "cluster"
-FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
-    -- Each coalesce gives the two columns one type.
-    SELECT
-        * REPLACE (coalesce(actual, predicted) AS actual, coalesce(predicted, actual) AS predicted),
-        actual IS NOT NULL AND predicted IS NOT NULL AS kept
-    FROM __eval_sums
-    UNION ALL BY NAME SELECT 0::BIGINT AS size, false AS kept WHERE __eval_ungrouped("by") = 1
-) t;
-
--- sql/tally/steps.sql
--- The tally of scores.
-
--- Per group and distinct score, `pos`, `neg` and the costs. `resolution` or `limits` pool
--- the scores into buckets, each under its lowest score. Every group also has one row with a NULL
--- score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
-CREATE OR REPLACE MACRO __eval_score_counts(
-    source, y_true, y_score, pos_label, "by", weight := NULL, resolution := NULL, limits := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
-    probabilities_for := NULL, fault := NULL, only_if := true, count := NULL
-) AS TABLE
-WITH __eval_sums AS MATERIALIZED (
-    SELECT
-        __eval_key, seen, grouping(seen) = 0 AS is_label, bucket, min(score) FILTER (counted) AS score,
-        __eval_total(amount, counted AND actual) AS pos, __eval_total(amount, counted AND NOT actual) AS neg,
-        sum(flagged) FILTER (counted) AS flagged, sum(passed) FILTER (counted) AS passed,
-        __eval_rows(size, kept) AS n, __eval_rows(size, NOT kept) AS n_dropped
-    FROM (
-        SELECT
-            *, actual IS NOT NULL AND score IS NOT NULL AS kept, kept AND amount > 0 AS counted,
-            CASE
-                WHEN resolution IS NOT NULL THEN __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE))
-                WHEN limits IS NOT NULL
-                    THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))
-            END AS bucket,
-            CASE WHEN resolution IS NULL AND limits IS NULL THEN score END AS exact
-        FROM __eval_score_rows(
-            source, y_true, y_score, pos_label, "by", weight := weight, count := count, only_if := only_if,
-            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-            probabilities_for := if(resolution IS NULL, probabilities_for, 'resolution'),
-            fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
-        )
-    )
-    GROUP BY GROUPING SETS ((__eval_key, bucket, exact), (seen))
-),
-__eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label)
-SELECT __eval_key, bucket, score, pos, neg, flagged, passed FROM __eval_sums WHERE NOT is_label AND score IS NOT NULL
-UNION ALL BY NAME
-SELECT sizes.* FROM __eval_label_check('__eval_seen', source, y_true, pos_label), (
-    SELECT
-        __eval_key, 0::BIGINT AS pos, 0::BIGINT AS neg,
-        __eval_total(r.pos) AS positives, __eval_total(r.neg) AS negatives,
-        coalesce(sum(n), 0)::BIGINT AS n, coalesce(sum(n_dropped), 0)::BIGINT AS n_dropped
-    FROM __eval_sums r WHERE NOT is_label
-    GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
-) sizes
-WHERE __eval_ok(__eval_overflow_fault(positives + negatives));
-
--- The named score counts with their running cells and cost, from the highest score down.
--- The row with no score comes first, as __eval_order 1: it flags nothing. Every row gets its totals.
--- Sums from the far end are slow, so take from here only what you need: the rest is planned away.
-CREATE OR REPLACE MACRO __eval_steps(score_counts, priced := false) AS TABLE
-SELECT * EXCLUDE (spent), CASE WHEN priced THEN spent ELSE fp + fn END AS cost
-FROM (
-    SELECT
-        * REPLACE (first_value(a.positives) OVER above AS positives, first_value(a.negatives) OVER above AS negatives),
-        row_number() OVER down AS __eval_order, coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
-        cast_to_type(sum(pos) OVER above, pos) AS tp, cast_to_type(sum(neg) OVER above, neg) AS fp,
-        -- The total less a running sum is exact for counts, but would leave dust of weights.
-        CASE WHEN typeof(pos) = 'DOUBLE' THEN cast_to_type(coalesce(sum(pos) OVER below, 0), pos)
-            ELSE first_value(a.positives) OVER above - tp END AS fn,
-        CASE WHEN typeof(pos) = 'DOUBLE' THEN cast_to_type(coalesce(sum(neg) OVER below, 0), neg)
-            ELSE first_value(a.negatives) OVER above - fp END AS tn,
-        coalesce(sum(flagged) OVER above, 0) + coalesce(sum(passed) OVER below, 0) AS spent
-    FROM query_table(score_counts) a
-    WINDOW
-        down AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST),
-        above AS (down ROWS UNBOUNDED PRECEDING),
-        below AS (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
-)
-WHERE CASE WHEN priced THEN __eval_ok(__eval_overflow_fault(spent, 'weighted costs')) ELSE true END;
-
--- The points of a curve: the steps of the groups in which something counts.
-CREATE OR REPLACE MACRO __eval_curve(
-    source, y_true, y_score, pos_label, "by", weight, count, resolution := NULL
-) AS TABLE
-WITH __eval_tally AS (
-    FROM __eval_score_counts(
-        source, y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution
-    )
-)
-SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
-WHERE positives + negatives > 0;
-
 -- sql/inference/proportions.sql
 -- Metrics that divide a count of rows by a count that includes them.
 
@@ -3650,6 +3607,204 @@ __eval_mixed AS (
 ),
 __eval_with_method AS (SELECT *, {method: chosen} AS ending FROM __eval_mixed)
 FROM __eval_with_cluster_count('__eval_with_method');
+
+-- sql/tally/cells.sql
+-- The tally of hard predictions.
+
+-- Per group and pair of classes, `amount`, the costs, n and n_dropped. Every group has a
+-- row, even if nothing in it counts: such rows have NULL classes and no amount.
+-- `may_differ` allows text predictions that share no label with y_true.
+CREATE OR REPLACE MACRO __eval_cells(
+    source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, row_fault := NULL,
+    may_differ := false, count := NULL
+) AS TABLE
+WITH __eval_sums AS MATERIALIZED (
+    SELECT
+        __eval_key, actual, predicted, seen, binarised, extra AS priced,
+        cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size,
+        sum(flagged) FILTER (amount > 0) AS flagged, sum(passed) FILTER (amount > 0) AS passed
+    FROM __eval_prediction_rows(
+        source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, is_binary := is_binary,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
+        count := count, fault := fault, row_fault := row_fault, extra := __eval_given(fp_cost)
+    )
+    GROUP BY ALL
+),
+__eval_seen AS (
+    SELECT
+        if(may_differ, NULL, 'y_pred') AS role,
+        __eval_seen_label(seen.y, s.actual) AS actual, __eval_seen_label(seen.p, s.predicted) AS predicted
+    FROM __eval_sums s
+),
+__eval_marked AS (
+    SELECT *, actual IS NOT NULL AND predicted IS NOT NULL AS kept, kept AND amount > 0 AS counted FROM __eval_sums
+    UNION ALL BY NAME
+    SELECT 0::BIGINT AS size, true AS kept, false AS counted WHERE __eval_ungrouped("by") = 1
+)
+SELECT
+    __eval_key,
+    -- Each CASE also gives the two columns one type.
+    CASE WHEN counted THEN coalesce(c.actual, c.predicted) END AS actual,
+    CASE WHEN counted THEN coalesce(c.predicted, c.actual) END AS predicted,
+    cast_to_type(coalesce(sum(c.amount) FILTER (counted), 0), min(c.amount)) AS amount,
+    sum(c.flagged) FILTER (counted) AS flagged, sum(c.passed) FILTER (counted) AS passed,
+    coalesce(sum(size) FILTER (kept), 0)::BIGINT AS n, coalesce(sum(size) FILTER (NOT kept), 0)::BIGINT AS n_dropped,
+    bool_or(c.binarised) AS binarised, bool_or(c.priced) AS priced
+FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
+    SELECT count(*) AS __eval_pairs FROM __eval_marked WHERE counted
+    HAVING __eval_ok(__eval_overflow_fault(sum(amount)))
+), __eval_marked c
+GROUP BY 1, 2, 3;
+
+-- sql/tally/sampled_cells.sql
+-- The tally of hard predictions for tests, which need to know how the rows were sampled.
+
+-- Classes as __eval_cells reads them, with the other columns of __eval_outcomes and `extra`. `flagged` and `passed` are
+-- what a row costs under each prediction, before its weight; without the cost options their type is BOOLEAN.
+CREATE OR REPLACE MACRO __eval_sampled_cells(
+    source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, extra := NULL, may_differ := false,
+    count := NULL, fault := NULL, row_fault := NULL
+) AS TABLE
+WITH __eval_sums AS MATERIALIZED (
+    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size
+    FROM (
+        SELECT
+            __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen, binarised, amount, size,
+            struct_extract(
+                {text: __eval_if_text(r.extra), other: r.extra}, if(__eval_is_varchar(r.extra), 'text', 'other')
+            ) AS "extra",
+            CASE WHEN weight_kind = 'importance' THEN own_weight END AS each_weight, unnest(struct_extract({
+                given: {flagged: __eval_flagged, passed: __eval_passed},
+                none: {flagged: NULL::BOOLEAN, passed: NULL::BOOLEAN}
+            }, if(__eval_given(__eval_fp), 'given', 'none')))
+        FROM __eval_prediction_rows(
+            source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, cluster := cluster,
+            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, extra := extra,
+            count := count, fault := coalesce(fault, __eval_weight_kind_fault(weight_kind)), row_fault := row_fault
+        ) r
+        WHERE __eval_row_ok(coalesce(
+            __eval_sampling_fault(__eval_w, weight_kind, r.__eval_c, actual IS NOT NULL AND predicted IS NOT NULL),
+            __eval_counted_cost_fault(size, __eval_as_written)
+        ), __eval_as_written)
+    )
+    GROUP BY ALL
+),
+__eval_seen AS (
+    SELECT
+        if(may_differ, NULL, 'y_pred') AS role,
+        __eval_seen_label(seen.y, s.actual) AS actual, __eval_seen_label(seen.p, s.predicted) AS predicted
+    FROM (SELECT DISTINCT seen, actual, predicted FROM __eval_sums) s
+)
+SELECT t.* EXCLUDE (__eval_c, seen), __eval_c AS "cluster"
+FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
+    -- Each coalesce gives the two columns one type.
+    SELECT
+        * REPLACE (coalesce(actual, predicted) AS actual, coalesce(predicted, actual) AS predicted),
+        actual IS NOT NULL AND predicted IS NOT NULL AS kept
+    FROM __eval_sums
+    UNION ALL BY NAME SELECT 0::BIGINT AS size, false AS kept WHERE __eval_ungrouped("by") = 1
+) t;
+
+-- sql/tally/steps.sql
+-- The tally of scores.
+
+-- Per group and distinct score, `pos`, `neg`, the costs and the squared weights. `resolution` or `limits` pool
+-- the scores into buckets, each under its lowest score. Every group also has one row with a NULL
+-- score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
+CREATE OR REPLACE MACRO __eval_score_counts(
+    source, y_true, y_score, pos_label, "by", weight := NULL, resolution := NULL, limits := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
+    probabilities_for := NULL, fault := NULL, only_if := true, count := NULL,
+    row_fault := NULL, has_limits := false, weight_kind := NULL
+) AS TABLE
+WITH __eval_sums AS MATERIALIZED (
+    SELECT
+        __eval_key, seen, grouping(seen) = 0 AS is_label, bucket, min(score) FILTER (counted) AS score,
+        __eval_total(amount, counted AND actual) AS pos, __eval_total(amount, counted AND NOT actual) AS neg,
+        sum(flagged) FILTER (counted) AS flagged, sum(passed) FILTER (counted) AS passed,
+        sum(square) FILTER (counted AND actual) AS pos_squares,
+        sum(square) FILTER (counted AND NOT actual) AS neg_squares,
+        __eval_rows(size, kept) AS n, __eval_rows(size, NOT kept) AS n_dropped
+    FROM (
+        SELECT
+            *, actual IS NOT NULL AND score IS NOT NULL AS kept, kept AND amount > 0 AS counted,
+            CASE
+                WHEN resolution IS NOT NULL THEN __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE))
+                WHEN limits IS NOT NULL
+                    THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))
+            END AS bucket,
+            CASE WHEN resolution IS NULL AND limits IS NULL THEN score END AS exact
+        FROM __eval_score_rows(
+            source, y_true, y_score, pos_label, "by", weight := weight, count := count, only_if := only_if,
+            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
+            row_fault := row_fault, has_limits := has_limits, weight_kind := weight_kind,
+            probabilities_for := if(resolution IS NULL, probabilities_for, 'resolution'),
+            fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
+        )
+    )
+    GROUP BY GROUPING SETS ((__eval_key, bucket, exact), (seen))
+),
+__eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label)
+SELECT __eval_key, bucket, score, pos, neg, flagged, passed, pos_squares, neg_squares
+FROM __eval_sums WHERE NOT is_label AND score IS NOT NULL
+UNION ALL BY NAME
+SELECT sizes.* FROM __eval_label_check('__eval_seen', source, y_true, pos_label), (
+    SELECT
+        __eval_key, 0::BIGINT AS pos, 0::BIGINT AS neg,
+        __eval_total(r.pos) AS positives, __eval_total(r.neg) AS negatives,
+        coalesce(sum(n), 0)::BIGINT AS n, coalesce(sum(n_dropped), 0)::BIGINT AS n_dropped
+    FROM __eval_sums r WHERE NOT is_label
+    GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
+) sizes
+WHERE __eval_ok(__eval_overflow_fault(positives + negatives));
+
+-- The named score counts with their running cells and cost, from the highest score down.
+-- The row with no score comes first, as __eval_order 1: it flags nothing. Every row gets its totals.
+-- Sums from the far end are slow, so take from here only what you need: the rest is planned away.
+CREATE OR REPLACE MACRO __eval_steps(score_counts) AS TABLE
+SELECT * EXCLUDE (spent), CASE WHEN typeof(flagged) = 'DOUBLE' THEN spent ELSE (fp + fn)::DOUBLE END AS cost
+FROM (
+    SELECT
+        * REPLACE (first_value(a.positives) OVER above AS positives, first_value(a.negatives) OVER above AS negatives),
+        row_number() OVER down AS __eval_order, coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
+        cast_to_type(sum(pos) OVER above, pos) AS tp, cast_to_type(sum(neg) OVER above, neg) AS fp,
+        -- The total less a running sum is exact for counts, but would leave dust of weights.
+        CASE WHEN typeof(pos) = 'DOUBLE' THEN cast_to_type(coalesce(sum(pos) OVER below, 0), pos)
+            ELSE first_value(a.positives) OVER above - tp END AS fn,
+        CASE WHEN typeof(pos) = 'DOUBLE' THEN cast_to_type(coalesce(sum(neg) OVER below, 0), neg)
+            ELSE first_value(a.negatives) OVER above - fp END AS tn,
+        coalesce(sum(flagged) OVER above, 0) + coalesce(sum(passed) OVER below, 0) AS spent
+    FROM query_table(score_counts) a
+    WINDOW
+        down AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST),
+        above AS (down ROWS UNBOUNDED PRECEDING),
+        below AS (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
+)
+WHERE CASE WHEN typeof(flagged) = 'DOUBLE' THEN __eval_ok(__eval_overflow_fault(spent, 'weighted costs')) ELSE true END;
+
+-- The same steps, charged by the table `costs` if one is named.
+CREATE OR REPLACE MACRO __eval_priced_steps(score_counts, costs, pos_label) AS TABLE
+WITH __eval_as_tallied AS NOT MATERIALIZED (FROM __eval_steps(score_counts)),
+__eval_by_table AS (
+    SELECT s.* REPLACE (tp * p.tp_price + fp * p.fp_price + fn * p.fn_price + tn * p.tn_price AS cost)
+    FROM __eval_as_tallied s, __eval_cell_prices(costs, pos_label) p
+),
+__eval_checked AS (FROM __eval_by_table WHERE __eval_ok(__eval_overflow_fault(cost, 'weighted costs')))
+FROM query_table(if(costs IS NULL, '__eval_as_tallied', '__eval_checked'));
+
+-- The points of a curve: the steps of the groups in which something counts.
+CREATE OR REPLACE MACRO __eval_curve(
+    source, y_true, y_score, pos_label, "by", weight, count, resolution := NULL
+) AS TABLE
+WITH __eval_tally AS (
+    FROM __eval_score_counts(
+        source, y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution
+    )
+)
+SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
+WHERE positives + negatives > 0;
 
 -- sql/inference/drift.sql
 -- Whether the scores of each slice are distributed as those of its reference. A slice is set against a "pool" of
@@ -4248,6 +4403,134 @@ FROM query_table(CASE
     ELSE '__eval_by_ratio'
 END);
 
+-- sql/inference/links.sql
+-- From a summary of influence to limits and tests that hold with few events.
+-- There are two links. A metric with a lowest value is a "share" of its range, and gets Wilson's limits on an
+-- effective number of rows. A mean or a difference is an "amount", whose variance is taken to grow towards a limit by
+-- the size of the events that would move it there.
+
+-- A metric's range, from `low` to `high`, on [0, 1], and back.
+CREATE OR REPLACE MACRO __eval_as_share(value, low, high) AS
+    if(isinf(high), __eval_ratio(value, 1 + value), (value - low) / (high - low));
+
+CREATE OR REPLACE MACRO __eval_from_share(share, low, high) AS
+    CASE WHEN isfinite(high) THEN low + share * (high - low) WHEN share = 1 THEN high ELSE share / (1 - share) END;
+
+-- How far the metric moves for each unit that its share moves.
+CREATE OR REPLACE MACRO __eval_stretch(value, low, high) AS if(isinf(high), (1 + value) ** 2, high - low);
+
+-- The independent rows that would give a share this variance, leaning on Kish's number where events are few.
+-- `rarer` is the smaller of the share and its complement.
+CREATE OR REPLACE MACRO __eval_effective_size(rarer, variance, fewest_rows, row_spread) AS __eval_ratio(
+    rarer * fewest_rows + __eval_prior_events(),
+    variance * fewest_rows / (1 - rarer) + __eval_prior_events() * row_spread
+);
+
+-- The distance to an amount's limit, which solves distance² = t² (deviation² + slope * distance).
+CREATE OR REPLACE MACRO __eval_reach(t, deviation, slope) AS CASE
+    WHEN slope > 0 THEN t * slope * (t / 2 + sqrt(t * t / 4 + (deviation / slope) ** 2)) ELSE t * deviation
+END;
+
+-- The named table with the range of a metric, as `low` and `high`.
+CREATE OR REPLACE MACRO __eval_with_range(summary, metric) AS TABLE
+SELECT *, __eval_lowest(metric)::DOUBLE AS low, __eval_highest(metric)::DOUBLE AS high FROM query_table(summary);
+
+-- The named summary with `slope_up` and `slope_down`: by how much the variance grows for each unit that the amount
+-- moves. That is the third moment over the second, with one more jump in that direction. It is never taken to shrink.
+-- `events` is how many effective events the estimate rests on.
+CREATE OR REPLACE MACRO __eval_with_jumps(summary) AS TABLE
+SELECT
+    *, greatest(__eval_ratio(third + up ** 3, variance + up ** 2), 0) AS slope_up,
+    greatest(__eval_ratio(down ** 3 - third, variance + down ** 2), 0) AS slope_down,
+    __eval_ratio(variance, greatest(up, down) ** 2) AS events
+FROM (
+    -- With nothing to vary, one unit of the effective rows stands in for a jump.
+    SELECT
+        * EXCLUDE (rise, fall), if(rise + fall = 0, unit_spread, rise) AS up,
+        if(rise + fall = 0, unit_spread, fall) AS down
+    FROM query_table(summary)
+);
+
+-- The named figures of an amount, those of a total no longer per unit of weight. `variance` stays so.
+CREATE OR REPLACE MACRO __eval_in_its_units(figures) AS TABLE
+SELECT * REPLACE (
+    times * estimate AS estimate, times * estimate_a AS estimate_a, times * estimate_b AS estimate_b,
+    times * std_error AS std_error, times * slope_up AS slope_up, times * slope_down AS slope_down
+)
+FROM query_table(figures);
+
+-- The named summary of one model with `events` and what its limits need: a share's effective `size`, or else an
+-- amount's `deviation` and slopes.
+CREATE OR REPLACE MACRO __eval_linked(summary, metric) AS TABLE
+WITH __eval_ranged AS (FROM __eval_with_range(summary, metric)),
+__eval_jumping AS (FROM __eval_with_jumps(summary)),
+__eval_as_amounts AS (
+    SELECT *, times * sqrt(variance) AS deviation, NULL::DOUBLE AS size FROM __eval_in_its_units('__eval_jumping')
+),
+__eval_as_shares AS (
+    SELECT
+        * EXCLUDE (low, high, share), NULL::DOUBLE AS deviation, 0 AS slope_up, 0 AS slope_down,
+        if(variance = 0, __eval_ratio(1, unit_spread), __eval_effective_size(
+            rarer, variance / __eval_stretch(estimate, low, high) ** 2, fewest_rows, row_spread
+        )) AS size,
+        -- An unbounded ratio has as many as would give its logarithm the same variance.
+        if(isinf(high), coalesce(__eval_ratio(estimate ** 2, variance), 0), rarer * fewest_rows) AS events
+    FROM (
+        SELECT *, least(share, 1 - share) AS rarer
+        FROM (SELECT *, __eval_clip(__eval_as_share(estimate, low, high), 0, 1) AS share FROM __eval_ranged)
+    )
+)
+FROM query_table(if(__eval_is_amount(metric), '__eval_as_amounts', '__eval_as_shares'));
+
+-- The named table of `estimate, degrees` and those figures, with its `share`, `ci_low` and `ci_high`.
+CREATE OR REPLACE MACRO __eval_with_limits(linked, metric, level) AS TABLE
+SELECT
+    * EXCLUDE (low, high, lower, upper, critical),
+    CASE WHEN size + estimate IS NULL THEN estimate - __eval_reach(critical, deviation, slope_down)
+        ELSE least(__eval_from_share(lower, low, high), estimate) END AS ci_low,
+    CASE WHEN size + estimate IS NULL THEN estimate + __eval_reach(critical, deviation, slope_up)
+        ELSE greatest(__eval_from_share(upper, low, high), estimate) END AS ci_high
+FROM (
+    SELECT
+        *, greatest(share - __eval_wilson_drop(share, size, critical), 0) AS lower,
+        least(share + __eval_wilson_drop(1 - share, size, critical), 1) AS upper
+    FROM (
+        SELECT *, __eval_clip(__eval_as_share(estimate, low, high), 0, 1) AS share
+        FROM __eval_with_range(linked, metric) LEFT JOIN __eval_criticals(linked, level) USING (degrees)
+    )
+);
+
+-- The named summary of a difference with `events`, and the figures of __eval_comparison, whose test agrees with its
+-- limits.
+CREATE OR REPLACE MACRO __eval_linked_difference(summary, metric) AS TABLE
+WITH __eval_parted AS (
+    SELECT * EXCLUDE (low, high, jump) REPLACE (coalesce(jump, rise) AS rise, coalesce(jump, fall) AS fall)
+    FROM (
+        -- How far one row could part two models. It seldom moves through a whole ranking; a class is right or wrong.
+        -- But until the better ranking has misplaced a row, it might misplace the next as far as the other model is
+        -- above the middle of the range.
+        SELECT *, CASE
+            WHEN __eval_is_amount(metric) THEN NULL WHEN isinf(high) THEN 1 + greatest(estimate_a, estimate_b)
+            WHEN __eval_reads_scores(metric) THEN greatest(
+                greatest(1 - fewest_rows * (high - greatest(estimate_a, estimate_b)) / (high - low), 0)
+                * (2 * least(estimate_a, estimate_b) - low - high),
+                (high - low) / 4
+            )
+            ELSE high - low
+        END * if(variance = 0, unit_spread, row_spread) AS jump
+        FROM __eval_with_range(summary, metric)
+    )
+),
+__eval_standardised AS (
+    -- As Agresti and Min add rows on which the models disagree.
+    SELECT *, variance + if(__eval_is_amount(metric), 0, up ** 2) AS widened, CASE WHEN estimate = 0 THEN 0 * widened
+        ELSE __eval_ratio(estimate, sqrt(widened + if(estimate < 0, slope_up, slope_down) * abs(estimate)))
+    END AS statistic
+    FROM __eval_with_jumps('__eval_parted')
+)
+SELECT * REPLACE (test_degrees AS degrees), estimate AS centre, times * sqrt(widened) AS "drop", "drop" AS rise
+FROM __eval_in_its_units('__eval_standardised');
+
 -- sql/verbs/class_metrics.sql
 -- Every metric for each class against the rest.
 
@@ -4391,7 +4674,8 @@ COMMENT ON MACRO TABLE eval_cost IS
 -- eval_metrics with a column for every metric in the registry but the `hidden` ones. The dbt package calls it too.
 CREATE OR REPLACE MACRO __eval_metrics(
     source, y_true, y_pred, pos_label := NULL, "by" := NULL, threshold := NULL, weight := NULL,
-    beta := 1, average := 'binary', labels := NULL, zero_division := 0, hidden := [], count := NULL
+    beta := 1, average := 'binary', labels := NULL, zero_division := 0, hidden := [], count := NULL,
+    kappa_weights := NULL
 ) AS TABLE
 WITH __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
@@ -4403,7 +4687,10 @@ WITH __eval_tally AS MATERIALIZED (
             CASE WHEN average = 'binary' AND labels IS NOT NULL
                 THEN 'labels chooses the classes of an average; pass average :=, or pos_label :='
             END,
-            __eval_labels_fault(labels)
+            __eval_labels_fault(labels),
+            CASE WHEN kappa_weights IS NOT NULL
+                THEN __eval_choice_fault('kappa_weights', kappa_weights, ['linear', 'quadratic'])
+            END
         )
     )
 ),
@@ -4473,17 +4760,26 @@ __eval_measured AS (
     LEFT JOIN __eval_averages m ON s.__eval_key IS NOT DISTINCT FROM m.__eval_key
     LEFT JOIN __eval_whole_matrix w ON s.__eval_key IS NOT DISTINCT FROM w.__eval_key
 ),
-__eval_result AS (FROM __eval_without('__eval_measured', hidden))
+__eval_enum AS (FROM __eval_enum_order(source, y_true, y_pred)),
+__eval_ordinal AS (
+    SELECT m.* REPLACE (k.kappa AS kappa)
+    FROM __eval_measured m
+    LEFT JOIN __eval_weighted_kappa('__eval_tally', '__eval_enum', labels, kappa_weights) k
+        ON m.__eval_key IS NOT DISTINCT FROM k.__eval_key
+),
+__eval_result AS (
+    FROM __eval_without(if(kappa_weights IS NULL OR average = 'binary', '__eval_measured', '__eval_ordinal'), hidden)
+)
 FROM __eval_finish('__eval_result', "by");
 
 CREATE OR REPLACE MACRO eval_metrics(
     source, y_true, y_pred, beta := 1, average := 'binary', labels := NULL, zero_division := 0,
-    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
+    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL, kappa_weights := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source))
 FROM __eval_metrics(
     '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
-    beta := beta,
+    beta := beta, kappa_weights := kappa_weights,
     average := average, labels := labels, zero_division := zero_division, hidden := __eval_hidden_in('metrics')
 );
 COMMENT ON MACRO TABLE eval_metrics IS
@@ -4605,40 +4901,6 @@ __eval_result AS (
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_auc IS
     'The area under the ROC curve; partial with max_fpr or min_tpr, bounded with bounds or resolution.';
-
--- sql/verbs/calibration.sql
--- How well probabilities match the rate of positives.
-
-CREATE OR REPLACE MACRO eval_calibration(
-    source, y_true, y_score, bins := 10, strategy := 'uniform', pos_label := NULL, weight := NULL, "by" := NULL,
-    count := NULL
-) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
-__eval_tally AS NOT MATERIALIZED (
-    FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
-        probabilities_for := 'calibration',
-        fault := coalesce(
-            __eval_whole_fault('bins', bins, 1), __eval_choice_fault('strategy', strategy, ['uniform', 'quantile'])
-        )
-    )
-),
-__eval_binned AS (
-    SELECT __eval_key, score, pos, neg, __eval_uniform_bin(score, bins) AS bin
-    FROM __eval_tally WHERE strategy = 'uniform'
-    UNION ALL
-    SELECT __eval_key, score, pos, neg, __eval_quantile_bin(fn + tn, positives + negatives, bins)
-    FROM __eval_steps('__eval_tally') WHERE strategy = 'quantile' AND score IS NOT NULL
-),
-__eval_result AS (
-    SELECT bin AS __eval_order, * REPLACE (
-        CASE WHEN strategy = 'uniform' THEN bin::DOUBLE / bins ELSE bin_low END AS bin_low,
-        CASE WHEN strategy = 'uniform' THEN (bin + 1)::DOUBLE / bins ELSE bin_high END AS bin_high
-    )
-    FROM __eval_pooled_bins('__eval_binned')
-)
-FROM __eval_finish('__eval_result', "by");
-COMMENT ON MACRO TABLE eval_calibration IS 'The mean probability and the rate of positives in each bin of scores.';
 
 -- sql/verbs/curves.sql
 -- The ROC and precision-recall curves.
@@ -4779,6 +5041,38 @@ FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_roc_hull IS
     'The corners of the ROC curve''s convex hull; with model, the joint hull and who owns each corner.';
 
+-- sql/verbs/net_benefit.sql
+-- What acting on probabilities gains, at each threshold that someone might hold.
+
+CREATE OR REPLACE MACRO __eval_risk_limits("at") AS
+    coalesce(__eval_limits("at"), list_transform(range(1, 100), lambda __eval_i: __eval_i::DOUBLE / 100));
+
+-- A false positive weighs as much as the odds of the threshold.
+CREATE OR REPLACE MACRO __eval_benefit(hits, false_alarms, total, threshold) AS
+    __eval_ratio(hits, total) - __eval_ratio(false_alarms, total) * __eval_ratio(threshold, 1 - threshold);
+
+CREATE OR REPLACE MACRO eval_net_benefit(
+    source, y_true, y_score, "at" := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS (
+    FROM __eval_score_counts(
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
+        limits := __eval_risk_limits("at"), probabilities_for := 'net_benefit',
+        fault := __eval_unit_limits_fault('at', "at")
+    )
+),
+__eval_every AS (FROM __eval_steps('__eval_tally')),
+__eval_result AS (
+    SELECT
+        * EXCLUDE (cost), __eval_benefit(tp, fp, tp + fp + fn + tn, threshold) AS net_benefit,
+        __eval_benefit(tp + fn, fp + tn, tp + fp + fn + tn, threshold) AS treat_all
+    FROM __eval_steps_at('__eval_every', __eval_risk_limits("at"))
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_net_benefit IS
+    'The net benefit of flagging from each threshold up, beside that of flagging every row.';
+
 -- sql/verbs/score_metrics.sql
 -- The metrics of two classes that need no threshold.
 
@@ -4832,179 +5126,32 @@ WITH __eval_flagging AS (SELECT *, tp + fp AS predicted_positives FROM query_tab
 SELECT * EXCLUDE (cost), cost AS total_cost, __eval_ratio(cost, tp + fp + fn + tn) AS mean_cost
 FROM __eval_with_metrics('__eval_flagging', beta);
 
--- One or several thresholds as a sorted list of distinct DOUBLEs; NULL if none or not numbers.
-CREATE OR REPLACE MACRO __eval_limits(given) AS list_sort(list_distinct(TRY_CAST(
-    CASE WHEN typeof(given) LIKE '%[]' THEN TRY_CAST(given AS VARCHAR[])
-    WHEN given IS NOT NULL THEN [given::VARCHAR] END
-AS DOUBLE[])), 'ASC');
-
 CREATE OR REPLACE MACRO eval_thresholds(
     source, y_true, y_score, "at" := NULL, resolution := NULL, beta := 1,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL,
-    count := NULL
+    count := NULL, costs := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS (
     FROM __eval_score_counts(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, limits := __eval_limits("at"),
-        fault := coalesce(__eval_beta_fault(beta), CASE
-            WHEN "at" IS NULL THEN NULL
-            WHEN resolution IS NOT NULL THEN 'at and resolution both choose the thresholds; pass one'
-            WHEN regexp_matches(typeof("at"), 'VARCHAR|BOOLEAN|ENUM') OR regexp_matches("at"::VARCHAR, 'NULL|nan')
-                OR coalesce(len(__eval_limits("at")), 0) = 0
-            THEN concat('at := ', "at"::VARCHAR, ' is out of range; pass at least one number, and no NULL or NaN')
-        END)
+        row_fault := __eval_two_costs_fault(costs, fp_cost), fault := coalesce(
+            __eval_beta_fault(beta),
+            CASE WHEN "at" IS NOT NULL AND resolution IS NOT NULL
+                THEN 'at and resolution both choose the thresholds; pass one'
+            END,
+            __eval_limits_fault('at', "at")
+        )
     )
 ),
--- A bucket says how many of the limits its scores reach, so its step serves each limit down to the next bucket.
-__eval_step_per_limit AS (
-    SELECT *, unnest(CASE WHEN "at" IS NULL THEN [0] ELSE range(
-        coalesce(bucket, len(__eval_limits("at")))::BIGINT, next_bucket::BIGINT, -1
-    ) END) AS place
-    FROM (
-        SELECT *, CASE WHEN "at" IS NOT NULL
-            THEN lead(bucket, 1, 0) OVER (PARTITION BY __eval_key ORDER BY __eval_order ASC) END AS next_bucket
-        FROM __eval_steps('__eval_tally', __eval_given(fp_cost)) WHERE positives + negatives > 0
-        QUALIFY CASE WHEN "at" IS NULL THEN true ELSE __eval_ok(__eval_size_fault(
-            count(*) FILTER (score IS NULL) OVER () * len(__eval_limits("at")), 'pass fewer thresholds or groups'
-        )) END
-    )
-),
-__eval_chosen AS (
-    SELECT
-        __eval_key, CASE WHEN "at" IS NULL THEN __eval_order ELSE -place END AS __eval_order,
-        coalesce(__eval_limits("at")[place], threshold) AS threshold, tp, fp, fn, tn, cost
-    FROM __eval_step_per_limit
-),
+__eval_every AS (FROM __eval_priced_steps('__eval_tally', costs, pos_label)),
+__eval_chosen AS (FROM __eval_steps_at('__eval_every', __eval_limits("at"))),
 __eval_measured AS (FROM __eval_threshold_table('__eval_chosen', beta)),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('thresholds')))
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_thresholds IS
     'Every metric and the cost at each distinct score, or at the thresholds in at.';
-
--- sql/inference/links.sql
--- From a summary of influence to limits and tests that hold with few events.
--- There are two links. A metric with a lowest value is a "share" of its range, and gets Wilson's limits on an
--- effective number of rows. A mean or a difference is an "amount", whose variance is taken to grow towards a limit by
--- the size of the events that would move it there.
-
--- A metric's range, from `low` to `high`, on [0, 1], and back.
-CREATE OR REPLACE MACRO __eval_as_share(value, low, high) AS
-    if(isinf(high), __eval_ratio(value, 1 + value), (value - low) / (high - low));
-
-CREATE OR REPLACE MACRO __eval_from_share(share, low, high) AS
-    CASE WHEN isfinite(high) THEN low + share * (high - low) WHEN share = 1 THEN high ELSE share / (1 - share) END;
-
--- How far the metric moves for each unit that its share moves.
-CREATE OR REPLACE MACRO __eval_stretch(value, low, high) AS if(isinf(high), (1 + value) ** 2, high - low);
-
--- The distance to an amount's limit, which solves distance² = t² (deviation² + slope * distance).
-CREATE OR REPLACE MACRO __eval_reach(t, deviation, slope) AS CASE
-    WHEN slope > 0 THEN t * slope * (t / 2 + sqrt(t * t / 4 + (deviation / slope) ** 2)) ELSE t * deviation
-END;
-
--- The named table with the range of a metric, as `low` and `high`.
-CREATE OR REPLACE MACRO __eval_with_range(summary, metric) AS TABLE
-SELECT *, __eval_lowest(metric)::DOUBLE AS low, __eval_highest(metric)::DOUBLE AS high FROM query_table(summary);
-
--- The named summary with `slope_up` and `slope_down`: by how much the variance grows for each unit that the amount
--- moves. That is the third moment over the second, with one more jump in that direction. It is never taken to shrink.
--- `events` is how many effective events the estimate rests on.
-CREATE OR REPLACE MACRO __eval_with_jumps(summary) AS TABLE
-SELECT
-    *, greatest(__eval_ratio(third + up ** 3, variance + up ** 2), 0) AS slope_up,
-    greatest(__eval_ratio(down ** 3 - third, variance + down ** 2), 0) AS slope_down,
-    __eval_ratio(variance, greatest(up, down) ** 2) AS events
-FROM (
-    -- With nothing to vary, one unit of the effective rows stands in for a jump.
-    SELECT
-        * EXCLUDE (rise, fall), if(rise + fall = 0, unit_spread, rise) AS up,
-        if(rise + fall = 0, unit_spread, fall) AS down
-    FROM query_table(summary)
-);
-
--- The named figures of an amount, those of a total no longer per unit of weight. `variance` stays so.
-CREATE OR REPLACE MACRO __eval_in_its_units(figures) AS TABLE
-SELECT * REPLACE (
-    times * estimate AS estimate, times * estimate_a AS estimate_a, times * estimate_b AS estimate_b,
-    times * std_error AS std_error, times * slope_up AS slope_up, times * slope_down AS slope_down
-)
-FROM query_table(figures);
-
--- The named summary of one model with `events` and what its limits need: a share's effective `size`, or else an
--- amount's `deviation` and slopes.
-CREATE OR REPLACE MACRO __eval_linked(summary, metric) AS TABLE
-WITH __eval_ranged AS (FROM __eval_with_range(summary, metric)),
-__eval_jumping AS (FROM __eval_with_jumps(summary)),
-__eval_as_amounts AS (
-    SELECT *, times * sqrt(variance) AS deviation, NULL::DOUBLE AS size FROM __eval_in_its_units('__eval_jumping')
-),
-__eval_as_shares AS (
-    SELECT
-        * EXCLUDE (low, high, share), NULL::DOUBLE AS deviation, 0 AS slope_up, 0 AS slope_down,
-        if(variance = 0, __eval_ratio(1, unit_spread), __eval_ratio(
-            rarer * fewest_rows + __eval_prior_events(),
-            variance / __eval_stretch(estimate, low, high) ** 2 * fewest_rows / (1 - rarer)
-                + __eval_prior_events() * row_spread
-        )) AS size,
-        -- An unbounded ratio has as many as would give its logarithm the same variance.
-        if(isinf(high), coalesce(__eval_ratio(estimate ** 2, variance), 0), rarer * fewest_rows) AS events
-    FROM (
-        SELECT *, least(share, 1 - share) AS rarer
-        FROM (SELECT *, __eval_clip(__eval_as_share(estimate, low, high), 0, 1) AS share FROM __eval_ranged)
-    )
-)
-FROM query_table(if(__eval_is_amount(metric), '__eval_as_amounts', '__eval_as_shares'));
-
--- The named table of `estimate, degrees` and those figures, with its `share`, `ci_low` and `ci_high`.
-CREATE OR REPLACE MACRO __eval_with_limits(linked, metric, level) AS TABLE
-SELECT
-    * EXCLUDE (low, high, lower, upper, critical),
-    CASE WHEN size + estimate IS NULL THEN estimate - __eval_reach(critical, deviation, slope_down)
-        ELSE least(__eval_from_share(lower, low, high), estimate) END AS ci_low,
-    CASE WHEN size + estimate IS NULL THEN estimate + __eval_reach(critical, deviation, slope_up)
-        ELSE greatest(__eval_from_share(upper, low, high), estimate) END AS ci_high
-FROM (
-    SELECT
-        *, greatest(share - __eval_wilson_drop(share, size, critical), 0) AS lower,
-        least(share + __eval_wilson_drop(1 - share, size, critical), 1) AS upper
-    FROM (
-        SELECT *, __eval_clip(__eval_as_share(estimate, low, high), 0, 1) AS share
-        FROM __eval_with_range(linked, metric) LEFT JOIN __eval_criticals(linked, level) USING (degrees)
-    )
-);
-
--- The named summary of a difference with `events`, and the figures of __eval_comparison, whose test agrees with its
--- limits.
-CREATE OR REPLACE MACRO __eval_linked_difference(summary, metric) AS TABLE
-WITH __eval_parted AS (
-    SELECT * EXCLUDE (low, high, jump) REPLACE (coalesce(jump, rise) AS rise, coalesce(jump, fall) AS fall)
-    FROM (
-        -- How far one row could part two models. It seldom moves through a whole ranking; a class is right or wrong.
-        -- But until the better ranking has misplaced a row, it might misplace the next as far as the other model is
-        -- above the middle of the range.
-        SELECT *, CASE
-            WHEN __eval_is_amount(metric) THEN NULL WHEN isinf(high) THEN 1 + greatest(estimate_a, estimate_b)
-            WHEN __eval_reads_scores(metric) THEN greatest(
-                greatest(1 - fewest_rows * (high - greatest(estimate_a, estimate_b)) / (high - low), 0)
-                * (2 * least(estimate_a, estimate_b) - low - high),
-                (high - low) / 4
-            )
-            ELSE high - low
-        END * if(variance = 0, unit_spread, row_spread) AS jump
-        FROM __eval_with_range(summary, metric)
-    )
-),
-__eval_standardised AS (
-    -- As Agresti and Min add rows on which the models disagree.
-    SELECT *, variance + if(__eval_is_amount(metric), 0, up ** 2) AS widened, CASE WHEN estimate = 0 THEN 0 * widened
-        ELSE __eval_ratio(estimate, sqrt(widened + if(estimate < 0, slope_up, slope_down) * abs(estimate)))
-    END AS statistic
-    FROM __eval_with_jumps('__eval_parted')
-)
-SELECT * REPLACE (test_degrees AS degrees), estimate AS centre, times * sqrt(widened) AS "drop", "drop" AS rise
-FROM __eval_in_its_units('__eval_standardised');
 
 -- sql/inference/rest.sql
 -- Set each slice against all the other rows, without a copy of them for every slice.
@@ -5205,6 +5352,124 @@ FROM (
     )::INTEGER AS is_real
     FROM __eval_of_rows r JOIN __eval_of_units u ON r.__eval_key IS NOT DISTINCT FROM u.__eval_key
 );
+
+-- sql/inference/comparison.sql
+-- The result that every comparison gives.
+
+-- The named table of `estimate_a, estimate_b, difference, std_error` with `statistic`: 0 for identical
+-- models and NULL for x / 0. A spread within `dust` is the rounding of the subtraction.
+CREATE OR REPLACE MACRO __eval_with_statistic(estimates) AS TABLE
+SELECT *, CASE
+    WHEN std_error > dust THEN difference / std_error WHEN std_error <= dust AND abs(difference) <= dust THEN 0
+END AS statistic
+FROM (SELECT *, 1e-14 * (abs(estimate_a) + abs(estimate_b)) AS dust FROM query_table(estimates));
+
+-- Besides the result's own columns, `tests` has `degrees`, `span` and `direction`; the limits as a `centre`, the
+-- deviations `drop` and `rise`, and any `slope_down` and `slope_up`; for an exact test `larger` and `smaller`, the two
+-- kinds of disagreement; and the result's last columns in the struct `ending`.
+CREATE OR REPLACE MACRO __eval_comparison(tests, level, adjust, "by") AS TABLE
+WITH __eval_points AS (
+    SELECT
+        *, coalesce(larger, degrees / 2) AS alpha, coalesce(smaller + 1, 0.5) AS beta, CASE
+            WHEN larger IS NOT NULL THEN if(larger = 0, 'inf'::DOUBLE, 0)
+            WHEN statistic IS NOT NULL THEN __eval_log_odds(degrees, statistic ** 2)
+        END AS u
+    FROM query_table(tests)
+),
+__eval_with_p AS (
+    SELECT *, __eval_clip(if(larger IS NULL, 1, 2) * tail, 0, 1) AS p_value FROM __eval_beta_tail('__eval_points')
+),
+__eval_result AS (
+    SELECT
+        __eval_key, 0 AS __eval_order, name AS metric, n, n_dropped, estimate_a, estimate_b, difference, std_error,
+        __eval_clip(centre - __eval_reach(critical, "drop", slope_down), -span, span) AS ci_low,
+        __eval_clip(centre + __eval_reach(critical, rise, slope_up), -span, span) AS ci_high,
+        statistic, p_value, p_adjusted,
+        CASE WHEN p_adjusted < 1 - __eval_double(level)
+            THEN CASE sign(direction * difference) WHEN 1 THEN 'a' WHEN -1 THEN 'b' END
+        END AS better, unnest(ending)
+    FROM __eval_holm('__eval_with_p', adjust) LEFT JOIN __eval_criticals(tests, level) USING (degrees)
+)
+FROM __eval_finish('__eval_result', "by");
+
+-- sql/verbs/calibration.sql
+-- How well probabilities match the rate of positives.
+
+CREATE OR REPLACE MACRO __eval_edges_fault(edges, bins, strategy) AS CASE WHEN edges IS NOT NULL THEN coalesce(
+    CASE WHEN bins <> 10 OR strategy <> 'uniform' THEN 'edges replaces bins and strategy; pass one kind' END,
+    __eval_unit_limits_fault('edges', edges),
+    CASE WHEN TRY_CAST(TRY_CAST(edges AS VARCHAR[]) AS DOUBLE[]) <> __eval_limits(edges)
+        THEN concat('edges := ', edges::VARCHAR, ' does not rise; list each edge once, from low to high')
+    END
+) END;
+
+-- The named bins with Wilson's limits, on their effective rows if they have squared weights.
+CREATE OR REPLACE MACRO __eval_with_bin_limits(pooled, level, weight_kind) AS TABLE
+SELECT
+    * EXCLUDE (z, rate, size),
+    CASE WHEN size > 0 THEN least(greatest(rate - __eval_wilson_drop(rate, size, z), 0), rate) END AS ci_low,
+    CASE WHEN size > 0 THEN greatest(least(rate + __eval_wilson_drop(1 - rate, size, z), 1), rate) END AS ci_high
+FROM (
+    SELECT * EXCLUDE (pos_spread, neg_spread, spread), CASE
+        WHEN weight_kind IS DISTINCT FROM 'importance' THEN count::DOUBLE
+        -- Beyond these, the squares have overflowed or vanished.
+        WHEN pos_squares + neg_squares BETWEEN 1e-300 AND 1e300 THEN __eval_effective_size(
+            least(rate, 1 - rate), pos_spread * (1 - rate) ** 2 + neg_spread * rate ** 2, 1 / spread, spread
+        )
+    END AS size
+    FROM (
+        SELECT
+            *, positive_rate AS rate, pos_squares / count / count AS pos_spread,
+            neg_squares / count / count AS neg_spread, pos_spread + neg_spread AS spread
+        FROM query_table(pooled)
+    )
+), __eval_z(coalesce(level, 0.95));
+
+CREATE OR REPLACE MACRO eval_calibration(
+    source, y_true, y_score, bins := 10, strategy := 'uniform', pos_label := NULL, weight := NULL, "by" := NULL,
+    count := NULL, edges := NULL, level := NULL, weight_kind := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS NOT MATERIALIZED (
+    FROM __eval_score_counts(
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
+        probabilities_for := 'calibration', has_limits := level IS NOT NULL, weight_kind := weight_kind,
+        fault := coalesce(
+            __eval_whole_fault('bins', bins, 1), __eval_choice_fault('strategy', strategy, ['uniform', 'quantile']),
+            __eval_edges_fault(edges, bins, strategy), __eval_weight_kind_fault(weight_kind),
+            CASE WHEN level IS NOT NULL THEN __eval_level_fault(level) END
+        )
+    )
+),
+__eval_binned AS (
+    SELECT
+        __eval_key, score, pos, neg, pos_squares, neg_squares,
+        if(edges IS NULL, __eval_uniform_bin(score, bins), __eval_chosen_bin(score, edges)) AS bin
+    FROM __eval_tally WHERE strategy = 'uniform'
+    UNION ALL
+    SELECT
+        __eval_key, score, pos, neg, pos_squares, neg_squares, __eval_quantile_bin(fn + tn, positives + negatives, bins)
+    FROM __eval_steps('__eval_tally') WHERE strategy = 'quantile' AND score IS NOT NULL
+),
+__eval_rates AS (
+    SELECT bin AS __eval_order, * REPLACE (
+        CASE
+            WHEN edges IS NOT NULL THEN __eval_whole_edges(edges)[bin + 1]
+            WHEN strategy = 'uniform' THEN bin::DOUBLE / bins ELSE bin_low
+        END AS bin_low,
+        CASE
+            WHEN edges IS NOT NULL THEN __eval_whole_edges(edges)[bin + 2]
+            WHEN strategy = 'uniform' THEN (bin + 1)::DOUBLE / bins ELSE bin_high
+        END AS bin_high
+    )
+    FROM __eval_pooled_bins('__eval_binned')
+),
+__eval_limited AS (FROM __eval_with_bin_limits('__eval_rates', level, weight_kind)),
+__eval_result AS (
+    SELECT * EXCLUDE (pos_squares, neg_squares) FROM query_table(if(level IS NULL, '__eval_rates', '__eval_limited'))
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_calibration IS 'The mean probability and the rate of positives in each bin of scores.';
 
 -- sql/metrics/aggregates.sql
 -- Each metric as an aggregate: one number per group, plain or with GROUP BY.
@@ -5511,13 +5776,14 @@ list_transform(__eval_bounds(bounds), lambda __eval_b: {
 CREATE OR REPLACE MACRO eval_best_threshold(
     source, y_true, y_score, metric := NULL, at_least := NULL, at_most := NULL, resolution := NULL, beta := 1,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL,
-    count := NULL
+    count := NULL, costs := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_score_counts(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, fault := coalesce(
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
+        row_fault := __eval_two_costs_fault(costs, fp_cost), fault := coalesce(
             __eval_beta_fault(beta),
             CASE WHEN metric IS NOT NULL AND __eval_direction(metric::VARCHAR) IS NULL THEN
                 concat('metric := ', __eval_show(metric), ' has no better direction; bound it with at_most instead')
@@ -5535,7 +5801,7 @@ __eval_sizes AS (
 ),
 __eval_points AS (
     SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn, cost
-    FROM __eval_steps('__eval_tally', __eval_given(fp_cost)) WHERE positives + negatives > 0
+    FROM __eval_priced_steps('__eval_tally', costs, pos_label) WHERE positives + negatives > 0
 ),
 __eval_candidates AS (
     SELECT
@@ -5568,45 +5834,6 @@ __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('best_
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_best_threshold IS
     'The best row of eval_thresholds by a metric or cost, within at_least and at_most.';
-
--- sql/inference/comparison.sql
--- The result that every comparison gives.
-
--- The named table of `estimate_a, estimate_b, difference, std_error` with `statistic`: 0 for identical
--- models and NULL for x / 0. A spread within `dust` is the rounding of the subtraction.
-CREATE OR REPLACE MACRO __eval_with_statistic(estimates) AS TABLE
-SELECT *, CASE
-    WHEN std_error > dust THEN difference / std_error WHEN std_error <= dust AND abs(difference) <= dust THEN 0
-END AS statistic
-FROM (SELECT *, 1e-14 * (abs(estimate_a) + abs(estimate_b)) AS dust FROM query_table(estimates));
-
--- Besides the result's own columns, `tests` has `degrees`, `span` and `direction`; the limits as a `centre`, the
--- deviations `drop` and `rise`, and any `slope_down` and `slope_up`; for an exact test `larger` and `smaller`, the two
--- kinds of disagreement; and the result's last columns in the struct `ending`.
-CREATE OR REPLACE MACRO __eval_comparison(tests, level, adjust, "by") AS TABLE
-WITH __eval_points AS (
-    SELECT
-        *, coalesce(larger, degrees / 2) AS alpha, coalesce(smaller + 1, 0.5) AS beta, CASE
-            WHEN larger IS NOT NULL THEN if(larger = 0, 'inf'::DOUBLE, 0)
-            WHEN statistic IS NOT NULL THEN __eval_log_odds(degrees, statistic ** 2)
-        END AS u
-    FROM query_table(tests)
-),
-__eval_with_p AS (
-    SELECT *, __eval_clip(if(larger IS NULL, 1, 2) * tail, 0, 1) AS p_value FROM __eval_beta_tail('__eval_points')
-),
-__eval_result AS (
-    SELECT
-        __eval_key, 0 AS __eval_order, name AS metric, n, n_dropped, estimate_a, estimate_b, difference, std_error,
-        __eval_clip(centre - __eval_reach(critical, "drop", slope_down), -span, span) AS ci_low,
-        __eval_clip(centre + __eval_reach(critical, rise, slope_up), -span, span) AS ci_high,
-        statistic, p_value, p_adjusted,
-        CASE WHEN p_adjusted < 1 - __eval_double(level)
-            THEN CASE sign(direction * difference) WHEN 1 THEN 'a' WHEN -1 THEN 'b' END
-        END AS better, unnest(ending)
-    FROM __eval_holm('__eval_with_p', adjust) LEFT JOIN __eval_criticals(tests, level) USING (degrees)
-)
-FROM __eval_finish('__eval_result', "by");
 
 -- sql/inference/baseline.sql
 -- Whether a model beats the best constant prediction: in accuracy, or in cost.

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Literal
 
 from polars_eval._api.call import IntoFrame
 from polars_eval._api.requests import ask_for_scores, by_score
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label
-from polars_eval._inputs.kinds import ByBin, ByScore
-from polars_eval._options import one_of, whole_number
+from polars_eval._inputs.kinds import ByScore
+from polars_eval._options import whole_number
 from polars_eval._tally.groups import Groups
 from polars_eval._verbs import bins as bin_verbs
 from polars_eval._verbs import curves, hull
@@ -163,55 +162,3 @@ def gains(
     return ask_for_scores(
         frame, ByScore(), y_true, y_score, pos_label, by, weight=weight, count=count
     ).run(verb)
-
-
-def calibration(
-    frame: IntoFrame[Frame],
-    y_true: IntoColumn = "y_true",
-    y_score: IntoColumns = "y_score",
-    *,
-    bins: int = 10,
-    strategy: Literal["uniform", "quantile"] = "uniform",
-    pos_label: Label | None = None,
-    weight: IntoColumn | None = None,
-    by: IntoColumns | None = None,
-    count: IntoColumn | None = None,
-) -> Frame:
-    """Compare predicted probabilities with how often the positives occur, from low to high.
-
-    Parameters
-    ----------
-    y_true, y_score, pos_label, weight, by, count
-        As in `roc`. Scores must lie in [0, 1].
-    bins
-        The number of bins. Empty ones are left out.
-    strategy
-        Bins of equal width, or of equal weight with ties kept together. A quantile bin's edges
-        are its lowest and highest score.
-
-    Returns
-    -------
-    `bin, bin_low, bin_high, count, mean_score, positive_rate`
-
-    Examples
-    --------
-    >>> df = pl.DataFrame({"y_true": [0, 0, 1, 0], "y_score": [0.1, 0.3, 0.6, 0.9]})
-    >>> df.eval.calibration(bins=2).rows()
-    [(0, 0.0, 0.5, 2, 0.2, 0.0), (1, 0.5, 1.0, 2, 0.75, 0.5)]
-    """
-    uniform = one_of("strategy", strategy, ("uniform", "quantile")) == "uniform"
-    bins = whole_number("bins", bins, 1)
-    kind = ByBin(bins) if uniform else ByScore()
-    call = ask_for_scores(
-        frame,
-        kind,
-        y_true,
-        y_score,
-        pos_label,
-        by,
-        weight=weight,
-        count=count,
-        probabilities_for="calibration",
-    )
-    verb = bin_verbs.calibration if uniform else bin_verbs.quantile_calibration
-    return call.run(partial(verb, bins=bins))

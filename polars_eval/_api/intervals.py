@@ -8,8 +8,8 @@ from typing import Literal
 
 from polars_eval._api.analyses import allowing_placements, ask_for_outcomes, run_analysis
 from polars_eval._api.call import Call, IntoFrame, engine_for
-from polars_eval._api.requests import listing_labels, output_column
-from polars_eval._api.thresholds import ask_for_scored_rows, priced, read_rule
+from polars_eval._api.requests import listing_labels, output_column, prices_of
+from polars_eval._api.thresholds import ask_for_scored_rows, read_rule
 from polars_eval._errors import refusal
 from polars_eval._inference import compare as comparisons
 from polars_eval._inference import interval as intervals
@@ -135,14 +135,14 @@ def interval(
         read_rule(metric, at_least, at_most, beta),
         "at_most" if at_least is None else "at_least",
     )
-    _refuse_beside(bounded, method, average, threshold=threshold, costs=costs, labels=labels)
+    _refuse_beside(bounded, method, average, threshold=threshold, labels=labels)
     require_weight_kind(weight, weight_kind)
     analysis = read_analysis(metric, "bootstrap", level, sampling, beta=beta, resampling=resampling)
     # Whichever threshold is chosen, the output is a score.
     engine = engine_for(frame)
     scores = output_column(engine, y_pred, threshold=rule)
     call = ask_for_scored_rows(engine, "y_pred", scores, y_true, pos_label, by, **specs)
-    verb = partial(interval_at_best, rule=priced(rule, call))
+    verb = partial(interval_at_best, rule=rule._replace(prices=prices_of(call, costs, pos_label)))
     return run_analysis(call, verb, analysis._replace(is_default=method is None), cluster)
 
 
@@ -155,8 +155,7 @@ def _refuse_beside(bounded: str, method: str | None, average: str, **options: ob
         raise bad_option("average", average, f"{reason}; pass {{pos_label=}} instead")
     for option, value in options.items():
         if value is not None:
-            fix = "pass {fp_cost} and {fn_cost}" if option == "costs" else "leave it out"
-            raise refusal(f"{{argument}} {reason}; {fix}", argument=option)
+            raise refusal(f"{{argument}} {reason}; leave it out", argument=option)
 
 
 def compare(

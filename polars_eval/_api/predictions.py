@@ -22,12 +22,13 @@ from polars_eval._inputs.columns import (
 from polars_eval._inputs.cost_table import CostTable, read_cost_table
 from polars_eval._inputs.costs import cost_options, has_costs
 from polars_eval._inputs.defaults import Y_PRED
-from polars_eval._inputs.models import Model, read_labels
+from polars_eval._inputs.models import Model, read_labels, read_order
 from polars_eval._metrics.averages import AVERAGES
 from polars_eval._options import check_count, flag, number_in, one_of
 from polars_eval._verbs import confusion as confusion_verbs
 from polars_eval._verbs import cost as cost_verbs
 from polars_eval._verbs import metrics as metric_verbs
+from polars_eval._verbs.kappa import with_weighted_kappa
 from polars_eval._verbs.selection import read_select
 from polars_eval._verbs.sizes import limited
 
@@ -120,6 +121,7 @@ def metrics(
     by: IntoColumns | None = None,
     count: IntoColumn | None = None,
     select: str | Sequence[str] | None = None,
+    kappa_weights: Literal["linear", "quadratic"] | None = None,
 ) -> Frame:
     """Compute every metric of hard predictions, one row per group and model.
 
@@ -145,6 +147,9 @@ def metrics(
         As in `roc`.
     select
         Compute only these columns, in this order. Any metric of the cells may be named.
+    kappa_weights
+        With an average, weigh each error in `kappa` by how many places apart its classes lie, or
+        by the square of that. Their order is `labels`, an Enum's, or else that of numbers.
 
     Returns
     -------
@@ -158,6 +163,7 @@ def metrics(
     """
     chosen, averaging = read_select("metrics", select), read_averaging(average, beta, zero_division)
     verb = partial(metric_verbs.metrics, names=chosen.metrics, **averaging)
+    one_of("kappa_weights", kappa_weights, ("linear", "quadratic", None))
     if (binary := average == "binary") and labels is not None:
         text = "{argument} chooses the classes of an average; pass {average=}, or {pos_label=}"
         raise refusal(text, argument="labels")
@@ -173,7 +179,11 @@ def metrics(
         binary=binary,
         own_classes=labels is not None,
     )
-    return call.run(*map(chosen.of, _with_labels(verb, labels, call.request.models)))
+    verbs = _with_labels(verb, labels, call.request.models)
+    if kappa_weights and not binary and chosen.wants("kappa"):
+        orders = (read_order(labels, model) for model in call.request.models)
+        verbs = list(map(partial(with_weighted_kappa, kappa_weights), verbs, orders))
+    return call.run(*map(chosen.of, verbs))
 
 
 def class_metrics(

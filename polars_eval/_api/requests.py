@@ -10,6 +10,7 @@ from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._engines.interface import Engine
 from polars_eval._errors import EvalError, amended, error_part, listing
 from polars_eval._inputs.columns import Column, Columns, Frame, Label, is_list
+from polars_eval._inputs.cost_table import CostTable, two_class_prices
 from polars_eval._inputs.costs import cell_prices, has_costs, with_charges
 from polars_eval._inputs.defaults import OUTPUTS, default_score, is_unnamed
 from polars_eval._inputs.kinds import ByClass, ByScore, Kind
@@ -75,6 +76,17 @@ def ask_for_scores(
         return with_charges(model) if cell_prices(columns) is None else model
 
     return ask(frame, kind, read, by, y_true=y_true, y_score=y_score, **specs)
+
+
+def prices_of(
+    call: Call[Any], costs: CostTable | None, pos_label: Label | None
+) -> dict[str, float] | None:
+    """Give the cost of each cell in a call about scores, unless one varies by row."""
+    columns = call.request.models[0].columns
+    has_costs(columns, costs)
+    if costs is None:
+        return cell_prices(columns)
+    return two_class_prices(costs, columns["y_true"], pos_label)
 
 
 def output_column(frame: Any, y_pred: Any, threshold: Any, metric: str | None = None) -> Any:

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from operator import length_hint
 from typing import Any, Literal
 
 from polars_eval._api.call import Call, IntoFrame
-from polars_eval._api.requests import ask, ask_for_scores, by_score
+from polars_eval._api.requests import ask, ask_for_scores, by_score, prices_of
 from polars_eval._errors import refusal
 from polars_eval._inference.cross_fitting import Folds, with_cross_fit
 from polars_eval._inputs.bounds import read_bounds
 from polars_eval._inputs.columns import Columns, Frame, IntoColumn, IntoColumns, IntoNumber, Label
+from polars_eval._inputs.cost_table import CostTable
 from polars_eval._inputs.costs import cell_prices, cost_options, with_unweighted_charges
 from polars_eval._inputs.kinds import ByRow, ByScore
+from polars_eval._inputs.limits import read_at
 from polars_eval._inputs.models import Model, read_scores
 from polars_eval._inputs.sampling import read_weight_kind
 from polars_eval._metrics.registry import METRICS, canonical
-from polars_eval._options import bad_option, check_count, is_number, number_in, whole_number
+from polars_eval._options import bad_option, number_in, whole_number
 from polars_eval._verbs import thresholds as verbs
 from polars_eval._verbs.selection import read_select
 from polars_eval._verbs.sizes import limited
@@ -41,6 +42,7 @@ def thresholds(
     by: IntoColumns | None = None,
     count: IntoColumn | None = None,
     select: str | Sequence[str] | None = None,
+    costs: CostTable | None = None,
 ) -> Frame:
     """Compute every metric and the cost at each threshold, from the highest down.
 
@@ -56,6 +58,8 @@ def thresholds(
         As in `cost`. With none, every error costs 1.
     select
         As in `metrics`. The column `threshold` always stays.
+    costs
+        Instead of the four costs, a matrix of two classes, as in `cost`.
 
     Returns
     -------
@@ -70,11 +74,9 @@ def thresholds(
     beta, limits = number_in("beta", beta, 0), _read_at(at, resolution)
     chosen = read_select("thresholds", select)
     kind = by_score(resolution) if at is None else ByScore(at=limits)
-    costs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
-    call = ask_for_scores(
-        frame, kind, y_true, y_score, pos_label, by, weight=weight, count=count, **costs
-    )
-    prices = cell_prices(call.request.models[0].columns)
+    specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight, "count": count}
+    call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, **specs)
+    prices = prices_of(call, costs, pos_label)
     verb = partial(verbs.thresholds, prices=prices, beta=beta, at=limits, names=chosen.metrics)
     return call.run(limited(chosen.of(verb), "at", limits, len(call.request.models)))
 
@@ -101,6 +103,7 @@ def best_threshold(
     weight_kind: Literal["counts", "importance"] | None = None,
     count: IntoColumn | None = None,
     select: str | Sequence[str] | None = None,
+    costs: CostTable | None = None,
 ) -> Frame:
     """Find the best row of `thresholds` for each group and model.
 
@@ -123,6 +126,8 @@ def best_threshold(
         As in `roc`.
     select
         As in `metrics`. The column `threshold` always stays.
+    costs
+        Instead of the four costs, a matrix of two classes, as in `cost`.
 
     Returns
     -------
@@ -140,21 +145,23 @@ def best_threshold(
     seed = whole_number("seed", seed, 0, 2**64 - 1)
     read_weight_kind(weight_kind)
     chosen = read_select("best_threshold", select, () if cross_fit is None else ["cross_fitted"])
-    kind, costs = by_score(resolution), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
-    specs = {"weight": weight, "count": count, **costs}
+    kind = by_score(resolution)
+    specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight, "count": count}
     if cross_fit is None:
         call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, **specs)
-        best = partial(verbs.best_threshold, **priced(rule, call)._asdict(), names=chosen.metrics)
+        rule = rule._replace(prices=prices_of(call, costs, pos_label))
+        best = partial(verbs.best_threshold, **rule._asdict(), names=chosen.metrics)
         return call.run(chosen.of(best))
     folds = Folds(whole_number("cross_fit", cross_fit, 2), seed, weight_kind)
     needs = "resolution" if kind.resolution else None
     call = ask_for_scored_rows(frame, "y_score", y_score, y_true, pos_label, by, needs, **specs)
     verb = partial(with_cross_fit, folds=folds, resolution=kind.resolution, names=chosen.metrics)
-    return call.sampled(None, weight_kind).run(chosen.of(partial(verb, rule=priced(rule, call))))
+    rule = rule._replace(prices=prices_of(call, costs, pos_label))
+    return call.sampled(None, weight_kind).run(chosen.of(partial(verb, rule=rule)))
 
 
 def read_rule(metric: str, at_least: Any, at_most: Any, beta: float) -> verbs.Rule:
-    """Check the options that choose a threshold. The rule has yet to be `priced`."""
+    """Check the options that choose a threshold. The rule has no prices yet."""
     if isinstance(metric, str) and metric in METRICS and not METRICS[metric].better:
         raise bad_option(
             "metric", metric, "has no better direction; bound it with {at_most} instead"
@@ -165,10 +172,6 @@ def read_rule(metric: str, at_least: Any, at_most: Any, beta: float) -> verbs.Ru
         for bound in read_bounds(at_least=at_least, at_most=at_most)
     ]
     return verbs.Rule(None, goal, bounds, beta)
-
-
-def priced(rule: verbs.Rule, call: Call[Any]) -> verbs.Rule:
-    return rule._replace(prices=cell_prices(call.request.models[0].columns))
 
 
 def ask_for_scored_rows(
@@ -191,14 +194,8 @@ def ask_for_scored_rows(
 
 
 def _read_at(at: Any, resolution: int | None) -> tuple[float, ...] | None:
-    if at is None:
-        return None
-    if resolution is not None:
+    if at is not None and resolution is not None:
         raise refusal(
             "{argument} and {resolution} both choose the thresholds; pass one", argument="at"
         )
-    check_count("at", length_hint(at))
-    limits = [at] if is_number(at) or not hasattr(at, "__iter__") else list(at)
-    if not limits:
-        raise refusal("{argument} is an empty list; pass at least one threshold", argument="at")
-    return tuple(sorted({number_in("at", limit, ends="[]") for limit in limits}))
+    return None if at is None else read_at(at)

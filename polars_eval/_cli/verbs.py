@@ -21,6 +21,7 @@ _SPLITS = ("kfold", "holdout")
 _VERBS = (
     *("confusion", "metrics", "class_metrics", "cost"),
     *("roc", "pr", "auc", "score_metrics", "thresholds", "best_threshold", "gains", "calibration"),
+    *("calibration_fit", "net_benefit"),
     *("multiclass_metrics", "multiclass_auc", "multilabel_metrics"),
     *("interval", "compare", "baseline"),
     *("compare_slices", "drift", "leaderboard"),

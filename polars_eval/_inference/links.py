@@ -37,6 +37,15 @@ def stretch(value: pl.Expr, metric: Metric) -> pl.Expr:
     return (1 + value) ** 2 if metric.high == math.inf else pl.lit(metric.high - metric.low)
 
 
+def effective_size(rarer: pl.Expr, variance: pl.Expr, rows: pl.Expr, spread: pl.Expr) -> pl.Expr:
+    """Give the independent rows that would give a share this variance.
+
+    `rarer` is the smaller of the share and its complement. With few events among the effective
+    `rows`, the answer leans on Kish's number, one over the `spread`.
+    """
+    return (rarer * rows + _PRIOR_EVENTS) / (variance * rows / (1 - rarer) + _PRIOR_EVENTS * spread)
+
+
 def with_shape(summary: pl.LazyFrame, metric: Metric) -> pl.LazyFrame:
     """Add a share's effective `size` or an amount's slopes, and the `events` that it rests on."""
     if metric.is_amount:
@@ -44,8 +53,8 @@ def with_shape(summary: pl.LazyFrame, metric: Metric) -> pl.LazyFrame:
     share = as_share(_ESTIMATE, metric)
     rarer = pl.min_horizontal(share, 1 - share)
     events = rarer * pl.col("fewest_rows")
-    seen = _VARIANCE / stretch(_ESTIMATE, metric) ** 2 * pl.col("fewest_rows") / (1 - rarer)
-    size = (events + _PRIOR_EVENTS) / (seen + _PRIOR_EVENTS * pl.col("row_spread"))
+    variance = _VARIANCE / stretch(_ESTIMATE, metric) ** 2
+    size = effective_size(rarer, variance, pl.col("fewest_rows"), pl.col("row_spread"))
     size = pl.when(_VARIANCE == 0).then(1 / pl.col("unit_spread")).otherwise(size)
     if metric.high == math.inf:  # as many as would give its logarithm the same variance
         events = pl.when(_VARIANCE > 0).then(_ESTIMATE**2 / _VARIANCE).otherwise(0)

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import polars as pl
 
 from polars_eval._errors import EvalError, listing, refusal
-from polars_eval._inputs.columns import Label
+from polars_eval._inputs.columns import Column, Label
 from polars_eval._inputs.labels import as_classes, as_label
 from polars_eval._inputs.models import Model
 
@@ -23,17 +24,37 @@ def read_cost_table(
     """Read `costs` as `actual, predicted, cost`, with the model's type of class."""
     if costs is None:
         return None
+    binarised = pos_label is not None or "threshold" in model.columns
+    return _read(costs, model.classes, model.columns["y_true"] if binarised else None, pos_label)
+
+
+def two_class_prices(costs: CostTable, truth: Column, pos_label: Label | None) -> dict[str, float]:
+    """Read `costs` as the price of each of the four cells. Some threshold makes each error."""
+    table = _read(costs, replace(truth, dtype=pl.Boolean()), truth, pos_label)
+    given = {(actual, predicted): cost for actual, predicted, cost in table.rows()}
+    prices = {"tp": given.get((True, True), 0.0)}
+    for cell, name, flagged in (("fp", "positive", True), ("fn", "negative", False)):
+        if (not flagged, flagged) not in given:
+            raise _bad_table(
+                f"has no cell for a false {name}; add its cost, in Booleans or in your two labels"
+            )
+        prices[cell] = given[not flagged, flagged]
+    return prices | {"tn": given.get((False, False), 0.0)}
+
+
+def _read(
+    costs: CostTable, of_type: Column, truth: Column | None, pos_label: Label | None
+) -> pl.DataFrame:
+    """With `truth`, the table's classes are labels of that column, to be made Boolean."""
     cells = _cells(costs)
     prices = [_price(*cell) for cell in cells]
-    truth = model.columns["y_true"]
-    binarised = pos_label is not None or "threshold" in model.columns
 
     def classes(side: int) -> pl.Series:
         labels = [cell[side] for cell in cells]
-        if binarised and not all(isinstance(label, bool) for label in labels):
+        if truth is not None and not all(isinstance(label, bool) for label in labels):
             positive = 1 if pos_label is None else pos_label
             labels = [as_label("costs", label, [truth]) == positive for label in labels]
-        return as_classes("costs", labels, model.classes)
+        return as_classes("costs", labels, of_type)
 
     pairs = pl.DataFrame({"actual": classes(0), "predicted": classes(1)})
     if (twice := pairs.is_duplicated()).any():

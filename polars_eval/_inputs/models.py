@@ -14,6 +14,7 @@ from polars_eval._inputs.columns import Column, Columns, Label
 from polars_eval._inputs.counts import read_count
 from polars_eval._inputs.labels import (
     as_distinct_classes,
+    is_text,
     read_classes,
     read_positive,
     spelt_alike,
@@ -153,3 +154,18 @@ def read_scores(
 def read_labels(labels: Sequence[Label] | None, model: Model) -> pl.Series | None:
     """Read the option `labels` as distinct classes of a model."""
     return None if labels is None else as_distinct_classes(labels, model.classes)
+
+
+def read_order(labels: Sequence[Label] | None, model: Model) -> pl.Series | None:
+    """Give a model's classes in their order: `labels`, an Enum's, or None if they are numbers."""
+    if labels is not None or not is_text(model.dtype):
+        return read_labels(labels, model)
+    dtypes = (model.columns[role].dtype for role in ("y_true", "y_pred"))
+    enums = [dtype for dtype in dtypes if isinstance(dtype, pl.Enum)]
+    if not enums or enums[0] != enums[-1]:
+        raise refusal(
+            "{argument} needs the order of the classes, and this text has no single one; "
+            "list them in order with {labels=}, or cast both columns to one Enum",
+            argument="kappa_weights",
+        )
+    return enums[0].categories

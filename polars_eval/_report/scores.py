@@ -68,7 +68,7 @@ def sections(study: Study) -> tuple[list[Section], list[Row]]:
 
 def measure(study: Study, model: Candidate) -> Ranker:
     """Sort a model's scores once, and put to that tally every question that it can answer."""
-    options = study.options | study.charges
+    options = study.options | study.score_charges
     plain = study.weight is None and study.cluster is None
     areas = [] if plain else study.interval([model], "auc")
     (scores,) = tally_scores(study.frame, study.y_true, model.output, None, **options)
@@ -189,7 +189,7 @@ def _threshold_finding(study: Study, model: Ranker, limit: str) -> Finding:
     is_tested_elsewhere = study.prices and study.deciders
     finding = partial(Finding, None if is_tested_elsewhere else "cost", model=name)
     spent, honest = amount(row["total_cost"]), row.get("cross_fitted", row["total_cost"])
-    unpriced = "" if study.charges else " No costs were given, so every error costs 1."
+    unpriced = "" if study.score_charges else " No costs were given, so every error costs 1."
     if row["predicted_positives"] == 0 or row["fn"] + row["tn"] == 0:
         rule = "nothing" if row["predicted_positives"] == 0 else "everything"
         detail = f"No threshold costs less than the {spent} of flagging {rule}.{unpriced}"
@@ -214,7 +214,7 @@ def _threshold_finding(study: Study, model: Ranker, limit: str) -> Finding:
 
 
 def _pricing(study: Study) -> str:
-    if not study.charges:
+    if not study.score_charges:
         return "Every error costs 1."
     cells = {
         "tp": "true positive",
@@ -225,6 +225,6 @@ def _pricing(study: Study) -> str:
     prices = [
         f"a {cells[option[:2]]} costs "
         + (f"{price:,.10g}" if is_number(price) else f"the row's {name_of(price)}")
-        for option, price in study.charges.items()
+        for option, price in study.score_charges.items()
     ]
     return f"Here {', and '.join(prices)}."

@@ -18,6 +18,8 @@ from polars_eval._errors import EvalError, is_limitation, refusal
 from polars_eval._inference.bootstrap import are_counts
 from polars_eval._inference.methods import read_resampling
 from polars_eval._inputs.columns import IntoColumn, Label, as_expr, read_column
+from polars_eval._inputs.cost_table import two_class_prices
+from polars_eval._inputs.costs import has_costs
 from polars_eval._inputs.counts import count_or_default
 from polars_eval._inputs.labels import is_text
 from polars_eval._inputs.numbers import read_weight
@@ -102,6 +104,20 @@ class Study:
         """The cost options of intervals and tests."""
         return self.cost_options if self.tests_costs else {}
 
+    @property
+    def score_charges(self) -> dict[str, Any]:
+        """What the cells cost where a threshold is chosen, as the four options."""
+        if self.costs is None:
+            return self.charges
+        truth = engine_for(self.frame).column("y_true", self.y_true)
+        try:
+            prices = two_class_prices(self.costs, truth, self.pos_label)
+        except EvalError:
+            if self.deciders and self.deciders[0].output is not self.rankers[0].output:
+                return {}  # the matrix is for `y_pred`, which may have other classes
+            raise
+        return {f"{cell}_cost": price for cell, price in prices.items()}
+
     def arguments(self, models: list[Candidate]) -> dict[str, Any]:
         """Name the labels, the models and the options, as the verbs of predictions take them."""
         cut = any(model.threshold is not None for model in models)
@@ -144,10 +160,7 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
         raise refusal(
             "{threshold} and {pos_label} are for one score, not one a class; leave them out"
         )
-    if shared["costs"] is not None and y_pred is None and class_scores is None:
-        raise refusal(
-            "{costs} is for predicted classes; with scores, pass {fp_cost=} and {fn_cost=}"
-        )
+    has_costs(shared["charges"], shared["costs"])
     named = {
         "y_true": [shared["y_true"]],
         "y_score": list(class_scores.values())

@@ -8,12 +8,15 @@ from polars_eval._metrics.probabilities import uniform_bin
 from polars_eval._tally.steps import Steps
 from polars_eval._tally.tally import Tally
 
+SQUARES = ("pos_squares", "neg_squares")
+"""The squared weights of each class, which a tally has if its model adds them up as charges."""
+
 
 class Bins(Tally):
     """A table `bin, count, pos, score_sum`. The scores are added up with their weights."""
 
     WEIGHTS = ("count",)
-    SUMS = ("pos", "score_sum")
+    SUMS = ("pos", "score_sum", *SQUARES)
 
     @classmethod
     def of_steps(cls, steps: Steps, bins: int) -> Bins:

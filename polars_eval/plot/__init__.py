@@ -6,7 +6,18 @@ from polars_eval.plot._calibration import calibration
 from polars_eval.plot._confusion import confusion
 from polars_eval.plot._cost import cost
 from polars_eval.plot._curves import gains, pr, roc
+from polars_eval.plot._decision_curve import decision_curve
 from polars_eval.plot._fit import fit
 from polars_eval.plot._intervals import intervals
 
-__all__ = ["calibration", "confusion", "cost", "fit", "gains", "intervals", "pr", "roc"]
+__all__ = [
+    "calibration",
+    "confusion",
+    "cost",
+    "decision_curve",
+    "fit",
+    "gains",
+    "intervals",
+    "pr",
+    "roc",
+]

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from polars_eval._api import curves
+from polars_eval._api import probabilities
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, Label
 from polars_eval._options import as_list, whole_number
 from polars_eval.plot import _drawing as draw
@@ -52,7 +52,7 @@ def calibration(
     draw.require("altair")
     panels, models = Panels.of(by), model_names("y_score", y_score)
     source: Any = frame
-    table = curves.calibration(
+    table = probabilities.calibration(
         source,
         y_true,
         as_list(y_score),

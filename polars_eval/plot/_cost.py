@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
+from polars_eval._inputs.cost_table import CostTable
 from polars_eval._inputs.costs import cost_options
 from polars_eval._metrics.registry import CELLS
 from polars_eval._verbs.thresholds import best_threshold, thresholds
@@ -38,6 +39,7 @@ def cost(
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
     count: IntoColumn | None = None,
+    costs: CostTable | None = None,
 ) -> Chart:
     """Draw the total cost at every threshold, and mark the cheapest.
 
@@ -46,6 +48,8 @@ def cost(
     y_true, y_score, tp_cost, fp_cost, fn_cost, tn_cost, resolution, pos_label, weight, by, count
         As in `thresholds`. With no cost option, every error costs 1. The dashed line is the cost
         of flagging nothing or everything, whichever is less. The axis stops at about twice that.
+    costs
+        Instead of the four costs, a matrix of two classes.
 
     Examples
     --------
@@ -54,7 +58,8 @@ def cost(
     True
     """
     options = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight, "count": count}
-    each = tally_scores(frame, y_true, y_score, by, resolution, pos_label=pos_label, **options)
+    options |= {"costs": costs, "pos_label": pos_label}
+    each = tally_scores(frame, y_true, y_score, by, resolution, **options)
     return draw_cost([trace_cost(scores, cheapest(scores)) for scores in each])
 
 

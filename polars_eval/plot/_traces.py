@@ -9,8 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._api.requests import ask_for_scores, by_score
-from polars_eval._inputs.costs import cell_prices
+from polars_eval._api.requests import ask_for_scores, by_score, prices_of
 from polars_eval._options import as_list
 from polars_eval._tally.steps import PooledSteps, Steps
 from polars_eval._verbs.thresholds import Prices
@@ -62,10 +61,12 @@ def tally_scores(
     """Tally each model once, and hold one at a time."""
     require("altair")
     names, panels, kind = model_names("y_score", y_score), Panels.of(by), by_score(resolution)
+    costs = options.pop("costs", None)
     call = ask_for_scores(frame, kind, y_true, as_list(y_score), by=panels.by, **options)
+    prices = prices_of(call, costs, options.get("pos_label"))
     for name, steps in zip(names, call.tallies_in_memory(), strict=True):
         panels.limit(steps.row_counts.collect())
-        yield Scores(name, steps, panels, cell_prices(call.request.models[0].columns))
+        yield Scores(name, steps, panels, prices)
 
 
 def trace(

@@ -21,7 +21,16 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import polars as pl
 
-from polars_eval._api import baselines, classes, curves, intervals, predictions, scores, slices
+from polars_eval._api import (
+    baselines,
+    classes,
+    curves,
+    intervals,
+    predictions,
+    probabilities,
+    scores,
+    slices,
+)
 from polars_eval._api import drift as drifts
 from polars_eval._api import leaderboard as leaderboards
 from polars_eval._api import tally as storing
@@ -37,6 +46,7 @@ __all__ = [
     "baseline",
     "best_threshold",
     "calibration",
+    "calibration_fit",
     "class_metrics",
     "compare",
     "compare_slices",
@@ -50,6 +60,7 @@ __all__ = [
     "leaderboard",
     "metrics",
     "multiclass_auc",
+    "net_benefit",
     "pr",
     "roc",
     "roc_hull",
@@ -74,7 +85,8 @@ def _on_spark(verb: Callable[..., Any]) -> _SparkVerb:
 auc = _on_spark(scores.auc)
 baseline = _on_spark(baselines.baseline)
 best_threshold = _on_spark(threshold_verbs.best_threshold)
-calibration = _on_spark(curves.calibration)
+calibration = _on_spark(probabilities.calibration)
+calibration_fit = _on_spark(probabilities.calibration_fit)
 class_metrics = _on_spark(predictions.class_metrics)
 compare = _on_spark(intervals.compare)
 compare_slices = _on_spark(slices.compare_slices)
@@ -86,6 +98,7 @@ interval = _on_spark(intervals.interval)
 leaderboard = _on_spark(leaderboards.leaderboard)
 metrics = _on_spark(predictions.metrics)
 multiclass_auc = _on_spark(classes.multiclass_auc)
+net_benefit = _on_spark(probabilities.net_benefit)
 pr = _on_spark(curves.pr)
 roc = _on_spark(curves.roc)
 roc_hull = _on_spark(curves.roc_hull)

@@ -13,6 +13,13 @@ CREATE OR REPLACE MACRO __eval_from_share(share, low, high) AS
 -- How far the metric moves for each unit that its share moves.
 CREATE OR REPLACE MACRO __eval_stretch(value, low, high) AS if(isinf(high), (1 + value) ** 2, high - low);
 
+-- The independent rows that would give a share this variance, leaning on Kish's number where events are few.
+-- `rarer` is the smaller of the share and its complement.
+CREATE OR REPLACE MACRO __eval_effective_size(rarer, variance, fewest_rows, row_spread) AS __eval_ratio(
+    rarer * fewest_rows + __eval_prior_events(),
+    variance * fewest_rows / (1 - rarer) + __eval_prior_events() * row_spread
+);
+
 -- The distance to an amount's limit, which solves distance² = t² (deviation² + slope * distance).
 CREATE OR REPLACE MACRO __eval_reach(t, deviation, slope) AS CASE
     WHEN slope > 0 THEN t * slope * (t / 2 + sqrt(t * t / 4 + (deviation / slope) ** 2)) ELSE t * deviation
@@ -57,10 +64,8 @@ __eval_as_amounts AS (
 __eval_as_shares AS (
     SELECT
         * EXCLUDE (low, high, share), NULL::DOUBLE AS deviation, 0 AS slope_up, 0 AS slope_down,
-        if(variance = 0, __eval_ratio(1, unit_spread), __eval_ratio(
-            rarer * fewest_rows + __eval_prior_events(),
-            variance / __eval_stretch(estimate, low, high) ** 2 * fewest_rows / (1 - rarer)
-                + __eval_prior_events() * row_spread
+        if(variance = 0, __eval_ratio(1, unit_spread), __eval_effective_size(
+            rarer, variance / __eval_stretch(estimate, low, high) ** 2, fewest_rows, row_spread
         )) AS size,
         -- An unbounded ratio has as many as would give its logarithm the same variance.
         if(isinf(high), coalesce(__eval_ratio(estimate ** 2, variance), 0), rarer * fewest_rows) AS events

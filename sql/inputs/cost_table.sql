@@ -40,3 +40,17 @@ CREATE OR REPLACE MACRO __eval_missing_cost_fault(actual, predicted) AS concat(
     'costs has no cell for actual ', __eval_show(actual), ', predicted ', __eval_show(predicted),
     ', which occurs; add its cost'
 );
+
+-- One row: the named table's price for each of the four cells. Some threshold makes each kind of error.
+CREATE OR REPLACE MACRO __eval_cell_prices(costs, pos_label) AS TABLE
+WITH __eval_two_classes AS (SELECT true AS binarised)
+SELECT
+    coalesce(max(price) FILTER (actual = '1' AND predicted = '1'), 0) AS tp_price,
+    max(price) FILTER (actual = '0' AND predicted = '1') AS fp_price,
+    max(price) FILTER (actual = '1' AND predicted = '0') AS fn_price,
+    coalesce(max(price) FILTER (actual = '0' AND predicted = '0'), 0) AS tn_price
+FROM __eval_cost_table(costs, '__eval_two_classes', pos_label)
+HAVING __eval_ok(CASE WHEN fp_price IS NULL OR fn_price IS NULL THEN concat(
+    'costs has no cell for a false ', if(fp_price IS NULL, 'positive', 'negative'),
+    '; add its cost, in Booleans or in your two labels'
+) END);

@@ -61,25 +61,35 @@ FROM (
 )
 WHERE __eval_row_ok(__eval_fault, __eval_as_written);
 
+-- Here `flagged` and `passed` are DOUBLE only with cost options, so that a tally's types say whether it has costs.
+-- A verb that `has_limits` must know the `weight_kind`; `square` is then the squared weight of an importance sample.
 CREATE OR REPLACE MACRO __eval_score_rows(
     source, y_true, y_score, pos_label, "by", weight := NULL, probabilities_for := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL, only_if := true
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL, only_if := true,
+    row_fault := NULL, has_limits := false, weight_kind := NULL
 ) AS TABLE
 SELECT
     __eval_key, __eval_actual AS actual, __eval_a AS score, __eval_size AS size, __eval_amount AS amount,
-    __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed, __eval_seen AS seen
+    __eval_costs.flagged, __eval_costs.passed,
+    CASE WHEN weight_kind = 'importance' THEN __eval_amount::DOUBLE * __eval_own_weight END AS square,
+    __eval_seen AS seen
 FROM (
     SELECT
         __eval_key, __eval_a, __eval_as_written, __eval_size, __eval_positive(__eval_y, pos_label) AS __eval_actual,
         struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
             AS __eval_own_weight,
         __eval_own_weight * __eval_size AS __eval_amount,
-        __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
-        __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
+        struct_extract({none: {flagged: NULL::INTEGER, passed: NULL::INTEGER}, given: {
+            flagged: __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) * __eval_amount,
+            passed: __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) * __eval_amount
+        }}, if(__eval_given(__eval_fp), 'given', 'none')) AS __eval_costs,
         __eval_compact_label(__eval_y, pos_label) AS __eval_seen,
         coalesce(
             __eval_call_fault,
             __eval_score_fault(__eval_y, __eval_a, pos_label, __eval_w, probabilities_for),
+            CASE WHEN has_limits
+                THEN __eval_sampling_fault(__eval_w, weight_kind, NULL, __eval_y IS NOT NULL AND __eval_a IS NOT NULL)
+            END,
             __eval_costs_fault(
                 __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
                 __eval_tp, __eval_fp, __eval_fn, __eval_tn
@@ -87,7 +97,7 @@ FROM (
         ) AS __eval_fault
     FROM __eval_evaluated(
         source, y_true, y_score, 'y_score', "by", weight := weight, count := count, fault := fault, only_if := only_if,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, row_fault := row_fault
     )
 )
 WHERE __eval_row_ok(__eval_fault, __eval_as_written);

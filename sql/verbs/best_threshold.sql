@@ -28,13 +28,14 @@ list_transform(__eval_bounds(bounds), lambda __eval_b: {
 CREATE OR REPLACE MACRO eval_best_threshold(
     source, y_true, y_score, metric := NULL, at_least := NULL, at_most := NULL, resolution := NULL, beta := 1,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL,
-    count := NULL
+    count := NULL, costs := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_score_counts(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, fault := coalesce(
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
+        row_fault := __eval_two_costs_fault(costs, fp_cost), fault := coalesce(
             __eval_beta_fault(beta),
             CASE WHEN metric IS NOT NULL AND __eval_direction(metric::VARCHAR) IS NULL THEN
                 concat('metric := ', __eval_show(metric), ' has no better direction; bound it with at_most instead')
@@ -52,7 +53,7 @@ __eval_sizes AS (
 ),
 __eval_points AS (
     SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn, cost
-    FROM __eval_steps('__eval_tally', __eval_given(fp_cost)) WHERE positives + negatives > 0
+    FROM __eval_priced_steps('__eval_tally', costs, pos_label) WHERE positives + negatives > 0
 ),
 __eval_candidates AS (
     SELECT

@@ -3,7 +3,8 @@
 -- eval_metrics with a column for every metric in the registry but the `hidden` ones. The dbt package calls it too.
 CREATE OR REPLACE MACRO __eval_metrics(
     source, y_true, y_pred, pos_label := NULL, "by" := NULL, threshold := NULL, weight := NULL,
-    beta := 1, average := 'binary', labels := NULL, zero_division := 0, hidden := [], count := NULL
+    beta := 1, average := 'binary', labels := NULL, zero_division := 0, hidden := [], count := NULL,
+    kappa_weights := NULL
 ) AS TABLE
 WITH __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
@@ -15,7 +16,10 @@ WITH __eval_tally AS MATERIALIZED (
             CASE WHEN average = 'binary' AND labels IS NOT NULL
                 THEN 'labels chooses the classes of an average; pass average :=, or pos_label :='
             END,
-            __eval_labels_fault(labels)
+            __eval_labels_fault(labels),
+            CASE WHEN kappa_weights IS NOT NULL
+                THEN __eval_choice_fault('kappa_weights', kappa_weights, ['linear', 'quadratic'])
+            END
         )
     )
 ),
@@ -85,17 +89,26 @@ __eval_measured AS (
     LEFT JOIN __eval_averages m ON s.__eval_key IS NOT DISTINCT FROM m.__eval_key
     LEFT JOIN __eval_whole_matrix w ON s.__eval_key IS NOT DISTINCT FROM w.__eval_key
 ),
-__eval_result AS (FROM __eval_without('__eval_measured', hidden))
+__eval_enum AS (FROM __eval_enum_order(source, y_true, y_pred)),
+__eval_ordinal AS (
+    SELECT m.* REPLACE (k.kappa AS kappa)
+    FROM __eval_measured m
+    LEFT JOIN __eval_weighted_kappa('__eval_tally', '__eval_enum', labels, kappa_weights) k
+        ON m.__eval_key IS NOT DISTINCT FROM k.__eval_key
+),
+__eval_result AS (
+    FROM __eval_without(if(kappa_weights IS NULL OR average = 'binary', '__eval_measured', '__eval_ordinal'), hidden)
+)
 FROM __eval_finish('__eval_result', "by");
 
 CREATE OR REPLACE MACRO eval_metrics(
     source, y_true, y_pred, beta := 1, average := 'binary', labels := NULL, zero_division := 0,
-    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
+    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL, kappa_weights := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source))
 FROM __eval_metrics(
     '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
-    beta := beta,
+    beta := beta, kappa_weights := kappa_weights,
     average := average, labels := labels, zero_division := zero_division, hidden := __eval_hidden_in('metrics')
 );
 COMMENT ON MACRO TABLE eval_metrics IS

@@ -44,6 +44,11 @@ CASES = {
     ),
     f"gains {ONE} --bins 4": lambda: pe.gains(TABLE, Y, OLD, bins=4),
     f"calibration {ONE}": lambda: pe.calibration(TABLE, Y, OLD),
+    f"calibration {ONE} --edges 0.1 --level 0.9": lambda: pe.calibration(
+        TABLE, Y, OLD, edges=[0.1], level=0.9
+    ),
+    f"calibration-fit {TWO}": lambda: pe.calibration_fit(TABLE, Y, [OLD, NEW]),
+    f"net-benefit {ONE} --at 0.1": lambda: pe.net_benefit(TABLE, Y, OLD, at=0.1),
     f"interval {ONE} --metric auc --level 0.9": lambda: pe.interval(
         TABLE, Y, OLD, metric="auc", level=0.9
     ),

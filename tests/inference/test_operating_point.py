@@ -119,7 +119,7 @@ def test_with_no_threshold_there_are_only_nulls(rows):
         ({"method": "wilson"}, "method='wilson' does not go with at_least"),
         ({"average": "macro"}, "average='macro' does not go with"),
         ({"labels": [True]}, "labels does not go with"),
-        ({"costs": {True: {False: 1}}}, "pass fp_cost and fn_cost"),
+        ({"costs": {True: {False: 1}}}, "costs has no cell for a false positive"),
         ({"metric": "auc"}, "'auc' is not known"),
         ({"weight": "amount"}, "needs weight_kind"),
         ({"y_pred": pl.lit(np.nan)}, "holds NaN"),

@@ -33,6 +33,13 @@ def first(table):
     return table.row(0, named=True)
 
 
+def test_a_cost_matrix_prices_the_scores(report):
+    frame = pl.DataFrame({"y_true": ["ok", "ok", "bad"] * 9, "y_score": [0.2, 0.6, 0.5] * 9})
+    page = report(frame, pos_label="bad", costs={"bad": {"ok": 7}, "ok": {"bad": 2}})
+    assert "a false positive costs 2, and a false negative costs 7" in page.text
+    assert "expect a cost of 18, against 36" in page.findings
+
+
 def test_a_fraud_model_with_costs(report):
     frame = PAYMENTS.with_columns(pl.when(pl.col("id") >= 30).then("challenger"))
     costs = {"fp_cost": 5, "fn_cost": "amount"}

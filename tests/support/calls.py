@@ -21,6 +21,7 @@ CALLS = [
     ("metrics", ("kind", "guess"), {"average": "macro", "zero_division": None}),
     ("metrics", ("kind", "guess"), {"average": "micro", "labels": ["a", "z"]}),
     ("metrics", ("kind", "guess"), {"average": "weighted", "zero_division": 1}),
+    ("metrics", ("amount", "h"), {"average": "macro", "kappa_weights": "linear"}),
     ("class_metrics", ("kind", "guess"), {}),
     ("class_metrics", ("y", "pred"), {"labels": [1, 7]}),
     ("cost", ("kind", "guess"), {}),
@@ -47,8 +48,11 @@ CALLS = [
     ("gains", ("y", "p"), {"bins": 4}),
     ("calibration", ("y", "p"), {}),
     ("calibration", ("y", "p"), {"strategy": "quantile", "bins": 3}),
+    ("calibration", ("y", "p"), {"edges": [0.3, 0.35, 0.9]}),
+    ("net_benefit", ("y", "p"), {"at": [0, 0.3, 0.75, 1]}),
 ]
 _SAMPLE = {"weight": "w", "weight_kind": "importance", "cluster": "h"}
+_LIMITS = {"level": 0.9, "weight": "w", "weight_kind": "importance"}
 # These need `weight_kind` with a weight, so they stand apart from the laws that add one to CALLS.
 INFERENCE_CALLS = [
     ("interval", ("y", "p"), {"metric": "auc"}),
@@ -58,6 +62,10 @@ INFERENCE_CALLS = [
     ("compare_slices", ("y", "pred"), {"slice": "kind"}),
     ("compare_slices", ("y", "p"), {"slice": "kind", "metric": "auc", **_SAMPLE}),
     ("compare_slices", ("y", "pred"), {"slice": "kind", "reference": "a", "metric": "mcc"}),
+    ("calibration", ("y", "p"), _LIMITS),
+    ("calibration", ("y", "p"), {"strategy": "quantile", "bins": 3, **_LIMITS}),
+    ("calibration", ("y", "p"), {"edges": [0.5], **_LIMITS}),
+    ("calibration_fit", ("y", "other"), {}),
     ("drift", ("p",), {"slice": "kind", **_SAMPLE}),
     ("leaderboard", ("y", ["p", "other"]), {"metric": "auc"}),
     ("baseline", ("y", "pred"), {**COSTS, **_SAMPLE, "details": True}),

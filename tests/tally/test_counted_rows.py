@@ -70,8 +70,8 @@ def test_counted_rows_equal_expanded_rows(name, verb, columns, options, shape):
 def test_intervals_and_tests_of_counted_rows_are_those_of_expanded_rows(
     name, verb, columns, options
 ):
-    if name == "duckdb" and verb == "leaderboard":
-        pytest.skip("leaderboard is Python only")
+    if name == "duckdb" and verb in ("leaderboard", "calibration_fit"):
+        pytest.skip(f"{verb} is Python only")
     options = options | FLAT_COSTS if "fn_cost" in options else options
     tolerance = {"rel_tol": 1e-5} if name == "duckdb" else {}
     check(name, verb, columns, options | ({} if name == "streaming" else {"by": "g"}), **tolerance)

@@ -118,3 +118,50 @@ def test_the_joint_hull_in_sql():
     assert_same(
         hull.pl(), CROSSING.with_columns(g=1).eval.roc_hull("y", ["sharp", "broad"], by="g")
     )
+
+
+MATRIX = {"fraud": {"ok": 9, "fraud": 0.5}, "ok": {"fraud": 2}}
+AS_FOUR = {"fn_cost": 9, "tp_cost": 0.5, "fp_cost": 2, "pos_label": "fraud"}
+NAMED = TIES.with_columns(pl.col("y_true").replace_strict({0: "ok", 1: "fraud"}))
+
+
+def test_a_cost_matrix_is_the_four_costs(engine):
+    options = {"costs": MATRIX, "pos_label": "fraud"}
+    assert_same(engine.verb("thresholds", NAMED, **options), NAMED.eval.thresholds(**AS_FOUR))
+    best = engine.verb("best_threshold", NAMED, metric="total_cost", **options)
+    paid = NAMED.eval.cost(y_pred="y_score", threshold=best["threshold"][0], **options)
+    assert best["total_cost"][0] == paid["total_cost"][0] == 5 * 0.5 + 5 * 2
+
+
+def test_a_cost_matrix_serves_wherever_a_threshold_is_chosen():
+    in_booleans = {"costs": {True: {False: 9, True: 0.5}, False: {True: 2}}, "pos_label": "fraud"}
+    for verb, own in [
+        (NAMED.eval.best_threshold, {"cross_fit": 2}),
+        (NAMED.eval.interval, {"at_least": {}, "resamples": 5}),
+    ]:
+        own["metric"] = "mean_cost"
+        assert_same(verb(**own, **in_booleans), verb(**own, **AS_FOUR))
+
+
+@pytest.mark.parametrize("name", ["eager", pytest.param("duckdb", marks=pytest.mark.sql)])
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"costs": {1: {0: 9}}}, "costs has no cell for a false positive"),
+        ({"costs": {1: {0: 9, 2: 1}, 0: {1: 1}}}, "there are only two classes"),
+        ({"costs": {1: {0: 9}, 0: {1: 1}}, "fp_cost": 1, "fn_cost": 1}, "costs replaces"),
+    ],
+)
+def test_a_cost_matrix_must_price_two_classes(name, options, message):
+    with pytest.raises(ENGINES[name].error, match=message):
+        ENGINES[name].verb("thresholds", TIES, **options)
+
+
+@pytest.mark.sql
+def test_a_false_positive_may_cost_an_expression_in_sql():
+    ENGINES["duckdb"].table("ties", TIES)
+    found = connection().execute("""
+        SELECT total_cost
+        FROM eval_thresholds('ties', y_true, y_score, fp_cost := y_score * 2, fn_cost := 1)""")
+    expected = TIES.eval.thresholds(fp_cost=pl.col("y_score") * 2, fn_cost=1)["total_cost"]
+    assert [cost for (cost,) in found.fetchall()] == pytest.approx(expected.to_list())

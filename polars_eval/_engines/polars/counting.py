@@ -144,7 +144,10 @@ def _binned(rows: Rows, bins: int) -> Bins:
         rows.total(rows.kept).alias("count"),
         rows.total(rows.kept & rows.actual).alias("pos"),
         rows.sum(rows.output.cast(pl.Float64)).alias("score_sum"),
+        *(pl.when(rows.counted).then(name).sum() for name in rows.model.charges),
     ]
     counts = rows.count(sums, bin=uniform_bin(rows.output, bins, rows.model.dtype))
-    table = counts.select(*rows.groups.keys, "bin", "count", "pos", "score_sum")
+    table = counts.select(
+        *rows.groups.keys, "bin", "count", "pos", "score_sum", *rows.model.charges
+    )
     return Bins(table, counts, rows.groups)
