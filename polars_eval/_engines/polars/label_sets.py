@@ -13,6 +13,8 @@ from polars_eval._tally.classes import LabelSets
 
 _CELLS = {"tp": 3, "fp": 2, "fn": 1}
 """What a label adds up to in a row, as 1 if it is actual and 2 if it is predicted."""
+_FEW = 4_096
+"""Whole numbers below this are their own codes, and so many values are a sample of the classes."""
 
 
 def label_sets(rows: Rows, labels: pl.Series | None) -> LabelSets:
@@ -28,10 +30,12 @@ def _of_batch(batch: pl.DataFrame, rows: Rows, labels: pl.Series | None) -> pl.D
     """Give a row for each overlap, with the sizes and findings, and below them each label's."""
     import numpy as np
 
-    groups, amount = rows.groups, rows.amount(rows.kept).alias("amount")
-    frame = _collect(batch.lazy().with_columns(**rows.columns).with_columns(amount))
-    classes, actual, predicted = _indicators(frame["actual"], frame["output"], labels)
-    either = actual.astype(np.int8) + predicted.astype(np.int8) * 2
+    frame = _collect(batch.lazy().with_columns(**rows.columns))
+    sides = frame["actual"], frame["output"]
+    classes, codes = _coded([_values(side) for side in sides], labels)
+    actual, predicted = (_marks(*each, len(classes)) for each in zip(sides, codes, strict=True))
+    predicted.data *= 2
+    either = actual + predicted
     in_either, in_actual, in_predicted = (np.diff(m.indptr) for m in (either, actual, predicted))
     overlap = {
         "n_tp": in_actual + in_predicted - in_either,
@@ -43,44 +47,91 @@ def _of_batch(batch: pl.DataFrame, rows: Rows, labels: pl.Series | None) -> pl.D
     of_rows = replace(rows, source=measured.lazy(), run_once=lambda query: query).count(
         sums, **{name: pl.col(name) for name in overlap}
     )
-    entries = frame.select(*groups.keys, "amount")[np.repeat(np.arange(frame.height), in_either)]
-    entries = entries.with_columns(code=pl.Series(either.indices), cell=pl.Series(either.data))
-    weight, size = pl.col("amount"), pl.len().cast(pl.Int64).alias("rows")
-    cells = groups.agg(entries.lazy().filter(weight > 0), [weight.sum(), size], "code", "cell")
-    of_labels = cells.select(
-        *groups.keys,
-        "rows",
-        label=pl.lit(classes).gather("code"),
-        **{name: weight * (pl.col("cell") == code) for name, code in _CELLS.items()},
+    return pl.concat([_collect(of_rows), _of_labels(frame, rows, either, classes)], how="diagonal")
+
+
+def _of_labels(frame: pl.DataFrame, rows: Rows, either: Any, classes: pl.Series) -> pl.DataFrame:
+    """Add up each group's cells as a product: (groups by rows) times (rows by labels' cells)."""
+    import numpy as np
+    from scipy.sparse import csr_array
+
+    keys = rows.groups.keys
+    counted = frame.lazy().select(*keys, row=pl.row_index(), amount=rows.amount(rows.kept))
+    counted = counted.filter(pl.col("amount") > 0)
+    members = _collect(rows.groups.agg(counted, [pl.col("row", "amount").implode()]))
+    row, amount = (_values(members[name]).to_numpy() for name in ("row", "amount"))
+    cells = csr_array(
+        (np.ones(either.nnz, amount.dtype), either.indices * 4 + either.data, either.indptr),
+        (frame.height, either.shape[1] * 4),
     )
-    return pl.concat(map(_collect, (of_rows, of_labels)), how="diagonal")
+
+    def sums(values: Any) -> Any:
+        parts = values, row.astype(either.indices.dtype), _ends(members["row"])
+        return (csr_array(parts, (members.height, frame.height)) @ cells).sorted_indices().tocoo()
+
+    total = sums(amount)
+    size = total if (amount == 1).all() else sums(np.ones_like(amount))
+    return pl.DataFrame(
+        {
+            **{key: members[key].gather(total.row) for key in keys},
+            "rows": size.data.astype(np.int64),
+            "label": classes.gather(total.col // 4),
+            **{
+                name: np.where(total.col % 4 == code, total.data, 0)
+                for name, code in _CELLS.items()
+            },
+        }
+    )
 
 
 def _collect(query: pl.LazyFrame) -> pl.DataFrame:
     return query.collect(engine="in-memory")
 
 
-def _indicators(
-    actual: pl.Series, predicted: pl.Series, labels: pl.Series | None
-) -> tuple[pl.Series, Any, Any]:
-    """Give the classes, and each side as a sparse Boolean matrix with a column for each."""
+def _values(lists: pl.Series) -> pl.Series:
+    return lists.explode(empty_as_null=False, keep_nulls=False)
+
+
+def _ends(lists: pl.Series) -> Any:
+    """Give the offsets of the lists, in 32 bits if they fit, which SciPy then keeps to."""
+    import numpy as np
+
+    ends = np.append(0, lists.list.len().fill_null(0).to_numpy().cumsum(dtype=np.int64))
+    return ends.astype(np.int32) if ends[-1] < 2**28 else ends
+
+
+def _marks(lists: pl.Series, codes: pl.Series, classes: int) -> Any:
+    """Give a sparse matrix with a 1 for each class that a list has, however often."""
     import numpy as np
     from scipy.sparse import csr_array
 
-    sides = actual, predicted
-    flat = [side.explode(empty_as_null=False, keep_nulls=False) for side in sides]
-    classes = pl.concat(flat).unique().drop_nulls() if labels is None else labels
+    parts = codes.is_not_null().to_numpy(), codes.fill_null(0).to_numpy(), _ends(lists)
+    marks = csr_array(parts, (len(lists), max(classes, 1)), copy=True)
+    marks.sum_duplicates()
+    if codes.has_nulls():
+        marks.eliminate_zeros()
+    marks.data = marks.data.view(np.int8)
+    return marks
 
-    def matrix(lists: pl.Series, values: pl.Series) -> Any:
-        codes = _places(values, classes)
-        ends = np.append(0, lists.list.len().fill_null(0).cum_sum().to_numpy())
-        parts = codes.is_not_null().to_numpy(), codes.fill_null(0).to_numpy(), ends
-        result = csr_array(parts, (len(lists), max(len(classes), 1)), copy=True)
-        result.sum_duplicates()
-        result.eliminate_zeros()
-        return result
 
-    return classes, matrix(actual, flat[0]), matrix(predicted, flat[1])
+def _coded(sides: list[pl.Series], labels: pl.Series | None) -> tuple[pl.Series, list[pl.Series]]:
+    """Give some classes, and each value's place among them. `labels` may leave a value none."""
+    if labels is not None:
+        return labels, [_places(side, labels) for side in sides]
+    both = pl.concat(sides)
+    low, high = (both.min(), both.max()) if both.dtype.is_integer() else (None, None)
+    if isinstance(low, int) and isinstance(high, int) and -_FEW < low <= high < _FEW:
+        classes = pl.Series(list(range(low, high + 1)), dtype=both.dtype)
+        return classes, [side.cast(pl.Int32) - low for side in sides]
+    # The first values have nearly every class, which spares hashing all of them twice.
+    classes = both.head(_FEW).drop_nulls().unique()
+    places = _places(both, classes)
+    if places.has_nulls():
+        missed = places.is_null().arg_true()
+        rest = both.gather(missed)
+        classes = pl.concat([classes, rest.drop_nulls().unique()])
+        places = places.scatter(missed, _places(rest, classes))
+    return classes, [places[: len(sides[0])], places[len(sides[0]) :]]
 
 
 def _places(values: pl.Series, classes: pl.Series) -> pl.Series:
