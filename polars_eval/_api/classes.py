@@ -13,6 +13,8 @@ from polars_eval._api.requests import ask, listing_labels
 from polars_eval._engines.interface import Engine
 from polars_eval._errors import limitation, refusal
 from polars_eval._inputs.class_scores import (
+    DEFAULTS,
+    default_scores,
     no_class_scores,
     read_score_classes,
     read_score_columns,
@@ -47,7 +49,8 @@ def multiclass_metrics(
         The labels.
     scores
         A List or Array column with a score for each class, or several models' such columns, or a
-        mapping from each class to its column. A row with a null in any column is left out.
+        mapping from each class to its column. A row with a null in any column is left out. By
+        default, the lists in `"scores"` or else in `"y_score"`.
     labels
         The class of each position in the lists. By default 0, 1, 2, ...
     top_k
@@ -178,11 +181,14 @@ def _ask_for_class_scores(
     count: Any,
 ) -> Call[Frame]:
     """Ask for the `kind` of tally that goes with the scores' classes."""
-    if scores is None or (isinstance(scores, Mapping) and len(scores) < 2):
+    engine: Engine[Frame] = engine_for(frame)
+    if scores is None:
+        scores = default_scores(engine.types_of(DEFAULTS))
+    if isinstance(scores, Mapping) and len(scores) < 2:
         raise no_class_scores()
     specs = {"y_true": y_true, "weight": weight}
     if not isinstance(scores, Mapping):
-        engine = _reading_lists(frame, "a column of lists")
+        _reading_lists(engine, "a column of lists")
         read = partial(read_score_lists, labels=labels)
         call: Call[Frame] = ask(engine, kind(None), read, by, scores=scores, count=count, **specs)
         return call.changed(
@@ -191,7 +197,6 @@ def _ask_for_class_scores(
     if labels is not None:
         text = "{argument} is for lists, and {scores} names its own classes; leave it out"
         raise refusal(text, argument="labels")
-    engine = engine_for(frame)
     columns = read_columns(engine, count=count_or_default(engine, count), **specs)
     own = [engine.column("scores", spec, place) for place, spec in enumerate(scores.values())]
     with listing_labels(engine, [columns, {each.name: each for each in own}]):

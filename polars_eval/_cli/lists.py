@@ -1,6 +1,6 @@
 """Read CSV cells that hold lists, as pandas, NumPy, DuckDB and JSON write them."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 
 import polars as pl
 
@@ -9,30 +9,50 @@ from polars_eval._cli.uses import Kind
 
 KINDS = ("numbers", "labels")
 _LIST = r"^(?s)\[(.*)\]$"
-_ITEMS = {
-    "numbers": r"[^,\s]+",
-    "labels": r""""[^"]*"|'[^']*'|[^,\s](?:[^,]*[^,\s])?""",
-}
+_BARE = r"[^,\s]+"
+_SPACED_VALUES = r"^(?i)(?:\s*(?:[-+]?\d+\.?\d*(?:e[-+]?\d+)?|true|false|nan)(?:\s+|$))+$"
+"""NumPy parts them with spaces alone. In any other list a space may be part of a label."""
+_LABEL = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^,\s](?:[^,]*[^,\s])?"""
 _MISSING = ("null", "NULL", "None")
 _ITEM = pl.element()
+_AS_LABELS = (
+    _ITEM.cast(pl.Int64, strict=False),
+    _ITEM.cast(pl.Float64, strict=False),
+    _ITEM.str.to_lowercase().replace_strict({"true": True, "false": False}, default=None),
+)
+"""What labels are read as, if all of them can be. The verb then refuses scores and indicators."""
 
 
 def parsed(
-    source: Source, cells: Mapping[str, pl.Expr], kinds: Mapping[str, Kind]
+    source: Source, cells: Mapping[str, pl.Expr], kinds: Mapping[str, Kind], as_text: Container[str]
 ) -> list[pl.Expr]:
-    """Give lists of numbers, and lists of labels that are whole numbers if all of them are."""
+    """Give lists of numbers, and lists of labels that are all of one type."""
     lists = {name: _items(source, name, cell, kinds[name]) for name, cell in cells.items()}
-    labels = [items for name, items in lists.items() if kinds[name] == "labels"]
-    is_code = _ITEM.cast(pl.Int64, strict=False).cast(pl.String).eq_missing(_ITEM)
-    whole = [items.list.eval(is_code).list.all().all() for items in labels]
-    is_whole = whole and source.frame.select(pl.all_horizontal(whole)).collect().item()
-    types = {"numbers": pl.Float64, "labels": pl.Int64 if is_whole else pl.String}
-    return [items.cast(pl.List(types[kinds[name]])).alias(name) for name, items in lists.items()]
+    labels = {name: items for name, items in lists.items() if kinds[name] == "labels"}
+    is_text = not labels or any(name in as_text for name in labels)
+    label = _ITEM if is_text else _typed_label(source, labels.values())
+    item = {"numbers": _ITEM.cast(pl.Float64), "labels": label}
+    return [items.list.eval(item[kinds[name]]).alias(name) for name, items in lists.items()]
+
+
+def _typed_label(source: Source, lists: Iterable[pl.Expr]) -> pl.Expr:
+    flat = (source.frame.select(item=each.explode(empty_as_null=False)).unique() for each in lists)
+    seen = pl.concat(flat).drop_nulls().select(pl.col("item").implode()).collect().to_series()
+    if not seen.list.eval(_ITEM.str.contains(r"^[-+]?0\d")).list.any().item():  # 007 is a code
+        for label in _AS_LABELS:
+            if seen.list.eval(label.is_not_null()).list.all().item():
+                return label
+    return _ITEM
 
 
 def _items(source: Source, name: str, cell: pl.Expr, kind: Kind) -> pl.Expr:
-    found = cell.str.extract(_LIST).str.extract_all(_ITEMS[kind])
+    inside = cell.str.extract(_LIST)
+    found = inside.str.extract_all(_BARE)
+    if kind == "labels":
+        is_spaced = inside.str.contains(_SPACED_VALUES)
+        found = pl.when(is_spaced).then(found).otherwise(inside.str.extract_all(_LABEL))
     bare = _ITEM.str.replace(r"""^(?s)(?:"(.*)"|'(.*)')$""", "${1}${2}")
+    bare = bare.str.replace_all(r"""\\(["'\\])""", "$1")
     items = found.list.eval(pl.when(~_ITEM.is_in(_MISSING)).then(bare))
     bad, example = cell.is_not_null() & found.is_null(), "[cat, dog]"
     if kind == "numbers":

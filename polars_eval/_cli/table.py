@@ -26,9 +26,11 @@ def typed(source: Source, uses: Mapping[str, Use], reading: Reading) -> Source:
     text = [name for name in own if kinds.get(name) == "label" and is_text(dtypes[name])]
     _check_classes(source, text, _distinct(source.frame, text))
     cells = {name: kind for name, kind in kinds.items() if name in source.cells}
-    listed = {n: trimmed_cell(n, MISSING + reading.null) for n in cells if cells[n] in lists.KINDS}
+    listed = {n: u.kind for n, u in uses.items() if n in source.cells and u.kind in lists.KINDS}
     single = {name: kind for name, kind in cells.items() if name not in listed}
-    converted = [*_from_cells(source, single, reading), *lists.parsed(source, listed, cells)]
+    trimmed = {name: trimmed_cell(name, MISSING + reading.null) for name in listed}
+    converted = _from_cells(source, single, reading)
+    converted += lists.parsed(source, trimmed, listed, reading.as_text)
     return replace(source, frame=source.frame.with_columns(converted))
 
 

@@ -3,7 +3,7 @@
 The model's details are the score columns, and its `output` says only that a row has them all.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +20,7 @@ from polars_eval._inputs.terms import Term, when
 
 LISTS = "scores"
 """The one detail of a model whose scores are lists."""
+DEFAULTS = ("scores", "y_score")
 _FORMS = "pass one column of lists, or a mapping like {{'cat': 'p_cat', ...}}"
 
 
@@ -27,8 +28,19 @@ def no_class_scores() -> EvalError:
     return refusal("{argument} must cover two or more classes; " + _FORMS, argument="scores")
 
 
+def default_scores(types: Mapping[str, pl.DataType]) -> str:
+    """Pick the column of lists, given the types of those of `DEFAULTS` that the table has."""
+    for name, dtype in types.items():
+        if is_list(dtype):
+            return name
+    raise no_class_scores()
+
+
 def read_score_classes(truth: Column, option: str, labels: Any) -> pl.Series | None:
     """Read the class of each score, from the option that names them. None is 0, 1, 2, ..."""
+    if isinstance(labels, set | frozenset):
+        text = "{argument} is a set, which has no order; list the classes as the scores have them"
+        raise refusal(text, argument=option)
     if truth.dtype == pl.Null and isinstance(labels, Iterable):
         truth = replace(truth, dtype=pl.Series(list(labels), strict=False).dtype)
     _, dtype, _ = read_classes([truth])

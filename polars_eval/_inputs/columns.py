@@ -134,9 +134,10 @@ def not_a_column(role: str, got: str, expression: str) -> EvalError:
 
 def misplaced_list(column: Column, expected: str, verb: str) -> EvalError:
     """The part `sample` is for someone who has the rows to fill in."""
+    space = "arr" if isinstance(column.dtype, pl.Array) else "list"
     return refusal(
         f"{{column}} has type {{column.dtype}}, and holds {{sample}} where one {expected} goes; "
-        f"pick one with list.get, or use {verb}",
+        f"pick one with {space}.get or {space}.arg_max, or use {verb}",
         column=column,
         sample="lists",
     )

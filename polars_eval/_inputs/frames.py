@@ -75,6 +75,9 @@ class ForeignFrame:
         if self.names.count(column.name) > 1:
             raise refusal("{column} is in the table twice; rename one of them", column=column)
         values = self._read(place)
+        if hasattr(values, "tolil"):
+            text = "{column} is a sparse matrix; pass each row's labels, as in y.tolil().rows"
+            raise refusal(text, column=column)
         is_array = isinstance(values, Sized) and getattr(values, "ndim", 1) > 0
         if not is_array or isinstance(values, str | bytes | Mapping | set):
             text = "{column} is a {got}; pass an array or a list, with a value for each row"

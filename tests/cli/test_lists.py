@@ -50,6 +50,30 @@ def test_whole_numbers_in_cells_are_labels_of_that_type(run, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("cell", "option", "labels"),
+    [
+        ("[ 1 20]", "", [1, 20]),
+        ("[1. 2.]", "", [1, 2]),
+        ("[007, 8]", "", ["007", "8"]),
+        ("[1.1, 1.10]", "--as-text y_true", ["1.1", "1.10"]),
+        ("['a b' 'c']", "", ["a b", "c"]),
+        ("[route 66, 7 up]", "", ["7 up", "route 66"]),
+        (r"['it\'s, ok', b]", "", ["b", "it's, ok"]),
+    ],
+)
+def test_labels_in_cells_are_parted_as_they_were_written(run, tmp_path, cell, option, labels):
+    (tmp_path / "t.csv").write_text(f'y_true,y_pred\n"{cell}","{cell}"\n')
+    rows = run(f"multilabel-metrics t.csv --per-label {option} --format json").rows
+    assert [row["label"] for row in rows] == labels
+
+
+@pytest.mark.parametrize("cell", ["[0. 1. 0.]", "[1.0, 0.0]", "[ True False]", "[0.9, 0.2]"])
+def test_indicators_and_scores_in_cells_are_not_taken_for_text(run, tmp_path, cell):
+    (tmp_path / "t.csv").write_text(f'y_true,y_pred\n"{cell}","{cell}"\n')
+    assert "list the labels that apply" in run("multilabel-metrics t.csv").error
+
+
+@pytest.mark.parametrize(
     ("cell", "message"),
     [
         ("[0.5]", "row 3 of t.csv: --scores column 'p' holds [0.5], of length 1, where most"),

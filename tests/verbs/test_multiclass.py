@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from sklearn import metrics as sk
@@ -126,6 +127,18 @@ def test_several_models_equal_each_alone(verb, lazy):
     together = verb(table.lazy() if lazy else table, "y", ["q", "p"], by="w").lazy().collect()
     for model in "qp":
         assert_same(together.filter(model=model).drop("model"), verb(table, "y", model, by="w"))
+
+
+@pytest.mark.parametrize("verb", [pe.multiclass_metrics, pe.multiclass_auc])
+def test_a_matrix_of_probabilities_goes_straight_in(verb):
+    y, p, _ = arrays(table := sample(4))
+    pets, expected = np.array(PETS), verb(table, "y", "p")
+    assert_same(verb({"y_true": y, "scores": p}), expected)
+    assert_same(verb({"y_true": pets[y], "y_score": np.asfortranarray(p)}, labels=pets), expected)
+    assert_same(verb(pd.DataFrame({"y": y, "p": list(p)}), "y", "p"), expected)
+    assert_same(verb(table.to_arrow(), "y", "p"), expected)
+    with pytest.raises(pe.EvalError, match="labels is a set, which has no order; list"):
+        verb({"y_true": pets[y], "scores": p}, labels=set(PETS))
 
 
 def test_scores_keep_their_own_type():

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy import sparse
 from sklearn import metrics as sk
 from sklearn.preprocessing import MultiLabelBinarizer
 from support.engines import assert_same
@@ -80,6 +81,33 @@ def test_rows_with_no_labels_match_exactly_and_can_be_skipped(engine):
     assert found.rows() == [(0, 2, 0, 1, 0, 1, 1, 1, 1), (1, 1, 0, 1, *[None] * 5)]
 
 
+@both
+def test_the_labels_0_and_1_are_not_taken_for_indicators(engine):
+    table = pl.DataFrame({"y_true": [[1, 0], [1]], "y_pred": [[0, 1], [0, 1]]})
+    assert engine.verb("multilabel_metrics", table)["precision"].item() == 0.75
+
+
+@pytest.mark.parametrize("spell", [int, lambda label: label * 10**9 - 5, str])
+def test_labels_that_first_appear_late_are_counted(spell):
+    rng = np.random.default_rng(0)
+    a, b = (sparse.csr_array(rng.random((3_000, 9)) < [0.9] * 3 + [3e-4] * 6) for _ in "ab")
+    lists = {
+        name: [list(map(spell, row)) for row in marks.tolil().rows]
+        for name, marks in (("y_true", a), ("y_pred", b))
+    }
+    cells = sk.multilabel_confusion_matrix(a, b).reshape(-1, 4).tolist()
+    found = pe.multilabel_metrics(lists, per_label=True)["label", "tn", "fp", "fn", "tp"]
+    assert found.rows() == [(spell(i), *each) for i, each in enumerate(cells) if any(each[1:])]
+
+
+def test_a_sparse_matrix_is_refused_with_a_fix_that_works():
+    y = sparse.csr_array([[0, 1, 1], [0, 0, 0]])
+    with pytest.raises(pe.EvalError, match=r"sparse matrix; .*y.tolil\(\).rows"):
+        pe.multilabel_metrics({"y_true": y, "y_pred": y})
+    found = pe.multilabel_metrics({"y_true": y.tolil().rows, "y_pred": [[1], []]})
+    assert found["recall"].item() == 0.5
+
+
 @pytest.mark.parametrize("lazy", [False, True])
 def test_several_models_equal_each_alone(lazy):
     table, models = TABLE.with_columns(other=pl.col("y_true").list.head(1)), ["y_pred", "other"]
@@ -96,6 +124,8 @@ def test_several_models_equal_each_alone(lazy):
         ({"y_pred": [[2, None], [3]]}, {}, r"'y_pred' holds \[2, (null|NULL)\], with a null; drop"),
         ({"y_pred": [[0.9, 0.1], [3.0]]}, {}, r"\[0.9, 0.1\], which are not classes; list the"),
         ({"y_true": [[0, 1, 0]] * 2}, {}, r"'y_true' holds \[0, 1, 0\].*like indicators; list"),
+        ({"y_pred": [[0, 1], [1, 0]]}, {}, r"'y_pred' holds \[1, 0\].*like indicators"),
+        ({"y_true": [[0, 0], [0, 1]]}, {}, r"'y_true' holds \[0, 0\].*like indicators"),
         ({"y_true": [[True, False]] * 2}, {}, "not a list of labels; list the labels"),
         ({"y_true": ["a;b", "b"]}, {}, "not a list of labels; split text"),
         ({"y_pred": [["a"], ["b"]]}, {}, "cannot match; cast one"),

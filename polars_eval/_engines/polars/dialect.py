@@ -55,6 +55,7 @@ ON_SOURCE: Dialect = {
     "commonest": lambda value: value.drop_nulls().mode().max(),
     "length": lambda lists: lists.list.len().cast(pl.Int64),
     "first": lambda lists: lists.list.first(),
+    "last": lambda lists: lists.list.last(),
     "element": pl.element,
     "any_element": lambda lists, condition: lists.list.eval(condition).list.any(),
     "loss": lambda metric, actual, score: metric.compute(actual, score),

@@ -3254,6 +3254,11 @@ END;
 CREATE OR REPLACE MACRO __eval_label_set(list) AS
     list_distinct(list_transform(list, lambda __eval_v: encode(__eval_label(__eval_v))));
 
+-- The list, if it would be a row of indicators were there only 0 and 1. Of pairs, [0, 1] is likelier to be two labels.
+CREATE OR REPLACE MACRO __eval_if_marks(x, list) AS CASE
+    WHEN __eval_holds_numbers(x) AND (len(list) > 2 OR len(list) = 2 AND TRY_CAST(list AS DOUBLE[]) <> [0, 1]) THEN list
+END;
+
 -- Checked rows: `size` and `amount` as in __eval_prediction_rows, whether the row is `kept`, and the sets `actual` and
 -- `predicted`. `example` is a NULL of the labels' type, and the rest is for __eval_indicator_check.
 CREATE OR REPLACE MACRO __eval_label_set_rows(
@@ -3265,8 +3270,8 @@ SELECT
         * __eval_size AS amount,
     __eval_label_set(__eval_ys) AS actual, __eval_label_set(__eval_ps) AS predicted, __eval_example AS example,
     __eval_as_written[:2] AS written,
-    CASE WHEN __eval_holds_numbers(__eval_y) AND len(__eval_ys) > 2 THEN __eval_ys END AS long_actual,
-    CASE WHEN __eval_holds_numbers(__eval_a) AND len(__eval_ps) > 2 THEN __eval_ps END AS long_predicted
+    __eval_if_marks(__eval_y, __eval_ys) AS actual_marks, len(__eval_ys) AS actual_width,
+    __eval_if_marks(__eval_a, __eval_ps) AS predicted_marks, len(__eval_ps) AS predicted_width
 FROM (
     SELECT
         *, struct_extract({list: __eval_y, none: NULL::VARCHAR[]}, if(__eval_is_list(__eval_y), 'list', 'none'))
@@ -3294,9 +3299,9 @@ WHERE __eval_row_ok(coalesce(
     __eval_listed_fault(labels, __eval_example), __eval_weight_fault(__eval_w)
 ), __eval_as_written);
 
-CREATE OR REPLACE MACRO __eval_indicator_fault(role, written, sets, long) AS
-    CASE WHEN bool_and(list_has_all(['0'::BLOB, '1'::BLOB], sets))
-    THEN role || ' column ''' || min(written) || ''' holds ' || __eval_excerpt(any_value(long))
+CREATE OR REPLACE MACRO __eval_indicator_fault(role, written, sets, marks, width) AS
+    CASE WHEN bool_and(list_has_all(['0'::BLOB, '1'::BLOB], sets)) AND (max(width) > 2 OR min(width) = 2)
+    THEN role || ' column ''' || min(written) || ''' holds ' || __eval_excerpt(any_value(marks))
         || ', and only 0 and 1 in any row, which look like indicators; '
         || 'list the labels that apply to each row, as in [2, 5]'
 END;
@@ -3305,8 +3310,8 @@ END;
 CREATE OR REPLACE MACRO __eval_indicator_check(label_set_rows) AS TABLE
 SELECT true AS __eval_sets_ok FROM query_table(label_set_rows)
 HAVING __eval_ok(coalesce(
-    __eval_indicator_fault('y_true', written[1], actual, long_actual),
-    __eval_indicator_fault('y_pred', written[2], predicted, long_predicted)
+    __eval_indicator_fault('y_true', written[1], actual, actual_marks, actual_width),
+    __eval_indicator_fault('y_pred', written[2], predicted, predicted_marks, predicted_width)
 ));
 
 -- sql/verbs/kappa.sql
