@@ -13,6 +13,8 @@ import polars as pl
 import pytest
 import vl_convert
 from scipy.integrate import trapezoid
+from sklearn.naive_bayes import GaussianNB
+from support.customers import CUSTOMERS, NUMBERS
 
 import polars_eval as pe
 
@@ -208,9 +210,30 @@ def test_fit_draws_both_errors_at_each_setting(depths):
     assert found == {"(null)" if depth is None else str(depth) for depth in depths}
 
 
+def learning(**options):
+    models = {"bayes": GaussianNB(), "<b>smooth</b>": GaussianNB(var_smoothing=1)}
+    return CUSTOMERS.eval.cross_validate(models, NUMBERS, k=3, metrics=["f1", "auc"], **options)
+
+
+def test_fit_draws_the_learning_curve_of_the_loop():
+    result = learning(train_sizes=[20, 160])
+    chart = pe.plot.fit(result, metric="auc")
+    texts, marks = rendered(chart)
+    assert {"auc", "train_size", "training", "test", "<b>smooth</b>"} <= set(texts)
+    pattern = r"Model: (.*); At: (.*); Rows: (test|train).*; Mean: (.*?);"
+    found = {(m, int(n), rows): float(y) for s in marks for m, n, rows, y in re.findall(pattern, s)}
+    means = result.summary.filter(metric="auc")["model", "train_size", "split", "mean"]
+    assert found == pytest.approx({row[:3]: row[3] for row in means.rows()}, abs=1e-4)
+    for table in (result.folds, result.summary):
+        assert table.eval.plot.fit(metric="auc").to_dict() == chart.to_dict()
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
+        (lambda: pe.plot.fit(learning()), "with train_sizes="),
+        (lambda: pe.plot.fit(learning(train_sizes=[20]), metric="mcc"), "use 'f1' or 'auc'"),
+        (lambda: pe.plot.fit(learning(), by="shop"), "by is for predictions"),
         (lambda: PAYMENTS.eval.plot.roc("is_fraud", "champion", by="id"), "30,000 groups"),
         (lambda: PAYMENTS.head(61).eval.plot.confusion("id", "id"), "61 classes"),
         (lambda: SMALL.eval.plot.roc(by="splits"), "did you mean 'split'"),
