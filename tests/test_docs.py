@@ -78,6 +78,12 @@ def test_the_digits_are_nearly_always_in_the_top_three():
     assert names["shortlists"]["recall"].is_sorted()
 
 
+def test_the_linear_model_is_shown_to_cost_less_than_the_stump():
+    names = runpy.run_path(str(ROOT / "examples" / "model_selection.py"))
+    assert names["tests"].filter(model_a="linear", model_b="stump")["better"].item() == "a"
+    assert names["growth"]["test"].is_sorted()
+
+
 def test_every_metric_and_synonym_is_documented():
     page = (ROOT / "docs" / "metrics.md").read_text("utf-8")
     assert [name for name in (*METRICS, *SYNONYMS) if f"`{name}`" not in page] == []

@@ -10,8 +10,9 @@ import polars as pl
 
 from polars_eval._api.results import compare_folds
 from polars_eval._errors import refusal
-from polars_eval._metrics.registry import METRICS, SYNONYMS
+from polars_eval._metrics.registry import SYNONYMS
 from polars_eval._options import bad_option, one_of
+from polars_eval._splits.scoring import SCORABLE
 
 RUN_KEYS = ("model", "train_size")
 """The last columns of every table, each under its option."""
@@ -76,7 +77,7 @@ class CrossValidation:
             raise refusal("compare needs two or more models; pass a mapping of names as {model}")
         metric = computed_metric(tested, metric)
         if higher_is_better is None:
-            known = METRICS.get(SYNONYMS.get(metric, metric))
+            known = SCORABLE.get(SYNONYMS.get(metric, metric))
             if known is None or known.better is None:
                 raise bad_option("metric", metric, "has no direction; pass {higher_is_better=}")
             higher_is_better = known.better == "higher"

@@ -15,9 +15,9 @@ from polars_eval._inputs.columns import Column, IntoColumn
 from polars_eval._inputs.costs import COST_OPTIONS, has_costs
 from polars_eval._inputs.counts import EVAL_COUNT
 from polars_eval._inputs.frames import ForeignFrame
-from polars_eval._metrics.registry import METRICS, canonical
+from polars_eval._metrics.registry import canonical
 from polars_eval._splits import models
-from polars_eval._splits.scoring import NEEDS_COSTS, Metrics, verb_for
+from polars_eval._splits.scoring import NEEDS_COSTS, SCORABLE, Metrics, verb_for
 
 _NO_OPTIONS = {"frame", "y_true", "y_pred", "y_score", "scores", "weight", "count", "by", "select"}
 
@@ -44,7 +44,7 @@ def scorer(metric: str, **options: Any) -> Scorer:
     >>> scoring(DummyClassifier().fit(X, y), X, y)
     -10.0
     """
-    name = canonical("metric", metric)
+    name = canonical("metric", metric, SCORABLE)
     verbs = {verb_for(name, has_positive) for has_positive in (True, False)}
     known = {option for verb in verbs for option in inspect.signature(verb).parameters}
     known = (known | {"pos_label"}) - _NO_OPTIONS
@@ -52,7 +52,7 @@ def scorer(metric: str, **options: Any) -> Scorer:
         text = "{value!r} is not an option of the scorer of {name}; use {choices}"
         raise refusal(text, value=option, name=name, choices=listing(sorted(known), "or"))
     costed = has_costs(options, options.get("costs")) or "costs" in options
-    if METRICS[name].family == "cost" and not costed:
+    if SCORABLE[name].family == "cost" and not costed:
         raise refusal(NEEDS_COSTS, argument="metric", value=name)
     return Scorer(name, options)
 
@@ -87,7 +87,7 @@ class Scorer:
             predicted = _with_scores(estimator, X, target, threshold, self.metric)
         (found,) = asked.named(predicted.hstack(asked.truth(table, column)))
         value = found[self.metric].item()
-        return math.nan if value is None else value * (METRICS[self.metric].direction or 1) + 0.0
+        return math.nan if value is None else value * (SCORABLE[self.metric].direction or 1) + 0.0
 
     def get_metadata_routing(self) -> Any:
         """Ask for `sample_weight`, when scikit-learn's metadata routing is on."""

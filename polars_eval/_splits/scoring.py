@@ -15,7 +15,7 @@ from polars_eval._inputs.columns import Column, as_constant, given, name_of
 from polars_eval._inputs.costs import has_costs
 from polars_eval._inputs.counts import EVAL_COUNT
 from polars_eval._metrics.averages import AVERAGES
-from polars_eval._metrics.registry import METRICS, canonical, of_family
+from polars_eval._metrics.registry import METRICS, OF_MANY, canonical, of_family
 from polars_eval._options import as_list, one_of
 from polars_eval._splits.inputs import is_tally, values_of
 from polars_eval._splits.models import Target
@@ -24,20 +24,27 @@ KEYS = ("repeat", "fold", "split")
 LABEL, WEIGHT = "__eval_label", "__eval_weight"
 NEEDS_COSTS = "{argument=value} needs costs; pass {fp_cost=} and {fn_cost=}, or {costs=}"
 
-_CLASS_BLIND = {"accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa", "auc"}
+SCORABLE = METRICS | {each.name: each for each in OF_MANY if each.name == "top_k_accuracy"}
+"""The metrics that a model's predictions can be scored by."""
+_CLASS_BLIND = {
+    *("accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa"),
+    *("auc", "log_loss", "brier", "top_k_accuracy"),
+}
 """Metrics for which it does not matter which class is positive."""
 
 
 def verb_for(metric: str, has_positive: bool) -> Callable[..., Any]:
     """Find the public function that computes a metric from a model's columns."""
-    family = METRICS[metric].family
+    family = SCORABLE[metric].family
     if family in ("cells", "cost"):
         return predictions.metrics if family == "cells" else predictions.cost
-    return scores.score_metrics if has_positive else classes.multiclass_auc
+    if has_positive and family != "classes":
+        return scores.score_metrics
+    return classes.multiclass_auc if family == "ranking" else classes.multiclass_metrics
 
 
 def reads_scores(metric: str) -> bool:
-    return METRICS[metric].family not in ("cells", "cost")
+    return SCORABLE[metric].family not in ("cells", "cost")
 
 
 class Metrics(NamedTuple):
@@ -65,7 +72,7 @@ class Metrics(NamedTuple):
         amounts, priced = given(amounts), options.get("costs") is not None
         has_four = has_costs(amounts, options.get("costs"))
         specs = as_list("accuracy" if metrics is None else metrics)
-        asked = [m if isinstance(m, pl.Expr) else canonical("metrics", m) for m in specs]
+        asked = [m if isinstance(m, pl.Expr) else canonical("metrics", m, SCORABLE) for m in specs]
         named = {name_of(spec): metric for spec, metric in zip(specs, asked, strict=True)}
         if not named or len(named) < len(specs) or named.keys() & set(KEYS):
             raise EvalError("metrics needs at least one metric, each with a name of its own")
@@ -75,7 +82,12 @@ class Metrics(NamedTuple):
             one_of("average", average, AVERAGES)
         may_average = average != "binary" and (average is not None or len(target.classes) > 2)
         for name in sorted(_names(named)):
-            family = METRICS[name].family
+            family = SCORABLE[name].family
+            if family == "classes" and target.positive is not None:
+                text = (
+                    "{name!r} needs a score for each of three or more classes, and no {pos_label=}"
+                )
+                raise refusal(text, name=name)
             if family == "cost" and not (has_four or priced):
                 raise refusal(NEEDS_COSTS, argument="metrics", value=name)
             blind = name in _CLASS_BLIND or {"cells": may_average, "cost": priced}.get(family)
@@ -95,7 +107,7 @@ class Metrics(NamedTuple):
     def losses(self) -> list[str]:
         """The reported names of the metrics that need probabilities."""
         named = ((name, m) for name, m in self.metrics.items() if isinstance(m, str))
-        return [name for name, metric in named if METRICS[metric].family == "loss"]
+        return [name for name, metric in named if SCORABLE[metric].family == "loss"]
 
     @property
     def needs(self) -> dict[str, str]:

@@ -220,7 +220,7 @@ def test_a_failing_fold_is_named():
         (always_one, {"metrics": "nope"}, "'nope' is not known"),
         (always_one, {"metrics": "mean_cost"}, "needs costs"),
         (always_one, {"metrics": ["f1", "f1"]}, "a name of its own"),
-        (always_one, {"y_true": "species", "metrics": "brier"}, "pos_label="),
+        (always_one, {"y_true": "species", "metrics": "average_precision"}, "pos_label="),
         (always_one, {"y_true": "species", "threshold": 0.5}, "needs two classes"),
         (always_one, {"pos_label": 2}, "pos_label=2 is not in"),
         (always_one, {"k": 3, "test": 0.2}, "k is not an option of holdout"),

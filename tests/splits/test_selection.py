@@ -78,6 +78,15 @@ def test_weights_and_costs_are_those_of_scikit_learn():
         )
 
 
+def test_the_losses_of_many_classes_are_those_of_scikit_learn():
+    result = FOLDS.eval.cross_validate(GaussianNB(), NUMBERS, "plan", metrics=["log_loss", "brier"])
+    for name, theirs in (("log_loss", "neg_log_loss"), ("brier", "neg_brier_score")):
+        expected = model_selection.cross_val_score(
+            GaussianNB(), X, FOLDS["plan"].to_numpy(), cv=pe.cv(FOLDS), scoring=theirs
+        )
+        assert values(result, name) == pytest.approx(-expected)
+
+
 def test_a_table_of_costs_prices_several_classes():
     plans, prices = ["basic", "plus", "top"], np.array([[0, 1, 4], [2, 0, 1], [9, 3, 0]])
     costs = {a: dict(zip(plans, row, strict=True)) for a, row in zip(plans, prices, strict=True)}
