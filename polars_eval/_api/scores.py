@@ -55,7 +55,7 @@ def auc(
     >>> df.eval.auc().row(0)
     (4, 0, 0.75)
     """
-    kind: Kind = ForArea()
+    kind = ForArea()
     if max_fpr is not None and min_tpr is not None:
         text = "{argument} and {min_tpr} choose different parts of the curve; pass one"
         raise refusal(text, argument="max_fpr")
@@ -64,11 +64,10 @@ def auc(
     if min_tpr is not None:
         kind = ForArea(("pos", min_tpr := number_in("min_tpr", min_tpr, 0, 1, "[)")))
     bounds = flag("bounds", bounds) or resolution is not None
-    if bounds:
-        kind = ForArea(ties=True) if resolution is None else by_score(resolution)
+    wanted: Kind = kind._replace(ties=bounds) if resolution is None else by_score(resolution)
     verb = partial(areas.auc, max_fpr=max_fpr, min_tpr=min_tpr, bounds=bounds)
     return ask_for_scores(
-        frame, kind, y_true, y_score, pos_label, by, weight=weight, count=count
+        frame, wanted, y_true, y_score, pos_label, by, weight=weight, count=count
     ).run(verb)
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from polars_eval._engines.polars.dialect import resolve
+from polars_eval._engines.database.table import Table
 from polars_eval._errors import EvalError, refusal
 from polars_eval._inputs.columns import Column, Frame, IntoColumns
 from polars_eval._inputs.counts import EVAL_COUNT
@@ -104,6 +105,11 @@ def _converted(frame: Convertible, only: Sequence[object] | None) -> pl.DataFram
         raise refusal(
             "got a Spark frame, which this would bring into memory; "
             "use pe.spark.kfold or pe.spark.holdout, or collect it with toArrow()"
+        )
+    if isinstance(frame, Table):
+        raise refusal(
+            "got a table in a database, which this would bring into memory; "
+            "fetch its rows first, for example with pl.read_database"
         )
     foreign = ForeignFrame(frame)
     names = None if only is None else [name for name in foreign.names if name in only]

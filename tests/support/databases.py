@@ -1,6 +1,7 @@
 """Databases that run the shared cases through `pe.table`."""
 
 import polars as pl
+import pytest
 from support.engines import ENGINES, identifier
 
 import polars_eval as pe
@@ -14,7 +15,6 @@ class Database:
     """Shared cases also call aggregates, which Polars answers."""
 
     error = pe.EvalError
-    types = None
 
     def __init__(self, connection):
         self.connection, self.loaded = connection, None
@@ -24,10 +24,11 @@ class Database:
 
     def table(self, frame, **options):
         """Copy a frame into the table `source`."""
-        if frame is not self.loaded:
+        contents = repr((frame.schema, frame.rows()))
+        if contents != self.loaded:
             self.run("DROP TABLE IF EXISTS source")
             self.load(frame)
-            self.loaded = frame
+            self.loaded = contents
         return pe.table(self.connection, "source", **options)
 
     def verb(self, name, frame, *args, **options):
@@ -60,6 +61,11 @@ class Postgres(Database):
 
 class SQLite(Database):
     name = "sqlite"
+
+    def table(self, frame, **options):
+        if pl.Float32 in frame.dtypes:
+            pytest.skip("SQLite has no Float32")
+        return super().table(frame, **options)
 
     def load(self, frame):
         self.run(f"CREATE TABLE source ({', '.join(map(identifier, frame.columns))})")

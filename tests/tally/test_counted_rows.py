@@ -10,8 +10,6 @@ from support.engines import ENGINES, assert_same
 
 import polars_eval as pe
 
-NAMES = ["eager", "streaming", "duckdb"]
-each_engine = pytest.mark.parametrize("name", NAMES)
 ABSENT = TABLE.head(2).with_columns(g=pl.lit("absent"), y=7, p=math.nan, w=-1.0, copies=0)
 COUNTED = pl.concat(
     [TABLE.with_columns(copies=np.random.default_rng(1).integers(0, 6, TABLE.height)), ABSENT],
@@ -44,6 +42,11 @@ PYTHON_ONLY = [
 ]
 
 
+@pytest.fixture(params=["eager", "streaming", "duckdb"])
+def engine(request):
+    return ENGINES[request.param]
+
+
 def expanded(table):
     return table[np.repeat(np.arange(table.height), table["copies"])]
 
@@ -53,68 +56,62 @@ def cases(calls):
     return pytest.mark.parametrize(("verb", "columns", "options"), calls, ids=ids)
 
 
-def check(name, verb, columns, options, **tolerance):
-    result = ENGINES[name].verb(verb, COUNTED, *columns, count="copies", **options)
+def check(engine, verb, columns, options, **tolerance):
+    result = engine.verb(verb, COUNTED, *columns, count="copies", **options)
     assert_same(result, getattr(pe, verb)(expanded(COUNTED), *columns, **options), **tolerance)
 
 
-@each_engine
 @cases(CALLS)
 @pytest.mark.parametrize("shape", [{}, {"by": "g", "weight": "w"}], ids=["whole", "grouped"])
-def test_counted_rows_equal_expanded_rows(name, verb, columns, options, shape):
-    check(name, verb, columns, options | shape)
+def test_counted_rows_equal_expanded_rows(engine, verb, columns, options, shape):
+    check(engine, verb, columns, options | shape)
 
 
-@each_engine
 @cases(INFERENCE_CALLS + TESTS)
 def test_intervals_and_tests_of_counted_rows_are_those_of_expanded_rows(
-    name, verb, columns, options
+    engine, verb, columns, options
 ):
-    if name == "duckdb" and verb in ("leaderboard", "calibration_fit"):
+    if engine is ENGINES["duckdb"] and verb in ("leaderboard", "calibration_fit"):
         pytest.skip(f"{verb} is Python only")
     options = options | FLAT_COSTS if "fn_cost" in options else options
-    tolerance = {"rel_tol": 1e-5} if name == "duckdb" else {}
-    check(name, verb, columns, options | ({} if name == "streaming" else {"by": "g"}), **tolerance)
+    tolerance = {"rel_tol": 1e-5} if engine is ENGINES["duckdb"] else {}
+    check(engine, verb, columns, options | ({} if engine is ENGINES["streaming"] else {"by": "g"}), **tolerance)
 
 
-@pytest.mark.parametrize("name", ["eager", "streaming"])
+@pytest.mark.parametrize("engine", ["eager", "streaming"], indirect=True)
 @cases(PYTHON_ONLY)
-def test_resamples_and_several_models_are_those_of_expanded_rows(name, verb, columns, options):
-    check(name, verb, columns, options | {"by": "h" if "other" in str(columns) else "g"})
+def test_resamples_and_several_models_are_those_of_expanded_rows(engine, verb, columns, options):
+    check(engine, verb, columns, options | {"by": "h" if "other" in str(columns) else "g"})
 
 
-@each_engine
-def test_a_table_with_eval_count_is_read_as_counted_rows(name):
+def test_a_table_with_eval_count_is_read_as_counted_rows(engine):
     table = pl.DataFrame({"y_true": [1, 1, 0], "y_pred": [1, 0, 0], "eval_count": [6, 2, 2**40]})
-    result = ENGINES[name].verb("metrics", table.with_columns(other=1))
+    result = engine.verb("metrics", table.with_columns(other=1))
     assert result.select("n", "tp", "tn", "recall").row(0) == (2**40 + 8, 6, 2**40, 0.75)
-    assert ENGINES[name].verb("metrics", table.with_columns(other=1), count="other")["n"][0] == 3
+    assert engine.verb("metrics", table.with_columns(other=1), count="other")["n"][0] == 3
 
 
-@each_engine
 @pytest.mark.parametrize("dtype", [pl.UInt8, pl.Float32, pl.Decimal(38, 0)])
-def test_a_count_may_have_any_numeric_type(name, dtype):
+def test_a_count_may_have_any_numeric_type(engine, dtype):
     table = pl.DataFrame(
         {"y_true": [1, 1], "y_pred": [1, 1], "c": pl.Series([200, 100]).cast(dtype)}
     )
-    result = ENGINES[name].verb("confusion", table, count="c")
+    result = engine.verb("confusion", table, count="c")
     assert (result["count"].to_list(), result["count"].dtype) == ([300], pl.Int64)
 
 
-@each_engine
 @pytest.mark.parametrize("verb", ["auc", "tally"])
 @pytest.mark.parametrize(
     ("bad", "shown"),
     [(None, "null"), (-2, "-2"), (1.5, "1.5"), (math.nan, "nan"), (math.inf, ""), (2**63 - 1, "")],
 )
-def test_a_count_that_is_no_number_of_rows_is_an_error(name, verb, bad, shown):
+def test_a_count_that_is_no_number_of_rows_is_an_error(engine, verb, bad, shown):
     counts = pl.Series([bad, type(bad or 1)(1)])
     table = pl.DataFrame({"y_true": [0, 1], "y_score": [None, 0.5], "copies": counts})
-    with pytest.raises(ENGINES[name].error, match=f"(?is)count.*{shown}"):
-        ENGINES[name].verb(verb, table, "y_true", "y_score", count="copies")
+    with pytest.raises(engine.error, match=f"(?is)count.*{shown}"):
+        engine.verb(verb, table, "y_true", "y_score", count="copies")
 
 
-@each_engine
 @pytest.mark.parametrize(
     ("verb", "columns", "options"),
     [
@@ -124,7 +121,7 @@ def test_a_count_that_is_no_number_of_rows_is_an_error(name, verb, bad, shown):
         ("baseline", ("y", "pred"), {}),
     ],
 )
-def test_a_test_refuses_counted_rows_with_a_cost_column(name, verb, columns, options):
+def test_a_test_refuses_counted_rows_with_a_cost_column(engine, verb, columns, options):
     costs = {"fn_cost": "amount", "fp_cost": 1, "count": "copies"}
-    with pytest.raises(ENGINES[name].error, match="may be a mean"):
-        ENGINES[name].verb(verb, COUNTED, *columns, **costs, **options)
+    with pytest.raises(engine.error, match="may be a mean"):
+        engine.verb(verb, COUNTED, *columns, **costs, **options)

@@ -12,14 +12,17 @@ from support.engines import ENGINES, assert_same
 
 import polars_eval as pe
 
-NAMES = ["eager", "streaming", "duckdb"]
-each_engine = pytest.mark.parametrize("name", NAMES)
 WHOLE = {"y_score": "other", "y_pred": "pred", "weight": "w", "mean": ["amount", "p"]}
 
 
-def lowered(name, scores, digits):
+@pytest.fixture(params=["eager", "streaming", "duckdb"])
+def engine(request):
+    return ENGINES[request.param]
+
+
+def lowered(engine, scores, digits):
     table = pl.DataFrame({"y_true": 1, "y_score": scores}).with_row_index("row")
-    result = ENGINES[name].verb("tally", table, "y_true", "y_score", digits=digits, by="row")
+    result = engine.verb("tally", table, "y_true", "y_score", digits=digits, by="row")
     assert result["y_score"].dtype == pl.Float64
     return result["y_score"].to_list()
 
@@ -35,34 +38,30 @@ def slowly_lowered(score, digits):
     return max(point, 1.1) if exact >= Decimal("1.1") else point
 
 
-@each_engine
 @pytest.mark.parametrize("digits", range(1, 7))
-def test_the_grid_is_frozen(name, digits):
+def test_the_grid_is_frozen(engine, digits):
     for vectors, dtype in ((grid.FLOAT64, pl.Float64), (grid.FLOAT32, pl.Float32)):
-        found = lowered(name, pl.Series([score for score, _ in vectors], dtype=dtype), digits)
+        found = lowered(engine, pl.Series([score for score, _ in vectors], dtype=dtype), digits)
         assert list(map(repr, found)) == [repr(points[digits - 1]) for _, points in vectors]
 
 
-@each_engine
 @pytest.mark.parametrize("digits", [1, 3, 6])
-def test_a_score_is_lowered_to_the_largest_decimal_that_it_reaches(name, digits):
+def test_a_score_is_lowered_to_the_largest_decimal_that_it_reaches(engine, digits):
     rng = np.random.default_rng(digits)
     sizes = rng.choice([-1, 1], 1500) * 10 ** rng.uniform(-17, 7, 1500)
     on_grid = np.array([slowly_lowered(score, digits) for score in [*sizes, *(1 + sizes)]])
     scores = np.concatenate([sizes, 1 + sizes, on_grid, np.nextafter(on_grid, -math.inf)])
-    assert lowered(name, scores, digits) == [slowly_lowered(s, digits) for s in scores]
+    assert lowered(engine, scores, digits) == [slowly_lowered(s, digits) for s in scores]
 
 
-@each_engine
-def test_other_scores_become_float64(name):
-    assert lowered(name, [123456, -7, None], 1) == [123456.0, -7.0, None]
-    assert lowered(name, [True, False], 3) == [1.0, 0.0]
-    assert lowered(name, [Decimal("0.290"), Decimal("0.299")], 2) == [0.29, 0.29]
-    assert list(map(repr, lowered(name, [0.123456789, -0.0], None))) == ["0.123456789", "0.0"]
+def test_other_scores_become_float64(engine):
+    assert lowered(engine, [123456, -7, None], 1) == [123456.0, -7.0, None]
+    assert lowered(engine, [True, False], 3) == [1.0, 0.0]
+    assert lowered(engine, [Decimal("0.290"), Decimal("0.299")], 2) == [0.29, 0.29]
+    assert list(map(repr, lowered(engine, [0.123456789, -0.0], None))) == ["0.123456789", "0.0"]
 
 
-@each_engine
-def test_a_tally_keeps_labels_and_null_rows_and_averages_by_count(name):
+def test_a_tally_keeps_labels_and_null_rows_and_averages_by_count(engine):
     table = pl.DataFrame(
         {
             "kind": ["b", "b", "a", "a", None, "a"],
@@ -72,27 +71,25 @@ def test_a_tally_keeps_labels_and_null_rows_and_averages_by_count(name):
         }
     )
     options = {"y_score": "y_score", "digits": 1, "mean": "it's", "count": "copies"}
-    result = ENGINES[name].verb("tally", table, "kind", **options)
+    result = engine.verb("tally", table, "kind", **options)
     assert result.columns == ["y_true", "y_score", "eval_count", "it's"]
     assert result.rows() == [("a", 0.3, 2, None), ("b", 0.5, 4, 12.5), (None, 0.3, 2, 5.0)]
 
 
-@each_engine
 @pytest.mark.parametrize("rows", [TABLE.height, 0])
-def test_every_engine_gives_the_same_tally(name, rows):
+def test_every_engine_gives_the_same_tally(engine, rows):
     options = {**WHOLE, "digits": 1, "by": ["g", "h"]}
-    result = ENGINES[name].verb("tally", TABLE.head(rows), "y", **options)
+    result = engine.verb("tally", TABLE.head(rows), "y", **options)
     assert_same(result, pe.tally(TABLE.head(rows), "y", **options))
     assert result["eval_count"].sum() == rows
 
 
-@each_engine
 @pytest.mark.parametrize("dtype", [pl.Float64, pl.Float32])
-def test_the_tally_of_stacked_tallies_is_the_tally_of_all_rows(name, dtype):
+def test_the_tally_of_stacked_tallies_is_the_tally_of_all_rows(engine, dtype):
     table = TABLE.with_columns(pl.col("other").cast(dtype), pl.col("w").ceil())
     days = pl.concat(pe.tally(day, "y", **WHOLE, by=["g", "h"]) for day in table.iter_slices(25))
     again = {"y_score": "y_score", "y_pred": "y_pred", "weight": "weight", "mean": WHOLE["mean"]}
-    result = ENGINES[name].verb("tally", days, **again, digits=1, by="g")
+    result = engine.verb("tally", days, **again, digits=1, by="g")
     assert_same(result, pe.tally(table, "y", **WHOLE, digits=1, by="g"))
 
 
@@ -109,10 +106,9 @@ def test_a_threshold_on_the_grid_gives_the_cells_and_costs_of_the_rows(dtype):
     )
 
 
-@each_engine
-def test_bounds_count_tied_pairs_as_lost_and_as_won(name):
+def test_bounds_count_tied_pairs_as_lost_and_as_won(engine):
     table = pl.DataFrame({"y_true": [1, 1, 0, 0, 0], "y_score": [0.9, 0.5, 0.5, 0.5, 0.1]})
-    result = ENGINES[name].verb("auc", table, bounds=True, max_fpr=1)
+    result = engine.verb("auc", table, bounds=True, max_fpr=1)
     assert result.columns[-4:] == ["partial_auc", "partial_auc_standardized", "auc_min", "auc_max"]
     assert result.select("auc", "auc_min", "auc_max").row(0) == pytest.approx((5 / 6, 4 / 6, 1))
 

@@ -107,6 +107,10 @@ class Writer:
             return Sql(value.node, dtype)
         return Sql(exp.Cast(this=value.node, to=exp.DataType.build(name)), dtype)
 
+    def in_full(self, value: Sql) -> Sql:
+        """Make a float ready to travel. The text of a narrow one may be rounded."""
+        return Sql(self.around(self.system.in_full, self.cast(value, _DOUBLE).node), _DOUBLE)
+
     def arithmetic(self, sign: str) -> Callable[[Sql, Sql], Sql]:
         """Compute in doubles, which neither wrap round nor divide as whole numbers do."""
         kind = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul, "/": exp.Div}[sign]

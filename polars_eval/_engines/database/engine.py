@@ -59,7 +59,7 @@ class DatabaseEngine(RemoteEngine):
         dtype, value = self._type_of(role, spec), field(spec)
         if isinstance(dtype, str):
             text = "{column} has type {name}, which cannot be read in a database; "
-            text += "select plain columns from it in the query"
+            text += "cast it, or select plain columns from it, in the query"
             raise refusal(text, column=ColumnName(role, spec, None), name=dtype)
         source = Sql(value, dtype)
         if dtype is pl.Decimal:
@@ -143,12 +143,9 @@ class DatabaseEngine(RemoteEngine):
         return _with_flags(pl.Schema(query.schema).to_frame())
 
     def _fetch(self, query: Query) -> pl.DataFrame:
-        """Narrow floats travel as doubles, since their text may be rounded."""
         schema = query.schema or {}
-        if narrow := [name for name, dtype in schema.items() if dtype == pl.Float32]:
-            query = query.with_columns(
-                **{k: self.writer.cast(query[k], pl.Float64) for k in narrow}
-            )
+        if floats := [name for name, dtype in schema.items() if dtype.is_float()]:
+            query = query.with_columns(**{k: self.writer.in_full(query[k]) for k in floats})
         return _with_flags(self.link.fetch(query.sql(), schema))
 
     def _guarded(self, request: Request) -> Request:

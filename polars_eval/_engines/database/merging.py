@@ -92,6 +92,11 @@ def _sql(table: Query, merge: Merge, term: Term) -> Sql:
 
     if merge.search is None or not _searches(term):
         return at(0)
+    if sum(isinstance(each, Term) and _searches(each) for each in term.operands) == 1:
+        # Only the part that searches need be repeated.
+        operands = (_sql(table, merge, o) if isinstance(o, Term) else o for o in term.operands)
+        whole: Sql = dialect[term.operation](*operands)
+        return whole
     score, edges = merge.search
     return writer.search(at(0, score), edges, [at(place) for place in range(len(edges) + 1)])
 

@@ -27,7 +27,7 @@ def blocks(table: Query, merge: Merge, kind: ForArea, most: int) -> Query:
     windows = {f"{side}_up_to": _up_to(side, within, "output") for side in _SIDES}
     if kind.ties:
         windows["neg_tied"] = _tied("neg", within, "output")
-    unit, per_unit = "1", ""
+    unit, per_unit = table.writer.system.number(1.0), ""
     if merge.model.weight is not None:
         tiny = table.writer.system.number(sys.float_info.min)
         windows["negatives"] = _total("neg", within)

@@ -9,7 +9,7 @@ _POSTGRES_TYPES = {
     **{16: "BOOLEAN", 17: "BYTEA", 20: "BIGINT", 21: "SMALLINT", 23: "INT", 700: "REAL"},
     **{701: "FLOAT8", 1082: "DATE", 1083: "TIME", 1114: "TIMESTAMP", 1184: "TIMESTAMPTZ"},
     **{1186: "INTERVAL", 1700: "DECIMAL", 790: "MONEY", 114: "JSON", 3802: "JSON"},
-    **dict.fromkeys((1000, 1005, 1007, 1009, 1015, 1016, 1021, 1022, 1231), "INT[]"),
+    **dict.fromkeys((1000, 1005, 1007, 1009, 1015, 1016, 1021, 1022, 1231), "ARRAY"),
 }
 _SNOWFLAKE_TYPES = {
     **{0: "DECIMAL", 1: "DOUBLE", 3: "DATE", 4: "TIMESTAMP", 5: "VARIANT", 6: "TIMESTAMPTZ"},
@@ -39,6 +39,8 @@ class System:
     type_names: Mapping[Any, str] = field(default_factory=dict)
     """For the driver's type codes that are no names of types. Any other number means text."""
     has_decimal_nan: bool = False
+    in_full: str = "{}"
+    """Sends all of a double's digits, under any setting of the session."""
     doubles_percent: bool = False
     """Whether the driver reads %% as % even in a query without parameters."""
 
@@ -79,6 +81,9 @@ SYSTEMS = {
             "Infinity",
             _POSTGRES_TYPES,
             has_decimal_nan=True,
+            # With `extra_float_digits` at 0, as some hosts have it, a double prints 15 digits.
+            in_full="CASE WHEN ABS({0}) < 'Infinity' THEN TO_CHAR({0}, '9.9999999999999999EEEE') "
+            "ELSE CAST({0} AS TEXT) END",
         ),
         System(
             "clickhouse",

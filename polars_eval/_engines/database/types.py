@@ -31,12 +31,13 @@ def polars_type(system: System, described: Sequence[Any]) -> pl.DataType | type[
     """
     code = described[1] if isinstance(described[1], int) else str(described[1])
     name = system.type_names.get(code, "TEXT" if isinstance(code, int) else code)
+    if name == '"NULL"':  # DuckDB's
+        return pl.Null()
     parsed = exp.DataType.build(name, system.name, udt=True)
     while parsed.this.name in ("LOWCARDINALITY", "SIMPLEAGGREGATEFUNCTION"):
         parsed = parsed.expressions[-1]
     if parsed.this.name != "DECIMAL":
-        kind: str = parsed.this.name
-        return _BY_NAME.get(kind, kind)
+        return _BY_NAME.get(parsed.this.name, name)
     spelt = [int(size.name) for size in parsed.expressions] if "(" in name else []
     precision, scale = spelt or described[4:6]
     is_fixed = None not in (precision, scale) and 0 <= scale <= precision <= _MOST_DIGITS

@@ -11,7 +11,7 @@ from polars_eval._engines.polars import counting, sorting
 from polars_eval._engines.polars.rows import Rows
 from polars_eval._engines.remote import blocks, outcomes
 from polars_eval._engines.remote.merge import Merge, as_they_are, for_tally
-from polars_eval._errors import refusal
+from polars_eval._errors import limitation
 from polars_eval._inputs.checks import conditions
 from polars_eval._inputs.kinds import (
     ByBin,
@@ -73,7 +73,7 @@ class RemoteEngine(Engine[pl.DataFrame]):
         most, setting = self.limit()
         if table.height > most and not isinstance(request.kind, ForStorage):
             self.raise_for(findings)
-            raise refusal(
+            raise limitation(
                 f"the tally has more than {most:,} rows, the limit for fetching one; "
                 f"{self.advice(request)}, or raise {setting}"
             )
