@@ -71,8 +71,7 @@ def multiclass_metrics(
     (0.5, 0.75)
     """
     kind = partial(ByTopScore, top_k=whole_number("top_k", top_k, 1))
-    engine = _reading_lists(frame, "multiclass_metrics")
-    call = _ask_for_class_scores(engine, kind, y_true, scores, labels, by, weight, count)
+    call = _ask_for_class_scores(frame, kind, y_true, scores, labels, by, weight, count)
     return call.run(multiclass.multiclass_metrics)
 
 

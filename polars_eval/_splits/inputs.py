@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from polars_eval._engines.polars.dialect import resolve
 from polars_eval._engines.database.table import Table
+from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import EvalError, refusal
 from polars_eval._inputs.columns import Column, Frame, IntoColumns
 from polars_eval._inputs.counts import EVAL_COUNT

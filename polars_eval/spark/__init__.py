@@ -60,6 +60,7 @@ __all__ = [
     "leaderboard",
     "metrics",
     "multiclass_auc",
+    "multiclass_metrics",
     "net_benefit",
     "pr",
     "roc",
@@ -98,6 +99,7 @@ interval = _on_spark(intervals.interval)
 leaderboard = _on_spark(leaderboards.leaderboard)
 metrics = _on_spark(predictions.metrics)
 multiclass_auc = _on_spark(classes.multiclass_auc)
+multiclass_metrics = _on_spark(classes.multiclass_metrics)
 net_benefit = _on_spark(probabilities.net_benefit)
 pr = _on_spark(curves.pr)
 roc = _on_spark(curves.roc)

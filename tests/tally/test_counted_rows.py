@@ -75,7 +75,13 @@ def test_intervals_and_tests_of_counted_rows_are_those_of_expanded_rows(
         pytest.skip(f"{verb} is Python only")
     options = options | FLAT_COSTS if "fn_cost" in options else options
     tolerance = {"rel_tol": 1e-5} if engine is ENGINES["duckdb"] else {}
-    check(engine, verb, columns, options | ({} if engine is ENGINES["streaming"] else {"by": "g"}), **tolerance)
+    check(
+        engine,
+        verb,
+        columns,
+        options | ({} if engine is ENGINES["streaming"] else {"by": "g"}),
+        **tolerance,
+    )
 
 
 @pytest.mark.parametrize("engine", ["eager", "streaming"], indirect=True)

@@ -203,7 +203,7 @@ def test_a_database_refuses_what_needs_lists():
     with closing(sqlite3.connect(":memory:")) as connection:
         table = pe.table(connection, query="SELECT 0 AS y, 0.5 AS p")
         for verb, output in [
-            (pe.multiclass_metrics, {0: "p", 1: "p"}),
+            (pe.multiclass_metrics, "p"),
             (pe.multiclass_auc, "p"),
             (pe.multilabel_metrics, "p"),
         ]:

@@ -56,7 +56,8 @@ class DatabaseEngine(RemoteEngine):
             text = "{argument} got {got}; pass a column name, and write expressions in the query"
             got = "an expression" if isinstance(spec, pl.Expr) else type(spec).__name__
             raise refusal(text, argument=role, got=got)
-        dtype, value = self._type_of(role, spec), field(spec)
+        name = self._stored_name(role, spec)
+        dtype, value = self._type_of(role, name), field(name)
         if isinstance(dtype, str):
             text = "{column} has type {name}, which cannot be read in a database; "
             text += "cast it, or select plain columns from it, in the query"
@@ -165,9 +166,14 @@ class DatabaseEngine(RemoteEngine):
         query = exp.select("*").from_(self.table.table()).limit(0)
         return {each[0]: each for each in self.link.describe(query.sql(self.link.system.name))}
 
+    def _stored_name(self, role: str, name: str) -> str:
+        """A tally whose `eval_count` became `EVAL_COUNT` must not be misread as rows."""
+        for spelt in (name, name.upper()) if self.link.system.folds_to_upper else (name,):
+            if spelt in self._description:
+                return spelt
+        raise not_found(role, name, list(self._description))
+
     def _type_of(self, role: str, name: str) -> Any:
-        if name not in self._description:
-            raise not_found(role, name, list(self._description))
         if name not in self._types:
             is_untyped = self.link.system.name == "sqlite"
             described = self._description[name]

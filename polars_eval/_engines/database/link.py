@@ -3,7 +3,7 @@
 import logging
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from decimal import Decimal
 from typing import Any
 
@@ -76,11 +76,15 @@ class RelationLink(DuckDBLink):
 
     @contextmanager
     def _answer(self, sql: str) -> Iterator[Any]:
+        import duckdb
+
         _LOG.debug("%s", sql)
         try:
             yield self.connection.query(self.view, sql)
         finally:
-            self.connection.query(self.view, f"DROP VIEW {self.view}")
+            # An aborted transaction takes the view with it, and the first error must be seen.
+            with suppress(duckdb.TransactionException):
+                self.connection.query(self.view, f"DROP VIEW {self.view}")
 
 
 def _series(name: str, dtype: pl.DataType, values: Sequence[Any]) -> pl.Series:

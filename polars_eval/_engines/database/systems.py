@@ -41,6 +41,8 @@ class System:
     has_decimal_nan: bool = False
     in_full: str = "{}"
     """Sends all of a double's digits, under any setting of the session."""
+    folds_to_upper: bool = False
+    """Whether a name that was written without quotes is stored in capitals."""
     doubles_percent: bool = False
     """Whether the driver reads %% as % even in a query without parameters."""
 
@@ -100,6 +102,7 @@ SYSTEMS = {
             "COLLATE({}, 'utf8')",
             "{} = 'NaN'",
             type_names=_SNOWFLAKE_TYPES,
+            folds_to_upper=True,
         ),
         System(
             "bigquery",

@@ -20,6 +20,7 @@ from polars_eval._inputs.kinds import (
     ByOutcome,
     ByRow,
     ByScore,
+    ByTopScore,
     ForArea,
     ForStorage,
     Kind,
@@ -120,6 +121,8 @@ def _advice(request: Request) -> str:
             return "round the scores, or pool them with {resolution=} where the verb takes it"
         case ByBin():
             return "use fewer bins or groups"
+        case ByTopScore():
+            return "round the scores, take a sample"
         case ByClass():
             return "check for an id among the labels or in {by}"
         case ByOutcome() | ByRow():

@@ -3,7 +3,6 @@
 # ruff: noqa: F401
 import polars as pl
 import pytest
-from support import grid
 from inference.test_analytic import test_delong_pairs_rankings_only_if_each_misplaces_enough
 from inference.test_comparisons import (
     test_paired_delong_equals_its_definition_on_the_rows_both_scored,
@@ -16,14 +15,15 @@ from inference.test_intervals import (
 from inputs.test_label_sets import test_a_label_shared_far_down_the_list_or_in_another_group_counts
 from metrics import test_laws as laws
 from metrics import test_magnitudes as magnitudes
+from support import grid
 from tally.test_counted_rows import (
     test_a_count_may_have_any_numeric_type,
     test_a_table_with_eval_count_is_read_as_counted_rows,
 )
 from tally.test_stored_tallies import (
+    lowered,
     test_a_tally_keeps_labels_and_null_rows_and_averages_by_count,
     test_bounds_count_tied_pairs_as_lost_and_as_won,
-    lowered,
     test_the_tally_of_stacked_tallies_is_the_tally_of_all_rows,
 )
 from verbs.test_decisions import test_rounding_neither_breaks_a_tie_nor_fails_a_bound

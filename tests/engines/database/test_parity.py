@@ -16,18 +16,17 @@ TABLES = SHAPES | {
     "counted": (COUNTED, {"count": "copies", "by": "g"}),
     "counted-weighted": (COUNTED, {"count": "copies", "weight": "w"}),
 }
-SHARED = [call for call in CALLS if call[0] != "multiclass_metrics"]
-ONE_OF_EACH = list({call[0]: call for call in reversed(SHARED)}.values())
+ONE_OF_EACH = list({call[0]: call for call in reversed(CALLS)}.values())
 FINER = [
     ("auc", ("y", "p"), {"bounds": True, "min_tpr": 0.6}),
     ("thresholds", ("y", "other"), {"at": [i / 99 for i in range(99)]}),
     ("tally", ("y", "other", "pred"), {"digits": None, "mean": ["amount", "p"]}),
 ]
-CASES = [(*call, shape) for shape in ("whole", "grouped-weighted") for call in SHARED + FINER]
+CASES = [(*call, shape) for shape in ("whole", "grouped-weighted") for call in CALLS + FINER]
 CASES += [(*call, "empty") for call in ONE_OF_EACH + INFERENCE_CALLS[:1]]
 CASES += [(*call, "grouped") for call in INFERENCE_CALLS]
 CASES += [(*call, "counted") for call in TESTS + PYTHON_ONLY[2:7] + INFERENCE_CALLS[2:3]]
-CASES += [(*call, "counted-weighted") for call in ONE_OF_EACH if call[0] != "multiclass_auc"]
+CASES += [(*call, "counted-weighted") for call in ONE_OF_EACH]
 BAD = [(row[0], row[2], table(**row[3]), row[4]) for row in IN_THE_DATA + IN_THE_CALL]
 BAD += [
     (verb, ("y", "p"), table(g=pl.Series([bad, 1, 1], dtype=dtype)), {"count": "g"})

@@ -48,6 +48,15 @@ def test_keys_keep_their_types(engine):
     assert_same(found, expected, check_exact=True)
 
 
+def test_labels_and_scores_may_be_decimals(on_postgres):
+    on_postgres.table(TABLE)
+    for kind in ("numeric", "numeric(38, 0)"):
+        query = f"SELECT y::{kind}, pred::{kind}, p::numeric FROM source"
+        table = pe.table(on_postgres.connection, query=query)
+        assert_same(table.eval.metrics("y", "pred"), TABLE.eval.metrics("y", "pred"))
+        assert_same(table.eval.roc("y", "p"), TABLE.eval.roc("y", "p"))
+
+
 def test_a_table_may_have_any_name(on_postgres):
     on_postgres.run('CREATE SCHEMA "Odd %s"')
     on_postgres.run('CREATE TABLE "Odd %s"."a.""b?" AS SELECT 1 AS y_true, 1 AS y_pred')

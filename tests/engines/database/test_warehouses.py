@@ -21,7 +21,8 @@ class Recorder:
 
     def __init__(self, dialect):
         text, whole, double = TYPES[dialect]
-        codes = {"y": text, "g": text, "copies": whole, NAME: double, "q": double}
+        count = "EVAL_COUNT" if dialect == "snowflake" else "eval_count"
+        codes = {"y": text, "g": text, count: whole, NAME: double, "q": double}
         self.description = [(name, code, None, None, 38, 0, True) for name, code in codes.items()]
         self.dialect, self.sent = dialect, []
 
@@ -41,7 +42,7 @@ class Recorder:
 def test_the_sql_parses_and_keeps_text_as_text(dialect):
     connection = Recorder(dialect)
     table = pe.table(connection, "ml.predictions", dialect=dialect)
-    options = {"pos_label": LABEL, "count": "copies", "by": "g"}
+    options = {"pos_label": LABEL, "by": "g"}
     table.eval.metrics("y", NAME, threshold=0.5, weight="q", **options)
     table.eval.auc("y", NAME, max_fpr=0.1, bounds=True, weight="q", **options)
     table.eval.compare("y", NAME, "q", metric="auc", **options)
@@ -53,6 +54,6 @@ def test_the_sql_parses_and_keeps_text_as_text(dialect):
         tree = sqlglot.parse_one(sql, dialect)
         assert isinstance(tree, exp.Select)
         assert LABEL in {each.name for each in tree.find_all(exp.Literal)}
-        assert NAME in {each.name for each in tree.find_all(exp.Column)}
+        assert {NAME, "eval_count"} <= {each.name.lower() for each in tree.find_all(exp.Column)}
     table.eval.tally("y", NAME, digits=1, mean="q")
     assert isinstance(sqlglot.parse_one(connection.sent[-1], dialect), exp.Select)

@@ -19,6 +19,8 @@ CALL_OF = {verb: (columns, options | SHAPE) for verb, columns, options in revers
     "compare_slices": (("y", "pred"), {"slice": "g"}),
     "drift": (("p",), {"slice": "g"}),
     "leaderboard": (("y", ["p", "other"]), {"metric": "auc"}),
+    "calibration_fit": (("y", "other"), {}),
+    "tally": (("y", "other"), {"mean": "amount", **SHAPE}),
     "kfold": ((), {"groups": "name", "stable": True, "validation": 0.3}),
     "holdout": ((), {"key": "id", "stable": True, "repeats": 2, "replace": True}),
 }

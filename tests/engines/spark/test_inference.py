@@ -36,6 +36,8 @@ BOUNDED = {"metric": "total_cost", "at_most": {"fp": 9}, **COSTS}
         ("baseline", ("y", "pred"), {"cluster": "id", "details": True, **COSTS, **WEIGHTED}),
         ("compare_slices", ("y", "p"), {"metric": "auc", "slice": "g", "reference": "x"}),
         ("drift", ("p",), {"slice": "g"}),
+        ("calibration", ("y", "p"), {"level": 0.9, **WEIGHTED}),
+        ("calibration", ("y", "p"), {"level": 0.9, "edges": [0.5], **WEIGHTED}),
         ("leaderboard", ("y", ["p", "other", "amount"]), {"metric": "auc"}),
     ],
     ids=str,

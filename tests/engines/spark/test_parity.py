@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from support.calls import CALLS, SHAPES, TABLE
 from support.engines import assert_same
+from tally.test_counted_rows import COUNTED
 
 import polars_eval as pe
 import polars_eval.spark
@@ -71,6 +72,26 @@ def test_intervals_and_tests_agree_with_polars(engine, verb, columns, options, s
     table = table.with_columns(flag=pl.col("y") == 1)
     expected = getattr(pe, verb)(table, *columns, **options, **common)
     assert_same(engine.verb(verb, table, *columns, **options, **common), expected)
+
+
+@pytest.mark.parametrize(
+    ("verb", "columns", "options"),
+    [
+        ("auc", ("y", "p"), {"bounds": True, "max_fpr": 0.3, "weight": "w"}),
+        ("auc", ("y", "p"), {"bounds": True}),
+        ("cost", ("y", "pred"), {"fp_cost": 1, "fn_cost": "amount", "weight": "w"}),
+        ("roc", ("y", "p"), {"resolution": 4}),
+        ("calibration", ("y", "p"), {}),
+        ("multiclass_metrics", ("y", {0: "other", 1: "p"}), {"weight": "w"}),
+        ("compare", ("y", "p", "other"), {"metric": "auc"}),
+        ("interval", ("y", "pred"), {"metric": "f1", "cluster": "amount"}),
+    ],
+    ids=str,
+)
+def test_counted_rows_agree_with_polars(engine, verb, columns, options):
+    options = options | {"count": "copies", "by": "g"}
+    expected = getattr(pe, verb)(COUNTED, *columns, **options)
+    assert_same(engine.verb(verb, COUNTED, *columns, **options), expected)
 
 
 @pytest.mark.parametrize(("bins", "dtype"), [(10, pl.Float32), (10, pl.Float64), (49, pl.Float64)])

@@ -10,6 +10,19 @@ from inputs.test_label_sets import (
     test_another_spelling_is_an_error_that_shows_both,
 )
 from metrics.test_magnitudes import test_weights_too_large_to_add_up_are_refused
+from tally.test_counted_rows import (
+    test_a_count_may_have_any_numeric_type,
+    test_a_count_that_is_no_number_of_rows_is_an_error,
+    test_a_table_with_eval_count_is_read_as_counted_rows,
+)
+from tally.test_stored_tallies import (
+    test_a_tally_keeps_labels_and_null_rows_and_averages_by_count,
+    test_bounds_count_tied_pairs_as_lost_and_as_won,
+    test_every_engine_gives_the_same_tally,
+    test_other_scores_become_float64,
+    test_the_grid_is_frozen,
+    test_the_tally_of_stacked_tallies_is_the_tally_of_all_rows,
+)
 from verbs.test_decisions import (
     test_an_impossible_constraint_nulls_only_its_group,
     test_rounding_neither_breaks_a_tie_nor_fails_a_bound,
