@@ -3139,18 +3139,23 @@ CREATE OR REPLACE MACRO __eval_class_names(names, y_true) AS CASE WHEN __eval_is
     )
 END;
 
+CREATE OR REPLACE MACRO __eval_score_list_problem(numbers, labels) AS CASE
+    WHEN len(numbers) <> len(TRY_CAST(labels AS VARCHAR[])) THEN concat(
+        ', of length ', len(numbers), ', where labels lists ', len(TRY_CAST(labels AS VARCHAR[])),
+        ' classes; give every row one score for each class'
+    )
+    WHEN len(numbers) < 2 THEN ', not two or more classes'' scores; give every row one score for each class'
+    WHEN list_count(numbers) < len(numbers)
+        THEN ', with a null; fill it in, or make the whole list NULL to leave the row out'
+    WHEN list_contains(numbers, 'NaN'::DOUBLE)
+        THEN ', with NaN; fill it in, or make the whole list NULL to leave the row out'
+END;
+
+-- Writing a list as text takes far longer than judging it, so only a bad one is written.
 CREATE OR REPLACE MACRO __eval_score_list_fault(scores, numbers, labels) AS
-    __eval_column('scores', scores) || ' holds ' || __eval_excerpt(scores) || CASE
-        WHEN len(numbers) <> len(TRY_CAST(labels AS VARCHAR[])) THEN concat(
-            ', of length ', len(numbers), ', where labels lists ', len(TRY_CAST(labels AS VARCHAR[])),
-            ' classes; give every row one score for each class'
-        )
-        WHEN len(numbers) < 2 THEN ', not two or more classes'' scores; give every row one score for each class'
-        WHEN list_count(numbers) < len(numbers)
-            THEN ', with a null; fill it in, or make the whole list NULL to leave the row out'
-        WHEN list_contains(numbers, 'NaN'::DOUBLE)
-            THEN ', with NaN; fill it in, or make the whole list NULL to leave the row out'
-    END;
+    CASE WHEN __eval_score_list_problem(numbers, labels) IS NOT NULL THEN concat(
+        __eval_column('scores', scores), ' holds ', __eval_excerpt(scores), __eval_score_list_problem(numbers, labels)
+    ) END;
 
 -- Checked rows: `size` and `amount` as in __eval_prediction_rows, whether the row is `kept`, its `label` as text, the
 -- `numbers` that are its scores, the `classes` that they are for (NULL for 0, 1, 2, ...) and the `place` of its own.
