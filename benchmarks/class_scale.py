@@ -1,6 +1,6 @@
 """Time and peak memory of `multiclass_metrics` on Parquet, as the rows of 100 classes grow.
 
-`python benchmarks/class_scale.py` writes 1.6 GB at most to a temporary folder.
+`python benchmarks/class_scale.py` writes 3.2 GB at most to a temporary folder.
 """
 
 import tempfile
@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 from scale import IN_POLARS, run
 from tables import class_scores
 
-GROUP_ROWS = 25_000
-SIZES = (250_000, 1_000_000, 4_000_000)
+GROUP_ROWS = 125_000
+SIZES = (1_000_000, 2_000_000, 8_000_000)
 CALL = 'pl.scan_parquet(path).eval.multiclass_metrics("y", "p").collect()'
 
 

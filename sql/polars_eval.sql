@@ -3247,7 +3247,9 @@ CREATE OR REPLACE MACRO __eval_label_set_fault(role, x, list) AS __eval_column(r
         ' holds ', __eval_excerpt(x), ', with a null; drop it with list_filter, or make the whole list NULL'
     )
     WHEN regexp_matches(typeof(x), '^(FLOAT|DOUBLE|DECIMAL)')
-        AND len(list_filter(TRY_CAST(x AS DOUBLE[]), lambda __eval_v: __eval_v - floor(__eval_v) <> 0)) > 0
+        AND len(list_filter(
+            TRY_CAST(x AS DOUBLE[]), lambda __eval_v: __eval_v IS DISTINCT FROM TRY_CAST(__eval_v AS HUGEINT)::DOUBLE
+        )) > 0
     THEN concat(
         ' holds ', __eval_excerpt(x), ', which are not classes; list the labels that apply to each row, as in [2, 5]'
     )

@@ -46,6 +46,8 @@ ARGUMENTS = {
         "FROM eval_tally('t', {kind}, {s}, {guess}, weight := {c}, count := {w})",
         "FROM eval_roc_hull('t', {y}, {s}, weight := {w}, model := {guess})",
         "FROM eval_multiclass_auc('t', {y}, MAP {{0: {r}, 1: {s}}})",
+        "FROM eval_multiclass_metrics('t', {y}, [{r}, {s}], count := {w})",
+        "FROM eval_multilabel_metrics('t', [{kind}], [{guess}, 'c'], weight := {w})",
         "FROM eval_compare('t', {y}, {s}, {r}, threshold := {t})",
         "FROM eval_compare_folds('t', {s}, {r}, true, 0.2)",
     ],
