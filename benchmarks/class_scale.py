@@ -12,7 +12,7 @@ from scale import IN_POLARS, run
 from tables import class_scores
 
 GROUP_ROWS = 125_000
-SIZES = (1_000_000, 2_000_000, 8_000_000)
+SIZES = (1_000_000, 4_000_000, 8_000_000)
 CALL = 'pl.scan_parquet(path).eval.multiclass_metrics("y", "p").collect()'
 
 

@@ -123,8 +123,9 @@ def _coded(sides: list[pl.Series], labels: pl.Series | None) -> tuple[pl.Series,
     if isinstance(low, int) and isinstance(high, int) and -_FEW < low <= high < _FEW:
         classes = pl.Series(list(range(low, high + 1)), dtype=both.dtype)
         return classes, [side.cast(pl.Int32) - low for side in sides]
-    # The first values have nearly every class, which spares hashing all of them twice.
-    classes = both.head(_FEW).drop_nulls().unique()
+    # The first values have nearly every class, which spares hashing all of them twice. With
+    # the classes in order, a list that is in order needs no sorting.
+    classes = both.head(_FEW).drop_nulls().unique().sort()
     places = _places(both, classes)
     if places.has_nulls():
         missed = places.is_null().arg_true()
