@@ -64,10 +64,9 @@ def _checks(column: Column) -> list[Check]:
         checks.append(row_check(column, fraction, "which are not classes; " + _LIST_THEM))
     if dtype.is_numeric():
         text = "and only 0 and 1 in any row, which look like indicators; " + _LIST_THEM
-        other = any_element(lists, (ELEMENT < 0) | (ELEMENT > 1))
-        checks.append(replace(row_check(column, length(lists) > 2, text), unless_any=other))
+        size = length(lists)
+        other = any_element(lists, (ELEMENT < 0) | (ELEMENT > 1)) | size.eq(1)
         # Of pairs, only [0, 1] is likelier to list two labels than to mark them.
-        is_marks = Term("first", lists).eq(Term("last", lists)) | Term("first", lists).eq(1)
-        ragged = other | length(lists).ne(2)
-        checks.append(replace(row_check(column, is_marks, text), unless_any=ragged))
+        is_marks = (size > 2) | (Term("first", lists) >= Term("last", lists))
+        checks.append(replace(row_check(column, is_marks, text), unless_any=other))
     return checks

@@ -3307,7 +3307,7 @@ WHERE __eval_row_ok(coalesce(
 ), __eval_as_written);
 
 CREATE OR REPLACE MACRO __eval_indicator_fault(role, written, sets, marks, width) AS
-    CASE WHEN bool_and(list_has_all(['0'::BLOB, '1'::BLOB], sets)) AND (max(width) > 2 OR min(width) = 2)
+    CASE WHEN bool_and(list_has_all(['0'::BLOB, '1'::BLOB], sets)) AND NOT bool_or(width = 1)
     THEN role || ' column ''' || min(written) || ''' holds ' || __eval_excerpt(any_value(marks))
         || ', and only 0 and 1 in any row, which look like indicators; '
         || 'list the labels that apply to each row, as in [2, 5]'
