@@ -11,6 +11,7 @@ import polars as pl
 
 from polars_eval._engines.database.systems import System
 from polars_eval._errors import refusal
+from polars_eval._inputs.frames import is_a
 
 _LOG = logging.getLogger("polars_eval")
 _BATCH = 50_000
@@ -45,7 +46,10 @@ class Link:
     def _answer(self, sql: str) -> Iterator[Any]:
         _LOG.debug("%s", sql)
         with closing(self.connection.cursor()) as cursor:
-            cursor.execute(sql.replace("%", "%%") if self.system.doubles_percent else sql)
+            # psycopg prepares a query that is repeated, which then fails if the table has changed.
+            options = {"prepare": False} if is_a(cursor, "psycopg", "Cursor") else {}
+            text = sql.replace("%", "%%") if self.system.doubles_percent else sql
+            cursor.execute(text, **options)
             yield cursor
 
 
@@ -88,9 +92,9 @@ class RelationLink(DuckDBLink):
 
 
 def _series(name: str, dtype: pl.DataType, values: Sequence[Any]) -> pl.Series:
-    """Drivers give Booleans as numbers, and numbers as decimals."""
+    """Drivers give Booleans as numbers, numbers as decimals, and either as text."""
     if dtype == pl.Boolean or dtype.is_float():
-        convert = bool if dtype == pl.Boolean else _as_float
+        convert = _as_bool if dtype == pl.Boolean else _as_float
         values = [None if value is None else convert(value) for value in values]
     elif dtype.is_integer():
         whole = [None if value is None else int(value) for value in values]
@@ -98,6 +102,10 @@ def _series(name: str, dtype: pl.DataType, values: Sequence[Any]) -> pl.Series:
     elif dtype.is_decimal():
         values = [None if value is None or value != value else Decimal(value) for value in values]
     return pl.Series(name, values, dtype)
+
+
+def _as_bool(value: Any) -> bool:
+    return value.lower() in ("true", "1") if isinstance(value, str) else bool(value)
 
 
 def _as_float(value: Any) -> float:

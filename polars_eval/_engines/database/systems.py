@@ -93,6 +93,7 @@ SYSTEMS = {
             "toString({})",
             "isNaN({})",
             "toFloat64({})",
+            in_full="toString({})",  # Some drivers turn an infinity into a null.
         ),
         _SQLite("sqlite", ("sqlite3",), "{} COLLATE BINARY", "FALSE", "({})", "9e999"),
         System("duckdb", ("duckdb", "_duckdb"), 'CAST({} AS TEXT) COLLATE "binary"', "isnan({})"),

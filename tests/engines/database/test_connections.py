@@ -52,6 +52,15 @@ def test_the_transaction_stays_the_users(psycopg, postgres):
         assert connection.execute("SELECT to_regclass('pending')").fetchone() == (None,)
 
 
+def test_a_table_may_change_between_calls(psycopg, postgres, on_postgres):
+    on_postgres.run("CREATE TABLE growing AS SELECT 1 AS y_true, 1 AS y_pred")
+    with psycopg.connect(**postgres, autocommit=True, prepare_threshold=0) as connection:
+        table = pe.table(connection, "growing")
+        assert table.eval.metrics()["n"].item() == 1
+        on_postgres.run("ALTER TABLE growing ADD eval_count int DEFAULT 3")
+        assert table.eval.metrics()["n"].item() == 3
+
+
 def test_a_relation_is_tallied_in_its_own_read_only_database(tmp_path, caplog):
     with duckdb.connect(tmp_path / "a.duckdb") as connection:
         connection.from_arrow(TABLE.to_arrow()).create("rows")

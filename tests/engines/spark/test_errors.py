@@ -112,7 +112,7 @@ def test_the_wrong_engine_is_named(spark):
 )
 def test_an_array_is_no_score(spark, verb, options):
     rows = spark.range(4).selectExpr("id % 2 AS y", "array(1 - id / 4, id / 4) AS p")
-    with pytest.raises(pe.EvalError, match=r"List\(Float64\), not a number"):
+    with pytest.raises(pe.EvalError, match=r"List\(Float64\), and holds lists"):
         getattr(pe.spark, verb)(rows, "y", "p", **options)
 
 
