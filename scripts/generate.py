@@ -19,6 +19,7 @@ def generated_files() -> dict[str, str]:
     package.__path__ = [str(ROOT / "polars_eval")]
     from generators import (
         dbt,
+        dbt_facts,
         docs,
         expr,
         sql_aggregates,
@@ -37,10 +38,14 @@ def generated_files() -> dict[str, str]:
         "sql/tally/grid.sql": sql_grid.text(),
     }
     script = sql_script.text(ROOT, macros)
-    return macros | {
+    for_dbt = {
+        "sql/dbt/macros/routing.sql": dbt.routing(),
+        "sql/dbt/macros/plain/facts.sql": dbt_facts.text(),
+    }
+    return macros | for_dbt | {
         "sql/polars_eval.sql": script,
         "sql/dbt/macros/script.sql": dbt.script(script),
-        "sql/dbt/macros/routing.sql": dbt.routing(),
+        "sql/dbt/macros/private.yml": dbt.private_docs(ROOT, for_dbt),
         "polars_eval/expr.py": expr.text(),
         "docs/metrics.md": docs.with_tables((ROOT / "docs/metrics.md").read_text("utf-8")),
     }

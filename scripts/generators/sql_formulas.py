@@ -1,6 +1,7 @@
 """sql/metrics/formulas.sql: every metric as a formula over a tally."""
 
 import ast
+import functools
 import re
 
 from generators.facts import expanded
@@ -11,26 +12,27 @@ from polars_eval._metrics.registry import CELLS, of_family
 _SIGNS = {ast.Add: ("+", 1), ast.Sub: ("-", 1), ast.Mult: ("*", 2), ast.Div: ("/", 2)}
 
 
-def _as_sql(node: ast.expr, tightness: int = 0) -> str:
+def as_sql(node: ast.expr, tightness: int = 0, *, ratio: str = "__eval_ratio({}, {})") -> str:
     """Translate a formula, in brackets if it binds less tightly than its place needs."""
+    part = functools.partial(as_sql, ratio=ratio)
     match node:
         case ast.Constant(int() | float()) | ast.Name():
             return ast.unparse(node)
         case ast.Call(ast.Name("sqrt"), [argument]):
-            return f"sqrt({_as_sql(argument)})"
+            return f"sqrt({part(argument)})"
         case ast.BinOp(left, ast.Pow(), right):
-            return f"pow({_as_sql(left)}, {_as_sql(right)})"
+            return f"pow({part(left)}, {part(right)})"
         case ast.BinOp(left, ast.Div(), right) if not isinstance(right, ast.Constant):
-            return f"__eval_ratio({_as_sql(left)}, {_as_sql(right)})"
+            return ratio.format(part(left), part(right))
         case ast.BinOp(left, operator, right) if type(operator) in _SIGNS:
             sign, own = _SIGNS[type(operator)]
-            text = f"{_as_sql(left, own)} {sign} {_as_sql(right, own + 1)}"
+            text = f"{part(left, own)} {sign} {part(right, own + 1)}"
             return f"({text})" if own < tightness else text
     raise ValueError(f"a formula of the cells cannot hold {ast.unparse(node)!r}")
 
 
 def _of_cells() -> str:
-    fields = [f"    '{name}': {_as_sql(expanded(name))}" for name in of_family("cells")]
+    fields = [f"    '{name}': {as_sql(expanded(name))}" for name in of_family("cells")]
     return macro(
         "__eval_cell_formulas(tp, fp, fn, tn, beta)",
         "{\n" + ",\n".join(fields) + "\n}",
@@ -41,7 +43,7 @@ def _of_cells() -> str:
 def _for_one_row(side: ast.expr, cell: str) -> str:
     """Give what a row in one cell adds to a sum of cells."""
     text = re.sub(r"\b[tf][pn]\b", lambda found: str(int(found[0] == cell)), ast.unparse(side))
-    return _as_sql(ast.parse(text, mode="eval").body) if "beta" in text else str(eval(text))
+    return as_sql(ast.parse(text, mode="eval").body) if "beta" in text else str(eval(text))
 
 
 def _fractions() -> str:

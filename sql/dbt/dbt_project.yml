@@ -4,4 +4,4 @@ config-version: 2
 require-dbt-version: ">=1.10.8"
 
 on-run-start:
-  - "{{ polars_eval.install_sql() if var('polars_eval_install', true) else '' }}"
+  - "{{ polars_eval.install_sql() if target.type == 'duckdb' and var('polars_eval_install', true) else '' }}"

@@ -1,19 +1,19 @@
 """Run the real dbt on a copy of the package and the example."""
 
 import json
-import os
+import multiprocessing
 import shutil
-import subprocess
-import sys
+from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from support.dbt import invoke
 
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def checkout(tmp_path_factory):
     """A copy of what dbt reads."""
     folder = tmp_path_factory.mktemp("checkout")
@@ -28,18 +28,48 @@ def dbt():
     """Give a function that runs a command in a project, and returns each node's result."""
     if not (find_spec("dbt") and find_spec("dbt.cli") and find_spec("dbt.adapters.duckdb")):
         pytest.skip("dbt is not installed; it takes the packages dbt-core and dbt-duckdb")
-    quiet = {"DO_NOT_TRACK": "1"}
 
-    def run(project, *arguments, exit_code=0):
+    def run(project, *arguments, succeeds=True, **environment):
         results = project / "target" / "run_results.json"
         results.unlink(missing_ok=True)
-        command = [sys.executable, "-c", "from dbt.cli.main import cli; cli()", *arguments]
-        done = subprocess.run(
-            command, cwd=project, env=os.environ | quiet, capture_output=True, text=True
-        )
-        assert done.returncode == exit_code, done.stdout + done.stderr
-        assert "Deprecat" not in done.stdout
+        success, printed = worker.submit(invoke, project, arguments, environment).result()
+        assert success == succeeds, printed
+        assert "Deprecat" not in printed
+        assert results.exists() or success, printed
         nodes = json.loads(results.read_text())["results"] if results.exists() else []
         return {node["unique_id"].split(".")[2]: node for node in nodes}
 
-    return run
+    # One process serves every command, since starting dbt costs more than most of them.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
+        yield run
+
+
+@pytest.fixture(scope="session")
+def postgres_target(dbt, request):
+    """A profile's output for the tests' own server, but for its schema."""
+    if not find_spec("dbt.adapters.postgres"):
+        pytest.skip("dbt-postgres is not installed")
+    return {"type": "postgres", "password": "", **request.getfixturevalue("postgres")}
+
+
+@pytest.fixture(scope="session")
+def query(postgres_target, postgres):
+    """Give a function that runs SQL in PostgreSQL, and returns any rows as a frame."""
+    import polars as pl
+    import psycopg2
+
+    types = {16: pl.Boolean, 20: pl.Int64, 25: pl.String, 701: pl.Float64, 1082: pl.Date}
+    types |= {700: pl.Float32, 23: pl.Int32, 1184: pl.Datetime("us", "UTC")}
+
+    def run(sql, parameters=None):
+        with connection.cursor() as cursor:
+            cursor.execute(sql, parameters)
+            if cursor.description:
+                schema = {column.name: types[column.type_code] for column in cursor.description}
+                return pl.DataFrame(cursor.fetchall(), schema, orient="row")
+
+    connection = psycopg2.connect(**postgres)
+    connection.autocommit = True
+    run.error = psycopg2.Error
+    yield run
+    connection.close()

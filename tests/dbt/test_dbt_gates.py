@@ -1,19 +1,23 @@
-"""Every gate, passing and failing, in a project that installs the package from a git URL."""
+"""Every gate, passing and failing, on each adapter."""
 
 import json
 import re
+import shutil
 import subprocess
 
 import pytest
+from support.dbt import PACKAGE, write_project
 
 # `good` is always right and `bad` is right only in group a.
 ROWS = """
 SELECT
-    if(i < 100, 'a', 'b') AS "the group", i % 2 AS y_true, y_true AS y_pred,
-    if(i < 100, y_true, 1 - y_true) AS bad, 0.2 + 0.6 * y_true AS score, 1 - score AS backwards,
-    if(y_true = 1, 'it''s fraud', 'ok') AS label, NULL::INTEGER AS missing,
-    i, "the group" AS "Cost(USD)", if(i % 10 < 7, y_true, NULL) AS patchy, 1 - y_true AS y_score
-FROM range(200) t(i)
+    g AS "the group", y_true, y_true AS y_pred, CASE g WHEN 'a' THEN y_true ELSE 1 - y_true END AS bad,
+    0.2 + 0.6 * y_true AS score, 0.8 - 0.6 * y_true AS backwards, 1 - y_true AS y_score,
+    CASE y_true WHEN 1 THEN 'it''s fraud' ELSE 'ok' END AS label, NULL::INTEGER AS missing,
+    i, g AS "Cost(USD)", CASE WHEN i % 10 < 7 THEN y_true END AS patchy
+FROM (
+    SELECT i, i % 2 AS y_true, CASE WHEN i < 100 THEN 'a' ELSE 'b' END AS g FROM generate_series(0, 199) t(i)
+) t
 """
 # The score ranks perfectly, and at 0.25 finds every positive. The hard prediction does neither.
 FOUR = "FROM (VALUES (0, 0.1, 0), (0, 0.2, 0), (1, 0.3, 0), (1, 0.9, 1)) t(y_true, y_score, hard)"
@@ -21,13 +25,16 @@ MODELS = {
     "scored": ROWS,
     "whole": f"SELECT *, hard AS y_pred {FOUR}",
     "boolean": f"SELECT *, hard = 1 AS y_pred {FOUR}",
-    "fraction": f"SELECT *, hard / 2 AS y_pred {FOUR}",
+    "fraction": f"SELECT *, hard / 2.0 AS y_pred {FOUR}",
     "no_y_pred": f"SELECT * {FOUR}",
     "no_y_score": f"SELECT y_true, hard AS y_pred {FOUR}",
     "neither": f"SELECT y_true {FOUR}",
     "fleeting": "{{ config(materialized='ephemeral') }} "
     f'SELECT *, hard::VARCHAR AS y_pred, y_true AS "is it (so)" {FOUR}',
-    "results": 'SELECT 7 AS n, 3 AS n_dropped, 0.9 AS auc, 0.5 AS "F1", 2 AS "Lift"',
+    "results": 'SELECT 7 AS n, 3 AS n_dropped, 0.9::REAL AS auc, 0.5 AS "F1", 2 AS "Lift", 1 AS recall',
+    # Read as four rows, this would be right half of the time.
+    "counted": "SELECT * FROM (VALUES (0, 0, 90), (0, 1, 1), (1, 0, 2), (1, 1, 70))"
+    " t(y_true, y_pred, eval_count)",
 }
 BY = {"by": ["the group"]}
 AUC = {"metric": "auc", "y_pred": "score"}
@@ -35,12 +42,13 @@ COST = {"metric": "total_cost", "y_pred": "bad", "fp_cost": 1, "fn_cost": "10 * 
 TEXT = {"metric": "tpr", "y_true": "label", "y_pred": "label", "at_least": 1}
 PAIR = {"champion": "y_pred", "challenger": "bad"}
 # Wrong in the first 10 rows of 200: by 0.05, and by 0.08 at the far limit.
-SLIP = {"champion": "y_pred", "challenger": "if(i < 10, 1 - y_true, y_true)"}
+SLIP = {"champion": "y_pred", "challenger": "CASE WHEN i < 10 THEN 1 - y_true ELSE y_true END"}
 MOVED = {"slice": "the group", "y_score": "i"}
 SCORES = {"metric": "auc", "champion": "score"}
 EMPTY, ONE_CLASS = "false", "y_true = 1"
 PATCHY = {"metric": "accuracy", "y_pred": "patchy", "at_least": 1}
 PATCHY_PAIR = {"champion": "y_pred", "challenger": "patchy"}
+PRICED = {"metric": "total_cost", "champion": "y_pred", "challenger": "0", "fp_cost": 1}
 PERFECT = {"metric": "auc", "at_least": 1}
 COUNT = {"metric": "n", "at_least": 200, "at_most": 200}
 F1 = {"metric": "f1", "y_pred": "bad", "at_least": 0.4}
@@ -102,7 +110,7 @@ CASES = {
         1,
     ),
     "count_by_default": ("metric", {"metric": "n", "at_least": 4}, "no_y_pred", 0),
-    "mistyped_nan": ("metric", {**COUNT, "y_pred": "'nan'::DOUBLE * i"}, None, "error"),
+    "mistyped_nan": ("metric", {**COUNT, "y_pred": "'nan'::FLOAT8 * i"}, None, "error"),
     "capitals": ("metric", {**PERFECT, "metric": "AUC", "y_score": "score"}, None, 0),
     "capitals_compared": (
         "not_worse",
@@ -128,7 +136,7 @@ CASES = {
     "prediction_named": ("metric", {**PERFECT, "y_pred": "y_pred"}, "whole", 1),
     "prediction_of_two": ("metric", {**F1, "y_score": "score", "at_least": 0.6}, None, 1),
     "mistyped_columns": ("metric", PERFECT, "neither", "error"),
-    "by_expression": ("metric", {**F1, "by": ["i//50", "upper(\"the group\") = 'A'"]}, "i >= 0", 2),
+    "by_expression": ("metric", {**F1, "by": ["floor(i/50)", "upper(\"the group\") = 'A'"]}, "i >= 0", 2),
     "by_odd_name": ("metric", {**F1, "by": "Cost(USD)"}, None, 1),
     "by_in_ephemeral": (
         "gate",
@@ -160,54 +168,94 @@ CASES = {
     "drifted_much": ("no_drift", {**MOVED, "max_psi": 0.1}, None, 2),
     "drift_empty": ("no_drift", {**MOVED, "max_psi": 100}, EMPTY, 1),
     "by_compared": ("not_worse", {**PAIR, "by": "i >= 100"}, None, 1),
+    "columns_synonym": ("gate", {"at_least": {"tpr": 1}}, "results", 0),
+    "mistyped_column": ("gate", {"at_least": {"lift": 1}}, "results", "error"),
+    "tally_size": ("metric", {"metric": "n", "at_least": 163, "at_most": 163}, "counted", 0),
+    "tally_cells": ("metric", {"metric": "fn", "at_most": 1}, "counted", 1),
+    "tally_as_rows": ("metric", {"metric": "fn", "at_most": 1, "count": "1"}, "counted", 0),
+    "tally_baseline": ("beats_baseline", {}, "counted", 0),
+    "tally_compared": ("not_worse", {"champion": "y_pred", "challenger": "0"}, "counted", 1),
+    "mistyped_tally": ("not_worse", {**PRICED, "fn_cost": "1 + y_true"}, "counted", "error"),
+    "formula_worse": ("not_worse", {**PAIR, "metric": "f1", "challenger": "0"}, None, 1),
+    "formula_the_same": ("not_worse", {**PAIR, "metric": "f1", **BY}, None, 1),
+    "few_ranked": ("not_worse", {**SCORES, "challenger": "score"}, "i < 58", 0),
+    "margin_of_ranks": ("not_worse", {**SCORES, "challenger": "score", "margin": 0.01}, None, 1),
+}
+CAUSES = {"label": "Fraud", "metric": "f2", "bound": "high", "nan": "holds NaN"}
+CAUSES |= {"columns": "no column y_pred or", "column": "'lift' is not in", "tally": "mean"}
+# What differs on PostgreSQL. A text is an error's.
+UNLIKE = {
+    **{name: "only dbt-duckdb" for name, case in CASES.items() if case[0].startswith("no_")},
+    "loss": "only dbt-duckdb",
+    "margin_in_clusters": "no option cluster",
+    "mistyped_option": "no option wieght",
+    "mistyped_share": "max_dropped 30.0 is out of range",
+    "mistyped_margin": "margin -1.0 is out of range",
+    "few_ranked": 1,
+}
+ON_DUCKDB = {
+    "mistyped_option": "supplied arguments",
+    "mistyped_share": "max_dropped := 30",
+    "mistyped_margin": "margin := -1",
 }
 
 
 def assert_documented(macros):
     own = {m["name"]: m for m in macros.values() if m["package_name"] == "polars_eval"}
     for name, macro in own.items():
-        assert macro["docs"]["show"] == bool(macro["description"]) == (name[0] != "_"), name
-    for gate in {case[0] for case in CASES.values()}:
-        macro = own[f"test_{gate}"]
+        assert macro["description"], name
+        assert macro["docs"]["show"] == (name[0] != "_" and "___" not in name), name
+    for macro in (macro for macro in own.values() if macro["docs"]["show"]):
         parameters = re.findall(r"(\w+)(?:=[^,]*)?", macro["macro_sql"].split("(")[1].split(")")[0])
         assert [each["name"] for each in macro["arguments"] if each["description"]] == parameters
 
 
-@pytest.mark.slow
-def test_gates(dbt, checkout, tmp_path):
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for command in (["init", "-b", "main"], ["add", "sql"], ["commit", "-m", "Add the package"]):
-        subprocess.run([*git, *command], cwd=checkout, check=True, capture_output=True)
+def write_gates(folder, target, files):
     tests = {model: [] for model in MODELS}
     for name, (gate, given, rows, _) in CASES.items():
         model, where = (rows, None) if rows in MODELS else ("scored", rows)
         test = {"name": name, "arguments": given, "config": {"where": where}}
         tests[model].append({f"polars_eval.{gate}": test})
+    models = {f"models/{name}.sql": query for name, query in MODELS.items()}
+    schema = {"models": [{"name": model, "data_tests": tests[model]} for model in MODELS]}
+    write_project(folder, target, files | models | {"models/schema.yml": schema})
+
+
+def assert_outcomes(nodes, own):
+    expected = {name: case[-1] for name, case in CASES.items()}
+    expected |= {f"mistyped_{name}": cause for name, cause in CAUSES.items()} | own
+    found = {}
+    for name, outcome in expected.items():
+        node = nodes[name]
+        found[name] = node["message"] if node["status"] == "error" else node["failures"]
+        if isinstance(outcome, str) and outcome in str(found[name]):
+            found[name] = outcome
+    assert found == expected
+
+
+@pytest.mark.slow
+def test_gates_on_duckdb_from_a_git_url(dbt, checkout, tmp_path):
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    steps = (["init", "-b", "main"], ["add", "sql"], ["commit", "-m", "Add it"], ["tag", "v1"])
+    for command in steps:
+        subprocess.run([*git, *command], cwd=checkout, check=True, capture_output=True)
     package = {"git": checkout.as_uri(), "subdirectory": "sql/dbt", "revision": "v1"}
-    subprocess.run([*git, "tag", "v1"], cwd=checkout, check=True)
     target = {"type": "duckdb", "path": "odd-name.duckdb", "schema": "Some Schema"}
-    files = {
-        "dbt_project.yml": {"name": "gates", "profile": "gates"},
-        "packages.yml": {"packages": [package]},
-        "profiles.yml": {"gates": {"target": "only", "outputs": {"only": target}}},
-        "models/schema.yml": {"models": [{"name": m, "data_tests": tests[m]} for m in MODELS]},
-    }
-    (tmp_path / "models").mkdir()
-    for name, query in MODELS.items():
-        (tmp_path / "models" / f"{name}.sql").write_text(query)
-    for name, content in files.items():
-        (tmp_path / name).write_text(json.dumps(content))
+    write_gates(tmp_path, target, {"packages.yml": {"packages": [package]}})
 
     dbt(tmp_path, "deps")
+    # The same vars throughout, so that dbt parses the project once.
+    no_hook = ["--vars", "{polars_eval_install: false}"]
     # Compiling needs no model to exist.
-    dbt(tmp_path, "docs", "generate", "--empty-catalog")
+    dbt(tmp_path, "docs", "generate", "--empty-catalog", *no_hook)
     assert_documented(json.loads((tmp_path / "target" / "manifest.json").read_text())["macros"])
-    dbt(tmp_path, "run-operation", "polars_eval.install")
-    nodes = dbt(tmp_path, "build", "--vars", "{polars_eval_install: false}", exit_code=1)
-    found = {n: "error" if nodes[n]["status"] == "error" else nodes[n]["failures"] for n in CASES}
-    assert found == {name: case[-1] for name, case in CASES.items()}
-    causes = {"label": "Fraud", "metric": "f2", "option": "supplied arguments", "bound": "high"}
-    causes |= {"share": "max_dropped := 30", "nan": "holds NaN", "columns": "no column y_pred or"}
-    causes |= {"margin": "margin := -1"}
-    for name, cause in causes.items():
-        assert cause in nodes[f"mistyped_{name}"]["message"]
+    dbt(tmp_path, "run-operation", "polars_eval.install", *no_hook)
+    assert_outcomes(dbt(tmp_path, "build", *no_hook, succeeds=False), ON_DUCKDB)
+
+
+@pytest.mark.slow
+def test_gates_on_postgres_with_nothing_installed(dbt, postgres_target, query, tmp_path):
+    write_gates(tmp_path, postgres_target | {"schema": "Some Schema"}, {})
+    shutil.copytree(PACKAGE, tmp_path / "dbt_packages" / "polars_eval")
+    assert_outcomes(dbt(tmp_path, "build", succeeds=False), UNLIKE)
+    assert query("SELECT 1 FROM pg_proc WHERE proname ~ 'eval_'").is_empty()

@@ -1,6 +1,5 @@
 """A metric added to the registry of a copy of the project reaches the macros and dbt."""
 
-import json
 import math
 import shutil
 import subprocess
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from support.dbt import write_project
 
 import polars_eval as pe
 
@@ -93,7 +93,8 @@ def test_no_verb_gains_a_column(con, call):
         assert con.sql(f"FROM {call}").columns == unchanged.sql(f"FROM {call}").columns
 
 
-def test_dbt_gates_it(dbt, project, tmp_path):
+@pytest.mark.parametrize("adapter", ["duckdb", "postgres"])
+def test_dbt_gates_it(dbt, project, tmp_path, adapter, request):
     cut, macro = {"threshold": 0.5}, {"threshold": 0.5, "average": "macro"}
     # name: (metric, options, the value that bounds it on both sides, how many bounds fail)
     cases = {
@@ -103,20 +104,17 @@ def test_dbt_gates_it(dbt, project, tmp_path):
         "no_average": ("new_odds", macro, 1, 2),
         "ranking": ("new_best_f1", {"by": ["g"], "weight": 2, "pos_label": 1}, BEST_F1, 0),
     }
+    target = {"type": "duckdb", "path": "new.duckdb"}
+    if adapter == "postgres":
+        target = request.getfixturevalue("postgres_target") | {"schema": "new"}
+        cases = {name: cases[name] for name in ("met", "missed")}
     arguments = {
         name: {"metric": metric, "at_least": value, "at_most": value, **options}
         for name, (metric, options, value, _) in cases.items()
     }
     tests = [{"polars_eval.metric": {"name": n, "arguments": a}} for n, a in arguments.items()]
-    target = {"type": "duckdb", "path": "new.duckdb"}
-    (tmp_path / "models").mkdir()
-    (tmp_path / "models/scored.sql").write_text(ROWS)
+    schema = {"models": [{"name": "scored", "data_tests": tests}]}
+    write_project(tmp_path, target, {"models/scored.sql": ROWS, "models/schema.yml": schema})
     shutil.copytree(project / "sql/dbt", tmp_path / "dbt_packages/polars_eval")
-    for name, content in {
-        "dbt_project.yml": {"name": "new", "profile": "new"},
-        "profiles.yml": {"new": {"target": "only", "outputs": {"only": target}}},
-        "models/schema.yml": {"models": [{"name": "scored", "data_tests": tests}]},
-    }.items():
-        (tmp_path / name).write_text(json.dumps(content))
-    nodes = dbt(tmp_path, "build", exit_code=1)
+    nodes = dbt(tmp_path, "build", succeeds=False)
     assert {n: nodes[n]["failures"] for n in cases} == {n: case[-1] for n, case in cases.items()}

@@ -8,9 +8,13 @@ WITH fresh AS (
     {% endif %}
 ),
 scores AS (
-    FROM fresh UNPIVOT INCLUDE NULLS (score FOR model IN (champion, challenger))
+    SELECT *, 'champion' AS model, champion AS score FROM fresh
+    UNION ALL
+    SELECT *, 'challenger', challenger FROM fresh
+),
+areas AS ({{ polars_eval.auc('scores', 'is_fraud', 'score', by=['day', 'model']) }}),
+costs AS (
+    {{ polars_eval.cost('scores', 'is_fraud', 'score', threshold=0.1, fp_cost=5, fn_cost='amount', by=['day', 'model']) }}
 )
-SELECT day, model, n, n_dropped, auc, average_precision, brier, total_cost, savings, now() AS computed_at
-FROM eval_score_metrics('scores', is_fraud, score, by := ['day', 'model'])
-JOIN eval_cost('scores', is_fraud, score, threshold := 0.1, fp_cost := 5, fn_cost := amount, by := ['day', 'model'])
-USING (day, model, n, n_dropped)
+SELECT areas.*, total_cost, savings, {{ dbt.current_timestamp() }} AS computed_at
+FROM areas JOIN costs USING (day, model)

@@ -1,3 +1,6 @@
--- Every scored payment so far. The var `today` replays the synthetic month night by night.
-SELECT * FROM {{ source('scoring', 'synthetic_transactions') }}
-WHERE day <= DATE '{{ var("today", "2026-01-30") }}'
+-- Every scored payment so far. Its label arrives up to two days later, and is null until then.
+SELECT
+    id, day, country, amount, champion, challenger,
+    CASE WHEN {{ today() }} - day >= id % 3 THEN is_fraud END AS is_fraud
+FROM {{ source('scoring', 'synthetic_transactions') }}
+WHERE day <= {{ today() }}

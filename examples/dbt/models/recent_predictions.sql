@@ -1,3 +1,3 @@
--- The fortnight that the gates judge. They sit here so that a failure spares daily_quality.
+-- The last fortnight that has all its labels. The gates sit here so that a failure spares the quality tables.
 SELECT * FROM {{ ref('predictions') }}
-WHERE day > (SELECT max(day) - 14 FROM {{ ref('predictions') }})
+WHERE {{ today() }} - day BETWEEN 2 AND 15

@@ -1,4 +1,6 @@
 -- The challenger's cheapest threshold in each country. A failing gate stops it from being rebuilt.
+{{ config(enabled=target.type == 'duckdb') }}
+
 WITH recent AS (SELECT * FROM {{ ref('recent_predictions') }})
 SELECT country, threshold, "precision", recall, total_cost
 FROM eval_best_threshold(

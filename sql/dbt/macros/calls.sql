@@ -1,8 +1,9 @@
-{# Private: turn the YAML arguments of a gate into a call of an eval_* macro. #}
+{# Private: what the macros and the tests share. Each adapter has its own way to do the dispatched steps. #}
 
+{# A value from YAML or Jinja as a SQL constant. Lists and mappings are in DuckDB's spelling. #}
 {% macro _literal(value) -%}
     {%- if value is string -%}
-        '{{ value | replace("'", "''") }}'
+        {{ dbt.string_literal(dbt.escape_single_quotes(value)) }}
     {%- elif value is mapping -%}
         { {%- for key, each in value.items() -%}
             {{ polars_eval._literal(key) }}: {{ polars_eval._literal(each) }}{{ ', ' if not loop.last }}
@@ -16,44 +17,56 @@
     {%- endif -%}
 {%- endmacro %}
 
-{# Options that name a column are SQL expressions; the rest are values. #}
-{% macro _options(options) -%}
-    {%- for name, value in options.items() if value is not none -%}
-        {%- set is_sql = name in ('weight', 'cluster') or name.startswith('threshold') or name.endswith('_cost') -%}
-        , "{{ name }}" := {{ value if is_sql else polars_eval._literal(value) }}
-    {%- endfor -%}
+{# A column's name, quoted. Only some versions of adapter.quote escape a quote. #}
+{% macro _quoted(name) -%}
+    "{{ name | replace('"', '""') }}"
 {%- endmacro %}
 
-{# The first CTEs of a gate. dbt may hand over a subquery, and the macros take only a name. #}
-{% macro _evaluate(relation, table_macro, columns, options, added=[]) -%}
+{# None, one name or several, as a list. #}
+{% macro _listed(names) %}
+    {{ return([] if names is none else names | list if names is sequence and names is not string else [names]) }}
+{% endmacro %}
+
+{# The CTEs __eval_dbt_rows, and __eval_dbt_result with what a table macro such as eval_auc gives for them.
+   `keys` are further columns of the rows, and `chosen` is that of _output. #}
+{% macro _evaluate(relation, table_macro, columns, options, chosen=none, keys=[]) -%}
     WITH __eval_dbt_rows AS NOT MATERIALIZED (
-        {%- set keys = polars_eval._computed_keys(relation, options.get('by')) %}
-        {%- set keys = keys + polars_eval._computed_keys(relation, options.get('slice')) %}
-        SELECT {{ (['*'] + keys + added) | join(', ') }}
-        FROM {{ relation }}
+        {{ adapter.dispatch('_rows', 'polars_eval')(relation, keys, chosen) }}
     ),
     __eval_dbt_result AS (
-        FROM {{ table_macro }}('__eval_dbt_rows', {{ columns | join(', ') }}{{ polars_eval._options(options) }})
+        {{ adapter.dispatch('_result', 'polars_eval')(table_macro, columns, options) }}
     )
+{%- endmacro %}
+
+{# The same for a test, whose `by` and `slice` may be expressions. #}
+{% macro _evaluate_test(relation, table_macro, columns, options, chosen=none) -%}
+    {%- set keys = polars_eval._listed(options.get('by')) + polars_eval._listed(options.get('slice')) -%}
+    {{ polars_eval._evaluate(
+        relation, table_macro, columns, options, chosen, polars_eval._computed_keys(relation, keys)
+    ) }}
 {%- endmacro %}
 
 {# The checks that the named CTE fails. A var gives a number as text. #}
 {% macro _broken_bounds(result, at_least, at_most, max_dropped, by) -%}
-    FROM eval_gate('{{ result }}'{{ polars_eval._options({
-        'at_least': at_least, 'at_most': at_most, 'max_dropped': max_dropped | float(max_dropped), 'by': by,
-    }) }})
+    SELECT * FROM (
+        {{ adapter.dispatch('_gate', 'polars_eval')(result, {
+            'at_least': at_least, 'at_most': at_most, 'max_dropped': max_dropped | float(max_dropped), 'by': by,
+        }) }}
+    ) __eval_dbt_checks
     WHERE NOT passed
+{%- endmacro %}
+
+{# A test's option as a number from 0 to `high`, or else an error. #}
+{% macro _limit(name, value, high=none) -%}
+    {{ adapter.dispatch('_limit', 'polars_eval')(name, value | float(value), high) }}
 {%- endmacro %}
 
 {# The rows of the result that do not pass. Null does not, nor the row of nulls that stands for no rows. #}
 {% macro _failures(passes, max_dropped) -%}
-    SELECT __eval_dbt_result.* FROM (SELECT 1 AS __eval_dbt_one) LEFT JOIN __eval_dbt_result ON true
+    SELECT __eval_dbt_result.* FROM (SELECT 1 AS __eval_dbt_one) __eval_dbt_one LEFT JOIN __eval_dbt_result ON true
     WHERE NOT coalesce({{ passes }}, false)
     {%- if max_dropped is not none %}
-        {%- set most = polars_eval._literal(max_dropped | float(max_dropped)) %}
-        OR CASE WHEN __eval_ok(__eval_range_fault('max_dropped', {{ most }}, 0, 1, '[]'))
-            THEN n_dropped / (n + n_dropped)::DOUBLE > __eval_double({{ most }})
-        END
+        OR {{ polars_eval._limit('max_dropped', max_dropped, 1) }} < {{ polars_eval._ratio('n_dropped', 'n + n_dropped') }}
     {%- endif %}
 {%- endmacro %}
 
@@ -68,8 +81,14 @@
     {{ return(lowered) }}
 {% endmacro %}
 
-{% macro _require(gate, arguments) -%}
-    {%- for name, value in arguments.items() if value is none -%}
-        {{ exceptions.raise_compiler_error("polars_eval." ~ gate ~ " needs the argument " ~ name) }}
+{# Stop the parse if one of the arguments is none. #}
+{% macro _require(name, arguments) -%}
+    {%- for argument, value in arguments.items() if value is none -%}
+        {{ exceptions.raise_compiler_error("polars_eval." ~ name ~ " needs the argument " ~ argument) }}
     {%- endfor -%}
+{%- endmacro %}
+
+{# Fail the model or test that is being compiled. While dbt parses, an error would stop the whole project. #}
+{% macro _refuse(problem) -%}
+    {%- if execute %}{{ exceptions.raise_compiler_error('polars_eval: ' ~ problem) }}{% endif -%}
 {%- endmacro %}

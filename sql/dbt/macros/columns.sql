@@ -1,45 +1,40 @@
-{# Private: which columns a gate reads. Here `model` is dbt's node of the running test. #}
+{# Private: which columns a call reads. #}
 
-{# The model's output, as an expression and what must be added to the rows for it.
-   `wanted` is 'score', 'prediction', or 'either'. A named column is never replaced. #}
+{# The model's output as an expression, and what the database must choose it for, if it must.
+   `wanted` is 'score', 'prediction', or 'either'. A named column is never replaced. The database chooses among the
+   others, since dbt compiles SQL whether or not the relation exists. #}
 {% macro _output(y_pred, y_score, wanted) %}
-    {% set is_named = y_pred != 'y_pred' or 'y_pred' in (model.get('test_metadata') or {}).get('kwargs', {}) %}
-    {% if y_score is not none and (wanted == 'score' or not is_named) %}
-        {{ return((y_score, [])) }}
-    {% elif is_named or wanted == 'prediction' %}
-        {{ return((y_pred, [])) }}
+    {% if y_score is not none and (wanted == 'score' or y_pred is none) %}
+        {{ return((y_score, none)) }}
+    {% elif y_pred is not none or wanted == 'prediction' %}
+        {{ return(('y_pred' if y_pred is none else y_pred, none)) }}
     {% endif %}
-    {# DuckDB chooses, since dbt compiles a test whether or not its model exists. A column wins over an
-       alias of the same name, so only an absent one has the type of its stand-in. #}
-    {% set absent = 'STRUCT(absent BOOLEAN)' %}
-    {% set chosen %}
-        struct_extract({'y_pred': y_pred, 'y_score': y_score}, CASE
-            WHEN typeof(y_pred) = '{{ absent }}' AND typeof(y_score) = '{{ absent }}'
-                THEN 'the model has no column y_pred or y_score; name its output with y_pred: or y_score:'
-            WHEN typeof(y_pred) = '{{ absent }}' THEN 'y_score'
-            WHEN typeof(y_score) = '{{ absent }}' OR {{ wanted != 'score' }} THEN 'y_pred'
-            WHEN regexp_full_match(typeof(y_pred), 'FLOAT|DOUBLE|DECIMAL.*') THEN 'y_pred'
-            ELSE 'y_score'
-        END) AS "y_pred or y_score"
-    {% endset %}
-    {{ return(('"y_pred or y_score"', ['NULL::' ~ absent ~ ' AS y_pred', 'NULL::' ~ absent ~ ' AS y_score', chosen])) }}
+    {{ return(('"y_pred or y_score"', wanted)) }}
 {% endmacro %}
+
+{# The same for a test, where y_pred has a default. Here `model` is dbt's node of the running test. #}
+{% macro _test_output(y_pred, y_score, wanted) %}
+    {% set is_named = y_pred != 'y_pred' or 'y_pred' in (model.get('test_metadata') or {}).get('kwargs', {}) %}
+    {{ return(polars_eval._output(y_pred if is_named else none, y_score, wanted)) }}
+{% endmacro %}
+
+{# The error for a relation with no output to choose. #}
+{% macro _no_output() -%}
+    'the model has no column y_pred or y_score; name its output with y_pred: or y_score:'
+{%- endmacro %}
 
 {# True where a column of any type has a value, which is all that counting rows needs. #}
 {% macro _has_value(column) -%}
-    CASE
-        WHEN typeof({{ column }}) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(({{ column }}) AS DOUBLE))
-            THEN error({{ polars_eval._literal(column ~ ' holds NaN; replace it, with NULL to leave a row out') }})
-        WHEN ({{ column }}) IS NOT NULL THEN true
-    END
+    {%- set if_nan = polars_eval._literal(column ~ ' holds NaN; replace it, with NULL to leave a row out') -%}
+    {{ adapter.dispatch('_has_value', 'polars_eval')(column, if_nan) }}
 {%- endmacro %}
 
 {# The entries of `by` that are expressions, each as a column named by its own text. #}
 {% macro _computed_keys(relation, by) %}
     {% set computed = [] %}
-    {% for key in ([by] if by is string else by if by is sequence else []) %}
+    {% for key in polars_eval._listed(by) %}
         {% if key is string and not polars_eval._is_name(relation, key) %}
-            {% do computed.append('(' ~ key ~ ') AS "' ~ key | replace('"', '""') ~ '"') %}
+            {% do computed.append('(' ~ key ~ ') AS ' ~ polars_eval._quoted(key)) %}
         {% endif %}
     {% endfor %}
     {{ return(computed) }}
@@ -49,7 +44,7 @@
 {% macro _is_name(relation, text) %}
     {% if modules.re.fullmatch('\\w+', text) %}{{ return(true) }}{% endif %}
     {% if execute and flags.WHICH in ('build', 'test', 'retry') and '__dbt__cte__' not in relation | string %}
-        {% set columns = run_query('DESCRIBE SELECT * FROM ' ~ relation).columns[0].values() %}
+        {% set columns = dbt.get_columns_in_query('SELECT * FROM ' ~ relation) %}
         {{ return(text | lower in columns | map('lower') | list) }}
     {% endif %}
     {% set sql = '\\w\\(|::|[\'"<>=]|\\s[-+*/%|]+\\s'

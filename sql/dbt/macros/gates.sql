@@ -1,5 +1,5 @@
 {# Generic tests, described in properties.yml. Each selects the groups that fail; a null metric or an empty table
-   fails too. Further arguments, such as threshold, pos_label and by, go to the eval_* macro underneath. #}
+   fails too. Further arguments, such as threshold, pos_label and by, go to the verb underneath. #}
 
 {% test metric(
     model, metric=none, y_true='y_true', y_pred='y_pred', at_least=none, at_most=none, by=none,
@@ -14,7 +14,7 @@
     {% set table_macro, reads_score = polars_eval._routes().get(metric, ('eval_metrics', false)) %}
     {% set reads_score = reads_score or kwargs.get('threshold') is not none %}
     {% set only_counts = metric in ('n', 'n_dropped') and not reads_score %}
-    {% set output, added = polars_eval._output(
+    {% set output, chosen = polars_eval._test_output(
         y_pred, y_score, 'score' if reads_score else 'either' if only_counts else 'prediction'
     ) %}
     {% set columns, options = [y_true, output], dict(kwargs, by=by) %}
@@ -22,7 +22,7 @@
         {% set columns = [polars_eval._has_value(y_true), polars_eval._has_value(output)] %}
         {% do options.update(pos_label=none, labels=none) %}
     {% endif %}
-    {{ polars_eval._evaluate(model, table_macro, columns, options, added) }}
+    {{ polars_eval._evaluate_test(model, table_macro, columns, options, chosen) }}
     {{ polars_eval._broken_bounds(
         '__eval_dbt_result',
         none if at_least is none else {metric: at_least | float(at_least)},
@@ -33,24 +33,17 @@
 
 {% test gate(model, at_least=none, at_most=none, by=none, max_dropped=none) %}
     {% set at_least, at_most = polars_eval._lowered(at_least), polars_eval._lowered(at_most) %}
-    {# eval_gate finds a column by its exact spelling. RENAME matches any, and skips a column that is absent. #}
-    {% set renamed = [] %}
-    {% set bounds = [at_least, at_most] | select('mapping') | list %}
-    {% for name in polars_eval._routes() if bounds | selectattr(name, 'defined') | list %}
-        {% do renamed.append('"' ~ name ~ '" AS "' ~ name ~ '"') %}
-    {% endfor %}
-    {% set every = '* RENAME (' ~ renamed | join(', ') ~ ')' if renamed else '*' %}
     WITH __eval_dbt_rows AS (
-        SELECT {{ ([every] + polars_eval._computed_keys(model, by)) | join(', ') }} FROM {{ model }}
+        SELECT {{ (['*'] + polars_eval._computed_keys(model, by)) | join(', ') }} FROM {{ model }}
     )
     {{ polars_eval._broken_bounds('__eval_dbt_rows', at_least, at_most, max_dropped, by) }}
 {% endtest %}
 
 {% test beats_baseline(model, y_true='y_true', y_pred='y_pred', y_score=none, max_dropped=none) %}
-    {% set output, added = polars_eval._output(
+    {% set output, chosen = polars_eval._test_output(
         y_pred, y_score, 'prediction' if kwargs.get('threshold') is none else 'score'
     ) %}
-    {{ polars_eval._evaluate(model, 'eval_baseline', [y_true, output], kwargs, added) }}
+    {{ polars_eval._evaluate_test(model, 'eval_baseline', [y_true, output], kwargs, chosen) }}
     {{ polars_eval._failures('beats_baseline', max_dropped) }}
 {% endtest %}
 
@@ -61,17 +54,18 @@
     {% do polars_eval._require('not_worse', {'champion': champion, 'challenger': challenger}) %}
     {% set options = dict({'threshold_a': champion_threshold, 'threshold_b': challenger_threshold}, **kwargs) %}
     {% if options.get('metric') is string %}{% do options.update(metric=options.metric | lower) %}{% endif %}
-    {{ polars_eval._evaluate(model, 'eval_compare', [y_true, champion, challenger], options) }}
+    {{ polars_eval._evaluate_test(model, 'eval_compare', [y_true, champion, challenger], options) }}
     {% set passes %}
         {%- if margin is none -%}
             p_adjusted IS NOT NULL AND better IS DISTINCT FROM 'a'
         {%- else -%}
             {#- The limits are of the champion minus the challenger. -#}
-            {%- set most = polars_eval._literal(margin | float(margin)) -%}
-            CASE WHEN __eval_ok(coalesce(
-                __eval_range_fault('margin', {{ most }}, 0, 'inf'::DOUBLE, '[)'),
-                if(__eval_direction(metric) IS NULL, 'margin needs a metric with a direction; pass another', NULL)
-            )) THEN if(__eval_direction(metric) > 0, ci_high, -ci_low) < __eval_double({{ most }}) END
+            {%- set metric = options.get('metric') or 'error_rate' -%}
+            {%- set direction = polars_eval._directions().get(polars_eval._synonyms().get(metric, metric)) -%}
+            {%- if direction == 0 -%}
+                {%- do polars_eval._refuse('margin needs a metric with a direction; pass another') -%}
+            {%- endif -%}
+            {{ polars_eval._limit('margin', margin) }} > {{ 'ci_high' if direction == 1 else '-ci_low' }}
         {%- endif -%}
     {% endset %}
     {{ polars_eval._failures(passes, max_dropped) }}
@@ -84,23 +78,20 @@
     {% do polars_eval._require('no_slice_worse', {'slice': slice}) %}
     {% set options = dict(kwargs, slice=slice, reference=reference, metric=metric | lower) %}
     {% set reads_score = polars_eval._routes().get(options.metric, ('', false))[1] %}
-    {% set output, added = polars_eval._output(
+    {% set output, chosen = polars_eval._test_output(
         y_pred, y_score, 'score' if reads_score or kwargs.get('threshold') is not none else 'prediction'
     ) %}
-    {{ polars_eval._evaluate(model, 'eval_compare_slices', [y_true, output], options, added) }}
+    {{ polars_eval._evaluate_test(model, 'eval_compare_slices', [y_true, output], options, chosen) }}
     {{ polars_eval._failures("p_adjusted IS NOT NULL AND coalesce(verdict = 'better', true)", max_dropped) }}
 {% endtest %}
 
 {% test no_drift(model, slice=none, reference=none, y_score='y_score', max_psi=none, max_dropped=none) %}
     {% do polars_eval._require('no_drift', {'slice': slice}) %}
-    {{ polars_eval._evaluate(model, 'eval_drift', [y_score], dict(kwargs, slice=slice, reference=reference)) }}
+    {{ polars_eval._evaluate_test(model, 'eval_drift', [y_score], dict(kwargs, slice=slice, reference=reference)) }}
     {% set passes %}
         NOT drifted
         {%- if max_psi is not none %}
-            {%- set most = polars_eval._literal(max_psi | float(max_psi)) %}
-            OR CASE WHEN __eval_ok(__eval_range_fault('max_psi', {{ most }}, 0, 'inf'::DOUBLE, '[)'))
-                THEN drifted AND psi <= __eval_double({{ most }})
-            END
+            OR {{ polars_eval._limit('max_psi', max_psi) }} >= psi AND drifted
         {%- endif %}
     {% endset %}
     {{ polars_eval._failures(passes, max_dropped) }}

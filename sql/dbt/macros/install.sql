@@ -3,8 +3,7 @@
 {% macro install_sql() %}
     {% if target.type != 'duckdb' %}
         {{ exceptions.raise_compiler_error(
-            "polars_eval needs dbt-duckdb, but the target is " ~ target.type
-            ~ "; set the var polars_eval_install to false for this target"
+            "polars_eval installs its eval_* macros only in DuckDB; on " ~ target.type ~ " there is nothing to install"
         ) }}
     {% endif %}
     BEGIN;

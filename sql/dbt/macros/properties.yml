@@ -1,11 +1,137 @@
 version: 2
 
 macros:
+  - name: tally
+    description: >
+      A SELECT that shrinks one model's predictions to counted rows, which the other macros and the tests read as they
+      would the rows. Its columns are the groups, `y_true`, those of `y_score, y_pred, weight` that were given,
+      `eval_count` and the means. It can be stored, appended to and tallied again.
+    arguments:
+      - &relation
+        name: relation
+        type: any
+        description: A `ref()`, a `source()`, or the name of a CTE.
+      - &y_true
+        name: y_true
+        type: string
+        description: The labels, as a SQL expression. By default the column `y_true`.
+      - name: y_score
+        type: optional[string]
+        description: The scores, as a SQL expression. Name this, `y_pred` or both.
+      - name: y_pred
+        type: optional[string]
+        description: The hard predictions, as a SQL expression.
+      - name: digits
+        type: optional[integer]
+        description: How many significant digits of a score to keep, from 1 to 6, or `none` for all. By default 3.
+      - &weight
+        name: weight
+        type: optional[string]
+        description: Each row's weight, as a SQL expression.
+      - name: mean
+        type: optional[list[string]]
+        description: The names of columns to average over the rows that merge, for use as costs.
+      - &count
+        name: count
+        type: optional[string]
+        description: How many equal rows each stands for, as a SQL expression. By default `eval_count`, if there is one.
+      - &by
+        name: by
+        type: optional[list[string]]
+        description: The names of the columns that make the groups.
+
+  - name: confusion
+    description: A SELECT of every pair of `actual` and `predicted` class in each group, with its `count` and `share`.
+    arguments:
+      - *relation
+      - *y_true
+      - &y_pred
+        name: y_pred
+        type: optional[string]
+        description: >
+          The predictions or scores, as a SQL expression. By default the column `y_pred`; where a score is needed,
+          the column `y_score` if there is one and `y_pred` is no float or decimal.
+      - name: labels
+        type: optional[list[any]]
+        description: The classes to show, in order. By default those that occur in the group.
+      - name: normalize
+        type: string
+        description: What `share` is a share of, `all` (the default), `actual` or `predicted`.
+      - &threshold
+        name: threshold
+        type: any
+        description: The score from which a row is predicted positive, as a number or a SQL expression.
+      - &pos_label
+        name: pos_label
+        type: any
+        description: The positive class, as a value. Boolean, 0/1 and -1/1 labels need none.
+      - *weight
+      - *count
+      - *by
+
+  - name: metrics
+    description: A SELECT of `n`, `n_dropped`, the four cells and every metric of binary predictions, for each group.
+    arguments:
+      - *relation
+      - *y_true
+      - *y_pred
+      - name: beta
+        type: float
+        description: How many times as much recall matters as precision in `fbeta`. By default 1.
+      - *threshold
+      - *pos_label
+      - *weight
+      - *count
+      - *by
+
+  - name: cost
+    description: >
+      A SELECT of what the predictions cost in each group, and what they save over the cheapest constant prediction.
+      With no costs, every error costs 1.
+    arguments:
+      - *relation
+      - *y_true
+      - *y_pred
+      - name: tp_cost
+        type: any
+        description: The cost of a flagged positive, as a number or a SQL expression. By default 0.
+      - name: fp_cost
+        type: any
+        description: The cost of a flagged negative. It comes together with `fn_cost`.
+      - name: fn_cost
+        type: any
+        description: The cost of a missed positive.
+      - name: tn_cost
+        type: any
+        description: The cost of a passed negative. By default 0.
+      - *threshold
+      - *pos_label
+      - *weight
+      - *count
+      - *by
+
+  - name: auc
+    description: A SELECT of `n`, `n_dropped` and the exact area under the ROC curve, for each group.
+    arguments:
+      - *relation
+      - *y_true
+      - &named_score
+        name: y_score
+        type: string
+        description: The scores, as a SQL expression. By default the column `y_score`.
+      - name: bounds
+        type: boolean
+        description: Append `auc_min` and `auc_max`, with tied pairs all lost and all won. On a tally they bound the rows' AUC.
+      - *pos_label
+      - *weight
+      - *count
+      - *by
+
   - name: test_metric
     description: >
       The test `polars_eval.metric`: a metric of the predictions keeps its bounds in every group. A null metric or an
-      empty table fails. Further arguments, such as `threshold`, `pos_label`, `weight` and the costs, go to the
-      `eval_*` macro that has the metric.
+      empty table fails. Further arguments, such as `threshold`, `pos_label`, `weight`, `count` and the costs, go
+      to the verb that has the metric. On PostgreSQL the only metric of scores is `auc`.
     arguments:
       - &model
         name: model
@@ -14,16 +140,8 @@ macros:
       - name: metric
         type: optional[string]
         description: A metric such as `auc` or `recall`, a cell, `n` or `n_dropped`, in any case.
-      - &y_true
-        name: y_true
-        type: string
-        description: The labels, as a SQL expression. By default the column `y_true`.
-      - &y_pred
-        name: y_pred
-        type: string
-        description: >
-          The predictions or scores, as a SQL expression. By default the column `y_pred`; where a score is needed,
-          the column `y_score` if there is one and `y_pred` is no float or decimal.
+      - *y_true
+      - *y_pred
       - name: at_least
         type: optional[float]
         description: The lowest value that passes.
@@ -65,14 +183,16 @@ macros:
     description: >
       The test `polars_eval.beats_baseline`: in every group, the model is significantly more accurate than always
       predicting the most common class or, given costs, cheaper than any constant. Further arguments, such as `by`,
-      `threshold`, `cluster` and the costs, go to `eval_baseline`.
+      `threshold`, `cluster` and the costs, go to `eval_baseline`. PostgreSQL has large-sample limits instead, with no
+      `cluster` or `weight`.
     arguments: [*model, *y_true, *y_pred, *y_score, *max_dropped]
 
   - name: test_not_worse
     description: >
       The test `polars_eval.not_worse`: in no group is the champion significantly better than the challenger. Too
       little evidence passes, unless there is a `margin`. Further arguments, such as `metric` (by default `error_rate`),
-      `by`, `level` and `adjust`, go to `eval_compare`.
+      `by`, `level` and `adjust`, go to `eval_compare`. PostgreSQL has large-sample limits instead, with no `cluster` or
+      `weight`.
     arguments:
       - *model
       - name: champion
@@ -97,6 +217,7 @@ macros:
     description: >
       The test `polars_eval.no_slice_worse`: the model is not significantly worse in any slice than in its reference,
       after Holm's correction. Further arguments, such as `threshold`, `cluster` and `by`, go to `eval_compare_slices`.
+      DuckDB only.
     arguments:
       - *model
       - &slice
@@ -118,14 +239,12 @@ macros:
   - name: test_no_drift
     description: >
       The test `polars_eval.no_drift`: in no slice do the scores differ significantly from those of its reference.
-      Further arguments, such as `bins`, `cluster` and `by`, go to `eval_drift`.
+      Further arguments, such as `bins`, `cluster` and `by`, go to `eval_drift`. DuckDB only.
     arguments:
       - *model
       - *slice
       - *reference
-      - name: y_score
-        type: string
-        description: The scores, as a SQL expression. By default the column `y_score`.
+      - *named_score
       - name: max_psi
         type: optional[float]
         description: Let a significant drift pass if its population stability index is at most this.
@@ -139,22 +258,8 @@ macros:
   - name: install_sql
     description: >
       The SQL that replaces the `eval_*` macros in the target's `main` schema, in one transaction. The package runs it
-      at the start of every run, unless the var `polars_eval_install` is false.
+      at the start of every run on DuckDB, unless the var `polars_eval_install` is false.
 
   - name: script
     description: >
       The definitions of the `eval_*` DuckDB macros. Once they are loaded, `duckdb_functions()` has a comment on each.
-
-  # Private.
-  - {name: _broken_bounds, docs: &hidden {show: false}}
-  - {name: _computed_keys, docs: *hidden}
-  - {name: _evaluate, docs: *hidden}
-  - {name: _failures, docs: *hidden}
-  - {name: _has_value, docs: *hidden}
-  - {name: _is_name, docs: *hidden}
-  - {name: _literal, docs: *hidden}
-  - {name: _lowered, docs: *hidden}
-  - {name: _options, docs: *hidden}
-  - {name: _output, docs: *hidden}
-  - {name: _require, docs: *hidden}
-  - {name: _routes, docs: *hidden}

@@ -1,0 +1,64 @@
+{# Private: on DuckDB, every macro and test calls the eval_* macros that the hook has installed. #}
+
+{# Options as named arguments. Those that name a column are SQL expressions; the rest are values. #}
+{% macro _options(options) -%}
+    {%- for name, value in options.items() if value is not none -%}
+        {%- set is_sql = name in ('y_score', 'y_pred', 'digits', 'weight', 'count', 'cluster')
+            or name.startswith('threshold') or name.endswith('_cost') -%}
+        , "{{ name }}" := {{ value if is_sql else polars_eval._literal(value) }}
+    {%- endfor -%}
+{%- endmacro %}
+
+{# The relation with its computed keys and its chosen output. A column wins over an alias of the same name, so only
+   an absent one has the type of its stand-in. #}
+{% macro duckdb___rows(relation, keys, chosen) -%}
+    {%- set absent = 'STRUCT(absent BOOLEAN)' -%}
+    SELECT {{ (['*'] + keys) | join(', ') }}
+    {%- if chosen %},
+        NULL::{{ absent }} AS y_pred, NULL::{{ absent }} AS y_score,
+        struct_extract({'y_pred': y_pred, 'y_score': y_score}, CASE
+            WHEN typeof(y_pred) = '{{ absent }}' AND typeof(y_score) = '{{ absent }}' THEN {{ polars_eval._no_output() }}
+            WHEN typeof(y_pred) = '{{ absent }}' THEN 'y_score'
+            WHEN typeof(y_score) = '{{ absent }}' OR {{ chosen != 'score' }} THEN 'y_pred'
+            WHEN regexp_full_match(typeof(y_pred), 'FLOAT|DOUBLE|DECIMAL.*') THEN 'y_pred'
+            ELSE 'y_score'
+        END) AS "y_pred or y_score"
+    {%- endif %}
+    FROM {{ relation }}
+{%- endmacro %}
+
+{# A call of the table macro. dbt may hand over a subquery, and the macros take only a name. #}
+{% macro duckdb___result(table_macro, columns, options) -%}
+    FROM {{ table_macro }}('__eval_dbt_rows', {{ columns | join(', ') }}{{ polars_eval._options(options) }})
+{%- endmacro %}
+
+{# A call of eval_gate, which finds a column by its exact spelling. RENAME matches any, and skips an absent one. #}
+{% macro duckdb___gate(result, options) -%}
+    {%- set renamed, bounds = [], [options.at_least, options.at_most] | select('mapping') | list -%}
+    {%- for name in polars_eval._routes() if bounds | selectattr(name, 'defined') | list -%}
+        {%- do renamed.append('"' ~ name ~ '" AS "' ~ name ~ '"') -%}
+    {%- endfor -%}
+    WITH __eval_dbt_named AS (SELECT * {{ 'RENAME (' ~ renamed | join(', ') ~ ')' if renamed }} FROM {{ result }})
+    FROM eval_gate('__eval_dbt_named'{{ polars_eval._options(options) }})
+{%- endmacro %}
+
+{# See _limit. #}
+{% macro duckdb___limit(name, value, high) -%}
+    {%- set value = polars_eval._literal(value) -%}
+    {%- set rest = "'inf'::DOUBLE, '[)'" if high is none else high ~ ", '[]'" -%}
+    CASE WHEN __eval_ok(__eval_range_fault('{{ name }}', {{ value }}, 0, {{ rest }})) THEN __eval_double({{ value }}) END
+{%- endmacro %}
+
+{# See _has_value. #}
+{% macro duckdb___has_value(column, if_nan) -%}
+    CASE
+        WHEN typeof({{ column }}) IN ('FLOAT', 'DOUBLE') AND isnan(TRY_CAST(({{ column }}) AS DOUBLE))
+            THEN error({{ if_nan }})
+        WHEN ({{ column }}) IS NOT NULL THEN true
+    END
+{%- endmacro %}
+
+{# See _double. dbt's float has only 32 bits here. #}
+{% macro duckdb___double(value) -%}
+    cast({{ value }} AS DOUBLE)
+{%- endmacro %}

@@ -1,0 +1,125 @@
+{# Private: without DuckDB's macros, each call becomes plain SQL, and its arguments are checked as dbt compiles it. #}
+
+{# The relation with its computed keys and its chosen output. Through text, columns of any two types fit one CASE. #}
+{% macro default___rows(relation, keys, chosen) -%}
+    {%- if not chosen %}{{ return('SELECT ' ~ (['*'] + keys) | join(', ') ~ ' FROM ' ~ relation) }}{% endif -%}
+    {%- set absent = 'point' -%}
+    {%- set pred, score = polars_eval._type_name('y_pred'), polars_eval._type_name('y_score') -%}
+    {%- set output -%}
+        CASE
+            WHEN {{ pred }} = '{{ absent }}' AND {{ score }} = '{{ absent }}' THEN {{ polars_eval._no_output() }}
+        {%- if chosen == 'score' %}
+            WHEN {{ score }} = '{{ absent }}' OR {{ pred }} IN ('real', 'double precision', 'numeric')
+                THEN {{ polars_eval._text('y_pred') }}
+            ELSE {{ polars_eval._text('y_score') }}
+        {%- else %}
+            WHEN {{ pred }} = '{{ absent }}' THEN {{ polars_eval._text(polars_eval._has_value('y_score')) }}
+            ELSE {{ polars_eval._text(polars_eval._has_value('y_pred')) }}
+        {%- endif %}
+        END
+    {%- endset -%}
+    {%- set output = polars_eval._double(output) if chosen == 'score' else dbt.cast(output, dbt.type_boolean()) -%}
+    {{ polars_eval._select_with_defaults(
+        ['*'] + keys + [output ~ ' AS "y_pred or y_score"'], relation,
+        {'y_pred': dbt.cast('NULL', absent), 'y_score': dbt.cast('NULL', absent)}
+    ) }}
+{%- endmacro %}
+
+{# The plain SQL that stands for a table macro, if there is any and it has the options. #}
+{% macro default___result(table_macro, columns, options) -%}
+    {%- if not execute %}{{ return('') }}{% endif -%}
+    {%- set costs = ['tp_cost', 'fp_cost', 'fn_cost', 'tn_cost'] -%}
+    {%- set binary = ['threshold', 'pos_label'] -%}
+    {%- set verbs = {
+        'eval_tally': (polars_eval._tally, ['y_score', 'y_pred', 'digits', 'mean', 'weight']),
+        'eval_confusion': (polars_eval._confusion, ['labels', 'normalize', 'weight'] + binary),
+        'eval_metrics': (polars_eval._shown_metrics, ['beta', 'weight'] + binary),
+        '__eval_metrics': (polars_eval._all_metrics, ['beta', 'weight'] + binary),
+        'eval_cost': (polars_eval._cost, ['weight'] + costs + binary),
+        'eval_auc': (polars_eval._auc, ['bounds', 'pos_label', 'weight']),
+        'eval_baseline': (polars_eval._baseline, ['level'] + costs + binary),
+        'eval_compare': (
+            polars_eval._compare, ['metric', 'level', 'adjust', 'beta', 'threshold_a', 'threshold_b'] + costs + binary
+        ),
+    } -%}
+    {%- if table_macro not in verbs -%}
+        {%- do polars_eval._refuse(
+            'this needs ' ~ table_macro ~ ', which only dbt-duckdb has; see what runs on ' ~ target.type ~ ' in docs/dbt.md'
+        ) -%}
+    {%- endif -%}
+    {%- set verb, own = verbs[table_macro] -%}
+    {%- set given = {} -%}
+    {%- for name, value in options.items() if value is not none -%}
+        {%- if name not in own + ['count', 'by'] -%}
+            {%- do polars_eval._refuse(
+                'there is no option ' ~ name ~ ' here on ' ~ target.type ~ '; pass any of ' ~ own | join(', ') ~ ', count, by'
+            ) -%}
+        {%- endif -%}
+        {%- do given.update({name: value}) -%}
+    {%- endfor -%}
+    {{ verb(columns, given, polars_eval._groups(given.get('by'))) }}
+{%- endmacro %}
+
+{# The pieces of SQL that mention the groups. Until the result, their keys have names that meet no other. #}
+{% macro _groups(by) %}
+    {% set names, keys = polars_eval._listed(by), [] %}
+    {% for name in names %}
+        {% if name is not string %}{% do polars_eval._refuse('by got ' ~ name ~ '; pass column names') %}{% endif %}
+        {% do keys.append('key_' ~ loop.index) %}
+    {% endfor %}
+    {% set listed = keys | join(', ') %}
+    {{ return({
+        'names': names, 'columns': keys, 'lead': listed ~ ', ' if keys else '',
+        'group_by': 'GROUP BY ' ~ listed if keys else '', 'partition': 'PARTITION BY ' ~ listed if keys else '',
+    }) }}
+{% endmacro %}
+
+{# The last SELECT of a verb: the keys under their own names, then `columns`, which maps names to expressions. #}
+{% macro _finish(groups, columns, source, order=[]) -%}
+    {%- set selected = [] -%}
+    {%- for name in groups.names -%}
+        {%- if name in columns or name in groups.names[:loop.index0] -%}
+            {%- do polars_eval._refuse("by column '" ~ name ~ "' is named like another column of the result; rename it") -%}
+        {%- endif -%}
+        {%- do selected.append(groups.columns[loop.index0] ~ ' AS ' ~ polars_eval._quoted(name)) -%}
+    {%- endfor -%}
+    {%- for name, sql in columns.items() %}{% do selected.append(sql ~ ' AS ' ~ polars_eval._quoted(name)) %}{% endfor -%}
+    SELECT
+        {{ selected | join(',\n        ') }}
+    FROM {{ source }} result
+    {%- for key in groups.columns + order %}{{ ' ORDER BY' if loop.first else ',' }} result.{{ key }} NULLS LAST{% endfor %}
+{%- endmacro %}
+
+{# Columns of _finish that keep their names. #}
+{% macro _as_they_are(names) %}
+    {% set columns = {} %}
+    {% for name in names.split() %}{% do columns.update({name: name}) %}{% endfor %}
+    {{ return(columns) }}
+{% endmacro %}
+
+{# A number strictly between 0 and `high`, or else an error. A var gives a number as text. #}
+{% macro _between(name, value, high=none) %}
+    {% set number = value | float(-1) %}
+    {% if value is boolean or not 0 < number < (high or 1e308) %}
+        {% do polars_eval._refuse(name ~ ' ' ~ value ~ ' is out of range; pass a number in (0, ' ~ (high or 'inf') ~ ')') %}
+    {% endif %}
+    {{ return(number) }}
+{% endmacro %}
+
+{# See _limit. #}
+{% macro default___limit(name, value, high) -%}
+    {%- if value is not number or not 0 <= value <= (high or 1e308) -%}
+        {%- do polars_eval._refuse(name ~ ' ' ~ value ~ ' is out of range; pass a number from 0 to ' ~ (high or 'inf')) -%}
+    {%- endif -%}
+    {{ polars_eval._double(value) }}
+{%- endmacro %}
+
+{# One of some choices, or else an error. #}
+{% macro _one_of(name, value, choices) %}
+    {% if value not in choices %}
+        {% do polars_eval._refuse(
+            name ~ " '" ~ value ~ "' is not known on " ~ target.type ~ '; pass one of ' ~ choices | select | join(', ')
+        ) %}
+    {% endif %}
+    {{ return(value) }}
+{% endmacro %}

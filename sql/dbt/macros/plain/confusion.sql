@@ -1,0 +1,59 @@
+{# Private: the confusion matrix in plain SQL. #}
+
+{# The columns of eval_confusion. A CASE that is never met gives a quoted constant the type of the labels. #}
+{% macro _confusion(columns, options, groups) -%}
+    {%- set model = polars_eval._model('y_pred', columns[1], options.get('threshold')) -%}
+    {%- set normalize = polars_eval._one_of('normalize', options.get('normalize', 'all'), ['all', 'actual', 'predicted']) -%}
+    {%- set labels = [] -%}
+    {%- for label in polars_eval._listed(options.get('labels')) -%}
+        {%- do labels.append(polars_eval._literal(polars_eval._label_text('labels', label))) -%}
+    {%- endfor -%}
+    {%- if 'labels' in options and (not labels or labels | unique(case_sensitive=true) | list != labels) -%}
+        {%- do polars_eval._refuse('labels got ' ~ options.labels ~ '; list at least one class, and each once') -%}
+    {%- endif -%}
+    {%- set limits = polars_eval._confusion_limits() -%}
+    {%- set too_many -%}
+        SELECT CASE
+            WHEN (SELECT count(DISTINCT label) FROM __eval_classes) > {{ limits.classes }}
+                THEN 'y_true and y_pred hold more than {{ "{:,}".format(limits.classes) }} classes, the limit for a confusion matrix; '
+                    || 'check for an id column, or choose classes with labels'
+            WHEN sum(classes * classes) > {{ limits.cells }}
+                THEN 'the result would have over {{ "{:,}".format(limits.cells) }} rows; use fewer groups, or choose classes with labels'
+        END AS fault
+        FROM (SELECT count(*) AS classes FROM __eval_classes GROUP BY matrix) matrices
+    {%- endset -%}
+    WITH {{ polars_eval._cells(columns[0], {'predicted': model}, options, groups, 'labels') }},
+    __eval_counted AS (
+        SELECT *, dense_rank() OVER ({{ 'ORDER BY ' ~ groups.columns | join(', ') if groups.columns }}) AS matrix
+        FROM __eval_cells WHERE kept AND amount > 0
+    ),
+    __eval_seen AS (
+        SELECT {{ groups.lead }}matrix, actual AS label FROM __eval_counted
+        UNION SELECT {{ groups.lead }}matrix, predicted FROM __eval_counted
+    ),
+    __eval_classes AS (
+        {%- for label in labels or ["'0'", "'1'"] %}
+        {{ 'UNION' if not loop.first }}
+        SELECT
+            {{ groups.lead }}matrix, CASE WHEN false THEN label ELSE {{ label }} END AS label,
+            {{ loop.index if labels else 0 }} AS place
+        FROM __eval_seen {{ 'WHERE ' ~ polars_eval._kind('label') ~ " = 'boolean'" if not labels }}
+        {%- endfor %}
+        {{ 'UNION SELECT *, 0 FROM __eval_seen' if not labels }}
+    ),
+    __eval_matrices AS (
+        SELECT
+            {% for key in groups.columns %}a.{{ key }}, {% endfor %}a.matrix, a.place AS actual_place, a.label AS actual,
+            p.place AS predicted_place, p.label AS predicted, {{ polars_eval._total('true', options) }} AS total
+        FROM (SELECT * FROM __eval_classes WHERE {{ polars_eval._guard(too_many) }}) a
+        JOIN __eval_classes p ON a.matrix = p.matrix
+        LEFT JOIN __eval_counted c ON a.matrix = c.matrix AND a.label = c.actual AND p.label = c.predicted
+        GROUP BY {{ range(1, groups.columns | length + 6) | join(', ') }}
+    )
+    {%- set whole = 'sum(total) OVER (PARTITION BY matrix' ~ ('' if normalize == 'all' else ', ' ~ normalize) ~ ')' %}
+    {{ polars_eval._finish(
+        groups,
+        {'actual': 'actual', 'predicted': 'predicted', 'count': 'total', 'share': polars_eval._ratio('total', whole)},
+        '__eval_matrices', ['actual_place', 'actual', 'predicted_place', 'predicted']
+    ) }}
+{%- endmacro %}

@@ -1,0 +1,239 @@
+"""On PostgreSQL, the SQL that dbt compiles gives Python's columns, values and errors."""
+
+import re
+import shutil
+from math import inf, nan
+
+import numpy as np
+import polars as pl
+import pytest
+from support import grid
+from support.dbt import PACKAGE, write_project
+from support.engines import COLUMN_ARGUMENTS, assert_same, identifier
+
+import polars_eval as pe
+
+ODD, FRAUD = "it's \"100%\" \\ {{ x }}", "it's \\ %s fraud"
+
+
+def predictions(size=3000):
+    """Every kind of column, with ties, nulls, and groups of one class and of no usable rows."""
+    rng, row = np.random.default_rng(7), pl.int_range(pl.len())
+    y = rng.random(size) < 0.3
+    score, rival = (np.round(1 / (1 + np.exp(1 - y * lead - rng.normal(size=size))), 2) for lead in (2, 1.8))  # fmt: skip
+    drawn = {"score": score, "rival": rival, "amount": rng.lognormal(size=size), "y": y}
+    drawn |= {"w": rng.choice([0, 0.1, 2.5], size), "k": rng.integers(0, 4, size)}
+    y, score = pl.col("y"), pl.col("score")
+    return (
+        pl.DataFrame(drawn)
+        .with_columns(
+            pl.when(row % 50 > 0).then(y).alias("y"),
+            pl.when(row % 70 > 0).then(score).alias("score"),
+            pl.when(row % 3 > 0).then(row % 3).alias("user"),
+            pl.when(row % 50 == 0).then(pl.lit("none")).when(y, row < 99).then(pl.lit("one")).alias(ODD),
+        )
+        .with_columns(y_true=y.cast(int), y_pred=score >= 0.5, y_score=score)
+        .with_columns(
+            narrow=score.cast(pl.Float32),
+            tiny=pl.col("w") * 1e-200,
+            signed=2.0 * y - 1,
+            said=pl.when(y).then(pl.lit(FRAUD)).when(~y).then(pl.lit("ok")),
+            guess=pl.when(score > 0.6).then(pl.lit(FRAUD)).otherwise(pl.lit("ok")),
+            three=y + pl.col("k") // 3,
+            other=pl.col("y_pred") + row % 7 // 6,
+        )
+    )  # fmt: skip
+
+
+ROWS = predictions()
+TABLES = {
+    "scored": ROWS,
+    "nothing": ROWS.clear(),
+    "stored": pe.tally(ROWS, y_score="score", digits=1, mean="amount", by="user"),
+    "wide": pl.DataFrame({"y_true": 1, "y_score": [score for score, _ in grid.FLOAT64]}),
+    "narrow": pl.DataFrame({"y_true": 1, "y_score": [score for score, _ in grid.FLOAT32]}).cast(
+        {"y_score": pl.Float32}
+    ),
+    "faulty": pl.DataFrame(
+        {
+            **{"y_true": [0, 1, 1], "y_pred": [0, 0, 1], "y_score": [0.1, 0.4, inf]},
+            **{"nan": [1.0, nan, 1], "minus": [1, -1, 0], "gap": [1, None, 1], "two": [0, 1, 2]},
+            **{"half": [1.0, 0.5, 1], "inf": [1.0, inf, 1], "text": ["a", "b", "b"]},
+            **{"capitals": ["A", "B", "B"], "flag": [True, False, True]},
+        }
+    ),
+}
+for name in ("wide", "narrow"):
+    TABLES[name] = TABLES[name].with_columns(row=pl.int_range(pl.len()))
+COSTS = {"fp_cost": 0.5, "fn_cost": "amount"}
+TEXT = {"y_true": "said", "y_pred": "guess"}
+OWN = {"tally": {"y_score": "score"}, "confusion": {"y_true": "y"}, "metrics": {}, "cost": COSTS, "auc": {}}
+SHARED = [{}, {"by": ["user", ODD], "count": "k"}, {"by": ODD, "weight": "w", "count": "k"}]
+CALLS = [
+    *((verb, "scored", own | shared) for verb, own in OWN.items() for shared in SHARED),
+    *((verb, "nothing", own | by) for verb, own in OWN.items() for by in ({}, {"by": "user"})),
+    ("tally", "scored", {**TEXT, "y_score": "narrow", "digits": None, "mean": ["score", "k"]}),
+    ("tally", "stored", {"y_score": "y_score", "digits": 1, "mean": "amount"}),
+    *(
+        ("tally", table, {"y_score": "y_score", "digits": digits, "by": "row"})
+        for table in ("wide", "narrow")
+        for digits in range(1, 7)
+    ),
+    ("confusion", "scored", {**TEXT, "normalize": "actual", "by": ODD}),
+    ("confusion", "scored", {**TEXT, "labels": ["ok", "absent", FRAUD], "normalize": "predicted"}),
+    ("confusion", "scored", {"y_true": "three", "y_pred": "other", "labels": [2, 0]}),
+    ("confusion", "scored", {"y_true": "y", "y_pred": "y", "by": ODD}),
+    ("confusion", "stored", {"threshold": 0.7}),
+    ("confusion", "faulty", {"y_true": "text", "y_pred": "capitals"}),
+    ("metrics", "scored", {**TEXT, "pos_label": FRAUD, "beta": 0.5, "weight": "tiny"}),
+    ("metrics", "scored", {"y_true": "signed", "y_pred": "narrow", "threshold": 0.7}),
+    ("metrics", "scored", {"y_true": "three", "y_pred": "other", "pos_label": 2}),
+    ("metrics", "scored", {"y_true": "y", "y_pred": "narrow", "threshold": "rival"}),
+    ("metrics", "stored", {"threshold": 0.3, "by": "user"}),
+    ("cost", "scored", {"y_true": "three", "y_pred": "other", "weight": "w", "by": ODD}),
+    ("cost", "scored", {"y_true": "signed", "y_pred": "score", "threshold": 1e300}),
+    ("cost", "scored", {}),
+    ("cost", "stored", {**COSTS, "tp_cost": -1, "tn_cost": "amount", "threshold": 0.2}),
+    ("cost", "faulty", {"fp_cost": "gap", "fn_cost": 1}),
+    ("auc", "scored", {"y_true": "said", "pos_label": FRAUD, "weight": "tiny", "bounds": True}),
+    ("auc", "scored", {"y_true": "y", "pos_label": False, "y_score": "k"}),
+    ("auc", "stored", {"bounds": True, "by": "user"}),
+    ("auc", "faulty", {}),
+]
+# fmt: off
+FAULTS = [
+    *((verb, {"weight": "minus"}, "weight column '\"minus\"' holds -1") for verb in OWN),
+    *((verb, {"count": "half"}, "holds 0.5; counts must be whole") for verb in OWN),
+    *((verb, {"y_true": "nan"}, "y_true column '\"nan\"' holds NaN") for verb in OWN),
+    *(("auc", {"count": name}, "counts must be whole") for name in ("nan", "minus", "gap", "inf")),
+    *(("auc", {"weight": name}, "weights must be finite") for name in ("nan", "gap", "inf")),
+    ("auc", {"y_score": "nan"}, "y_score column '\"nan\"' holds NaN"),
+    ("auc", {"y_score": "text"}, "+ text"),
+    ("auc", {"y_true": "two"}, "holds '2', not 0/1 or -1/1"),
+    ("auc", {"y_true": "text"}, "holds 'a', not 0/1 or -1/1"),
+    ("auc", {"y_true": "minus"}, "found -1 and 0"),
+    ("auc", {"y_true": "text", "pos_label": "c"}, "pos_label 'c' does not occur"),
+    ("auc", {"pos_label": "1"}, "pos_label '1' cannot match"),
+    ("tally", {"y_score": "nan"}, "holds NaN"),
+    ("tally", {"mean": "nan"}, "mean column 'nan' holds NaN"),
+    ("tally", {"y_pred": "half"}, "holds 0.5, which is not a class"),
+    ("metrics", {"y_pred": "half"}, "holds 0.5, which is not a class; pass a threshold"),
+    ("metrics", {"y_pred": "two"}, "y_pred column '\"two\"' holds '2'"),
+    ("metrics", {"pos_label": 3}, "pos_label 3 does not occur"),
+    ("metrics", {"y_pred": "nan", "threshold": 0.5}, "holds NaN"),
+    ("metrics", {"y_pred": "y_score", "threshold": "gap"}, "threshold column '\"gap\"' holds null"),
+    ("metrics", {"y_pred": "y_score", "threshold": "nan"}, "threshold column '\"nan\"' holds NaN"),
+    ("cost", {"fp_cost": 1, "fn_cost": "gap"}, "holds null in a row which could be charged"),
+    ("cost", {"fp_cost": "nan", "fn_cost": 1}, "fp_cost column '\"nan\"' holds NaN"),
+    ("cost", {"y_true": "text"}, "cannot match"),
+    ("cost", {"y_true": "two", "y_pred": "flag"}, "cannot match"),
+    ("cost", {"y_true": "text", "y_pred": "capitals"}, "share no label"),
+]
+# fmt: on
+FAULTS = [
+    (verb, {"y_score": "y_score"} | given if verb == "tally" else given, text)
+    for verb, given, text in FAULTS
+]
+CUTS = {"threshold": 0.5}
+# The options of a comparison, and how near its limits come to Python's, in their own width.
+COMPARISONS = [
+    (CUTS | {"adjust": "holm"}, 1e-5),
+    (CUTS | {"metric": "tpr", "level": 0.8, "count": "k"}, 1e-5),
+    (CUTS | {"metric": "fpr"}, 1e-5),
+    ({"metric": "auc", "count": "k", "adjust": "holm"}, 1e-5),
+    (CUTS | {"metric": "total_cost", **COSTS}, 0.01),
+    (CUTS | {"metric": "mean_cost", "fp_cost": 1, "fn_cost": 4, "count": "k"}, 0.01),
+    (CUTS | {"metric": "f1", "method": "analytic"}, 0.02),
+    (CUTS | {"metric": "mcc", "method": "analytic", "count": "k"}, 0.02),
+]
+BASELINES = [
+    {"y_pred": "score", "threshold": 0.85},
+    {"y_pred": "score", "threshold": 0.35, "count": "k"},
+    {"y_true": "three", "y_pred": "other"},
+    {"y_pred": "score", "threshold": 0.6, "fp_cost": 1, "fn_cost": 3},
+]
+
+
+def jinja(macro, table, options):
+    """Write a call. Where Python takes a column's name, a macro takes SQL."""
+    columns = {*COLUMN_ARGUMENTS, "count"}
+    given = {
+        name: identifier(value) if name in columns and isinstance(value, str) else value
+        for name, value in options.items()
+        if name != "method"
+    }
+    return f"{{{{ polars_eval.{macro}('plain.{table}', **{given}) }}}}"
+
+
+def shown(test, options):
+    """Call a test so that every group fails it, and shows its figures."""
+    pair = {"champion": "score", "challenger": "rival"} if test == "not_worse" else {}
+    return jinja(f"test_{test}", "scored", pair | options | {"by": "user", "max_dropped": 0})
+
+
+@pytest.fixture(scope="module")
+def run(dbt, postgres_target, query, tmp_path_factory):
+    """Compile every call at once, before any table exists. Give a function that runs one."""
+    calls = [jinja(*call) for call in CALLS]
+    calls += [jinja(verb, "faulty", options) for verb, options, _ in FAULTS]
+    calls += [shown("not_worse", options) for options, _ in COMPARISONS]
+    calls += [shown("beats_baseline", options) for options in BASELINES]
+    project = tmp_path_factory.mktemp("plain")
+    files = {"analyses/calls.sql": "\n-- next\n".join(calls)}
+    write_project(project, postgres_target | {"schema": "plain"}, files)
+    shutil.copytree(PACKAGE, project / "dbt_packages" / "polars_eval")
+    nodes = dbt(project, "compile", "--select", "calls")
+    compiled = dict(zip(calls, nodes["calls"]["compiled_code"].split("-- next"), strict=True))
+
+    types = {pl.Boolean: "boolean", pl.String: "text", pl.Float32: "real", pl.Float64: "float8"}
+    query("CREATE SCHEMA plain")
+    for name, table in TABLES.items():
+        columns = [f"{identifier(n)} {types.get(t, 'bigint')}" for n, t in table.schema.items()]
+        query(f"CREATE TABLE plain.{name} ({', '.join(columns)})")
+        if table.height:
+            slots = ", ".join(["%s"] * table.height)
+            query(f"INSERT INTO plain.{name} VALUES {slots}", table.rows())
+    return lambda call, around="{}": query(around.format(compiled[call]))
+
+
+@pytest.mark.filterwarnings("ignore::polars_eval.EvalWarning")
+@pytest.mark.parametrize(("verb", "table", "options"), CALLS)
+def test_a_macro_gives_what_python_does(run, verb, table, options):
+    assert_same(run(jinja(verb, table, options)), getattr(pe, verb)(TABLES[table], **options))
+
+
+@pytest.mark.parametrize(("table", "vectors"), [("wide", grid.FLOAT64), ("narrow", grid.FLOAT32)])
+def test_the_grid_is_the_frozen_one(run, table, vectors):
+    for digits in range(1, 7):
+        found = run(jinja("tally", table, {"y_score": "y_score", "digits": digits, "by": "row"}))
+        assert repr(found["y_score"].to_list()) == repr([row[digits - 1] for _, row in vectors])
+
+
+@pytest.mark.parametrize(("verb", "options", "cause"), FAULTS)
+def test_bad_data_is_named_whichever_columns_are_kept(run, query, verb, options, cause):
+    with pytest.raises(pe.EvalError):
+        getattr(pe, verb)(TABLES["faulty"], **options)
+    with pytest.raises(query.error, match=re.escape(cause)):
+        run(jinja(verb, "faulty", options), "SELECT count(*) FROM ({}) result")
+
+
+@pytest.mark.parametrize(("options", "tolerance"), COMPARISONS)
+def test_a_comparison_comes_close_to_pythons(run, options, tolerance):
+    found = run(shown("not_worse", options)).sort("user", nulls_last=True)
+    expected = pe.compare(ROWS, "y_true", "score", "rival", by="user", **options)
+    assert found.columns == expected.columns
+    exact = ["user", "metric", "n", "n_dropped", "estimate_a", "estimate_b", "difference", "better"]
+    assert_same(found[exact], expected[exact])
+    width = (expected["ci_high"] - expected["ci_low"]).max()
+    limits, chances = ["std_error", "ci_low", "ci_high"], ["p_value", "p_adjusted"]
+    assert_same(found[limits], expected[limits], abs_tol=tolerance * width)
+    assert_same(found[chances], expected[chances], abs_tol=max(tolerance, 0.002))
+
+
+@pytest.mark.parametrize("options", BASELINES)
+def test_a_baseline_comes_close_to_pythons(run, options):
+    found = run(shown("beats_baseline", options)).sort("user", nulls_last=True)
+    expected = pe.baseline(ROWS, by="user", **options)
+    shared = [name for name in found.columns if name in expected.columns]
+    assert_same(found[shared].drop("p_value"), expected[shared].drop("p_value"))
+    assert_same(found[["p_value"]], expected[["p_value"]], abs_tol=0.002)
