@@ -42,13 +42,17 @@ def generated_files() -> dict[str, str]:
         "sql/dbt/macros/routing.sql": dbt.routing(),
         "sql/dbt/macros/plain/facts.sql": dbt_facts.text(),
     }
-    return macros | for_dbt | {
-        "sql/polars_eval.sql": script,
-        "sql/dbt/macros/script.sql": dbt.script(script),
-        "sql/dbt/macros/private.yml": dbt.private_docs(ROOT, for_dbt),
-        "polars_eval/expr.py": expr.text(),
-        "docs/metrics.md": docs.with_tables((ROOT / "docs/metrics.md").read_text("utf-8")),
-    }
+    return (
+        macros
+        | for_dbt
+        | {
+            "sql/polars_eval.sql": script,
+            "sql/dbt/macros/script.sql": dbt.script(script),
+            "sql/dbt/macros/private.yml": dbt.private_docs(ROOT, for_dbt),
+            "polars_eval/expr.py": expr.text(),
+            "docs/metrics.md": docs.with_tables((ROOT / "docs/metrics.md").read_text("utf-8")),
+        }
+    )
 
 
 def main() -> None:

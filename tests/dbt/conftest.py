@@ -1,5 +1,6 @@
 """Run the real dbt on a copy of the package and the example."""
 
+import io
 import json
 import multiprocessing
 import shutil
@@ -61,9 +62,11 @@ def query(postgres_target, postgres):
     types = {16: pl.Boolean, 20: pl.Int64, 25: pl.String, 701: pl.Float64, 1082: pl.Date}
     types |= {700: pl.Float32, 23: pl.Int32, 1184: pl.Datetime("us", "UTC")}
 
-    def run(sql, parameters=None):
+    def run(sql, stdin=None):
         with connection.cursor() as cursor:
-            cursor.execute(sql, parameters)
+            if stdin:
+                return cursor.copy_expert(sql, io.StringIO(stdin))
+            cursor.execute(sql)
             if cursor.description:
                 schema = {column.name: types[column.type_code] for column in cursor.description}
                 return pl.DataFrame(cursor.fetchall(), schema, orient="row")

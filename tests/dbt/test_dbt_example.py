@@ -93,7 +93,8 @@ def test_late_labels_reach_the_quality_tables_and_a_failing_gate_stops_what_foll
     expected = pe.cost(PAYMENTS, "is_fraud", "challenger", by=months, **COSTS)
     assert_same(read("analytics_quality.monthly_cost"), expected)
     rolling = read("analytics_quality.rolling_auc")
-    assert rolling["n"].to_list() == [1000 * min(day, 28) for day in range(1, 31)]
+    daily = PAYMENTS.group_by("day").len().sort("day")["len"]
+    assert rolling["n"].to_list() == daily.rolling_sum(28, min_samples=1).to_list()
     last, window = rolling.tail(1).drop("last_day"), DAY.is_between(date(2026, 1, 3), date.max)
     assert_same(last, pe.auc(tally.filter(window), bounds=True))
     of_rows = pe.auc(PAYMENTS.filter(window), "is_fraud", "challenger")["auc"].item()

@@ -136,7 +136,12 @@ CASES = {
     "prediction_named": ("metric", {**PERFECT, "y_pred": "y_pred"}, "whole", 1),
     "prediction_of_two": ("metric", {**F1, "y_score": "score", "at_least": 0.6}, None, 1),
     "mistyped_columns": ("metric", PERFECT, "neither", "error"),
-    "by_expression": ("metric", {**F1, "by": ["floor(i/50)", "upper(\"the group\") = 'A'"]}, "i >= 0", 2),
+    "by_expression": (
+        "metric",
+        {**F1, "by": ["floor(i/50)", "upper(\"the group\") = 'A'"]},
+        "i >= 0",
+        2,
+    ),
     "by_odd_name": ("metric", {**F1, "by": "Cost(USD)"}, None, 1),
     "by_in_ephemeral": (
         "gate",
@@ -187,11 +192,11 @@ CAUSES |= {"columns": "no column y_pred or", "column": "'lift' is not in", "tall
 UNLIKE = {
     **{name: "only dbt-duckdb" for name, case in CASES.items() if case[0].startswith("no_")},
     "loss": "only dbt-duckdb",
+    "other_adapter": "eval_gate runs on dbt-duckdb and dbt-postgres",
     "margin_in_clusters": "no option cluster",
     "mistyped_option": "no option wieght",
     "mistyped_share": "max_dropped 30.0 is out of range",
     "mistyped_margin": "margin -1.0 is out of range",
-    "few_ranked": 1,
 }
 ON_DUCKDB = {
     "mistyped_option": "supplied arguments",
@@ -255,7 +260,9 @@ def test_gates_on_duckdb_from_a_git_url(dbt, checkout, tmp_path):
 
 @pytest.mark.slow
 def test_gates_on_postgres_with_nothing_installed(dbt, postgres_target, query, tmp_path):
-    write_gates(tmp_path, postgres_target | {"schema": "Some Schema"}, {})
+    # What dispatch would find on an adapter that has no macros of its own.
+    files = {"tests/other_adapter.sql": "{{ polars_eval.default___gate('scored', {}) }}"}
+    write_gates(tmp_path, postgres_target | {"schema": "Some Schema"}, files)
     shutil.copytree(PACKAGE, tmp_path / "dbt_packages" / "polars_eval")
     assert_outcomes(dbt(tmp_path, "build", succeeds=False), UNLIKE)
     assert query("SELECT 1 FROM pg_proc WHERE proname ~ 'eval_'").is_empty()

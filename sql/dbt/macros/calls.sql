@@ -56,6 +56,16 @@
     WHERE NOT passed
 {%- endmacro %}
 
+{# Any other adapter is refused, since none of this SQL has been run on it. #}
+{% macro default___result(table_macro, columns, options) -%}
+    {%- do polars_eval._refuse(table_macro ~ ' runs on dbt-duckdb and dbt-postgres, and this target is ' ~ target.type) -%}
+{%- endmacro %}
+
+{# See default___result. #}
+{% macro default___gate(result, options) -%}
+    {{ polars_eval.default___result('eval_gate', [], options) }}
+{%- endmacro %}
+
 {# A test's option as a number from 0 to `high`, or else an error. #}
 {% macro _limit(name, value, high=none) -%}
     {{ adapter.dispatch('_limit', 'polars_eval')(name, value | float(value), high) }}

@@ -9,8 +9,13 @@
     {% elif y_pred is not none or wanted == 'prediction' %}
         {{ return(('y_pred' if y_pred is none else y_pred, none)) }}
     {% endif %}
-    {{ return(('"y_pred or y_score"', wanted)) }}
+    {{ return((polars_eval._chosen(), wanted)) }}
 {% endmacro %}
+
+{# The column that holds the output which the database chose. #}
+{% macro _chosen() -%}
+    "y_pred or y_score"
+{%- endmacro %}
 
 {# The same for a test, where y_pred has a default. Here `model` is dbt's node of the running test. #}
 {% macro _test_output(y_pred, y_score, wanted) %}

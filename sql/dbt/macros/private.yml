@@ -42,7 +42,7 @@ macros:
     description: "A cost: the paired test of a mean, from the named cells."
     docs: {show: false}
   - name: _by_wald
-    description: "The columns of a method from a query of `estimate_a, estimate_b, variance, fewest`, the size of the smaller class, and `unseen`, a variance to add where events are few."
+    description: "The columns of a method from a query of `estimate_a, estimate_b, variance, fewest`, the size of the smaller class, and `unseen`, a variance to add where events are few. A small class gets Student's t."
     docs: {show: false}
   - name: _cell_conditions
     description: "The condition of each cell of a binary model."
@@ -52,6 +52,9 @@ macros:
     docs: {show: false}
   - name: _checks
     description: "The checks as rows of VALUES: their order, bound, metric, limit, and the names that the column may have."
+    docs: {show: false}
+  - name: _chosen
+    description: "The column that holds the output which the database chose."
     docs: {show: false}
   - name: _compare
     description: "The columns of eval_compare. Holm's correction counts the groups that have a p-value."
@@ -216,7 +219,7 @@ macros:
     description: "Division, null where the answer is undefined."
     docs: {show: false}
   - name: _reaches
-    description: "Whether a score reaches a threshold, in its own width: a 32-bit 0.7 reaches 0.7."
+    description: "Whether the column `score` reaches `score`_threshold, in its own width: a 32-bit 0.7 reaches 0.7."
     docs: {show: false}
   - name: _read
     description: "The CTE __eval_rows: the keys, `copies`, any `weight`, and `columns`, which maps names to the user's expressions. Those are evaluated where no name of ours can be seen. Rows of count 0 do not exist."
@@ -248,6 +251,9 @@ macros:
   - name: _synonyms
     description: "The metric that each synonym names."
     docs: {show: false}
+  - name: _t_as_z
+    description: "The z with the same tail as a positive `t` of the column `degrees`, by Wallace's formula. Null degrees are infinite."
+    docs: {show: false}
   - name: _tally
     description: "The columns of eval_tally."
     docs: {show: false}
@@ -269,11 +275,14 @@ macros:
   - name: _unit
     description: "A power of two near a total of weights. Dividing them by it is exact, and keeps their products in range."
     docs: {show: false}
+  - name: _z_as_t
+    description: "The inverse of _t_as_z."
+    docs: {show: false}
   - name: default___double
     description: "See _double."
     docs: {show: false}
   - name: default___gate
-    description: "The columns of eval_gate. Joining to one row leaves an empty table with a row of nulls, which fails. With no rows the cells are 0, which must not pass for having made no mistakes."
+    description: "See default___result."
     docs: {show: false}
   - name: default___has_value
     description: "See _has_value."
@@ -282,10 +291,10 @@ macros:
     description: "See _limit."
     docs: {show: false}
   - name: default___result
-    description: "The plain SQL that stands for a table macro, if there is any and it has the options."
+    description: "Any other adapter is refused, since none of this SQL has been run on it."
     docs: {show: false}
   - name: default___rows
-    description: "The relation with its computed keys and its chosen output. Through text, columns of any two types fit one CASE."
+    description: "The relation with its computed keys and its chosen output. Through text, columns of any two types fit one CASE. A 32-bit score comes out exactly, and __eval_dbt_is_float32 says that it was one."
     docs: {show: false}
   - name: duckdb___double
     description: "See _double. dbt's float has only 32 bits here."
@@ -304,4 +313,10 @@ macros:
     docs: {show: false}
   - name: duckdb___rows
     description: "The relation with its computed keys and its chosen output. A column wins over an alias of the same name, so only an absent one has the type of its stand-in."
+    docs: {show: false}
+  - name: postgres___gate
+    description: "The columns of eval_gate. Joining to one row leaves an empty table with a row of nulls, which fails. With no rows the cells are 0, which must not pass for having made no mistakes."
+    docs: {show: false}
+  - name: postgres___result
+    description: "The plain SQL that stands for a table macro, if there is any and it has the options."
     docs: {show: false}

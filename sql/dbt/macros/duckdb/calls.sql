@@ -22,7 +22,7 @@
             WHEN typeof(y_score) = '{{ absent }}' OR {{ chosen != 'score' }} THEN 'y_pred'
             WHEN regexp_full_match(typeof(y_pred), 'FLOAT|DOUBLE|DECIMAL.*') THEN 'y_pred'
             ELSE 'y_score'
-        END) AS "y_pred or y_score"
+        END) AS {{ polars_eval._chosen() }}
     {%- endif %}
     FROM {{ relation }}
 {%- endmacro %}

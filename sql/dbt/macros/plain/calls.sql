@@ -1,16 +1,18 @@
 {# Private: without DuckDB's macros, each call becomes plain SQL, and its arguments are checked as dbt compiles it. #}
 
-{# The relation with its computed keys and its chosen output. Through text, columns of any two types fit one CASE. #}
+{# The relation with its computed keys and its chosen output. Through text, columns of any two types fit one CASE. A
+   32-bit score comes out exactly, and __eval_dbt_is_float32 says that it was one. #}
 {% macro default___rows(relation, keys, chosen) -%}
     {%- if not chosen %}{{ return('SELECT ' ~ (['*'] + keys) | join(', ') ~ ' FROM ' ~ relation) }}{% endif -%}
     {%- set absent = 'point' -%}
     {%- set pred, score = polars_eval._type_name('y_pred'), polars_eval._type_name('y_score') -%}
-    {%- set output -%}
+    {%- set reads_pred = score ~ " = '" ~ absent ~ "' OR " ~ pred ~ " IN ('real', 'double precision', 'numeric')" -%}
+    {%- set is_float32 = 'CASE WHEN ' ~ reads_pred ~ ' THEN ' ~ pred ~ ' ELSE ' ~ score ~ " END = 'real'" -%}
+    {%- set text -%}
         CASE
             WHEN {{ pred }} = '{{ absent }}' AND {{ score }} = '{{ absent }}' THEN {{ polars_eval._no_output() }}
         {%- if chosen == 'score' %}
-            WHEN {{ score }} = '{{ absent }}' OR {{ pred }} IN ('real', 'double precision', 'numeric')
-                THEN {{ polars_eval._text('y_pred') }}
+            WHEN {{ reads_pred }} THEN {{ polars_eval._text('y_pred') }}
             ELSE {{ polars_eval._text('y_score') }}
         {%- else %}
             WHEN {{ pred }} = '{{ absent }}' THEN {{ polars_eval._text(polars_eval._has_value('y_score')) }}
@@ -18,15 +20,21 @@
         {%- endif %}
         END
     {%- endset -%}
-    {%- set output = polars_eval._double(output) if chosen == 'score' else dbt.cast(output, dbt.type_boolean()) -%}
+    {%- set output -%}
+        {%- if chosen == 'score' -%}
+            CASE WHEN {{ is_float32 }} THEN cast({{ text }} AS real) ELSE {{ polars_eval._double(text) }} END
+        {%- else -%}
+            cast({{ text }} AS {{ dbt.type_boolean() }})
+        {%- endif -%}
+    {%- endset -%}
     {{ polars_eval._select_with_defaults(
-        ['*'] + keys + [output ~ ' AS "y_pred or y_score"'], relation,
+        ['*'] + keys + [output ~ ' AS ' ~ polars_eval._chosen(), is_float32 ~ ' AS __eval_dbt_is_float32'], relation,
         {'y_pred': dbt.cast('NULL', absent), 'y_score': dbt.cast('NULL', absent)}
     ) }}
 {%- endmacro %}
 
 {# The plain SQL that stands for a table macro, if there is any and it has the options. #}
-{% macro default___result(table_macro, columns, options) -%}
+{% macro postgres___result(table_macro, columns, options) -%}
     {%- if not execute %}{{ return('') }}{% endif -%}
     {%- set costs = ['tp_cost', 'fp_cost', 'fn_cost', 'tn_cost'] -%}
     {%- set binary = ['threshold', 'pos_label'] -%}

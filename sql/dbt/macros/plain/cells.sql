@@ -27,8 +27,10 @@
         {%- elif model.threshold is not none -%}
             {%- do columns.update({
                 name: polars_eval._number(model.sql), name ~ '_threshold': polars_eval._number(model.threshold),
+                name ~ '_is_float32': '__eval_dbt_is_float32' if model.sql == polars_eval._chosen()
+                    else polars_eval._is_float32(polars_eval._number(model.sql)),
             }) -%}
-            {%- do outputs.update({name: polars_eval._reaches(name, name ~ '_threshold')}) -%}
+            {%- do outputs.update({name: polars_eval._reaches(name)}) -%}
             {%- do faults.append(polars_eval._threshold_faults(name, model)) -%}
         {%- else -%}
             {%- do columns.update({name: model.sql}) -%}

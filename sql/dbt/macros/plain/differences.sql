@@ -1,8 +1,9 @@
 {# Private: how far two models differ on the same rows. Each method reads __eval_cells of the models `a` and `b`, and
    gives a query with the keys, the sizes, `estimate_a, estimate_b, std_error`, and:
-       z       the statistic whose normal tail is the one-sided p-value, or null for too few rows
-       centre  the middle of the limits
-       reach   the standard error that the limits use, which allows for events that were too rare to be seen #}
+       z        the statistic whose normal tail is the one-sided p-value, or null for too few rows
+       centre   the middle of the limits
+       reach    the standard error that the limits use, which allows for events that were too rare to be seen
+       degrees  those of the limits' t, or null for the normal #}
 
 {# A proportion of the same rows under both models: McNemar's test, with Bonett and Price's limits. #}
 {% macro _by_mcnemar(proportion, groups) -%}
@@ -13,7 +14,8 @@
         CASE WHEN total > 0 THEN {{ polars_eval._binomial_z(
             '(discordant + abs(a - b)) / 2', '(discordant - abs(a - b)) / 2', 1
         ) }} END AS z,
-        (a - b) / (total + 2) AS centre, sqrt(discordant + 2 - power(a - b, 2) / (total + 2)) / (total + 2) AS reach
+        (a - b) / (total + 2) AS centre, sqrt(discordant + 2 - power(a - b, 2) / (total + 2)) / (total + 2) AS reach,
+        {{ polars_eval._double('NULL') }} AS degrees
     FROM (
         SELECT
             {{ groups.lead }}{{ polars_eval._sizes() }}, nullif({{ polars_eval._rows_where(rows) }}, 0) AS total,
@@ -30,15 +32,16 @@
 {%- endmacro %}
 
 {# The columns of a method from a query of `estimate_a, estimate_b, variance, fewest`, the size of the smaller class,
-   and `unseen`, a variance to add where events are few. #}
+   and `unseen`, a variance to add where events are few. A small class gets Student's t. #}
 {% macro _by_wald(estimates) -%}
-    SELECT
-        *, sqrt(variance) AS std_error, estimate_a - estimate_b AS centre,
-        CASE WHEN is_enough THEN sqrt(variance + unseen) END AS reach,
-        CASE WHEN is_enough AND estimate_a = estimate_b THEN 0
-            WHEN is_enough THEN abs(estimate_a - estimate_b) / nullif(sqrt(variance + unseen), 0)
-        END AS z
-    FROM (SELECT *, fewest >= {{ polars_eval._enough().rows }} AS is_enough FROM ({{ estimates }}) estimates) judged
+    SELECT *, CASE WHEN centre = 0 THEN 0 * reach ELSE {{ polars_eval._t_as_z('abs(centre) / nullif(reach, 0)') }} END AS z
+    FROM (
+        SELECT
+            *, sqrt(variance) AS std_error, estimate_a - estimate_b AS centre,
+            CASE WHEN fewest > 1 THEN sqrt(variance + unseen) END AS reach,
+            CASE WHEN fewest > 1 AND fewest < {{ polars_eval._enough().rows }} THEN {{ polars_eval._double('fewest - 1') }} END AS degrees
+        FROM ({{ estimates }}) estimates
+    ) spreads
 {%- endmacro %}
 
 {# The AUC: DeLong's test. A row's place is the share of the other class that scores below it, a tie counting half. #}
@@ -88,11 +91,12 @@
 
 {# A cost: the paired test of a mean, from the named cells. #}
 {% macro _by_paired_costs(is_total, groups, cells='__eval_cells') -%}
+    {%- set centred = 'greatest(squares - power(a - b, 2) / nullif(n, 0), 0)' -%}
     {%- set estimates -%}
     SELECT
         {{ groups.lead }}n, n_dropped, n AS fewest, a / scale AS estimate_a, b / scale AS estimate_b,
-        greatest(squares - power(a - b, 2) / nullif(n, 0), 0) * n / nullif(n - 1, 0) / scale / scale AS variance,
-        CASE WHEN squares < {{ polars_eval._enough().events }} * span * span THEN 2 * power(span / scale, 2) ELSE 0 END AS unseen
+        {{ centred }} * n / nullif(n - 1, 0) / scale / scale AS variance,
+        CASE WHEN {{ centred }} < {{ polars_eval._enough().events }} * span * span THEN 2 * power(span / scale, 2) ELSE 0 END AS unseen
     FROM (
         SELECT
             {{ groups.lead }}{{ polars_eval._sizes() }},

@@ -31,6 +31,16 @@
     {{ return(found.z) }}
 {% endmacro %}
 
+{# The z with the same tail as a positive `t` of the column `degrees`, by Wallace's formula. Null degrees are infinite. #}
+{% macro _t_as_z(t) -%}
+    coalesce((8 * degrees + 1) / (8 * degrees + 3) * sqrt(degrees * ln(1 + power({{ t }}, 2) / degrees)), {{ t }})
+{%- endmacro %}
+
+{# The inverse of _t_as_z. #}
+{% macro _z_as_t(z) -%}
+    coalesce(sqrt(degrees * (exp(power({{ z }} * (8 * degrees + 3) / (8 * degrees + 1), 2) / degrees) - 1)), {{ z }})
+{%- endmacro %}
+
 {# A z whose normal tail is the chance of at least `hits` beside `misses`, when a hit has the given odds. Camp and
    Paulson's cube root keeps it close to the binomial tail for a few rows, and for a rare class. #}
 {% macro _binomial_z(hits, misses, odds) -%}

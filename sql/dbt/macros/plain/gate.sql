@@ -30,7 +30,7 @@
 
 {# The columns of eval_gate. Joining to one row leaves an empty table with a row of nulls, which fails. With no rows
    the cells are 0, which must not pass for having made no mistakes. #}
-{% macro default___gate(result, options) -%}
+{% macro postgres___gate(result, options) -%}
     {%- if not execute %}{{ return('') }}{% endif -%}
     {%- set groups = polars_eval._groups(options.by) -%}
     {%- set faults -%}

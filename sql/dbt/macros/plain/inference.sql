@@ -51,7 +51,7 @@
         SELECT *, p_value AS p_adjusted FROM __eval_tests
         {%- endif %}
     )
-    {%- set reach = polars_eval._critical(level) ~ ' * reach' %}
+    {%- set reach = polars_eval._z_as_t(polars_eval._critical(level)) ~ ' * reach' %}
     {%- set better -%}
         CASE WHEN p_adjusted < 1 - {{ level }}
             THEN CASE sign({{ polars_eval._directions()[metric] }} * difference) WHEN 1 THEN 'a' WHEN -1 THEN 'b' END

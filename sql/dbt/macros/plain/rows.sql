@@ -56,10 +56,11 @@
     {{ 'copies * weight' if 'weight' in options else 'copies' }}
 {%- endmacro %}
 
-{# Whether a score reaches a threshold, in its own width: a 32-bit 0.7 reaches 0.7. #}
-{% macro _reaches(score, threshold) -%}
+{# Whether the column `score` reaches `score`_threshold, in its own width: a 32-bit 0.7 reaches 0.7. #}
+{% macro _reaches(score) -%}
+    {%- set threshold = score ~ '_threshold' -%}
     CASE
-        WHEN {{ polars_eval._is_float32(score) }} AND abs({{ polars_eval._double(threshold) }}) BETWEEN 1e-45 AND 3.4e38
+        WHEN {{ score }}_is_float32 AND abs({{ polars_eval._double(threshold) }}) BETWEEN 1e-45 AND 3.4e38
             THEN {{ score }} >= cast({{ threshold }} AS real)
         ELSE {{ score }} >= {{ threshold }}
     END

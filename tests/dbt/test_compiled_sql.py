@@ -1,4 +1,4 @@
-"""On PostgreSQL, the SQL that dbt compiles gives Python's columns, values and errors."""
+"""The SQL that dbt compiles gives Python's columns, values and errors."""
 
 import re
 import shutil
@@ -9,11 +9,11 @@ import polars as pl
 import pytest
 from support import grid
 from support.dbt import PACKAGE, write_project
-from support.engines import COLUMN_ARGUMENTS, assert_same, identifier
+from support.engines import COLUMN_ARGUMENTS, ENGINES, assert_same, fetch, identifier
 
 import polars_eval as pe
 
-ODD, FRAUD = "it's \"100%\" \\ {{ x }}", "it's \\ %s fraud"
+ODD, FRAUD = 'it\'s "100%" \\ {{ x }}', "it's \\ %s fraud"
 
 
 def predictions(size=3000):
@@ -45,10 +45,27 @@ def predictions(size=3000):
     )  # fmt: skip
 
 
+def equals(groups=400):
+    """Many samples of two equally good models, with 5, 15 or 50 positives among 150 rows."""
+    rng = np.random.default_rng(11)
+    sample, row = np.divmod(np.arange(3 * groups * 150), 150)
+    positives = np.array([5, 15, 50])[sample % 3]
+    y = row < positives
+    shared = 2 * y - 1.3 + 0.7 * rng.normal(size=y.size)
+    score, rival = (np.round(shared + 0.7 * rng.normal(size=y.size), 1) for _ in range(2))
+    drawn = {"score": score, "rival": rival, "amount": rng.lognormal(2, size=y.size)}
+    unlabelled = pl.Series(y).scatter(np.flatnonzero(row == 149), None)
+    return pl.DataFrame({"user": sample, "y_true": unlabelled, **drawn})
+
+
 ROWS = predictions()
 TABLES = {
     "scored": ROWS,
     "nothing": ROWS.clear(),
+    "equals": equals(),
+    "unnamed": ROWS.select(
+        "y_true", "y_pred", y_score="narrow", own=pl.col("rival").cast(pl.Float32)
+    ),
     "stored": pe.tally(ROWS, y_score="score", digits=1, mean="amount", by="user"),
     "wide": pl.DataFrame({"y_true": 1, "y_score": [score for score, _ in grid.FLOAT64]}),
     "narrow": pl.DataFrame({"y_true": 1, "y_score": [score for score, _ in grid.FLOAT32]}).cast(
@@ -64,21 +81,22 @@ TABLES = {
     ),
 }
 for name in ("wide", "narrow"):
-    TABLES[name] = TABLES[name].with_columns(row=pl.int_range(pl.len()))
+    TABLES[name] = TABLES[name].with_columns(row=pl.int_range(pl.len())).cast({"y_true": int})
 COSTS = {"fp_cost": 0.5, "fn_cost": "amount"}
 TEXT = {"y_true": "said", "y_pred": "guess"}
-OWN = {"tally": {"y_score": "score"}, "confusion": {"y_true": "y"}, "metrics": {}, "cost": COSTS, "auc": {}}
+OWN = {
+    "tally": {"y_score": "score"},
+    "confusion": {"y_true": "y"},
+    "metrics": {},
+    "cost": COSTS,
+    "auc": {},
+}
 SHARED = [{}, {"by": ["user", ODD], "count": "k"}, {"by": ODD, "weight": "w", "count": "k"}]
 CALLS = [
     *((verb, "scored", own | shared) for verb, own in OWN.items() for shared in SHARED),
     *((verb, "nothing", own | by) for verb, own in OWN.items() for by in ({}, {"by": "user"})),
     ("tally", "scored", {**TEXT, "y_score": "narrow", "digits": None, "mean": ["score", "k"]}),
     ("tally", "stored", {"y_score": "y_score", "digits": 1, "mean": "amount"}),
-    *(
-        ("tally", table, {"y_score": "y_score", "digits": digits, "by": "row"})
-        for table in ("wide", "narrow")
-        for digits in range(1, 7)
-    ),
     ("confusion", "scored", {**TEXT, "normalize": "actual", "by": ODD}),
     ("confusion", "scored", {**TEXT, "labels": ["ok", "absent", FRAUD], "normalize": "predicted"}),
     ("confusion", "scored", {"y_true": "three", "y_pred": "other", "labels": [2, 0]}),
@@ -90,6 +108,9 @@ CALLS = [
     ("metrics", "scored", {"y_true": "three", "y_pred": "other", "pos_label": 2}),
     ("metrics", "scored", {"y_true": "y", "y_pred": "narrow", "threshold": "rival"}),
     ("metrics", "stored", {"threshold": 0.3, "by": "user"}),
+    ("metrics", "unnamed", {"threshold": 0.7}),
+    ("metrics", "unnamed", {"threshold": float(np.float32(0.3))}),
+    ("metrics", "unnamed", {"threshold": "own"}),
     ("cost", "scored", {"y_true": "three", "y_pred": "other", "weight": "w", "by": ODD}),
     ("cost", "scored", {"y_true": "signed", "y_pred": "score", "threshold": 1e300}),
     ("cost", "scored", {}),
@@ -99,6 +120,23 @@ CALLS = [
     ("auc", "scored", {"y_true": "y", "pos_label": False, "y_score": "k"}),
     ("auc", "stored", {"bounds": True, "by": "user"}),
     ("auc", "faulty", {}),
+]
+GRID = {
+    (table, digits): {"y_score": "y_score", "digits": digits, "by": "row"}
+    for table in ("wide", "narrow")
+    for digits in range(1, 7)
+}
+# DuckDB's macros have tests of their own. These calls hand each option over to them.
+ON_DUCKDB = [
+    (
+        "tally",
+        "scored",
+        {**TEXT, "y_score": "narrow", "digits": None, "mean": ["score", "k"], **SHARED[2]},
+    ),
+    ("confusion", "scored", {**TEXT, "labels": ["ok", FRAUD], "normalize": "actual", **SHARED[1]}),
+    ("metrics", "stored", {"threshold": 0.3, "beta": 0.5, "by": "user"}),
+    ("cost", "scored", {**TEXT, **COSTS, "tp_cost": -1, "tn_cost": "w", "pos_label": FRAUD}),
+    ("auc", "scored", {"y_true": "y", "pos_label": False, "bounds": True, **SHARED[2]}),
 ]
 # fmt: off
 FAULTS = [
@@ -141,10 +179,15 @@ COMPARISONS = [
     (CUTS | {"metric": "tpr", "level": 0.8, "count": "k"}, 1e-5),
     (CUTS | {"metric": "fpr"}, 1e-5),
     ({"metric": "auc", "count": "k", "adjust": "holm"}, 1e-5),
-    (CUTS | {"metric": "total_cost", **COSTS}, 0.01),
+    (CUTS | {"metric": "total_cost", "fp_cost": "k", "fn_cost": 4}, 0.01),
     (CUTS | {"metric": "mean_cost", "fp_cost": 1, "fn_cost": 4, "count": "k"}, 0.01),
     (CUTS | {"metric": "f1", "method": "analytic"}, 0.02),
     (CUTS | {"metric": "mcc", "method": "analytic", "count": "k"}, 0.02),
+]
+NULL_COMPARISONS = [
+    {"metric": "auc"},
+    *({"metric": name, "threshold": 0.0} for name in ("recall", "f1", "precision", "mcc")),
+    {"metric": "mean_cost", "threshold": 0.0, "fp_cost": 1, "fn_cost": "amount"},
 ]
 BASELINES = [
     {"y_pred": "score", "threshold": 0.85},
@@ -162,37 +205,40 @@ def jinja(macro, table, options):
         for name, value in options.items()
         if name != "method"
     }
-    return f"{{{{ polars_eval.{macro}('plain.{table}', **{given}) }}}}"
+    return f"{{{{ polars_eval.{macro}('dbt_{table}', **{given}) }}}}"
 
 
-def shown(test, options):
-    """Call a test so that every group fails it, and shows its figures."""
+def shown(test, options, table="scored"):
+    """Call a test so that every group fails it for a null label, and shows its figures."""
     pair = {"champion": "score", "challenger": "rival"} if test == "not_worse" else {}
-    return jinja(f"test_{test}", "scored", pair | options | {"by": "user", "max_dropped": 0})
+    return jinja(f"test_{test}", table, pair | options | {"by": "user", "max_dropped": 0})
+
+
+def compile_all(dbt, project, target, calls):
+    """Give the SQL of each call. No table exists yet, and nothing is installed."""
+    write_project(project, target, {"analyses/calls.sql": "\n-- next\n".join(calls)})
+    shutil.copytree(PACKAGE, project / "dbt_packages" / "polars_eval")
+    nodes = dbt(project, "compile", "--select", "calls")
+    return dict(zip(calls, nodes["calls"]["compiled_code"].split("-- next"), strict=True))
 
 
 @pytest.fixture(scope="module")
 def run(dbt, postgres_target, query, tmp_path_factory):
-    """Compile every call at once, before any table exists. Give a function that runs one."""
+    """Give a function that runs a call in PostgreSQL."""
     calls = [jinja(*call) for call in CALLS]
     calls += [jinja(verb, "faulty", options) for verb, options, _ in FAULTS]
     calls += [shown("not_worse", options) for options, _ in COMPARISONS]
     calls += [shown("beats_baseline", options) for options in BASELINES]
-    project = tmp_path_factory.mktemp("plain")
-    files = {"analyses/calls.sql": "\n-- next\n".join(calls)}
-    write_project(project, postgres_target | {"schema": "plain"}, files)
-    shutil.copytree(PACKAGE, project / "dbt_packages" / "polars_eval")
-    nodes = dbt(project, "compile", "--select", "calls")
-    compiled = dict(zip(calls, nodes["calls"]["compiled_code"].split("-- next"), strict=True))
+    calls += [shown("not_worse", options, "equals") for options in NULL_COMPARISONS]
+    calls += [jinja("tally", table, options) for (table, _), options in GRID.items()]
+    target = postgres_target | {"schema": "public"}
+    compiled = compile_all(dbt, tmp_path_factory.mktemp("compiled"), target, calls)
 
     types = {pl.Boolean: "boolean", pl.String: "text", pl.Float32: "real", pl.Float64: "float8"}
-    query("CREATE SCHEMA plain")
     for name, table in TABLES.items():
         columns = [f"{identifier(n)} {types.get(t, 'bigint')}" for n, t in table.schema.items()]
-        query(f"CREATE TABLE plain.{name} ({', '.join(columns)})")
-        if table.height:
-            slots = ", ".join(["%s"] * table.height)
-            query(f"INSERT INTO plain.{name} VALUES {slots}", table.rows())
+        query(f"CREATE TABLE dbt_{name} ({', '.join(columns)})")
+        query(f"COPY dbt_{name} FROM STDIN (FORMAT csv, HEADER)", table.write_csv())
     return lambda call, around="{}": query(around.format(compiled[call]))
 
 
@@ -202,10 +248,20 @@ def test_a_macro_gives_what_python_does(run, verb, table, options):
     assert_same(run(jinja(verb, table, options)), getattr(pe, verb)(TABLES[table], **options))
 
 
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::polars_eval.EvalWarning")
+def test_on_duckdb_too(dbt, tmp_path):
+    calls = [jinja(*call) for call in ON_DUCKDB]
+    compiled = compile_all(dbt, tmp_path, {"type": "duckdb", "path": "own.duckdb"}, calls)
+    for call, (verb, table, options) in zip(calls, ON_DUCKDB, strict=True):
+        ENGINES["duckdb"].table(f"dbt_{table}", TABLES[table])
+        assert_same(fetch(compiled[call]), getattr(pe, verb)(TABLES[table], **options))
+
+
 @pytest.mark.parametrize(("table", "vectors"), [("wide", grid.FLOAT64), ("narrow", grid.FLOAT32)])
 def test_the_grid_is_the_frozen_one(run, table, vectors):
     for digits in range(1, 7):
-        found = run(jinja("tally", table, {"y_score": "y_score", "digits": digits, "by": "row"}))
+        found = run(jinja("tally", table, GRID[table, digits]))
         assert repr(found["y_score"].to_list()) == repr([row[digits - 1] for _, row in vectors])
 
 
@@ -228,6 +284,18 @@ def test_a_comparison_comes_close_to_pythons(run, options, tolerance):
     limits, chances = ["std_error", "ci_low", "ci_high"], ["p_value", "p_adjusted"]
     assert_same(found[limits], expected[limits], abs_tol=tolerance * width)
     assert_same(found[chances], expected[chances], abs_tol=max(tolerance, 0.002))
+
+
+@pytest.mark.parametrize("options", NULL_COMPARISONS)
+def test_equal_models_seldom_differ_even_with_few_positives(run, options):
+    found = run(shown("not_worse", options, "equals"))
+    misses = pl.col("better").is_not_null() | ~pl.lit(0).is_between("ci_low", "ci_high")
+    rates = found.group_by(pl.col("user") % 3).agg(
+        misses=misses.mean(), tested=pl.col("p_value").count()
+    )
+    print(options, rates.sort("user").rows())
+    assert rates["tested"].min() > 390
+    assert rates["misses"].max() < 0.075  # 5% and two standard errors
 
 
 @pytest.mark.parametrize("options", BASELINES)
