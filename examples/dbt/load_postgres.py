@@ -11,7 +11,8 @@ import psycopg2
 CREATE = """
 CREATE SCHEMA IF NOT EXISTS scoring;
 CREATE TABLE scoring.synthetic_transactions (
-    id bigint, day date, country text, amount float, is_fraud boolean, champion float, challenger float
+    id bigint, day date, country text, amount float, is_fraud boolean,
+    champion float, challenger float
 )
 """
 

@@ -20,17 +20,19 @@ def predictions(size=3000):
     """Every kind of column, with ties, nulls, and groups of one class and of no usable rows."""
     rng, row = np.random.default_rng(7), pl.int_range(pl.len())
     y = rng.random(size) < 0.3
-    score, rival = (np.round(1 / (1 + np.exp(1 - y * lead - rng.normal(size=size))), 2) for lead in (2, 1.8))  # fmt: skip
+    logits = (y * lead - 1 + rng.normal(size=size) for lead in (2, 1.8))
+    score, rival = (np.round(1 / (1 + np.exp(-logit)), 2) for logit in logits)
     drawn = {"score": score, "rival": rival, "amount": rng.lognormal(size=size), "y": y}
     drawn |= {"w": rng.choice([0, 0.1, 2.5], size), "k": rng.integers(0, 4, size)}
     y, score = pl.col("y"), pl.col("score")
+    odd = pl.when(row % 50 == 0).then(pl.lit("none")).when(y, row < 99).then(pl.lit("one"))
     return (
         pl.DataFrame(drawn)
         .with_columns(
             pl.when(row % 50 > 0).then(y).alias("y"),
             pl.when(row % 70 > 0).then(score).alias("score"),
             pl.when(row % 3 > 0).then(row % 3).alias("user"),
-            pl.when(row % 50 == 0).then(pl.lit("none")).when(y, row < 99).then(pl.lit("one")).alias(ODD),
+            odd.alias(ODD),
         )
         .with_columns(y_true=y.cast(int), y_pred=score >= 0.5, y_score=score)
         .with_columns(
@@ -180,6 +182,7 @@ COMPARISONS = [
     (CUTS | {"metric": "fpr"}, 1e-5),
     ({"metric": "auc", "count": "k", "adjust": "holm"}, 1e-5),
     (CUTS | {"metric": "total_cost", "fp_cost": "k", "fn_cost": 4}, 0.01),
+    (CUTS | {"metric": "total_cost", **COSTS}, 0.01),
     (CUTS | {"metric": "mean_cost", "fp_cost": 1, "fn_cost": 4, "count": "k"}, 0.01),
     (CUTS | {"metric": "f1", "method": "analytic"}, 0.02),
     (CUTS | {"metric": "mcc", "method": "analytic", "count": "k"}, 0.02),
@@ -293,9 +296,18 @@ def test_equal_models_seldom_differ_even_with_few_positives(run, options):
     rates = found.group_by(pl.col("user") % 3).agg(
         misses=misses.mean(), tested=pl.col("p_value").count()
     )
-    print(options, rates.sort("user").rows())
     assert rates["tested"].min() > 390
     assert rates["misses"].max() < 0.075  # 5% and two standard errors
+
+
+@pytest.mark.parametrize("options", [NULL_COMPARISONS[0], NULL_COMPARISONS[-1]])
+def test_few_positives_widen_the_limits_as_in_python(run, options):
+    found = run(shown("not_worse", options, "equals")).sort("user").head(30)
+    rows = TABLES["equals"].filter(pl.col("user") < 30)
+    expected = pe.compare(rows, "y_true", "score", "rival", by="user", **options)
+    width = expected["ci_high"] - expected["ci_low"]
+    for limit in ("ci_low", "ci_high"):
+        assert ((found[limit] - expected[limit]) / width).abs().max() < 0.03
 
 
 @pytest.mark.parametrize("options", BASELINES)

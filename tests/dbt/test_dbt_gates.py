@@ -11,12 +11,14 @@ from support.dbt import PACKAGE, write_project
 # `good` is always right and `bad` is right only in group a.
 ROWS = """
 SELECT
-    g AS "the group", y_true, y_true AS y_pred, CASE g WHEN 'a' THEN y_true ELSE 1 - y_true END AS bad,
+    g AS "the group", y_true, y_true AS y_pred,
+    CASE g WHEN 'a' THEN y_true ELSE 1 - y_true END AS bad,
     0.2 + 0.6 * y_true AS score, 0.8 - 0.6 * y_true AS backwards, 1 - y_true AS y_score,
     CASE y_true WHEN 1 THEN 'it''s fraud' ELSE 'ok' END AS label, NULL::INTEGER AS missing,
     i, g AS "Cost(USD)", CASE WHEN i % 10 < 7 THEN y_true END AS patchy
 FROM (
-    SELECT i, i % 2 AS y_true, CASE WHEN i < 100 THEN 'a' ELSE 'b' END AS g FROM generate_series(0, 199) t(i)
+    SELECT i, i % 2 AS y_true, CASE WHEN i < 100 THEN 'a' ELSE 'b' END AS g
+    FROM generate_series(0, 199) t(i)
 ) t
 """
 # The score ranks perfectly, and at 0.25 finds every positive. The hard prediction does neither.
@@ -31,7 +33,8 @@ MODELS = {
     "neither": f"SELECT y_true {FOUR}",
     "fleeting": "{{ config(materialized='ephemeral') }} "
     f'SELECT *, hard::VARCHAR AS y_pred, y_true AS "is it (so)" {FOUR}',
-    "results": 'SELECT 7 AS n, 3 AS n_dropped, 0.9::REAL AS auc, 0.5 AS "F1", 2 AS "Lift", 1 AS recall',
+    "results": 'SELECT 7 AS n, 3 AS n_dropped, 0.9::REAL AS auc, 0.5 AS "F1", 2 AS "Lift",'
+    " 1 AS recall",
     # Read as four rows, this would be right half of the time.
     "counted": "SELECT * FROM (VALUES (0, 0, 90), (0, 1, 1), (1, 0, 2), (1, 1, 70))"
     " t(y_true, y_pred, eval_count)",

@@ -30,7 +30,7 @@ macros:
     description: "The checks that the named CTE fails. A var gives a number as text."
     docs: {show: false}
   - name: _by_delong
-    description: "The AUC: DeLong's test. A row's place is the share of the other class that scores below it, a tie counting half."
+    description: "The AUC: DeLong's test. A row's place is the share of the other class that scores below it, a tie counting half. A jump is a row moving through a quarter of the ranking, or further until the better model has misplaced one."
     docs: {show: false}
   - name: _by_delta
     description: "Any other formula of the cells: the delta method, by nudging each cell. For the variance, half a row is added to each of the four ways to disagree, which for accuracy gives Bonett and Price's."
@@ -39,16 +39,16 @@ macros:
     description: "A proportion of the same rows under both models: McNemar's test, with Bonett and Price's limits."
     docs: {show: false}
   - name: _by_paired_costs
-    description: "A cost: the paired test of a mean, from the named cells."
+    description: "A cost: the paired test of a mean, from the named cells. A jump is the typical gap between a row's two charges."
     docs: {show: false}
   - name: _by_wald
-    description: "The columns of a method from a query of `estimate_a, estimate_b, variance, fewest`, the size of the smaller class, and `unseen`, a variance to add where events are few. A small class gets Student's t."
+    description: "The columns of a method from a query of `estimate_a, estimate_b`, the `variance` and `third` moment of their difference, the `jump` that one more event would make in it, a variance to add for `unseen` ones, and `fewest`, the size of the smaller class. A group that `is_short` of events gets the link for amounts of _inference/links.py."
     docs: {show: false}
   - name: _cell_conditions
     description: "The condition of each cell of a binary model."
     docs: {show: false}
   - name: _cells
-    description: "CTEs that end in __eval_cells, which has a row only if no row of the relation has a fault. It has the keys, `actual`, a column for each of `models`, `size`, `amount`, and `kept` for the rows with no null. With costs, `flagged` and `passed` are what the rows would be charged for each prediction. `reads` is one of: 'scores' actual is Boolean, and the models are scores 'binary' all are Boolean 'classes' all are text, unless an option makes them Boolean 'labels' the same, but in their own types, and they need share no label `is_tested` adds `squares` and `span`, of the gaps between the two charges of a row."
+    description: "CTEs that end in __eval_cells, which has a row only if no row of the relation has a fault. It has the keys, `actual`, a column for each of `models`, `size`, `amount`, and `kept` for the rows with no null. With costs, `flagged` and `passed` are what the rows would be charged for each prediction. `reads` is one of: 'scores' actual is Boolean, and the models are scores 'binary' all are Boolean 'classes' all are text, unless an option makes them Boolean 'labels' the same, but in their own types, and they need share no label `is_tested` adds the sums `squares, cubes, absolute_cubes` of the gaps between the two charges of a row."
     docs: {show: false}
   - name: _checks
     description: "The checks as rows of VALUES: their order, bound, metric, limit, and the names that the column may have."
@@ -217,6 +217,9 @@ macros:
     docs: {show: false}
   - name: _ratio
     description: "Division, null where the answer is undefined."
+    docs: {show: false}
+  - name: _reach
+    description: "The distance from the centre to the limit on one side, 'down' or 'up', for a critical `t`."
     docs: {show: false}
   - name: _reaches
     description: "Whether the column `score` reaches `score`_threshold, in its own width: a 32-bit 0.7 reaches 0.7."

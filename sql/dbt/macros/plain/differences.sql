@@ -1,9 +1,9 @@
 {# Private: how far two models differ on the same rows. Each method reads __eval_cells of the models `a` and `b`, and
    gives a query with the keys, the sizes, `estimate_a, estimate_b, std_error`, and:
-       z        the statistic whose normal tail is the one-sided p-value, or null for too few rows
-       centre   the middle of the limits
-       reach    the standard error that the limits use, which allows for events that were too rare to be seen
-       degrees  those of the limits' t, or null for the normal #}
+       z                     the statistic whose normal tail is the one-sided p-value, or null for too few rows
+       centre, spread        where the limits start from, and the variance there
+       slope_down, slope_up  how much that variance grows for each unit towards a limit
+       degrees               those of the limits' t, or null for the normal #}
 
 {# A proportion of the same rows under both models: McNemar's test, with Bonett and Price's limits. #}
 {% macro _by_mcnemar(proportion, groups) -%}
@@ -14,8 +14,8 @@
         CASE WHEN total > 0 THEN {{ polars_eval._binomial_z(
             '(discordant + abs(a - b)) / 2', '(discordant - abs(a - b)) / 2', 1
         ) }} END AS z,
-        (a - b) / (total + 2) AS centre, sqrt(discordant + 2 - power(a - b, 2) / (total + 2)) / (total + 2) AS reach,
-        {{ polars_eval._double('NULL') }} AS degrees
+        (a - b) / (total + 2) AS centre, (discordant + 2 - power(a - b, 2) / (total + 2)) / power(total + 2, 2) AS spread,
+        0 AS slope_down, 0 AS slope_up, {{ polars_eval._double('NULL') }} AS degrees
     FROM (
         SELECT
             {{ groups.lead }}{{ polars_eval._sizes() }}, nullif({{ polars_eval._rows_where(rows) }}, 0) AS total,
@@ -31,37 +31,58 @@
     sum(CASE WHEN kept AND {{ condition }} THEN {{ polars_eval._double('size') }} ELSE 0 END) {{ over }}
 {%- endmacro %}
 
-{# The columns of a method from a query of `estimate_a, estimate_b, variance, fewest`, the size of the smaller class,
-   and `unseen`, a variance to add where events are few. A small class gets Student's t. #}
+{# The columns of a method from a query of `estimate_a, estimate_b`, the `variance` and `third` moment of their
+   difference, the `jump` that one more event would make in it, a variance to add for `unseen` ones, and `fewest`, the
+   size of the smaller class. A group that `is_short` of events gets the link for amounts of _inference/links.py. #}
 {% macro _by_wald(estimates) -%}
-    SELECT *, CASE WHEN centre = 0 THEN 0 * reach ELSE {{ polars_eval._t_as_z('abs(centre) / nullif(reach, 0)') }} END AS z
+    {%- set at_zero = 'spread + abs(centre) * CASE WHEN centre < 0 THEN slope_up ELSE slope_down END' -%}
+    SELECT
+        *, CASE WHEN centre = 0 THEN 0 * spread
+            ELSE {{ polars_eval._t_as_z('abs(centre) / sqrt(nullif(' ~ at_zero ~ ', 0))') }}
+        END AS z
     FROM (
         SELECT
             *, sqrt(variance) AS std_error, estimate_a - estimate_b AS centre,
-            CASE WHEN fewest > 1 THEN sqrt(variance + unseen) END AS reach,
-            CASE WHEN fewest > 1 AND fewest < {{ polars_eval._enough().rows }} THEN {{ polars_eval._double('fewest - 1') }} END AS degrees
+            CASE WHEN fewest > 1 THEN variance + CASE WHEN is_short THEN unseen ELSE 0 END END AS spread,
+            {%- for side, sign in (('down', '-'), ('up', '+')) %}
+            CASE WHEN is_short AND jump > 0
+                THEN greatest((power(jump, 3) {{ sign }} third) / (variance + jump * jump), 0) ELSE 0
+            END AS slope_{{ side }},
+            {%- endfor %}
+            CASE WHEN is_short AND fewest > 1 THEN {{ polars_eval._double('fewest - 1') }} END AS degrees
         FROM ({{ estimates }}) estimates
     ) spreads
 {%- endmacro %}
 
-{# The AUC: DeLong's test. A row's place is the share of the other class that scores below it, a tie counting half. #}
+{# The distance from the centre to the limit on one side, 'down' or 'up', for a critical `t`. #}
+{% macro _reach(side, t) -%}
+    {%- set half = t ~ ' * slope_' ~ side ~ ' / 2' -%}
+    {{ t }} * ({{ half }} + sqrt(power({{ half }}, 2) + spread))
+{%- endmacro %}
+
+{# The AUC: DeLong's test. A row's place is the share of the other class that scores below it, a tie counting half.
+   A jump is a row moving through a quarter of the ranking, or further until the better model has misplaced one. #}
 {% macro _by_delong(groups) -%}
     {%- set positives, negatives = polars_eval._rows_where('actual'), polars_eval._rows_where('NOT actual') -%}
+    {%- set enough, moved = polars_eval._enough(), '(below_a - below_b - mean) / nullif(others, 0)' -%}
+    {%- set untried = 'greatest(1 - fewest * (1 - greatest(estimate_a, estimate_b)), 0)' -%}
+    {%- set jump = 'share * greatest(' ~ untried ~ ' * (2 * least(estimate_a, estimate_b) - 1), 0.25)' -%}
     {%- set estimates -%}
-    SELECT *, CASE
-        WHEN variance < 1e-24
-            OR fewest * least(estimate_a, 1 - estimate_a, estimate_b, 1 - estimate_b) < {{ polars_eval._enough().misplaced }}
-        THEN 2 / nullif(fewest * fewest, 0) ELSE 0
-    END AS unseen
+    SELECT
+        *, {{ jump }} AS jump, power({{ jump }}, 2) AS unseen,
+        fewest < {{ enough.rows }} OR variance < 1e-24
+            OR fewest * least(estimate_a, 1 - estimate_a, estimate_b, 1 - estimate_b) < {{ enough.misplaced }} AS is_short
     FROM (
         SELECT
             {{ groups.lead }}{{ polars_eval._sizes() }}, least({{ positives }}, {{ negatives }}) AS fewest,
+            (1 / nullif({{ positives }}, 0) + 1 / nullif({{ negatives }}, 0)) / 2 AS share,
+            sum(CASE WHEN kept THEN size * power(CASE WHEN actual THEN 1 ELSE -1 END * {{ moved }} / own, 3) END) AS third,
             {%- for model in ('a', 'b') %}
             sum(CASE WHEN kept AND actual THEN size * below_{{ model }} END) / nullif({{ positives }} * {{ negatives }}, 0)
                 AS estimate_{{ model }},
             {%- endfor %}
             CASE WHEN least({{ positives }}, {{ negatives }}) > 1 THEN sum(
-                CASE WHEN kept THEN size * power((below_a - below_b - mean) / nullif(others, 0), 2) / nullif(own * (own - 1), 0) END
+                CASE WHEN kept THEN size * power({{ moved }}, 2) / nullif(own * (own - 1), 0) END
             ) END AS variance
         FROM (
             SELECT
@@ -89,20 +110,23 @@
     {{ polars_eval._by_wald(estimates) }}
 {%- endmacro %}
 
-{# A cost: the paired test of a mean, from the named cells. #}
+{# A cost: the paired test of a mean, from the named cells. A jump is the typical gap between a row's two charges. #}
 {% macro _by_paired_costs(is_total, groups, cells='__eval_cells') -%}
     {%- set centred = 'greatest(squares - power(a - b, 2) / nullif(n, 0), 0)' -%}
     {%- set estimates -%}
     SELECT
         {{ groups.lead }}n, n_dropped, n AS fewest, a / scale AS estimate_a, b / scale AS estimate_b,
         {{ centred }} * n / nullif(n - 1, 0) / scale / scale AS variance,
-        CASE WHEN {{ centred }} < {{ polars_eval._enough().events }} * span * span THEN 2 * power(span / scale, 2) ELSE 0 END AS unseen
+        (cubes - 3 * (a - b) * squares / nullif(n, 0) + 2 * power(a - b, 3) / nullif(power(n, 2), 0)) / power(scale, 3) AS third,
+        gap / scale AS jump, 0 AS unseen, {{ centred }} < {{ polars_eval._enough().events }} * gap * gap AS is_short
     FROM (
         SELECT
             {{ groups.lead }}{{ polars_eval._sizes() }},
             {{ '1' if is_total else 'nullif(' ~ polars_eval._rows_where('true') ~ ', 0)' }} AS scale,
             sum(CASE WHEN a THEN flagged ELSE passed END) AS a, sum(CASE WHEN b THEN flagged ELSE passed END) AS b,
-            sum(CASE WHEN kept AND a <> b THEN squares ELSE 0 END) AS squares, max(CASE WHEN kept THEN span END) AS span
+            sum(CASE WHEN kept AND a <> b THEN squares ELSE 0 END) AS squares,
+            sum(CASE WHEN NOT kept OR a = b THEN 0 WHEN a THEN cubes ELSE -cubes END) AS cubes,
+            coalesce(sum(CASE WHEN kept THEN absolute_cubes END) / nullif(sum(CASE WHEN kept THEN squares END), 0), 0) AS gap
         FROM {{ cells }} {{ groups.group_by }}
     ) sums
     {%- endset -%}
@@ -126,7 +150,8 @@
 {% macro _by_delta(formula, beta, groups) -%}
     {%- set estimates -%}
     SELECT
-        {{ groups.lead }}{{ polars_eval._sizes() }}, min(least(tp_a + fn_a, fp_a + tn_a)) AS fewest, 0 AS unseen,
+        {{ groups.lead }}{{ polars_eval._sizes() }}, min(least(tp_a + fn_a, fp_a + tn_a)) AS fewest,
+        min(least(tp_a + fn_a, fp_a + tn_a)) < {{ polars_eval._enough().rows }} AS is_short, 0 AS third, 0 AS jump, 0 AS unseen,
         min({{ polars_eval._nudged(formula, beta, 'a', '') }}) AS estimate_a,
         min({{ polars_eval._nudged(formula, beta, 'b', '') }}) AS estimate_b,
         sum(power((

@@ -37,7 +37,7 @@
     ),
     __eval_tests AS (
         SELECT
-            *, estimate_a - estimate_b AS difference,
+            *, estimate_a - estimate_b AS difference, {{ polars_eval._z_as_t(polars_eval._critical(level)) }} AS t,
             CASE WHEN z <= 0 THEN 1 ELSE 2 * {{ polars_eval._normal_tail('z') }} END AS p_value
         FROM __eval_differences
     ),
@@ -51,7 +51,6 @@
         SELECT *, p_value AS p_adjusted FROM __eval_tests
         {%- endif %}
     )
-    {%- set reach = polars_eval._z_as_t(polars_eval._critical(level)) ~ ' * reach' %}
     {%- set better -%}
         CASE WHEN p_adjusted < 1 - {{ level }}
             THEN CASE sign({{ polars_eval._directions()[metric] }} * difference) WHEN 1 THEN 'a' WHEN -1 THEN 'b' END
@@ -60,7 +59,8 @@
     {%- set result = {'metric': polars_eval._text(polars_eval._literal(metric))} %}
     {%- do result.update(polars_eval._as_they_are('n n_dropped estimate_a estimate_b difference std_error')) %}
     {%- do result.update(
-        ci_low='centre - ' ~ reach, ci_high='centre + ' ~ reach, statistic='sign(difference) * greatest(z, 0 * z)',
+        ci_low='centre - ' ~ polars_eval._reach('down', 't'), ci_high='centre + ' ~ polars_eval._reach('up', 't'),
+        statistic='sign(difference) * greatest(z, 0 * z)',
         p_value='p_value', p_adjusted='p_adjusted', better=better, method=polars_eval._text("'" ~ method ~ "'")
     ) %}
     {{ polars_eval._finish(groups, result, '__eval_adjusted') }}
