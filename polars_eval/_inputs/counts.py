@@ -4,8 +4,9 @@ from typing import Any
 
 import polars as pl
 
+from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
-from polars_eval._inputs.columns import Column, Table
+from polars_eval._inputs.columns import Columns, Table
 from polars_eval._inputs.numbers import read_number
 from polars_eval._inputs.terms import Term, when
 
@@ -20,10 +21,14 @@ def count_or_default(table: Table, count: Any) -> Any:
     return EVAL_COUNT if count is None and table.types_of([EVAL_COUNT]) else count
 
 
-def read_count(column: Column | None) -> tuple[Term | None, list[Check]]:
+def read_count(columns: Columns) -> tuple[Term | None, list[Check]]:
     """Read counts as Int64. A bad one is 1, so that nothing fails before its check does."""
+    column, weight = columns.get("count"), columns.get("weight")
     if column is None:
         return None, []
+    if weight is not None and weight.name == column.name == EVAL_COUNT:
+        text = "{column} is already the count, and would count twice; leave out {weight}"
+        raise refusal(text, column=weight)
     values, dtype, checks = read_number(column)
     number = values.cast(pl.Float64)
     whole, is_bad = values, number < 0

@@ -50,7 +50,7 @@ class Model:
     ) -> Model:
         """Make a model with the `weight` and the `count` that are among its columns."""
         weight, weight_checks = read_weight(columns.get("weight"))
-        count, count_checks = read_count(columns.get("count"))
+        count, count_checks = read_count(columns)
         checks = (*count_checks, *checks, *weight_checks)
         return cls(columns, actual, output, dtype, weight, checks, count=count)
 

@@ -22,7 +22,7 @@ def read_for_storage(columns: Columns, means: Sequence[Column], digits: int | No
 
     For each mean it has two charges: `sum_i` of the values, and `nulls_i`.
     """
-    count, checks = read_count(columns.get("count"))
+    count, checks = read_count(columns)
     details: dict[str, Term] = {}
     for role in (role for role in KEPT_ROLES if role in columns):
         details[role], own = _kept(columns[role], digits)

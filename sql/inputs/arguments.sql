@@ -33,8 +33,9 @@ SELECT
     * EXCLUDE (eval_count, __eval_n, __eval_first_fault),
     struct_extract({one: 1, given: TRY_CAST(__eval_n AS BIGINT)}, if(__eval_is_count(__eval_n), 'given', 'one'))
         AS __eval_size,
-    if(__eval_is_count(__eval_n), coalesce(__eval_first_fault, __eval_count_fault(__eval_n)), __eval_first_fault)
-        AS __eval_call_fault
+    if(__eval_is_count(__eval_n), coalesce(
+        __eval_first_fault, __eval_count_fault(__eval_n), __eval_counted_twice_fault(__eval_w, __eval_as_written)
+    ), __eval_first_fault) AS __eval_call_fault
 FROM (
     SELECT
         __eval_key, y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,

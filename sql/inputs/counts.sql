@@ -21,6 +21,13 @@ CREATE OR REPLACE MACRO __eval_count_fault(count) AS CASE
     )
 END;
 
+-- An aggregate takes a tally's count as its weight, but a table macro has read it already.
+CREATE OR REPLACE MACRO __eval_counted_twice_fault(weight, as_written) AS CASE WHEN __eval_given(weight) THEN
+    CASE WHEN lower(as_written[4]) = 'eval_count' AND lower(as_written[13]) = 'eval_count'
+        THEN 'weight column ''eval_count'' is already the count, and would count twice; leave out weight :='
+    END
+END;
+
 -- The rows that a group stands for. Only one of the two aggregates is planned.
 CREATE OR REPLACE MACRO __eval_all_rows(size) AS
     CASE WHEN typeof(min(size)) = 'BIGINT' THEN sum(size)::BIGINT ELSE count(*) END;

@@ -131,3 +131,10 @@ def test_a_test_refuses_counted_rows_with_a_cost_column(engine, verb, columns, o
     costs = {"fn_cost": "amount", "fp_cost": 1, "count": "copies"}
     with pytest.raises(engine.error, match="may be a mean"):
         engine.verb(verb, COUNTED, *columns, **costs, **options)
+
+
+@pytest.mark.parametrize("verb", ["auc", "tally"])
+def test_the_count_of_a_tally_is_not_also_its_weight(engine, verb):
+    table = pl.DataFrame({"y_true": [0, 1], "y_score": [0.2, 0.5], "eval_count": [3, 2]})
+    with pytest.raises(engine.error, match="would count twice"):
+        engine.verb(verb, table, "y_true", "y_score", weight="eval_count")
