@@ -7,12 +7,15 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from polars_eval._errors import EvalError, listing, refusal
+from polars_eval._errors import EvalError, listing, refusal, warn
 from polars_eval._inputs.columns import Column, Label
+from polars_eval._inputs.frames import ArrowStream, ForeignFrame, PandasFrame, is_a
 from polars_eval._inputs.labels import as_classes, as_label
 from polars_eval._inputs.models import Model
 
-CostTable: TypeAlias = pl.DataFrame | pl.LazyFrame | Mapping[Any, Mapping[Any, float]]
+CostTable: TypeAlias = (
+    pl.DataFrame | pl.LazyFrame | ArrowStream | PandasFrame | Mapping[Any, Mapping[Any, float]]
+)
 _CELL = "actual {actual!r}, predicted {predicted!r}"
 UNPRICED = "{costs} has no cell for " + _CELL + ", which occurs; add its cost"
 """The error for a pair of classes that the table lacks."""
@@ -48,6 +51,13 @@ def _read(
     """With `truth`, the table's classes are labels of that column, to be made Boolean."""
     cells = _cells(costs)
     prices = [_price(*cell) for cell in cells]
+    is_flipped = truth is not None and truth.dtype == pl.Boolean and pos_label == 0
+    if is_flipped and any(isinstance(cell[0], bool) for cell in cells):
+        warn(
+            "True in {argument} means the positive class, which is the label False here; "
+            "to price the labels themselves, write them as 0 and 1",
+            argument="costs",
+        )
 
     def classes(side: int) -> pl.Series:
         labels = [cell[side] for cell in cells]
@@ -76,6 +86,8 @@ def extreme_prices(table: pl.DataFrame) -> dict[str, pl.DataFrame]:
 
 
 def _cells(costs: CostTable) -> list[tuple[Any, ...]]:
+    if is_a(costs, "pandas", "DataFrame") or is_a(costs, "pyarrow", "Table"):
+        costs = ForeignFrame(costs).whole()
     if isinstance(costs, pl.DataFrame | pl.LazyFrame):
         names = ("actual", "predicted", "cost")
         if missing := [name for name in names if name not in costs.collect_schema()]:

@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
-from polars_eval._errors import ColumnName, refusal
+from polars_eval._errors import ColumnName, refusal, warn
 from polars_eval._inputs.columns import not_found
 
 
@@ -26,6 +26,10 @@ class PandasFrame(Protocol):
 
 
 Convertible: TypeAlias = ArrowStream | PandasFrame | Mapping[str, Any]
+_CONVERSION_ERRORS = (
+    *(TypeError, ValueError, OverflowError, NotImplementedError),
+    pl.exceptions.PolarsError,
+)
 
 
 def is_a(value: object, module: str, kind: str) -> bool:
@@ -33,16 +37,25 @@ def is_a(value: object, module: str, kind: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], kind))
 
 
+def is_reordered(index: Any, other: Any) -> bool:
+    """Tell whether two pandas indexes hold the same rows in different orders."""
+    alike = len(index) == len(other) and index.nlevels == other.nlevels
+    return alike and not index.equals(other) and bool(index.isin(other).all())
+
+
 class ForeignFrame:
     """Another library's table in memory. Each column is converted once, when it is first used."""
 
     def __init__(self, frame: Any) -> None:
         self._read: Callable[[int], Any]
+        self._index_names: Sequence[Any] = ()
         if is_a(frame, "pandas", "DataFrame"):
             names, self._read = frame.columns, lambda place: frame.iloc[:, place]
+            self._index_names = frame.index.names
         elif isinstance(frame, Mapping):
             names = list(frame)
             self._read = lambda place: frame[names[place]]
+            _warn_if_reordered(frame)
         else:
             table = _read_stream(frame)
             names, self._read = table.column_names, table.column
@@ -56,10 +69,20 @@ class ForeignFrame:
         """
         for name in self.names if specs is None else self._read_by(specs):
             if name not in self.names:
+                if name in self._index_names:
+                    text = "{column} is in the index; make it a column with reset_index()"
+                    raise refusal(text, column=ColumnName(role, name, None))
                 raise not_found(role, name, self.names)
             if (place := self.names.index(name)) not in self._converted:
                 self._converted[place] = self._convert(ColumnName(role, name, None), place)
         return pl.DataFrame([self._converted[place] for place in sorted(self._converted)])
+
+    def whole(self) -> pl.DataFrame:
+        """Convert every column. One of pandas that has no type in Polars is carried as objects."""
+        for place, name in enumerate(self.names):
+            column = ColumnName("frame", name, None)
+            self._converted[place] = self._convert(column, place, or_objects=True)
+        return self.converted(specs=[])
 
     def _read_by(self, specs: Iterable[Any]) -> Sequence[str]:
         names = []
@@ -71,7 +94,7 @@ class ForeignFrame:
                 names.append(spec)
         return names
 
-    def _convert(self, column: ColumnName, place: int) -> pl.Series:
+    def _convert(self, column: ColumnName, place: int, *, or_objects: bool = False) -> pl.Series:
         if self.names.count(column.name) > 1:
             raise refusal("{column} is in the table twice; rename one of them", column=column)
         values = self._read(place)
@@ -84,9 +107,14 @@ class ForeignFrame:
             raise refusal(text, column=column, got=type(values).__name__)
         try:
             series = _as_series(values).alias(column.name)
-        except (TypeError, ValueError, OverflowError, NotImplementedError) as error:
-            text = "{column} cannot be converted to Polars ({cause}); give its values one type"
-            raise refusal(text, column=column, cause=str(error.args[0])) from error
+        except _CONVERSION_ERRORS as error:
+            if not (or_objects and is_a(values, "pandas", "Series")):
+                has_zone = getattr(getattr(values, "dtype", None), "tz", None) is not None
+                fix = "name its zone with dt.tz_convert" if has_zone else "give its values one type"
+                text = "{column} cannot be converted to Polars ({cause}); " + fix
+                cause = str(error.args[0]).partition("\n")[0]
+                raise refusal(text, column=column, cause=cause) from error
+            series = pl.Series(column.name, list(values), pl.Object)
         other = next(iter(self._converted.values()), series)
         if len(series) != len(other):
             raise refusal(
@@ -96,6 +124,19 @@ class ForeignFrame:
                 other=other.name,
             )
         return series
+
+
+def _warn_if_reordered(arrays: Mapping[Any, Any]) -> None:
+    """pandas would match such series by their index, and a mapping does not."""
+    series = [(name, own) for name, own in arrays.items() if is_a(own, "pandas", "Series")]
+    for name, own in series[1:]:
+        if is_reordered(own.index, series[0][1].index):
+            warn(
+                "{name!r} and {first!r} have the same index in different orders, and are matched "
+                "by position; pass a pandas frame to match by index, or else their .to_numpy()",
+                name=name,
+                first=series[0][0],
+            )
 
 
 def _read_stream(frame: Any) -> Any:
@@ -148,6 +189,8 @@ def _from_pandas(values: Any) -> pl.Series:
         return _from_categorical(values.array)
     if values.dtype.name.startswith(("interval", "period")):
         return _from_categorical(values.astype("category").array.as_ordered())
+    if values.dtype.name.startswith("Sparse"):
+        return _from_pandas(sys.modules["pandas"].Series(np.asarray(values)))
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
         series = _as_series(values.to_numpy())
     else:

@@ -10,7 +10,7 @@ import polars as pl
 
 from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import EvalError, refusal
-from polars_eval._inputs.columns import IntoColumns, as_expr
+from polars_eval._inputs.columns import as_expr
 from polars_eval._inputs.frames import is_a
 from polars_eval._inputs.labels import is_text
 from polars_eval._options import as_list
@@ -18,10 +18,10 @@ from polars_eval._splits.estimators import parts_of
 
 
 def select_features(
-    frame: pl.DataFrame, source: Any, features: IntoColumns | None, labels: Sequence[str]
+    frame: pl.DataFrame, source: Any, features: Any, labels: Sequence[str]
 ) -> Any:
     """Select from `frame`, or from the `source` that it was converted from if that is pandas'."""
-    specs = as_list(features)
+    specs = list(features) if is_a(features, "pandas", "Index") else as_list(features)
     exprs = [as_expr("features", spec) for spec in specs]
     for spec in specs:
         if isinstance(spec, str):

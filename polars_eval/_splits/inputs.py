@@ -112,8 +112,9 @@ def _converted(frame: Convertible, only: Sequence[object] | None) -> pl.DataFram
             "fetch its rows first, for example with pl.read_database"
         )
     foreign = ForeignFrame(frame)
-    names = None if only is None else [name for name in foreign.names if name in only]
-    return foreign.converted(specs=names)
+    if only is None:
+        return foreign.whole()
+    return foreign.converted(specs=[name for name in foreign.names if name in only])
 
 
 def is_tally(frame: Frame) -> bool:

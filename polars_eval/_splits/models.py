@@ -10,6 +10,7 @@ import polars as pl
 
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, Label
+from polars_eval._inputs.frames import is_a, is_reordered
 from polars_eval._inputs.labels import is_text, label_checks
 from polars_eval._options import bad_option, number_in
 
@@ -201,6 +202,18 @@ def as_columns(returned: Any, rows: int, target: Target, threshold: float | None
     else:
         labels = target.of_flags(scores[0] >= threshold)
     return pl.DataFrame([labels, *(score.cast(pl.Float64) for score in scores)])
+
+
+def check_order(returned: Any, index: Any) -> None:
+    """Raise if a function's pandas result has the test rows' `index` in another order."""
+    for own in returned.values() if isinstance(returned, Mapping) else [returned]:
+        if is_a(own, "pandas", "Series") or is_a(own, "pandas", "DataFrame"):
+            is_default = is_a(own.index, "pandas", "RangeIndex") and own.index.step == 1
+            if not is_default and is_reordered(own.index, index):
+                raise EvalError(
+                    "it returned the test rows in another order, by their index; "
+                    "put them back, as with .loc[test.index]"
+                )
 
 
 def check_scores(predicted: pl.DataFrame, needs: Mapping[str, str], advice: str) -> None:

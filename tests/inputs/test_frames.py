@@ -65,7 +65,7 @@ def test_strided_swapped_masked_and_empty_arrays():
 
 
 @pytest.mark.parametrize("labels", ["float64", "Int8", "boolean", "category", "object"])
-@pytest.mark.parametrize("scores", ["float32", "Float64", "double[pyarrow]", "object"])
+@pytest.mark.parametrize("scores", ["float32", "Float64", "double[pyarrow]", "object", "Sparse"])
 def test_nan_is_missing_in_pandas(labels, scores):
     frame = pd.DataFrame({"y_true": [*Y, np.nan, 1], "y_score": [*P, 0.5, np.nan]}, index=[7] * 6)
     frame = frame.astype({"y_true": labels, "y_score": scores})
@@ -112,6 +112,9 @@ def test_expressions_read_the_columns_that_they_name():
         ({"y_true": "0101", "y_score": P}, "'y_true' is a str; pass an array"),
         ({"y_true": Y, "y_score": np.array(0.5)}, "pass an array"),
         ({"y_true": Y, "y_score": np.ones((4, 2))}, "y_score column 'y_score'"),
+        (pd.DataFrame({"y_true": Y, "y_score": P}).set_index("y_true"), "reset_index"),
+        ({"y_true": Y, "y_score": pd.DataFrame({"a": P, "b": pd.Categorical(list("abab"))})}, "one"),
+        ({"y_true": Y, "y_score": pd.date_range("2026-01-01 00:00+05:30", periods=4)}, "tz_conv"),
         (np.array(Y), "got ndarray where a table goes"),
         (pd.Series(Y), "got Series where a table goes"),
     ],
@@ -119,3 +122,9 @@ def test_expressions_read_the_columns_that_they_name():
 def test_a_table_that_cannot_be_read_says_why(frame, message):
     with pytest.raises(pe.EvalError, match=message):
         pe.auc(frame)
+
+
+def test_series_in_different_orders_are_pointed_out():
+    with pytest.warns(pe.EvalWarning, match="same index in different orders"):
+        assert pe.auc({"y_true": pd.Series(Y), "y_score": pd.Series(P)[::-1]})["auc"][0] == 0.25
+    assert pe.auc({"y_true": pd.Series(Y, [9, 3, 7, 1]), "y_score": pd.Series(P)})["auc"][0] == 0.75

@@ -194,3 +194,22 @@ def test_an_estimator_that_takes_no_weights_is_pointed_out():
         result = FOLDS.eval.cross_validate(KNeighborsClassifier(), NUMBERS, weight="w")
     expected = result.predictions.eval.metrics(weight="w", by="fold")["accuracy"]
     assert values(result, "accuracy") == pytest.approx(expected.to_numpy())
+
+
+def test_a_split_carries_a_pandas_column_of_anything():
+    plain = CUSTOMERS.to_pandas()
+    table = plain.assign(notes=[1, "a", {}] * 80)
+    assert pe.kfold(table, repeats=2)["notes"].to_list() == [1, "a", {}] * 160
+    result = pe.cross_validate(table, {"a": GaussianNB(), "b": GaussianNB()}, table.columns[1:3])
+    expected = pe.cross_validate(plain, GaussianNB(), NUMBERS)
+    assert values(result, "accuracy", model="b") == pytest.approx(values(expected, "accuracy"))
+    assert result.predictions["notes"].to_list() == table["notes"][result.predictions["id"]].tolist()
+
+
+@pytest.mark.parametrize("wrap", [lambda s: s, lambda s: {"y_pred": s}, lambda s: s.to_frame()])
+def test_a_function_may_not_reorder_pandas_rows(wrap):
+    def reordering(train, validation, test):
+        return wrap(test.sort_values("a")["a"].gt(0).rename("y_pred"))
+
+    with pytest.raises(pe.EvalError, match="another order"):
+        pe.cross_validate(CUSTOMERS.to_pandas(), reordering)

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from support.engines import ENGINES, assert_same, connection
 from support.tables import TIES, drawn_scores
 
+import polars_eval as pe
+
 
 @settings(max_examples=10)
 @given(
@@ -165,3 +167,18 @@ def test_a_false_positive_may_cost_an_expression_in_sql():
         FROM eval_thresholds('ties', y_true, y_score, fp_cost := y_score * 2, fn_cost := 1)""")
     expected = TIES.eval.thresholds(fp_cost=pl.col("y_score") * 2, fn_cost=1)["total_cost"]
     assert [cost for (cost,) in found.fetchall()] == pytest.approx(expected.to_list())
+
+
+def test_booleans_in_costs_are_pointed_out_when_false_is_positive():
+    call = {"y_true": pl.col("y_true") == 0, "pos_label": False}
+    expected = TIES.eval.thresholds(fn_cost=9, fp_cost=2)
+    assert_same(TIES.eval.thresholds(**call, costs={0: {1: 9}, 1: {0: 2}}), expected)
+    with pytest.warns(pe.EvalWarning, match="True in costs means the positive class"):
+        found = TIES.eval.thresholds(**call, costs={True: {False: 9}, False: {True: 2}})
+    assert_same(found, expected)
+
+
+def test_costs_may_be_a_pandas_or_an_arrow_table():
+    table = pl.DataFrame({"actual": [1, 0], "predicted": [0, 1], "cost": [9, 2]})
+    for costs in (table.to_pandas(), table.to_arrow()):
+        assert_same(TIES.eval.thresholds(costs=costs), TIES.eval.thresholds(costs=table))
