@@ -16,8 +16,9 @@ from polars_eval._inputs.costs import COST_OPTIONS, has_costs
 from polars_eval._inputs.counts import EVAL_COUNT
 from polars_eval._inputs.frames import ForeignFrame
 from polars_eval._metrics.registry import canonical
+from polars_eval._options import bad_option
 from polars_eval._splits import models
-from polars_eval._splits.scoring import NEEDS_COSTS, SCORABLE, Metrics, verb_for
+from polars_eval._splits.scoring import NEEDS_COSTS, SCORABLE, Metrics, reads_scores, verb_for
 
 _NO_OPTIONS = {"frame", "y_true", "y_pred", "y_score", "scores", "weight", "count", "by", "select"}
 
@@ -48,9 +49,12 @@ def scorer(metric: str, **options: Any) -> Scorer:
     verbs = {verb_for(name, has_positive) for has_positive in (True, False)}
     known = {option for verb in verbs for option in inspect.signature(verb).parameters}
     known = (known | {"pos_label"}) - _NO_OPTIONS
+    known -= {"labels"} if reads_scores(name) else set()  # The estimator names its scores' classes.
     for option in sorted(options.keys() - known):
         text = "{value!r} is not an option of the scorer of {name}; use {choices}"
         raise refusal(text, value=option, name=name, choices=listing(sorted(known), "or"))
+    if name == "auc" and options.get("average") == "micro":
+        raise bad_option("average", "micro", "is no average of the AUC; use 'macro' or 'weighted'")
     costed = has_costs(options, options.get("costs")) or "costs" in options
     if SCORABLE[name].family == "cost" and not costed:
         raise refusal(NEEDS_COSTS, argument="metric", value=name)

@@ -102,6 +102,8 @@ def test_an_undefined_value_is_nan():
         (lambda: pe.scorer("acuracy"), "accuracy"),
         (lambda: pe.scorer("f1", by="shop"), "'by' is not an option"),
         (lambda: pe.scorer("top_k_accuracy")(FITTED, X, Y), "three or more classes"),
+        (lambda: pe.scorer("auc", average="micro"), "no average of the AUC"),
+        (lambda: pe.scorer("auc", labels=[1, 0]), "'labels' is not an option"),
         (lambda: pe.scorer("total_cost"), "needs costs"),
         (lambda: pe.scorer("f1")(GaussianNB().fit(X, STATUS), X, STATUS), "pos_label="),
         (
