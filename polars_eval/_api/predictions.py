@@ -103,7 +103,8 @@ def confusion(
         return partial(confusion_verbs.confusion, labels=own, sources=sources, **shared)
 
     cells = call.run(*map(verb, call.request.models))
-    return confusion_verbs.widened(cells, normalize, labels is not None) if wide else cells
+    truth = call.request.models[0].columns["y_true"].dtype
+    return confusion_verbs.widened(cells, normalize, labels is not None, truth) if wide else cells
 
 
 def metrics(

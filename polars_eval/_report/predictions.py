@@ -17,9 +17,9 @@ from polars_eval._options import is_number
 from polars_eval._report import parts
 from polars_eval._report.parts import MEASURES, Finding, Row, Section, Table, amount, fixed, percent
 from polars_eval._report.study import Candidate, Study
-from polars_eval._verbs.confusion import confusion
+from polars_eval._verbs.confusion import confusion, in_enum_order
 from polars_eval._verbs.metrics import class_metrics
-from polars_eval.plot._confusion import draw_confusion, in_enum_order
+from polars_eval.plot._confusion import draw_confusion
 from polars_eval.plot._digits import shortest, written
 from polars_eval.plot._panels import Panels, label_of
 

@@ -17,9 +17,7 @@ from polars_eval._options import as_list
 from polars_eval._splits.estimators import parts_of
 
 
-def select_features(
-    frame: pl.DataFrame, source: Any, features: Any, labels: Sequence[str]
-) -> Any:
+def select_features(frame: pl.DataFrame, source: Any, features: Any, labels: Sequence[str]) -> Any:
     """Select from `frame`, or from the `source` that it was converted from if that is pandas'."""
     specs = list(features) if is_a(features, "pandas", "Index") else as_list(features)
     exprs = [as_expr("features", spec) for spec in specs]

@@ -49,15 +49,29 @@ def confusion(
     return filled.select(*keys, *_SIDES, count, share=ratio(count, total + 0 * count))
 
 
-def widened(result: Frame, normalize: str, listed: bool) -> Frame:
-    """Give each predicted class of a finished result a column, in the order `listed` or sorted.
+def in_enum_order(cells: pl.DataFrame, truth: pl.DataType) -> pl.DataFrame:
+    """Give a finished result the order of the labels' Enum, if any. Other classes come last."""
+    if not isinstance(truth, pl.Enum) or cells["actual"].dtype != pl.String:
+        return cells
+    actual, predicted = (pl.col(side).cast(truth, strict=False) for side in _SIDES)
+    keys = cells.drop(*_SIDES, "count", "share")
+    matrix = [keys.to_struct().rle_id()] if keys.width else []
+    return cells.sort(*matrix, actual, "actual", predicted, nulls_last=True, maintain_order=True)
+
+
+def widened(result: Frame, normalize: str, listed: bool, truth: pl.DataType) -> Frame:
+    """Give each predicted class of a finished result a column: as `listed`, or else sorted.
 
     A class that only other groups have counts 0, and has a null share.
     """
     cells = result.lazy().collect()
     side = cells.drop("predicted", "count", "share").columns
     classes = cells["predicted"].unique(maintain_order=True)
-    heads = (classes if listed else classes.sort()).cast(pl.String).to_list()
+    if not listed:
+        cells = in_enum_order(cells, truth)
+        square = pl.DataFrame({**dict.fromkeys(_SIDES, classes.sort()), "count": 0, "share": 0})
+        classes = in_enum_order(square, truth)["actual"]
+    heads = classes.cast(pl.String).to_list()
     if taken := [head for head in heads if head in side]:
         text = "{argument} would give two columns the name {value!r}; rename that class first"
         raise refusal(text, argument="wide", value=taken[0])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import polars as pl
@@ -22,6 +23,7 @@ _TIPS = {
     "x": ("Mean score", draw.RATE),
     "y": ("Share positive", draw.RATE),
 }
+_LIMIT_TIPS = {"ci_low": ("Lower limit", draw.RATE), "ci_high": ("Upper limit", draw.RATE)}
 
 
 def calibration(
@@ -35,6 +37,9 @@ def calibration(
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
     count: IntoColumn | None = None,
+    edges: Sequence[float] | None = None,
+    level: float | None = None,
+    weight_kind: Literal["counts", "importance"] | None = None,
 ) -> Chart:
     """Draw how often positives occur against their predicted probability.
 
@@ -42,6 +47,8 @@ def calibration(
     ----------
     y_true, y_score, bins, strategy, pos_label, weight, by, count
         As in the verb `calibration`. A larger dot holds more rows, and the dashed line is perfect.
+    edges, level, weight_kind
+        As in the verb too. With a `level`, each dot has a bar between its limits.
 
     Examples
     --------
@@ -62,6 +69,9 @@ def calibration(
         weight=weight,
         count=count,
         by=panels.by,
+        edges=edges,
+        level=level,
+        weight_kind=weight_kind,
     )
     return draw_calibration(eager(table), panels, models)
 
@@ -73,12 +83,17 @@ def draw_calibration(table: pl.DataFrame, panels: Panels, models: list[str]) -> 
     points = points.with_columns(area=15 + 135 * (pl.col("count") / pl.col("count").max()) ** 0.25)
     x, y = draw.unit_axes("Predicted probability", "Share that were positive")
     color = draw.colour(models, {model: model for model in models})
-    drawn = []
+    has_limits = "ci_low" in points
+    tips, drawn = _TIPS | (_LIMIT_TIPS if has_limits else {}), []
     for title, part in panels.split(points):
         base = alt.Chart(part).encode(x, y, color)
         dots = base.mark_circle(opacity=1).encode(
-            size=alt.Size("area:Q", scale=None), tooltip=draw.tooltips(_TIPS)
+            size=alt.Size("area:Q", scale=None), tooltip=draw.tooltips(tips)
         )
         perfect = draw.guide(((0, 0), (1, 1)), x, y, "Perfect calibration")
-        drawn.append((title, [perfect, base.mark_line(strokeWidth=2), dots]))
+        layers = [perfect, base.mark_line(strokeWidth=2), dots]
+        if has_limits:
+            bars = alt.Chart(part.with_columns(y="ci_low")).mark_rule(opacity=0.6)
+            layers.insert(1, bars.encode(x, y, color, y2="ci_high:Q"))
+        drawn.append((title, layers))
     return draw.arrange(drawn, "Calibration")

@@ -13,6 +13,7 @@ from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
 from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._options import as_list
+from polars_eval._verbs.confusion import in_enum_order
 from polars_eval.plot._drawing import COUNT, Chart, alt, arrange, axis, require, tooltips
 from polars_eval.plot._panels import AnyFrame, Panels, eager, label_of, model_names, opened
 
@@ -69,15 +70,6 @@ def confusion(
     if labels is None:
         cells = in_enum_order(cells, engine.column("y_true", y_true).dtype)
     return draw_confusion(cells, panels, models, normalize, threshold is not None, pos_label)
-
-
-def in_enum_order(cells: pl.DataFrame, truth: pl.DataType) -> pl.DataFrame:
-    """Give classes the order of the labels' Enum, if they have one. Any others come last."""
-    if not isinstance(truth, pl.Enum) or cells["actual"].dtype != pl.String:
-        return cells
-    actual, predicted = (pl.col(side).cast(truth, strict=False) for side in ("actual", "predicted"))
-    models = pl.int_range(pl.len()).min().over("model")
-    return cells.sort(models, actual, "actual", predicted, nulls_last=True, maintain_order=True)
 
 
 def draw_confusion(

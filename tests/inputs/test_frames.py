@@ -113,7 +113,10 @@ def test_expressions_read_the_columns_that_they_name():
         ({"y_true": Y, "y_score": np.array(0.5)}, "pass an array"),
         ({"y_true": Y, "y_score": np.ones((4, 2))}, "y_score column 'y_score'"),
         (pd.DataFrame({"y_true": Y, "y_score": P}).set_index("y_true"), "reset_index"),
-        ({"y_true": Y, "y_score": pd.DataFrame({"a": P, "b": pd.Categorical(list("abab"))})}, "one"),
+        (
+            {"y_true": Y, "y_score": pd.DataFrame({"a": P, "b": pd.Categorical(list("abab"))})},
+            "one",
+        ),
         ({"y_true": Y, "y_score": pd.date_range("2026-01-01 00:00+05:30", periods=4)}, "tz_conv"),
         (np.array(Y), "got ndarray where a table goes"),
         (pd.Series(Y), "got Series where a table goes"),

@@ -291,3 +291,10 @@ def test_confusion_keeps_an_enums_order():
     chart = pe.plot.confusion({"y_true": truth, "y_pred": ["mid", "any", "high"]})
     order = ["low", "mid", "high", "any"]
     assert [text for text in rendered(chart)[0] if text in order] == order * 2
+
+
+def test_calibration_draws_chosen_bins_with_their_limits():
+    options = {"edges": [0.5], "level": 0.9}
+    chart, table = SMALL.eval.plot.calibration(**options), SMALL.eval.calibration(**options)
+    assert chart.layer[1].data["y", "ci_high"].rows() == table["ci_low", "ci_high"].rows()
+    assert "Share that were positive" in rendered(chart)[0]

@@ -203,7 +203,9 @@ def test_a_split_carries_a_pandas_column_of_anything():
     result = pe.cross_validate(table, {"a": GaussianNB(), "b": GaussianNB()}, table.columns[1:3])
     expected = pe.cross_validate(plain, GaussianNB(), NUMBERS)
     assert values(result, "accuracy", model="b") == pytest.approx(values(expected, "accuracy"))
-    assert result.predictions["notes"].to_list() == table["notes"][result.predictions["id"]].tolist()
+    assert (
+        result.predictions["notes"].to_list() == table["notes"][result.predictions["id"]].tolist()
+    )
 
 
 @pytest.mark.parametrize("wrap", [lambda s: s, lambda s: {"y_pred": s}, lambda s: s.to_frame()])

@@ -94,3 +94,17 @@ def test_any_text_heads_a_wide_column_unless_it_is_taken():
     assert pe.confusion(odd, y_pred="y_true", wide=True).columns[1:] == sorted(odd["y_true"])
     with pytest.raises(pe.EvalError, match="two columns the name 'actual'"):
         pe.confusion(pl.DataFrame({"y_true": ["actual"]}), y_pred="y_true", wide=True)
+
+
+def test_the_wide_matrix_keeps_an_enums_order():
+    sizes = pl.Series(["M", "L", "L", "S"], dtype=pl.Enum(["S", "M", "L"]))
+    table = pl.DataFrame({"y_true": sizes, "y_pred": ["A", "L", "S", "S"], "g": [1, 1, None, None]})
+    wide = table.eval.confusion(by="g", wide=True)
+    assert wide.columns == ["g", "actual", "S", "M", "L", "A"]
+    assert wide.rows() == [
+        (1, "M", 0, 0, 0, 1),
+        (1, "L", 0, 0, 1, 0),
+        (1, "A", 0, 0, 0, 0),
+        (None, "S", 1, 0, 0, 0),
+        (None, "L", 1, 0, 0, 0),
+    ]

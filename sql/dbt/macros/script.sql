@@ -601,6 +601,13 @@ CREATE OR REPLACE MACRO __eval_count_fault(count) AS CASE
     )
 END;
 
+-- An aggregate takes a tally's count as its weight, but a table macro has read it already.
+CREATE OR REPLACE MACRO __eval_counted_twice_fault(weight, as_written) AS CASE WHEN __eval_given(weight) THEN
+    CASE WHEN lower(as_written[4]) = 'eval_count' AND lower(as_written[13]) = 'eval_count'
+        THEN 'weight column ''eval_count'' is already the count, and would count twice; leave out weight :='
+    END
+END;
+
 -- The rows that a group stands for. Only one of the two aggregates is planned.
 CREATE OR REPLACE MACRO __eval_all_rows(size) AS
     CASE WHEN typeof(min(size)) = 'BIGINT' THEN sum(size)::BIGINT ELSE count(*) END;
@@ -1099,8 +1106,9 @@ SELECT
     * EXCLUDE (eval_count, __eval_n, __eval_first_fault),
     struct_extract({one: 1, given: TRY_CAST(__eval_n AS BIGINT)}, if(__eval_is_count(__eval_n), 'given', 'one'))
         AS __eval_size,
-    if(__eval_is_count(__eval_n), coalesce(__eval_first_fault, __eval_count_fault(__eval_n)), __eval_first_fault)
-        AS __eval_call_fault
+    if(__eval_is_count(__eval_n), coalesce(
+        __eval_first_fault, __eval_count_fault(__eval_n), __eval_counted_twice_fault(__eval_w, __eval_as_written)
+    ), __eval_first_fault) AS __eval_call_fault
 FROM (
     SELECT
         __eval_key, y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,
