@@ -11,15 +11,17 @@ import polars_eval as pe
 from polars_eval._metrics.registry import METRICS, SYNONYMS
 
 ROOT = Path(__file__).parent.parent
-PAGES = [
-    "README.md",
-    *(f"docs/{name}.md" for name in ("sql", "thresholds", "which-test", "drift", "tallies")),
-    "docs/classes.md",
-]
+_BOTH = ("sql", "thresholds", "which-test", "drift", "tallies", "classes")
+PAGES = ["README.md", *(f"docs/{name}.md" for name in _BOTH)]
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.M | re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 @pytest.fixture(autouse=True)
@@ -44,6 +46,12 @@ def test_the_code_on_a_page_runs(page, beside_the_data):
     answers = [con.sql(query).fetchall() for query in blocks(page, "sql")]
     assert answers
     assert all(answers)
+
+
+@pytest.mark.parametrize("page", ["databases", "warehouse", "frames"])
+def test_the_python_on_a_page_runs(page, beside_the_data):
+    (code,) = blocks(f"docs/{page}.md", "python")
+    exec(code, {})
 
 
 def test_the_tallies_on_the_development_page_add_up(capsys):
@@ -84,6 +92,16 @@ def test_the_linear_model_is_shown_to_cost_less_than_the_stump():
     assert names["growth"]["test"].is_sorted()
 
 
+def test_the_tally_in_the_warehouse_bounds_the_auc_and_keeps_the_cost():
+    names = runpy.run_path(str(ROOT / "examples" / "warehouse.py"))
+    rows, week = names["rows"], pl.col("day").str.to_date().dt.strftime("%W")
+    exact = rows.eval.auc("is_fraud", "challenger", by=week)["auc"]
+    assert exact.is_between(names["areas"]["auc_min"], names["areas"]["auc_max"]).all()
+    costs = {"threshold": 0.1, "fn_cost": "amount", "fp_cost": 5, "by": week}
+    expected = rows.eval.cost("is_fraud", "challenger", **costs)["total_cost"]
+    assert names["costs"]["total_cost"].to_list() == pytest.approx(expected.to_list())
+
+
 def test_every_metric_and_synonym_is_documented():
     page = (ROOT / "docs" / "metrics.md").read_text("utf-8")
     assert [name for name in (*METRICS, *SYNONYMS) if f"`{name}`" not in page] == []
@@ -92,8 +110,13 @@ def test_every_metric_and_synonym_is_documented():
 def test_links_lead_somewhere():
     pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
     links = [
-        page.parent / target
+        (page.parent / (file or page.name), anchor)
         for page in pages
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+        for file, anchor in re.findall(
+            r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        )
     ]
-    assert [str(link) for link in links if not link.exists()] == []
+    assert [file for file, _ in links if not file.exists()] == []
+    assert [
+        (file, anchor) for file, anchor in links if anchor and anchor not in anchors(file)
+    ] == []

@@ -41,7 +41,7 @@ VERBS = [
     "tally('t', kind, s - r, guess, digits := 1, mean := ['s', 'id'], count := w, by := 'g')",
     "score_metrics('t', y, s, by := 'g')",
     "multiclass_auc('t', kind, MAP {'a': s, 'A': r, 'b': w}, 'hand_till')",
-    "multiclass_metrics('t', kind, [w, id % 3, 1], labels := ['A', 'b', 'a'], top_k := 2, by := 'g')",
+    "multiclass_metrics('t', kind, [w, id % 3, 1], ['A', 'b', 'a'], top_k := 2, by := 'g')",
     "multiclass_metrics('t', y, [1 - r, r], count := w)",
     "multilabel_metrics('t', [kind, 'b'], [guess, kind], 'macro', by := 'g')",
     "multilabel_metrics('t', [kind], [guess, 'A'], 'samples', labels := ['a', 'A'], count := w)",
