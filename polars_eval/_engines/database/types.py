@@ -13,7 +13,7 @@ _BY_NAME: dict[str, pl.DataType] = {
     "BOOLEAN": pl.Boolean(),
     **{"TINYINT": pl.Int8(), "SMALLINT": pl.Int16(), "INT": pl.Int32(), "BIGINT": pl.Int64()},
     **{"UTINYINT": pl.UInt8(), "USMALLINT": pl.UInt16(), "UINT": pl.UInt32()},
-    **{"UBIGINT": pl.UInt64(), "INT128": pl.Int128(), "FLOAT": pl.Float32()},
+    **{"UBIGINT": pl.UInt64(), "FLOAT": pl.Float32()},
     **{"DOUBLE": pl.Float64(), "DATE": pl.Date(), "DATE32": pl.Date(), "TIME": pl.Time()},
     **dict.fromkeys(("TIMESTAMP", "TIMESTAMPNTZ", "DATETIME", "DATETIME64"), pl.Datetime("us")),
     **dict.fromkeys(("TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"), pl.Datetime("us")),
@@ -36,6 +36,8 @@ def polars_type(system: System, described: Sequence[Any]) -> pl.DataType | type[
     parsed = exp.DataType.build(name, system.name, udt=True)
     while parsed.this.name in ("LOWCARDINALITY", "SIMPLEAGGREGATEFUNCTION"):
         parsed = parsed.expressions[-1]
+    if parsed.this.name == "INT128":  # Not in the table, since Polars marks the type unstable.
+        return pl.Int128()
     if parsed.this.name != "DECIMAL":
         return _BY_NAME.get(parsed.this.name, name)
     spelt = [int(size.name) for size in parsed.expressions] if "(" in name else []

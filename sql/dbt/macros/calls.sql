@@ -58,7 +58,9 @@
 
 {# Any other adapter is refused, since none of this SQL has been run on it. #}
 {% macro default___result(table_macro, columns, options) -%}
-    {%- do polars_eval._refuse(table_macro ~ ' runs on dbt-duckdb and dbt-postgres, and this target is ' ~ target.type) -%}
+    {%- do polars_eval._refuse(
+        table_macro ~ ' runs on dbt-duckdb and dbt-postgres, and this target is ' ~ target.type
+    ) -%}
 {%- endmacro %}
 
 {# See default___result. #}
@@ -76,7 +78,8 @@
     SELECT __eval_dbt_result.* FROM (SELECT 1 AS __eval_dbt_one) __eval_dbt_one LEFT JOIN __eval_dbt_result ON true
     WHERE NOT coalesce({{ passes }}, false)
     {%- if max_dropped is not none %}
-        OR {{ polars_eval._limit('max_dropped', max_dropped, 1) }} < {{ polars_eval._ratio('n_dropped', 'n + n_dropped') }}
+        OR {{ polars_eval._limit('max_dropped', max_dropped, 1) }}
+            < {{ polars_eval._ratio('n_dropped', 'n + n_dropped') }}
     {%- endif %}
 {%- endmacro %}
 

@@ -17,7 +17,8 @@
     {%- if chosen %},
         NULL::{{ absent }} AS y_pred, NULL::{{ absent }} AS y_score,
         struct_extract({'y_pred': y_pred, 'y_score': y_score}, CASE
-            WHEN typeof(y_pred) = '{{ absent }}' AND typeof(y_score) = '{{ absent }}' THEN {{ polars_eval._no_output() }}
+            WHEN typeof(y_pred) = '{{ absent }}' AND typeof(y_score) = '{{ absent }}'
+                THEN {{ polars_eval._no_output() }}
             WHEN typeof(y_pred) = '{{ absent }}' THEN 'y_score'
             WHEN typeof(y_score) = '{{ absent }}' OR {{ chosen != 'score' }} THEN 'y_pred'
             WHEN regexp_full_match(typeof(y_pred), 'FLOAT|DOUBLE|DECIMAL.*') THEN 'y_pred'
@@ -46,7 +47,8 @@
 {% macro duckdb___limit(name, value, high) -%}
     {%- set value = polars_eval._literal(value) -%}
     {%- set rest = "'inf'::DOUBLE, '[)'" if high is none else high ~ ", '[]'" -%}
-    CASE WHEN __eval_ok(__eval_range_fault('{{ name }}', {{ value }}, 0, {{ rest }})) THEN __eval_double({{ value }}) END
+    CASE WHEN __eval_ok(__eval_range_fault('{{ name }}', {{ value }}, 0, {{ rest }}))
+        THEN __eval_double({{ value }}) END
 {%- endmacro %}
 
 {# See _has_value. #}

@@ -52,7 +52,8 @@
     } -%}
     {%- if table_macro not in verbs -%}
         {%- do polars_eval._refuse(
-            'this needs ' ~ table_macro ~ ', which only dbt-duckdb has; see what runs on ' ~ target.type ~ ' in docs/dbt.md'
+            'this needs ' ~ table_macro ~ ', which only dbt-duckdb has; see what runs on '
+                ~ target.type ~ ' in docs/dbt.md'
         ) -%}
     {%- endif -%}
     {%- set verb, own = verbs[table_macro] -%}
@@ -60,7 +61,8 @@
     {%- for name, value in options.items() if value is not none -%}
         {%- if name not in own + ['count', 'by'] -%}
             {%- do polars_eval._refuse(
-                'there is no option ' ~ name ~ ' here on ' ~ target.type ~ '; pass any of ' ~ own | join(', ') ~ ', count, by'
+                'there is no option ' ~ name ~ ' here on ' ~ target.type ~ '; pass any of '
+                    ~ own | join(', ') ~ ', count, by'
             ) -%}
         {%- endif -%}
         {%- do given.update({name: value}) -%}
@@ -87,15 +89,21 @@
     {%- set selected = [] -%}
     {%- for name in groups.names -%}
         {%- if name in columns or name in groups.names[:loop.index0] -%}
-            {%- do polars_eval._refuse("by column '" ~ name ~ "' is named like another column of the result; rename it") -%}
+            {%- do polars_eval._refuse(
+                "by column '" ~ name ~ "' is named like another column of the result; rename it"
+            ) -%}
         {%- endif -%}
         {%- do selected.append(groups.columns[loop.index0] ~ ' AS ' ~ polars_eval._quoted(name)) -%}
     {%- endfor -%}
-    {%- for name, sql in columns.items() %}{% do selected.append(sql ~ ' AS ' ~ polars_eval._quoted(name)) %}{% endfor -%}
+    {%- for name, sql in columns.items() -%}
+        {%- do selected.append(sql ~ ' AS ' ~ polars_eval._quoted(name)) -%}
+    {%- endfor -%}
     SELECT
         {{ selected | join(',\n        ') }}
     FROM {{ source }} result
-    {%- for key in groups.columns + order %}{{ ' ORDER BY' if loop.first else ',' }} result.{{ key }} NULLS LAST{% endfor %}
+    {%- for key in groups.columns + order %}
+        {{ ' ORDER BY' if loop.first else ',' }} result.{{ key }} NULLS LAST
+    {% endfor %}
 {%- endmacro %}
 
 {# Columns of _finish that keep their names. #}
@@ -109,7 +117,9 @@
 {% macro _between(name, value, high=none) %}
     {% set number = value | float(-1) %}
     {% if value is boolean or not 0 < number < (high or 1e308) %}
-        {% do polars_eval._refuse(name ~ ' ' ~ value ~ ' is out of range; pass a number in (0, ' ~ (high or 'inf') ~ ')') %}
+        {% do polars_eval._refuse(
+            name ~ ' ' ~ value ~ ' is out of range; pass a number in (0, ' ~ (high or 'inf') ~ ')'
+        ) %}
     {% endif %}
     {{ return(number) }}
 {% endmacro %}
@@ -117,7 +127,9 @@
 {# See _limit. #}
 {% macro default___limit(name, value, high) -%}
     {%- if value is not number or not 0 <= value <= (high or 1e308) -%}
-        {%- do polars_eval._refuse(name ~ ' ' ~ value ~ ' is out of range; pass a number from 0 to ' ~ (high or 'inf')) -%}
+        {%- do polars_eval._refuse(
+            name ~ ' ' ~ value ~ ' is out of range; pass a number from 0 to ' ~ (high or 'inf')
+        ) -%}
     {%- endif -%}
     {{ polars_eval._double(value) }}
 {%- endmacro %}

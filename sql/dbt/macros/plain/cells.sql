@@ -83,14 +83,17 @@
             {%- else %}{{ name if reads == 'labels' else polars_eval._label(name) }}
             {%- endif %} AS {{ 'actual' if loop.first else name }},
             {% endfor -%}
-            size, amount, {{ 'flagged, passed, ' if costs }}{{ 'squares, cubes, absolute_cubes, ' if costs and is_tested }}
+            size, amount, {{ 'flagged, passed, ' if costs }}
+            {{ 'squares, cubes, absolute_cubes, ' if costs and is_tested }}
             {{ kept }} AS kept
             {%- if reads == 'classes' %},
-            CASE WHEN {{ polars_eval._kind('y') }} = 'number' THEN cast({{ polars_eval._text('y') }} AS numeric) END AS number
+            CASE WHEN {{ polars_eval._kind('y') }} = 'number' THEN cast({{ polars_eval._text('y') }} AS numeric) END
+                AS number
             {%- endif %}
         FROM __eval_sums
         WHERE {{ polars_eval._guard(
-            'SELECT fault FROM __eval_sums UNION ALL ' ~ polars_eval._label_faults(options, is_binary, reads == 'labels')
+            'SELECT fault FROM __eval_sums UNION ALL '
+                ~ polars_eval._label_faults(options, is_binary, reads == 'labels')
         ) }}
     )
 {%- endmacro %}

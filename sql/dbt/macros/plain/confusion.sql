@@ -3,7 +3,9 @@
 {# The columns of eval_confusion. A CASE that is never met gives a quoted constant the type of the labels. #}
 {% macro _confusion(columns, options, groups) -%}
     {%- set model = polars_eval._model('y_pred', columns[1], options.get('threshold')) -%}
-    {%- set normalize = polars_eval._one_of('normalize', options.get('normalize', 'all'), ['all', 'actual', 'predicted']) -%}
+    {%- set normalize = polars_eval._one_of(
+        'normalize', options.get('normalize', 'all'), ['all', 'actual', 'predicted']
+    ) -%}
     {%- set labels = [] -%}
     {%- for label in polars_eval._listed(options.get('labels')) -%}
         {%- do labels.append(polars_eval._literal(polars_eval._label_text('labels', label))) -%}
@@ -15,10 +17,11 @@
     {%- set too_many -%}
         SELECT CASE
             WHEN (SELECT count(DISTINCT label) FROM __eval_classes) > {{ limits.classes }}
-                THEN 'y_true and y_pred hold more than {{ "{:,}".format(limits.classes) }} classes, the limit for a confusion matrix; '
-                    || 'check for an id column, or choose classes with labels'
+                THEN 'y_true and y_pred hold more than {{ "{:,}".format(limits.classes) }} classes, '
+                    || 'the limit for a confusion matrix; check for an id column, or choose classes with labels'
             WHEN sum(classes * classes) > {{ limits.cells }}
-                THEN 'the result would have over {{ "{:,}".format(limits.cells) }} rows; use fewer groups, or choose classes with labels'
+                THEN 'the result would have over {{ "{:,}".format(limits.cells) }} rows; '
+                    || 'use fewer groups, or choose classes with labels'
         END AS fault
         FROM (SELECT count(*) AS classes FROM __eval_classes GROUP BY matrix) matrices
     {%- endset -%}
@@ -43,7 +46,8 @@
     ),
     __eval_matrices AS (
         SELECT
-            {% for key in groups.columns %}a.{{ key }}, {% endfor %}a.matrix, a.place AS actual_place, a.label AS actual,
+            {% for key in groups.columns %}a.{{ key }}, {% endfor %}a.matrix,
+            a.place AS actual_place, a.label AS actual,
             p.place AS predicted_place, p.label AS predicted, {{ polars_eval._total('true', options) }} AS total
         FROM (SELECT * FROM __eval_classes WHERE {{ polars_eval._guard(too_many) }}) a
         JOIN __eval_classes p ON a.matrix = p.matrix

@@ -44,7 +44,8 @@
 {# Whether a value's type is 'boolean', 'number' or 'text', and null for any other. #}
 {% macro _kind(value) -%}
     (
-        SELECT CASE typcategory WHEN 'B' THEN 'boolean' WHEN 'N' THEN 'number' WHEN 'S' THEN 'text' WHEN 'E' THEN 'text' END
+        SELECT CASE typcategory WHEN 'B' THEN 'boolean' WHEN 'N' THEN 'number'
+            WHEN 'S' THEN 'text' WHEN 'E' THEN 'text' END
         FROM pg_catalog.pg_type WHERE oid = pg_typeof({{ value }})
     )
 {%- endmacro %}

@@ -14,7 +14,8 @@
         CASE WHEN total > 0 THEN {{ polars_eval._binomial_z(
             '(discordant + abs(a - b)) / 2', '(discordant - abs(a - b)) / 2', 1
         ) }} END AS z,
-        (a - b) / (total + 2) AS centre, (discordant + 2 - power(a - b, 2) / (total + 2)) / power(total + 2, 2) AS spread,
+        (a - b) / (total + 2) AS centre,
+        (discordant + 2 - power(a - b, 2) / (total + 2)) / power(total + 2, 2) AS spread,
         0 AS slope_down, 0 AS slope_up, {{ polars_eval._double('NULL') }} AS degrees
     FROM (
         SELECT
@@ -71,14 +72,17 @@
     SELECT
         *, {{ jump }} AS jump, power({{ jump }}, 2) AS unseen,
         fewest < {{ enough.rows }} OR variance < 1e-24
-            OR fewest * least(estimate_a, 1 - estimate_a, estimate_b, 1 - estimate_b) < {{ enough.misplaced }} AS is_short
+            OR fewest * least(estimate_a, 1 - estimate_a, estimate_b, 1 - estimate_b) < {{ enough.misplaced }}
+            AS is_short
     FROM (
         SELECT
             {{ groups.lead }}{{ polars_eval._sizes() }}, least({{ positives }}, {{ negatives }}) AS fewest,
             (1 / nullif({{ positives }}, 0) + 1 / nullif({{ negatives }}, 0)) / 2 AS share,
-            sum(CASE WHEN kept THEN size * power(CASE WHEN actual THEN 1 ELSE -1 END * {{ moved }} / own, 3) END) AS third,
+            sum(CASE WHEN kept THEN size * power(CASE WHEN actual THEN 1 ELSE -1 END * {{ moved }} / own, 3) END)
+                AS third,
             {%- for model in ('a', 'b') %}
-            sum(CASE WHEN kept AND actual THEN size * below_{{ model }} END) / nullif({{ positives }} * {{ negatives }}, 0)
+            sum(CASE WHEN kept AND actual THEN size * below_{{ model }} END)
+                / nullif({{ positives }} * {{ negatives }}, 0)
                 AS estimate_{{ model }},
             {%- endfor %}
             CASE WHEN least({{ positives }}, {{ negatives }}) > 1 THEN sum(
@@ -88,15 +92,18 @@
             SELECT
                 *, sum(size * (below_a - below_b)) OVER class / sum(size) OVER class AS mean,
                 {{ polars_eval._rows_where('true', 'OVER class') }} AS own,
-                {{ polars_eval._rows_where('true', 'OVER whole') }} - {{ polars_eval._rows_where('true', 'OVER class') }} AS others
+                {{ polars_eval._rows_where('true', 'OVER whole') }}
+                    - {{ polars_eval._rows_where('true', 'OVER class') }} AS others
             FROM (
                 SELECT
                     *
                     {%- for model in ('a', 'b') %},
+                    {%- set up_to = 'OVER (' ~ groups.partition ~ ' ORDER BY ' ~ model ~ ')' %}
+                    {%- set ties = 'OVER (PARTITION BY ' ~ groups.lead ~ model ~ ')' %}
                     CASE
                         {%- for own, other in (('actual', 'NOT actual'), ('NOT actual', 'actual')) %}
-                        WHEN {{ own }} THEN {{ polars_eval._rows_where(other, 'OVER (' ~ groups.partition ~ ' ORDER BY ' ~ model ~ ')') }}
-                            - {{ polars_eval._rows_where(other, 'OVER (PARTITION BY ' ~ groups.lead ~ model ~ ')') }} / 2
+                        WHEN {{ own }} THEN {{ polars_eval._rows_where(other, up_to) }}
+                            - {{ polars_eval._rows_where(other, ties) }} / 2
                         {%- endfor %}
                     END AS below_{{ model }}
                     {%- endfor %}
@@ -117,7 +124,8 @@
     SELECT
         {{ groups.lead }}n, n_dropped, n AS fewest, a / scale AS estimate_a, b / scale AS estimate_b,
         {{ centred }} * n / nullif(n - 1, 0) / scale / scale AS variance,
-        (cubes - 3 * (a - b) * squares / nullif(n, 0) + 2 * power(a - b, 3) / nullif(power(n, 2), 0)) / power(scale, 3) AS third,
+        (cubes - 3 * (a - b) * squares / nullif(n, 0) + 2 * power(a - b, 3) / nullif(power(n, 2), 0))
+            / power(scale, 3) AS third,
         gap / scale AS jump, 0 AS unseen, {{ centred }} < {{ polars_eval._enough().events }} * gap * gap AS is_short
     FROM (
         SELECT
@@ -126,7 +134,8 @@
             sum(CASE WHEN a THEN flagged ELSE passed END) AS a, sum(CASE WHEN b THEN flagged ELSE passed END) AS b,
             sum(CASE WHEN kept AND a <> b THEN squares ELSE 0 END) AS squares,
             sum(CASE WHEN NOT kept OR a = b THEN 0 WHEN a THEN cubes ELSE -cubes END) AS cubes,
-            coalesce(sum(CASE WHEN kept THEN absolute_cubes END) / nullif(sum(CASE WHEN kept THEN squares END), 0), 0) AS gap
+            coalesce(sum(CASE WHEN kept THEN absolute_cubes END) / nullif(sum(CASE WHEN kept THEN squares END), 0), 0)
+                AS gap
         FROM {{ cells }} {{ groups.group_by }}
     ) sums
     {%- endset -%}
@@ -139,7 +148,8 @@
         SELECT {{ formula }} FROM (
             SELECT {{ polars_eval._double(beta) }} AS beta
             {%- for cell, condition in polars_eval._cell_conditions(model).items() -%}
-            , {{ prefix }}{{ cell }}_{{ model }}{{ ' + CASE WHEN ' ~ condition ~ ' THEN ' ~ step ~ ' ELSE 0 END' if step }} AS {{ cell }}
+            , {{ prefix }}{{ cell }}_{{ model }}
+                {{ ' + CASE WHEN ' ~ condition ~ ' THEN ' ~ step ~ ' ELSE 0 END' if step }} AS {{ cell }}
             {%- endfor %}
         ) cells
     )
@@ -151,7 +161,8 @@
     {%- set estimates -%}
     SELECT
         {{ groups.lead }}{{ polars_eval._sizes() }}, min(least(tp_a + fn_a, fp_a + tn_a)) AS fewest,
-        min(least(tp_a + fn_a, fp_a + tn_a)) < {{ polars_eval._enough().rows }} AS is_short, 0 AS third, 0 AS jump, 0 AS unseen,
+        min(least(tp_a + fn_a, fp_a + tn_a)) < {{ polars_eval._enough().rows }} AS is_short,
+        0 AS third, 0 AS jump, 0 AS unseen,
         min({{ polars_eval._nudged(formula, beta, 'a', '') }}) AS estimate_a,
         min({{ polars_eval._nudged(formula, beta, 'b', '') }}) AS estimate_b,
         sum(power((
@@ -170,7 +181,8 @@
             sum(CASE WHEN {{ condition }} THEN mass ELSE 0 END) OVER whole AS padded_{{ cell }}_{{ model }}
             {%- endfor %}{% endfor %}
         FROM (
-            SELECT {{ groups.lead }}actual, a, b, kept, size, CASE WHEN kept THEN {{ polars_eval._double('size') }} ELSE 0 END AS mass
+            SELECT {{ groups.lead }}actual, a, b, kept, size,
+                CASE WHEN kept THEN {{ polars_eval._double('size') }} ELSE 0 END AS mass
             FROM __eval_cells
             UNION ALL
             SELECT DISTINCT {{ groups.lead }}class, flag, NOT flag, true, 0, 0.5

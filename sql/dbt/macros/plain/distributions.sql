@@ -31,7 +31,8 @@
     {{ return(found.z) }}
 {% endmacro %}
 
-{# The z with the same tail as a positive `t` of the column `degrees`, by Wallace's formula. Null degrees are infinite. #}
+{# The z with the same tail as a positive `t` of the column `degrees`, by Wallace's formula.
+   Null degrees are infinite. #}
 {% macro _t_as_z(t) -%}
     coalesce((8 * degrees + 1) / (8 * degrees + 3) * sqrt(degrees * ln(1 + power({{ t }}, 2) / degrees)), {{ t }})
 {%- endmacro %}

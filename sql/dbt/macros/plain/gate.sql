@@ -1,4 +1,5 @@
-{# Private: eval_gate in plain SQL. Through JSON, any column can be looked up by name, and a 32-bit 0.7 meets that bound. #}
+{# Private: eval_gate in plain SQL.
+   Through JSON, any column can be looked up by name, and a 32-bit 0.7 meets that bound. #}
 
 {# The checks as rows of VALUES: their order, bound, metric, limit, and the names that the column may have. #}
 {% macro _checks(options) %}
@@ -14,7 +15,8 @@
             {% endif %}
             {% do checks.append([
                 checks | length, polars_eval._literal(bound), polars_eval._literal(name),
-                polars_eval._literal(synonyms.get(name, name)), name in polars_eval._routes(), polars_eval._number(number),
+                polars_eval._literal(synonyms.get(name, name)), name in polars_eval._routes(),
+                polars_eval._number(number),
             ] | join(', ')) %}
         {% endfor %}
     {% endfor %}
@@ -37,18 +39,22 @@
         SELECT CASE
             WHEN is_empty THEN NULL
             WHEN canonical IS NULL THEN CASE WHEN NOT has_sizes
-                THEN 'max_dropped needs the numeric columns n and n_dropped; gate a result that has them, or leave it out'
+                THEN 'max_dropped needs the numeric columns n and n_dropped; '
+                    || 'gate a result that has them, or leave it out'
             END
             WHEN NOT is_found THEN bound || ' column ' || quote_literal(metric) || ' is not in the table; pass one of '
                 || (SELECT string_agg(known, ', ') FROM jsonb_object_keys(fields) known)
             WHEN held !~ '^(true|false|-?Infinity|[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?)$'
-                THEN bound || ' column ' || quote_literal(metric) || ' holds ' || quote_literal(held) || ', not a number'
+                THEN bound || ' column ' || quote_literal(metric) || ' holds ' || quote_literal(held)
+                    || ', not a number'
         END AS fault
         FROM __eval_found
     {%- endset -%}
     WITH __eval_results AS (
         SELECT
-            {% for name in groups.names %}gated.{{ polars_eval._quoted(name) }} AS {{ groups.columns[loop.index0] }}, {% endfor -%}
+            {% for name in groups.names %}
+                gated.{{ polars_eval._quoted(name) }} AS {{ groups.columns[loop.index0] }},
+            {% endfor -%}
             to_jsonb(gated.*) AS fields, row_number() OVER () AS place
         FROM {{ result }} gated
     ),
@@ -63,7 +69,8 @@
             END AS {{ name }},
             {%- endfor %}
             coalesce(
-                jsonb_typeof(fields -> 'n') IN ('number', 'null') AND jsonb_typeof(fields -> 'n_dropped') IN ('number', 'null'),
+                jsonb_typeof(fields -> 'n') IN ('number', 'null')
+                    AND jsonb_typeof(fields -> 'n_dropped') IN ('number', 'null'),
                 false
             ) AS has_sizes
         FROM (VALUES
@@ -83,7 +90,8 @@
         END AS value
         FROM __eval_found WHERE {{ polars_eval._guard(faults) }} OFFSET 0
     )
-    {%- set slack = 'CASE WHEN ' ~ polars_eval._is_finite('limit_value') ~ ' THEN 1e-12 * abs(limit_value) ELSE 0 END' %}
+    {%- set slack = 'CASE WHEN ' ~ polars_eval._is_finite('limit_value')
+        ~ ' THEN 1e-12 * abs(limit_value) ELSE 0 END' %}
     {{ polars_eval._finish(groups, dict(
         polars_eval._as_they_are('metric value bound limit_value'),
         passed='coalesce(side * value >= side * limit_value - ' ~ slack ~ ', false)'

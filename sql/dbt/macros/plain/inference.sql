@@ -17,7 +17,9 @@
         {%- do models.update({name: polars_eval._model(role, columns[loop.index], threshold)}) -%}
     {%- endfor -%}
     {%- if is_cost != has_costs -%}
-        {%- do polars_eval._refuse('total_cost and mean_cost take fp_cost and fn_cost, and no other metric does; pass both or neither') -%}
+        {%- do polars_eval._refuse(
+            'total_cost and mean_cost take fp_cost and fn_cost, and no other metric does; pass both or neither'
+        ) -%}
     {%- endif -%}
     {%- set proportion, reads = polars_eval._paired_proportions().get(metric), 'binary' -%}
     {%- if metric == 'auc' -%}
@@ -45,7 +47,8 @@
         {%- if adjust %}
         SELECT *, CASE WHEN p_value IS NOT NULL THEN least(max(stepped) OVER (ORDER BY p_value), 1) END AS p_adjusted
         FROM (
-            SELECT *, p_value * (count(p_value) OVER () + 1 - rank() OVER (ORDER BY p_value)) AS stepped FROM __eval_tests
+            SELECT *, p_value * (count(p_value) OVER () + 1 - rank() OVER (ORDER BY p_value)) AS stepped
+            FROM __eval_tests
         ) steps
         {%- else %}
         SELECT *, p_value AS p_adjusted FROM __eval_tests
@@ -73,7 +76,8 @@
     {%- set level = polars_eval._between('level', options.get('level', 0.95), 1) -%}
     WITH {{ polars_eval._cells(columns[0], {'a': model}, options, groups, 'classes', is_tested=true) }},
     __eval_ranked AS (
-        SELECT *, first_value(actual) OVER ({{ groups.partition }} ORDER BY support DESC, number, actual) AS majority_class
+        SELECT *, first_value(actual) OVER ({{ groups.partition }} ORDER BY support DESC, number, actual)
+            AS majority_class
         FROM (
             SELECT *, {{ polars_eval._rows_where('true', 'OVER (PARTITION BY ' ~ groups.lead ~ 'actual)') }} AS support
             FROM __eval_cells
@@ -81,7 +85,8 @@
     ),
     {%- if 'fp_cost' in options %}
     __eval_duels AS (
-        SELECT *, sum(flagged) OVER ({{ groups.partition }}) < sum(passed) OVER ({{ groups.partition }}) AS b FROM __eval_cells
+        SELECT *, sum(flagged) OVER ({{ groups.partition }}) < sum(passed) OVER ({{ groups.partition }}) AS b
+        FROM __eval_cells
     ),
     __eval_tests AS (
         SELECT *, sign(estimate_b - estimate_a) * z AS lead_z
@@ -106,7 +111,8 @@
         ) counts
     )
     {%- set result = {'accuracy': 'correct / total', 'baseline_accuracy': 'majority / total'} %}
-    {%- set passes = 'greatest(' ~ polars_eval._normal_tail('lead_z') ~ ', ' ~ polars_eval._normal_tail('paired_z') ~ ')' %}
+    {%- set passes = 'greatest(' ~ polars_eval._normal_tail('lead_z') ~ ', '
+        ~ polars_eval._normal_tail('paired_z') ~ ')' %}
     {%- endif %}
     {{ polars_eval._finish(groups, dict(
         dict(n='n', n_dropped='n_dropped', **result), p_value=polars_eval._normal_tail('lead_z'),

@@ -55,17 +55,21 @@
 {% macro _label_faults(options, is_binary, may_differ=false) -%}
     {%- set pos_label = options.get('pos_label') -%}
     {%- set label = polars_eval._literal(polars_eval._label_text('pos_label', options.get('pos_label', 1))) -%}
-    {%- set shown = polars_eval._literal("pos_label '" ~ pos_label ~ "'" if pos_label is string else 'pos_label ' ~ pos_label) -%}
+    {%- set shown = polars_eval._literal(
+        "pos_label '" ~ pos_label ~ "'" if pos_label is string else 'pos_label ' ~ pos_label
+    ) -%}
     SELECT coalesce(
         (
             SELECT min(CASE
                 {{ polars_eval._no_class('pass a threshold') }}
                 {%- if pos_label is not none %}
                 WHEN kind {{ '<>' if pos_label is string else '=' }} 'text'
-                    THEN {{ shown }} || ' cannot match ' || described || ' of type ' || type_name || '; pass a label of that type'
+                    THEN {{ shown }} || ' cannot match ' || described || ' of type ' || type_name
+                        || '; pass a label of that type'
                 {%- elif is_binary %}
                 WHEN kind = 'text' OR label NOT IN ('-1', '0', '1')
-                    THEN described || ' holds ' || quote_literal(label) || ', not 0/1 or -1/1; say which is positive with pos_label'
+                    THEN described || ' holds ' || quote_literal(label)
+                        || ', not 0/1 or -1/1; say which is positive with pos_label'
                 {%- endif %}
             END)
             FROM __eval_labels
@@ -74,13 +78,15 @@
             SELECT CASE
                 WHEN {{ dbt.bool_or("kind = 'text'") | trim }} AND {{ dbt.bool_or("kind <> 'text'") | trim }}
                 {%- if pos_label is not none or not is_binary %}
-                    OR {{ dbt.bool_or("kind = 'boolean'") | trim }} AND {{ dbt.bool_or("label NOT IN ('0', '1')") | trim }}
+                    OR {{ dbt.bool_or("kind = 'boolean'") | trim }}
+                        AND {{ dbt.bool_or("label NOT IN ('0', '1')") | trim }}
                 {%- endif %}
                     THEN string_agg(DISTINCT described || ' of type ' || type_name, ' and ')
                         || ' cannot match; cast one of them, or pass a threshold if the prediction is a score'
                 {%- if pos_label is not none %}
                 WHEN count(DISTINCT label) > 1 AND NOT {{ dbt.bool_or('label = ' ~ label) | trim }}
-                    THEN {{ shown }} || ' does not occur in ' || string_agg(DISTINCT described, ' or ') || '; pass one of '
+                    THEN {{ shown }} || ' does not occur in ' || string_agg(DISTINCT described, ' or ')
+                        || '; pass one of '
                         || array_to_string((array_agg(DISTINCT quote_literal(label)))[1:10], ', ')
                 {%- elif is_binary %}
                 WHEN {{ dbt.bool_or("label = '-1'") | trim }} AND {{ dbt.bool_or("label = '0'") | trim }}

@@ -79,7 +79,9 @@
 {# The four costs, each 0 unless it is given, or none if the call has no costs. #}
 {% macro _costs(options) %}
     {% set costs = {} %}
-    {% for name in ('tp_cost', 'fp_cost', 'fn_cost', 'tn_cost') %}{% do costs.update({name: options.get(name, 0)}) %}{% endfor %}
+    {% for name in ('tp_cost', 'fp_cost', 'fn_cost', 'tn_cost') -%}
+        {%- do costs.update({name: options.get(name, 0)}) -%}
+    {%- endfor %}
     {% if not costs | select('in', options) | list %}{{ return(none) }}{% endif %}
     {% if 'fp_cost' not in options or 'fn_cost' not in options %}
         {% do polars_eval._refuse('fp_cost and fn_cost come together; pass both') %}

@@ -31,10 +31,11 @@
             END AS {{ name }}
             {%- endfor %}
         FROM (
-            SELECT *, {{ polars_eval._double('y_score') }} AS wide, width_bucket({{ polars_eval._double('y_score') }}, CASE
-                WHEN {{ is_float32 }} THEN cast(cast('{{ narrow.low }}' AS real[]) AS {{ array }})
-                ELSE cast('{{ wide.low }}' AS {{ array }})
-            END) AS band
+            SELECT *, {{ polars_eval._double('y_score') }} AS wide,
+                width_bucket({{ polars_eval._double('y_score') }}, CASE
+                    WHEN {{ is_float32 }} THEN cast(cast('{{ narrow.low }}' AS real[]) AS {{ array }})
+                    ELSE cast('{{ wide.low }}' AS {{ array }})
+                END) AS band
             FROM __eval_rows OFFSET 0
         ) placed
         OFFSET 0
@@ -61,7 +62,9 @@
     {%- do result.update(eval_count=polars_eval._counted('size')) -%}
     {%- for name in polars_eval._listed(options.get('mean')) -%}
         {%- if name in result -%}
-            {%- do polars_eval._refuse("mean column '" ~ name ~ "' is named like another column of a tally; rename it") -%}
+            {%- do polars_eval._refuse(
+                "mean column '" ~ name ~ "' is named like another column of a tally; rename it"
+            ) -%}
         {%- endif -%}
         {%- set mean = 'mean_' ~ loop.index -%}
         {%- do means.append(mean) -%}
@@ -73,12 +76,15 @@
     WITH {{ polars_eval._read(read, options, groups) }},
     __eval_sums AS (
         SELECT
-            {{ groups.lead }}{% for name, sql in keys.items() %}{{ sql }} AS {{ name }}, {% endfor %}sum(copies) AS size,
+            {{ groups.lead }}{% for name, sql in keys.items() %}{{ sql }} AS {{ name }}, {% endfor %}
+            sum(copies) AS size,
             {%- for mean in means %}
-            CASE WHEN count({{ mean }}) = count(*) THEN sum(copies * {{ mean }}) / nullif(sum(copies), 0) END AS {{ mean }},
+            CASE WHEN count({{ mean }}) = count(*) THEN sum(copies * {{ mean }}) / nullif(sum(copies), 0) END
+                AS {{ mean }},
             {%- endfor %}
             {{ polars_eval._first_fault(options, faults) }} AS fault
-        FROM {{ '(' ~ polars_eval._lower_scores(digits) ~ ') on_grid' if has_score and digits != 'NULL' else '__eval_rows' }}
+        FROM {{ '(' ~ polars_eval._lower_scores(digits) ~ ') on_grid'
+            if has_score and digits != 'NULL' else '__eval_rows' }}
         GROUP BY {{ range(1, groups.columns | length + keys | length + 1) | join(', ') }}
     ),
     {{ polars_eval._labels(sides) }},

@@ -1,4 +1,5 @@
-{# Private: metrics, cost and auc in plain SQL. Each verb takes the columns, the options that were given, and _groups. #}
+{# Private: metrics, cost and auc in plain SQL.
+   Each verb takes the columns, the options that were given, and _groups. #}
 
 {# The cells and the named metrics. The formulas read the cells as floats near 1. #}
 {% macro _metrics(columns, options, groups, names) -%}
@@ -60,7 +61,8 @@
     {%- set constant = 'CASE WHEN total > 0 THEN ' ~ polars_eval._double('constant') ~ ' END' %}
     {{ polars_eval._finish(groups, {
         'n': 'n', 'n_dropped': 'n_dropped', 'accuracy': polars_eval._ratio('correct', 'total'), 'total_cost': spent,
-        'mean_cost': polars_eval._ratio('spent', 'total'), 'baseline_cost': constant, 'savings': constant ~ ' - ' ~ spent,
+        'mean_cost': polars_eval._ratio('spent', 'total'),
+        'baseline_cost': constant, 'savings': constant ~ ' - ' ~ spent,
     }, '__eval_totals') }}
 {%- endmacro %}
 
@@ -71,7 +73,8 @@
     WITH {{ polars_eval._cells(columns[0], {'score': model}, options, groups, 'scores') }},
     __eval_steps AS (
         SELECT
-            {{ groups.lead }}score, sum(CASE WHEN kept THEN size END) AS n, sum(CASE WHEN NOT kept THEN size END) AS n_dropped,
+            {{ groups.lead }}score, sum(CASE WHEN kept THEN size END) AS n,
+            sum(CASE WHEN NOT kept THEN size END) AS n_dropped,
             sum(CASE WHEN kept AND actual THEN {{ amount }} ELSE 0 END) AS pos,
             sum(CASE WHEN kept AND NOT actual THEN {{ amount }} ELSE 0 END) AS neg
         FROM __eval_cells GROUP BY {{ groups.lead }}score
@@ -80,13 +83,15 @@
     __eval_scaled AS (
         SELECT {{ groups.lead }}score, n, n_dropped, pos / unit AS pos, neg / unit AS neg
         FROM (
-            SELECT *, {{ polars_eval._unit('sum(pos + neg) OVER (' ~ groups.partition ~ ')') }} AS unit FROM __eval_steps
+            SELECT *, {{ polars_eval._unit('sum(pos + neg) OVER (' ~ groups.partition ~ ')') }} AS unit
+            FROM __eval_steps
         ) steps
     ),
     {%- endif %}
     __eval_pairs AS (
         SELECT
-            {{ groups.lead }}{{ polars_eval._counted('sum(n)') }} AS n, {{ polars_eval._counted('sum(n_dropped)') }} AS n_dropped,
+            {{ groups.lead }}{{ polars_eval._counted('sum(n)') }} AS n,
+            {{ polars_eval._counted('sum(n_dropped)') }} AS n_dropped,
             sum(pos * (reached - neg)) AS won, sum(pos * neg) AS tied, nullif(sum(pos) * sum(neg), 0) AS pairs
         FROM (
             SELECT *, sum(neg) OVER ({{ groups.partition }} ORDER BY score ROWS UNBOUNDED PRECEDING) AS reached
