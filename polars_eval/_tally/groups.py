@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from polars_eval._versions import one_row
+
 
 @dataclass(frozen=True)
 class Groups:
@@ -15,7 +17,7 @@ class Groups:
     def agg(self, frame: pl.LazyFrame, exprs: Iterable[pl.Expr], *also: str) -> pl.LazyFrame:
         """Aggregate per group, and per value of the columns in `also`."""
         keys = [*self.keys, *also]
-        return frame.group_by(keys).agg(exprs) if keys else frame.select(*exprs)
+        return frame.group_by(keys).agg(exprs) if keys else one_row(frame, exprs)
 
     def over(self, expr: pl.Expr, *also: str) -> pl.Expr:
         """Evaluate a window within each group."""

@@ -2,10 +2,10 @@
 
 import os
 
-import joblib
 import numpy as np
 import polars as pl
 import pytest
+from joblib.externals.loky import get_reusable_executor
 from scipy import stats
 from sklearn import metrics, model_selection
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -152,8 +152,8 @@ def test_processes_give_the_same_tables():
 
     options = {"keep_models": True, "train_sizes": [0.5, 1]}
     alone = CUSTOMERS.eval.cross_validate(where, **options)
-    with joblib.parallel_config("loky", idle_worker_timeout=5):
-        together = CUSTOMERS.eval.cross_validate(where, n_jobs=2, **options)
+    together = CUSTOMERS.eval.cross_validate(where, n_jobs=2, **options)
+    get_reusable_executor().shutdown()
     assert_same(together.predictions, alone.predictions)
     assert_same(together.folds, alone.folds)
     assert set(alone.models[1.0]) == {os.getpid()}

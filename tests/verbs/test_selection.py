@@ -7,7 +7,7 @@ from support.calls import COSTS, SHAPES, TABLE
 from support.engines import ENGINES, assert_same
 
 import polars_eval as pe
-from polars_eval._engines.polars.versions import IS_POLARS_1
+from polars_eval._versions import IS_POLARS_1
 
 CASES = [
     ("metrics", ("y", ["pred", "h"]), {}, ["f1", "n", "tp", "mcc"]),

@@ -7,7 +7,6 @@ import polars as pl
 
 from polars_eval._engines.polars.dialect import ON_SOURCE
 from polars_eval._engines.polars.rows import RowValues
-from polars_eval._engines.polars.versions import typed_aggregate
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Label, as_constant, as_expr, given, name_of
 from polars_eval._inputs.costs import has_costs
@@ -18,6 +17,7 @@ from polars_eval._metrics.cells import of_cells
 from polars_eval._metrics.ranking import Ranking, auc_of_ranks, gini
 from polars_eval._metrics.registry import AREAS, METRICS, Metric
 from polars_eval._options import number_in
+from polars_eval._versions import typed_aggregate
 
 
 def aggregate(name: str, pos_label: Label | None, beta: float = 1, **specs: Any) -> pl.Expr:

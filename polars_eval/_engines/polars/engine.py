@@ -11,7 +11,6 @@ from polars_eval._engines.interface import LABELS_LISTED, Engine, Result
 from polars_eval._engines.polars import counting, small, sorting
 from polars_eval._engines.polars.dialect import ON_ALIASES, ON_SOURCE, resolve
 from polars_eval._engines.polars.rows import BY_COUNT, LONG, SHORT, Counter, Rows, RowValues
-from polars_eval._engines.polars.versions import for_any_sink
 from polars_eval._inputs.checks import Check, conditions, reduction
 from polars_eval._inputs.columns import Column, is_list
 from polars_eval._inputs.kinds import ByClass, ByScore, ForArea, Kind
@@ -21,6 +20,7 @@ from polars_eval._inputs.terms import Term
 from polars_eval._tally.cells import Cells
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import Findings, Tally
+from polars_eval._versions import for_any_sink
 
 _ACTUAL, _OUTPUT, _WEIGHT = map(pl.col, ("actual", "output", "weight"))
 _MODEL = "__eval_model"

@@ -1,6 +1,6 @@
 """All that differs between Polars 1 and 2."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 import polars as pl
@@ -12,6 +12,19 @@ Build: TypeAlias = Callable[[list[tuple[pl.Expr, pl.DataType]]], pl.Expr]
 def typed_aggregate(inputs: Sequence[pl.Expr], build: Build) -> pl.Expr:
     """Give the Float64 aggregate that `build` writes for the inputs and their types."""
     return _when_run(inputs, build) if IS_POLARS_1 else pl.pipe_with_dtype(list(inputs), build)
+
+
+def one_row(frame: pl.LazyFrame, aggregates: Iterable[pl.Expr]) -> pl.LazyFrame:
+    """Aggregate a whole table.
+
+    Where aggregates share a part and a `when` is false, Polars 1 may repeat the row for each row
+    read. With no rows it then gives none, so their answer is added as an eager frame has it.
+    """
+    listed = list(aggregates)
+    if not IS_POLARS_1:
+        return frame.select(listed)
+    of_no_rows = frame.collect_schema().to_frame().select(listed).lazy()
+    return pl.concat([frame.select(listed), of_no_rows]).select(pl.all().first())
 
 
 def for_any_sink(plan: pl.LazyFrame) -> pl.LazyFrame:

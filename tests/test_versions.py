@@ -7,7 +7,7 @@ from support.engines import assert_same
 import polars_eval as pe
 
 
-def test_a_sink_writes_what_collect_gives_and_aggregates_suit_every_context(tmp_path):
+def test_an_aggregate_of_the_whole_table_is_one_row_in_every_context(tmp_path):
     area = pe.expr.auc("y", "p")
     queries = [
         pe.metrics(TABLE.lazy(), "y", "pred"),
@@ -25,3 +25,6 @@ def test_a_sink_writes_what_collect_gives_and_aggregates_suit_every_context(tmp_
     only_x = pe.expr.auc(*(pl.col(name).filter(pl.col("g") == "x") for name in "yp"))
     found = TABLE.group_by("g").agg(only_x).drop_nulls("auc")
     assert_same(found, expected.filter(g="x"))
+    one_class = pl.DataFrame({"y_true": [1, 1], "y_score": [0.2, 0.7]})
+    marks = one_class.eval.plot.cost(fp_cost=1, fn_cost=1).to_dict()["datasets"].values()
+    assert [len(rows) for rows in marks if "best_rounded" in rows[0]] == [1]
