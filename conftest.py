@@ -8,25 +8,30 @@ import pytest
 
 import polars_eval as pe
 
+# The first case that `--one-in` keeps of each engine. The databases take different ones.
+_STARTS = {"postgres": 0, "clickhouse": 1, "sqlite": 1, "duckdb": 0, "streaming": 0, "in-memory": 0}
+
 
 def pytest_addoption(parser):
     parser.addoption(
         "--one-in",
+        action="append",
+        default=[],
         metavar="N:PATH",
-        help="Under PATH, run only every Nth case of each file and engine, from the first.",
+        help="Under PATH, run only every Nth case of each file and engine. The last match counts.",
     )
 
 
 def pytest_collection_modifyitems(config, items):
-    if not (option := config.getoption("one_in")):
-        return
-    step, _, path = option.partition(":")
+    rules = [option.split(":", 1) for option in reversed(config.getoption("one_in"))]
     seen, kept, left_out = Counter(), [], []
     for item in items:
         file, _, case = item.nodeid.partition("::")
-        key = file, *re.findall("duckdb|streaming|in-memory", case)[:1]
-        (left_out if file.startswith(path) and seen[key] % int(step) else kept).append(item)
-        seen[key] += 1
+        step = next((int(step) for step, path in rules if file.startswith(path)), 1)
+        engine = next(iter(re.findall("|".join(_STARTS), case)), None)
+        place = seen[file, engine] - _STARTS.get(engine, 0)
+        (left_out if place % step else kept).append(item)
+        seen[file, engine] += 1
     config.hook.pytest_deselected(items=left_out)
     items[:] = kept
 

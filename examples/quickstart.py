@@ -19,10 +19,11 @@ best = df.eval.best_threshold(
 )
 cut = best["threshold"][1]
 matrix = df.eval.confusion("is_fraud", "challenger", threshold=cut, wide=True)
-in_sql = pe.sql.connect().sql(
-    "SELECT country, n, recall, precision "
-    f"FROM eval_metrics('df', is_fraud, challenger, threshold := {cut}, by := ['country'])"
-)
+with pe.sql.connect() as con:
+    in_sql = con.sql(
+        "SELECT country, n, recall, precision "
+        f"FROM eval_metrics('df', is_fraud, challenger, threshold := {cut}, by := ['country'])"
+    ).pl()
 
 with pl.Config(
     tbl_formatting="NOTHING",
@@ -37,4 +38,4 @@ with pl.Config(
     print("\nWhich mistakes does the challenger make there?")
     print(matrix)
     print("\nIs it as good in every country? (the same verbs, in SQL)")
-    print(in_sql.pl())
+    print(in_sql)

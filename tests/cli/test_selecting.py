@@ -111,7 +111,7 @@ ROWS = "y_true,y_pred,part,v,day 1,1,test,9,2024-01-31 1,0,test,10.50,2024-02-01
         ("v > 9.5", 1, 0),
         ("PART IN ('test') AND NOT v > 9.5", 1, 1),
         ("day >= '2024-02-01'", 1, 0),
-        ("month(day::date) = 1", 1, 1),
+        ("extract(month FROM day::date) = 1", 1, 1),
     ],
 )
 def test_where_leaves_rows_out_before_they_are_judged(run, condition, n, accuracy):

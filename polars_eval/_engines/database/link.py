@@ -85,9 +85,16 @@ class RelationLink(DuckDBLink):
         _LOG.debug("%s", sql)
         try:
             yield self.connection.query(self.view, sql)
+        except duckdb.InvalidInputException as error:
+            if "read-only mode" not in str(error):
+                raise
+            raise refusal(
+                "this DuckDB cannot query a relation of a read-only database; "
+                "pass pe.table(connection, query=relation.sql_query())"
+            ) from error
         finally:
-            # An aborted transaction takes the view with it, and the first error must be seen.
-            with suppress(duckdb.TransactionException):
+            # The view may not exist, as in an aborted transaction. The first error must be seen.
+            with suppress(duckdb.TransactionException, duckdb.InvalidInputException):
                 self.connection.query(self.view, f"DROP VIEW {self.view}")
 
 

@@ -61,10 +61,21 @@ def test_a_table_may_change_between_calls(psycopg, postgres, on_postgres):
         assert table.eval.metrics()["n"].item() == 3
 
 
-def test_a_relation_is_tallied_in_its_own_read_only_database(tmp_path, caplog):
+def test_a_relation_of_a_read_only_database(tmp_path):
     with duckdb.connect(tmp_path / "a.duckdb") as connection:
         connection.from_arrow(TABLE.to_arrow()).create("rows")
     with duckdb.connect(tmp_path / "a.duckdb", read_only=True) as connection:
+        rows = connection.table("rows")
+        if duckdb.__version__.startswith("1.4."):
+            with pytest.raises(pe.EvalError, match=r"read-only database; pass pe\.table"):
+                pe.auc(rows, "y", "p")
+            rows = pe.table(connection, query=rows.sql_query())
+        assert_same(pe.auc(rows, "y", "p"), pe.auc(TABLE, "y", "p"))
+
+
+def test_a_relation_is_tallied_in_its_own_database(caplog):
+    with duckdb.connect() as connection:
+        connection.from_arrow(TABLE.to_arrow()).create("rows")
         relation = connection.table("rows").filter("h = 1")
         with caplog.at_level(logging.DEBUG, "polars_eval"):
             found = pe.compare(relation, "y", "p", "other", metric="auc", by="g")
