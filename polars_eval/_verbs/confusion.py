@@ -51,12 +51,17 @@ def confusion(
 
 def in_enum_order(cells: pl.DataFrame, truth: pl.DataType) -> pl.DataFrame:
     """Give a finished result the order of the labels' Enum, if any. Other classes come last."""
-    if not isinstance(truth, pl.Enum) or cells["actual"].dtype != pl.String:
+    if not _are_of_an_enum(cells["actual"], truth):
         return cells
     actual, predicted = (pl.col(side).cast(truth, strict=False) for side in _SIDES)
     keys = cells.drop(*_SIDES, "count", "share")
     matrix = [keys.to_struct().rle_id()] if keys.width else []
     return cells.sort(*matrix, actual, "actual", predicted, nulls_last=True, maintain_order=True)
+
+
+def _are_of_an_enum(classes: pl.Series, truth: pl.DataType) -> bool:
+    """A threshold or a `pos_label` makes an Enum's classes Boolean."""
+    return isinstance(truth, pl.Enum) and classes.dtype == pl.String
 
 
 def widened(result: Frame, normalize: str, listed: bool, truth: pl.DataType) -> Frame:
@@ -68,9 +73,10 @@ def widened(result: Frame, normalize: str, listed: bool, truth: pl.DataType) -> 
     side = cells.drop("predicted", "count", "share").columns
     classes = cells["predicted"].unique(maintain_order=True)
     if not listed:
-        cells = in_enum_order(cells, truth)
-        square = pl.DataFrame({**dict.fromkeys(_SIDES, classes.sort()), "count": 0, "share": 0})
-        classes = in_enum_order(square, truth)["actual"]
+        cells, classes = in_enum_order(cells, truth), classes.sort()
+        if _are_of_an_enum(classes, truth):
+            places = classes.cast(truth, strict=False)
+            classes = classes.to_frame().sort(places, nulls_last=True, maintain_order=True)[:, 0]
     heads = classes.cast(pl.String).to_list()
     if taken := [head for head in heads if head in side]:
         text = "{argument} would give two columns the name {value!r}; rename that class first"
