@@ -33,12 +33,14 @@ SELECT
     * EXCLUDE (eval_count, __eval_n, __eval_first_fault),
     struct_extract({one: 1, given: TRY_CAST(__eval_n AS BIGINT)}, if(__eval_is_count(__eval_n), 'given', 'one'))
         AS __eval_size,
-    if(__eval_is_count(__eval_n), coalesce(
+    if(__eval_is_count(__eval_n), __eval_first_of(
         __eval_first_fault, __eval_count_fault(__eval_n), __eval_counted_twice_fault(__eval_w, __eval_as_written)
     ), __eval_first_fault) AS __eval_call_fault
 FROM (
     SELECT
-        __eval_key, y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,
+        struct_extract({none: NULL::BOOLEAN, given: __eval_key}, if(__eval_ungrouped("by") = 1, 'none', 'given'))
+            AS __eval_key,
+        y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,
         threshold AS __eval_t, threshold_a AS __eval_ta, threshold_b AS __eval_tb,
         tp_cost AS __eval_tp, fp_cost AS __eval_fp, fn_cost AS __eval_fn, tn_cost AS __eval_tn, cluster AS __eval_c,
         [

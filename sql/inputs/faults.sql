@@ -49,7 +49,7 @@ CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS CAS
     )
 END;
 
-CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(weight) THEN coalesce(
+CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(weight) THEN __eval_first_of(
     __eval_number_fault('weight', weight),
     CASE WHEN NOT coalesce(TRY_CAST(weight AS DOUBLE) >= 0 AND isfinite(TRY_CAST(weight AS DOUBLE)), false) THEN concat(
         __eval_column('weight', weight), ' holds ', coalesce(__eval_text(weight), 'null'),
@@ -57,7 +57,7 @@ CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(we
     ) END
 ) END;
 
-CREATE OR REPLACE MACRO __eval_cost_fault(role, cost, chargeable) AS CASE WHEN __eval_given(cost) THEN coalesce(
+CREATE OR REPLACE MACRO __eval_cost_fault(role, cost, chargeable) AS CASE WHEN __eval_given(cost) THEN __eval_first_of(
     __eval_number_fault(role, cost),
     CASE WHEN chargeable AND NOT coalesce(isfinite(TRY_CAST(cost AS DOUBLE)), false) THEN concat(
         __eval_column(role, cost), ' holds ', coalesce(__eval_text(cost), 'null'),
@@ -70,7 +70,7 @@ CREATE OR REPLACE MACRO __eval_two_costs_fault(costs, fp_cost) AS CASE WHEN cost
 
 -- `actual` is NULL for a row that does not count.
 CREATE OR REPLACE MACRO __eval_costs_fault(actual, tp_cost, fp_cost, fn_cost, tn_cost) AS CASE
-    WHEN __eval_given(fp_cost) AND __eval_given(fn_cost) THEN coalesce(
+    WHEN __eval_given(fp_cost) AND __eval_given(fn_cost) THEN __eval_first_of(
         __eval_cost_fault('tp_cost', tp_cost, actual), __eval_cost_fault('fp_cost', fp_cost, NOT actual),
         __eval_cost_fault('fn_cost', fn_cost, actual), __eval_cost_fault('tn_cost', tn_cost, NOT actual)
     )
@@ -78,7 +78,7 @@ CREATE OR REPLACE MACRO __eval_costs_fault(actual, tp_cost, fp_cost, fn_cost, tn
         THEN 'fp_cost and fn_cost come together; pass both'
 END;
 
-CREATE OR REPLACE MACRO __eval_threshold_fault(y_true, y_pred, threshold) AS coalesce(
+CREATE OR REPLACE MACRO __eval_threshold_fault(y_true, y_pred, threshold) AS __eval_first_of(
     __eval_number_fault('threshold', threshold),
     CASE WHEN __eval_given(threshold) AND threshold IS NULL AND y_true IS NOT NULL AND y_pred IS NOT NULL
     THEN __eval_column('threshold', threshold) || ' holds null; give every scored row a threshold with coalesce' END
@@ -86,7 +86,7 @@ CREATE OR REPLACE MACRO __eval_threshold_fault(y_true, y_pred, threshold) AS coa
 
 CREATE OR REPLACE MACRO __eval_prediction_fault(
     y_true, y_pred, threshold, pos_label, weight, is_binary := false, role := 'y_pred'
-) AS coalesce(
+) AS __eval_first_of(
     -- Text matches only text, and numbers match Booleans only as 0 and 1, or by the default coding.
     CASE WHEN NOT __eval_given(threshold) THEN CASE
         WHEN __eval_is_text(y_true) <> __eval_is_text(y_pred) AND __eval_given(y_true) AND __eval_given(y_pred)
@@ -104,7 +104,7 @@ CREATE OR REPLACE MACRO __eval_prediction_fault(
     END END,
     __eval_label_fault('y_true', y_true, pos_label, is_binary OR __eval_given(threshold)),
     CASE WHEN __eval_given(threshold)
-        THEN coalesce(__eval_number_fault(role, y_pred), __eval_threshold_fault(y_true, y_pred, threshold))
+        THEN __eval_first_of(__eval_number_fault(role, y_pred), __eval_threshold_fault(y_true, y_pred, threshold))
         ELSE __eval_label_fault(role, y_pred, pos_label, is_binary)
     END,
     __eval_weight_fault(weight)
@@ -113,7 +113,7 @@ CREATE OR REPLACE MACRO __eval_prediction_fault(
 -- `probabilities_for` names the feature that needs scores in [0, 1], if one does.
 CREATE OR REPLACE MACRO __eval_score_fault(
     y_true, y_score, pos_label, weight, probabilities_for := NULL, role := 'y_score'
-) AS coalesce(
+) AS __eval_first_of(
     __eval_number_fault(role, y_score),
     __eval_label_fault('y_true', y_true, pos_label, true),
     __eval_weight_fault(weight),

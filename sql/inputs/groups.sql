@@ -36,6 +36,12 @@ FROM (
     FROM (SELECT *, true AS __eval_all FROM query_table(__eval_source(source, coalesce(fault, __eval_by_fault("by")))))
 );
 
+-- With no groups, __eval_evaluated makes the key a plain BOOLEAN: even a NULL struct is slow to group, join and sort.
+CREATE OR REPLACE MACRO __eval_is_plain(key) AS typeof([key]) = 'BOOLEAN[]';
+
+CREATE OR REPLACE MACRO __eval_key_struct(key) AS
+    struct_extract({none: {__eval_all: true}, given: key}, if(__eval_is_plain(key), 'none', 'given'));
+
 -- The last step of every verb: `result` names a table of __eval_key, __eval_order and the result's columns.
 CREATE OR REPLACE MACRO __eval_finish(result, "by") AS TABLE
 -- Text leaves with no collation, since DuckDB refuses to compare two different ones.
@@ -44,13 +50,15 @@ SELECT struct_extract({
     other: COLUMNS(* EXCLUDE (__eval_all, __eval_key, __eval_order, __eval_own))
 }, if(__eval_is_varchar(COLUMNS(* EXCLUDE (__eval_all, __eval_key, __eval_order, __eval_own))), 'text', 'other'))
 FROM (
-    SELECT unnest(__eval_key), *, struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_order))) AS __eval_own
+    SELECT
+        unnest(__eval_key_struct(__eval_key)), *,
+        struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_order))) AS __eval_own
     FROM query_table(result)
 )
 WHERE __eval_ok('by column ''' || list_filter(__eval_names("by"), lambda __eval_name: list_contains(
     regexp_extract_all(typeof(__eval_own), '[(,] ?"?(\w+)"? ', 1), __eval_text(lower(__eval_name))
 ))[1] || ''' is named like a result column; rename it first')
-ORDER BY __eval_key ASC NULLS LAST, __eval_order ASC;
+ORDER BY CASE WHEN __eval_ungrouped("by") = 0 THEN __eval_key END ASC NULLS LAST, __eval_order ASC;
 
 -- The named table without the columns in the list `hidden`.
 CREATE OR REPLACE MACRO __eval_without(result, hidden) AS TABLE

@@ -2,7 +2,7 @@
 
 -- A label as the check needs it, in as few bytes as possible.
 CREATE OR REPLACE MACRO __eval_compact_label(x, pos_label) AS struct_extract(
-    {code: TRY_CAST(x AS TINYINT), label: __eval_label(x)},
+    {code: TRY_CAST(x AS TINYINT), label: CASE WHEN pos_label IS NOT NULL THEN __eval_label(x) END},
     CASE WHEN pos_label IS NULL THEN 'code' ELSE 'label' END
 );
 

@@ -32,6 +32,10 @@ CREATE OR REPLACE MACRO __eval_show(x) AS
 -- True, unless there is a fault to raise. Use it in WHERE, which is never optimised away.
 CREATE OR REPLACE MACRO __eval_ok(fault) AS error(fault) IS NULL;
 
+-- The first of some faults, for a check of every row, where coalesce() would take longer than the checks do.
+CREATE OR REPLACE MACRO __eval_first_of(a, b, c := NULL, d := NULL) AS
+    substr(least('1' || a, '2' || b, '3' || c, '4' || d), 2);
+
 -- The name of the source, unless an option has a fault. query_table() raises it while binding.
 CREATE OR REPLACE MACRO __eval_source(source, fault) AS
     CASE WHEN fault IS NULL THEN source ELSE error(fault) END;

@@ -2,8 +2,8 @@
 
 -- Both macros give __eval_key, `actual`, the model's output, `size` (the rows that this one stands for), `amount`
 -- (their weight, typed as counts are reported: BIGINT without weights, else DOUBLE), `flagged` and `passed` (their
--- weighted cost under each prediction), and `seen` for the checks of all labels. struct_extract() picks a type while
--- binding; DuckDB 1.4 cannot wrap that in a scalar macro.
+-- weighted cost under each prediction), and the labels `seen`, for the checks of all labels. struct_extract() picks a
+-- type while binding; DuckDB 1.4 cannot wrap that in a scalar macro, and computes every field that no CASE rules out.
 CREATE OR REPLACE MACRO __eval_prediction_rows(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, cluster := NULL,
@@ -12,7 +12,7 @@ CREATE OR REPLACE MACRO __eval_prediction_rows(
 SELECT
     __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_size AS size, __eval_amount AS amount,
     __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed,
-    __eval_binary AS binarised, CASE WHEN __eval_binary THEN __eval_seen END AS seen, __eval_extra AS extra,
+    __eval_binary AS binarised, __eval_seen_y AS seen_y, __eval_seen_p AS seen_p, __eval_extra AS extra,
     __eval_own_weight AS own_weight, __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
 FROM (
     SELECT
@@ -23,7 +23,8 @@ FROM (
             flag: {
                 actual: __eval_positive(__eval_y, pos_label), predicted: __eval_flagged(__eval_a, __eval_t, pos_label)
             },
-            label: {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a)},
+            label: CASE WHEN NOT __eval_binary
+                THEN {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a)} END,
             number: {actual: __eval_y, predicted: __eval_a}
         }, CASE
             WHEN is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL THEN 'flag'
@@ -37,13 +38,11 @@ FROM (
         __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
         __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
         -- A Boolean goes with either coding of numbers.
-        {
-            y: CASE WHEN typeof(__eval_y) <> 'BOOLEAN' OR pos_label IS NOT NULL
-                THEN __eval_compact_label(__eval_y, pos_label) END,
-            p: CASE WHEN (typeof(__eval_a) <> 'BOOLEAN' OR pos_label IS NOT NULL) AND NOT __eval_given(__eval_t)
-                THEN __eval_compact_label(__eval_a, pos_label) END
-        } AS __eval_seen,
-        coalesce(
+        CASE WHEN __eval_binary AND (typeof(__eval_y) <> 'BOOLEAN' OR pos_label IS NOT NULL)
+            THEN __eval_compact_label(__eval_y, pos_label) END AS __eval_seen_y,
+        CASE WHEN __eval_binary AND (typeof(__eval_a) <> 'BOOLEAN' OR pos_label IS NOT NULL)
+            AND NOT __eval_given(__eval_t) THEN __eval_compact_label(__eval_a, pos_label) END AS __eval_seen_p,
+        __eval_first_of(
             __eval_call_fault,
             __eval_prediction_fault(
                 __eval_y, __eval_a, __eval_t, pos_label, __eval_w, is_binary := is_binary OR __eval_given(__eval_fp)
@@ -62,15 +61,16 @@ FROM (
 WHERE __eval_row_ok(__eval_fault, __eval_as_written);
 
 -- Here `flagged` and `passed` are DOUBLE only with cost options, so that a tally's types say whether it has costs.
+-- The `score` of a row with no label is NULL.
 -- A verb that `has_limits` must know the `weight_kind`; `square` is then the squared weight of an importance sample.
 CREATE OR REPLACE MACRO __eval_score_rows(
     source, y_true, y_score, pos_label, "by", weight := NULL, probabilities_for := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL, only_if := true,
-    row_fault := NULL, has_limits := false, weight_kind := NULL
+    row_fault := NULL, has_limits := false, weight_kind := NULL, resolution := NULL
 ) AS TABLE
 SELECT
-    __eval_key, __eval_actual AS actual, __eval_a AS score, __eval_size AS size, __eval_amount AS amount,
-    __eval_costs.flagged, __eval_costs.passed,
+    __eval_key, __eval_actual AS actual, CASE WHEN __eval_actual IS NOT NULL THEN __eval_a END AS score,
+    __eval_size AS size, __eval_amount AS amount, __eval_costs.flagged, __eval_costs.passed,
     CASE WHEN weight_kind = 'importance' THEN __eval_amount::DOUBLE * __eval_own_weight END AS square,
     __eval_seen AS seen
 FROM (
@@ -84,9 +84,11 @@ FROM (
             passed: __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) * __eval_amount
         }}, if(__eval_given(__eval_fp), 'given', 'none')) AS __eval_costs,
         __eval_compact_label(__eval_y, pos_label) AS __eval_seen,
-        coalesce(
+        __eval_first_of(
             __eval_call_fault,
-            __eval_score_fault(__eval_y, __eval_a, pos_label, __eval_w, probabilities_for),
+            __eval_score_fault(
+                __eval_y, __eval_a, pos_label, __eval_w, if(resolution IS NULL, probabilities_for, 'resolution')
+            ),
             CASE WHEN has_limits
                 THEN __eval_sampling_fault(__eval_w, weight_kind, NULL, __eval_y IS NOT NULL AND __eval_a IS NOT NULL)
             END,
@@ -96,8 +98,9 @@ FROM (
             )
         ) AS __eval_fault
     FROM __eval_evaluated(
-        source, y_true, y_score, 'y_score', "by", weight := weight, count := count, fault := fault, only_if := only_if,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, row_fault := row_fault
+        source, y_true, y_score, 'y_score', "by", weight := weight, count := count, only_if := only_if,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, row_fault := row_fault,
+        fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
     )
 )
 WHERE __eval_row_ok(__eval_fault, __eval_as_written);

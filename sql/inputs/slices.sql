@@ -32,10 +32,13 @@ END;
 CREATE OR REPLACE MACRO __eval_slices(sizes, "by", slice, reference) AS TABLE
 WITH __eval_slice_sizes AS MATERIALIZED (
     SELECT
-        __eval_key, __eval_n, __eval_n_dropped, struct_extract(__eval_key, coalesce(slice, '__eval_all')) AS __eval_x,
+        __eval_key, __eval_n, __eval_n_dropped,
+        struct_extract(__eval_key_struct(__eval_key), coalesce(slice, '__eval_all')) AS __eval_x,
         struct_pack(*COLUMNS(__eval_key_fields("by"))) AS __eval_group
     FROM (
-        SELECT __eval_key, unnest(__eval_key), sum(n)::BIGINT AS __eval_n, sum(n_dropped)::BIGINT AS __eval_n_dropped
+        SELECT
+            __eval_key, unnest(__eval_key_struct(__eval_key)),
+            sum(n)::BIGINT AS __eval_n, sum(n_dropped)::BIGINT AS __eval_n_dropped
         FROM query_table(sizes) WHERE __eval_key IS NOT NULL GROUP BY __eval_key
     )
 ),

@@ -15,4 +15,4 @@ CREATE OR REPLACE MACRO __eval_unit(total) AS
 
 -- A sum of amounts, in their own type and 0 when empty.
 CREATE OR REPLACE MACRO __eval_total(amount, condition := true) AS
-    cast_to_type(coalesce(sum(amount) FILTER (condition), 0), min(amount));
+    cast_to_type(coalesce(sum(CASE WHEN condition THEN amount END), 0), min(amount));

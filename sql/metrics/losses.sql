@@ -3,7 +3,7 @@
 -- What one row loses.
 CREATE OR REPLACE MACRO __eval_loss(metric, actual, p) AS CASE metric
     WHEN 'log_loss' THEN -ln(least(greatest(CASE WHEN actual THEN p ELSE 1 - p END, 2 ** -52), 1 - 2 ** -52))
-    WHEN 'brier' THEN (p - actual::DOUBLE) ** 2
+    WHEN 'brier' THEN (p - actual::DOUBLE) * (p - actual::DOUBLE)
 END;
 
 -- The mean over a group's steps; NULL unless every score is a probability.

@@ -10,7 +10,7 @@ CREATE OR REPLACE MACRO __eval_cells(
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
     SELECT
-        __eval_key, actual, predicted, seen, binarised, extra AS priced,
+        __eval_key, actual, predicted, seen_y, seen_p, binarised, extra AS priced,
         cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size,
         sum(flagged) FILTER (amount > 0) AS flagged, sum(passed) FILTER (amount > 0) AS passed
     FROM __eval_prediction_rows(
@@ -23,7 +23,7 @@ WITH __eval_sums AS MATERIALIZED (
 __eval_seen AS (
     SELECT
         if(may_differ, NULL, 'y_pred') AS role,
-        __eval_seen_label(seen.y, s.actual) AS actual, __eval_seen_label(seen.p, s.predicted) AS predicted
+        __eval_seen_label(seen_y, s.actual) AS actual, __eval_seen_label(seen_p, s.predicted) AS predicted
     FROM __eval_sums s
 ),
 __eval_marked AS (

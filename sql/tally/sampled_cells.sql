@@ -11,7 +11,8 @@ WITH __eval_sums AS MATERIALIZED (
     SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size
     FROM (
         SELECT
-            __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen, binarised, amount, size,
+            __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen_y, seen_p, binarised,
+            amount, size,
             struct_extract(
                 {text: __eval_if_text(r.extra), other: r.extra}, if(__eval_is_varchar(r.extra), 'text', 'other')
             ) AS "extra",
@@ -34,10 +35,10 @@ WITH __eval_sums AS MATERIALIZED (
 __eval_seen AS (
     SELECT
         if(may_differ, NULL, 'y_pred') AS role,
-        __eval_seen_label(seen.y, s.actual) AS actual, __eval_seen_label(seen.p, s.predicted) AS predicted
-    FROM (SELECT DISTINCT seen, actual, predicted FROM __eval_sums) s
+        __eval_seen_label(seen_y, s.actual) AS actual, __eval_seen_label(seen_p, s.predicted) AS predicted
+    FROM (SELECT DISTINCT seen_y, seen_p, actual, predicted FROM __eval_sums) s
 )
-SELECT t.* EXCLUDE (__eval_c, seen), __eval_c AS "cluster"
+SELECT t.* EXCLUDE (__eval_c, seen_y, seen_p), __eval_c AS "cluster"
 FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
     -- Each coalesce gives the two columns one type.
     SELECT

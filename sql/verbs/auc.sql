@@ -33,7 +33,7 @@ SELECT __eval_key, __eval_compact_label(__eval_y, pos_label) AS seen, CASE
     WHEN NOT __eval_row_ok(fault, __eval_as_written) THEN NULL WHEN __eval_y IS NOT NULL THEN __eval_a
 END AS score
 FROM (
-    SELECT *, coalesce(__eval_call_fault, __eval_score_fault(__eval_y, __eval_a, pos_label, NULL)) AS fault
+    SELECT *, __eval_first_of(__eval_call_fault, __eval_score_fault(__eval_y, __eval_a, pos_label, NULL)) AS fault
     FROM __eval_evaluated(source, y_true, y_score, 'y_score', "by", only_if := only_if)
 );
 

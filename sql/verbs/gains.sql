@@ -4,12 +4,19 @@ CREATE OR REPLACE MACRO eval_gains(
     source, y_true, y_score, bins := 10, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
-__eval_tally AS (
-    FROM __eval_score_counts(
+__eval_read AS MATERIALIZED (
+    FROM __eval_score_rows(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
         fault := __eval_whole_fault('bins', bins, 1)
     )
 ),
+__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_read')),
+__eval_within_bins AS (
+    FROM __eval_spans('__eval_spanned')
+    WHERE __eval_quantile_bin(tp + fp, total, bins) = __eval_quantile_bin(tp + fp + pos + neg, total, bins)
+),
+__eval_thinned AS (FROM __eval_lowered_to('__eval_within_bins', '__eval_spanned')),
+__eval_tally AS (FROM __eval_count_scores('__eval_thinned', '__eval_from', y_true, pos_label, "by")),
 __eval_binned AS (
     SELECT
         __eval_key, __eval_quantile_bin(s.tp + s.fp - pos - neg, s.positives + negatives, bins) AS bin,

@@ -71,6 +71,10 @@ CREATE OR REPLACE MACRO __eval_show(x) AS
 -- True, unless there is a fault to raise. Use it in WHERE, which is never optimised away.
 CREATE OR REPLACE MACRO __eval_ok(fault) AS error(fault) IS NULL;
 
+-- The first of some faults, for a check of every row, where coalesce() would take longer than the checks do.
+CREATE OR REPLACE MACRO __eval_first_of(a, b, c := NULL, d := NULL) AS
+    substr(least('1' || a, '2' || b, '3' || c, '4' || d), 2);
+
 -- The name of the source, unless an option has a fault. query_table() raises it while binding.
 CREATE OR REPLACE MACRO __eval_source(source, fault) AS
     CASE WHEN fault IS NULL THEN source ELSE error(fault) END;
@@ -120,7 +124,7 @@ CREATE OR REPLACE MACRO __eval_unit(total) AS
 
 -- A sum of amounts, in their own type and 0 when empty.
 CREATE OR REPLACE MACRO __eval_total(amount, condition := true) AS
-    cast_to_type(coalesce(sum(amount) FILTER (condition), 0), min(amount));
+    cast_to_type(coalesce(sum(CASE WHEN condition THEN amount END), 0), min(amount));
 
 -- sql/metrics/names.sql
 -- The names, synonyms, directions, ranges and kinds of the metrics.
@@ -269,7 +273,7 @@ CREATE OR REPLACE MACRO __eval_slack(bound) AS if(isfinite(bound), 1e-12 * abs(b
 -- What one row loses.
 CREATE OR REPLACE MACRO __eval_loss(metric, actual, p) AS CASE metric
     WHEN 'log_loss' THEN -ln(least(greatest(CASE WHEN actual THEN p ELSE 1 - p END, 2 ** -52), 1 - 2 ** -52))
-    WHEN 'brier' THEN (p - actual::DOUBLE) ** 2
+    WHEN 'brier' THEN (p - actual::DOUBLE) * (p - actual::DOUBLE)
 END;
 
 -- The mean over a group's steps; NULL unless every score is a probability.
@@ -669,6 +673,12 @@ FROM (
     FROM (SELECT *, true AS __eval_all FROM query_table(__eval_source(source, coalesce(fault, __eval_by_fault("by")))))
 );
 
+-- With no groups, __eval_evaluated makes the key a plain BOOLEAN: even a NULL struct is slow to group, join and sort.
+CREATE OR REPLACE MACRO __eval_is_plain(key) AS typeof([key]) = 'BOOLEAN[]';
+
+CREATE OR REPLACE MACRO __eval_key_struct(key) AS
+    struct_extract({none: {__eval_all: true}, given: key}, if(__eval_is_plain(key), 'none', 'given'));
+
 -- The last step of every verb: `result` names a table of __eval_key, __eval_order and the result's columns.
 CREATE OR REPLACE MACRO __eval_finish(result, "by") AS TABLE
 -- Text leaves with no collation, since DuckDB refuses to compare two different ones.
@@ -677,13 +687,15 @@ SELECT struct_extract({
     other: COLUMNS(* EXCLUDE (__eval_all, __eval_key, __eval_order, __eval_own))
 }, if(__eval_is_varchar(COLUMNS(* EXCLUDE (__eval_all, __eval_key, __eval_order, __eval_own))), 'text', 'other'))
 FROM (
-    SELECT unnest(__eval_key), *, struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_order))) AS __eval_own
+    SELECT
+        unnest(__eval_key_struct(__eval_key)), *,
+        struct_pack(*COLUMNS(* EXCLUDE (__eval_key, __eval_order))) AS __eval_own
     FROM query_table(result)
 )
 WHERE __eval_ok('by column ''' || list_filter(__eval_names("by"), lambda __eval_name: list_contains(
     regexp_extract_all(typeof(__eval_own), '[(,] ?"?(\w+)"? ', 1), __eval_text(lower(__eval_name))
 ))[1] || ''' is named like a result column; rename it first')
-ORDER BY __eval_key ASC NULLS LAST, __eval_order ASC;
+ORDER BY CASE WHEN __eval_ungrouped("by") = 0 THEN __eval_key END ASC NULLS LAST, __eval_order ASC;
 
 -- The named table without the columns in the list `hidden`.
 CREATE OR REPLACE MACRO __eval_without(result, hidden) AS TABLE
@@ -1106,12 +1118,14 @@ SELECT
     * EXCLUDE (eval_count, __eval_n, __eval_first_fault),
     struct_extract({one: 1, given: TRY_CAST(__eval_n AS BIGINT)}, if(__eval_is_count(__eval_n), 'given', 'one'))
         AS __eval_size,
-    if(__eval_is_count(__eval_n), coalesce(
+    if(__eval_is_count(__eval_n), __eval_first_of(
         __eval_first_fault, __eval_count_fault(__eval_n), __eval_counted_twice_fault(__eval_w, __eval_as_written)
     ), __eval_first_fault) AS __eval_call_fault
 FROM (
     SELECT
-        __eval_key, y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,
+        struct_extract({none: NULL::BOOLEAN, given: __eval_key}, if(__eval_ungrouped("by") = 1, 'none', 'given'))
+            AS __eval_key,
+        y_true AS __eval_y, a AS __eval_a, b AS __eval_b, weight AS __eval_w, extra AS __eval_extra,
         threshold AS __eval_t, threshold_a AS __eval_ta, threshold_b AS __eval_tb,
         tp_cost AS __eval_tp, fp_cost AS __eval_fp, fn_cost AS __eval_fn, tn_cost AS __eval_tn, cluster AS __eval_c,
         [
@@ -1174,10 +1188,13 @@ END;
 CREATE OR REPLACE MACRO __eval_slices(sizes, "by", slice, reference) AS TABLE
 WITH __eval_slice_sizes AS MATERIALIZED (
     SELECT
-        __eval_key, __eval_n, __eval_n_dropped, struct_extract(__eval_key, coalesce(slice, '__eval_all')) AS __eval_x,
+        __eval_key, __eval_n, __eval_n_dropped,
+        struct_extract(__eval_key_struct(__eval_key), coalesce(slice, '__eval_all')) AS __eval_x,
         struct_pack(*COLUMNS(__eval_key_fields("by"))) AS __eval_group
     FROM (
-        SELECT __eval_key, unnest(__eval_key), sum(n)::BIGINT AS __eval_n, sum(n_dropped)::BIGINT AS __eval_n_dropped
+        SELECT
+            __eval_key, unnest(__eval_key_struct(__eval_key)),
+            sum(n)::BIGINT AS __eval_n, sum(n_dropped)::BIGINT AS __eval_n_dropped
         FROM query_table(sizes) WHERE __eval_key IS NOT NULL GROUP BY __eval_key
     )
 ),
@@ -1263,7 +1280,7 @@ CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS CAS
     )
 END;
 
-CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(weight) THEN coalesce(
+CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(weight) THEN __eval_first_of(
     __eval_number_fault('weight', weight),
     CASE WHEN NOT coalesce(TRY_CAST(weight AS DOUBLE) >= 0 AND isfinite(TRY_CAST(weight AS DOUBLE)), false) THEN concat(
         __eval_column('weight', weight), ' holds ', coalesce(__eval_text(weight), 'null'),
@@ -1271,7 +1288,7 @@ CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(we
     ) END
 ) END;
 
-CREATE OR REPLACE MACRO __eval_cost_fault(role, cost, chargeable) AS CASE WHEN __eval_given(cost) THEN coalesce(
+CREATE OR REPLACE MACRO __eval_cost_fault(role, cost, chargeable) AS CASE WHEN __eval_given(cost) THEN __eval_first_of(
     __eval_number_fault(role, cost),
     CASE WHEN chargeable AND NOT coalesce(isfinite(TRY_CAST(cost AS DOUBLE)), false) THEN concat(
         __eval_column(role, cost), ' holds ', coalesce(__eval_text(cost), 'null'),
@@ -1284,7 +1301,7 @@ CREATE OR REPLACE MACRO __eval_two_costs_fault(costs, fp_cost) AS CASE WHEN cost
 
 -- `actual` is NULL for a row that does not count.
 CREATE OR REPLACE MACRO __eval_costs_fault(actual, tp_cost, fp_cost, fn_cost, tn_cost) AS CASE
-    WHEN __eval_given(fp_cost) AND __eval_given(fn_cost) THEN coalesce(
+    WHEN __eval_given(fp_cost) AND __eval_given(fn_cost) THEN __eval_first_of(
         __eval_cost_fault('tp_cost', tp_cost, actual), __eval_cost_fault('fp_cost', fp_cost, NOT actual),
         __eval_cost_fault('fn_cost', fn_cost, actual), __eval_cost_fault('tn_cost', tn_cost, NOT actual)
     )
@@ -1292,7 +1309,7 @@ CREATE OR REPLACE MACRO __eval_costs_fault(actual, tp_cost, fp_cost, fn_cost, tn
         THEN 'fp_cost and fn_cost come together; pass both'
 END;
 
-CREATE OR REPLACE MACRO __eval_threshold_fault(y_true, y_pred, threshold) AS coalesce(
+CREATE OR REPLACE MACRO __eval_threshold_fault(y_true, y_pred, threshold) AS __eval_first_of(
     __eval_number_fault('threshold', threshold),
     CASE WHEN __eval_given(threshold) AND threshold IS NULL AND y_true IS NOT NULL AND y_pred IS NOT NULL
     THEN __eval_column('threshold', threshold) || ' holds null; give every scored row a threshold with coalesce' END
@@ -1300,7 +1317,7 @@ CREATE OR REPLACE MACRO __eval_threshold_fault(y_true, y_pred, threshold) AS coa
 
 CREATE OR REPLACE MACRO __eval_prediction_fault(
     y_true, y_pred, threshold, pos_label, weight, is_binary := false, role := 'y_pred'
-) AS coalesce(
+) AS __eval_first_of(
     -- Text matches only text, and numbers match Booleans only as 0 and 1, or by the default coding.
     CASE WHEN NOT __eval_given(threshold) THEN CASE
         WHEN __eval_is_text(y_true) <> __eval_is_text(y_pred) AND __eval_given(y_true) AND __eval_given(y_pred)
@@ -1318,7 +1335,7 @@ CREATE OR REPLACE MACRO __eval_prediction_fault(
     END END,
     __eval_label_fault('y_true', y_true, pos_label, is_binary OR __eval_given(threshold)),
     CASE WHEN __eval_given(threshold)
-        THEN coalesce(__eval_number_fault(role, y_pred), __eval_threshold_fault(y_true, y_pred, threshold))
+        THEN __eval_first_of(__eval_number_fault(role, y_pred), __eval_threshold_fault(y_true, y_pred, threshold))
         ELSE __eval_label_fault(role, y_pred, pos_label, is_binary)
     END,
     __eval_weight_fault(weight)
@@ -1327,7 +1344,7 @@ CREATE OR REPLACE MACRO __eval_prediction_fault(
 -- `probabilities_for` names the feature that needs scores in [0, 1], if one does.
 CREATE OR REPLACE MACRO __eval_score_fault(
     y_true, y_score, pos_label, weight, probabilities_for := NULL, role := 'y_score'
-) AS coalesce(
+) AS __eval_first_of(
     __eval_number_fault(role, y_score),
     __eval_label_fault('y_true', y_true, pos_label, true),
     __eval_weight_fault(weight),
@@ -1602,7 +1619,7 @@ HAVING __eval_ok(CASE WHEN fp_price IS NULL OR fn_price IS NULL THEN concat(
 
 -- A label as the check needs it, in as few bytes as possible.
 CREATE OR REPLACE MACRO __eval_compact_label(x, pos_label) AS struct_extract(
-    {code: TRY_CAST(x AS TINYINT), label: __eval_label(x)},
+    {code: TRY_CAST(x AS TINYINT), label: CASE WHEN pos_label IS NOT NULL THEN __eval_label(x) END},
     CASE WHEN pos_label IS NULL THEN 'code' ELSE 'label' END
 );
 
@@ -2283,8 +2300,8 @@ FROM __eval_beta_tail('__eval_points');
 
 -- Both macros give __eval_key, `actual`, the model's output, `size` (the rows that this one stands for), `amount`
 -- (their weight, typed as counts are reported: BIGINT without weights, else DOUBLE), `flagged` and `passed` (their
--- weighted cost under each prediction), and `seen` for the checks of all labels. struct_extract() picks a type while
--- binding; DuckDB 1.4 cannot wrap that in a scalar macro.
+-- weighted cost under each prediction), and the labels `seen`, for the checks of all labels. struct_extract() picks a
+-- type while binding; DuckDB 1.4 cannot wrap that in a scalar macro, and computes every field that no CASE rules out.
 CREATE OR REPLACE MACRO __eval_prediction_rows(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, cluster := NULL,
@@ -2293,7 +2310,7 @@ CREATE OR REPLACE MACRO __eval_prediction_rows(
 SELECT
     __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_size AS size, __eval_amount AS amount,
     __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed,
-    __eval_binary AS binarised, CASE WHEN __eval_binary THEN __eval_seen END AS seen, __eval_extra AS extra,
+    __eval_binary AS binarised, __eval_seen_y AS seen_y, __eval_seen_p AS seen_p, __eval_extra AS extra,
     __eval_own_weight AS own_weight, __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
 FROM (
     SELECT
@@ -2304,7 +2321,8 @@ FROM (
             flag: {
                 actual: __eval_positive(__eval_y, pos_label), predicted: __eval_flagged(__eval_a, __eval_t, pos_label)
             },
-            label: {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a)},
+            label: CASE WHEN NOT __eval_binary
+                THEN {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a)} END,
             number: {actual: __eval_y, predicted: __eval_a}
         }, CASE
             WHEN is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL THEN 'flag'
@@ -2318,13 +2336,11 @@ FROM (
         __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
         __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
         -- A Boolean goes with either coding of numbers.
-        {
-            y: CASE WHEN typeof(__eval_y) <> 'BOOLEAN' OR pos_label IS NOT NULL
-                THEN __eval_compact_label(__eval_y, pos_label) END,
-            p: CASE WHEN (typeof(__eval_a) <> 'BOOLEAN' OR pos_label IS NOT NULL) AND NOT __eval_given(__eval_t)
-                THEN __eval_compact_label(__eval_a, pos_label) END
-        } AS __eval_seen,
-        coalesce(
+        CASE WHEN __eval_binary AND (typeof(__eval_y) <> 'BOOLEAN' OR pos_label IS NOT NULL)
+            THEN __eval_compact_label(__eval_y, pos_label) END AS __eval_seen_y,
+        CASE WHEN __eval_binary AND (typeof(__eval_a) <> 'BOOLEAN' OR pos_label IS NOT NULL)
+            AND NOT __eval_given(__eval_t) THEN __eval_compact_label(__eval_a, pos_label) END AS __eval_seen_p,
+        __eval_first_of(
             __eval_call_fault,
             __eval_prediction_fault(
                 __eval_y, __eval_a, __eval_t, pos_label, __eval_w, is_binary := is_binary OR __eval_given(__eval_fp)
@@ -2343,15 +2359,16 @@ FROM (
 WHERE __eval_row_ok(__eval_fault, __eval_as_written);
 
 -- Here `flagged` and `passed` are DOUBLE only with cost options, so that a tally's types say whether it has costs.
+-- The `score` of a row with no label is NULL.
 -- A verb that `has_limits` must know the `weight_kind`; `square` is then the squared weight of an importance sample.
 CREATE OR REPLACE MACRO __eval_score_rows(
     source, y_true, y_score, pos_label, "by", weight := NULL, probabilities_for := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL, only_if := true,
-    row_fault := NULL, has_limits := false, weight_kind := NULL
+    row_fault := NULL, has_limits := false, weight_kind := NULL, resolution := NULL
 ) AS TABLE
 SELECT
-    __eval_key, __eval_actual AS actual, __eval_a AS score, __eval_size AS size, __eval_amount AS amount,
-    __eval_costs.flagged, __eval_costs.passed,
+    __eval_key, __eval_actual AS actual, CASE WHEN __eval_actual IS NOT NULL THEN __eval_a END AS score,
+    __eval_size AS size, __eval_amount AS amount, __eval_costs.flagged, __eval_costs.passed,
     CASE WHEN weight_kind = 'importance' THEN __eval_amount::DOUBLE * __eval_own_weight END AS square,
     __eval_seen AS seen
 FROM (
@@ -2365,9 +2382,11 @@ FROM (
             passed: __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) * __eval_amount
         }}, if(__eval_given(__eval_fp), 'given', 'none')) AS __eval_costs,
         __eval_compact_label(__eval_y, pos_label) AS __eval_seen,
-        coalesce(
+        __eval_first_of(
             __eval_call_fault,
-            __eval_score_fault(__eval_y, __eval_a, pos_label, __eval_w, probabilities_for),
+            __eval_score_fault(
+                __eval_y, __eval_a, pos_label, __eval_w, if(resolution IS NULL, probabilities_for, 'resolution')
+            ),
             CASE WHEN has_limits
                 THEN __eval_sampling_fault(__eval_w, weight_kind, NULL, __eval_y IS NOT NULL AND __eval_a IS NOT NULL)
             END,
@@ -2377,8 +2396,9 @@ FROM (
             )
         ) AS __eval_fault
     FROM __eval_evaluated(
-        source, y_true, y_score, 'y_score', "by", weight := weight, count := count, fault := fault, only_if := only_if,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, row_fault := row_fault
+        source, y_true, y_score, 'y_score', "by", weight := weight, count := count, only_if := only_if,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, row_fault := row_fault,
+        fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
     )
 )
 WHERE __eval_row_ok(__eval_fault, __eval_as_written);
@@ -3643,7 +3663,7 @@ CREATE OR REPLACE MACRO __eval_cells(
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
     SELECT
-        __eval_key, actual, predicted, seen, binarised, extra AS priced,
+        __eval_key, actual, predicted, seen_y, seen_p, binarised, extra AS priced,
         cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size,
         sum(flagged) FILTER (amount > 0) AS flagged, sum(passed) FILTER (amount > 0) AS passed
     FROM __eval_prediction_rows(
@@ -3656,7 +3676,7 @@ WITH __eval_sums AS MATERIALIZED (
 __eval_seen AS (
     SELECT
         if(may_differ, NULL, 'y_pred') AS role,
-        __eval_seen_label(seen.y, s.actual) AS actual, __eval_seen_label(seen.p, s.predicted) AS predicted
+        __eval_seen_label(seen_y, s.actual) AS actual, __eval_seen_label(seen_p, s.predicted) AS predicted
     FROM __eval_sums s
 ),
 __eval_marked AS (
@@ -3693,7 +3713,8 @@ WITH __eval_sums AS MATERIALIZED (
     SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size
     FROM (
         SELECT
-            __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen, binarised, amount, size,
+            __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen_y, seen_p, binarised,
+            amount, size,
             struct_extract(
                 {text: __eval_if_text(r.extra), other: r.extra}, if(__eval_is_varchar(r.extra), 'text', 'other')
             ) AS "extra",
@@ -3716,10 +3737,10 @@ WITH __eval_sums AS MATERIALIZED (
 __eval_seen AS (
     SELECT
         if(may_differ, NULL, 'y_pred') AS role,
-        __eval_seen_label(seen.y, s.actual) AS actual, __eval_seen_label(seen.p, s.predicted) AS predicted
-    FROM (SELECT DISTINCT seen, actual, predicted FROM __eval_sums) s
+        __eval_seen_label(seen_y, s.actual) AS actual, __eval_seen_label(seen_p, s.predicted) AS predicted
+    FROM (SELECT DISTINCT seen_y, seen_p, actual, predicted FROM __eval_sums) s
 )
-SELECT t.* EXCLUDE (__eval_c, seen), __eval_c AS "cluster"
+SELECT t.* EXCLUDE (__eval_c, seen_y, seen_p), __eval_c AS "cluster"
 FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
     -- Each coalesce gives the two columns one type.
     SELECT
@@ -3732,85 +3753,129 @@ FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
 -- sql/tally/steps.sql
 -- The tally of scores.
 
--- Per group and distinct score, `pos`, `neg`, the costs and the squared weights. `resolution` or `limits` pool
--- the scores into buckets, each under its lowest score. Every group also has one row with a NULL
--- score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
+-- The amount of each class in some rows. Without weights the two take only two counts, which are the least to hold.
+CREATE OR REPLACE MACRO __eval_positives(actual, amount, size) AS
+    CASE WHEN typeof(min(amount)) = 'DOUBLE' THEN __eval_total(amount, actual) ELSE __eval_rows(size, actual) END;
+
+CREATE OR REPLACE MACRO __eval_negatives(actual, amount, size) AS CASE
+    WHEN typeof(min(amount)) = 'DOUBLE' THEN __eval_total(amount, NOT actual)
+    ELSE __eval_all_rows(size) - __eval_rows(size, actual)
+END;
+
+-- A sum of costs. Without cost options it is NULL, and is not planned.
+CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
+    CASE WHEN typeof(min(cost)) = 'DOUBLE' THEN sum(cost) FILTER (amount > 0) END;
+
+-- Per group and distinct score of the named __eval_score_rows, `pos`, `neg`, the costs and the squared weights.
+-- `resolution` or `limits` pool the scores into buckets, each under its lowest score. Every group also has one row
+-- with a NULL score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
+CREATE OR REPLACE MACRO __eval_count_scores(
+    score_rows, source, y_true, pos_label, "by", resolution := NULL, limits := NULL
+) AS TABLE
+WITH __eval_sums AS MATERIALIZED (
+    SELECT
+        __eval_key, seen, grouping(seen) = 0 AS is_label, place IS NOT NULL AS kept,
+        CASE WHEN resolution IS NOT NULL OR limits IS NOT NULL THEN TRY_CAST(place AS DOUBLE) END AS bucket,
+        struct_extract({exact: place, pooled: CASE
+            WHEN resolution IS NULL AND limits IS NULL THEN NULL
+            WHEN typeof(min(amount)) = 'DOUBLE' THEN min(score) FILTER (amount > 0) ELSE min(score)
+        END}, if(resolution IS NULL AND limits IS NULL, 'exact', 'pooled')) AS score,
+        __eval_all_rows(size) AS all_rows,
+        __eval_positives(actual, amount, size) AS pos, __eval_negatives(actual, amount, size) AS neg,
+        __eval_spent(flagged, amount) AS flagged, __eval_spent(passed, amount) AS passed,
+        sum(square) FILTER (actual) AS pos_squares, sum(square) FILTER (NOT actual) AS neg_squares
+    FROM (
+        SELECT *, struct_extract({exact: score, pooled: CASE
+            WHEN resolution IS NOT NULL THEN __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE))
+            WHEN limits IS NOT NULL AND score IS NOT NULL
+                THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))
+        END}, if(resolution IS NULL AND limits IS NULL, 'exact', 'pooled')) AS place
+        FROM query_table(score_rows)
+    )
+    GROUP BY GROUPING SETS ((__eval_key, place), (seen))
+),
+__eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label)
+SELECT __eval_key, bucket, score, pos, neg, flagged, passed, pos_squares, neg_squares
+FROM __eval_sums WHERE NOT is_label AND score IS NOT NULL AND (typeof(pos) <> 'DOUBLE' OR pos + neg > 0)
+UNION ALL BY NAME
+SELECT sizes.* FROM __eval_label_check('__eval_seen', source, y_true, pos_label), (
+    SELECT
+        __eval_key, 0::BIGINT AS pos, 0::BIGINT AS neg,
+        __eval_total(r.pos, kept) AS positives, __eval_total(r.neg, kept) AS negatives,
+        __eval_total(all_rows, kept) AS n, __eval_total(all_rows, NOT kept) AS n_dropped
+    FROM __eval_sums r WHERE NOT is_label
+    GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
+) sizes
+WHERE __eval_ok(__eval_overflow_fault(positives + negatives));
+
+-- The same from the caller's source.
 CREATE OR REPLACE MACRO __eval_score_counts(
     source, y_true, y_score, pos_label, "by", weight := NULL, resolution := NULL, limits := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
     probabilities_for := NULL, fault := NULL, only_if := true, count := NULL,
     row_fault := NULL, has_limits := false, weight_kind := NULL
 ) AS TABLE
-WITH __eval_sums AS MATERIALIZED (
-    SELECT
-        __eval_key, seen, grouping(seen) = 0 AS is_label, bucket, min(score) FILTER (counted) AS score,
-        __eval_total(amount, counted AND actual) AS pos, __eval_total(amount, counted AND NOT actual) AS neg,
-        sum(flagged) FILTER (counted) AS flagged, sum(passed) FILTER (counted) AS passed,
-        sum(square) FILTER (counted AND actual) AS pos_squares,
-        sum(square) FILTER (counted AND NOT actual) AS neg_squares,
-        __eval_rows(size, kept) AS n, __eval_rows(size, NOT kept) AS n_dropped
-    FROM (
-        SELECT
-            *, actual IS NOT NULL AND score IS NOT NULL AS kept, kept AND amount > 0 AS counted,
-            CASE
-                WHEN resolution IS NOT NULL THEN __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE))
-                WHEN limits IS NOT NULL
-                    THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))
-            END AS bucket,
-            CASE WHEN resolution IS NULL AND limits IS NULL THEN score END AS exact
-        FROM __eval_score_rows(
-            source, y_true, y_score, pos_label, "by", weight := weight, count := count, only_if := only_if,
-            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-            row_fault := row_fault, has_limits := has_limits, weight_kind := weight_kind,
-            probabilities_for := if(resolution IS NULL, probabilities_for, 'resolution'),
-            fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
-        )
+WITH __eval_checked_scores AS NOT MATERIALIZED (
+    FROM __eval_score_rows(
+        source, y_true, y_score, pos_label, "by", weight := weight, count := count, only_if := only_if,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, resolution := resolution,
+        row_fault := row_fault, has_limits := has_limits, weight_kind := weight_kind,
+        probabilities_for := probabilities_for, fault := fault
     )
-    GROUP BY GROUPING SETS ((__eval_key, bucket, exact), (seen))
-),
-__eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label)
-SELECT __eval_key, bucket, score, pos, neg, flagged, passed, pos_squares, neg_squares
-FROM __eval_sums WHERE NOT is_label AND score IS NOT NULL
-UNION ALL BY NAME
-SELECT sizes.* FROM __eval_label_check('__eval_seen', source, y_true, pos_label), (
-    SELECT
-        __eval_key, 0::BIGINT AS pos, 0::BIGINT AS neg,
-        __eval_total(r.pos) AS positives, __eval_total(r.neg) AS negatives,
-        coalesce(sum(n), 0)::BIGINT AS n, coalesce(sum(n_dropped), 0)::BIGINT AS n_dropped
-    FROM __eval_sums r WHERE NOT is_label
-    GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
-) sizes
-WHERE __eval_ok(__eval_overflow_fault(positives + negatives));
+)
+FROM __eval_count_scores(
+    '__eval_checked_scores', source, y_true, pos_label, "by", resolution := resolution, limits := limits
+);
+
+-- A sum over a group's steps down to and including this one, and one over the rest. Only one window of each is
+-- planned: that with no partition is faster than one partitioned by a constant.
+CREATE OR REPLACE MACRO __eval_sum_above(x, key, score) AS CASE
+    WHEN __eval_is_plain(key) THEN sum(x) OVER (ORDER BY score DESC NULLS FIRST ROWS UNBOUNDED PRECEDING)
+    ELSE sum(x) OVER (PARTITION BY key ORDER BY score DESC NULLS FIRST ROWS UNBOUNDED PRECEDING)
+END;
+
+CREATE OR REPLACE MACRO __eval_sum_below(x, key, score) AS coalesce(CASE
+    WHEN __eval_is_plain(key)
+        THEN sum(x) OVER (ORDER BY score DESC NULLS FIRST ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
+    ELSE sum(x) OVER (PARTITION BY key ORDER BY score DESC NULLS FIRST ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
+END, 0);
 
 -- The named score counts with their running cells and cost, from the highest score down.
 -- The row with no score comes first, as __eval_order 1: it flags nothing. Every row gets its totals.
--- Sums from the far end are slow, so take from here only what you need: the rest is planned away.
+-- Each running sum is slow, so take from here only what you need: the rest is planned away.
 CREATE OR REPLACE MACRO __eval_steps(score_counts) AS TABLE
-SELECT * EXCLUDE (spent), CASE WHEN typeof(flagged) = 'DOUBLE' THEN spent ELSE (fp + fn)::DOUBLE END AS cost
+WITH __eval_held_counts AS MATERIALIZED (FROM query_table(score_counts))
+SELECT
+    s.* EXCLUDE (spent, pos_below, neg_below), t.positives, t.negatives,
+    coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
+    -- The total less a running sum is exact for counts, but would leave dust of weights.
+    if(typeof(pos) = 'DOUBLE', pos_below, t.positives - tp) AS fn,
+    if(typeof(pos) = 'DOUBLE', neg_below, t.negatives - fp) AS tn,
+    CASE WHEN typeof(flagged) = 'DOUBLE' THEN spent ELSE (fp + fn)::DOUBLE END AS cost
 FROM (
     SELECT
-        * REPLACE (first_value(a.positives) OVER above AS positives, first_value(a.negatives) OVER above AS negatives),
-        row_number() OVER down AS __eval_order, coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
-        cast_to_type(sum(pos) OVER above, pos) AS tp, cast_to_type(sum(neg) OVER above, neg) AS fp,
-        -- The total less a running sum is exact for counts, but would leave dust of weights.
-        CASE WHEN typeof(pos) = 'DOUBLE' THEN cast_to_type(coalesce(sum(pos) OVER below, 0), pos)
-            ELSE first_value(a.positives) OVER above - tp END AS fn,
-        CASE WHEN typeof(pos) = 'DOUBLE' THEN cast_to_type(coalesce(sum(neg) OVER below, 0), neg)
-            ELSE first_value(a.negatives) OVER above - fp END AS tn,
-        coalesce(sum(flagged) OVER above, 0) + coalesce(sum(passed) OVER below, 0) AS spent
-    FROM query_table(score_counts) a
-    WINDOW
-        down AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST),
-        above AS (down ROWS UNBOUNDED PRECEDING),
-        below AS (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
-)
+        * EXCLUDE (positives, negatives),
+        CASE WHEN __eval_is_plain(__eval_key) THEN row_number() OVER (ORDER BY score DESC NULLS FIRST)
+            ELSE row_number() OVER (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST) END AS __eval_order,
+        cast_to_type(__eval_sum_above(pos, __eval_key, score), pos) AS tp,
+        cast_to_type(__eval_sum_above(neg, __eval_key, score), neg) AS fp,
+        cast_to_type(__eval_sum_below(pos, __eval_key, score), pos) AS pos_below,
+        cast_to_type(__eval_sum_below(neg, __eval_key, score), neg) AS neg_below,
+        coalesce(__eval_sum_above(flagged, __eval_key, score), 0) + __eval_sum_below(passed, __eval_key, score) AS spent
+    FROM __eval_held_counts
+) s
+JOIN (SELECT __eval_key, positives, negatives FROM __eval_held_counts WHERE score IS NULL) t
+    ON s.__eval_key IS NOT DISTINCT FROM t.__eval_key
 WHERE CASE WHEN typeof(flagged) = 'DOUBLE' THEN __eval_ok(__eval_overflow_fault(spent, 'weighted costs')) ELSE true END;
+
+CREATE OR REPLACE MACRO __eval_price(tp, fp, fn, tn, prices) AS
+    tp * prices['tp_price'] + fp * prices['fp_price'] + fn * prices['fn_price'] + tn * prices['tn_price'];
 
 -- The same steps, charged by the table `costs` if one is named.
 CREATE OR REPLACE MACRO __eval_priced_steps(score_counts, costs, pos_label) AS TABLE
 WITH __eval_as_tallied AS NOT MATERIALIZED (FROM __eval_steps(score_counts)),
 __eval_by_table AS (
-    SELECT s.* REPLACE (tp * p.tp_price + fp * p.fp_price + fn * p.fn_price + tn * p.tn_price AS cost)
+    SELECT s.* REPLACE (__eval_price(tp, fp, fn, tn, p) AS cost)
     FROM __eval_as_tallied s, __eval_cell_prices(costs, pos_label) p
 ),
 __eval_checked AS (FROM __eval_by_table WHERE __eval_ok(__eval_overflow_fault(cost, 'weighted costs')))
@@ -4807,6 +4872,55 @@ FROM __eval_metrics(
 COMMENT ON MACRO TABLE eval_metrics IS
     'The four cells and every metric of hard predictions, binary or averaged over classes.';
 
+-- sql/tally/spans.sql
+-- Fewer steps, for a verb that needs only some. It first looks at spans of scores, which take no sort of the rows, and
+-- says inside which of them no step matters. Each of those is then tallied as one step, under its lowest score.
+
+-- The named __eval_score_rows, each with its `span`: a number that never falls as the score rises, and is infinite
+-- only where the score is. It is NULL where spans would not pay, in small groups or with few distinct scores.
+-- The estimates change only the speed, and depend only on the rows, so each reading gives the same spans.
+CREATE OR REPLACE MACRO __eval_with_spans(score_rows) AS TABLE
+SELECT r.*, floor(__eval_double(score) * density) AS span
+FROM query_table(score_rows) r, (
+    SELECT
+        __eval_ratio(count(*), greatest(approx_count_distinct(__eval_key), 1)) AS group_size,
+        CASE WHEN group_size > 200 AND approx_count_distinct(half) * 10 > group_size
+            THEN least(coalesce(__eval_ratio(group_size ** 0.67 / 4, max(half) - min(half)), 1), 1e300)
+        END AS density
+    -- Halves, whose range cannot overflow.
+    FROM (SELECT __eval_key, __eval_double(score) / 2 AS half FROM query_table(score_rows)) WHERE isfinite(half)
+);
+
+-- Per group and span of those rows: the scores `low` and `high`, `pos` and `neg`, the cells `tp` and `fp` of the spans
+-- above and `fn` and `tn` of those below, and the group's `total`. With cost options, `spent` is the cost of the other
+-- spans, `stake` the most that its own rows can add or take away, and `stakes` the same for the group.
+CREATE OR REPLACE MACRO __eval_spans(spanned_rows) AS TABLE
+SELECT
+    __eval_key, span, low, high, pos, neg, stake, sum(stake) OVER whole AS stakes, sum(pos + neg) OVER whole AS total,
+    coalesce(sum(pos) OVER above, 0) AS tp, coalesce(sum(neg) OVER above, 0) AS fp,
+    coalesce(sum(pos) OVER below, 0) AS fn, coalesce(sum(neg) OVER below, 0) AS tn,
+    coalesce(sum(flagged) OVER above, 0) + coalesce(sum(passed) OVER below, 0) AS spent
+FROM (
+    SELECT
+        __eval_key, span, min(score) AS low, max(score) AS high,
+        __eval_positives(actual, amount, size) AS pos, __eval_negatives(actual, amount, size) AS neg,
+        __eval_spent(flagged, amount) AS flagged, __eval_spent(passed, amount) AS passed,
+        __eval_spent(abs(flagged) + abs(passed), amount) AS stake
+    FROM query_table(spanned_rows) WHERE span IS NOT NULL AND amount > 0
+    GROUP BY __eval_key, span
+)
+WINDOW
+    down AS (PARTITION BY __eval_key ORDER BY span DESC),
+    whole AS (down ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING),
+    above AS (down ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING),
+    below AS (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING);
+
+-- The rows again, with the scores in each of the named spans lowered to its `low`.
+CREATE OR REPLACE MACRO __eval_lowered_to(spans, spanned_rows) AS TABLE
+SELECT r.* REPLACE (coalesce(low, score) AS score)
+FROM query_table(spanned_rows) r
+LEFT JOIN query_table(spans) s ON r.span = s.span AND r.__eval_key IS NOT DISTINCT FROM s.__eval_key;
+
 -- sql/verbs/auc.sql
 -- The area under the ROC curve: whole, partial or bounded.
 
@@ -4843,7 +4957,7 @@ SELECT __eval_key, __eval_compact_label(__eval_y, pos_label) AS seen, CASE
     WHEN NOT __eval_row_ok(fault, __eval_as_written) THEN NULL WHEN __eval_y IS NOT NULL THEN __eval_a
 END AS score
 FROM (
-    SELECT *, coalesce(__eval_call_fault, __eval_score_fault(__eval_y, __eval_a, pos_label, NULL)) AS fault
+    SELECT *, __eval_first_of(__eval_call_fault, __eval_score_fault(__eval_y, __eval_a, pos_label, NULL)) AS fault
     FROM __eval_evaluated(source, y_true, y_score, 'y_score', "by", only_if := only_if)
 );
 
@@ -4953,36 +5067,6 @@ __eval_result AS (
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_pr IS 'The precision-recall curve: one row per distinct score, from flagging nothing down.';
-
--- sql/verbs/gains.sql
--- How many positives each quantile of the scores finds.
-
-CREATE OR REPLACE MACRO eval_gains(
-    source, y_true, y_score, bins := 10, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
-) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
-__eval_tally AS (
-    FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
-        fault := __eval_whole_fault('bins', bins, 1)
-    )
-),
-__eval_binned AS (
-    SELECT
-        __eval_key, __eval_quantile_bin(s.tp + s.fp - pos - neg, s.positives + negatives, bins) AS bin,
-        min(threshold) AS threshold, __eval_total(pos + neg) AS count, __eval_total(pos) AS positives,
-        max(tp) AS tp, max(fp) AS fp, min(fn) AS fn, min(tn) AS tn
-    FROM __eval_steps('__eval_tally') s WHERE score IS NOT NULL
-    GROUP BY 1, 2
-),
-__eval_result AS (
-    SELECT
-        __eval_key, bin AS __eval_order, bin, threshold, b.count, positives, predicted_positive_rate AS depth,
-        recall AS gain, __eval_ratio(recall, predicted_positive_rate) AS lift, informedness
-    FROM __eval_with_metrics('__eval_binned', 1) b
-)
-FROM __eval_finish('__eval_result', "by");
-COMMENT ON MACRO TABLE eval_gains IS 'How many positives each score quantile finds, from the highest scores down.';
 
 -- sql/verbs/hull.sql
 -- The convex hull of one or several ROC curves.
@@ -5493,6 +5577,43 @@ __eval_result AS (
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_calibration IS 'The mean probability and the rate of positives in each bin of scores.';
 
+-- sql/verbs/gains.sql
+-- How many positives each quantile of the scores finds.
+
+CREATE OR REPLACE MACRO eval_gains(
+    source, y_true, y_score, bins := 10, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_read AS MATERIALIZED (
+    FROM __eval_score_rows(
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
+        fault := __eval_whole_fault('bins', bins, 1)
+    )
+),
+__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_read')),
+__eval_within_bins AS (
+    FROM __eval_spans('__eval_spanned')
+    WHERE __eval_quantile_bin(tp + fp, total, bins) = __eval_quantile_bin(tp + fp + pos + neg, total, bins)
+),
+__eval_thinned AS (FROM __eval_lowered_to('__eval_within_bins', '__eval_spanned')),
+__eval_tally AS (FROM __eval_count_scores('__eval_thinned', '__eval_from', y_true, pos_label, "by")),
+__eval_binned AS (
+    SELECT
+        __eval_key, __eval_quantile_bin(s.tp + s.fp - pos - neg, s.positives + negatives, bins) AS bin,
+        min(threshold) AS threshold, __eval_total(pos + neg) AS count, __eval_total(pos) AS positives,
+        max(tp) AS tp, max(fp) AS fp, min(fn) AS fn, min(tn) AS tn
+    FROM __eval_steps('__eval_tally') s WHERE score IS NOT NULL
+    GROUP BY 1, 2
+),
+__eval_result AS (
+    SELECT
+        __eval_key, bin AS __eval_order, bin, threshold, b.count, positives, predicted_positive_rate AS depth,
+        recall AS gain, __eval_ratio(recall, predicted_positive_rate) AS lift, informedness
+    FROM __eval_with_metrics('__eval_binned', 1) b
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_gains IS 'How many positives each score quantile finds, from the highest scores down.';
+
 -- sql/metrics/aggregates.sql
 -- Each metric as an aggregate: one number per group, plain or with GROUP BY.
 
@@ -5785,15 +5906,84 @@ CREATE OR REPLACE MACRO __eval_bounds_fault(option, bounds) AS CASE
     )))
 END;
 
+CREATE OR REPLACE MACRO __eval_place(name) AS list_position(__eval_threshold_columns(), __eval_canonical(name));
+
 -- Each bound as the place of its column, and the least value of `sign` times that column.
 -- Only the type of `score` matters.
 CREATE OR REPLACE MACRO __eval_lower_bounds(bounds, sign, score) AS
 list_transform(__eval_bounds(bounds), lambda __eval_b: {
-    place: list_position(__eval_threshold_columns(), __eval_canonical(__eval_b['key'])),
+    place: __eval_place(__eval_b['key']),
     factor: sign,
     lowest: CASE WHEN __eval_b['key'] = 'threshold' THEN sign * __eval_edge(score, __eval_b['value'])
         ELSE sign * __eval_b['value'] - __eval_slack(__eval_b['value']) END
 });
+
+CREATE OR REPLACE MACRO __eval_all_bounds(at_least, at_most, score) AS
+    list_concat(__eval_lower_bounds(at_least, 1, score), __eval_lower_bounds(at_most, -1, score));
+
+-- Add `figures`, the columns of __eval_threshold_table as a list, to a table of `threshold`, the cells and `cost`.
+CREATE OR REPLACE MACRO __eval_with_figures(points, beta) AS TABLE
+SELECT *, list_value(*COLUMNS(* EXCLUDE (__eval_key, __eval_order))) AS figures
+FROM __eval_threshold_table(points, beta);
+
+-- Whether a column, as tp and fp each range between two values, is at its least and greatest where both are at an end.
+-- That holds for a ratio of sums of cells, and for whatever moves only one way with tp and only one way with fp.
+CREATE OR REPLACE MACRO __eval_peaks_at_corners(name) AS
+    NOT list_contains(__eval_cell_metric_names(), name) OR __eval_is_proportion(name) OR name IN (
+        'f1', 'fbeta', 'balanced_accuracy', 'mcc', 'kappa', 'informedness', 'markedness', 'lr_positive', 'lr_negative',
+        'diagnostic_odds_ratio'
+    );
+
+-- Far more than the tolerance of a tie, or than sums can differ by when they are added up in another order.
+CREATE OR REPLACE MACRO __eval_leeway(x) AS 1e-6 * (abs(x) + 1);
+
+-- Four points for each of the named spans, which flag none or all of its positives and of its negatives. Their
+-- thresholds and costs lie on either side of those of its steps.
+CREATE OR REPLACE MACRO __eval_span_corners(spans, costs, pos_label) AS TABLE
+WITH __eval_error_prices AS (SELECT 0 AS tp_price, 1 AS fp_price, 1 AS fn_price, 0 AS tn_price),
+__eval_table_prices AS (FROM __eval_cell_prices(costs, pos_label))
+SELECT
+    __eval_key, {span: span, low: low} AS __eval_order, threshold, tp, fp, fn, tn,
+    coalesce(spent + side * (stake + __eval_leeway(stakes)), __eval_price(tp, fp, fn, tn, p) + side * __eval_leeway(
+        total * (abs(tp_price) + abs(fp_price) + abs(fn_price) + abs(tn_price))
+    )) AS cost
+FROM (
+    SELECT
+        * REPLACE (tp + i * pos AS tp, fp + j * neg AS fp, fn + (1 - i) * pos AS fn, tn + (1 - j) * neg AS tn),
+        __eval_double(if(i = 0, high, low)) AS threshold
+    FROM query_table(spans), range(2) hits(i), range(2) alarms(j)
+), (VALUES (-1), (1)) sides(side), query_table(if(costs IS NULL, '__eval_error_prices', '__eval_table_prices')) p;
+
+-- The spans that cannot hold the answer: every step in one breaks a bound, or is worse than those of a span that
+-- meets them all. Nothing is assumed of a column that is undefined or infinite at a corner.
+CREATE OR REPLACE MACRO __eval_hopeless_spans(corners, metric, at_least, at_most, beta) AS TABLE
+WITH __eval_ranges AS (
+    SELECT
+        __eval_key, __eval_order, aim,
+        bool_and(coalesce(isfinite(value) AND isfinite(total_cost), false))
+            AND __eval_peaks_at_corners(__eval_threshold_columns()[aim.place]) AS is_known,
+        CASE WHEN is_known THEN min(value - __eval_leeway(value)) END AS worst,
+        CASE WHEN is_known THEN max(value + __eval_leeway(value)) END AS best
+    FROM (
+        SELECT *, aim.factor * figures[aim.place] AS value
+        FROM (
+            SELECT *, unnest(list_append(__eval_all_bounds(at_least, at_most, __eval_order.low), {
+                place: __eval_place(metric), factor: __eval_direction(__eval_canonical(metric)), lowest: NULL
+            })) AS aim
+            FROM __eval_with_figures(corners, beta)
+        )
+    )
+    GROUP BY __eval_key, __eval_order, aim
+)
+SELECT __eval_key, __eval_order.span, __eval_order.low
+FROM (
+    SELECT
+        __eval_key, __eval_order, bool_or(best < aim.lowest) AS breaks, max(best) FILTER (aim.lowest IS NULL) AS hope,
+        CASE WHEN bool_and(aim.lowest IS NULL OR coalesce(worst >= aim.lowest, false))
+            THEN max(worst) FILTER (aim.lowest IS NULL) END AS assured
+    FROM __eval_ranges GROUP BY __eval_key, __eval_order
+)
+QUALIFY breaks OR hope < max(assured) OVER (PARTITION BY __eval_key);
 
 CREATE OR REPLACE MACRO eval_best_threshold(
     source, y_true, y_score, metric := NULL, at_least := NULL, at_most := NULL, resolution := NULL, beta := 1,
@@ -5801,8 +5991,8 @@ CREATE OR REPLACE MACRO eval_best_threshold(
     count := NULL, costs := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
-__eval_tally AS MATERIALIZED (
-    FROM __eval_score_counts(
+__eval_read AS NOT MATERIALIZED (
+    FROM __eval_score_rows(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
         row_fault := __eval_two_costs_fault(costs, fp_cost), fault := coalesce(
@@ -5817,6 +6007,19 @@ __eval_tally AS MATERIALIZED (
         )
     )
 ),
+-- A resolution leaves few steps already, and needs no rows held.
+__eval_held AS MATERIALIZED (FROM __eval_read WHERE resolution IS NULL),
+__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_held')),
+__eval_coarse AS (FROM __eval_spans('__eval_spanned')),
+__eval_corners AS (FROM __eval_span_corners('__eval_coarse', costs, pos_label)),
+__eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, at_least, at_most, beta)),
+__eval_thinned AS (FROM __eval_lowered_to('__eval_hopeless', '__eval_spanned')),
+__eval_tally AS MATERIALIZED (
+    FROM __eval_count_scores(
+        if(resolution IS NULL, '__eval_thinned', '__eval_read'), '__eval_from', y_true, pos_label, "by",
+        resolution := resolution
+    )
+),
 __eval_sizes AS (
     SELECT __eval_key, max(n) AS n, max(n_dropped) AS n_dropped, max(score) AS top
     FROM __eval_tally GROUP BY __eval_key
@@ -5828,16 +6031,12 @@ __eval_points AS (
 __eval_candidates AS (
     SELECT
         c.__eval_key, __eval_order, threshold, tp, fp, fn, tn, total_cost AS cost,
-        __eval_direction(__eval_canonical(metric))
-            * figures[list_position(__eval_threshold_columns(), __eval_canonical(metric))] AS gain
-    FROM (
-        SELECT *, list_value(*COLUMNS(* EXCLUDE (__eval_key, __eval_order))) AS figures
-        FROM __eval_threshold_table('__eval_points', beta)
-    ) c
+        __eval_direction(__eval_canonical(metric)) * figures[__eval_place(metric)] AS gain
+    FROM __eval_with_figures('__eval_points', beta) c
     JOIN __eval_sizes s ON c.__eval_key IS NOT DISTINCT FROM s.__eval_key
     -- Where a score is +inf, no threshold flags nothing, so that row cannot be the answer.
     WHERE (__eval_order > 1 OR __eval_double(top) < 'inf'::DOUBLE) AND len(list_filter(
-        list_concat(__eval_lower_bounds(at_least, 1, top), __eval_lower_bounds(at_most, -1, top)),
+        __eval_all_bounds(at_least, at_most, top),
         lambda __eval_b: NOT coalesce(__eval_b['factor'] * figures[__eval_b['place']] >= __eval_b['lowest'], false)
     )) = 0
 ),

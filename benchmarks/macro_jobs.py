@@ -1,0 +1,95 @@
+"""The DuckDB macros, beside queries written by hand with no input checks."""
+
+from collections.abc import Iterator
+
+import duckdb
+import numpy as np
+from harness import Job
+from tables import predictions
+
+import polars_eval as pe
+
+# Tied scores are peers in the frame of this window, and so get the same cells.
+RUNNING = """(
+    SELECT p, y, sum(y) OVER down AS tp, count(*) OVER down AS flagged FROM t
+    WINDOW down AS (ORDER BY p DESC)
+)"""
+STEPS = """(
+    SELECT *, sum(pos) OVER down::BIGINT AS tp, sum(neg) OVER down::BIGINT AS fp
+    FROM (SELECT p, sum(y)::BIGINT AS pos, count(*) - pos AS neg FROM t GROUP BY p)
+    WINDOW down AS (ORDER BY p DESC ROWS UNBOUNDED PRECEDING)
+), (SELECT sum(y)::BIGINT AS positives, count(*) - positives AS negatives FROM t)"""
+
+BEST_F1 = f"""
+    SELECT p, 2 * tp / (flagged + (SELECT sum(y) FROM t)) AS f1 FROM {RUNNING}
+    ORDER BY f1 DESC, p DESC LIMIT 1"""
+SCORE_METRICS = f"""
+    SELECT
+        sum(neg * (tp - pos / 2)) / sum(pos) / sum(neg), sum(pos * tp / (tp + fp)) / sum(pos),
+        max(abs(tp / positives - fp / negatives)),
+        -sum(pos * ln(p) + neg * ln(1 - p)) / sum(pos + neg),
+        sum(pos * (1 - p) * (1 - p) + neg * p * p) / sum(pos + neg),
+        (SELECT sum(abs(gap)) / sum(n) FROM (
+            SELECT sum(p - y) AS gap, count(*) AS n FROM t GROUP BY floor(p * 10)
+        ))
+    FROM {STEPS}"""
+ROC = f"""
+    SELECT p, tp, fp, positives - tp, negatives - fp, tp / positives, fp / negatives FROM {STEPS}
+    ORDER BY p DESC"""
+GAINS = """
+    SELECT min(p), count(*), sum(y)::BIGINT
+    FROM (
+        SELECT *, (rank() OVER (ORDER BY p DESC) - 1) * 10 // (SELECT count(*) FROM t) AS bin FROM t
+    )
+    GROUP BY bin ORDER BY bin"""
+POOLED_AUC = """
+    SELECT sum(neg * (tp - pos / 2)) / sum(pos) / sum(neg) FROM (
+        SELECT *, sum(pos) OVER (ORDER BY bucket DESC) AS tp FROM (
+            SELECT floor(p * 10000) AS bucket, sum(y) AS pos, count(*) - pos AS neg
+            FROM t GROUP BY bucket
+        )
+    )"""
+CELLS = """
+    SELECT
+        count(*) FILTER (y = 1 AND p >= 0.5), count(*) FILTER (y = 0 AND p >= 0.5),
+        count(*) FILTER (y = 1 AND p < 0.5), count(*) FILTER (y = 0 AND p < 0.5)
+    FROM t"""
+
+
+def columns(con: duckdb.DuckDBPyConnection, query: str) -> list[np.ndarray]:
+    return list(con.execute(query).fetchnumpy().values())
+
+
+def ends_alike(ours: list[np.ndarray], theirs: list[np.ndarray]) -> bool:
+    """Compare all but the first point of our curve, which flags nothing."""
+    return all(np.allclose(a[1:], b, rtol=1e-12) for a, b in zip(ours, theirs, strict=True))
+
+
+def jobs(rows: int) -> Iterator[Job]:
+    with pe.sql.connect(config={"memory_limit": "6GB"}) as con:
+        con.register("frame", predictions(rows).select("y", "p").to_arrow())
+        con.execute("CREATE TABLE t AS FROM frame; SET enable_progress_bar = false")
+
+        def job(name: str, ours: str, theirs: str, target: float | None, **options) -> Job:
+            peers = {"hand-written SQL": lambda: columns(con, theirs)}
+            return Job(name, lambda: columns(con, ours), peers, target, **options)
+
+        best = "SELECT threshold, f1 FROM eval_best_threshold('t', y, p, 'f1')"
+        scores = (
+            "SELECT * EXCLUDE (n, n_dropped, prevalence, gini) FROM eval_score_metrics('t', y, p)"
+        )
+        gains = "SELECT threshold, count, positives FROM eval_gains('t', y, p)"
+        auc = {"`eval_auc`": lambda: columns(con, "FROM eval_auc('t', y, p)")}
+        for each in (
+            job("`eval_best_threshold`", best, BEST_F1, 1),
+            job("`eval_score_metrics`", scores, SCORE_METRICS, None),
+            job("`eval_roc`", "FROM eval_roc('t', y, p)", ROC, None, agree=ends_alike),
+            job("`eval_gains`", gains, GAINS, None),
+        ):
+            yield each
+            yield Job(f"{each.name} beside the AUC", each.ours, auc, 0.333, lambda *_: True)
+
+        pooled = "SELECT auc FROM eval_auc('t', y, p, resolution := 10000)"
+        yield job("`eval_auc` with a resolution of 10,000", pooled, POOLED_AUC, 0.667)
+        cells = "SELECT tp, fp, fn, tn FROM eval_metrics('t', y, p, threshold := 0.5)"
+        yield job("`eval_metrics` at a threshold", cells, CELLS, 0.667)
