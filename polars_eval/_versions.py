@@ -1,6 +1,6 @@
 """All that differs between Polars 1 and 2."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 import polars as pl
@@ -39,20 +39,34 @@ def for_any_sink(plan: pl.LazyFrame) -> pl.LazyFrame:
     return pl.LazyFrame().map_batches(lambda _: plan.collect(engine="streaming"), schema=schema)
 
 
-def _when_run(inputs: Sequence[pl.Expr], build: Build) -> pl.Expr:
-    """Where types show only with the data, take all the groups' rows in one call."""
+def of_all_groups(
+    inputs: Mapping[str, pl.Expr], values: Callable[[pl.DataFrame, int], pl.Series]
+) -> pl.Expr:
+    """Give the Float64 aggregate whose `values` come from one call for many groups.
+
+    That gets their rows, each with its `group` numbered from 0, and how many groups there are.
+    """
 
     def aggregate(groups: pl.Series) -> pl.Series:
         lists = groups.alias("rows").to_frame().with_row_index("group")
-        rows = lists.explode("rows", empty_as_null=False).unnest("rows")
+        return values(lists.explode("rows", empty_as_null=False).unnest("rows"), len(groups))
+
+    packed = pl.struct(each.alias(name) for name, each in inputs.items())
+    if IS_POLARS_1:
+        # It shares no expression that has this step, so the fault of its sinks cannot arise.
+        packed = packed.struct.with_fields(pl.field(next(iter(inputs))))
+    return packed.implode().map_batches(aggregate, pl.Float64, is_elementwise=True)
+
+
+def _when_run(inputs: Sequence[pl.Expr], build: Build) -> pl.Expr:
+    """Where types show only with the data, build the aggregate when the rows arrive."""
+
+    def values(rows: pl.DataFrame, groups: int) -> pl.Series:
         typed = [(pl.col(name), dtype) for name, dtype in rows.drop("group").schema.items()]
         value = build(typed).cast(pl.Float64).alias("value")
-        if len(groups) == 1:
+        if groups == 1:
             return rows.select(value).to_series()
         found, of_none = rows.group_by("group").agg(value), rows.clear().select(value).to_series()
-        return of_none.new_from_index(0, len(groups)).scatter(found["group"], found["value"])
+        return of_none.new_from_index(0, groups).scatter(found["group"], found["value"])
 
-    packed = pl.struct(each.alias(str(place)) for place, each in enumerate(inputs))
-    # Polars shares no expression that has this step, so the fault of its sinks cannot arise.
-    packed = packed.struct.with_fields(pl.field("0"))
-    return packed.implode().map_batches(aggregate, pl.Float64, is_elementwise=True)
+    return of_all_groups({str(place): each for place, each in enumerate(inputs)}, values)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -16,7 +17,9 @@ import polars as pl
 from polars_eval._errors import refusal, warn
 from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import CLUSTER
+from polars_eval._metrics.ranking import around_tie
 from polars_eval._tally.cells import Cells
+from polars_eval._tally.groups import Groups
 from polars_eval._tally.outcomes import Outcomes
 
 if TYPE_CHECKING:
@@ -33,6 +36,9 @@ def bootstrap(tally: Cells | Outcomes, outputs: Sequence[str], analysis: Analysi
 
         return resampling.statistics(units, outputs, analysis)
 
+    if analysis.metric.family == "ranking":
+        for output in outputs:
+            tally = replace(tally, table=_with_steps(tally.table, tally.groups, output))
     names = ["estimate"] if len(outputs) == 1 else ["estimate_a", "estimate_b"]
     return resampled(tally, outputs, statistics, names, analysis)
 
@@ -109,18 +115,15 @@ def _units(
             raise refusal(text, argument="weight")
     elif "weight" in units:
         fields.append("weight")
-    if analysis.metric.family == "ranking":
-        units = units.with_columns(_step(pl.col(output)) for output in outputs)
     merged = units.lazy().group_by(fields).agg(count.sum().cast(pl.Int64))
     return merged.sort(fields).collect(engine="in-memory")
 
 
-def _step(score: pl.Expr) -> pl.Expr:
+def _with_steps(rows: pl.LazyFrame, groups: Groups, score: str) -> pl.LazyFrame:
     """Number the steps from the top, pooling the negatives that lie between two positives."""
-    # Sorted as a list, since Polars may drop a plain sort that feeds `search_sorted`.
-    positives = score.filter("actual").unique().implode().list.sort().explode(empty_as_null=False)
-    below, up_to = positives.search_sorted(score, "left"), positives.search_sorted(score, "right")
-    return (2 * positives.len().cast(pl.Int64) - below - up_to).alias(score.meta.output_name())
+    above, through = around_tie(pl.col(score), pl.col("actual").cast(pl.Int64))
+    step = groups.over((above + through).rle_id().cast(pl.Int64))
+    return groups.sort(rows, score).with_columns(step.alias(score))
 
 
 def _resample(

@@ -107,9 +107,10 @@ def _placements(frame: pl.LazyFrame, groups: Groups, score: str) -> pl.LazyFrame
     copies = Moments.of(frame).copies
 
     def among(member: pl.Expr) -> pl.Expr:
-        before, through = around_tie(value, member if copies is None else member * copies)
-        return before.cast(pl.Int64) + through
+        rows = (member if copies is None else member * copies).cast(pl.Int64)
+        above, through = around_tie(value, rows)
+        return 2 * rows.sum() - above - through
 
     place = pl.when(actual).then(among(~actual)).otherwise(among(actual))
-    ordered = groups.sort(frame, score, descending=False)
+    ordered = groups.sort(frame, score)
     return ordered.with_columns(groups.over(place).alias(score))

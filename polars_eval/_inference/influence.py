@@ -89,7 +89,7 @@ def _of_ranking(
 ) -> pl.LazyFrame:
     placed = Placement(pl.col(output), _ACTUAL, AMOUNT, WEIGHT)
     assert analysis.metric.influence is not None
-    ordered = groups.sort(rows, output, descending=True)
+    ordered = groups.sort(rows, output)
     for stage in (stages := analysis.metric.influence(placed)):
         ordered = ordered.with_columns(**{k: groups.over(value) for k, value in stage.items()})
     return ordered.drop({name for stage in stages for name in stage}.difference(FIGURES))

@@ -37,9 +37,13 @@ class Term:
     def __repr__(self) -> str:
         return f"{self.operation}({', '.join(map(repr, self.operands))})"
 
-    def translate(self, dialect: Dialect) -> Any:
-        """Write the term as an engine's own expression."""
-        operands = (o.translate(dialect) if isinstance(o, Term) else o for o in self.operands)
+    def translate(self, dialect: Dialect, known: Mapping[Term, Any] | None = None) -> Any:
+        """Write the term as an engine's own expression, with those given for any `known` parts."""
+        if known and self in known:
+            return known[self]
+        operands = (
+            o.translate(dialect, known) if isinstance(o, Term) else o for o in self.operands
+        )
         return dialect[self.operation](*operands)
 
     def cast(self, dtype: pl.DataType | type[pl.DataType]) -> Term:

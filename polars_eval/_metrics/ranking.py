@@ -131,9 +131,3 @@ def mcclish(area: pl.Expr, width: float) -> pl.Expr:
     """Rescale a partial area so that chance is 0.5 and perfect is 1."""
     chance = width * width / 2
     return (1 + (area - chance) / (width - chance)) / 2
-
-
-def auc_of_ranks(ranks: pl.Expr, positives: pl.Expr, n: pl.Expr) -> pl.Expr:
-    """The unweighted AUC from the sum of the positives' mid-ranks: an aggregate's fast path."""
-    positives = positives.cast(pl.Float64)
-    return ratio(ranks - positives * (positives + 1) / 2, positives * (n - positives))

@@ -43,11 +43,11 @@ class Groups:
         paired = present.join(values.to_frame().lazy(), how="cross", maintain_order="left_right")
         return paired.drop("len")
 
-    def sort(self, frame: pl.LazyFrame, by: str, *, descending: bool) -> pl.LazyFrame:
-        """Order the rows within each group."""
+    def sort(self, frame: pl.LazyFrame, by: str) -> pl.LazyFrame:
+        """Order each group's rows from the highest value down."""
         if not self.keys:
-            return frame.sort(by, descending=descending)
+            return frame.sort(by, descending=True)
         # Many small sorts are three times faster than one sort by several columns.
         rest = pl.exclude(self.keys)
-        lists = frame.group_by(self.keys).agg(rest.sort_by(by, descending=descending))
+        lists = frame.group_by(self.keys).agg(rest.sort_by(by, descending=True))
         return lists.explode(~pl.selectors.by_name(self.keys), empty_as_null=False)

@@ -1,19 +1,20 @@
 """The steps tally: the weight of each class at each score, and from it the cells at each."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Self
+from typing import Self, TypeAlias
 
 import polars as pl
 
-from polars_eval._metrics.arithmetic import as_edges
+from polars_eval._metrics.arithmetic import as_edges, ratio
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import Tally
 
 _SCORE, _POS, _NEG, _TP, _FP = map(pl.col, ("score", "pos", "neg", "tp", "fp"))
 _ENDS_TIE = pl.col("ends_tie")
+Pick: TypeAlias = Callable[[pl.LazyFrame], pl.LazyFrame]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +26,8 @@ class Steps(Tally):
 
     presorted: pl.LazyFrame | None = None
     """The same table from the highest score down, if the engine has a faster way to it."""
+    tracer: Callable[[Pick], pl.LazyFrame] | None = None
+    """Does `picked` in less memory, if the engine can."""
 
     WEIGHTS = ("pos", "neg")
     SUMS = ("flagged", "passed")
@@ -49,6 +52,10 @@ class Steps(Tally):
             start = ordered.select(keys).unique().join(start, how="cross").select(schema.names())
         return self._accumulate(pl.concat([start, ordered], parallel=False), schema)
 
+    def picked(self, pick: Pick) -> pl.LazyFrame:
+        """Give the few points that `pick` keeps of the `curve`, or of each stretch of it."""
+        return pick(self.curve()) if self.tracer is None else self.tracer(pick)
+
     def at(self, thresholds: Sequence[float]) -> pl.LazyFrame:
         """Give the running cells at some rising thresholds alone."""
         limits, keys = pl.Series(thresholds, dtype=pl.Float64), self.groups.keys
@@ -65,11 +72,11 @@ class Steps(Tally):
 
     def collected(self) -> Self:
         held = Tally.collected(replace(self, table=self._ordered()))
-        return replace(held, presorted=held.table)
+        return replace(held, presorted=held.table, tracer=None)
 
     def _ordered(self) -> pl.LazyFrame:
         if self.presorted is None:
-            return self.groups.sort(self.table, "score", descending=True)
+            return self.groups.sort(self.table, "score")
         return self.presorted
 
     def _accumulate(self, ordered: pl.LazyFrame, schema: pl.Schema) -> pl.LazyFrame:
@@ -93,8 +100,11 @@ class ClassSteps(Tally):
 class RankedPairs(Tally):
     """All that the AUC needs: a row `n, n_dropped, positives, negatives, wins` for each group.
 
-    A pair ranked correctly is two wins, and a tie is one.
+    A pair ranked correctly is two wins, and a tie is one. With weights, `negatives` and `wins` are
+    both divided by a power of two.
     """
+
+    AREA = ratio(pl.col("wins"), 2.0 * pl.col("positives") * pl.col("negatives")).clip(0, 1)
 
 
 def thresholds_reached(score: pl.Expr, dtype: pl.DataType, thresholds: Sequence[float]) -> pl.Expr:

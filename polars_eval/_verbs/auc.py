@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.ranking import STEPS, mcclish
 from polars_eval._tally.steps import RankedPairs, Steps
 from polars_eval._tally.tally import SIZES
@@ -19,8 +18,7 @@ def auc(
 ) -> pl.LazyFrame:
     """Give the area, with one part of it or with `bounds` for its ties if asked."""
     if isinstance(tally, RankedPairs):
-        pairs = pl.col("positives").cast(pl.Float64) * pl.col("negatives")
-        return tally.table.select(*tally.groups.keys, *SIZES, auc=ratio(pl.col("wins"), 2 * pairs))
+        return tally.table.select(*tally.groups.keys, *SIZES, auc=tally.AREA)
     formulas = {"auc": STEPS.auc()}
     if max_fpr is not None:
         formulas |= _partial(STEPS.area_to_fpr(max_fpr), max_fpr)

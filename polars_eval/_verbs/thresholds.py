@@ -10,6 +10,7 @@ from polars_eval._inputs.bounds import TOLERANCE, Bound
 from polars_eval._metrics.arithmetic import as_edges, ratio
 from polars_eval._metrics.cells import of_cells
 from polars_eval._metrics.registry import CELLS, METRICS, of_family, shown_in
+from polars_eval._tally.groups import Groups
 from polars_eval._tally.steps import Steps
 from polars_eval._tally.tally import SIZES
 
@@ -19,6 +20,7 @@ Prices = Mapping[str, float] | None
 GOALS = [name for name in of_family("cells", "cost") if METRICS[name].better]
 BOUNDED = ("threshold", *CELLS, "predicted_positives", *of_family("cells", "cost"))
 SHOWN = shown_in("thresholds", "cells")
+_GAIN = pl.col("gain")
 
 
 class Rule(NamedTuple):
@@ -35,31 +37,34 @@ class Rule(NamedTuple):
         If the steps are a part of each group, `totals` has its `whole` weight. Cells and costs are
         scaled up to it, so that a bound on a count means the same.
         """
-        groups, curve, gain = steps.groups, steps.curve(), pl.col("gain")
-        if totals is not None:
-            scale = ratio(pl.col("whole"), pl.sum_horizontal(CELLS))
-            sums = pl.exclude(*groups.keys, "threshold", "whole")
-            curve = (
-                groups.join(curve, totals).with_columns(sums * scale).drop("whole").drop_nulls("tp")
-            )
-        asked = {self.metric, *(bound.name for bound in self.bounds)}
+        groups = steps.groups
+
+        def near_the_top(candidates: pl.LazyFrame) -> pl.LazyFrame:
+            top = groups.over(_GAIN.max())
+            return candidates.filter(top - TOLERANCE * top.abs() <= _GAIN)
+
+        def pick(curve: pl.LazyFrame) -> pl.LazyFrame:
+            whole = curve if totals is None else _scaled_up(curve, totals, groups)
+            return near_the_top(self._candidates(whole, steps))
+
+        winners = near_the_top(steps.picked(pick)).drop("gain")
+        return groups.agg(winners, [pl.exclude(groups.keys).first()])
+
+    def _candidates(self, curve: pl.LazyFrame, steps: Steps) -> pl.LazyFrame:
+        """Give the points within the bounds, each with its `gain`, which is higher if better."""
+        groups, asked = steps.groups, {self.metric, *(bound.name for bound in self.bounds)}
         names = [name for name in of_family("cells") if name in asked]
         table, value = _with_figures(curve, self.prices, self.beta, names), pl.col(self.metric)
         # Where a score is +inf, no threshold flags nothing, so that row cannot be the answer.
         below_infinity = groups.over(pl.col("threshold").shift(-1, fill_value=0) < math.inf)
         allowed = (_is_met(bound, steps) for bound in self.bounds)
-        candidates = table.filter(
-            below_infinity | (pl.col("predicted_positives") > 0), *allowed
-        ).select(
+        return table.filter(below_infinity | (pl.col("predicted_positives") > 0), *allowed).select(
             *groups.keys,
             "threshold",
             *CELLS,
             **({"cost": "total_cost"} if self.prices is None else {}),
             gain=value if METRICS[self.metric].better == "higher" else -value,
         )
-        top = groups.over(gain.max())
-        winners = candidates.filter(gain >= top - TOLERANCE * top.abs()).drop("gain")
-        return groups.agg(winners, [pl.exclude(groups.keys).first()])
 
     def with_metric(self, cells: pl.LazyFrame) -> pl.LazyFrame:
         """Add the metric to some cells, which have a `cost` if there are no prices."""
@@ -88,6 +93,12 @@ def best_threshold(
     """Pick each group's row. Only the winner's other metrics are ever computed."""
     best = _with_figures(Rule(prices, metric, bounds, beta).winners(steps), prices, beta, names)
     return steps.with_sizes(best).select(pl.exclude(SIZES), *SIZES)
+
+
+def _scaled_up(curve: pl.LazyFrame, totals: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
+    scale = ratio(pl.col("whole"), pl.sum_horizontal(CELLS))
+    sums = pl.exclude(*groups.keys, "threshold", "whole")
+    return groups.join(curve, totals).with_columns(sums * scale).drop("whole").drop_nulls("tp")
 
 
 def _is_met(bound: Bound, steps: Steps) -> pl.Expr:

@@ -5,19 +5,22 @@ from typing import Any, cast
 
 import polars as pl
 
-from polars_eval._engines.polars.dialect import ON_SOURCE
+from polars_eval._engines.polars.dialect import ON_ALIASES, ON_SOURCE
 from polars_eval._engines.polars.rows import RowValues
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Label, as_constant, as_expr, given, name_of
 from polars_eval._inputs.costs import has_costs
 from polars_eval._inputs.defaults import OUTPUTS, default_score, is_unnamed
+from polars_eval._inputs.models import Model
 from polars_eval._inputs.outcomes import read_outcomes
+from polars_eval._inputs.terms import Dialect
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.cells import of_cells
-from polars_eval._metrics.ranking import Ranking, auc_of_ranks, gini
+from polars_eval._metrics.ranking import Ranking, gini
 from polars_eval._metrics.registry import AREAS, METRICS, Metric
 from polars_eval._options import number_in
-from polars_eval._versions import typed_aggregate
+from polars_eval._tally.steps import RankedPairs
+from polars_eval._versions import of_all_groups, typed_aggregate
 
 
 def aggregate(name: str, pos_label: Label | None, beta: float = 1, **specs: Any) -> pl.Expr:
@@ -39,6 +42,9 @@ def aggregate(name: str, pos_label: Label | None, beta: float = 1, **specs: Any)
             columns["y_pred"] = _score_among(columns["y_pred"])
         role = "y_pred" if "y_pred" in columns else "y_score"
         model = read_outcomes(metric, {role: columns}, pos_label)
+        if name in AREAS and model.weight is None:
+            area = _area(model)
+            return area if name == "auc" else gini(area)
         actual, output = (term.translate(ON_SOURCE) for term in (model.actual, model.output))
         weight = None if model.weight is None else model.weight.translate(ON_SOURCE)
         rows = RowValues(actual, output, weight)
@@ -70,14 +76,6 @@ def _value(metric: Metric, rows: RowValues, beta: float) -> pl.Expr:
             return pl.when(rows.counted.any()).then(rows.sum(value))
         mean = ratio(pl.field("part"), pl.field("total"))
         return _once(mean, part=rows.sum(value), total=rows.total(rows.kept))
-    if metric.name in AREAS and rows.weight is None:
-        area = _once(
-            auc_of_ranks(pl.field("ranks"), pl.field("positives"), pl.field("n")),
-            ranks=(pl.when(rows.kept).then(rows.output).rank() * rows.actual).sum(),
-            positives=rows.total(rows.kept & rows.actual),
-            n=rows.total(rows.kept),
-        )
-        return area if metric.name == "auc" else gini(area)
     return _over_steps(rows, metric.compute)
 
 
@@ -100,33 +98,63 @@ def _over_steps(rows: RowValues, formula: Callable[[Ranking], pl.Expr]) -> pl.Ex
     return steps.list.agg(formula(Ranking(field("tp"), field("fp"))))
 
 
+def _area(model: Model) -> pl.Expr:
+    """Hand all the groups' rows to the sort kernel at once."""
+    from polars_eval._engines.polars.pairs import ranked_pairs
+
+    terms = {name: term.translate(ON_ALIASES) for name, term in model.terms.items()}
+    checks = _of_one_group(model.checks)
+    suspect = pl.any_horizontal(False, *(c.broken.translate(ON_ALIASES).any() for c in checks))
+
+    def areas(rows: pl.DataFrame, groups: int) -> pl.Series:
+        values = pl.Series([None], dtype=pl.Float64).new_from_index(0, groups)
+        if rows.is_empty():
+            return values
+        if rows.select(suspect).item():
+            _raise_for(checks, rows.group_by("group").agg(_findings(checks, ON_ALIASES)))
+        pairs = ranked_pairs(rows.select("group", **terms), ["group"])
+        return values.scatter(*pairs.select("group", RankedPairs.AREA))
+
+    return of_all_groups({c.alias: c.source for c in model.columns.values()}, areas)
+
+
 def _guarded(value: pl.Expr, checks: Sequence[Check]) -> pl.Expr:
     """Make an aggregate raise if its group fails a check, in one call for all groups."""
-    # An aggregate sees only its group, so it cannot know what the rest of the table would clear.
-    checks = [check for check in checks if check.unless_any is None]
-    findings: dict[str, pl.Expr] = {}
-    for i, check in enumerate(checks):
-        broken = check.broken.translate(ON_SOURCE)
-        findings[str(i)] = broken.any()
-        if check.only_if_any is not None:
-            findings[str(i)] &= check.only_if_any.translate(ON_SOURCE).any()
-        if check.least_total is not None:
-            findings[str(i)] &= check.column.source.cast(pl.Float64).sum() >= check.least_total
-        for part, term in check.quotes.items():
-            findings[f"{i}_{part}"] = pl.when(broken).then(term.translate(ON_SOURCE)).max()
 
     def zeros(groups: pl.Series) -> pl.Series:
-        found = groups.struct.unnest()
-        for i, check in enumerate(checks):
-            if found[str(i)].any():
-                row = found.filter(found[str(i)]).row(0, named=True)
-                quoted = {part: row[f"{i}_{part}"] for part in check.quotes}
-                raise check.error(seen=quoted.get("value", check.parts.get("value")), **quoted)
+        _raise_for(checks, groups.struct.unnest())
         return pl.zeros(len(groups), pl.Float64, eager=True)
 
-    if not checks:
+    if not (checks := _of_one_group(checks)):
         return value
     # Packing the value into the same struct is much slower when groups are many.
-    return value + pl.struct(each.alias(k) for k, each in findings.items()).map_batches(
-        zeros, pl.Float64, is_elementwise=True
-    )
+    found = pl.struct(_findings(checks, ON_SOURCE))
+    return value + found.map_batches(zeros, pl.Float64, is_elementwise=True)
+
+
+def _of_one_group(checks: Sequence[Check]) -> list[Check]:
+    """An aggregate sees only its group, so it cannot know what the rest of a table would clear."""
+    return [check for check in checks if check.unless_any is None]
+
+
+def _findings(checks: Sequence[Check], dialect: Dialect) -> list[pl.Expr]:
+    findings: dict[str, pl.Expr] = {}
+    for i, check in enumerate(checks):
+        broken = check.broken.translate(dialect)
+        findings[str(i)] = broken.any()
+        if check.only_if_any is not None:
+            findings[str(i)] &= check.only_if_any.translate(dialect).any()
+        if check.least_total is not None:
+            total = check.column.term.cast(pl.Float64).translate(dialect).sum()
+            findings[str(i)] &= total >= check.least_total
+        for part, term in check.quotes.items():
+            findings[f"{i}_{part}"] = pl.when(broken).then(term.translate(dialect)).max()
+    return [each.alias(name) for name, each in findings.items()]
+
+
+def _raise_for(checks: Sequence[Check], found: pl.DataFrame) -> None:
+    for i, check in enumerate(checks):
+        if found[str(i)].any():
+            row = found.filter(found[str(i)]).row(0, named=True)
+            quoted = {part: row[f"{i}_{part}"] for part in check.quotes}
+            raise check.error(seen=quoted.get("value", check.parts.get("value")), **quoted)

@@ -74,7 +74,8 @@ def tally(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
 def amounts(rows: Rows) -> list[pl.Expr]:
     """Give what each row adds to a tally of steps."""
     weights = [rows.amount(rows.actual).alias("pos"), rows.amount(~rows.actual).alias("neg")]
-    return weights + [pl.col(name) for name in rows.model.charges]
+    charges = rows.model.charges
+    return weights + [rows.late_charges.get(name, pl.col(name)).alias(name) for name in charges]
 
 
 def _four_cells(rows: Rows) -> BinaryCells:

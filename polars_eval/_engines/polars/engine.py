@@ -11,6 +11,7 @@ from polars_eval._engines.interface import LABELS_LISTED, Engine, Result
 from polars_eval._engines.polars import counting, small, sorting
 from polars_eval._engines.polars.dialect import ON_ALIASES, ON_SOURCE, resolve
 from polars_eval._engines.polars.rows import BY_COUNT, LONG, SHORT, Counter, Rows, RowValues
+from polars_eval._engines.polars.sorting import KernelGroups
 from polars_eval._inputs.checks import Check, conditions, reduction
 from polars_eval._inputs.columns import Column, is_list
 from polars_eval._inputs.kinds import ByClass, ByScore, ForArea, Kind
@@ -19,6 +20,7 @@ from polars_eval._inputs.request import OUTPUT_ROLES, Request
 from polars_eval._inputs.terms import Term
 from polars_eval._tally.cells import Cells
 from polars_eval._tally.groups import Groups
+from polars_eval._tally.steps import RankedPairs
 from polars_eval._tally.tally import Findings, Tally
 from polars_eval._versions import for_any_sink
 
@@ -67,14 +69,15 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
 
     def tally(self, request: Request) -> list[Tally]:
         source = _sources(self.frame.lazy(), request)
-        groups = (small.SmallGroups if self._is_small else Groups)(tuple(request.keys))
+        groups = (small.SmallGroups if self._is_small else KernelGroups)(tuple(request.keys))
         rows = (_rows(source, request, each, groups, SHORT) for each in request.models)
         return [self._tally(request, each) for each in rows]
 
     def deliver(self, result: pl.LazyFrame, tallies: Sequence[Tally]) -> pl.DataFrame:
         self.raise_for(each for tally in tallies for each in tally.findings)
         # Cells are counted already, and planning would take most of the time that is left.
-        is_tiny = isinstance(tallies[0], Cells) and "cluster" not in tallies[0].groups.keys
+        is_tiny = isinstance(tallies[0], Cells | RankedPairs)
+        is_tiny &= "cluster" not in tallies[0].groups.keys
         return small.collect_unplanned(result) if is_tiny else self._collect(result)
 
     @property
@@ -113,7 +116,7 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
     def tally(self, request: Request) -> list[Tally]:
         # The cache lets the checks, the tallies and every model share one scan.
         source = _sources(self.frame.cache(), request)
-        kind, groups = _kind(request), Groups(tuple(request.keys))
+        kind, groups = _kind(request), KernelGroups(tuple(request.keys))
         if _can_share_a_grouping(request):
             return _in_one_grouping(source, request)
         counter = LONG if counting.can_stream(kind) else SHORT
@@ -177,7 +180,10 @@ def _rows(
     counter = counter if model.count is None else BY_COUNT
     sizes = _sizes(model.ignored is not None, counter)
     weight = None if model.weight is None else _WEIGHT
-    return Rows(_ACTUAL, _OUTPUT, weight, source, columns, model, groups, sizes, counter=counter)
+    known = {term: pl.col(name) for name, term in terms.items() if name not in model.charges}
+    late = {name: term.translate(ON_ALIASES, known) for name, term in model.charges.items()}
+    values = _ACTUAL, _OUTPUT, weight
+    return Rows(*values, source, columns, model, groups, sizes, counter=counter, late_charges=late)
 
 
 def _findings(checks: Sequence[Check]) -> list[pl.Expr]:

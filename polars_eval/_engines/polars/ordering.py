@@ -1,96 +1,36 @@
-"""Sort rows by score, which is most of the time that any exact score metric takes.
+"""Put a frame in order with the sort kernel."""
 
-Polars sorts integers faster than floats, and a bare column faster than one that carries others.
-So the fast paths pack a row into one integer, exactly, and unpack it after the sort.
-"""
+from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
-from polars_eval._engines.polars.small import SmallGroups
-from polars_eval._tally.groups import Groups
-
-_LOWEST = -(2**63)
-_SCORE, _ACTUAL, _WEIGHT, _PACKED = map(pl.col, ("output", "actual", "weight", "packed"))
+from polars_eval._engines.polars.arrays import PLAIN_NUMBERS, as_array, number_groups
+from polars_eval._engines.polars.bands import in_bands
+from polars_eval._engines.polars.sort_kernel import sorted_columns
 
 
-def by_score(rows: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
-    """Order `actual, output` and what they carry, from the highest score down in each group."""
-    if (
-        not isinstance(groups, SmallGroups)
-        and (schema := rows.collect_schema())["output"].is_float()
-    ):
-        carried = {
-            name: schema[name] for name in schema.keys() - {*groups.keys, "output", "actual"}
-        }
-        if not carried:
-            return _with_label(rows, groups)
-        if carried == {"weight": pl.Float64}:
-            return _with_weight(rows, groups)
-    return groups.sort(rows, "output", descending=True)
+def in_order(rows: pl.DataFrame, keys: Sequence[str], score: str) -> pl.DataFrame:
+    """Put each group's rows together, from the highest score down."""
+    bands = [rows] if keys else in_bands(rows, score)
+    return pl.concat((_sorted(band, keys, score) for band in bands), rechunk=False)
 
 
-def ordinal(score: pl.Expr) -> pl.Expr:
-    """Give floats as Int64s in the same order, and with the same ties: -0.0 is 0.0."""
-    return _mirror(score.cast(pl.Float64).reinterpret(dtype=pl.Int64))
-
-
-def sort_column(scores: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-    """Sort a whole column; most floats in NumPy, whose vectorised sort is twice as fast."""
-    if dtype not in (pl.Float32, pl.Float64):
-        return scores.sort()
-
-    def sort(column: pl.Series) -> pl.Series:
-        # Polars is the faster on scores that are in order already.
-        first = column.head(1_000)
-        if first.is_sorted() or first.is_sorted(descending=True):
-            return column.sort()
-        values = column.to_numpy(writable=True)
-        values.sort()
-        return pl.Series(values)
-
-    return scores.map_batches(sort, dtype)
-
-
-def _with_label(counted: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
-    """Sort each sign of score apart, which frees the sign's bit for the label."""
-    packed = _SCORE.cast(pl.Float64).abs().reinterpret(dtype=pl.UInt64) * 2 + _ACTUAL
-    size = (_PACKED // 2).reinterpret(dtype=pl.Float64)
-
-    def part(where: pl.Expr, score: pl.Expr, *, descending: bool) -> pl.LazyFrame:
-        ordered = _sort_alone(counted.filter(where), groups, packed, descending=descending)
-        return ordered.select(*groups.keys, output=score, actual=_PACKED & 1 == 1)
-
-    return pl.concat(
-        [part(_SCORE >= 0, size, descending=True), part(_SCORE < 0, -size, descending=False)]
+def _sorted(rows: pl.DataFrame, keys: Sequence[str], score: str) -> pl.DataFrame:
+    """The kernel moves the columns that it can. Polars moves the rest, by the rows' numbers."""
+    whole = {column.name: column.dtype for column in rows if not column.has_nulls()}
+    flag = [name for name, dtype in whole.items() if dtype == pl.Boolean][:1]
+    plain = [name for name, dtype in whole.items() if dtype in PLAIN_NUMBERS and name != score]
+    taken = [score if whole.get(score) in PLAIN_NUMBERS else None, *flag, *plain]
+    rest = [name for name in rows.columns if name not in taken]
+    moved = sorted_columns(
+        as_array(rows[score]),
+        as_array(number_groups(rows.select(keys)).numbers) if keys else None,
+        as_array(rows[flag[0]]) if flag else None,
+        *(as_array(rows[name]) for name in plain),
+        *([np.arange(rows.height, dtype=np.uint32)] if rest else []),
     )
-
-
-def _with_weight(counted: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
-    """Put the score in the high half of an Int128, and the weight, signed by the label, below."""
-    signed = (_WEIGHT * (2 * _ACTUAL.cast(pl.Float64) - 1)).reinterpret(dtype=pl.UInt64)
-    packed = ordinal(_SCORE).cast(pl.Int128) * 2**64 + signed.cast(pl.Int128)
-    halves = _sort_alone(counted, groups, packed, descending=True).select(
-        *groups.keys,
-        output=(_PACKED // 2**64).cast(pl.Int64),
-        weight=_PACKED.cast(pl.UInt64, wrap_numerical=True).reinterpret(dtype=pl.Float64),
-    )
-    score = _mirror(_SCORE).reinterpret(dtype=pl.Float64)
-    return halves.with_columns(output=score, weight=_WEIGHT.abs(), actual=_WEIGHT > 0)
-
-
-def _mirror(bits: pl.Expr) -> pl.Expr:
-    """Convert between a sign with a magnitude and two's complement, in either direction."""
-    return pl.when(bits < 0).then(_LOWEST - bits).otherwise(bits)
-
-
-def _sort_alone(
-    frame: pl.LazyFrame, groups: Groups, value: pl.Expr, *, descending: bool
-) -> pl.LazyFrame:
-    """Give the keys and one value, named `packed`, in order within each group."""
-    frame = frame.select(*groups.keys, packed=value)
-    if not groups.keys:
-        return frame.select(_PACKED.sort(descending=descending))
-    lists = frame.group_by(groups.keys).agg(_PACKED)
-    return lists.with_columns(_PACKED.list.sort(descending=descending)).explode(
-        "packed", empty_as_null=False
-    )
+    columns = {name: pl.Series(values) for name, values in zip(taken, moved, strict=False) if name}
+    if rest:
+        columns |= rows.select(rest)[pl.Series(moved[-1])].to_dict()
+    return pl.DataFrame({name: columns[name] for name in rows.columns})

@@ -97,6 +97,8 @@ class Rows(RowValues):
     """The aggregates of the checks."""
     run_once: Callable[[pl.LazyFrame], pl.LazyFrame] = pl.LazyFrame.cache
     """Makes a query run once, however many read it."""
+    late_charges: Mapping[str, pl.Expr] = field(default_factory=dict)
+    """The charges again, from the other columns, so that a sort need not carry them."""
 
     @property
     def frame(self) -> pl.LazyFrame:

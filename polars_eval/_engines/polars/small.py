@@ -24,10 +24,10 @@ class SmallGroups(Groups):
         # A constant keeps Polars from starting its streaming engine for this one step.
         return super().agg(frame, [*exprs, _ZERO], *also).drop("__eval_zero")
 
-    def sort(self, frame: pl.LazyFrame, by: str, *, descending: bool) -> pl.LazyFrame:
+    def sort(self, frame: pl.LazyFrame, by: str) -> pl.LazyFrame:
         if self.keys:
-            return super().sort(frame, by, descending=descending)
-        return frame.sort(by, descending=descending, multithreaded=False)
+            return super().sort(frame, by)
+        return frame.sort(by, descending=True, multithreaded=False)
 
 
 def collect_unplanned(query: pl.LazyFrame) -> pl.DataFrame:

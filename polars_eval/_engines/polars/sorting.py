@@ -1,33 +1,46 @@
-"""The tallies that hold every row, and the fast paths of the exact AUC."""
+"""The tallies that hold every row. The sort kernel is imported late, since it loads NumPy."""
 
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from polars_eval._engines.polars.counting import amounts
-from polars_eval._engines.polars.ordering import by_score, ordinal, sort_column
 from polars_eval._engines.polars.rows import OPAQUE, SHORT, Rows
 from polars_eval._inputs.class_scores import LISTS
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.kinds import ByClassScore, ByRow, ForArea, Kind
 from polars_eval._tally.cells import class_position
 from polars_eval._tally.classes import ClassAreas
+from polars_eval._tally.groups import Groups
 from polars_eval._tally.outcomes import Outcomes
 from polars_eval._tally.steps import ClassSteps, RankedPairs, Steps
-from polars_eval._tally.tally import Tally
+from polars_eval._tally.tally import SIZES, Tally
+
+
+class KernelGroups(Groups):
+    """Groups whose rows the sort kernel puts in order."""
+
+    def sort(self, frame: pl.LazyFrame, by: str) -> pl.LazyFrame:
+        from polars_eval._engines.polars.ordering import in_order
+
+        return frame.map_batches(lambda rows: in_order(rows, self.keys, by), **OPAQUE)
 
 
 def tally(kind: Kind, rows: Rows) -> Tally:
     """Make a tally that cannot stream. Its `row_counts` run only if a verb reads them."""
-    if isinstance(kind, ForArea) and kind == ForArea() and rows.weight is None:
+    # Running sums of weights must start again in each group, which NumPy's cannot.
+    has_plain_sums = rows.weight is None or not rows.groups.keys
+    if isinstance(kind, ForArea) and kind == ForArea() and has_plain_sums:
         return _ranked_pairs(rows)
-    sizes = rows.groups.agg(rows.source.with_columns(**rows.columns), rows.sizes)
+    widened = rows.source.with_columns(**rows.columns)
+    sizes = rows.groups.agg(widened, rows.sizes)
     counted = rows.frame.filter(rows.counted)
     if isinstance(kind, ByClassScore):
         return _of_each_class(kind, counted, rows, sizes)
     if isinstance(kind, ByRow):
         return Outcomes(counted.rename({"output": "predicted"}), sizes, rows.groups)
-    return _steps(counted, rows, sizes)
+    return _steps(widened.filter(rows.counted), rows, sizes)
 
 
 def is_heavily_tied(scores: Column, frame: pl.DataFrame) -> bool:
@@ -41,9 +54,15 @@ def is_heavily_tied(scores: Column, frame: pl.DataFrame) -> bool:
 
 def _steps(counted: pl.LazyFrame, rows: Rows, sizes: pl.LazyFrame) -> Steps:
     """The amounts come after the sort, which then carries less."""
-    columns = [*rows.groups.keys, rows.output.alias("score"), *amounts(rows)]
-    ordered = by_score(counted, rows.groups).select(columns)
-    return Steps(counted.select(columns), sizes, rows.groups, presorted=ordered)
+    from polars_eval._engines.polars.stretches import in_stretches
+
+    groups = rows.groups
+    columns = [*map(pl.col, groups.keys), rows.output.alias("score"), *amounts(rows)]
+    carried = counted.select(*{name: name for c in columns for name in c.meta.root_names()})
+    ordered = groups.sort(carried, "output").select(columns)
+    may_be_long = isinstance(groups, KernelGroups) and not groups.keys
+    tracer = partial(in_stretches, carried, columns) if may_be_long else None
+    return Steps(counted.select(columns), sizes, groups, presorted=ordered, tracer=tracer)
 
 
 def _of_each_class(
@@ -84,32 +103,13 @@ def _of_each_class(
 
 
 def _ranked_pairs(rows: Rows) -> RankedPairs:
-    """Sort each class's scores alone, and count pairs by binary search."""
-    groups, score, dtype = rows.groups, rows.output, rows.model.dtype
-    masks = {"pos": rows.actual & score.is_not_null(), "neg": ~rows.actual & score.is_not_null()}
-    everything = pl.len().cast(pl.Int64).alias("rows")
-    # Holding each class as one list keeps the streaming engine from searching it piecemeal.
-    if groups.keys:
-        sortable = ordinal(score) if dtype.is_float() else score
-        frame = rows.frame.select(*groups.keys, output=sortable, **masks)
-        lists = groups.agg(frame, [everything, *(score.filter(c).alias(c) for c in masks)])
-        lists = lists.with_columns(pl.col("pos", "neg").list.sort())
-    else:
-        ordered = {c: sort_column(score.filter(masks[c]), dtype).implode() for c in masks}
-        lists = rows.frame.select(everything, **ordered)
-    lists = lists.with_columns(pl.col("pos", "neg").list.len().cast(pl.Int64).name.prefix("n_"))
-    # The sort is an earlier step: within one expression Polars drops a sort that feeds a search.
-    pos, neg = (pl.col(name).explode(empty_as_null=False) for name in masks)
-    below, up_to = neg.search_sorted(pos, "left"), neg.search_sorted(pos, "right")
-    wins = below.cast(pl.Int64).sum() + up_to.cast(pl.Int64).sum()
-    sums = [pl.col("rows", "n_pos", "n_neg").first(), wins.alias("wins")]
-    n = pl.col("n_pos") + pl.col("n_neg")
-    table = groups.agg(lists, sums).select(
-        *groups.keys,
-        n=n,
-        n_dropped=pl.col("rows") - n,
-        positives="n_pos",
-        negatives="n_neg",
-        wins="wins",
+    from polars_eval._engines.polars.pairs import ranked_pairs
+
+    keys, frame = rows.groups.keys, rows.frame
+    amount = pl.Int64 if rows.weight is None else pl.Float64
+    sums = dict.fromkeys(SIZES, pl.Int64) | dict.fromkeys(
+        ("positives", "negatives", "wins"), amount
     )
-    return RankedPairs(table, table, groups)
+    schema = pl.Schema({**frame.select(keys).collect_schema(), **sums})
+    table = frame.map_batches(lambda held: ranked_pairs(held, keys), schema=schema, **OPAQUE)
+    return RankedPairs(table, table, rows.groups)

@@ -1,0 +1,115 @@
+"""Count the pairs of a positive and a negative row that the scores rank rightly."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from polars_eval._engines.polars.arrays import as_array, number_groups
+from polars_eval._engines.polars.bands import in_bands
+from polars_eval._engines.polars.sort_kernel import Array, Part, differs_from_last, in_sorted_parts
+from polars_eval._metrics.arithmetic import unit_of
+
+_SUMS = ("positives", "negatives", "wins")
+_COUNTS = {"n": pl.col("positives") + pl.col("negatives"), "n_dropped": pl.col("count")}
+
+
+class _Blocks(NamedTuple):
+    """Runs of neighbouring scores, in order: each one's group, its classes' amounts and its wins.
+
+    A pair ranked rightly is two wins, and a tie is one.
+    """
+
+    group: Array
+    positives: Array
+    negatives: Array
+    wins: Array
+
+
+def ranked_pairs(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """Reduce `actual, output` to the table of `RankedPairs`. A `weight` needs there be no keys."""
+    is_dropped = rows["actual"].is_null() | rows["output"].is_null()
+    if keys:
+        return _of_groups(rows, keys, is_dropped)
+    bands = map(_kept, in_bands(rows, "output"))
+    if "weight" in rows:
+        negatives = pl.when(~pl.col("actual"), pl.col("output").is_not_null()).then("weight").sum()
+        unit = rows.lazy().select(unit_of(negatives)).collect().item()
+        parts = [part for band in bands for part in _weighed(band, unit)]
+    else:
+        parts = [part for band in bands for part in _counted(band)]
+    dropped, blocks = int(is_dropped.sum()), _joined(parts)._asdict()
+    sums = {name: blocks[name].sum(keepdims=True) for name in _SUMS}
+    amounts = {
+        name: each.astype(float if "weight" in rows else np.int64) for name, each in sums.items()
+    }
+    return pl.DataFrame({"n": [rows.height - dropped], "n_dropped": [dropped], **amounts})
+
+
+def _of_groups(rows: pl.DataFrame, keys: Sequence[str], is_dropped: pl.Series) -> pl.DataFrame:
+    numbers, keys_of = number_groups(rows.select(keys))
+    blocks = _joined(_counted(_kept(rows.with_columns(group=numbers))))
+    table = pl.DataFrame(blocks._asdict()).cast(pl.Int64)
+    dropped = numbers.filter(is_dropped).cast(pl.Int64).alias("group").value_counts()
+    table = table.join(dropped, "group", "full", coalesce=True).fill_null(0).cast(pl.Int64)
+    return keys_of(table["group"]).hstack(table.select(**_COUNTS)).hstack(table.select(_SUMS))
+
+
+def _kept(rows: pl.DataFrame) -> pl.DataFrame:
+    has_nulls = rows["actual"].has_nulls() or rows["output"].has_nulls()
+    return rows.drop_nulls(["actual", "output"]) if has_nulls else rows
+
+
+def _counted(rows: pl.DataFrame) -> list[_Blocks]:
+    """A positive wins against the rows below it, less the positives among them."""
+
+    def read(part: Part) -> _Blocks:
+        (group, firsts), places = part.groups(), np.flatnonzero(part.flags)
+        # Each row lies between two edges, and those that tie share theirs.
+        if part.starts_step.all():
+            both_edges = 2 * places + 1
+        else:
+            edges = np.flatnonzero(np.append(part.starts_step, True))
+            step = part.starts_step.cumsum(dtype=np.uint32)[places]
+            both_edges = edges[step - 1] + edges[step]
+        bounds = np.append(firsts, len(part.words))
+        before = places.searchsorted(bounds)
+        positives = np.diff(before)
+        edge_sums = np.add.reduceat(np.append(both_edges, 0), before[:-1]) * (positives > 0)
+        wins = positives * (2 * bounds[1:] - positives) - edge_sums
+        return _Blocks(group, positives, np.diff(bounds) - positives, wins)
+
+    groups = as_array(rows["group"]) if "group" in rows else None
+    return in_sorted_parts(read, as_array(rows["output"]), groups, as_array(rows["actual"]))
+
+
+def _weighed(rows: pl.DataFrame, unit: float) -> list[_Blocks]:
+    """Weigh the pairs of one group. The negatives' `unit` keeps the products in range."""
+    scores, actual, weights = (as_array(rows[name]) for name in ("output", "actual", "weight"))
+
+    def read(part: Part) -> _Blocks:
+        neg = weights.take(part.rows)
+        pos = neg * part.flags
+        neg -= pos
+        neg /= unit
+        if not part.starts_step.all():
+            starts = np.flatnonzero(part.starts_step)
+            pos, neg = np.add.reduceat(pos, starts), np.add.reduceat(neg, starts)
+        wins = neg * (2 * pos.cumsum() - pos)
+        return _Blocks(part.groups()[0], *(each.sum(keepdims=True) for each in (pos, neg, wins)))
+
+    return in_sorted_parts(read, scores, flags=actual, numbered=True)
+
+
+def _joined(parts: Sequence[_Blocks]) -> _Blocks:
+    """Give one block for each group."""
+    if len(parts) <= 1:
+        return parts[0] if parts else _Blocks(*np.empty((4, 0), np.int64))
+    group, positives, negatives, wins = map(np.concatenate, zip(*parts, strict=True))
+    firsts = np.flatnonzero(differs_from_last(group))
+    with np.errstate(all="ignore"):  # bad weights are for the input checks to report
+        above = np.append(0, positives[:-1].cumsum())
+        above -= above[firsts].repeat(np.diff(firsts, append=len(group)))
+        sums = (positives, negatives, wins + 2 * above * negatives)
+        return _Blocks(group[firsts], *(np.add.reduceat(each, firsts) for each in sums))
