@@ -9,7 +9,7 @@ from typing import Any, Generic, Protocol, TypeAlias, cast
 import polars as pl
 
 from polars_eval._engines.database.table import Table, engine_of, of_relation
-from polars_eval._engines.interface import Engine, Result
+from polars_eval._engines.interface import Engine, Result, Verb
 from polars_eval._engines.polars.engine import EagerEngine, LazyEngine
 from polars_eval._engines.polars.foreign import ForeignEngine
 from polars_eval._errors import listing, refusal
@@ -18,9 +18,6 @@ from polars_eval._inputs.frames import Convertible, ForeignFrame, is_a
 from polars_eval._inputs.request import Request
 from polars_eval._inputs.sampling import with_sampling
 from polars_eval._tally.tally import Tally
-
-Verb: TypeAlias = Callable[[Any], pl.LazyFrame]
-"""From a tally to a table that has its keys."""
 
 
 class SparkFrame(Protocol):
@@ -70,17 +67,19 @@ class Call(Generic[Result]):
     def run(
         self, *verbs: Verb, across_models: Callable[[pl.LazyFrame], pl.LazyFrame] = lambda t: t
     ) -> Result:
-        """Tally, apply one verb to every model or one to each, and deliver the result."""
+        """Tally, apply one verb to every model or one to each, and deliver the result.
 
-        def result(tallies: Sequence[Any]) -> pl.LazyFrame:
-            each = verbs * len(tallies) if len(verbs) == 1 else verbs
-            tables = [verb(self._by_group(t)) for verb, t in zip(each, tallies, strict=True)]
+        Models whose columns have the same types must get tables of the same types.
+        """
+
+        def on_groups(verb: Verb) -> Verb:
+            return lambda tally: verb(self._by_group(tally))
+
+        def assemble(tables: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
             return _by_keys(across_models(stack(self.request.names, tables)), self.request)
 
-        if blanks := self.engine.blank_tallies(self.request):
-            result(blanks)
-        tallies = self.engine.tally(self.request)
-        return self.engine.deliver(result(tallies), tallies)
+        each = list(map(on_groups, verbs)) * (len(self.request.models) if len(verbs) == 1 else 1)
+        return self.engine.run(self.request, each, assemble)
 
     def tallies_in_memory(self) -> Iterator[Any]:
         """Give each model's tally in turn, checked and collected, for several verbs to read."""

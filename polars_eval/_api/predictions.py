@@ -7,8 +7,9 @@ from functools import partial
 from operator import length_hint
 from typing import Any, Literal
 
-from polars_eval._api.call import IntoFrame, Verb
+from polars_eval._api.call import IntoFrame
 from polars_eval._api.requests import ask_for_cells
+from polars_eval._engines.interface import Verb
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import (
     Frame,

@@ -9,8 +9,9 @@ from typing import Any, Literal
 
 import polars as pl
 
-from polars_eval._api.call import IntoFrame, Verb
+from polars_eval._api.call import IntoFrame
 from polars_eval._api.requests import ask, ask_for_scores
+from polars_eval._engines.interface import Verb
 from polars_eval._errors import refusal
 from polars_eval._inference import calibration as fitting
 from polars_eval._inputs.columns import Columns, Frame, IntoColumn, IntoColumns, Label

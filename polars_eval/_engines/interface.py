@@ -1,9 +1,9 @@
 """What an engine must do, and how the findings of any engine become an error."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import polars as pl
 
@@ -15,6 +15,10 @@ from polars_eval._inputs.terms import Term
 from polars_eval._tally.tally import Findings, Tally
 
 Result = TypeVar("Result", pl.DataFrame, pl.LazyFrame)
+Verb: TypeAlias = Callable[[Any], pl.LazyFrame]
+"""From a tally to a table that has its keys."""
+Assemble: TypeAlias = Callable[[Sequence[pl.LazyFrame]], pl.LazyFrame]
+"""From each model's table to the result."""
 LABELS_LISTED = 11
 
 
@@ -53,6 +57,17 @@ class Engine(ABC, Generic[Result]):
     @abstractmethod
     def total(self, column: Column) -> float:
         """Add up a column."""
+
+    def run(self, request: Request, verbs: Sequence[Verb], assemble: Assemble) -> Result:
+        """Tally, apply each model's verb, and deliver the result."""
+
+        def result(tallies: Sequence[Tally]) -> pl.LazyFrame:
+            return assemble([verb(tally) for verb, tally in zip(verbs, tallies, strict=True)])
+
+        if blanks := self.blank_tallies(request):
+            result(blanks)
+        tallies = self.tally(request)
+        return self.deliver(result(tallies), tallies)
 
     def types_of(self, names: Iterable[str]) -> dict[str, pl.DataType]:
         """Give the types of those of some columns that the table has."""

@@ -13,6 +13,7 @@ from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import COPIES, is_clustered
 from polars_eval._inference.sides import Side
 from polars_eval._inference.switch import only_groups
+from polars_eval._metrics.averages import near_one
 from polars_eval._metrics.registry import AREAS
 from polars_eval._tally.slices import Slices
 
@@ -117,4 +118,5 @@ def _of_the_other_cells(
     others = _COUNT - pl.col("inside").fill_null(0)
     pairs = both.filter(others > _DUST * _COUNT).with_columns(count=others).cache()
     value = influence.formula(analysis).alias("of_rest")
-    return inner.agg(influence.classes_of(pairs, inner, analysis), [value])
+    classes = influence.classes_of(pairs, inner, analysis)
+    return inner.agg(classes.with_columns(near_one(inner.over)), [value])

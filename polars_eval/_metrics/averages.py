@@ -1,6 +1,7 @@
 """The metrics of any number of classes, from sums over each class's cells against the rest.
 
-The classes have the four cells and `listed`, whether an average takes them in.
+The classes have the four cells and `listed`, whether an average takes them in. Their total must be
+near 1, as it is after `near_one`, or products of weights could overflow or vanish.
 """
 
 import functools
@@ -12,13 +13,18 @@ import polars as pl
 
 from polars_eval._metrics.arithmetic import ratio, unit_of
 from polars_eval._metrics.cells import of_cells
-from polars_eval._metrics.registry import METRICS
+from polars_eval._metrics.registry import CELLS, METRICS
 
 AVERAGES = ("binary", "macro", "micro", "weighted")
 Sum: TypeAlias = Callable[[pl.Expr], pl.Expr]
 """Adds up a term over the classes."""
 
 _LISTED = pl.col("listed")
+
+
+def near_one(over: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
+    """Scale the classes' cells, by a power of two for each group that `over` knows."""
+    return pl.col(CELLS) / over(unit_of(of_cells("total").max()))
 
 
 def has_average(name: str) -> bool:
@@ -44,7 +50,9 @@ def mean(name: str, value: pl.Expr, kind: str, add: Sum, zero_division: float | 
     if name in (whole := of_whole_matrix(add)):
         return whole[name]
     weight = _LISTED * of_cells("positives") if kind == "weighted" else _LISTED.cast(pl.Float64)
-    return _mean(defined(value, zero_division), weight, add)
+    if zero_division is None:
+        return _mean(value, weight, add)
+    return ratio(add(defined(value, zero_division) * weight), add(weight))
 
 
 def defined(value: pl.Expr, zero_division: float | None) -> pl.Expr:
@@ -54,11 +62,8 @@ def defined(value: pl.Expr, zero_division: float | None) -> pl.Expr:
 @functools.lru_cache(maxsize=8)
 def of_whole_matrix(add: Sum = pl.Expr.sum) -> dict[str, pl.Expr]:
     """Give the metrics that are no average over the listed classes."""
-    unit = unit_of(of_cells("total").max())
-    tp, fn, positives, negatives, flagged, passed, agreement = (
-        of_cells(name, column=lambda cell: pl.col(cell) / unit)
-        for name in ("tp", "fn", "positives", "negatives", "flagged", "passed", "agreement")
-    )
+    terms = ("tp", "fn", "positives", "negatives", "flagged", "passed", "agreement")
+    tp, fn, positives, negatives, flagged, passed, agreement = map(of_cells, terms)
     # Summing per-class products avoids subtracting squares.
     spread = add(positives * negatives) * add(flagged * passed)
     recall = of_cells("recall")

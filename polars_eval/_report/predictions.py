@@ -8,10 +8,11 @@ from typing import NamedTuple
 import polars as pl
 
 from polars_eval._api.baselines import baseline
-from polars_eval._api.call import Verb, stack
+from polars_eval._api.call import stack
 from polars_eval._api.classes import multiclass_auc
 from polars_eval._api.predictions import cost
 from polars_eval._api.requests import ask_for_cells
+from polars_eval._engines.interface import Verb
 from polars_eval._inputs.columns import as_expr, given, name_of
 from polars_eval._options import is_number
 from polars_eval._report import parts

@@ -54,6 +54,7 @@ def averaged(
     zero_division: float | None,
 ) -> pl.LazyFrame:
     """Give each group's metrics from `tp, fp, fn, tn` per class, averaging those `listed`."""
+    classes = classes.with_columns(averages.near_one(groups.over))
     if average == "micro":
         values = (averages.average(n, average, beta, zero_division=zero_division) for n in names)
         return groups.agg(classes, map(pl.Expr.alias, values, names))

@@ -45,7 +45,7 @@ def can_stream(kind: Kind | ByDistinctScore) -> bool:
 
 def tally(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
     """Make a tally whose `row_counts` hold the findings too."""
-    output, dtype = rows.output, rows.model.dtype
+    dtype = rows.model.dtype
     match kind:
         case ByClass() if dtype != pl.Boolean:
             return _by_class(rows, rows.total(rows.kept))
@@ -54,10 +54,6 @@ def tally(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
         case ByOutcome():
             weight = () if rows.weight is None else ("weight",)
             return _by_class(rows, rows.counter.where(rows.counted), *weight)
-        case ByScore(resolution=int(resolution)):
-            return _pooled(rows, edges_reached(output, resolution, dtype))
-        case ByScore(at=tuple(thresholds)):
-            return _pooled(rows, thresholds_reached(output, dtype, thresholds))
         case ForStorage():
             return _for_storage(rows)
         case ByTopScore(classes, top_k):
@@ -67,8 +63,18 @@ def tally(kind: Kind | ByDistinctScore, rows: Rows) -> Tally:
         case ByDistinctScore():
             return _by_distinct_score(rows)
         case _:
-            assert isinstance(kind, ByBin)
-            return _binned(rows, kind.bins)
+            assert isinstance(kind, ByScore | ByBin)
+            pool = pool_of(kind, rows.output, dtype) if rows.pool is None else rows.pool
+            return _binned(rows, pool) if isinstance(kind, ByBin) else _pooled(rows, pool)
+
+
+def pool_of(kind: ByScore | ByBin, score: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """Number the pool or the bin that a score falls in."""
+    if isinstance(kind, ByBin):
+        return uniform_bin(score, kind.bins, dtype)
+    if kind.resolution is not None:
+        return edges_reached(score, kind.resolution, dtype)
+    return thresholds_reached(score, dtype, kind.at or ())
 
 
 def amounts(rows: Rows) -> list[pl.Expr]:
@@ -140,14 +146,14 @@ def _for_storage(rows: Rows) -> CountedRows:
     return CountedRows(table, counts, rows.groups)
 
 
-def _binned(rows: Rows, bins: int) -> Bins:
+def _binned(rows: Rows, pool: pl.Expr) -> Bins:
     sums = [
         rows.total(rows.kept).alias("count"),
         rows.total(rows.kept & rows.actual).alias("pos"),
         rows.sum(rows.output.cast(pl.Float64)).alias("score_sum"),
         *(pl.when(rows.counted).then(name).sum() for name in rows.model.charges),
     ]
-    counts = rows.count(sums, bin=uniform_bin(rows.output, bins, rows.model.dtype))
+    counts = rows.count(sums, bin=pool)
     table = counts.select(
         *rows.groups.keys, "bin", "count", "pos", "score_sum", *rows.model.charges
     )

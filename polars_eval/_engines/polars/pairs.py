@@ -10,9 +10,9 @@ from polars_eval._engines.polars.arrays import as_array, number_groups
 from polars_eval._engines.polars.bands import in_bands
 from polars_eval._engines.polars.sort_kernel import Array, Part, differs_from_last, in_sorted_parts
 from polars_eval._metrics.arithmetic import unit_of
+from polars_eval._tally.tally import SIZES
 
 _SUMS = ("positives", "negatives", "wins")
-_COUNTS = {"n": pl.col("positives") + pl.col("negatives"), "n_dropped": pl.col("count")}
 
 
 class _Blocks(NamedTuple):
@@ -29,9 +29,8 @@ class _Blocks(NamedTuple):
 
 def ranked_pairs(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
     """Reduce `actual, output` to the table of `RankedPairs`. A `weight` needs there be no keys."""
-    is_dropped = rows["actual"].is_null() | rows["output"].is_null()
     if keys:
-        return _of_groups(rows, keys, is_dropped)
+        return _of_groups(rows, keys)
     bands = map(_kept, in_bands(rows, "output"))
     if "weight" in rows:
         negatives = pl.when(~pl.col("actual"), pl.col("output").is_not_null()).then("weight").sum()
@@ -39,21 +38,27 @@ def ranked_pairs(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
         parts = [part for band in bands for part in _weighed(band, unit)]
     else:
         parts = [part for band in bands for part in _counted(band)]
-    dropped, blocks = int(is_dropped.sum()), _joined(parts)._asdict()
-    sums = {name: blocks[name].sum(keepdims=True) for name in _SUMS}
-    amounts = {
-        name: each.astype(float if "weight" in rows else np.int64) for name, each in sums.items()
-    }
-    return pl.DataFrame({"n": [rows.height - dropped], "n_dropped": [dropped], **amounts})
+    dropped, blocks = int(_is_dropped(rows).sum()), _joined(parts)._asdict()
+    dtype = np.float64 if "weight" in rows else np.int64
+    sums = {name: blocks[name].sum(dtype=dtype, keepdims=True) for name in _SUMS}
+    return pl.DataFrame({"n": [rows.height - dropped], "n_dropped": [dropped], **sums})
 
 
-def _of_groups(rows: pl.DataFrame, keys: Sequence[str], is_dropped: pl.Series) -> pl.DataFrame:
-    numbers, keys_of = number_groups(rows.select(keys))
-    blocks = _joined(_counted(_kept(rows.with_columns(group=numbers))))
-    table = pl.DataFrame(blocks._asdict()).cast(pl.Int64)
-    dropped = numbers.filter(is_dropped).cast(pl.Int64).alias("group").value_counts()
-    table = table.join(dropped, "group", "full", coalesce=True).fill_null(0).cast(pl.Int64)
-    return keys_of(table["group"]).hstack(table.select(**_COUNTS)).hstack(table.select(_SUMS))
+def _of_groups(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    numbers, keys_of = number_groups(rows[list(keys)])
+    kept = _kept(pl.DataFrame([rows["actual"], rows["output"], numbers.alias("group")]))
+    blocks = _joined(_counted(kept))
+    n = blocks.positives + blocks.negatives
+    table = pl.DataFrame({"n": n, "n_dropped": 0 * n, **blocks._asdict()})
+    if kept.height < rows.height:
+        dropped = numbers.alias("group").filter(_is_dropped(rows)).value_counts(name="n_dropped")
+        both = pl.concat([table.cast(pl.Int64), dropped.cast(pl.Int64)], how="diagonal")
+        table = both.group_by("group").sum()
+    return keys_of(table["group"]).hstack(table[[*SIZES, *_SUMS]])
+
+
+def _is_dropped(rows: pl.DataFrame) -> pl.Series:
+    return rows["actual"].is_null() | rows["output"].is_null()
 
 
 def _kept(rows: pl.DataFrame) -> pl.DataFrame:

@@ -99,6 +99,8 @@ class Rows(RowValues):
     """Makes a query run once, however many read it."""
     late_charges: Mapping[str, pl.Expr] = field(default_factory=dict)
     """The charges again, from the other columns, so that a sort need not carry them."""
+    pool: pl.Expr | None = None
+    """Each score's pool, if it was found before the score changed its type."""
 
     @property
     def frame(self) -> pl.LazyFrame:

@@ -1,8 +1,8 @@
 """Shortcuts for an eager frame so short that preparing a fast plan would be slower."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
 
 import polars as pl
 
@@ -10,6 +10,7 @@ from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column
 from polars_eval._tally.groups import Groups
 
+Stored: TypeAlias = Callable[[Column], pl.Series | None]
 MOST_ROWS = 10_000
 _UNKNOWN = (math.nan, math.nan)
 _ZERO = pl.lit(0).alias("__eval_zero")
@@ -34,19 +35,16 @@ def collect_unplanned(query: pl.LazyFrame) -> pl.DataFrame:
     return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
 
 
-def still_needed(checks: Sequence[Check], frame: pl.DataFrame) -> list[Check]:
+def still_needed(checks: Sequence[Check], stored: Stored) -> list[Check]:
     """Leave out the checks that a look at a column's extremes shows cannot fail."""
-    seen = {
-        column: _extremes(column, frame) for column in {c.column for c in checks if c.safe_range}
-    }
+    ranged = {check.column for check in checks if check.safe_range}
+    seen = {column: _extremes(stored(column)) for column in ranged if not column.is_constant}
     return [check for check in checks if not check.is_safe(*seen.get(check.column, _UNKNOWN))]
 
 
-def _extremes(column: Column, frame: pl.DataFrame) -> tuple[Any, Any]:
-    numeric = column.dtype.is_integer() or column.dtype.is_float()
-    if not (numeric and column.source.meta.is_column()):
+def _extremes(values: pl.Series | None) -> tuple[Any, Any]:
+    if values is None or not (values.dtype.is_integer() or values.dtype.is_float()):
         return _UNKNOWN
     # The extremes skip NaN, and the sum does not.
-    values = frame.get_column(column.name)
     least, total = values.min(), values.sum()
     return (least, values.max()) if least is not None and total == total else _UNKNOWN

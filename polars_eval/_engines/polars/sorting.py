@@ -8,7 +8,6 @@ import polars as pl
 from polars_eval._engines.polars.counting import amounts
 from polars_eval._engines.polars.rows import OPAQUE, SHORT, Rows
 from polars_eval._inputs.class_scores import LISTS
-from polars_eval._inputs.columns import Column
 from polars_eval._inputs.kinds import ByClassScore, ByRow, ForArea, Kind
 from polars_eval._tally.cells import class_position
 from polars_eval._tally.classes import ClassAreas
@@ -43,13 +42,12 @@ def tally(kind: Kind, rows: Rows) -> Tally:
     return _steps(widened.filter(rows.counted), rows, sizes)
 
 
-def is_heavily_tied(scores: Column, frame: pl.DataFrame) -> bool:
-    """Sample a long column in memory, to see whether it has few distinct scores."""
+def is_heavily_tied(scores: pl.Series | None) -> bool:
+    """Sample a long column, to see whether it has few distinct scores."""
     # The share of the sample that is seen once estimates the share of rows with unseen scores.
-    step = frame.height // 1_000
-    if step <= 10 or not scores.source.meta.is_column():
+    if scores is None or (step := len(scores) // 1_000) <= 10:
         return False
-    return frame.get_column(scores.name).gather_every(step).is_unique().sum() < 20
+    return scores.gather_every(step).is_unique().sum() < 20
 
 
 def _steps(counted: pl.LazyFrame, rows: Rows, sizes: pl.LazyFrame) -> Steps:

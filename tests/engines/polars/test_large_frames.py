@@ -9,7 +9,7 @@ from support.engines import ENGINES, assert_same
 
 import polars_eval as pe
 
-# Polars frames of up to 10,000 rows are evaluated in a plainer way, which other tests cover.
+# Eager frames of up to 10,000 rows are evaluated in a plainer way, which other tests cover.
 ROWS = 12_000
 EXTREMES = [0.0, -0.0, 5e-324, -5e-324, 2.0, -2.0, sys.float_info.max, -sys.float_info.max]
 EXTREMES += [np.inf, -np.inf, np.nextafter(1, 0), 1.0, np.nextafter(1, 2)]
@@ -92,6 +92,35 @@ def test_an_error_names_the_model_at_fault(verb, options, faulty):
     table = two_models().with_columns(pl.col(faulty).fill_null(np.nan))
     with pytest.raises(pe.EvalError, match=f"column '{faulty}' holds NaN"):
         getattr(table.lazy().eval, verb)("y_true", ["a", "b"], **options).collect()
+
+
+@pytest.mark.parametrize(
+    ("verb", "options"),
+    [
+        ("metrics", {"threshold": [0.7, 0.3, "w", 1]}),
+        ("metrics", {"threshold": [0.7, 0.3, "w", None], "by": "g"}),
+        ("metrics", {"threshold": [0.7, 0.3, "w", None], "average": "macro"}),
+        ("cost", {"threshold": [0.7, 0.7, 0.1, 1], "fp_cost": 1, "fn_cost": "w", "by": "g"}),
+        ("roc", {"resolution": 10}),
+        ("best_threshold", {"resolution": 10, "metric": "recall", "at_least": {"threshold": 0.7}}),
+        ("thresholds", {"at": [0.3, 0.7], "by": "g"}),
+        ("calibration", {"weight": "w"}),
+        ("auc", {"count": "whole"}),
+    ],
+)
+def test_lazy_models_of_different_types_keep_their_own_rules(verb, options):
+    """A Float32 0.7 reaches 0.7, though it would not once it was widened."""
+    tenths = pl.col("a").round(1)
+    table = two_models().head(300)
+    table = table.with_columns(
+        narrow=tenths.cast(pl.Float32),
+        wide=tenths,
+        exact=tenths.cast(pl.Decimal(5, 2)),
+        whole=tenths.round().cast(pl.Int8).fill_null(0),
+    )
+    call, models = getattr(pe, verb), ["narrow", "wide", "exact", "whole"]
+    lazy = call(table.lazy(), "y_true", models, **options)
+    assert_same(lazy.collect(), call(table, "y_true", models, **options))
 
 
 @pytest.mark.parametrize("verb", ["metrics", "confusion", "class_metrics", "auc", "calibration"])

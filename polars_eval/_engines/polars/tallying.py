@@ -1,0 +1,77 @@
+"""From a request to one model's rows, and from those to its tally with the checks' findings."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from polars_eval._engines.polars import counting, sorting
+from polars_eval._engines.polars.dialect import ON_ALIASES
+from polars_eval._engines.polars.rows import BY_COUNT, Counter, Rows, RowValues
+from polars_eval._inputs.checks import Check, conditions, reduction
+from polars_eval._inputs.kinds import ByScore, ForArea, Kind
+from polars_eval._inputs.models import Model
+from polars_eval._inputs.request import Request
+from polars_eval._tally.groups import Groups
+from polars_eval._tally.tally import Findings, Tally
+
+_ACTUAL, _OUTPUT, _WEIGHT = map(pl.col, ("actual", "output", "weight"))
+
+
+def with_sources(frame: pl.LazyFrame, request: Request) -> pl.LazyFrame:
+    """Evaluate the user's columns under their aliases, for the rows that are present."""
+    source, present = frame.with_columns(**request.sources), request.present
+    source = source.select(list(request.sources))
+    return source if present is None else source.filter(present.translate(ON_ALIASES))
+
+
+def kind_of(request: Request) -> Kind | counting.ByDistinctScore:
+    """Counted rows have few distinct scores, which are faster to group than to sort."""
+    kind, is_counted = request.kind, request.models[0].count is not None
+    needs_sort = isinstance(kind, ForArea | ByScore) and not counting.can_stream(kind)
+    return counting.ByDistinctScore() if needs_sort and is_counted else kind
+
+
+def rows_of(
+    source: pl.LazyFrame, request: Request, model: Model, groups: Groups, counter: Counter
+) -> Rows:
+    terms = {key: column.term for key, column in request.keys.items()} | model.terms
+    columns = {name: term.translate(ON_ALIASES) for name, term in terms.items()}
+    counter = counter if model.count is None else BY_COUNT
+    sizes = _sizes(model.ignored is not None, counter)
+    known = {term: pl.col(name) for name, term in terms.items() if name not in model.charges}
+    late = {name: term.translate(ON_ALIASES, known) for name, term in model.charges.items()}
+    values = _ACTUAL, _OUTPUT, None if model.weight is None else _WEIGHT
+    return Rows(*values, source, columns, model, groups, sizes, counter=counter, late_charges=late)
+
+
+def conditions_of(checks: Sequence[Check]) -> dict[str, pl.Expr]:
+    return {name: term.translate(ON_ALIASES) for name, term in conditions(checks).items()}
+
+
+def as_findings(of_rows: Mapping[str, pl.Expr]) -> list[pl.Expr]:
+    """Aggregate some checks' conditions."""
+    return [getattr(each, reduction(name))().alias(name) for name, each in of_rows.items()]
+
+
+def checked(kind: Any, rows: Rows, checks: Sequence[Check], *more: pl.Expr) -> Tally:
+    """Make a tally with its findings, which a counted one gathers in its own pass."""
+    findings = [*as_findings(conditions_of(checks)), *more]
+    if counting.can_stream(kind):
+        tally = counting.tally(kind, replace(rows, findings=findings) if findings else rows)
+        found = tally.row_counts
+    else:
+        tally = sorting.tally(kind, rows)
+        found = rows.run_once(rows.source.select(findings)) if findings else tally.row_counts
+    return replace(tally, findings=(Findings(checks, found),)) if findings else tally
+
+
+@functools.cache
+def _sizes(ignoring: bool, counter: Counter) -> tuple[pl.Expr, pl.Expr]:
+    kept, rest = RowValues(_ACTUAL, _OUTPUT, None).kept, counter.every
+    if ignoring:
+        kept, rest = kept & ~pl.col("ignored"), rest - counter.where(pl.col("ignored"))
+    n = counter.where(kept)
+    return n.alias("n"), (rest - n).alias("n_dropped")
