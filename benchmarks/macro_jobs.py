@@ -1,6 +1,8 @@
 """The DuckDB macros, beside queries written by hand with no input checks."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import duckdb
 import numpy as np
@@ -8,6 +10,8 @@ from harness import Job
 from tables import predictions
 
 import polars_eval as pe
+
+ONE, GROUPED = "one window", "GROUP BY and a window"
 
 # Tied scores are peers in the frame of this window, and so get the same cells.
 RUNNING = """(
@@ -35,6 +39,14 @@ SCORE_METRICS = f"""
     FROM {STEPS}"""
 ROC = f"""
     SELECT p, tp, fp, positives - tp, negatives - fp, tp / positives, fp / negatives FROM {STEPS}
+    ORDER BY p DESC"""
+ROC_OF_ROWS = """
+    SELECT p, tp, fp, positives - tp, negatives - fp, tp / positives, fp / negatives
+    FROM (
+        SELECT p, sum(y) OVER down::BIGINT AS tp, row_number() OVER down - tp AS fp FROM t
+        WINDOW down AS (ORDER BY p DESC ROWS UNBOUNDED PRECEDING)
+        QUALIFY lead(p) OVER down IS DISTINCT FROM p
+    ), (SELECT sum(y)::BIGINT AS positives, count(*) - positives AS negatives FROM t)
     ORDER BY p DESC"""
 GAINS = """
     SELECT min(p), count(*), sum(y)::BIGINT
@@ -70,26 +82,27 @@ def jobs(rows: int) -> Iterator[Job]:
         con.register("frame", predictions(rows).select("y", "p").to_arrow())
         con.execute("CREATE TABLE t AS FROM frame; SET enable_progress_bar = false")
 
-        def job(name: str, ours: str, theirs: str, target: float | None, **options) -> Job:
-            peers = {"hand-written SQL": lambda: columns(con, theirs)}
-            return Job(name, lambda: columns(con, ours), peers, target, **options)
+        def job(name: str, ours: str, theirs: dict[str, str], target: float | None = None) -> Job:
+            peers = {peer: partial(columns, con, query) for peer, query in theirs.items()}
+            return Job(name, partial(columns, con, ours), peers, target)
 
         best = "SELECT threshold, f1 FROM eval_best_threshold('t', y, p, 'f1')"
         scores = (
             "SELECT * EXCLUDE (n, n_dropped, prevalence, gini) FROM eval_score_metrics('t', y, p)"
         )
+        roc = job("`eval_roc`", "FROM eval_roc('t', y, p)", {ONE: ROC_OF_ROWS, GROUPED: ROC})
         gains = "SELECT threshold, count, positives FROM eval_gains('t', y, p)"
-        auc = {"`eval_auc`": lambda: columns(con, "FROM eval_auc('t', y, p)")}
+        auc = {"`eval_auc`": partial(columns, con, "FROM eval_auc('t', y, p)")}
         for each in (
-            job("`eval_best_threshold`", best, BEST_F1, 1),
-            job("`eval_score_metrics`", scores, SCORE_METRICS, None),
-            job("`eval_roc`", "FROM eval_roc('t', y, p)", ROC, None, agree=ends_alike),
-            job("`eval_gains`", gains, GAINS, None),
+            job("`eval_best_threshold`", best, {ONE: BEST_F1}, 1),
+            job("`eval_score_metrics`", scores, {GROUPED: SCORE_METRICS}),
+            replace(roc, agree=ends_alike),
+            job("`eval_gains`", gains, {ONE: GAINS}),
         ):
             yield each
             yield Job(f"{each.name} beside the AUC", each.ours, auc, 0.333, lambda *_: True)
 
         pooled = "SELECT auc FROM eval_auc('t', y, p, resolution := 10000)"
-        yield job("`eval_auc` with a resolution of 10,000", pooled, POOLED_AUC, 0.667)
+        yield job("`eval_auc`, resolution 10,000", pooled, {GROUPED: POOLED_AUC}, 0.667)
         cells = "SELECT tp, fp, fn, tn FROM eval_metrics('t', y, p, threshold := 0.5)"
-        yield job("`eval_metrics` at a threshold", cells, CELLS, 0.667)
+        yield job("`eval_metrics` at a threshold", cells, {"filtered counts": CELLS}, 0.667)

@@ -693,7 +693,7 @@ FROM (
 WHERE __eval_ok('by column ''' || list_filter(__eval_names("by"), lambda __eval_name: list_contains(
     regexp_extract_all(typeof(__eval_own), '[(,] ?"?(\w+)"? ', 1), __eval_text(lower(__eval_name))
 ))[1] || ''' is named like a result column; rename it first')
-ORDER BY CASE WHEN __eval_ungrouped("by") = 0 THEN __eval_key END ASC NULLS LAST, __eval_order ASC;
+ORDER BY __eval_key ASC NULLS LAST, __eval_order ASC;
 
 -- The named table without the columns in the list `hidden`.
 CREATE OR REPLACE MACRO __eval_without(result, hidden) AS TABLE
@@ -3825,45 +3825,42 @@ FROM __eval_count_scores(
     '__eval_checked_scores', source, y_true, pos_label, "by", resolution := resolution, limits := limits
 );
 
--- A sum over a group's steps down to and including this one, and one over the rest. Only one window of each is
--- planned: that with no partition is faster than one partitioned by a constant.
-CREATE OR REPLACE MACRO __eval_sum_above(x, key, score) AS CASE
-    WHEN __eval_is_plain(key) THEN sum(x) OVER (ORDER BY score DESC NULLS FIRST ROWS UNBOUNDED PRECEDING)
-    ELSE sum(x) OVER (PARTITION BY key ORDER BY score DESC NULLS FIRST ROWS UNBOUNDED PRECEDING)
-END;
-
-CREATE OR REPLACE MACRO __eval_sum_below(x, key, score) AS coalesce(CASE
-    WHEN __eval_is_plain(key)
-        THEN sum(x) OVER (ORDER BY score DESC NULLS FIRST ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
-    ELSE sum(x) OVER (PARTITION BY key ORDER BY score DESC NULLS FIRST ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
-END, 0);
-
 -- The named score counts with their running cells and cost, from the highest score down.
 -- The row with no score comes first, as __eval_order 1: it flags nothing. Every row gets its totals.
--- Each running sum is slow, so take from here only what you need: the rest is planned away.
+-- Each running sum is slow, so take from here only what you need: DuckDB 2 plans the rest away.
 CREATE OR REPLACE MACRO __eval_steps(score_counts) AS TABLE
-WITH __eval_held_counts AS MATERIALIZED (FROM query_table(score_counts))
-SELECT
-    s.* EXCLUDE (spent, pos_below, neg_below), t.positives, t.negatives,
-    coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
-    -- The total less a running sum is exact for counts, but would leave dust of weights.
-    if(typeof(pos) = 'DOUBLE', pos_below, t.positives - tp) AS fn,
-    if(typeof(pos) = 'DOUBLE', neg_below, t.negatives - fp) AS tn,
-    CASE WHEN typeof(flagged) = 'DOUBLE' THEN spent ELSE (fp + fn)::DOUBLE END AS cost
+WITH __eval_held_counts AS MATERIALIZED (FROM query_table(score_counts)),
+-- One of the two is planned. With no groups the window needs no partition, and the totals need no window.
+__eval_running AS (
+    FROM (
+        SELECT
+            * EXCLUDE (__eval_key, positives, negatives), row_number() OVER down AS __eval_order,
+            sum(COLUMNS(['pos', 'neg', 'flagged'])) OVER (down ROWS UNBOUNDED PRECEDING) AS '\0_above',
+            sum(COLUMNS(['pos', 'neg', 'passed'])) OVER (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
+                AS '\0_below'
+        FROM __eval_held_counts WHERE __eval_is_plain(__eval_key) WINDOW down AS (ORDER BY score DESC NULLS FIRST)
+    ), (SELECT __eval_key, positives, negatives FROM __eval_held_counts WHERE score IS NULL)
+    UNION ALL
+    SELECT
+        * EXCLUDE (__eval_key, positives, negatives), row_number() OVER along,
+        sum(COLUMNS(['pos', 'neg', 'flagged'])) OVER (along ROWS UNBOUNDED PRECEDING),
+        sum(COLUMNS(['pos', 'neg', 'passed'])) OVER (along ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING),
+        __eval_key, first_value(COLUMNS(['positives', 'negatives'])) OVER (along ROWS UNBOUNDED PRECEDING)
+    FROM __eval_held_counts WHERE NOT __eval_is_plain(__eval_key)
+    WINDOW along AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST)
+)
+SELECT * EXCLUDE (spent), CASE WHEN typeof(flagged) = 'DOUBLE' THEN spent ELSE (fp + fn)::DOUBLE END AS cost
 FROM (
     SELECT
-        * EXCLUDE (positives, negatives),
-        CASE WHEN __eval_is_plain(__eval_key) THEN row_number() OVER (ORDER BY score DESC NULLS FIRST)
-            ELSE row_number() OVER (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST) END AS __eval_order,
-        cast_to_type(__eval_sum_above(pos, __eval_key, score), pos) AS tp,
-        cast_to_type(__eval_sum_above(neg, __eval_key, score), neg) AS fp,
-        cast_to_type(__eval_sum_below(pos, __eval_key, score), pos) AS pos_below,
-        cast_to_type(__eval_sum_below(neg, __eval_key, score), neg) AS neg_below,
-        coalesce(__eval_sum_above(flagged, __eval_key, score), 0) + __eval_sum_below(passed, __eval_key, score) AS spent
-    FROM __eval_held_counts
-) s
-JOIN (SELECT __eval_key, positives, negatives FROM __eval_held_counts WHERE score IS NULL) t
-    ON s.__eval_key IS NOT DISTINCT FROM t.__eval_key
+        * EXCLUDE (pos_above, neg_above, flagged_above, pos_below, neg_below, passed_below),
+        coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
+        cast_to_type(pos_above, pos) AS tp, cast_to_type(neg_above, neg) AS fp,
+        -- The total less a running sum is exact for counts, but would leave dust of weights.
+        if(typeof(pos) = 'DOUBLE', cast_to_type(coalesce(pos_below, 0), pos), positives - tp) AS fn,
+        if(typeof(pos) = 'DOUBLE', cast_to_type(coalesce(neg_below, 0), neg), negatives - fp) AS tn,
+        coalesce(flagged_above, 0) + coalesce(passed_below, 0) AS spent
+    FROM __eval_running
+)
 WHERE CASE WHEN typeof(flagged) = 'DOUBLE' THEN __eval_ok(__eval_overflow_fault(spent, 'weighted costs')) ELSE true END;
 
 CREATE OR REPLACE MACRO __eval_price(tp, fp, fn, tn, prices) AS

@@ -58,7 +58,7 @@ FROM (
 WHERE __eval_ok('by column ''' || list_filter(__eval_names("by"), lambda __eval_name: list_contains(
     regexp_extract_all(typeof(__eval_own), '[(,] ?"?(\w+)"? ', 1), __eval_text(lower(__eval_name))
 ))[1] || ''' is named like a result column; rename it first')
-ORDER BY CASE WHEN __eval_ungrouped("by") = 0 THEN __eval_key END ASC NULLS LAST, __eval_order ASC;
+ORDER BY __eval_key ASC NULLS LAST, __eval_order ASC;
 
 -- The named table without the columns in the list `hidden`.
 CREATE OR REPLACE MACRO __eval_without(result, hidden) AS TABLE
