@@ -3825,6 +3825,11 @@ FROM __eval_count_scores(
     '__eval_checked_scores', source, y_true, pos_label, "by", resolution := resolution, limits := limits
 );
 
+-- How many steps a sum from the far end covers: all, or none where neither weights nor costs need it.
+-- Such sums are the slowest, and DuckDB 1.4 computes them even if nothing reads them.
+CREATE OR REPLACE MACRO __eval_reach_below(pos, passed) AS
+    CASE WHEN 'DOUBLE' IN (typeof(pos), typeof(passed)) THEN 1e15::BIGINT ELSE 0 END;
+
 -- The named score counts with their running cells and cost, from the highest score down.
 -- The row with no score comes first, as __eval_order 1: it flags nothing. Every row gets its totals.
 -- Each running sum is slow, so take from here only what you need: DuckDB 2 plans the rest away.
@@ -3836,15 +3841,16 @@ __eval_running AS (
         SELECT
             * EXCLUDE (__eval_key, positives, negatives), row_number() OVER down AS __eval_order,
             sum(COLUMNS(['pos', 'neg', 'flagged'])) OVER (down ROWS UNBOUNDED PRECEDING) AS '\0_above',
-            sum(COLUMNS(['pos', 'neg', 'passed'])) OVER (down ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
-                AS '\0_below'
+            sum(COLUMNS(['pos', 'neg', 'passed']))
+                OVER (down ROWS BETWEEN 1 FOLLOWING AND __eval_reach_below(pos, passed) FOLLOWING) AS '\0_below'
         FROM __eval_held_counts WHERE __eval_is_plain(__eval_key) WINDOW down AS (ORDER BY score DESC NULLS FIRST)
     ), (SELECT __eval_key, positives, negatives FROM __eval_held_counts WHERE score IS NULL)
     UNION ALL
     SELECT
         * EXCLUDE (__eval_key, positives, negatives), row_number() OVER along,
         sum(COLUMNS(['pos', 'neg', 'flagged'])) OVER (along ROWS UNBOUNDED PRECEDING),
-        sum(COLUMNS(['pos', 'neg', 'passed'])) OVER (along ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING),
+        sum(COLUMNS(['pos', 'neg', 'passed']))
+            OVER (along ROWS BETWEEN 1 FOLLOWING AND __eval_reach_below(pos, passed) FOLLOWING),
         __eval_key, first_value(COLUMNS(['positives', 'negatives'])) OVER (along ROWS UNBOUNDED PRECEDING)
     FROM __eval_held_counts WHERE NOT __eval_is_plain(__eval_key)
     WINDOW along AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST)
