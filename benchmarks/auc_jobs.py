@@ -44,7 +44,7 @@ def grouped(df: pl.DataFrame, groups: int, target: float = 1, *, aggregate: bool
     }
     if aggregate:
         name = f"`expr.auc` in `group_by`, {groups:,} groups"
-        return Job(name, lambda: per_group(pe.expr.auc("y", "p")), peers)
+        return Job(name, lambda: per_group(pe.expr.auc("y", "p")), peers, target)
     name = f"`auc` by {groups:,} groups"
     return Job(name, lambda: df.eval.auc("y", "p", by=key)["auc"], peers, target)
 
@@ -55,7 +55,7 @@ def weighted(df: pl.DataFrame) -> Job:
         "polarbearings": lambda: df.select(pb.roc_auc("y", "p", weight="w")).item(),
         "scikit-learn": lambda: roc_auc_score(df["y"], df["p"], sample_weight=df["w"]),
     }
-    return Job("`auc`, weighted", lambda: df.eval.auc("y", "p", weight="w")["auc"][0], peers, 1.5)
+    return Job("`auc`, weighted", lambda: df.eval.auc("y", "p", weight="w")["auc"][0], peers, 3.5)
 
 
 def from_parquet(path: Path) -> Iterator[Job]:
@@ -80,17 +80,18 @@ def from_parquet(path: Path) -> Iterator[Job]:
 
 def jobs(rows: int) -> Iterator[Job]:
     df, p = predictions(rows), pl.col("p")
-    headline = whole("`auc`", df, 3.5)
+    headline = whole("`auc`", df, 8)
     yield headline
     sort = {"sort": lambda: df["p"].sort()}
     yield Job("`auc` beside a bare sort of the scores", headline.ours, sort, None, lambda *_: True)
     yield weighted(df)
-    yield from (grouped(df, 10), grouped(df, 1_000, 2), grouped(df, 100_000))
-    yield from (grouped(df, groups, aggregate=True) for groups in (1_000, 100_000))
-    for digits in (1, 2, 4):
-        yield whole(f"`auc`, scores rounded to {10**-digits:g}", df.with_columns(p.round(digits)))
+    yield from (grouped(df, 10), grouped(df, 1_000, 4.5), grouped(df, 100_000))
+    yield from (grouped(df, 1_000, 2, aggregate=True), grouped(df, 100_000, aggregate=True))
+    for digits, target in ((1, 1.2), (2, 1), (4, 1)):
+        rounded = df.with_columns(p.round(digits))
+        yield whole(f"`auc`, scores rounded to {10**-digits:g}", rounded, target)
     yield whole("`auc`, Float32", df.with_columns(p.cast(pl.Float32)))
-    yield whole("`auc`, negative scores", df.with_columns((p / (1 - p)).log()))
+    yield whole("`auc`, negative scores", df.with_columns((p / (1 - p)).log()), 7)
     yield whole("`auc`, sorted input", df.select("y", "p").sort("p"))
     text = pl.col("y").replace_strict({0: "ok", 1: "fraud"})
     yield whole("`auc`, text labels", df.with_columns(text), pos_label="fraud")

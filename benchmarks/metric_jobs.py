@@ -66,7 +66,7 @@ def roc(df: pl.DataFrame) -> Job:
         return close(sk.auc(*a), sk.auc(*b))
 
     peers = {"polarbearings": polarbearings, "polars-ds": polars_ds, "scikit-learn": sklearn}
-    return Job("`roc`", ours, peers, 2.5, same_area)
+    return Job("`roc`", ours, peers, 4, same_area)
 
 
 def score_metrics(df: pl.DataFrame) -> Job:

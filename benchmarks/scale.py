@@ -21,9 +21,12 @@ POLARS = {
     'metrics("y", "p", threshold=0.5)': 300,
     'metrics("y", "g10", average="macro", by="g1000")': 300,
     'metrics("y", ["p", "w"], threshold=0.5, by="g10")': 300,
+    'metrics("y", ["p", "w"], threshold=[0.5, 0.3], by="g10")': 400,
+    'metrics("y", ["p", narrow], threshold=0.5, by="g10")': 400,
     'cost("y", "p", threshold=0.5, fp_cost=1, fn_cost="w")': 300,
     'auc("y", "p", resolution=10_000)': 300,
     'auc("y", ["p", "w"], resolution=10_000)': 300,
+    'auc("y", ["p", narrow], resolution=10_000)': 400,
     'auc("y", "p", resolution=10_000, by="g10")': 300,
     'roc("y", "p", resolution=10_000)': 300,
     'best_threshold("y", "p", metric="f1", resolution=10_000)': 300,
@@ -36,11 +39,12 @@ POLARS = {
     'fit_check("y", "p", threshold=0.5, split="g10", train=0, test=1)': None,
     'interval("y", "p", threshold=0.5)': None,
     'compare("y", "p", "w", threshold=0.5)': None,
-    'auc("y", "p")': 2_500,
+    'auc("y", "p")': 1_300,
     'auc("y", "p", weight="w")': None,
     'auc("y", "p", by="g1000")': None,
     'roc("y", "p")': None,
-    'best_threshold("y", "p", metric="total_cost", fp_cost=1, fn_cost="w")': None,
+    'best_threshold("y", "p", metric="total_cost", fp_cost=1, fn_cost="w")': 2_500,
+    'best_threshold("y", "p", metric="f1")': 2_500,
     'score_metrics("y", "p")': None,
     'multiclass_auc("y", {0: "w", 1: "p"})': None,
     'roc_hull("y", "p")': None,
@@ -75,6 +79,7 @@ CHILD = """
 import pathlib, re, sys, time
 import polars as pl
 path, out = sys.argv[1:]
+narrow = pl.col("w").cast(pl.Float32)
 {setup}
 start = time.perf_counter()
 {call}

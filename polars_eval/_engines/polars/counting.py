@@ -3,11 +3,12 @@
 import functools
 import itertools
 import operator
+from dataclasses import replace
 
 import polars as pl
 
 from polars_eval._engines.polars.label_sets import label_sets
-from polars_eval._engines.polars.rows import Rows
+from polars_eval._engines.polars.rows import SHORT, Rows
 from polars_eval._engines.polars.top_scores import top_bins
 from polars_eval._inputs.kinds import (
     ByBin,
@@ -129,10 +130,21 @@ def _pooled(rows: Rows, pool: pl.Expr) -> Steps:
 
 def _by_distinct_score(rows: Rows) -> Steps:
     """The key is the score, so this needs less of each row than `_pooled`."""
-    sums = [rows.total(rows.actual).alias("pos"), rows.total(~rows.actual).alias("neg")]
-    charges = rows.model.charges
-    sums += [pl.when(rows.counted).then(name).sum() for name in charges]
-    counts = rows.count(sums, score=rows.output)
+    charges, pos = rows.model.charges, rows.total(rows.actual).alias("pos")
+    if rows.counter is SHORT and rows.weight is None:
+        # Each sum costs a tenth of the time, so those that follow from the others come after.
+        sums = [
+            SHORT.every.alias("rows"),
+            rows.actual.count().cast(pl.Int64).alias("labelled"),
+            pos,
+        ]
+        n = pl.col("labelled") * _SCORE.is_not_null()
+        counts = replace(rows, sizes=()).count(sums, score=rows.output)
+        counts = counts.with_columns(n=n, n_dropped=pl.col("rows") - n, neg=n - pl.col("pos"))
+    else:
+        sums = [pos, rows.total(~rows.actual).alias("neg")]
+        sums += [pl.when(rows.counted).then(name).sum() for name in charges]
+        counts = rows.count(sums, score=rows.output)
     scored = counts.filter(_SCORE.is_not_null(), pl.col("pos") + pl.col("neg") > 0)
     table = scored.select(*rows.groups.keys, "score", "pos", "neg", *charges)
     return Steps(table, counts, rows.groups)

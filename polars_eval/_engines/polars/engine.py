@@ -22,7 +22,7 @@ from polars_eval._engines.polars.tallying import (
 )
 from polars_eval._inputs.checks import Check, conditions
 from polars_eval._inputs.columns import Column, is_list
-from polars_eval._inputs.kinds import ForArea
+from polars_eval._inputs.kinds import ForArea, Kind
 from polars_eval._inputs.request import Request
 from polars_eval._inputs.terms import Term
 from polars_eval._tally.cells import Cells
@@ -84,10 +84,8 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
 
     def deliver(self, result: pl.LazyFrame, tallies: Sequence[Tally]) -> pl.DataFrame:
         self.raise_for(each for tally in tallies for each in tally.findings)
-        # Cells are counted already, and planning would take most of the time that is left.
-        is_tiny = isinstance(tallies[0], Cells | RankedPairs)
-        is_tiny &= "cluster" not in tallies[0].groups.keys
-        return small.collect_unplanned(result) if is_tiny else self._collect(result)
+        is_light = all(map(_needs_no_plan, tallies))
+        return small.collect_unplanned(result) if is_light else self._collect(result)
 
     @property
     def _is_small(self) -> bool:
@@ -105,9 +103,13 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
 
     def _tally(self, request: Request, rows: Rows) -> Tally:
         kind = kind_of(request)
-        if isinstance(kind, ForArea) and not request.by:
-            tied = sorting.is_heavily_tied(self._stored(rows.model.columns["y_score"]))
-            kind = counting.ByDistinctScore() if tied else kind
+        is_one_area = isinstance(kind, ForArea) and not request.by
+        if is_one_area and sorting.is_heavily_tied(self._stored(rows.model.columns["y_score"])):
+            tally = self._checked(counting.ByDistinctScore(), rows)
+            return replace(tally, groups=small.SmallGroups())
+        return self._checked(kind, rows)
+
+    def _checked(self, kind: Kind | counting.ByDistinctScore, rows: Rows) -> Tally:
         checks: Sequence[Check] = rows.model.checks
         if self._is_small and not (checks := small.still_needed(checks, self._stored)):
             return checked(kind, rows, [])
@@ -204,6 +206,12 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
 
         branches = (branch(each) for tally in tallies for each in tally.findings)
         return for_any_sink(pl.concat([*branches, result]))
+
+
+def _needs_no_plan(tally: Tally) -> bool:
+    """Tell whether planning would take most of the time that Polars has left to spend on it."""
+    is_reduced = isinstance(tally, Cells | RankedPairs) and "cluster" not in tally.groups.keys
+    return is_reduced or isinstance(tally.groups, small.SmallGroups)
 
 
 def _labels_in(column: Column) -> pl.Expr:

@@ -9,7 +9,7 @@ import polars as pl
 
 from polars_eval._engines.polars import counting, sorting
 from polars_eval._engines.polars.dialect import ON_ALIASES
-from polars_eval._engines.polars.rows import BY_COUNT, Counter, Rows, RowValues
+from polars_eval._engines.polars.rows import BY_COUNT, SHORT, Counter, Rows, RowValues
 from polars_eval._inputs.checks import Check, conditions, reduction
 from polars_eval._inputs.kinds import ByScore, ForArea, Kind
 from polars_eval._inputs.models import Model
@@ -59,11 +59,14 @@ def as_findings(of_rows: Mapping[str, pl.Expr]) -> list[pl.Expr]:
 def checked(kind: Any, rows: Rows, checks: Sequence[Check], *more: pl.Expr) -> Tally:
     """Make a tally with its findings, which a counted one gathers in its own pass."""
     findings = [*as_findings(conditions_of(checks)), *more]
-    if counting.can_stream(kind):
+    can_stream = counting.can_stream(kind)
+    # Rows in memory are checked faster in a pass of their own than once for each score.
+    is_apart = isinstance(kind, counting.ByDistinctScore) and rows.counter is SHORT
+    if can_stream and not is_apart:
         tally = counting.tally(kind, replace(rows, findings=findings) if findings else rows)
         found = tally.row_counts
     else:
-        tally = sorting.tally(kind, rows)
+        tally = (counting.tally if can_stream else sorting.tally)(kind, rows)
         found = rows.run_once(rows.source.select(findings)) if findings else tally.row_counts
     return replace(tally, findings=(Findings(checks, found),)) if findings else tally
 
