@@ -104,6 +104,7 @@ class RankedPairs(Tally):
     both divided by a power of two.
     """
 
+    AMOUNTS = ("positives", "negatives", "wins")
     AREA = ratio(pl.col("wins"), 2.0 * pl.col("positives") * pl.col("negatives")).clip(0, 1)
 
 

@@ -10,9 +10,8 @@ from polars_eval._engines.polars.arrays import as_array, number_groups
 from polars_eval._engines.polars.bands import in_bands
 from polars_eval._engines.polars.sort_kernel import Array, Part, differs_from_last, in_sorted_parts
 from polars_eval._metrics.arithmetic import unit_of
+from polars_eval._tally.steps import RankedPairs
 from polars_eval._tally.tally import SIZES
-
-_SUMS = ("positives", "negatives", "wins")
 
 
 class _Blocks(NamedTuple):
@@ -40,7 +39,7 @@ def ranked_pairs(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
         parts = [part for band in bands for part in _counted(band)]
     dropped, blocks = int(_is_dropped(rows).sum()), _joined(parts)._asdict()
     dtype = np.float64 if "weight" in rows else np.int64
-    sums = {name: blocks[name].sum(dtype=dtype, keepdims=True) for name in _SUMS}
+    sums = {name: blocks[name].sum(dtype=dtype, keepdims=True) for name in RankedPairs.AMOUNTS}
     return pl.DataFrame({"n": [rows.height - dropped], "n_dropped": [dropped], **sums})
 
 
@@ -54,7 +53,7 @@ def _of_groups(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
         dropped = numbers.alias("group").filter(_is_dropped(rows)).value_counts(name="n_dropped")
         both = pl.concat([table.cast(pl.Int64), dropped.cast(pl.Int64)], how="diagonal")
         table = both.group_by("group").sum()
-    return keys_of(table["group"]).hstack(table[[*SIZES, *_SUMS]])
+    return keys_of(table["group"]).hstack(table[[*SIZES, *RankedPairs.AMOUNTS]])
 
 
 def _is_dropped(rows: pl.DataFrame) -> pl.Series:

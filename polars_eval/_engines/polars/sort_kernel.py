@@ -165,7 +165,7 @@ def in_sorted_parts(
     if _is_sorted(words[::-1]):
         words = words[::-1]
     elif not _is_sorted(words):
-        _sort(words, _threads())
+        _sort(words, _threads() if len(words) > PART_ROWS else 1)
     shift = layout.score_shift
     cuts = np.unique(words.searchsorted(words[::PART_ROWS] >> shift << shift))
     places = list(itertools.starmap(slice, itertools.pairwise([*cuts, len(words)])))
@@ -206,8 +206,7 @@ def _on_threads(work: Callable[[Item], Value], items: Sequence[Item]) -> list[Va
         with np.errstate(all="ignore"):  # bad values are for the input checks to report
             return list(map(work, share))
 
-    threads = min(_threads(), len(items))
-    if threads <= 1:
+    if len(items) <= 1 or (threads := _threads()) == 1:
         return run(items)
     size = -(-len(items) // (4 * threads))
     with ThreadPoolExecutor(threads) as pool:
@@ -217,14 +216,13 @@ def _on_threads(work: Callable[[Item], Value], items: Sequence[Item]) -> list[Va
 
 def _sort(words: Array, threads: int) -> None:
     """Sort in place: part the words at a rank, and sort each side on its share of the threads."""
-    if threads == 1 or len(words) <= PART_ROWS:
+    if threads == 1:
         words.sort()
         return
     left = threads // 2
     words.partition(middle := len(words) * left // threads)
-    _on_threads(
-        lambda side: _sort(*side), [(words[:middle], left), (words[middle:], threads - left)]
-    )
+    sides = [(words[:middle], left), (words[middle:], threads - left)]
+    _on_threads(lambda side: _sort(*side), sides)
 
 
 def _is_sorted(words: Array) -> bool:
@@ -233,9 +231,8 @@ def _is_sorted(words: Array) -> bool:
 
 
 def _by_part(work: Callable[[slice], Value], rows: int) -> list[Value]:
-    return _on_threads(
-        work, [slice(i, min(i + PART_ROWS, rows)) for i in range(0, rows, PART_ROWS)]
-    )
+    parts = [slice(i, min(i + PART_ROWS, rows)) for i in range(0, rows, PART_ROWS)]
+    return _on_threads(work, parts)
 
 
 def _sizes(float_bits: Array) -> Array:

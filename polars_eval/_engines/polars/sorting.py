@@ -105,9 +105,7 @@ def _ranked_pairs(rows: Rows) -> RankedPairs:
 
     keys, frame = rows.groups.keys, rows.frame
     amount = pl.Int64 if rows.weight is None else pl.Float64
-    sums = dict.fromkeys(SIZES, pl.Int64) | dict.fromkeys(
-        ("positives", "negatives", "wins"), amount
-    )
-    schema = pl.Schema({**frame.select(keys).collect_schema(), **sums})
+    sizes, sums = dict.fromkeys(SIZES, pl.Int64), dict.fromkeys(RankedPairs.AMOUNTS, amount)
+    schema = pl.Schema({**frame.select(keys).collect_schema(), **sizes, **sums})
     table = frame.map_batches(lambda held: ranked_pairs(held, keys), schema=schema, **OPAQUE)
     return RankedPairs(table, table, rows.groups)

@@ -21,7 +21,6 @@ def short_parts():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(small, "MOST_ROWS", -1)
         patch.setattr(bands, "MOST_ROWS_AT_ONCE", 24)
-        patch.setattr(bands, "_BANDS", 3)
         patch.setattr(sort_kernel, "PART_ROWS", 5)
         patch.setattr(sort_kernel, "_threads", lambda: 3)
         yield
