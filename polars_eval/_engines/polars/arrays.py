@@ -26,7 +26,7 @@ def number_groups(keys: pl.DataFrame) -> Numbering:
     is_integer = first.dtype.is_integer() and first.dtype in PLAIN_NUMBERS
     if keys.width == 1 and is_integer and len(first) and not first.has_nulls():
         low, high = cast(tuple[int, int], (first.min(), first.max()))
-        if high - low < _WIDEST_KEY and high < 2**63:
+        if high - low < max(_WIDEST_KEY, len(first)) and high < 2**63:
             return Numbering(first, lambda numbers: numbers.cast(first.dtype).to_frame(first.name))
     distinct = keys.lazy().unique().collect()
     numbered = distinct.lazy().with_row_index("number")

@@ -74,6 +74,17 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
 
     is_in_memory = True
 
+    def run(self, request: Request, verbs: Sequence[Verb], assemble: Assemble) -> pl.DataFrame:
+        """Finish several models one by one: planning them together is quadratic."""
+        if len(request.models) == 1:
+            return super().run(request, verbs, assemble)
+        tallies = self.tally(request)
+        plans = [verb(tally) for verb, tally in zip(verbs, tallies, strict=True)]
+        assemble(plans)  # which raises for a bad result before it is computed
+        self.raise_for(each for tally in tallies for each in tally.findings)
+        tables = [self._finished(*each).lazy() for each in zip(plans, tallies, strict=True)]
+        return self._finished(assemble(tables), tallies[0])
+
     def tally(self, request: Request) -> list[Tally]:
         groups = (small.SmallGroups if self._is_small else KernelGroups)(tuple(request.keys))
         sources = (self._source(request._replace(models=(model,))) for model in request.models)
@@ -84,8 +95,10 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
 
     def deliver(self, result: pl.LazyFrame, tallies: Sequence[Tally]) -> pl.DataFrame:
         self.raise_for(each for tally in tallies for each in tally.findings)
-        is_light = all(map(_needs_no_plan, tallies))
-        return small.collect_unplanned(result) if is_light else self._collect(result)
+        return self._finished(result, tallies[0])
+
+    def _finished(self, result: pl.LazyFrame, tally: Tally) -> pl.DataFrame:
+        return small.collect_unplanned(result) if _needs_no_plan(tally) else self._collect(result)
 
     @property
     def _is_small(self) -> bool:
@@ -156,7 +169,7 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
     """For a LazyFrame."""
 
     def run(self, request: Request, verbs: Sequence[Verb], assemble: Assemble) -> pl.LazyFrame:
-        """Finish several models eagerly, after the scan: planning them together is quadratic."""
+        """Hand several models to the eager engine, once one scan has read what they need."""
         if len(request.models) == 1:
             return super().run(request, verbs, assemble)
         source, counts = with_sources(self.frame, request), None
