@@ -93,14 +93,17 @@ def _weighed(rows: pl.DataFrame, unit: float) -> list[_Blocks]:
     scores, actual, weights = (as_array(rows[name]) for name in ("output", "actual", "weight"))
 
     def read(part: Part) -> _Blocks:
-        neg = weights.take(part.rows)
+        neg = weights.take(part.rows, mode="wrap")  # the mode that checks least
         pos = neg * part.flags
         neg -= pos
         neg /= unit
         if not part.starts_step.all():
             starts = np.flatnonzero(part.starts_step)
             pos, neg = np.add.reduceat(pos, starts), np.add.reduceat(neg, starts)
-        wins = neg * (2 * pos.cumsum() - pos)
+        wins = pos.cumsum()
+        wins += wins
+        wins -= pos
+        wins *= neg
         return _Blocks(part.groups()[0], *(each.sum(keepdims=True) for each in (pos, neg, wins)))
 
     return in_sorted_parts(read, scores, flags=actual, numbered=True)
