@@ -6,23 +6,23 @@ from collections.abc import Iterator
 import polars as pl
 
 MOST_ROWS_AT_ONCE = 2**24
-BANDS = 12
+_BANDS = 16
 """Each takes a pass over the scores."""
 _SAMPLE = 2**14
 
 
-def band_floors(scores: pl.Series, bands: int) -> list[pl.Expr]:
+def band_floors(scores: pl.Series) -> list[pl.Expr]:
     """Give the lowest score of each band but the last, from the highest band down."""
     if len(scores) <= MOST_ROWS_AT_ONCE:
         return []
     sample = scores.gather_every(1 + len(scores) // _SAMPLE).drop_nulls().sort()
-    floors = sample.gather_every(1 + len(sample) // bands).unique().sort(descending=True)
+    floors = sample.gather_every(1 + len(sample) // _BANDS).unique().sort(descending=True)
     return [pl.lit(floor, scores.dtype) for floor in floors[:-1]]
 
 
-def in_bands(rows: pl.DataFrame, score: str, bands: int = BANDS) -> Iterator[pl.DataFrame]:
+def in_bands(rows: pl.DataFrame, score: str) -> Iterator[pl.DataFrame]:
     """Part the rows by their scores, the highest first. Rows that tie stay together."""
-    if not (floors := band_floors(rows[score], bands)):
+    if not (floors := band_floors(rows[score])):
         yield rows
         return
     value = pl.col(score)

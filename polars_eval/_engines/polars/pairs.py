@@ -1,6 +1,8 @@
 """Count the pairs of a positive and a negative row that the scores rank rightly."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -30,13 +32,13 @@ def ranked_pairs(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
     """Reduce `actual, output` to the table of `RankedPairs`. A `weight` needs there be no keys."""
     if keys:
         return _of_groups(rows, keys)
-    bands = map(_kept, in_bands(rows, "output"))
+    read: Callable[[pl.DataFrame], list[_Blocks]] = _counted
     if "weight" in rows:
         negatives = pl.when(~pl.col("actual"), pl.col("output").is_not_null()).then("weight").sum()
         unit = rows.lazy().select(unit_of(negatives)).collect().item()
-        parts = [part for band in bands for part in _weighed(band, unit)]
-    else:
-        parts = [part for band in bands for part in _counted(band)]
+        read = partial(_weighed, unit=unit)
+    # Unlike a loop, `map` lets go of each band before the next is made.
+    parts = list(chain.from_iterable(map(read, map(_kept, in_bands(rows, "output")))))
     dropped, blocks = int(_is_dropped(rows).sum()), _joined(parts)._asdict()
     dtype = np.float64 if "weight" in rows else np.int64
     sums = {name: blocks[name].sum(dtype=dtype, keepdims=True) for name in RankedPairs.AMOUNTS}

@@ -10,8 +10,6 @@ from polars_eval._engines.polars.rows import OPAQUE
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.steps import Pick, Steps
 
-_BANDS = 16
-"""More than for a sort alone, since a curve is several times as wide as its rows."""
 _SCORE = pl.col("score")
 
 
@@ -19,7 +17,7 @@ def in_stretches(rows: pl.LazyFrame, as_steps: Sequence[pl.Expr], pick: Pick) ->
     """Stack what `pick` keeps of each stretch of the curve of one group's rows."""
 
     def picked(held: pl.DataFrame) -> pl.DataFrame:
-        pools, bands = _pools(held, as_steps), in_bands(held, "output", _BANDS)
+        pools, bands = _pools(held, as_steps), in_bands(held, "output")
 
         def of_band(place: int) -> pl.DataFrame:
             """Its running cells are those of its own rows, between the other bands' pools."""
@@ -38,7 +36,7 @@ def in_stretches(rows: pl.LazyFrame, as_steps: Sequence[pl.Expr], pick: Pick) ->
 
 def _pools(rows: pl.DataFrame, as_steps: Sequence[pl.Expr]) -> pl.DataFrame:
     """Add up each band as one step, if there are several."""
-    if not (floors := band_floors(rows["output"], _BANDS)):
+    if not (floors := band_floors(rows["output"])):
         return rows.clear().select(as_steps)
     band = pl.sum_horizontal((floor > _SCORE).cast(pl.UInt8) for floor in floors)
     pools = rows.lazy().select(as_steps).group_by(band=band)
