@@ -18,7 +18,8 @@ def pytest_addoption(parser):
         action="append",
         default=[],
         metavar="N:PATH",
-        help="Under PATH, run only every Nth case of each file and engine. The last match counts.",
+        help="Of tests whose ids start with PATH, run every Nth of each file and engine. "
+        "The last match counts.",
     )
 
 
@@ -27,7 +28,7 @@ def pytest_collection_modifyitems(config, items):
     seen, kept, left_out = Counter(), [], []
     for item in items:
         file, _, case = item.nodeid.partition("::")
-        step = next((int(step) for step, path in rules if file.startswith(path)), 1)
+        step = next((int(step) for step, path in rules if item.nodeid.startswith(path)), 1)
         engine = next(iter(re.findall("|".join(_STARTS), case)), None)
         place = seen[file, engine] - _STARTS.get(engine, 0)
         (left_out if place % step else kept).append(item)
