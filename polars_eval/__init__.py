@@ -43,6 +43,7 @@ else:
         return import_module(f"polars_eval.{name}")
 
 
+__version__ = "0.3.0.dev0"
 __all__ = [
     "CrossValidation",
     "EvalError",
