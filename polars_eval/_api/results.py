@@ -79,7 +79,7 @@ def compare_folds(
     test_fraction: float | None = None,
     method: Literal["corrected", "paired"] = "corrected",
     level: float = 0.95,
-    adjust: Literal["holm"] | None = None,
+    adjust: Literal["holm"] | None = "holm",
     by: IntoColumns | None = None,
 ) -> Frame:
     """Test whether two learners differ, from a table with a row per fold.
