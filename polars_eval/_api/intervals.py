@@ -36,7 +36,6 @@ from polars_eval._inputs.counts import count_or_default
 from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._inputs.outcomes import read_outcomes
 from polars_eval._inputs.request import Request, read_by
-from polars_eval._inputs.sampling import require_weight_kind
 from polars_eval._options import bad_option
 
 
@@ -94,13 +93,13 @@ def interval(
     resamples, seed, progress
         The bootstrap's size and seed, and whether a long one shows a progress bar.
     weight, weight_kind
-        Row weights. `"counts"` stand for repeated rows; with `"importance"` each row is one
-        observation that carries its weight. Only the bootstrap without `cluster` may be left to
-        guess: it takes whole numbers for counts, and warns.
+        Row weights, and what they mean. `"counts"` stand for repeated rows; with `"importance"`
+        each row is one observation that carries its weight. `weight` needs `weight_kind`.
     cluster
         The unit, such as a patient or a customer, whose rows are not independent.
     labels
-        The classes to average over, for `"analytic"`. By default, those in the group.
+        The classes. An `average` is over these, and by default over those in the group. For a
+        binary metric, a prediction outside them is wrong.
     at_least, at_most
         Read the output as a score, and estimate the metric at the threshold that `best_threshold`
         picks under these bounds, or under none for `{}`. Every resample picks its own.
@@ -136,7 +135,6 @@ def interval(
         "at_most" if at_least is None else "at_least",
     )
     _refuse_beside(bounded, method, average, threshold=threshold, labels=labels)
-    require_weight_kind(weight, weight_kind)
     analysis = read_analysis(metric, "bootstrap", level, sampling, beta=beta, resampling=resampling)
     # Whichever threshold is chosen, the output is a score.
     engine = engine_for(frame)
@@ -167,7 +165,7 @@ def compare(
     metric: str = "error_rate",
     method: Literal["mcnemar", "delong", "paired", "bootstrap", "analytic"] | None = None,
     level: float = 0.95,
-    adjust: Literal["holm"] | None = None,
+    adjust: Literal["holm"] | None = "holm",
     threshold: IntoNumber | None = None,
     threshold_a: IntoNumber | None = None,
     threshold_b: IntoNumber | None = None,
@@ -201,7 +199,8 @@ def compare(
         score; `"bootstrap"` for any metric; and `"analytic"`. The default is the first that fits,
         or `"analytic"` where it is in `interval`.
     adjust
-        `"holm"` corrects the p-values for testing several groups. The limits do not change.
+        `"holm"` corrects the p-values for testing several groups, and None leaves them as they
+        are. The limits do not change.
     threshold, threshold_a, threshold_b
         Read both outputs as scores, or give a model a threshold of its own.
     metric, level, pos_label, by, tp_cost, fp_cost, fn_cost, tn_cost, costs, average, beta

@@ -66,7 +66,7 @@ def resampled(
 
         if "weight" in rows and not rows["weight"].is_finite().all():
             rows = rows.clear()  # the checks of the inputs are about to raise
-        counts = "weight" in rows and CLUSTER not in rows and are_counts(rows, analysis.weight_kind)
+        counts = "weight" in rows and CLUSTER not in rows and analysis.weight_kind == "counts"
         parts = rows.partition_by(keys, maintain_order=True) if keys else [rows] * bool(rows.height)
         with tqdm(
             desc="bootstrap",

@@ -102,8 +102,7 @@ def read_analysis(
     entry, kind = METRICS[canonical("metric", metric)], read_weight_kind(sampling.weight_kind)
     average = _read_average(entry, average, labels)
     chosen = _read_method(entry, method, average, sampling, labels, paired)
-    if chosen == "analytic" or sampling.cluster is not None:
-        require_weight_kind(sampling.weight, kind)
+    require_weight_kind(sampling.weight, kind)
     return Analysis(
         entry,
         chosen,
@@ -126,10 +125,10 @@ def smooth_metric(metric: str) -> Metric:
 
 
 def _read_average(metric: Metric, average: str, labels: object) -> str:
-    if one_of("average", average, AVERAGES) == "binary" and labels is not None:
-        text = "{argument} chooses the classes of an average; pass {average=}, or {pos_label=}"
+    if labels is not None and metric.family in ("ranking", "loss"):
+        text = "{argument} does not apply to a metric of scores; leave it out"
         raise refusal(text, argument="labels")
-    if average == "binary" or not metric.needs_positive_class:
+    if one_of("average", average, AVERAGES) == "binary" or not metric.needs_positive_class:
         return "binary"
     if not has_average(metric.name):
         raise bad_option("metric", metric.name, "has no average over classes; leave {average} out")
@@ -148,7 +147,7 @@ def _read_method(
     fitting, subject = [m for m in methods if metric.name in methods[m]], "{metric=name}"
     if average != "binary":
         fitting, subject = ["bootstrap", "analytic"], "{metric=name} with {average=kind}"
-    if labels is not None:
+    if average != "binary" and labels is not None:
         fitting, subject = ["analytic"], "{labels}"
     if method is not None and method not in fitting:
         parts = {"name": metric.name, "kind": average, "choices": listing(fitting, "or")}

@@ -12,20 +12,15 @@ CLUSTER = "cluster"
 
 
 def observations(tally: Tally, weight_kind: str | None) -> pl.LazyFrame:
-    """Give `actual, predicted`, the details, and how many `copies` of one `weight` each row is.
-
-    With no `weight_kind`, weights count rows if all of them are whole.
-    """
+    """Give `actual, predicted`, the details, and how many `copies` of one `weight` each row is."""
     rows = _rows(tally)
     schema = rows.collect_schema()
     count = pl.col("count").cast(pl.Float64) if "count" in schema else pl.lit(1.0)
     if "weight" not in schema:
         return rows.with_columns(copies=count, weight=1.0).drop("count", strict=False)
-    counts = (WEIGHT % 1 == 0).all() if weight_kind is None else pl.lit(weight_kind == "counts")
-    return rows.with_columns(
-        copies=pl.when(counts).then(count * WEIGHT).otherwise(count),
-        weight=pl.when(counts).then(1.0).otherwise(WEIGHT),
-    ).drop("count", strict=False)
+    if weight_kind == "counts":
+        return rows.with_columns(copies=count * WEIGHT, weight=1.0).drop("count", strict=False)
+    return rows.with_columns(WEIGHT.cast(pl.Float64), copies=count).drop("count", strict=False)
 
 
 def is_clustered(rows: pl.LazyFrame) -> bool:

@@ -1,9 +1,9 @@
 -- Whether two models differ on the same rows.
 
-CREATE OR REPLACE MACRO __eval_compare_methods(metric, average, labels) AS __eval_methods(CASE
+CREATE OR REPLACE MACRO __eval_compare_methods(metric, average) AS __eval_methods(CASE
     WHEN __eval_is_area(metric) THEN ['delong'] WHEN __eval_is_amount(metric) THEN ['paired']
     WHEN __eval_has_fixed_denominator(__eval_canonical(metric)) THEN ['mcnemar'] ELSE []
-END, metric, average, labels);
+END, metric, average);
 
 -- The paired t-test's estimates from the named observations. No jump is wider than the `widest` cost or the
 -- `loss_gap`, which bounds the `events` from below. Models that part only by rounding have none.
@@ -63,7 +63,7 @@ __eval_closed AS (FROM __eval_linked_difference('__eval_summarised', metric))
 FROM __eval_switched('__eval_first', '__eval_closed', true);
 
 CREATE OR REPLACE MACRO eval_compare(
-    source, y_true, a, b, metric := 'error_rate', method := NULL, level := 0.95, adjust := NULL,
+    source, y_true, a, b, metric := 'error_rate', method := NULL, level := 0.95, adjust := 'holm',
     threshold := NULL, threshold_a := NULL, threshold_b := NULL, pos_label := NULL, "by" := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL, weight := NULL,
     weight_kind := NULL, cluster := NULL, average := 'binary', labels := NULL, beta := 1, count := NULL
@@ -78,7 +78,7 @@ __eval_tally AS MATERIALIZED (
         general_fault := __eval_general_fault(method), fault := coalesce(
             __eval_level_fault(level), __eval_adjust_fault(adjust), __eval_weight_kind_fault(weight_kind),
             __eval_metric_fault(metric, __eval_smooth_rankings(), average, labels, beta),
-            __eval_method_fault(metric, method, __eval_compare_methods(metric, average, labels))
+            __eval_method_fault(metric, method, __eval_compare_methods(metric, average))
         )
     )
 ),
@@ -87,7 +87,7 @@ __eval_tests AS MATERIALIZED (
         *, estimate AS difference, __eval_canonical(metric) AS name, __eval_direction(name) AS direction,
         __eval_highest(metric) - __eval_lowest(metric) AS span
     FROM __eval_paired_tests(
-        '__eval_tally', metric, method, __eval_compare_methods(metric, average, labels)[1], average,
+        '__eval_tally', metric, method, __eval_compare_methods(metric, average)[1], average,
         labels := labels, beta := beta, costs := costs, pos_label := pos_label
     )
 )

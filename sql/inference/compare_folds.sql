@@ -2,7 +2,7 @@
 
 CREATE OR REPLACE MACRO eval_compare_folds(
     source, a, b, higher_is_better := NULL, test_fraction := NULL, method := 'corrected',
-    level := 0.95, adjust := NULL, "by" := NULL
+    level := 0.95, adjust := 'holm', "by" := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_folds AS (

@@ -1,9 +1,9 @@
 -- A metric with its confidence interval.
 
-CREATE OR REPLACE MACRO __eval_interval_methods(metric, average, labels) AS __eval_methods(CASE
+CREATE OR REPLACE MACRO __eval_interval_methods(metric, average) AS __eval_methods(CASE
     WHEN __eval_is_area(metric) THEN ['delong']
     WHEN __eval_is_proportion(__eval_canonical(metric)) THEN ['wilson', 'normal', 'exact'] ELSE []
-END, metric, average, labels);
+END, metric, average);
 
 -- From the named tally: each group's sizes, `estimate, std_error`, `ending`, and what __eval_with_limits needs.
 CREATE OR REPLACE MACRO __eval_estimated(tally, metric, method, usual, average, labels, beta, costs, pos_label) AS TABLE
@@ -38,13 +38,13 @@ __eval_tally AS MATERIALIZED (
         general_fault := __eval_general_fault(method), fault := coalesce(
             __eval_level_fault(level), __eval_weight_kind_fault(weight_kind),
             __eval_metric_fault(metric, __eval_smooth_rankings(), average, labels, beta),
-            __eval_method_fault(metric, method, __eval_interval_methods(metric, average, labels))
+            __eval_method_fault(metric, method, __eval_interval_methods(metric, average))
         )
     )
 ),
 __eval_estimates AS MATERIALIZED (
     FROM __eval_estimated(
-        '__eval_tally', metric, method, __eval_interval_methods(metric, average, labels)[1], average,
+        '__eval_tally', metric, method, __eval_interval_methods(metric, average)[1], average,
         labels := labels, beta := beta, costs := costs, pos_label := pos_label
     )
 ),

@@ -9,8 +9,8 @@ CREATE OR REPLACE MACRO __eval_is_averaged(metric, average) AS
     average <> 'binary' AND NOT __eval_takes_any_classes(metric);
 
 -- The methods that fit a call, with its default first. `own` lists those of the metric besides 'analytic'.
-CREATE OR REPLACE MACRO __eval_methods(own, metric, average, labels) AS
-    list_append(if(__eval_is_averaged(metric, average) OR labels IS NOT NULL, [], own), 'analytic');
+CREATE OR REPLACE MACRO __eval_methods(own, metric, average) AS
+    list_append(if(__eval_is_averaged(metric, average), [], own), 'analytic');
 
 -- `rankings` lists the ranking metrics that have a closed form.
 CREATE OR REPLACE MACRO __eval_metric_fault(metric, rankings, average, labels, beta) AS coalesce(
@@ -22,8 +22,8 @@ CREATE OR REPLACE MACRO __eval_metric_fault(metric, rankings, average, labels, b
     ) END,
     __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
     CASE
-        WHEN average = 'binary' AND labels IS NOT NULL
-            THEN 'labels chooses the classes of an average; pass average :=, or pos_label :='
+        WHEN labels IS NOT NULL AND __eval_reads_scores(metric)
+            THEN 'labels does not apply to a metric of scores; leave it out'
         WHEN average <> 'binary'
             AND (__eval_reads_scores(metric) OR __eval_is_cost(metric) OR __eval_is_unbounded(metric))
             THEN concat('metric := ''', metric, ''' has no average over classes; leave average out')

@@ -3105,8 +3105,8 @@ CREATE OR REPLACE MACRO __eval_is_averaged(metric, average) AS
     average <> 'binary' AND NOT __eval_takes_any_classes(metric);
 
 -- The methods that fit a call, with its default first. `own` lists those of the metric besides 'analytic'.
-CREATE OR REPLACE MACRO __eval_methods(own, metric, average, labels) AS
-    list_append(if(__eval_is_averaged(metric, average) OR labels IS NOT NULL, [], own), 'analytic');
+CREATE OR REPLACE MACRO __eval_methods(own, metric, average) AS
+    list_append(if(__eval_is_averaged(metric, average), [], own), 'analytic');
 
 -- `rankings` lists the ranking metrics that have a closed form.
 CREATE OR REPLACE MACRO __eval_metric_fault(metric, rankings, average, labels, beta) AS coalesce(
@@ -3118,8 +3118,8 @@ CREATE OR REPLACE MACRO __eval_metric_fault(metric, rankings, average, labels, b
     ) END,
     __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
     CASE
-        WHEN average = 'binary' AND labels IS NOT NULL
-            THEN 'labels chooses the classes of an average; pass average :=, or pos_label :='
+        WHEN labels IS NOT NULL AND __eval_reads_scores(metric)
+            THEN 'labels does not apply to a metric of scores; leave it out'
         WHEN average <> 'binary'
             AND (__eval_reads_scores(metric) OR __eval_is_cost(metric) OR __eval_is_unbounded(metric))
             THEN concat('metric := ''', metric, ''' has no average over classes; leave average out')
@@ -6434,10 +6434,10 @@ COMMENT ON MACRO TABLE eval_compare_slices IS
 -- sql/inference/interval.sql
 -- A metric with its confidence interval.
 
-CREATE OR REPLACE MACRO __eval_interval_methods(metric, average, labels) AS __eval_methods(CASE
+CREATE OR REPLACE MACRO __eval_interval_methods(metric, average) AS __eval_methods(CASE
     WHEN __eval_is_area(metric) THEN ['delong']
     WHEN __eval_is_proportion(__eval_canonical(metric)) THEN ['wilson', 'normal', 'exact'] ELSE []
-END, metric, average, labels);
+END, metric, average);
 
 -- From the named tally: each group's sizes, `estimate, std_error`, `ending`, and what __eval_with_limits needs.
 CREATE OR REPLACE MACRO __eval_estimated(tally, metric, method, usual, average, labels, beta, costs, pos_label) AS TABLE
@@ -6472,13 +6472,13 @@ __eval_tally AS MATERIALIZED (
         general_fault := __eval_general_fault(method), fault := coalesce(
             __eval_level_fault(level), __eval_weight_kind_fault(weight_kind),
             __eval_metric_fault(metric, __eval_smooth_rankings(), average, labels, beta),
-            __eval_method_fault(metric, method, __eval_interval_methods(metric, average, labels))
+            __eval_method_fault(metric, method, __eval_interval_methods(metric, average))
         )
     )
 ),
 __eval_estimates AS MATERIALIZED (
     FROM __eval_estimated(
-        '__eval_tally', metric, method, __eval_interval_methods(metric, average, labels)[1], average,
+        '__eval_tally', metric, method, __eval_interval_methods(metric, average)[1], average,
         labels := labels, beta := beta, costs := costs, pos_label := pos_label
     )
 ),
@@ -6498,10 +6498,10 @@ COMMENT ON MACRO TABLE eval_interval IS
 -- sql/inference/compare.sql
 -- Whether two models differ on the same rows.
 
-CREATE OR REPLACE MACRO __eval_compare_methods(metric, average, labels) AS __eval_methods(CASE
+CREATE OR REPLACE MACRO __eval_compare_methods(metric, average) AS __eval_methods(CASE
     WHEN __eval_is_area(metric) THEN ['delong'] WHEN __eval_is_amount(metric) THEN ['paired']
     WHEN __eval_has_fixed_denominator(__eval_canonical(metric)) THEN ['mcnemar'] ELSE []
-END, metric, average, labels);
+END, metric, average);
 
 -- The paired t-test's estimates from the named observations. No jump is wider than the `widest` cost or the
 -- `loss_gap`, which bounds the `events` from below. Models that part only by rounding have none.
@@ -6561,7 +6561,7 @@ __eval_closed AS (FROM __eval_linked_difference('__eval_summarised', metric))
 FROM __eval_switched('__eval_first', '__eval_closed', true);
 
 CREATE OR REPLACE MACRO eval_compare(
-    source, y_true, a, b, metric := 'error_rate', method := NULL, level := 0.95, adjust := NULL,
+    source, y_true, a, b, metric := 'error_rate', method := NULL, level := 0.95, adjust := 'holm',
     threshold := NULL, threshold_a := NULL, threshold_b := NULL, pos_label := NULL, "by" := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL, weight := NULL,
     weight_kind := NULL, cluster := NULL, average := 'binary', labels := NULL, beta := 1, count := NULL
@@ -6576,7 +6576,7 @@ __eval_tally AS MATERIALIZED (
         general_fault := __eval_general_fault(method), fault := coalesce(
             __eval_level_fault(level), __eval_adjust_fault(adjust), __eval_weight_kind_fault(weight_kind),
             __eval_metric_fault(metric, __eval_smooth_rankings(), average, labels, beta),
-            __eval_method_fault(metric, method, __eval_compare_methods(metric, average, labels))
+            __eval_method_fault(metric, method, __eval_compare_methods(metric, average))
         )
     )
 ),
@@ -6585,7 +6585,7 @@ __eval_tests AS MATERIALIZED (
         *, estimate AS difference, __eval_canonical(metric) AS name, __eval_direction(name) AS direction,
         __eval_highest(metric) - __eval_lowest(metric) AS span
     FROM __eval_paired_tests(
-        '__eval_tally', metric, method, __eval_compare_methods(metric, average, labels)[1], average,
+        '__eval_tally', metric, method, __eval_compare_methods(metric, average)[1], average,
         labels := labels, beta := beta, costs := costs, pos_label := pos_label
     )
 )
@@ -6598,7 +6598,7 @@ COMMENT ON MACRO TABLE eval_compare IS
 
 CREATE OR REPLACE MACRO eval_compare_folds(
     source, a, b, higher_is_better := NULL, test_fraction := NULL, method := 'corrected',
-    level := 0.95, adjust := NULL, "by" := NULL
+    level := 0.95, adjust := 'holm', "by" := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_folds AS (
