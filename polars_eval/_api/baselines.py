@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
@@ -23,7 +24,8 @@ from polars_eval._inputs.columns import (
 from polars_eval._inputs.cost_table import CostTable, read_cost_table
 from polars_eval._inputs.costs import cost_options, has_costs, with_unweighted_charges
 from polars_eval._inputs.defaults import Y_PRED
-from polars_eval._inputs.models import Model, read_predictions
+from polars_eval._inputs.models import Model
+from polars_eval._inputs.predictions import Classes, priced_classes, read_predictions
 from polars_eval._inputs.sides import with_sides
 from polars_eval._options import flag, number_in
 
@@ -47,6 +49,7 @@ def baseline(
     cluster: IntoColumn | None = None,
     details: bool = False,
     count: IntoColumn | None = None,
+    labels: Sequence[Label] | None = None,
 ) -> Frame:
     """Test whether a model beats the best constant prediction: in accuracy, or in cost.
 
@@ -58,7 +61,7 @@ def baseline(
         `beats_baseline` needs `p_value`, of the exact binomial test, and McNemar's test against
         the most common class to be below `1 - level`. Both are one-sided. With costs, clusters or
         importance weights there is one test, the paired closed form, and `p_value` is its.
-    threshold, pos_label, by
+    threshold, pos_label, by, labels
         As in `metrics`. With `threshold` or `pos_label` the classes are Boolean.
     tp_cost, fp_cost, fn_cost, tn_cost, costs
         As in `cost`. With them the test is of mean cost, against the cheapest constant.
@@ -90,9 +93,10 @@ def baseline(
     )
     analysis = read_analysis(metric, "analytic", level, sampling)
     verb = partial(baselines.baseline, analysis=analysis, details=flag("details", details))
+    classes = priced_classes(pos_label, labels, costs)._replace(binary=charged)
 
     def read(columns: Columns) -> Model:
-        model = read_predictions(columns, pos_label, binary=charged, own_classes=priced)
+        model = read_predictions(columns, classes)
         return with_unweighted_charges(model) if charged else model
 
     engine = engine_for(frame)
@@ -122,6 +126,7 @@ def fit_check(
     cluster: IntoColumn | None = None,
     details: bool = False,
     count: IntoColumn | None = None,
+    labels: Sequence[Label] | None = None,
 ) -> Frame:
     """Diagnose underfitting and overfitting from predictions for training and test rows.
 
@@ -132,7 +137,7 @@ def fit_check(
         value, such as validation rows, are in neither `n` nor `n_dropped`.
     tolerance
         How much higher the test error may be before it is overfitting.
-    y_true, y_pred, level, threshold, pos_label, by, weight, weight_kind, cluster
+    y_true, y_pred, level, threshold, pos_label, by, weight, weight_kind, cluster, labels
         As in `baseline`.
     details
         Append `train_balanced_error, test_balanced_error, balanced_gap, balanced_ci_low,
@@ -158,9 +163,10 @@ def fit_check(
     analysis = read_analysis("accuracy", "analytic", level, Sampling(weight, weight_kind, cluster))
     tolerance = number_in("tolerance", tolerance, 0, 1, "[]")
     verb = partial(fit.fit_check, tolerance=tolerance, details=flag("details", details))
+    specs = {"threshold": threshold, "weight": weight, "count": count}
     call: Call[Frame] = ask_for_cells(
-        frame, y_true, y_pred, pos_label, by, threshold=threshold, weight=weight, count=count
+        frame, y_true, y_pred, Classes(pos_label, labels), by, **specs
     )
     sides = partial(with_sides, split=call.engine.column("split", split), train=train, test=test)
-    call = call.changed(kind=analysis.kind, models=tuple(map(sides, call.request.models)))
+    call = call.changed(kind=analysis.kind).with_models(sides)
     return call.sampled(cluster, weight_kind).run(partial(verb, analysis=analysis))

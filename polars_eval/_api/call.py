@@ -15,6 +15,7 @@ from polars_eval._engines.polars.foreign import ForeignEngine
 from polars_eval._errors import listing, refusal
 from polars_eval._inputs.columns import Frame
 from polars_eval._inputs.frames import Convertible, ForeignFrame, is_a
+from polars_eval._inputs.models import Model
 from polars_eval._inputs.request import Request
 from polars_eval._inputs.sampling import with_sampling
 from polars_eval._tally.tally import Tally
@@ -96,6 +97,10 @@ class Call(Generic[Result]):
         if self.request.cluster is None:
             return tally
         return replace(tally, groups=replace(tally.groups, keys=tuple(self.request.group_keys)))
+
+    def with_models(self, change: Callable[[Model], Model]) -> Call[Result]:
+        """Give the call in which each model is changed."""
+        return self.changed(models=tuple(map(change, self.request.models)))
 
     def changed(self, **changes: Any) -> Call[Result]:
         """Give the call for a request that differs in some fields."""

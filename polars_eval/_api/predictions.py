@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from operator import length_hint
 from typing import Any, Literal
 
 from polars_eval._api.call import IntoFrame
 from polars_eval._api.requests import ask_for_cells
 from polars_eval._engines.interface import Verb
-from polars_eval._errors import refusal
 from polars_eval._inputs.columns import (
     Frame,
     IntoColumn,
@@ -23,9 +21,11 @@ from polars_eval._inputs.columns import (
 from polars_eval._inputs.cost_table import CostTable, read_cost_table
 from polars_eval._inputs.costs import cost_options, has_costs
 from polars_eval._inputs.defaults import Y_PRED
-from polars_eval._inputs.models import Model, read_labels, read_order
-from polars_eval._metrics.averages import AVERAGES
-from polars_eval._options import check_count, flag, number_in, one_of
+from polars_eval._inputs.labels import ASK_AVERAGE
+from polars_eval._inputs.models import Model, read_labels
+from polars_eval._inputs.predictions import Classes, priced_classes, read_order
+from polars_eval._metrics.averages import AVERAGES, is_macro
+from polars_eval._options import flag, number_in, one_of
 from polars_eval._verbs import confusion as confusion_verbs
 from polars_eval._verbs import cost as cost_verbs
 from polars_eval._verbs import metrics as metric_verbs
@@ -55,7 +55,8 @@ def confusion(
     y_true, y_pred
         The labels, and one model's predictions or a list of several models'.
     labels
-        The classes to show, in order. By default, those in the group, up to 5,000.
+        The classes to show, in order. By default, those in the group, up to 5,000. Beside
+        `pos_label` they are all the classes, and any other prediction is wrong.
     normalize
         Whether `share` is of all the cells shown, of the actual class or of the predicted one.
     threshold
@@ -82,20 +83,11 @@ def confusion(
     >>> df.eval.confusion(wide=True).rows(named=True)
     [{'actual': 0, '0': 1, '1': 1}, {'actual': 1, '0': 0, '1': 2}]
     """
-    check_count("labels", length_hint(labels))
     one_of("normalize", normalize, ("all", "actual", "predicted"))
     flag("wide", wide)
-    call = ask_for_cells(
-        frame,
-        y_true,
-        y_pred,
-        pos_label,
-        by,
-        own_classes=True,
-        threshold=threshold,
-        weight=weight,
-        count=count,
-    )
+    classes = Classes(pos_label, labels, any_spelling=True)
+    specs = {"threshold": threshold, "weight": weight, "count": count}
+    call = ask_for_cells(frame, y_true, y_pred, classes, by, **specs)
 
     def verb(model: Model) -> Verb:
         sources = model.columns["y_true"], model.columns["y_pred"]
@@ -136,19 +128,22 @@ def metrics(
     average
         `"binary"` for a positive class; otherwise how to average any number of classes.
     labels
-        The classes to average over. By default, those in the group.
+        The classes. An average is over these, by default those in the group. With a positive
+        class, list them all: any other prediction is a miss or a false alarm.
     zero_division
         What a class's undefined value counts as in an average. None skips the class.
     threshold
         Read `y_pred` as a score, positive from this value up.
     pos_label
-        The positive class. Needed unless labels are Boolean, 0/1 or -1/1.
+        The positive class. Needed without an average, unless labels are Boolean, 0/1 or -1/1, or
+        only accuracy or error rate is selected.
     weight, by
         Row weights, and the columns to group by.
     count
         As in `roc`.
     select
-        Compute only these columns, in this order. Any metric of the cells may be named.
+        Compute only these columns, in this order. Any metric of the cells may be named. If
+        labelled rows lack a prediction, `n_dropped` must be among them.
     kappa_weights
         With an average, weigh each error in `kappa` by how many places apart its classes lie, or
         by the square of that. Their order is `labels`, an Enum's, or else that of numbers.
@@ -166,23 +161,21 @@ def metrics(
     chosen, averaging = read_select("metrics", select), read_averaging(average, beta, zero_division)
     verb = partial(metric_verbs.metrics, names=chosen.metrics, **averaging)
     one_of("kappa_weights", kappa_weights, ("linear", "quadratic", None))
-    if (binary := average == "binary") and labels is not None:
-        text = "{argument} chooses the classes of an average; pass {average=}, or {pos_label=}"
-        raise refusal(text, argument="labels")
-    call = ask_for_cells(
-        frame,
-        y_true,
-        y_pred,
+    has_two_classes = pos_label is not None or threshold is not None
+    counts_hits = average == "binary" and not (has_two_classes or chosen.needs_positive_class)
+    classes = Classes(
         pos_label,
-        by,
-        threshold=threshold,
-        weight=weight,
-        count=count,
-        binary=binary,
-        own_classes=labels is not None,
+        labels,
+        binary=average == "binary" and not counts_hits,
+        is_macro=is_macro(average, chosen.metrics),
+        fix=ASK_AVERAGE,
     )
+    specs = {"threshold": threshold, "weight": weight, "count": count}
+    call = ask_for_cells(frame, y_true, y_pred, classes, by, **specs).with_models(chosen.guarded)
+    if average == "binary":
+        return (call.with_models(Model.as_hits) if counts_hits else call).run(chosen.of(verb))
     verbs = _with_labels(verb, labels, call.request.models)
-    if kappa_weights and not binary and chosen.wants("kappa"):
+    if kappa_weights and chosen.wants("kappa"):
         orders = (read_order(labels, model) for model in call.request.models)
         verbs = list(map(partial(with_weighted_kappa, kappa_weights), verbs, orders))
     return call.run(*map(chosen.of, verbs))
@@ -209,7 +202,8 @@ def class_metrics(
     y_true, y_pred
         The labels, and one model's predictions or a list of several models'.
     labels
-        The classes to report, in order. By default, those in the group.
+        The classes to report, in order. By default, those in the group. Beside `pos_label` they
+        are all the classes, and any other prediction is wrong.
     beta, threshold, pos_label, weight, by
         As in `metrics`. With `threshold` or `pos_label` the classes are Boolean.
     count
@@ -229,17 +223,8 @@ def class_metrics(
     """
     chosen, beta = read_select("class_metrics", select), number_in("beta", beta, 0)
     verb = partial(metric_verbs.class_metrics, beta=beta, names=chosen.metrics)
-    call = ask_for_cells(
-        frame,
-        y_true,
-        y_pred,
-        pos_label,
-        by,
-        own_classes=labels is not None,
-        threshold=threshold,
-        weight=weight,
-        count=count,
-    )
+    specs = {"threshold": threshold, "weight": weight, "count": count}
+    call = ask_for_cells(frame, y_true, y_pred, Classes(pos_label, labels), by, **specs)
     return call.run(*map(chosen.of, _with_labels(verb, labels, call.request.models)))
 
 
@@ -258,6 +243,7 @@ def cost(
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
     count: IntoColumn | None = None,
+    labels: Sequence[Label] | None = None,
 ) -> Frame:
     """Add up what the predictions cost. With no cost option, every error costs 1.
 
@@ -271,7 +257,7 @@ def cost(
     costs
         Instead, for any number of classes: a table `actual, predicted, cost`, or
         `{actual: {predicted: cost}}`. A missing diagonal cell is 0.
-    threshold, pos_label, weight, by
+    threshold, pos_label, weight, by, labels
         As in `metrics`.
     count
         As in `roc`.
@@ -289,16 +275,8 @@ def cost(
     """
     specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight, "count": count}
     has_costs(given(specs), costs)
-    call = ask_for_cells(
-        frame,
-        y_true,
-        y_pred,
-        pos_label,
-        by,
-        own_classes=costs is not None,
-        threshold=threshold,
-        **specs,
-    )
+    classes = priced_classes(pos_label, labels, costs)
+    call = ask_for_cells(frame, y_true, y_pred, classes, by, threshold=threshold, **specs)
     tables = (read_cost_table(costs, model, pos_label) for model in call.request.models)
     return call.run(*(partial(cost_verbs.cost, prices=table) for table in tables))
 
@@ -314,6 +292,5 @@ def read_averaging(
 
 
 def _with_labels(verb: Any, labels: Sequence[Label] | None, models: Sequence[Model]) -> list[Verb]:
-    check_count("labels", length_hint(labels))
     each = (read_labels(labels, model) for model in models)
     return [limited(partial(verb, labels=own), "labels", own, len(models)) for own in each]

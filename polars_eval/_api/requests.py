@@ -15,7 +15,8 @@ from polars_eval._inputs.costs import cell_prices, has_costs, with_charges
 from polars_eval._inputs.defaults import OUTPUTS, default_score, is_unnamed
 from polars_eval._inputs.kinds import ByClass, ByScore, Kind
 from polars_eval._inputs.labels import NOT_LISTED
-from polars_eval._inputs.models import Model, read_predictions, read_scores
+from polars_eval._inputs.models import Model, read_scores
+from polars_eval._inputs.predictions import Classes, read_predictions
 from polars_eval._inputs.request import Request, read_by, read_models
 from polars_eval._metrics.registry import of_family
 from polars_eval._options import whole_number
@@ -35,21 +36,16 @@ def ask_for_cells(
     frame: IntoFrame[Frame],
     y_true: Any,
     y_pred: Any,
-    pos_label: Label | None = None,
+    classes: Classes,
     by: Any = None,
-    *,
-    binary: bool = False,
-    own_classes: bool = False,
     **specs: Any,
 ) -> Call[Frame]:
     """Ask for the cells of some predictions, with what they cost if there are cost options."""
 
     def read(columns: Columns) -> Model:
-        costed = has_costs(columns)
-        model = read_predictions(
-            columns, pos_label, binary=binary or costed, own_classes=own_classes
-        )
-        return with_charges(model) if costed else model
+        if not has_costs(columns):
+            return read_predictions(columns, classes)
+        return with_charges(read_predictions(columns, classes._replace(binary=True)))
 
     engine = engine_for(frame)
     y_pred = output_column(engine, y_pred, specs.get("threshold"))

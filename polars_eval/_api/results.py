@@ -149,7 +149,7 @@ def gate(
     max_dropped
         The largest share of its rows that a result may have left out for a null. It adds a check
         of `dropped_share`, which is `n_dropped / (n + n_dropped)`. Without it or a bound on
-        `n_dropped`, a row that passes although it left some out gives a warning.
+        `n_dropped`, a row whose `n_dropped` is above 0 gets one more check, which fails.
 
     Returns
     -------

@@ -107,4 +107,4 @@ def score_metrics(
     )
     chosen = read_select("score_metrics", select)
     verb = partial(summary.score_metrics, names=chosen.metrics, ece=chosen.wants("ece"))
-    return call.run(chosen.of(verb))
+    return call.with_models(chosen.guarded).run(chosen.of(verb))

@@ -17,7 +17,7 @@ from polars_eval._inputs.costs import cell_prices, cost_options, with_unweighted
 from polars_eval._inputs.kinds import ByRow, ByScore
 from polars_eval._inputs.limits import read_at
 from polars_eval._inputs.models import Model, read_scores
-from polars_eval._inputs.sampling import read_weight_kind
+from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
 from polars_eval._metrics.registry import METRICS, canonical
 from polars_eval._options import bad_option, number_in, whole_number
 from polars_eval._verbs import thresholds as verbs
@@ -151,12 +151,14 @@ def best_threshold(
         call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, **specs)
         rule = rule._replace(prices=prices_of(call, costs, pos_label))
         best = partial(verbs.best_threshold, **rule._asdict(), names=chosen.metrics)
-        return call.run(chosen.of(best))
+        return call.with_models(chosen.guarded).run(chosen.of(best))
+    require_weight_kind(weight, weight_kind)
     folds = Folds(whole_number("cross_fit", cross_fit, 2), seed, weight_kind)
     needs = "resolution" if kind.resolution else None
     call = ask_for_scored_rows(frame, "y_score", y_score, y_true, pos_label, by, needs, **specs)
     verb = partial(with_cross_fit, folds=folds, resolution=kind.resolution, names=chosen.metrics)
     rule = rule._replace(prices=prices_of(call, costs, pos_label))
+    call = call.with_models(chosen.guarded)
     return call.sampled(None, weight_kind).run(chosen.of(partial(verb, rule=rule)))
 
 

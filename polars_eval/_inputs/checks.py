@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import polars as pl
+
 from polars_eval._errors import EvalError, refusal
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.terms import Term
@@ -37,6 +39,12 @@ class Check:
     """This must not differ between rows. `broken` may then look at all the rows, for the error."""
     safe_range: tuple[float, float] | None = None
     """No value of the column in this range is broken."""
+    apart: Sequence[Term] = ()
+    """Engines tell their findings apart by these, so that `confirmed` can see the whole table."""
+
+    def confirmed(self, found: pl.DataFrame) -> "Check | None":
+        """Give the check to report, from each set of values of `apart` and whether it is broken."""
+        return self
 
     def is_safe(self, low: float, high: float) -> bool:
         """Tell whether the check must pass on a column that lies between these values."""
@@ -56,6 +64,19 @@ def conditions(checks: Sequence[Check]) -> dict[str, Term]:
     }
 
 
+def finer_keys(checks: Sequence[Check]) -> dict[str, Term]:
+    """Name the terms by which an engine must tell its findings apart."""
+    return {
+        f"apart_{i}_{j}": term
+        for i, check in enumerate(checks)
+        for j, term in enumerate(check.apart)
+    }
+
+
+def finding_names(checks: Sequence[Check]) -> list[str]:
+    return [*finer_keys(checks), *conditions(checks)]
+
+
 def reduction(condition: str) -> str:
     """Name the aggregate that a condition needs: "min", "max", or whether "any" row meets it."""
     return condition[-3:] if condition.endswith(("min", "max")) else "any"
@@ -67,12 +88,20 @@ def _parts(check: Check) -> dict[str, Term | None]:
     return {part: getattr(check, part) for part in ("broken", "only_if_any", "unless_any")}
 
 
-def failed(checks: Sequence[Check], met: Mapping[str, Any]) -> list[Check]:
-    """Pick the checks that fail, given which of their `conditions` were met."""
-    return [
-        check
+def failed(checks: Sequence[Check], found: pl.DataFrame, *, is_whole: bool) -> list[Check]:
+    """Pick the checks that fail, given any number of rows of their `finding_names`."""
+    met = {name: getattr(found[name], reduction(name))() for name in conditions(checks)}
+
+    def judged(i: int, check: Check) -> Check | None:
+        if not (seen := [f"apart_{i}_{j}" for j in range(len(check.apart))]):
+            return check
+        return check.confirmed(found[[*seen, f"check_{i}_broken"]]) if is_whole else None
+
+    suspects = (
+        judged(i, check)
         for i, check in enumerate(checks)
         if (met.get(f"check_{i}_broken") or met.get(f"check_{i}_min") != met.get(f"check_{i}_max"))
         and met.get(f"check_{i}_only_if_any", True)
         and not met.get(f"check_{i}_unless_any")
-    ]
+    )
+    return [check for check in suspects if check is not None]

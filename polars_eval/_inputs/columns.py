@@ -35,6 +35,8 @@ class Column(ColumnName):
     """The engine's own expression for it, or the number that the user gave for every row."""
     place: int = 0
     """Tells apart the columns of an argument that takes several."""
+    stored: str | None = None
+    """The table's own name for it, unless it is computed."""
 
     @property
     def is_constant(self) -> bool:
@@ -117,6 +119,11 @@ def as_expr(role: str, spec: object) -> pl.Expr:
     if spec == "*" or (spec.startswith("^") and spec.endswith("$")):
         return pl.selectors.by_name(spec).as_expr()
     return pl.col(spec)
+
+
+def stored_name(spec: IntoColumn) -> str | None:
+    """Give the name of the table's own column, if nothing is computed from it or renamed."""
+    return name_of(spec) if isinstance(spec, str) or spec.meta.is_column() else None
 
 
 def name_of(spec: IntoColumn) -> str:

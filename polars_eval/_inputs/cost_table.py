@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from polars_eval._errors import EvalError, listing, refusal, warn
+from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, Label
 from polars_eval._inputs.frames import ArrowStream, ForeignFrame, PandasFrame, is_a
 from polars_eval._inputs.labels import as_classes, as_label
@@ -53,10 +53,9 @@ def _read(
     prices = [_price(*cell) for cell in cells]
     is_flipped = truth is not None and truth.dtype == pl.Boolean and pos_label == 0
     if is_flipped and any(isinstance(cell[0], bool) for cell in cells):
-        warn(
-            "True in {argument} means the positive class, which is the label False here; "
-            "to price the labels themselves, write them as 0 and 1",
-            argument="costs",
+        raise _bad_table(
+            "has Booleans, which may be the labels or say which class is positive, and "
+            "{pos_label=False} sets the two apart; write the labels themselves, as 0 and 1"
         )
 
     def classes(side: int) -> pl.Series:

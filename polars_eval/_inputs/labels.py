@@ -15,7 +15,8 @@ from polars_eval._inputs.terms import Term
 
 NOT_LISTED = "text"
 """The part `seen` of an error about text labels, until someone who has the rows lists them."""
-_ASK_POS_LABEL = "say which is positive with {pos_label=}"
+ASK_POS_LABEL = "say which is positive with {pos_label=}"
+ASK_AVERAGE = "average over the classes with {average=}, or " + ASK_POS_LABEL
 
 
 def is_text(dtype: pl.DataType) -> bool:
@@ -42,18 +43,16 @@ def label_checks(columns: Sequence[Column], if_scores: str = "pass {threshold=}"
 
 
 def read_positive(
-    columns: Sequence[Column], pos_label: Label | None
+    columns: Sequence[Column], pos_label: Label | None, fix: str = ASK_POS_LABEL
 ) -> tuple[list[Term], list[Check]]:
-    """Say for each column whether its label is the positive one."""
+    """Say for each column whether its label is the positive one. `fix` is for when none is."""
     checks = label_checks(columns)
     if pos_label is None:
         for column in columns:
             if is_text(column.dtype):
-                raise refusal(
-                    "{column} holds {seen}; " + _ASK_POS_LABEL, column=column, seen=NOT_LISTED
-                )
+                raise refusal("{column} holds {seen}; " + fix, column=column, seen=NOT_LISTED)
         numbers = [column for column in columns if column.dtype.is_numeric()]
-        checks += [check for column in numbers for check in _coded(column, numbers)]
+        checks += [check for column in numbers for check in _coded(column, numbers, fix)]
         return [_equals(column, 1) for column in columns], checks
     label = as_label("pos_label", pos_label, columns)
     flags = [_equals(column, label) for column in columns]
@@ -130,6 +129,11 @@ def as_distinct_classes(labels: Any, classes: Column, option: str = "labels") ->
     return typed
 
 
+def are_flags(labels: Any) -> bool:
+    """Tell whether an option lists only what True and False can be written as."""
+    return not hasattr(labels, "__iter__") or all(label in (0, 1) for label in labels)
+
+
 def bad_label(option: str, value: Any, text: str, column: Column | None = None) -> EvalError:
     return refusal("{argument} got {value!r}" + text, argument=option, value=value, column=column)
 
@@ -154,10 +158,9 @@ def _whole(column: Column, if_scores: str) -> list[Check]:
     return [*not_nan(column, "make it null with fill_nan(None) to leave the row out"), whole]
 
 
-def _coded(column: Column, columns: Sequence[Column]) -> list[Check]:
+def _coded(column: Column, columns: Sequence[Column], fix: str) -> list[Check]:
     """Without pos_label, numbers must be 0/1 or -1/1, and the same in all the columns."""
-    end = f"not 0/1 or -1/1; {_ASK_POS_LABEL} "
-    end += "(for more than two classes, see {average=} in metrics)"
+    end = "not 0/1 or -1/1; " + fix
     label, check = column.term, partial(Check, column, label_columns=[column])
     zero = Term("any", *(each.term.eq(0) for each in columns))
     other = "{column} holds {seen}, " + end

@@ -12,15 +12,9 @@ from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Columns, Label
 from polars_eval._inputs.counts import read_count
-from polars_eval._inputs.labels import (
-    as_distinct_classes,
-    is_text,
-    read_classes,
-    read_positive,
-    spelt_alike,
-)
-from polars_eval._inputs.numbers import probability_check, reaches, read_number, read_weight
-from polars_eval._inputs.terms import Term
+from polars_eval._inputs.labels import are_flags, as_distinct_classes, read_positive
+from polars_eval._inputs.numbers import probability_check, read_number, read_weight
+from polars_eval._inputs.terms import Term, when
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +37,8 @@ class Model:
     """The rows that are in neither `n` nor `n_dropped`. Where it is null, they are dropped."""
     count: Term | None = None
     """How many identical rows each stands for."""
+    positive: Label | None = None
+    """The label that the class True stands for, if the call named it."""
 
     @classmethod
     def of(
@@ -89,43 +85,14 @@ class Model:
         """The labels, in the type that they share with the predicted classes."""
         return replace(self.columns["y_true"], dtype=self.dtype)
 
+    def as_hits(self) -> Model:
+        """Make every row positive and a hit a prediction of it, as accuracy reads any classes."""
+        hit = self.actual.eq(self.output)
+        return replace(self, actual=when(self.kept, True), output=hit, dtype=pl.Boolean())
+
     def with_checks(self, *checks: Check, **changes: Any) -> Model:
         """Copy the model with further checks, and any other changes."""
         return replace(self, checks=(*self.checks, *checks), **changes)
-
-
-def read_predictions(
-    columns: Columns,
-    pos_label: Label | None,
-    *,
-    binary: bool,
-    role: str = "y_pred",
-    own_classes: bool = False,
-) -> Model:
-    """Read hard predictions from `y_true`, `role`, and any `threshold`, `weight` and `count`.
-
-    The classes are Boolean if `binary` is set or a threshold or `pos_label` is given. With
-    `own_classes` the predictions may be other words than the labels, such as decisions.
-    """
-    truth, prediction = columns["y_true"], columns[role]
-    dtype: pl.DataType = pl.Boolean()
-    if threshold := columns.get("threshold"):
-        (actual,), checks = read_positive([truth], pos_label)
-        score, score_dtype, score_checks = read_number(prediction)
-        limit, limit_dtype, limit_checks = read_number(threshold)
-        predicted = reaches(score, score_dtype, limit, limit_dtype)
-        checks += score_checks + limit_checks
-        if not threshold.is_constant:
-            unset = limit.is_null() & actual.is_not_null() & score.is_not_null()
-            text = "{column} holds null; give every scored row a threshold with fill_null"
-            checks.append(Check(threshold, unset, text))
-    elif binary or pos_label is not None:
-        (actual, predicted), checks = read_positive([truth, prediction], pos_label)
-    else:
-        (actual, predicted), dtype, checks = read_classes([truth, prediction])
-    if not own_classes:
-        checks += spelt_alike(truth, prediction)
-    return Model.of(columns, actual, predicted, dtype, *checks)
 
 
 def read_scores(
@@ -143,6 +110,7 @@ def read_scores(
         raise refusal(
             "{argument} does not apply to a metric of scores; leave it out", argument="threshold"
         )
+    check_distinct(columns["y_true"], columns[role])
     score, dtype, score_checks = read_number(columns[role])
     (actual,), checks = read_positive([columns["y_true"]], pos_label)
     model = Model.of(columns, actual, score, dtype, *checks, *score_checks)
@@ -152,20 +120,15 @@ def read_scores(
 
 
 def read_labels(labels: Sequence[Label] | None, model: Model) -> pl.Series | None:
-    """Read the option `labels` as distinct classes of a model."""
-    return None if labels is None else as_distinct_classes(labels, model.classes)
+    """Read the option `labels` as the distinct classes of a model's result."""
+    if labels is None:
+        return None
+    if model.positive is not None and not are_flags(labels):
+        labels = list(dict.fromkeys(label == model.positive for label in labels))
+    return as_distinct_classes(labels, model.classes)
 
 
-def read_order(labels: Sequence[Label] | None, model: Model) -> pl.Series | None:
-    """Give a model's classes in their order: `labels`, an Enum's, or None if they are numbers."""
-    if labels is not None or not is_text(model.dtype):
-        return read_labels(labels, model)
-    dtypes = (model.columns[role].dtype for role in ("y_true", "y_pred"))
-    enums = [dtype for dtype in dtypes if isinstance(dtype, pl.Enum)]
-    if not enums or enums[0] != enums[-1]:
-        raise refusal(
-            "{argument} needs the order of the classes, and this text has no single one; "
-            "list them in order with {labels=}, or cast both columns to one Enum",
-            argument="kappa_weights",
-        )
-    return enums[0].categories
+def check_distinct(truth: Column, output: Column) -> None:
+    """Labels that stand in for their own prediction would score perfectly."""
+    if truth.stored is not None and truth.stored == output.stored:
+        raise refusal("{column} is judged against itself; name two columns", column=output)

@@ -1,6 +1,6 @@
 """Read one model or several as what each row contributes to one metric."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -10,8 +10,11 @@ from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Columns, Label
 from polars_eval._inputs.cost_table import UNPRICED, CostTable, extreme_prices, read_cost_table
 from polars_eval._inputs.costs import COST_OPTIONS, has_costs, single_row_costs
-from polars_eval._inputs.models import Model, read_predictions, read_scores
+from polars_eval._inputs.labels import ASK_AVERAGE, ASK_POS_LABEL
+from polars_eval._inputs.models import Model, read_scores
+from polars_eval._inputs.predictions import priced_classes, read_predictions
 from polars_eval._inputs.terms import Term, as_term, when
+from polars_eval._metrics.averages import is_macro
 from polars_eval._metrics.registry import Metric
 
 
@@ -20,15 +23,15 @@ def read_outcomes(
     models: Mapping[str, Columns],
     pos_label: Label | None,
     costs: CostTable | None = None,
-    average: str = "binary",
-    labels: object = None,
+    average: str | None = None,
+    labels: Sequence[Label] | None = None,
 ) -> Model:
     """Read the rows that every model scored, from each one's role and columns.
 
     The output is a predicted class, a score, a cost or a loss, and a second model's is the detail
     `rival`. A cost has the details `worst` and `best` too: the most and the least that the row
     could be charged. For a metric that needs no positive class, every row is positive and a hit
-    is a prediction of it.
+    is a prediction of it. `average` is None for a call that has no such option.
     """
     columns = [role for each in models.values() for role in each]
     if metric.family != "cost" and (costs is not None or {*COST_OPTIONS} & {*columns}):
@@ -40,15 +43,16 @@ def read_outcomes(
             read_scores(c, pos_label, probabilities_for=needs, role=r) for r, c in models.items()
         ]
     else:
-        binary = metric.needs_positive_class and average == "binary"
+        binary = metric.needs_positive_class and average in ("binary", None)
         binary = has_costs(columns, costs) if metric.family == "cost" else binary
         # One model's threshold makes it a question of two classes for both.
         binary |= "threshold" in columns
-        own_classes = costs is not None or labels is not None
-        read = [
-            read_predictions(c, pos_label, binary=binary, role=r, own_classes=own_classes)
-            for r, c in models.items()
-        ]
+        classes = priced_classes(pos_label, labels, costs)._replace(
+            binary=binary,
+            is_macro=is_macro(average, [metric.name]),
+            fix=ASK_AVERAGE if average and metric.family == "cells" else ASK_POS_LABEL,
+        )
+        read = [read_predictions(c, classes, r) for r, c in models.items()]
     if len(read) == 1:
         return _outcome(metric, read[0], costs, pos_label)
     scored = Term("all", *(each.output.is_not_null() for each in read))
@@ -77,7 +81,7 @@ def _outcome(
     actual, output = model.actual, model.output
     is_kept = when(model.kept, True)
     if not metric.needs_positive_class:
-        return replace(model, actual=is_kept, output=actual.eq(output), dtype=pl.Boolean())
+        return model.as_hits()
     if metric.family in ("cells", "ranking"):
         return model
     checks: list[Check] = []

@@ -9,7 +9,7 @@ from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Columns
 from polars_eval._inputs.counts import read_count
 from polars_eval._inputs.labels import label_checks
-from polars_eval._inputs.models import Model
+from polars_eval._inputs.models import Model, check_distinct
 from polars_eval._inputs.numbers import read_number, read_weight
 from polars_eval._inputs.terms import Term, as_term, when
 
@@ -23,6 +23,8 @@ def read_for_storage(columns: Columns, means: Sequence[Column], digits: int | No
     For each mean it has two charges: `sum_i` of the values, and `nulls_i`.
     """
     count, checks = read_count(columns)
+    for output in (columns[role] for role in ("y_score", "y_pred") if role in columns):
+        check_distinct(columns["y_true"], output)
     details: dict[str, Term] = {}
     for role in (role for role in KEPT_ROLES if role in columns):
         details[role], own = _kept(columns[role], digits)

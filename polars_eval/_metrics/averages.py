@@ -6,7 +6,7 @@ near 1, as it is after `near_one`, or products of weights could overflow or vani
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 import polars as pl
@@ -30,6 +30,12 @@ def near_one(over: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
 def has_average(name: str) -> bool:
     """Tell whether a metric extends to many classes, which an unbounded ratio does not."""
     return METRICS[name].family == "cells" and METRICS[name].high < math.inf
+
+
+def is_macro(kind: str | None, names: Iterable[str]) -> bool:
+    """Tell whether one more class, with no rows of its own, would change some of these metrics."""
+    averaged = (name for name in names if has_average(name) and name not in of_whole_matrix())
+    return kind == "macro" and any(averaged)
 
 
 @functools.lru_cache(maxsize=256)

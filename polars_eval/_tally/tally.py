@@ -6,22 +6,23 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import polars as pl
 
-from polars_eval._inputs.checks import Check, conditions, failed, reduction
+from polars_eval._inputs.checks import Check, failed
 from polars_eval._tally.groups import Groups
 
 SIZES = ("n", "n_dropped")
 
 
 class Findings(NamedTuple):
-    """Some checks, and a column for each of their conditions, in any number of rows."""
+    """Some checks, and a column for each of their `finding_names`, in any number of rows."""
 
     checks: Sequence[Check]
     table: pl.LazyFrame
+    is_whole: bool = True
+    """Whether it covers every row. What only a whole table shows is not judged on a part."""
 
     def failed(self) -> list[Check]:
         found = self.table.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
-        met = {name: getattr(found[name], reduction(name))() for name in conditions(self.checks)}
-        return failed(self.checks, met)
+        return failed(self.checks, found, is_whole=self.is_whole)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -68,7 +68,7 @@ def test_an_n_that_counts_nothing_does_not_disturb_a_bound(engine, sizes):
     assert engine.verb("gate", result, at_most={"fp": 3})["passed"].item()
 
 
-SHY = pl.DataFrame({"y_true": [1, 0, 1, 0], "y_pred": [1, None, None, None]}).eval.metrics()
+SHY = pe.metrics({"y_true": [1, 0, 1, 0], "y_pred": [1, None, None, None]})
 
 
 @pytest.mark.parametrize(("limit", "passed"), [(0.1, False), (0.75, True)])
@@ -86,13 +86,18 @@ def test_max_dropped_needs_a_share_and_the_sizes(engine):
         engine.verb("gate", RESULT, max_dropped=0.1)
 
 
-@pytest.mark.parametrize("lazy", [False, True])
-def test_passing_on_some_of_the_rows_gives_a_warning(lazy):
-    result = SHY.lazy() if lazy else SHY
-    with pytest.warns(pe.EvalWarning, match="left out 3 of 4 rows.*max_dropped="):
-        assert result.eval.gate(at_least={"accuracy": 0.9}).lazy().collect()["passed"].item()
+def test_rows_left_out_fail_a_gate_that_does_not_allow_for_them(engine):
+    whole = pl.DataFrame({"y_true": [1, 0], "y_pred": [1, 0]}).eval.metrics()
+    both = pl.concat([SHY, whole]).with_columns(model=pl.Series(["shy", "whole"]))
+    assert engine.verb("gate", both, at_least={"accuracy": 0.9}, by="model").rows() == [
+        ("shy", "accuracy", 1.0, "at_least", 0.9, True),
+        ("shy", "n_dropped", 3.0, "at_most", 0.0, False),
+        ("whole", "accuracy", 1.0, "at_least", 0.9, True),
+    ]
+    with pytest.raises(engine.error, match=r"n_dropped is 3(.|\n)*max_dropped"):
+        engine.verb("gate", SHY.drop("n"), at_least={"accuracy": 0.9}, strict=True)
 
 
-def test_no_warning_comes_with_a_failure_or_a_bound_on_dropped_rows():
-    assert not SHY.eval.gate(at_most={"accuracy": 0.9})["passed"].item()
-    assert SHY.eval.gate(at_least={"accuracy": 0.9}, at_most={"n_dropped": 3})["passed"].all()
+def test_a_bound_on_the_rows_left_out_allows_for_them(engine):
+    checked = engine.verb("gate", SHY, at_least={"accuracy": 0.9}, at_most={"n_dropped": 3})
+    assert checked["passed"].to_list() == [True, True]

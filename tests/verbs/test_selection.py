@@ -9,6 +9,7 @@ from support.engines import ENGINES, assert_same
 import polars_eval as pe
 from polars_eval._versions import IS_POLARS_1
 
+KIND = {"weight_kind": "importance"}
 CASES = [
     ("metrics", ("y", ["pred", "h"]), {}, ["f1", "n", "tp", "mcc"]),
     ("metrics", ("kind", "guess"), {"average": "macro"}, ["kappa", "recall"]),
@@ -17,7 +18,7 @@ CASES = [
     ("class_metrics", ("kind", "guess"), {"beta": 2}, ["fbeta", "support"]),
     ("thresholds", ("y", "p"), COSTS, ["mean_cost", "precision"]),
     ("best_threshold", ("y", "p"), {"metric": "f1", "at_most": {"fpr": 0.2}}, ["n", "recall"]),
-    ("best_threshold", ("y", "p"), {"metric": "mcc", "cross_fit": 2}, ["tp"]),
+    ("best_threshold", ("y", "p"), {"metric": "mcc", "cross_fit": 2, **KIND}, ["tp"]),
     ("score_metrics", ("y", "p"), {}, ["brier", "auc"]),
     ("score_metrics", ("y", "p"), {}, ["ece", "prevalence"]),
 ]
@@ -28,6 +29,7 @@ STAYING = ("h", "g", "model", "label", "threshold")
 @pytest.mark.parametrize("shape", ["whole", "grouped-weighted", "empty"])
 def test_select_keeps_those_columns_of_the_whole_result(verb, columns, options, select, shape):
     table, common = SHAPES[shape]
+    table = table.drop_nulls(["pred", "p", "guess"])
     whole = getattr(pe, verb)(table, *columns, **options, **common)
     wanted = [*(name for name in STAYING if name in whole), *select]
     wanted += ["cross_fitted"] * ("cross_fit" in options)
@@ -36,11 +38,54 @@ def test_select_keeps_those_columns_of_the_whole_result(verb, columns, options, 
         assert_same(found, whole.select(wanted))
 
 
+@pytest.mark.parametrize("name", ["eager", "streaming"])
+@pytest.mark.parametrize(
+    ("verb", "options", "metric"),
+    [
+        ("metrics", {}, "accuracy"),
+        ("metrics", {}, "recall"),
+        ("metrics", {"average": "macro"}, "f1"),
+        ("score_metrics", {}, "auc"),
+        ("best_threshold", {"metric": "f1"}, "recall"),
+    ],
+)
+def test_select_does_not_hide_unanswered_rows(name, verb, options, metric):
+    def run(y, p, *select):
+        table = pl.DataFrame({"y": y, "p": p})
+        return ENGINES[name].verb(verb, table, "y", "p", **options, select=select).row(0)[-2:]
+
+    with pytest.raises(pe.EvalError, match=r"'p' is null.*select n_dropped too"):
+        run([1, 0, 1, 0], [1, 0, None, None], "n", metric)
+    assert run([1, 0, 1, 0], [1, 0, None, None], "n_dropped", metric) == (2, 1)
+    assert run([1, 0, None, None], [1, 0, 1, None], "n", metric) == (2, 1)
+
+
+def test_selected_cells_of_no_rows_do_not_pass_for_no_mistakes():
+    table = pl.DataFrame({"g": [1, 2], "y_true": [None, 0], "y_pred": [1, 0]})
+    cells = pe.metrics(table, by="g", select="fp")
+    assert cells.rows() == [(1, None), (2, 0)]
+    assert pe.gate(cells, at_most={"fp": 0})["passed"].to_list() == [False, True]
+    assert pe.metrics(table.clear(), select="fp").rows() == [(None,)]
+    assert pe.metrics(table.clear(), select=["n", "fp"]).rows() == [(0, 0)]
+
+
+@pytest.mark.parametrize("name", ["eager", "streaming"])
+@pytest.mark.parametrize("kind", [pl.Int64, pl.String])
+def test_accuracy_alone_takes_any_classes(name, kind):
+    table = pl.DataFrame({"y_true": [0, 1, 2, 3, None], "y_pred": [0, 1, 2, 2, 1]}).cast(kind)
+    found = ENGINES[name].verb(
+        "metrics", table, select=["n", "n_dropped", "accuracy", "error_rate"]
+    )
+    assert found.rows() == [(4, 1, 0.75, 0.25)]
+    with pytest.raises(pe.EvalError, match=r"average=.*pos_label="):
+        ENGINES[name].verb("metrics", table, select=["accuracy", "tp"])
+
+
 def test_a_synonym_names_its_column():
     found = pe.thresholds(TABLE, "y", "p", select=["tpr", "threshold", "recall"])
     assert found.columns == ["threshold", "tpr", "recall"]
     assert found["tpr"].equals(found["recall"])
-    assert pe.metrics(TABLE, "y", "pred", select="ppv").columns == ["ppv"]
+    assert pe.metrics(TABLE, "y", "h", select="ppv").columns == ["ppv"]
 
 
 @pytest.mark.skipif(IS_POLARS_1, reason="a result's plan is opaque on Polars 1")
@@ -90,10 +135,10 @@ def test_groups_share_the_wide_columns():
 
 
 def test_any_text_heads_a_wide_column_unless_it_is_taken():
-    odd = pl.DataFrame({"y_true": ["^a$", "*", "count", "predicted", ""]})
-    assert pe.confusion(odd, y_pred="y_true", wide=True).columns[1:] == sorted(odd["y_true"])
+    odd = ["^a$", "*", "count", "predicted", ""]
+    assert pe.confusion({"y_true": odd, "y_pred": odd}, wide=True).columns[1:] == sorted(odd)
     with pytest.raises(pe.EvalError, match="two columns the name 'actual'"):
-        pe.confusion(pl.DataFrame({"y_true": ["actual"]}), y_pred="y_true", wide=True)
+        pe.confusion({"y_true": ["actual"], "y_pred": ["actual"]}, wide=True)
 
 
 def test_the_wide_matrix_keeps_an_enums_order():

@@ -8,7 +8,15 @@ import polars as pl
 from polars_eval._engines.polars.dialect import ON_ALIASES, ON_SOURCE
 from polars_eval._engines.polars.rows import RowValues
 from polars_eval._inputs.checks import Check
-from polars_eval._inputs.columns import Column, Label, as_constant, as_expr, given, name_of
+from polars_eval._inputs.columns import (
+    Column,
+    Label,
+    as_constant,
+    as_expr,
+    given,
+    name_of,
+    stored_name,
+)
 from polars_eval._inputs.costs import has_costs
 from polars_eval._inputs.defaults import OUTPUTS, default_score, is_unnamed
 from polars_eval._inputs.models import Model
@@ -35,7 +43,7 @@ def aggregate(name: str, pos_label: Label | None, beta: float = 1, **specs: Any)
 
     def build(typed: list[tuple[pl.Expr, pl.DataType]]) -> pl.Expr:
         columns = constants | {
-            role: Column(role, name_of(specs[role]), dtype, expr)
+            role: Column(role, name_of(specs[role]), dtype, expr, stored=stored_name(specs[role]))
             for role, (expr, dtype) in zip(exprs, typed, strict=True)
         }
         if seeks_score:
@@ -134,7 +142,7 @@ def _guarded(value: pl.Expr, checks: Sequence[Check]) -> pl.Expr:
 
 def _of_one_group(checks: Sequence[Check]) -> list[Check]:
     """An aggregate sees only its group, so it cannot know what the rest of a table would clear."""
-    return [check for check in checks if check.unless_any is None]
+    return [check for check in checks if check.unless_any is None and not check.apart]
 
 
 def _findings(checks: Sequence[Check], dialect: Dialect) -> list[pl.Expr]:

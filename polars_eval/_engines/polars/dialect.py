@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._inputs.columns import Column, as_expr, not_found, not_one_column
+from polars_eval._inputs.columns import Column, as_expr, not_found, not_one_column, stored_name
 from polars_eval._inputs.terms import OPERATORS, Dialect
 from polars_eval._metrics.grid import on_grid
 
@@ -17,7 +17,7 @@ def resolve(
     if isinstance(spec, str):
         if spec not in schema:
             raise not_found(role, spec, schema.names())
-        return Column(role, spec, schema[spec], expr, place)
+        return Column(role, spec, schema[spec], expr, place, spec)
     try:
         found = frame.lazy().select(expr).collect_schema()
     except pl.exceptions.ColumnNotFoundError as error:
@@ -26,7 +26,7 @@ def resolve(
     if len(found) != 1:
         raise not_one_column(role, len(found))
     ((name, dtype),) = found.items()
-    return Column(role, name, dtype, expr, place)
+    return Column(role, name, dtype, expr, place, stored_name(expr))
 
 
 def _price(actual: pl.Expr, predicted: pl.Expr, table: pl.DataFrame) -> pl.Expr:

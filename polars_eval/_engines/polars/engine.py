@@ -13,14 +13,13 @@ from polars_eval._engines.polars.rows import LONG, OPAQUE, SHORT, Rows
 from polars_eval._engines.polars.shared_counts import SharedCounts
 from polars_eval._engines.polars.sorting import KernelGroups
 from polars_eval._engines.polars.tallying import (
-    as_findings,
     checked,
-    conditions_of,
+    found_in,
     kind_of,
     rows_of,
     with_sources,
 )
-from polars_eval._inputs.checks import Check, conditions
+from polars_eval._inputs.checks import Check, finding_names
 from polars_eval._inputs.columns import Column, is_list
 from polars_eval._inputs.kinds import ForArea, Kind
 from polars_eval._inputs.request import Request
@@ -137,8 +136,7 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
         tally = checked(kind, rows, rest, pl.any_horizontal(bits).alias("other_bits"))
         if not small.collect_unplanned(tally.findings[0].table)["other_bits"].any():
             return tally
-        found = rows.run_once(rows.source.select(as_findings(conditions_of(checks))))
-        return replace(tally, findings=(Findings(checks, found),))
+        return replace(tally, findings=(Findings(checks, found_in(rows, checks)),))
 
 
 class _ReadEngine(EagerEngine):
@@ -214,7 +212,7 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
                 self.raise_for([Findings(findings.checks, found.lazy())])
                 return schema.to_frame()
 
-            found = findings.table.select(*conditions(findings.checks))
+            found = findings.table.select(finding_names(findings.checks))
             return found.map_batches(judge, schema=schema)
 
         branches = (branch(each) for tally in tallies for each in tally.findings)

@@ -17,12 +17,15 @@ from polars_eval._engines.polars.tallying import (
     conditions_of,
     kind_of,
     rows_of,
+    told_apart,
+    with_findings,
 )
+from polars_eval._inputs.checks import finer_keys
 from polars_eval._inputs.kinds import ByBin, ByClass, ByScore
 from polars_eval._inputs.request import Request
 from polars_eval._metrics.arithmetic import comparison_width
 from polars_eval._tally.groups import Groups
-from polars_eval._tally.tally import Findings, Tally
+from polars_eval._tally.tally import Tally
 
 _MODEL = "__eval_model"
 
@@ -41,7 +44,8 @@ class SharedCounts:
         }
         families: dict[Hashable, dict[str, Rows]] = defaultdict(dict)
         for name, rows in self._rows.items():
-            families[self._family(rows)][name] = rows
+            finer = told_apart(rows, rows.model.checks)
+            families[self._family(finer)][name] = finer
         # Each family's counts travel as one struct, since their types differ.
         self._column = {name: next(iter(each)) for each in families.values() for name in each}
         packed = (
@@ -60,13 +64,14 @@ class SharedCounts:
             counts = counts.cast({"score": comparison_width(rows.model.dtype)})
         is_found = pl.selectors.starts_with("check_")
         sums, checks = counts.drop(is_found).lazy(), rows.model.checks
-        tally = counting.tally(self._kind, replace(rows, run_once=lambda _: sums))
-        return replace(tally, findings=(Findings(checks, counts.lazy()),) if checks else ())
+        finer = replace(told_apart(rows, checks), run_once=lambda _: sums)
+        tally = counting.tally(self._kind, finer)
+        return with_findings(tally, counts.lazy(), rows, checks) if checks else tally
 
     def _family(self, rows: Rows) -> Hashable:
         """Models can share a grouping if their rows have the same columns and types."""
         model = rows.model
-        if self._is_pooled or model.dtype == pl.Boolean:
+        if self._is_pooled or (model.dtype == pl.Boolean and not finer_keys(model.checks)):
             return tuple(rows.columns), self._is_pooled
         return tuple(rows.columns), *(column.dtype for column in model.columns.values())
 

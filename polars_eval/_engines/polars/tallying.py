@@ -10,10 +10,11 @@ import polars as pl
 from polars_eval._engines.polars import counting, sorting
 from polars_eval._engines.polars.dialect import ON_ALIASES
 from polars_eval._engines.polars.rows import BY_COUNT, SHORT, Counter, Rows, RowValues
-from polars_eval._inputs.checks import Check, conditions, reduction
+from polars_eval._inputs.checks import Check, conditions, finer_keys, reduction
 from polars_eval._inputs.kinds import ByScore, ForArea, Kind
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.request import Request
+from polars_eval._inputs.terms import Term
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import Findings, Tally
 
@@ -56,19 +57,57 @@ def as_findings(of_rows: Mapping[str, pl.Expr]) -> list[pl.Expr]:
     return [getattr(each, reduction(name))().alias(name) for name, each in of_rows.items()]
 
 
+def told_apart(rows: Rows, checks: Sequence[Check]) -> Rows:
+    """Count in the finer groups that some checks need. Classes are counted apart already."""
+    own = _classes(rows)
+    keys = {k: t.translate(ON_ALIASES) for k, t in finer_keys(checks).items() if t not in own}
+    if not keys:
+        return rows
+    groups = replace(rows.groups, keys=(*rows.groups.keys, *keys))
+    return replace(rows, columns={**rows.columns, **keys}, groups=groups)
+
+
+def with_findings(finer: Tally, found: pl.LazyFrame, rows: Rows, checks: Sequence[Check]) -> Tally:
+    """Bring a tally of rows that were `told_apart` back to their own groups."""
+    own = _classes(rows)
+    if shared := {name: own[term] for name, term in finer_keys(checks).items() if term in own}:
+        found = found.with_columns(**shared)
+    tally = replace(finer, findings=(Findings(checks, found),))
+    if extra := set(finer.groups.keys) - set(rows.groups.keys):
+        return replace(tally, table=tally.table.drop(extra), groups=rows.groups).merged()
+    return tally
+
+
+def found_in(rows: Rows, checks: Sequence[Check], *more: pl.Expr) -> pl.LazyFrame:
+    """Give the findings of some checks, from a pass of their own."""
+    findings = [*as_findings(conditions_of(checks)), *more]
+    keys = {name: term.translate(ON_ALIASES) for name, term in finer_keys(checks).items()}
+    found = rows.source.group_by(**keys).agg(findings) if keys else rows.source.select(findings)
+    return rows.run_once(found)
+
+
 def checked(kind: Any, rows: Rows, checks: Sequence[Check], *more: pl.Expr) -> Tally:
     """Make a tally with its findings, which a counted one gathers in its own pass."""
-    findings = [*as_findings(conditions_of(checks)), *more]
     can_stream = counting.can_stream(kind)
+    make = counting.tally if can_stream else sorting.tally
+    if not (checks or more):
+        return make(kind, rows)
     # Rows in memory are checked faster in a pass of their own than once for each score.
-    is_apart = isinstance(kind, counting.ByDistinctScore) and rows.counter is SHORT
-    if can_stream and not is_apart:
-        tally = counting.tally(kind, replace(rows, findings=findings) if findings else rows)
-        found = tally.row_counts
-    else:
-        tally = (counting.tally if can_stream else sorting.tally)(kind, rows)
-        found = rows.run_once(rows.source.select(findings)) if findings else tally.row_counts
-    return replace(tally, findings=(Findings(checks, found),)) if findings else tally
+    if not can_stream or (isinstance(kind, counting.ByDistinctScore) and rows.counter is SHORT):
+        findings = Findings(checks, found_in(rows, checks, *more))
+        return replace(make(kind, rows), findings=(findings,))
+    sought = [*as_findings(conditions_of(checks)), *more]
+    finer = make(kind, replace(told_apart(rows, checks), findings=sought))
+    return with_findings(finer, finer.row_counts, rows, checks)
+
+
+def _classes(rows: Rows) -> dict[Term, str]:
+    """Name the terms that a tally of many classes has as columns."""
+    model = rows.model
+    if model.dtype == pl.Boolean:
+        return {}
+    named = {"actual": model.actual, "predicted": model.output, **model.details}
+    return {term: name for name, term in named.items()}
 
 
 @functools.cache

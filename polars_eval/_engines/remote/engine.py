@@ -12,7 +12,7 @@ from polars_eval._engines.polars.rows import Rows
 from polars_eval._engines.remote import blocks, outcomes
 from polars_eval._engines.remote.merge import Merge, as_they_are, for_tally
 from polars_eval._errors import limitation
-from polars_eval._inputs.checks import conditions
+from polars_eval._inputs.checks import finding_names
 from polars_eval._inputs.kinds import (
     ByBin,
     ByClass,
@@ -70,15 +70,15 @@ class RemoteEngine(Engine[pl.DataFrame]):
 
     def checked(self, table: pl.DataFrame, request: Request, model: Model) -> tuple[Findings]:
         """Give the findings of a table that was fetched with one row more than the limit."""
-        findings = (Findings(model.checks, table.lazy().select(*conditions(model.checks))),)
+        found = table.lazy().select(finding_names(model.checks))
         most, setting = self.limit()
         if table.height > most and not isinstance(request.kind, ForStorage):
-            self.raise_for(findings)
+            self.raise_for([Findings(model.checks, found, is_whole=False)])
             raise limitation(
                 f"the tally has more than {most:,} rows, the limit for fetching one; "
                 f"{self.advice(request)}, or raise {setting}"
             )
-        return findings
+        return (Findings(model.checks, found),)
 
     def advice(self, request: Request) -> str:
         """Say what would make the tally shorter."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from polars_eval._inputs.checks import conditions
+from polars_eval._inputs.checks import conditions, finer_keys
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.kinds import ByBin, ByClass, ByOutcome, ByRow, ByScore, ForStorage
 from polars_eval._inputs.models import Model
@@ -55,7 +55,13 @@ def as_they_are(request: Request, model: Model) -> Merge:
 
 
 def for_tally(request: Request, model: Model) -> Merge:
-    """Merge as far as the kind of tally allows."""
+    """Merge as far as the kind of tally and its checks allow."""
+    merge, finer = _for_kind(request, model), finer_keys(model.checks)
+    keys = {name: when(_is_sound(model), term) for name, term in finer.items()}
+    return replace(merge, keys={**merge.keys, **keys})
+
+
+def _for_kind(request: Request, model: Model) -> Merge:
     merge, output = as_they_are(request, model), model.output
     match request.kind:
         case ForStorage():
@@ -97,14 +103,20 @@ def _pooled(merge: Merge, pool: Term, **least: Term) -> Merge:
     return replace(merge, keys={**merge.keys, "output": pool}, least=least)
 
 
-def _without_the_rest(merge: Merge) -> Merge:
-    """Merge the rows that do not count, however they differ. The key `kept` says which are in `n`.
+def _is_sound(model: Model) -> Term:
+    """Scores passed for classes are an error, which must not first become a huge tally either."""
+    errors = (c.broken for c in model.checks if c.quotes and _may_be_scores(c.column.dtype))
+    return Term("all", as_term(True), *(~broken.fill_null(False) for broken in errors))
 
-    Scores passed for classes are an error, which must not first become a huge tally either.
-    """
+
+def _may_be_scores(dtype: pl.DataType) -> bool:
+    return dtype.is_numeric() and not dtype.is_integer()
+
+
+def _without_the_rest(merge: Merge) -> Merge:
+    """Merge the rows that do not count, however they differ. `kept` says which are in `n`."""
     model, plain = merge.model, (*merge.request.keys, "actual", "ignored")
-    errors = (c.broken for c in model.checks if c.quotes and not c.column.dtype.is_integer())
-    counted = Term("all", model.counted, *(~broken.fill_null(False) for broken in errors))
+    counted = model.counted & _is_sound(model)
     keys = {k: term if k in plain else when(counted, term) for k, term in merge.keys.items()}
     return replace(merge, keys=keys | {"kept": model.kept})
 

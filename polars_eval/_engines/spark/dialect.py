@@ -61,6 +61,7 @@ def resolve(frame: sql.DataFrame, role: str, spec: Any, place: int = 0) -> Colum
     from pyspark import sql
     from pyspark.errors import AnalysisException
 
+    stored = spec if isinstance(spec, str) else None
     if isinstance(spec, str):
         if spec not in frame.columns:
             raise not_found(role, spec, frame.columns)
@@ -81,7 +82,7 @@ def resolve(frame: sql.DataFrame, role: str, spec: Any, place: int = 0) -> Colum
         _POLARS_TYPES[key] = to_polars(selected.limit(0)).dtypes[0]
     plain = _without_collation(own)
     source = spec if plain == own else spec.cast(plain)
-    return Column(role, fields[0].name, _POLARS_TYPES[key], source, place)
+    return Column(role, fields[0].name, _POLARS_TYPES[key], source, place, stored)
 
 
 def _without_collation(dtype: DataType) -> DataType:
