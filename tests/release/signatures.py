@@ -18,6 +18,8 @@ NAMESPACES = (
     *("pl.LazyFrame().eval", "pl.LazyFrame().eval.plot"),
     "pl.col('y').eval",
 )
+# Users catch or receive these, and never make one.
+_NOT_CALLED = ("pe.EvalError", "pe.EvalWarning", "pe.CrossValidation", "pe.Table")
 _JINJA = {"none": None, "true": True, "false": False}
 
 
@@ -39,7 +41,7 @@ def show(signature):
 
 def assert_extends(signature, released):
     """Released parameters are a prefix, with their kinds and defaults; new ones are optional."""
-    now, old = list(signature.parameters.values()), list(parse(released).parameters.values())
+    now, old = (list(parse(text).parameters.values()) for text in (show(signature), released))
     if old and old[-1].kind is Parameter.VAR_KEYWORD:
         assert now[-1].kind is old.pop().kind, "further options are no longer taken"
     found, expected = ([(p.name, p.kind.name) for p in side] for side in (now[: len(old)], old))
@@ -59,7 +61,7 @@ def resolve(path):
 def of_python():
     paths = [f"{module}.{name}" for module in MODULES for name in resolve(module).__all__]
     paths += [f"{n}.{name}" for n in NAMESPACES for name in dir(resolve(n)) if name[0] != "_"]
-    paths.remove("pe.EvalError")
+    paths = [path for path in paths if path not in _NOT_CALLED]
     return {path: inspect.signature(resolve(path)) for path in paths if callable(resolve(path))}
 
 
@@ -102,6 +104,8 @@ def of_dbt(root):
     for path in (root / "sql" / "dbt").rglob("*.sql"):
         text = re.sub(r"\{#.*?#\}", "", path.read_text("utf-8"), flags=re.S)
         for kind, name, head, body in re.findall(block, text, re.S):
+            if "___" in name:  # An adapter's version of a private macro.
+                continue
             # Jinja takes further arguments exactly when the body mentions `kwargs`.
             rest = ["**kwargs"] if re.search(r"\bkwargs\b", body) else []
             parameters = [part for part in (" ".join(head.split()).rstrip(","), *rest) if part]

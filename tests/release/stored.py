@@ -6,10 +6,13 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 EXPECTED = Path(__file__).parent / "expected"
 RELEASES = sorted(folder.name for folder in EXPECTED.glob("[0-9]*"))
+TOPICS = ("predictions", "scores", "aggregates", "uncertainty", "splits")
 
 
 def read(release, name):
-    return json.loads((EXPECTED / release / f"{name}.json").read_text("utf-8"))
+    """Read one file of a release, which lacks it if it added nothing of that kind."""
+    path = EXPECTED / release / f"{name}.json"
+    return json.loads(path.read_text("utf-8")) if path.exists() else {}
 
 
 def entries(name):

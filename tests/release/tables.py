@@ -5,6 +5,11 @@ import functools
 import polars as pl
 from release.stored import ROOT
 
+# What each release's stored tally counts: the first rows of `cancer`, with these arguments.
+TALLIED_ROWS = 300
+TALLY = {"y_score": "y_score", "y_pred": "y_pred", "digits": 2, "weight": "copies"}
+TALLY |= {"mean": ["share"], "by": ["site"]}
+
 
 @functools.cache
 def tables():
@@ -44,6 +49,14 @@ def tables():
         "rows": payments.head(400).select(
             "id", "country", "customer", "is_fraud", day=pl.col("day") + pl.duration(days=row // 9)
         ),
+        "lists": digits.select(
+            "digit",
+            "copies",
+            scores=pl.concat_list(f"p_{digit}" for digit in range(10)),
+            tags=pl.concat_list("digit", row % 3 + 10),
+            guessed=pl.concat_list("predicted", row % 4 + 10),
+        ),
+        "stakes": pl.DataFrame({"actual": [0, 1], "predicted": [1, 0], "cost": [1.0, 4.0]}),
         "prices": pl.DataFrame(prices, ["actual", "predicted", "cost"], orient="row"),
         "results": pl.DataFrame(
             {

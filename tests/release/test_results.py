@@ -3,9 +3,8 @@
 import pytest
 from release import running
 from release.digest import assert_matches, with_types
-from release.stored import entries, read
+from release.stored import TOPICS, entries, read
 
-TOPICS = ("predictions", "scores", "aggregates", "uncertainty", "splits")
 # A result is stored under its call in Python, or under its SQL if it has no other spelling.
 RESULTS = [entry for topic in TOPICS for entry in entries(topic)]
 PYTHON = [pytest.param(c, r, id=f"{v} {c}") for v, c, r in RESULTS if c != r.get("sql")]

@@ -1,33 +1,38 @@
-"""A database file that a release wrote gives the same rows before and after an upgrade."""
+"""A database file that a release wrote gives its rows before and after an upgrade."""
 
 import functools
-import lzma
 
 import duckdb
 import pytest
+from release import database_file
 from release.digest import assert_matches
 from release.running import in_duckdb
-from release.stored import EXPECTED, RELEASES, entries, read
-
-import polars_eval as pe
+from release.stored import entries, read
 
 pytestmark = pytest.mark.sql
 
 VIEWS = [pytest.param(*entry, id=f"{entry[0]} {entry[1]}") for entry in entries("views")]
 
 
-@pytest.fixture(scope="module", params=["as released", "upgraded"])
-def database(request, tmp_path_factory):
+def with_other_columns(release):
+    """List the views that the changelog tells users to create again."""
+    return [
+        (name, view["sql"])
+        for name, view in read(release, "views").items()
+        if list(view.get("upgraded", view)["columns"]) != list(view["columns"])
+    ]
+
+
+@pytest.fixture(scope="module")
+def database(tmp_path_factory):
     """Give a function that opens a copy of a release's file."""
     opened = []
 
     @functools.cache
-    def connect(release):
-        path = tmp_path_factory.mktemp("database") / "copy.duckdb"
-        path.write_bytes(lzma.decompress((EXPECTED / release / "database.duckdb.xz").read_bytes()))
-        if request.param == "upgraded":
-            with duckdb.connect(path) as con:
-                pe.sql.install(con)
+    def connect(release, upgraded):
+        path = database_file.unpack(release, tmp_path_factory.mktemp("database"))
+        if upgraded:
+            database_file.upgrade(path, recreate=with_other_columns(release))
         opened.append(duckdb.connect(path, read_only=True))
         return opened[-1]
 
@@ -37,15 +42,21 @@ def database(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize(("release", "view", "released"), VIEWS)
-def test_a_view_keeps_its_rows_and_columns(database, release, view, released):
-    assert_matches(in_duckdb(f"FROM {view}", database(release)), released, released["sql"])
+def test_a_view_keeps_its_rows_in_a_file_that_is_left_alone(database, release, view, released):
+    found = in_duckdb(f"FROM {view}", database(release, upgraded=False))
+    assert_matches(found, released, released["sql"])
 
 
-@pytest.mark.parametrize("release", RELEASES)
-def test_every_macro_has_a_view(release):
-    queries = " ".join(view["sql"] for view in read(release, "views").values())
+@pytest.mark.parametrize(("release", "view", "released"), VIEWS)
+def test_a_view_gives_its_rows_after_an_upgrade(database, release, view, released):
+    found = in_duckdb(f"FROM {view}", database(release, upgraded=True))
+    assert_matches(found, released.get("upgraded", released), released["sql"])
+
+
+def test_every_macro_has_a_view():
+    queries = " ".join(view["sql"] for _, _, view in entries("views"))
     spelt = {
         name: f"{'FROM ' * name.startswith('table')}{name.split()[1]}("
-        for name in read(release, "macros")
+        for _, name, _ in entries("macros")
     }
     assert [name for name, call in spelt.items() if call not in queries] == []
