@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from generators import NOTICE
+from polars_eval._metrics.averages import of_whole_matrix
 from polars_eval._metrics.registry import METRICS, OTHER_FIGURES, VERB_OF_FAMILY, Metric
 
 _OF_SCORES = ("auc", "score_metrics")
@@ -69,5 +70,9 @@ def routing() -> str:
         "{# Private: the table macro that has each metric as a column, and if it reads scores. #}\n"
         "{% macro _routes() %}\n"
         f"    {{{{ return({{\n{''.join(lines)}    }}) }}}}\n"
+        "{% endmacro %}\n\n"
+        "{# The metrics that are no average over the classes. #}\n"
+        "{% macro _of_whole_matrix() %}\n"
+        f"    {{{{ return({list(of_whole_matrix())}) }}}}\n"
         "{% endmacro %}\n"
     )

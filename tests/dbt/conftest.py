@@ -60,7 +60,7 @@ def query(postgres_target, postgres):
     import psycopg2
 
     types = {16: pl.Boolean, 20: pl.Int64, 25: pl.String, 701: pl.Float64, 1082: pl.Date}
-    types |= {700: pl.Float32, 23: pl.Int32, 1184: pl.Datetime("us", "UTC")}
+    types |= {700: pl.Float32, 21: pl.Int8, 23: pl.Int32, 1184: pl.Datetime("us", "UTC")}
 
     def run(sql, stdin=None):
         with connection.cursor() as cursor:

@@ -39,6 +39,7 @@ def predictions(size=3000):
             narrow=score.cast(pl.Float32),
             tiny=pl.col("w") * 1e-200,
             signed=2.0 * y - 1,
+            same=y,
             said=pl.when(y).then(pl.lit(FRAUD)).when(~y).then(pl.lit("ok")),
             guess=pl.when(score > 0.6).then(pl.lit(FRAUD)).otherwise(pl.lit("ok")),
             three=y + pl.col("k") // 3,
@@ -60,14 +61,24 @@ def equals(groups=400):
     return pl.DataFrame({"user": sample, "y_true": unlabelled, **drawn})
 
 
+def rounded(scores, digits, counts=(3, 1, 2, 5, 4)):
+    """A tally of five rows, with a threshold for each in `cut`."""
+    columns = {"y_true": [0, 1, 1, 0, 1], "y_score": scores, "cut": [0.1, 0.121, 0.4, 0.4, 0.9]}
+    return pl.DataFrame(columns | {"eval_count": counts, "eval_digits": digits})
+
+
 ROWS = predictions()
 TABLES = {
     "scored": ROWS,
     "nothing": ROWS.clear(),
     "equals": equals(),
     "unnamed": ROWS.select(
-        "y_true", "y_pred", y_score="narrow", own=pl.col("rival").cast(pl.Float32)
+        "y_true",
+        pl.col("y_pred").cast(float),
+        y_score="narrow",
+        own=pl.col("rival").cast(pl.Float32),
     ),
+    "two_scores": ROWS.select("y_true", "y_score", y_pred="rival"),
     "stored": pe.tally(ROWS, y_score="score", digits=1, mean="amount", by="user"),
     "wide": pl.DataFrame({"y_true": 1, "y_score": [score for score, _ in grid.FLOAT64]}),
     "narrow": pl.DataFrame({"y_true": 1, "y_score": [score for score, _ in grid.FLOAT32]}).cast(
@@ -79,13 +90,34 @@ TABLES = {
             **{"nan": [1.0, nan, 1], "minus": [1, -1, 0], "gap": [1, None, 1], "two": [0, 1, 2]},
             **{"half": [1.0, 0.5, 1], "inf": [1.0, inf, 1], "text": ["a", "b", "b"]},
             **{"capitals": ["A", "B", "B"], "flag": [True, False, True]},
+            **{"refusal": ["a", "?", "b"], "quoted": ["a", " \u201cB'\n", "b"], "sign": [-1, 1, 1]},
         }
     ),
+    "answers": pl.DataFrame(
+        {
+            "y_true": ["a", "a", "b", "b", "b", "b", "c", None, "b"],
+            "y_pred": ["a", "?", "?", "B", "b", None, "a", "?", "!"],
+            "sound": ["c", "a", "b", "a", "b", None, "a", "?", "!"],
+            "bit": [1, 1, 0, 0, 0, 1, 1, None, 0],
+            "number": [1, -1, -1, 2, 0, 0, None, 1, 0],
+            "w": [1, 1, 1, 1, 1, 1, 0, 1, 0],
+            "g": [1, 1, 2, 2, 2, 2, 3, 3, 3],
+        }
+    ),
+    "rounded": rounded([0.12, 0.12, 0.5, 0.3, 0.91], 2),
+    "partly_known": rounded([0.12, 0.12, 0.5, 0.3, 0.91], [None, None, 2, 2, 1], [3, 1, 2, 5, 0]),
+    "mixed": rounded([0.12, 0.123, 0.5, 0.3, 0.91], [2, 0, 2, 3, None]),
+    "tied": rounded([0.5, 0.5, 0.5, 0.5, 0.91], 3),
+    "tied_exactly": rounded([0.5, 0.5, 0.5, 0.5, 0.91], 0),
+    "grades": rounded([2.0, 2, 2, 2, 3], 3),
+    "weighted": rounded([0.12, 0.12, 0.5, 0.3, 0.91], 2).with_columns(weight=pl.col("cut")),
+    "capitals": rounded([0.12, 0.12, 0.5, 0.3, 0.91], 2).rename({"eval_count": "EVAL_COUNT"}),
 }
 for name in ("wide", "narrow"):
     TABLES[name] = TABLES[name].with_columns(row=pl.int_range(pl.len())).cast({"y_true": int})
 COSTS = {"fp_cost": 0.5, "fn_cost": "amount"}
 TEXT = {"y_true": "said", "y_pred": "guess"}
+NAMED = {"pos_label": "a", "labels": ["b", "a", "c"]}
 OWN = {
     "tally": {"y_score": "score"},
     "confusion": {"y_true": "y"},
@@ -102,7 +134,7 @@ CALLS = [
     ("confusion", "scored", {**TEXT, "normalize": "actual", "by": ODD}),
     ("confusion", "scored", {**TEXT, "labels": ["ok", "absent", FRAUD], "normalize": "predicted"}),
     ("confusion", "scored", {"y_true": "three", "y_pred": "other", "labels": [2, 0]}),
-    ("confusion", "scored", {"y_true": "y", "y_pred": "y", "by": ODD}),
+    ("confusion", "scored", {"y_true": "y", "y_pred": "same", "by": ODD}),
     ("confusion", "stored", {"threshold": 0.7}),
     ("confusion", "faulty", {"y_true": "text", "y_pred": "capitals"}),
     ("metrics", "scored", {**TEXT, "pos_label": FRAUD, "beta": 0.5, "weight": "tiny"}),
@@ -122,6 +154,30 @@ CALLS = [
     ("auc", "scored", {"y_true": "y", "pos_label": False, "y_score": "k"}),
     ("auc", "stored", {"bounds": True, "by": "user"}),
     ("auc", "faulty", {}),
+    # Predictions that are no class.
+    ("metrics", "answers", {"pos_label": "a", "labels": ["a", "b", "c", "B"], "by": "g"}),
+    ("metrics", "answers", {"y_true": "bit", "y_pred": "number", "labels": [0, 1]}),
+    ("metrics", "answers", {"y_pred": "sound", "pos_label": "a", "weight": "w", "by": "g"}),
+    ("metrics", "answers", {"y_pred": "sound", "pos_label": "d", "labels": list("abcd")}),
+    ("metrics", "answers", {**NAMED, "y_pred": "number", "threshold": 1}),
+    ("cost", "answers", {**NAMED, "y_pred": "sound", "fp_cost": 2, "fn_cost": "g"}),
+    ("cost", "answers", {"labels": ["b", "B"]}),
+    ("cost", "answers", {"y_true": "bit", "y_pred": "number"}),
+    ("confusion", "answers", NAMED),
+    (
+        "confusion",
+        "answers",
+        {"y_true": "bit", "y_pred": "number", "pos_label": 0, "labels": [1, 0]},
+    ),
+    ("confusion", "scored", {**TEXT, "pos_label": FRAUD, "labels": [True, False]}),
+    # Tallies whose rounding does no harm.
+    ("metrics", "rounded", {"threshold": 0.131}),
+    ("metrics", "partly_known", {"threshold": "cut"}),
+    ("auc", "tied", {"bounds": True}),
+    *(("auc", table, {}) for table in ("rounded", "tied_exactly", "grades")),
+    ("auc", "weighted", {"weight": "weight"}),
+    ("tally", "mixed", {"y_score": "y_score", "digits": 2}),
+    ("tally", "partly_known", {"y_score": "y_score", "digits": None}),
 ]
 GRID = {
     (table, digits): {"y_score": "y_score", "digits": digits, "by": "row"}
@@ -137,9 +193,11 @@ ON_DUCKDB = [
     ),
     ("confusion", "scored", {**TEXT, "labels": ["ok", FRAUD], "normalize": "actual", **SHARED[1]}),
     ("metrics", "stored", {"threshold": 0.3, "beta": 0.5, "by": "user"}),
-    ("cost", "scored", {**TEXT, **COSTS, "tp_cost": -1, "tn_cost": "w", "pos_label": FRAUD}),
+    ("metrics", "answers", {**NAMED, "y_pred": "sound"}),
+    ("cost", "answers", {**NAMED, "y_pred": "sound", "fp_cost": 2, "fn_cost": 3, "tn_cost": "w"}),
     ("auc", "scored", {"y_true": "y", "pos_label": False, "bounds": True, **SHARED[2]}),
 ]
+REFUSAL = {"y_true": "text", "y_pred": "refusal", "pos_label": "a"}
 # fmt: off
 FAULTS = [
     *((verb, {"weight": "minus"}, "weight column '\"minus\"' holds -1") for verb in OWN),
@@ -168,11 +226,28 @@ FAULTS = [
     ("cost", {"y_true": "text"}, "cannot match"),
     ("cost", {"y_true": "two", "y_pred": "flag"}, "cannot match"),
     ("cost", {"y_true": "text", "y_pred": "capitals"}, "share no label"),
+    *((verb, REFUSAL, "holds '?', which never occurs") for verb in ("metrics", "confusion")),
+    ("metrics", {"y_pred": "two", "pos_label": 1}, "holds '2', which never occurs"),
+    ("metrics", {**REFUSAL, "labels": ["a", "?"]}, "holds 'b', which labels lacks"),
+    ("metrics", {**REFUSAL, "labels": ["a", "B"]}, "labels holds 'B' where y_true"),
+    ("metrics", {"pos_label": 1, "labels": ["0", "1"]}, "labels cannot match"),
+    ("cost", {"y_true": "text", "y_pred": "quoted"}, "holds 'b'; spell the classes alike"),
+    ("cost", {"y_pred": "sign"}, "holds -1 where y_true column 'y_true' holds 0"),
+]
+MISREAD = [
+    *((verb, "weighted", {}, "pass weight='weight', or drop") for verb in ("auc", "tally")),
+    ("auc", "mixed", {"bounds": True}, "(eval_digits 0, 2, 3); tally it again with digits=2"),
+    ("metrics", "mixed", {"threshold": 0.5}, "different digits"),
+    ("tally", "mixed", {}, "different digits"),
+    ("metrics", "rounded", {"threshold": 0.121}, "between 0.12 and 0.13"),
+    ("cost", "rounded", {"threshold": "cut"}, "threshold 0.121 is off the grid"),
+    ("auc", "tied", {}, "43% of the pairs"),
+    ("metrics", "two_scores", {"threshold": 0.5}, "name the one you mean"),
 ]
 # fmt: on
 FAULTS = [
-    (verb, {"y_score": "y_score"} | given if verb == "tally" else given, text)
-    for verb, given, text in FAULTS
+    (verb, table, {"y_score": "y_score"} | given if verb == "tally" else given, text)
+    for verb, table, given, text in [(verb, "faulty", *rest) for verb, *rest in FAULTS] + MISREAD
 ]
 CUTS = {"threshold": 0.5}
 # The options of a comparison, and how near its limits come to Python's, in their own width.
@@ -196,6 +271,7 @@ BASELINES = [
     {"y_pred": "score", "threshold": 0.85},
     {"y_pred": "score", "threshold": 0.35, "count": "k"},
     {"y_true": "three", "y_pred": "other"},
+    {"y_true": "y_true", "y_pred": "other", "pos_label": 1, "labels": [0, 1]},
     {"y_pred": "score", "threshold": 0.6, "fp_cost": 1, "fn_cost": 3},
 ]
 
@@ -209,6 +285,19 @@ def jinja(macro, table, options):
         if name != "method"
     }
     return f"{{{{ polars_eval.{macro}('dbt_{table}', **{given}) }}}}"
+
+
+UNANSWERED = jinja(
+    "test_metric",
+    "scored",
+    {"metric": "auc", "y_score": "score", "at_least": 0, "by": "user", "count": "k"},
+)
+
+
+def assert_unanswered(found):
+    lacking = ROWS.filter(pl.col("y_true").is_not_null(), pl.col("score").is_null())
+    counts = lacking.group_by("user").agg(pl.sum("k")).rows()
+    assert set(found.rows()) == {(g, "n_unanswered", k, "at_most", 0, False) for g, k in counts}
 
 
 def shown(test, options, table="scored"):
@@ -229,7 +318,7 @@ def compile_all(dbt, project, target, calls):
 def run(dbt, postgres_target, query, tmp_path_factory):
     """Give a function that runs a call in PostgreSQL."""
     calls = [jinja(*call) for call in CALLS]
-    calls += [jinja(verb, "faulty", options) for verb, options, _ in FAULTS]
+    calls += [jinja(*call) for *call, _ in FAULTS] + [jinja("auc", "capitals", {}), UNANSWERED]
     calls += [shown("not_worse", options) for options, _ in COMPARISONS]
     calls += [shown("beats_baseline", options) for options in BASELINES]
     calls += [shown("not_worse", options, "equals") for options in NULL_COMPARISONS]
@@ -245,20 +334,25 @@ def run(dbt, postgres_target, query, tmp_path_factory):
     return lambda call, around="{}": query(around.format(compiled[call]))
 
 
-@pytest.mark.filterwarnings("ignore::polars_eval.EvalWarning")
 @pytest.mark.parametrize(("verb", "table", "options"), CALLS)
 def test_a_macro_gives_what_python_does(run, verb, table, options):
     assert_same(run(jinja(verb, table, options)), getattr(pe, verb)(TABLES[table], **options))
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore::polars_eval.EvalWarning")
 def test_on_duckdb_too(dbt, tmp_path):
     calls = [jinja(*call) for call in ON_DUCKDB]
-    compiled = compile_all(dbt, tmp_path, {"type": "duckdb", "path": "own.duckdb"}, calls)
+    compiled = compile_all(
+        dbt, tmp_path, {"type": "duckdb", "path": "own.duckdb"}, [*calls, UNANSWERED]
+    )
     for call, (verb, table, options) in zip(calls, ON_DUCKDB, strict=True):
         ENGINES["duckdb"].table(f"dbt_{table}", TABLES[table])
         assert_same(fetch(compiled[call]), getattr(pe, verb)(TABLES[table], **options))
+    assert_unanswered(fetch(compiled[UNANSWERED]))
+
+
+def test_a_gate_counts_the_labelled_rows_that_lack_a_prediction(run):
+    assert_unanswered(run(UNANSWERED))
 
 
 @pytest.mark.parametrize(("table", "vectors"), [("wide", grid.FLOAT64), ("narrow", grid.FLOAT32)])
@@ -268,18 +362,23 @@ def test_the_grid_is_the_frozen_one(run, table, vectors):
         assert repr(found["y_score"].to_list()) == repr([row[digits - 1] for _, row in vectors])
 
 
-@pytest.mark.parametrize(("verb", "options", "cause"), FAULTS)
-def test_bad_data_is_named_whichever_columns_are_kept(run, query, verb, options, cause):
+@pytest.mark.parametrize(("verb", "table", "options", "cause"), FAULTS)
+def test_bad_data_is_named_whichever_columns_are_kept(run, query, verb, table, options, cause):
     with pytest.raises(pe.EvalError):
-        getattr(pe, verb)(TABLES["faulty"], **options)
+        getattr(pe, verb)(TABLES[table], **options)
     with pytest.raises(query.error, match=re.escape(cause)):
-        run(jinja(verb, "faulty", options), "SELECT count(*) FROM ({}) result")
+        run(jinja(verb, table, options), "SELECT count(*) FROM ({}) result")
+
+
+def test_a_count_in_capitals_is_refused_where_dbt_cannot_list_the_columns(run, query):
+    with pytest.raises(query.error, match="select it AS eval_count"):
+        run(jinja("auc", "capitals", {}))
 
 
 @pytest.mark.parametrize(("options", "tolerance"), COMPARISONS)
 def test_a_comparison_comes_close_to_pythons(run, options, tolerance):
     found = run(shown("not_worse", options)).sort("user", nulls_last=True)
-    expected = pe.compare(ROWS, "y_true", "score", "rival", by="user", **options)
+    expected = pe.compare(ROWS, "y_true", "score", "rival", by="user", **{"adjust": None} | options)
     assert found.columns == expected.columns
     exact = ["user", "metric", "n", "n_dropped", "estimate_a", "estimate_b", "difference", "better"]
     assert_same(found[exact], expected[exact])

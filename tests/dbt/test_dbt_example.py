@@ -19,6 +19,7 @@ COSTS = {"threshold": 0.1, "fp_cost": 5, "fn_cost": "amount"}
 SECOND_NIGHT = {
     **dict.fromkeys(("predictions", "recent_predictions", "auc_by_country"), "success"),
     **dict.fromkeys(("daily_quality", "daily_tally", "rolling_auc", "monthly_cost"), "success"),
+    "default_tally": "success",
     "every_payment_is_scored": "pass",
     "every_day_is_tallied": "pass",
     "recall_holds_in_every_country": "pass",
@@ -36,12 +37,18 @@ DUCKDB_ONLY = {
 
 @pytest.fixture(params=["dev", "postgres"])
 def example(request, dbt, checkout, monkeypatch):
-    """The target, a function that builds the project there, and one that reads a table."""
+    """The target, and functions that build the project there, read a table, and run SQL."""
     project, environment = checkout / "examples" / "dbt", {}
 
     def fetch(query):
-        with duckdb.connect(project / "fraud.duckdb", read_only=True) as con:
-            return con.sql(query).pl()
+        with duckdb.connect(project / "fraud.duckdb") as con:
+            return con.execute(query).pl()
+
+    # The same tally, with dbt's default for a change of columns.
+    tally = (project / "models" / "daily_tally.sql").read_text()
+    (project / "models" / "default_tally.sql").write_text(
+        tally.replace("'append_new_columns'", "'ignore'")
+    )
 
     if request.param == "postgres":
         fetch, server = request.getfixturevalue("query"), request.getfixturevalue("postgres")
@@ -59,17 +66,20 @@ def example(request, dbt, checkout, monkeypatch):
     def read(table):
         return fetch(f"SELECT * FROM {table}").sort(pl.all(), nulls_last=True)
 
-    return request.param, build, read
+    return request.param, build, read, fetch
 
 
 def test_late_labels_reach_the_quality_tables_and_a_failing_gate_stops_what_follows(example):
-    target, build, read = example
+    target, build, read, execute = example
     build("{today: 2026-01-28}", succeeds=True)
     first = read("analytics_quality.daily_quality")
     assert first.height == 28 * 2
     waiting = read("analytics_quality.daily_tally").filter(pl.col("y_true").is_null())
     assert set(waiting["day"]) == {date(2026, 1, 27), date(2026, 1, 28)}
     released = read("analytics.release_threshold") if target == "dev" else None
+    # As release 0.2.0 built them.
+    for table in ("daily_tally", "default_tally"):
+        execute(f"ALTER TABLE analytics_quality.{table} DROP COLUMN eval_digits")
 
     nodes = build("{min_auc: 0.9}", succeeds=False)
     statuses = {name: node["status"] for name, node in nodes.items() if "on-run" not in name}
@@ -88,7 +98,9 @@ def test_late_labels_reach_the_quality_tables_and_a_failing_gate_stops_what_foll
     assert_same(read("analytics_quality.auc_by_country"), expected)
 
     tally = pe.tally(PAYMENTS, "is_fraud", **TALLY)
-    assert_same(read("analytics_quality.daily_tally"), tally)
+    assert_same(read("analytics_quality.default_tally"), tally.drop("eval_digits"))
+    redone = pl.when(pl.col("day") > date(2026, 1, 25)).then("eval_digits")
+    assert_same(read("analytics_quality.daily_tally"), tally.with_columns(redone))
     months = [DAY.dt.month_start().alias("month"), "country"]
     expected = pe.cost(PAYMENTS, "is_fraud", "challenger", by=months, **COSTS)
     assert_same(read("analytics_quality.monthly_cost"), expected)

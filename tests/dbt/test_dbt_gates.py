@@ -36,16 +36,26 @@ MODELS = {
     "results": 'SELECT 7 AS n, 3 AS n_dropped, 0.9::REAL AS auc, 0.5 AS "F1", 2 AS "Lift",'
     " 1 AS recall",
     # Read as four rows, this would be right half of the time.
-    "counted": "SELECT * FROM (VALUES (0, 0, 90), (0, 1, 1), (1, 0, 2), (1, 1, 70))"
-    " t(y_true, y_pred, eval_count)",
+    "counted": "SELECT * FROM (VALUES (0, 0, 90), (0, 1, 1), (1, 0, 2), (1, 1, 70),"
+    " (1, NULL, 0)) t(y_true, y_pred, eval_count)",
+    "shouted": "SELECT * FROM (VALUES (0, 0.1, 90, 1), (1, 0.7, 10, 1))"
+    ' t("Y_TRUE", "Y_Score", "EVAL_COUNT", "Eval_Digits")',
+    "shouted_again": "SELECT * FROM {{ ref('shouted') }}",
+    "shouted_auc": "{{ polars_eval.auc(ref('shouted')) }}",
 }
 BY = {"by": ["the group"]}
 AUC = {"metric": "auc", "y_pred": "score"}
 COST = {"metric": "total_cost", "y_pred": "bad", "fp_cost": 1, "fn_cost": "10 * score"}
-TEXT = {"metric": "tpr", "y_true": "label", "y_pred": "label", "at_least": 1}
+TEXT = {"metric": "tpr", "y_true": "label", "y_pred": "label || ''", "at_least": 1}
+# Every fraud is found, and no other row is answered.
+REFUSAL = {"y_true": "label", "y_pred": "replace(label, 'ok', '?')", "pos_label": "it's fraud"}
+CLASSES = {"labels": ["ok", "it's fraud"]}
+HALF = {"metric": "accuracy", "at_least": 0.5, "at_most": 0.5}
 PAIR = {"champion": "y_pred", "challenger": "bad"}
 # Wrong in the first 10 rows of 200: by 0.05, and by 0.08 at the far limit.
 SLIP = {"champion": "y_pred", "challenger": "CASE WHEN i < 10 THEN 1 - y_true ELSE y_true END"}
+# Wrong in 6 rows of one group, whose p-value of 0.03 would double if corrected for the other.
+SIX = {**SLIP, "challenger": "CASE WHEN i < 6 THEN 1 - y_true ELSE y_true END", **BY}
 MOVED = {"slice": "the group", "y_score": "i"}
 SCORES = {"metric": "auc", "champion": "score"}
 EMPTY, ONE_CLASS = "false", "y_true = 1"
@@ -55,7 +65,7 @@ PRICED = {"metric": "total_cost", "champion": "y_pred", "challenger": "0", "fp_c
 PERFECT = {"metric": "auc", "at_least": 1}
 COUNT = {"metric": "n", "at_least": 200, "at_most": 200}
 F1 = {"metric": "f1", "y_pred": "bad", "at_least": 0.4}
-# name: (gate, arguments, which rows of `scored` or which model, failing checks or "error")
+# name: (gate, arguments, which rows of `scored`, which model or both, failing checks or "error")
 CASES = {
     "bound_is_inclusive": ("metric", {**AUC, "at_least": 1, "at_most": 1}, None, 0),
     "bound_from_a_var": ("metric", {**AUC, "at_most": "{{ var('most', 0.9) }}"}, None, 1),
@@ -78,13 +88,14 @@ CASES = {
     "columns_met": ("gate", {"at_least": {"score": 0.2}, "at_most": {"bad": 1}}, None, 0),
     "columns_missed": ("gate", {"at_most": {"score": 0.5}, **BY}, None, 100),
     "columns_null": ("gate", {"at_most": {"missing": 1}}, None, 200),
-    "cells_of_null_rows": ("metric", {"metric": "fp", "y_pred": "missing", "at_most": 3}, None, 1),
+    "cells_of_null_rows": ("metric", {"metric": "fp", "y_pred": "missing", "at_most": 3}, None, 2),
     "columns_empty": ("gate", {"at_most": {"score": 1}}, EMPTY, 1),
     "baseline_beaten": ("beats_baseline", {"y_pred": "score", "threshold": 0.5}, None, 0),
     "baseline_per_group": ("beats_baseline", {"y_pred": "bad", **BY}, None, 1),
     "baseline_null": ("beats_baseline", {"y_pred": "missing"}, None, 1),
     "baseline_empty": ("beats_baseline", BY, EMPTY, 1),
-    "worse_in_one_group": ("not_worse", {**PAIR, **BY, "adjust": "holm"}, None, 1),
+    "worse_in_one_group": ("not_worse", SIX, None, 1),
+    "corrected_on_request": ("not_worse", {**SIX, "adjust": "holm"}, None, 0),
     "better": ("not_worse", {"champion": "bad", "challenger": "y_pred"}, None, 0),
     "identical": ("not_worse", {**SCORES, "challenger": "score"}, None, 0),
     "backwards": ("not_worse", {**SCORES, "challenger": "backwards"}, None, 1),
@@ -97,6 +108,42 @@ CASES = {
     "challenger_null": ("not_worse", {**PAIR, "challenger": "missing"}, None, 1),
     "comparison_null": ("not_worse", {**SCORES, "challenger": "score"}, ONE_CLASS, 1),
     "comparison_empty": ("not_worse", {**PAIR, **BY}, EMPTY, 1),
+    "unanswered": ("metric", {**PATCHY, **BY}, None, 2),
+    "unanswered_baseline": ("beats_baseline", {"y_pred": "patchy"}, None, 1),
+    "unanswered_champion": ("not_worse", {**SIX, "champion": "patchy"}, None, 2),
+    "unanswered_reference": (
+        "no_slice_worse",
+        {"slice": "the group", "reference": "a", "y_pred": "CASE WHEN i > 9 THEN y_true END"},
+        None,
+        1,
+    ),
+    "waiting": ("metric", {**PATCHY, "y_true": "patchy", "y_pred": "patchy + 0"}, None, 0),
+    "waiting_baseline": ("beats_baseline", {"y_true": "patchy", **BY}, None, 0),
+    "dropped_bounded": (
+        "metric",
+        {"metric": "n_dropped", "y_pred": "patchy", "at_most": 60},
+        None,
+        0,
+    ),
+    "columns_dropped_any": ("gate", {"at_least": {"auc": 0.9}}, "results", 1),
+    "many_classes": ("metric", {**HALF, "y_true": "i % 10", "y_pred": "i % 20"}, None, 0),
+    "text_errors": (
+        "metric",
+        {**HALF, **REFUSAL, "metric": "error_rate", "pos_label": None},
+        None,
+        0,
+    ),
+    "whole_matrix": ("metric", {**HALF, **REFUSAL, "pos_label": None, "average": "macro"}, None, 0),
+    "mistyped_answer": ("metric", {**HALF, **REFUSAL}, None, "error"),
+    "no_answer_is_wrong": ("metric", {**HALF, **REFUSAL, **CLASSES}, None, 0),
+    "no_answer_is_worse": (
+        "not_worse",
+        {"y_true": "label", "champion": TEXT["y_pred"], "challenger": REFUSAL["y_pred"]}
+        | {"pos_label": "it's fraud", **CLASSES},
+        None,
+        1,
+    ),
+    "mistyped_pair": ("metric", {**PERFECT, "y_score": "Y_TRUE"}, None, "error"),
     "dropped_enough": ("metric", {**PATCHY, "max_dropped": 0.3}, None, 0),
     "dropped_too_many": ("metric", {**PATCHY, **BY, "max_dropped": "{{ 0.29 }}"}, None, 2),
     "dropped_alone": ("metric", {"y_pred": "patchy / 3", "max_dropped": 0}, None, 1),
@@ -121,8 +168,12 @@ CASES = {
         None,
         1,
     ),
-    "capital_columns": ("gate", {"at_least": {"AUC": 0.9, "F1": 0.6, "Lift": 2}}, "results", 1),
-    "score_over_whole": ("metric", PERFECT, "whole", 0),
+    "capital_columns": (
+        "gate",
+        {"at_least": {"AUC": 0.9, "F1": 0.6, "Lift": 2}, "at_most": {"N_dropped": 3}},
+        "results",
+        1,
+    ),
     "score_over_boolean": ("metric", PERFECT, "boolean", 0),
     "score_over_text": ("metric", PERFECT, "fleeting", 0),
     "score_alone": ("metric", PERFECT, "no_y_pred", 0),
@@ -134,7 +185,8 @@ CASES = {
     ),
     "score_for_baseline": ("beats_baseline", {"threshold": 0.5}, None, 1),
     "score_named_for_baseline": ("beats_baseline", {"threshold": 0.5, "y_score": "score"}, None, 0),
-    "fraction_is_kept": ("metric", PERFECT, "fraction", 1),
+    "mistyped_score": ("metric", PERFECT, "fraction", "error"),
+    "score_over_whole": ("metric", PERFECT, "whole", 0),
     "prediction_alone": ("metric", PERFECT, "no_y_score", 1),
     "prediction_named": ("metric", {**PERFECT, "y_pred": "y_pred"}, "whole", 1),
     "prediction_of_two": ("metric", {**F1, "y_score": "score", "at_least": 0.6}, None, 1),
@@ -176,11 +228,23 @@ CASES = {
     "drifted_much": ("no_drift", {**MOVED, "max_psi": 0.1}, None, 2),
     "drift_empty": ("no_drift", {**MOVED, "max_psi": 100}, EMPTY, 1),
     "by_compared": ("not_worse", {**PAIR, "by": "i >= 100"}, None, 1),
-    "columns_synonym": ("gate", {"at_least": {"tpr": 1}}, "results", 0),
+    "columns_synonym": ("gate", {"at_least": {"tpr": 1}, "max_dropped": 0.3}, "results", 0),
     "mistyped_column": ("gate", {"at_least": {"lift": 1}}, "results", "error"),
     "tally_size": ("metric", {"metric": "n", "at_least": 163, "at_most": 163}, "counted", 0),
     "tally_cells": ("metric", {"metric": "fn", "at_most": 1}, "counted", 1),
-    "tally_as_rows": ("metric", {"metric": "fn", "at_most": 1, "count": "1"}, "counted", 0),
+    "tally_as_rows": (
+        "metric",
+        {"metric": "fn", "at_most": 1, "count": "1"},
+        ("counted", "eval_count > 0"),
+        0,
+    ),
+    "tally_in_capitals": ("gate", {"at_least": {"n": 100, "auc": 1}}, "shouted_auc", 0),
+    "mistyped_threshold": (
+        "metric",
+        {**HALF, "threshold": 0.75},
+        ("shouted_again", "true"),
+        "error",
+    ),
     "tally_baseline": ("beats_baseline", {}, "counted", 0),
     "tally_compared": ("not_worse", {"champion": "y_pred", "challenger": "0"}, "counted", 1),
     "mistyped_tally": ("not_worse", {**PRICED, "fn_cost": "1 + y_true"}, "counted", "error"),
@@ -191,11 +255,14 @@ CASES = {
 }
 CAUSES = {"label": "Fraud", "metric": "f2", "bound": "high", "nan": "holds NaN"}
 CAUSES |= {"columns": "no column y_pred or", "column": "'lift' is not in", "tally": "mean"}
+CAUSES |= {"answer": "never occurs", "pair": "judged against itself", "score": "name the one"}
+CAUSES |= {"threshold": "0.7 and 0.8"}
 # What differs on PostgreSQL. A text is an error's.
 UNLIKE = {
     **{name: "only dbt-duckdb" for name, case in CASES.items() if case[0].startswith("no_")},
     "loss": "only dbt-duckdb",
     "other_adapter": "eval_gate runs on dbt-duckdb and dbt-postgres",
+    "whole_matrix": "no option average",
     "margin_in_clusters": "no option cluster",
     "mistyped_option": "no option wieght",
     "mistyped_share": "max_dropped 30.0 is out of range",
@@ -222,6 +289,8 @@ def write_gates(folder, target, files):
     tests = {model: [] for model in MODELS}
     for name, (gate, given, rows, _) in CASES.items():
         model, where = (rows, None) if rows in MODELS else ("scored", rows)
+        if isinstance(rows, tuple):
+            model, where = rows
         test = {"name": name, "arguments": given, "config": {"where": where}}
         tests[model].append({f"polars_eval.{gate}": test})
     models = {f"models/{name}.sql": query for name, query in MODELS.items()}
@@ -255,7 +324,7 @@ def test_gates_on_duckdb_from_a_git_url(dbt, checkout, tmp_path):
     # The same vars throughout, so that dbt parses the project once.
     no_hook = ["--vars", "{polars_eval_install: false}"]
     # Compiling needs no model to exist.
-    dbt(tmp_path, "docs", "generate", "--empty-catalog", *no_hook)
+    dbt(tmp_path, "docs", "generate", "--empty-catalog", "--select", "fleeting", *no_hook)
     assert_documented(json.loads((tmp_path / "target" / "manifest.json").read_text())["macros"])
     dbt(tmp_path, "run-operation", "polars_eval.install", *no_hook)
     assert_outcomes(dbt(tmp_path, "build", *no_hook, succeeds=False), ON_DUCKDB)

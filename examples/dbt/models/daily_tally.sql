@@ -1,6 +1,9 @@
 -- The challenger's predictions as counted rows, from which any period can be evaluated.
 -- Labels arrive late, so each run replaces the last three days whole.
-{{ config(materialized='incremental', incremental_strategy='delete+insert', unique_key='day', schema='quality') }}
+{{ config(
+    materialized='incremental', incremental_strategy='delete+insert', unique_key='day', schema='quality',
+    on_schema_change='append_new_columns'
+) }}
 
 WITH fresh AS (
     SELECT * FROM {{ ref('predictions') }}

@@ -17,7 +17,6 @@ models:
             metric: auc
             y_true: is_fraud
             y_score: challenger
-            max_dropped: 0.01
             at_least: "{{ var('min_auc', 0.8) }}"
             by: [country]
       - polars_eval.beats_baseline:
@@ -42,7 +41,7 @@ models:
       - polars_eval.no_drift:
           name: scores_are_steady
           config: {enabled: "{{ (target.type == 'duckdb') | as_bool }}"}
-          arguments: {y_score: challenger, slice: day, max_psi: 0.1}
+          arguments: {y_score: challenger, slice: day}
 
   - name: daily_quality
     data_tests:

@@ -30,6 +30,9 @@
 {# The CTEs __eval_dbt_rows, and __eval_dbt_result with what a table macro such as eval_auc gives for them.
    `keys` are further columns of the rows, and `chosen` is that of _output. #}
 {% macro _evaluate(relation, table_macro, columns, options, chosen=none, keys=[]) -%}
+    {%- do polars_eval._refuse_same_column(columns[0], columns[1:] + [
+        'y_score' if chosen == 'score' else options.get('y_score'), options.get('y_pred'),
+    ]) -%}
     WITH __eval_dbt_rows AS NOT MATERIALIZED (
         {{ adapter.dispatch('_rows', 'polars_eval')(relation, keys, chosen) }}
     ),
@@ -44,16 +47,6 @@
     {{ polars_eval._evaluate(
         relation, table_macro, columns, options, chosen, polars_eval._computed_keys(relation, keys)
     ) }}
-{%- endmacro %}
-
-{# The checks that the named CTE fails. A var gives a number as text. #}
-{% macro _broken_bounds(result, at_least, at_most, max_dropped, by) -%}
-    SELECT * FROM (
-        {{ adapter.dispatch('_gate', 'polars_eval')(result, {
-            'at_least': at_least, 'at_most': at_most, 'max_dropped': max_dropped | float(max_dropped), 'by': by,
-        }) }}
-    ) __eval_dbt_checks
-    WHERE NOT passed
 {%- endmacro %}
 
 {# Any other adapter is refused, since none of this SQL has been run on it. #}
@@ -72,27 +65,6 @@
 {% macro _limit(name, value, high=none) -%}
     {{ adapter.dispatch('_limit', 'polars_eval')(name, value | float(value), high) }}
 {%- endmacro %}
-
-{# The rows of the result that do not pass. Null does not, nor the row of nulls that stands for no rows. #}
-{% macro _failures(passes, max_dropped) -%}
-    SELECT __eval_dbt_result.* FROM (SELECT 1 AS __eval_dbt_one) __eval_dbt_one LEFT JOIN __eval_dbt_result ON true
-    WHERE NOT coalesce({{ passes }}, false)
-    {%- if max_dropped is not none %}
-        OR {{ polars_eval._limit('max_dropped', max_dropped, 1) }}
-            < {{ polars_eval._ratio('n_dropped', 'n + n_dropped') }}
-    {%- endif %}
-{%- endmacro %}
-
-{# Bounds with the names of metrics in lower case. Other columns keep their spelling. #}
-{% macro _lowered(bounds) %}
-    {% if bounds is not mapping %}{{ return(bounds) }}{% endif %}
-    {% set lowered, taken = {}, bounds | map('lower') | list %}
-    {% for name, limit in bounds.items() %}
-        {% set is_metric = name | lower in polars_eval._routes() and taken.count(name | lower) == 1 %}
-        {% do lowered.update({name | lower if is_metric else name: limit}) %}
-    {% endfor %}
-    {{ return(lowered) }}
-{% endmacro %}
 
 {# Stop the parse if one of the arguments is none. #}
 {% macro _require(name, arguments) -%}

@@ -28,6 +28,27 @@
     'the model has no column y_pred or y_score; name its output with y_pred: or y_score:'
 {%- endmacro %}
 
+{# The error for a relation with two scores to choose from. #}
+{% macro _two_scores() -%}
+    'the model has a column y_score, and its y_pred holds fractions too; name the one you mean'
+{%- endmacro %}
+
+{# The column that a SQL expression is, or none if it is anything more. #}
+{% macro _plain_name(sql) %}
+    {% set text = sql | string | trim %}
+    {% if modules.re.fullmatch('"([^"]|"")+"', text) %}{{ return(text[1:-1]) }}{% endif %}
+    {% set is_name = modules.re.fullmatch('(?i)(?!(true|false|null|none)$)[^\\W\\d]\\w*', text) %}
+    {{ return(text | lower if is_name else none) }}
+{% endmacro %}
+
+{# Refuse a call in which the labels are also one of the `outputs`. #}
+{% macro _refuse_same_column(y_true, outputs) %}
+    {% set name = polars_eval._plain_name(y_true) %}
+    {% for output in outputs if name and name == polars_eval._plain_name(output) %}
+        {% do polars_eval._refuse("y_true column '" ~ name ~ "' is judged against itself; name two columns") %}
+    {% endfor %}
+{% endmacro %}
+
 {# True where a column of any type has a value, which is all that counting rows needs. #}
 {% macro _has_value(column) -%}
     {%- set if_nan = polars_eval._literal(column ~ ' holds NaN; replace it, with NULL to leave a row out') -%}
@@ -45,10 +66,16 @@
     {{ return(computed) }}
 {% endmacro %}
 
+{# Whether dbt is about to run the SQL, and the relation is no ephemeral model, so that its columns can be listed. #}
+{% macro _is_built(relation) %}
+    {% set is_running = execute and flags.WHICH in ('run', 'build', 'test', 'retry') %}
+    {{ return(is_running and '__dbt__cte__' not in relation | string) }}
+{% endmacro %}
+
 {# Any text can name a column, so the model is asked. Where it may not exist, the text's look decides. #}
 {% macro _is_name(relation, text) %}
     {% if modules.re.fullmatch('\\w+', text) %}{{ return(true) }}{% endif %}
-    {% if execute and flags.WHICH in ('build', 'test', 'retry') and '__dbt__cte__' not in relation | string %}
+    {% if polars_eval._is_built(relation) %}
         {% set columns = dbt.get_columns_in_query('SELECT * FROM ' ~ relation) %}
         {{ return(text | lower in columns | map('lower') | list) }}
     {% endif %}

@@ -2,6 +2,9 @@
 version: 2
 
 macros:
+  - name: _accuracy
+    description: "The accuracy and the error rate of any number of classes."
+    docs: {show: false}
   - name: _all_metrics
     description: "Every metric of the cells, for the `metric` test."
     docs: {show: false}
@@ -25,6 +28,9 @@ macros:
     docs: {show: false}
   - name: _binomial_z
     description: "A z whose normal tail is the chance of at least `hits` beside `misses`, when a hit has the given odds. Camp and Paulson's cube root keeps it close to the binomial tail for a few rows, and for a rare class."
+    docs: {show: false}
+  - name: _boolean_classes
+    description: "The Boolean classes that `labels` shows beside a pos_label or a threshold, and the options to count them with. Booleans, or 0 and 1, pick those classes; anything else names the classes of y_true, and so do 0 and 1 when one of them is pos_label."
     docs: {show: false}
   - name: _broken_bounds
     description: "The checks that the named CTE fails. A var gives a number as text."
@@ -51,10 +57,19 @@ macros:
     description: "CTEs that end in __eval_cells, which has a row only if no row of the relation has a fault. It has the keys, `actual`, a column for each of `models`, `size`, `amount`, and `kept` for the rows with no null. With costs, `flagged` and `passed` are what the rows would be charged for each prediction. `reads` is one of: 'scores' actual is Boolean, and the models are scores 'binary' all are Boolean 'classes' all are text, unless an option makes them Boolean 'labels' the same, but in their own types, and they need share no label `is_tested` adds the sums `squares, cubes, absolute_cubes` of the gaps between the two charges of a row."
     docs: {show: false}
   - name: _checks
-    description: "The checks as rows of VALUES: their order, bound, metric, limit, and the names that the column may have."
+    description: "The checks as rows of VALUES: their order, bound, metric, limit, and the names that the column may have. Unless dropped rows have a bound, a last check, with a null order, holds them to 0."
     docs: {show: false}
   - name: _chosen
     description: "The column that holds the output which the database chose."
+    docs: {show: false}
+  - name: _classes
+    description: "The classes that the option `labels` lists, as quoted constants."
+    docs: {show: false}
+  - name: _coding_fault
+    description: "The fault of columns whose types or codings do not go together, or that lack the positive class."
+    docs: {show: false}
+  - name: _column_faults
+    description: "The faults that the names of the relation's columns show. A row of nulls has those names, and takes no scan."
     docs: {show: false}
   - name: _compare
     description: "The columns of eval_compare. Holm's correction counts the groups that have a p-value."
@@ -101,11 +116,20 @@ macros:
   - name: _failures
     description: "The rows of the result that do not pass. Null does not, nor the row of nulls that stands for no rows."
     docs: {show: false}
+  - name: _failures_or_unanswered
+    description: "The _failures of a test of labelled rows. With no max_dropped, the _unanswered groups are among them."
+    docs: {show: false}
   - name: _finish
     description: "The last SELECT of a verb: the keys under their own names, then `columns`, which maps names to expressions."
     docs: {show: false}
   - name: _first_fault
     description: "The first fault of any row in a group: of its count or weight, or one of `faults`."
+    docs: {show: false}
+  - name: _first_few
+    description: "An aggregate of __eval_labels: the first ten labels that meet a condition, for a message."
+    docs: {show: false}
+  - name: _folded
+    description: "A text label without its case, and the spaces and quotes around it."
     docs: {show: false}
   - name: _formulas
     description: "Each metric of the cells, over the float columns tp, fp, fn, tn and beta."
@@ -114,7 +138,7 @@ macros:
     description: "The pieces of SQL that mention the groups. Until the result, their keys have names that meet no other."
     docs: {show: false}
   - name: _guard
-    description: "A condition that is true unless the query `faults` has a `fault`, which it then raises. Plain SQL cannot raise an error, but a failed cast shows its text. As a subquery it runs once, before any row, whichever columns are kept."
+    description: "A condition that is true unless one of the queries `faults` gives a text, which it then raises; an earlier query wins. Plain SQL cannot raise an error, but a failed cast shows its text. As a subquery it runs once, before any row, whichever columns are kept."
     docs: {show: false}
   - name: _has_value
     description: "True where a column of any type has a value, which is all that counting rows needs."
@@ -124,6 +148,9 @@ macros:
     docs: {show: false}
   - name: _holds
     description: "The text of a fault in a column: what it holds, as SQL, and the rest of the sentence."
+    docs: {show: false}
+  - name: _is_built
+    description: "Whether dbt is about to run the SQL, and the relation is no ephemeral model, so that its columns can be listed."
     docs: {show: false}
   - name: _is_finite
     description: "Whether a number is finite. NaN is above infinity here."
@@ -137,20 +164,26 @@ macros:
   - name: _is_nan
     description: "Whether a number is NaN, which equals itself here."
     docs: {show: false}
+  - name: _keys
+    description: "The quoted names of a test's groups and slices."
+    docs: {show: false}
   - name: _kind
     description: "Whether a value's type is 'boolean', 'number' or 'text', and null for any other."
     docs: {show: false}
   - name: _label
     description: "A column's label as text, the same for true, 1 and 1.0, and in the order of its bytes."
     docs: {show: false}
+  - name: _label_fault
+    description: "The fault of a label that the call cannot read. `is_binary` says that labels are read as positive or negative."
+    docs: {show: false}
   - name: _label_faults
-    description: "A query of the faults of __eval_labels. `is_binary` says that they are read as positive or negative."
+    description: "The queries of the faults of __eval_labels, in the order in which they are reported. `is_compared` says that hard predictions must be spelt like the labels."
     docs: {show: false}
   - name: _label_text
     description: "A label from YAML or Jinja as text, the same for true, 1 and 1.0."
     docs: {show: false}
   - name: _labels
-    description: "The CTE __eval_labels: the distinct labels in the columns of __eval_sums that `sides` maps to a role and to the user's expression. The first is y_true."
+    description: "The CTE __eval_labels: the distinct labels in the columns of __eval_sums that `sides` maps to a role and to the user's expression. The first is y_true. A label `counts` if one of its rows meets that condition."
     docs: {show: false}
   - name: _limit
     description: "A test's option as a number from 0 to `high`, or else an error."
@@ -170,6 +203,9 @@ macros:
   - name: _metrics
     description: "The cells and the named metrics. The formulas read the cells as floats near 1."
     docs: {show: false}
+  - name: _mixed_digits_fault
+    description: "The fault of scores rounded to different digits, unless they are being tallied to the coarsest `digits` or fewer. Exact scores are stored as 0, and are the finest."
+    docs: {show: false}
   - name: _model
     description: "A model: the argument that names it, the user's expression, and its threshold if it has one."
     docs: {show: false}
@@ -185,6 +221,12 @@ macros:
   - name: _normal_tail
     description: "The chance that a standard normal is above the column `z`. Beyond 36, exp would raise an underflow."
     docs: {show: false}
+  - name: _not_in_y_true
+    description: "The labels of a query that y_true never holds."
+    docs: {show: false}
+  - name: _nothing_shared_fault
+    description: "The fault of text labels and predictions that have nothing in common, with two or more on each side."
+    docs: {show: false}
   - name: _nudged
     description: "A formula of the cells, for `model`'s columns of those names with `step` added to the cell of the current row."
     docs: {show: false}
@@ -194,6 +236,12 @@ macros:
   - name: _of_predictions
     description: "The result of a table macro that reads predictions, or scores at a threshold."
     docs: {show: false}
+  - name: _of_whole_matrix
+    description: "The metrics that are no average over the classes."
+    docs: {show: false}
+  - name: _off_grid_fault
+    description: "The fault of a threshold between two points of the grid, when rounded rows lie on the lower: any of them may have reached it. `counts` is true for the rows that count."
+    docs: {show: false}
   - name: _on_grid
     description: "The largest point of the grid that a score reaches, in its own width. `wide` is the score as a 64-bit float, and `scale` and `low` are those of its band."
     docs: {show: false}
@@ -201,7 +249,7 @@ macros:
     description: "One of some choices, or else an error."
     docs: {show: false}
   - name: _options
-    description: "Options as named arguments. Those that name a column are SQL expressions; the rest are values."
+    description: "Options as named arguments. Those that name a column are SQL expressions; the rest are values. None leaves an option out, but for `adjust` it means no correction."
     docs: {show: false}
   - name: _output
     description: "The model's output as an expression, and what the database must choose it for, if it must. `wanted` is 'score', 'prediction', or 'either'. A named column is never replaced. The database chooses among the others, since dbt compiles SQL whether or not the relation exists."
@@ -209,8 +257,17 @@ macros:
   - name: _paired_proportions
     description: "The proportions of the same rows for any model: which rows, and if of hits or misses."
     docs: {show: false}
+  - name: _plain_name
+    description: "The column that a SQL expression is, or none if it is anything more."
+    docs: {show: false}
   - name: _positive
     description: "Whether a label is positive. A quoted constant takes the column's type, so '1' is also true and 1.0."
+    docs: {show: false}
+  - name: _positive_class
+    description: "The positive class as a quoted constant."
+    docs: {show: false}
+  - name: _predicts_positive
+    description: "Whether the hard prediction in the column `name` is positive. One outside `labels` is wrong."
     docs: {show: false}
   - name: _quoted
     description: "A column's name, quoted. Only some versions of adapter.quote escape a quote."
@@ -225,13 +282,19 @@ macros:
     description: "Whether the column `score` reaches `score`_threshold, in its own width: a 32-bit 0.7 reaches 0.7."
     docs: {show: false}
   - name: _read
-    description: "The CTE __eval_rows: the keys, `copies`, any `weight`, and `columns`, which maps names to the user's expressions. Those are evaluated where no name of ours can be seen. Rows of count 0 do not exist."
+    description: "The CTE __eval_rows: the keys, `copies`, `digits`, any `weight`, and `columns`, which maps names to the user's expressions. Those are evaluated where no name of ours can be seen. Rows of count 0 do not exist. __eval_tallied has those of them whose digits are known, and takes no scan of a relation without eval_digits."
     docs: {show: false}
   - name: _refuse
     description: "Fail the model or test that is being compiled. While dbt parses, an error would stop the whole project."
     docs: {show: false}
+  - name: _refuse_same_column
+    description: "Refuse a call in which the labels are also one of the `outputs`."
+    docs: {show: false}
   - name: _require
     description: "Stop the parse if one of the arguments is none."
+    docs: {show: false}
+  - name: _rounding_faults
+    description: "The queries of what a tally's rounding can do to the `models` of _cells. Only the AUC's bounds allow for ties."
     docs: {show: false}
   - name: _routes
     description: "Private: the table macro that has each metric as a column, and if it reads scores."
@@ -248,8 +311,17 @@ macros:
   - name: _shown_metrics
     description: "The columns of eval_metrics."
     docs: {show: false}
+  - name: _shown_pos_label
+    description: "The option pos_label, for a message."
+    docs: {show: false}
   - name: _sizes
     description: "The aggregates `n` and `n_dropped` of __eval_cells."
+    docs: {show: false}
+  - name: _spelling_fault
+    description: "The fault of a stray, or of an entry of `labels`, that is another spelling of a label: Yes for yes, or -1 for 0."
+    docs: {show: false}
+  - name: _stray_fault
+    description: "The fault of strays that would pass for the negative class, among three labels or more."
     docs: {show: false}
   - name: _synonyms
     description: "The metric that each synonym names."
@@ -269,14 +341,29 @@ macros:
   - name: _threshold_faults
     description: "The faults of a score and its threshold, in the columns `name` and `name`_threshold."
     docs: {show: false}
+  - name: _ties_fault
+    description: "The fault of a ranking in which rounding may have tied over a quarter of the pairs. It reads the scores `name` of __eval_sums. Products of tiny weights stay in range as numerics."
+    docs: {show: false}
   - name: _total
     description: "The amount in the kept cells that meet a condition: a count, or a float if there are weights."
+    docs: {show: false}
+  - name: _two_scores
+    description: "The error for a relation with two scores to choose from."
     docs: {show: false}
   - name: _type_name
     description: "The name of a value's type."
     docs: {show: false}
+  - name: _unanswered
+    description: "The groups in which labelled rows lack a prediction, with how many in `n_unanswered`. `columns` are the labels and the models' outputs. A result cannot tell these rows from those that wait for a label, so this reads the rows."
+    docs: {show: false}
   - name: _unit
     description: "A power of two near a total of weights. Dividing them by it is exact, and keeps their products in range."
+    docs: {show: false}
+  - name: _unlisted_fault
+    description: "The fault of a y_true whose classes `labels` does not all list."
+    docs: {show: false}
+  - name: _with_lower_names
+    description: "The relation, where a column that is read by its name has that name in lower case too. dbt can list the columns of a table or a view that it is about to read, but not of a CTE; there _column_faults raises."
     docs: {show: false}
   - name: _z_as_t
     description: "The inverse of _t_as_z."
@@ -312,7 +399,7 @@ macros:
     description: "See _limit."
     docs: {show: false}
   - name: duckdb___result
-    description: "A call of the table macro. dbt may hand over a subquery, and the macros take only a name."
+    description: "A call of the table macro. dbt may hand over a subquery, and the macros take only a name. Every average has the same accuracy, and the micro one takes any classes."
     docs: {show: false}
   - name: duckdb___rows
     description: "The relation with its computed keys and its chosen output. A column wins over an alias of the same name, so only an absent one has the type of its stand-in."

@@ -5,7 +5,7 @@ macros:
     description: >
       A SELECT that shrinks one model's predictions to counted rows, which the other macros and the tests read as they
       would the rows. Its columns are the groups, `y_true`, those of `y_score, y_pred, weight` that were given,
-      `eval_count` and the means. It can be stored, appended to and tallied again.
+      `eval_count`, the means and, with a score, `eval_digits`. It can be stored, appended to and tallied again.
     arguments:
       - &relation
         name: relation
@@ -50,10 +50,12 @@ macros:
         type: optional[string]
         description: >
           The predictions or scores, as a SQL expression. By default the column `y_pred`; where a score is needed,
-          the column `y_score` if there is one and `y_pred` is no float or decimal.
+          the column `y_score` if there is one. If `y_pred` then holds fractions too, name the one you mean.
       - name: labels
         type: optional[list[any]]
-        description: The classes to show, in order. By default those that occur in the group.
+        description: >
+          The classes to show, in order. By default those that occur in the group. Beside `pos_label` they are all the
+          classes, and any other prediction is wrong.
       - name: normalize
         type: string
         description: What `share` is a share of, `all` (the default), `actual` or `predicted`.
@@ -83,6 +85,12 @@ macros:
       - *weight
       - *count
       - *by
+      - &labels
+        name: labels
+        type: optional[list[any]]
+        description: >
+          All the classes, as values. A prediction outside them is wrong. Needed where a prediction never occurs in
+          `y_true`, and so may be a class or no answer.
 
   - name: cost
     description: >
@@ -109,6 +117,7 @@ macros:
       - *weight
       - *count
       - *by
+      - *labels
 
   - name: auc
     description: A SELECT of `n`, `n_dropped` and the exact area under the ROC curve, for each group.
@@ -131,7 +140,8 @@ macros:
     description: >
       The test `polars_eval.metric`: a metric of the predictions keeps its bounds in every group. A null metric or an
       empty table fails. Further arguments, such as `threshold`, `pos_label`, `weight`, `count` and the costs, go
-      to the verb that has the metric. On PostgreSQL the only metric of scores is `auc`.
+      to the verb that has the metric. Accuracy and error rate take any number of classes, with no `pos_label`.
+      On PostgreSQL the only metric of scores is `auc`.
     arguments:
       - &model
         name: model
@@ -158,7 +168,10 @@ macros:
       - &max_dropped
         name: max_dropped
         type: optional[float]
-        description: The largest share of a group's rows, from 0 to 1, that may be left out for a null.
+        description: >
+          The largest share of a group's rows, from 0 to 1, that may be left out for a null. Without it, a labelled row
+          that lacks a prediction fails its group, and rows that wait for a label do not.
+      - *labels
 
   - name: test_gate
     description: >
@@ -177,7 +190,9 @@ macros:
         description: The column names or SQL expressions that label a failure.
       - name: max_dropped
         type: optional[float]
-        description: The largest `n_dropped / (n + n_dropped)`, from the table's columns of those names.
+        description: >
+          The largest `n_dropped / (n + n_dropped)`, from the table's columns of those names. Without it or a bound on
+          `n_dropped` in `at_most`, a row whose `n_dropped` is above 0 fails.
 
   - name: test_beats_baseline
     description: >
@@ -185,14 +200,14 @@ macros:
       predicting the most common class or, given costs, cheaper than any constant. Further arguments, such as `by`,
       `threshold`, `cluster` and the costs, go to `eval_baseline`. PostgreSQL has large-sample limits instead, with no
       `cluster` or `weight`.
-    arguments: [*model, *y_true, *y_pred, *y_score, *max_dropped]
+    arguments: [*model, *y_true, *y_pred, *y_score, *max_dropped, *labels]
 
   - name: test_not_worse
     description: >
       The test `polars_eval.not_worse`: in no group is the champion significantly better than the challenger. Too
       little evidence passes, unless there is a `margin`. Further arguments, such as `metric` (by default `error_rate`),
-      `by`, `level` and `adjust`, go to `eval_compare`. PostgreSQL has large-sample limits instead, with no `cluster` or
-      `weight`.
+      `by`, `level` and `adjust` (by default none), go to `eval_compare`. PostgreSQL has large-sample limits instead, with
+      no `cluster` or `weight`.
     arguments:
       - *model
       - name: champion
@@ -212,6 +227,7 @@ macros:
       - name: margin
         type: optional[float]
         description: Pass only if the interval rules out that the challenger is worse by this much, in the metric's units.
+      - *labels
 
   - name: test_no_slice_worse
     description: >
@@ -235,11 +251,12 @@ macros:
       - *y_pred
       - *y_score
       - *max_dropped
+      - *labels
 
   - name: test_no_drift
     description: >
-      The test `polars_eval.no_drift`: in no slice do the scores differ significantly from those of its reference.
-      Further arguments, such as `bins`, `cluster` and `by`, go to `eval_drift`. DuckDB only.
+      The test `polars_eval.no_drift`: in no slice have the scores, or the share of them that is missing, drifted from
+      those of its reference. Further arguments, such as `bins`, `cluster` and `by`, go to `eval_drift`. DuckDB only.
     arguments:
       - *model
       - *slice
@@ -248,7 +265,12 @@ macros:
       - name: max_psi
         type: optional[float]
         description: Let a significant drift pass if its population stability index is at most this.
-      - *max_dropped
+      - name: max_dropped
+        type: optional[float]
+        description: The largest share of a slice's scores, from 0 to 1, that may be null.
+      - name: tolerance
+        type: optional[float]
+        description: How far `ks` or the missing share may move without being drift. By default 0.02.
 
   - name: install
     description: >

@@ -55,3 +55,8 @@
         'partial_auc_standardized': ('eval_auc', true),
     }) }}
 {% endmacro %}
+
+{# The metrics that are no average over the classes. #}
+{% macro _of_whole_matrix() %}
+    {{ return(['accuracy', 'error_rate', 'balanced_accuracy', 'mcc', 'kappa']) }}
+{% endmacro %}

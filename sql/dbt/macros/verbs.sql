@@ -22,20 +22,22 @@
 {% endmacro %}
 
 {% macro metrics(
-    relation, y_true='y_true', y_pred=none, beta=1, threshold=none, pos_label=none, weight=none, count=none, by=none
+    relation, y_true='y_true', y_pred=none, beta=1, threshold=none, pos_label=none, weight=none, count=none, by=none,
+    labels=none
 ) %}
     {{ polars_eval._of_predictions(relation, 'eval_metrics', y_true, y_pred, {
         'beta': beta, 'threshold': threshold, 'pos_label': pos_label, 'weight': weight, 'count': count, 'by': by,
+        'labels': labels,
     }) }}
 {% endmacro %}
 
 {% macro cost(
     relation, y_true='y_true', y_pred=none, tp_cost=none, fp_cost=none, fn_cost=none, tn_cost=none,
-    threshold=none, pos_label=none, weight=none, count=none, by=none
+    threshold=none, pos_label=none, weight=none, count=none, by=none, labels=none
 ) %}
     {{ polars_eval._of_predictions(relation, 'eval_cost', y_true, y_pred, {
         'tp_cost': tp_cost, 'fp_cost': fp_cost, 'fn_cost': fn_cost, 'tn_cost': tn_cost,
-        'threshold': threshold, 'pos_label': pos_label, 'weight': weight, 'count': count, 'by': by,
+        'threshold': threshold, 'pos_label': pos_label, 'weight': weight, 'count': count, 'by': by, 'labels': labels,
     }) }}
 {% endmacro %}
 

@@ -1,8 +1,9 @@
 {# Private: on DuckDB, every macro and test calls the eval_* macros that the hook has installed. #}
 
-{# Options as named arguments. Those that name a column are SQL expressions; the rest are values. #}
+{# Options as named arguments. Those that name a column are SQL expressions; the rest are values.
+   None leaves an option out, but for `adjust` it means no correction. #}
 {% macro _options(options) -%}
-    {%- for name, value in options.items() if value is not none -%}
+    {%- for name, value in options.items() if value is not none or name == 'adjust' -%}
         {%- set is_sql = name in ('y_score', 'y_pred', 'digits', 'weight', 'count', 'cluster')
             or name.startswith('threshold') or name.endswith('_cost') -%}
         , "{{ name }}" := {{ value if is_sql else polars_eval._literal(value) }}
@@ -21,15 +22,26 @@
                 THEN {{ polars_eval._no_output() }}
             WHEN typeof(y_pred) = '{{ absent }}' THEN 'y_score'
             WHEN typeof(y_score) = '{{ absent }}' OR {{ chosen != 'score' }} THEN 'y_pred'
-            WHEN regexp_full_match(typeof(y_pred), 'FLOAT|DOUBLE|DECIMAL.*') THEN 'y_pred'
             ELSE 'y_score'
         END) AS {{ polars_eval._chosen() }}
     {%- endif %}
     FROM {{ relation }}
+    {%- if chosen == 'score' %}
+    WHERE CASE
+        WHEN typeof(y_score) <> '{{ absent }}' AND regexp_full_match(typeof(y_pred), 'FLOAT|DOUBLE|DECIMAL.*')
+            AND TRY_CAST(y_pred AS DOUBLE) <> floor(TRY_CAST(y_pred AS DOUBLE))
+            THEN error({{ polars_eval._two_scores() }})
+        ELSE true
+    END
+    {%- endif %}
 {%- endmacro %}
 
-{# A call of the table macro. dbt may hand over a subquery, and the macros take only a name. #}
+{# A call of the table macro. dbt may hand over a subquery, and the macros take only a name. Every average has the
+   same accuracy, and the micro one takes any classes. #}
 {% macro duckdb___result(table_macro, columns, options) -%}
+    {%- if table_macro == 'accuracy' -%}
+        {%- set table_macro, options = 'eval_metrics', dict(options, average='micro') -%}
+    {%- endif -%}
     FROM {{ table_macro }}('__eval_dbt_rows', {{ columns | join(', ') }}{{ polars_eval._options(options) }})
 {%- endmacro %}
 

@@ -1,18 +1,39 @@
 {# Private: without DuckDB's macros, each call becomes plain SQL, and its arguments are checked as dbt compiles it. #}
 
+{# The relation, where a column that is read by its name has that name in lower case too. dbt can list the columns of
+   a table or a view that it is about to read, but not of a CTE; there _column_faults raises. #}
+{% macro _with_lower_names(relation) %}
+    {% set names, aliases = [], {} %}
+    {% if polars_eval._is_built(relation) and relation is not string %}
+        {% set names = adapter.get_columns_in_relation(relation) | map(attribute='name') | list %}
+    {% elif polars_eval._is_built(relation) and relation.endswith(') dbt_subquery') %}
+        {% set names = dbt.get_columns_in_query('SELECT * FROM ' ~ relation) %}
+    {% endif %}
+    {% set known = ('y_true', 'y_pred', 'y_score', 'weight', 'eval_count', 'eval_digits') %}
+    {% for name in names if name | lower in known and name | lower not in names %}
+        {% do aliases.setdefault(name | lower, polars_eval._quoted(name) ~ ' AS ' ~ name | lower) %}
+    {% endfor %}
+    {% if not aliases %}{{ return(relation) }}{% endif %}
+    {{ return('(SELECT *, ' ~ aliases.values() | join(', ') ~ ' FROM ' ~ relation ~ ') __eval_dbt_named') }}
+{% endmacro %}
+
 {# The relation with its computed keys and its chosen output. Through text, columns of any two types fit one CASE. A
    32-bit score comes out exactly, and __eval_dbt_is_float32 says that it was one. #}
 {% macro default___rows(relation, keys, chosen) -%}
+    {%- set relation = polars_eval._with_lower_names(relation) -%}
     {%- if not chosen %}{{ return('SELECT ' ~ (['*'] + keys) | join(', ') ~ ' FROM ' ~ relation) }}{% endif -%}
     {%- set absent = 'point' -%}
     {%- set pred, score = polars_eval._type_name('y_pred'), polars_eval._type_name('y_score') -%}
-    {%- set reads_pred = score ~ " = '" ~ absent ~ "' OR " ~ pred ~ " IN ('real', 'double precision', 'numeric')" -%}
-    {%- set is_float32 = 'CASE WHEN ' ~ reads_pred ~ ' THEN ' ~ pred ~ ' ELSE ' ~ score ~ " END = 'real'" -%}
+    {%- set is_float32 = 'coalesce(nullif(' ~ score ~ ", '" ~ absent ~ "'), " ~ pred ~ ") = 'real'" -%}
+    {%- set number = polars_eval._double(polars_eval._text('y_pred')) -%}
     {%- set text -%}
         CASE
             WHEN {{ pred }} = '{{ absent }}' AND {{ score }} = '{{ absent }}' THEN {{ polars_eval._no_output() }}
         {%- if chosen == 'score' %}
-            WHEN {{ reads_pred }} THEN {{ polars_eval._text('y_pred') }}
+            WHEN {{ score }} = '{{ absent }}' THEN {{ polars_eval._text('y_pred') }}
+            WHEN CASE WHEN {{ pred }} IN ('real', 'double precision', 'numeric')
+                THEN {{ number }} <> floor({{ number }})
+            END THEN {{ polars_eval._two_scores() }}
             ELSE {{ polars_eval._text('y_score') }}
         {%- else %}
             WHEN {{ pred }} = '{{ absent }}' THEN {{ polars_eval._text(polars_eval._has_value('y_score')) }}
@@ -37,12 +58,13 @@
 {% macro postgres___result(table_macro, columns, options) -%}
     {%- if not execute %}{{ return('') }}{% endif -%}
     {%- set costs = ['tp_cost', 'fp_cost', 'fn_cost', 'tn_cost'] -%}
-    {%- set binary = ['threshold', 'pos_label'] -%}
+    {%- set binary = ['threshold', 'pos_label', 'labels'] -%}
     {%- set verbs = {
         'eval_tally': (polars_eval._tally, ['y_score', 'y_pred', 'digits', 'mean', 'weight']),
-        'eval_confusion': (polars_eval._confusion, ['labels', 'normalize', 'weight'] + binary),
+        'eval_confusion': (polars_eval._confusion, ['normalize', 'weight'] + binary),
         'eval_metrics': (polars_eval._shown_metrics, ['beta', 'weight'] + binary),
         '__eval_metrics': (polars_eval._all_metrics, ['beta', 'weight'] + binary),
+        'accuracy': (polars_eval._accuracy, ['beta', 'weight', 'labels']),
         'eval_cost': (polars_eval._cost, ['weight'] + costs + binary),
         'eval_auc': (polars_eval._auc, ['bounds', 'pos_label', 'weight']),
         'eval_baseline': (polars_eval._baseline, ['level'] + costs + binary),

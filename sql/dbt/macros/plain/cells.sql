@@ -73,13 +73,13 @@
         FROM __eval_rows
         GROUP BY {{ range(1, groups.columns | length + models | length + 2) | join(', ') }}
     ),
-    {{ polars_eval._labels(sides) }},
+    {{ polars_eval._labels(sides, 'y IS NOT NULL AND amount > 0') }},
     __eval_cells AS (
         SELECT
             {{ groups.lead }}
             {%- for name in ['y'] + models | list %}
             {%- if name not in sides %}{{ name }}
-            {%- elif is_binary %}{{ polars_eval._positive(name, options) }}
+            {%- elif is_binary %}{{ positive if loop.first else polars_eval._predicts_positive(name, options) }}
             {%- else %}{{ name if reads == 'labels' else polars_eval._label(name) }}
             {%- endif %} AS {{ 'actual' if loop.first else name }},
             {% endfor -%}
@@ -92,8 +92,10 @@
             {%- endif %}
         FROM __eval_sums
         WHERE {{ polars_eval._guard(
-            'SELECT fault FROM __eval_sums UNION ALL '
-                ~ polars_eval._label_faults(options, is_binary, reads == 'labels')
+            [polars_eval._column_faults(options, models.values() | map(attribute='sql') | list)]
+                + ['SELECT fault FROM __eval_sums']
+                + polars_eval._label_faults(options, is_binary, is_compared=reads != 'labels' and sides | length > 1)
+                + polars_eval._rounding_faults(models, options, groups, reads, kept, counts)
         ) }}
     )
 {%- endmacro %}

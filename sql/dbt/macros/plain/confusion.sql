@@ -1,17 +1,31 @@
 {# Private: the confusion matrix in plain SQL. #}
 
+{# The Boolean classes that `labels` shows beside a pos_label or a threshold, and the options to count them with.
+   Booleans, or 0 and 1, pick those classes; anything else names the classes of y_true, and so do 0 and 1 when one of
+   them is pos_label. #}
+{% macro _boolean_classes(options) %}
+    {% set given, classes = polars_eval._listed(options.labels), polars_eval._classes(options) %}
+    {% if given | reject('in', [0, 1]) | list %}
+        {% set shown, positive = [], polars_eval._positive_class(options) %}
+        {% for class in classes %}{% do shown.append("'1'" if class == positive else "'0'") %}{% endfor %}
+        {{ return((shown | unique | list, options)) }}
+    {% endif %}
+    {% set counted = dict(options) %}
+    {% if given | reject('boolean') | list | length < 2 or options.get('pos_label') not in given %}
+        {% do counted.pop('labels') %}
+    {% endif %}
+    {{ return((classes, counted)) }}
+{% endmacro %}
+
 {# The columns of eval_confusion. A CASE that is never met gives a quoted constant the type of the labels. #}
 {% macro _confusion(columns, options, groups) -%}
     {%- set model = polars_eval._model('y_pred', columns[1], options.get('threshold')) -%}
     {%- set normalize = polars_eval._one_of(
         'normalize', options.get('normalize', 'all'), ['all', 'actual', 'predicted']
     ) -%}
-    {%- set labels = [] -%}
-    {%- for label in polars_eval._listed(options.get('labels')) -%}
-        {%- do labels.append(polars_eval._literal(polars_eval._label_text('labels', label))) -%}
-    {%- endfor -%}
-    {%- if 'labels' in options and (not labels or labels | unique(case_sensitive=true) | list != labels) -%}
-        {%- do polars_eval._refuse('labels got ' ~ options.labels ~ '; list at least one class, and each once') -%}
+    {%- set labels, cell_options = polars_eval._classes(options), options -%}
+    {%- if labels and ('pos_label' in options or 'threshold' in options) -%}
+        {%- set labels, cell_options = polars_eval._boolean_classes(options) -%}
     {%- endif -%}
     {%- set limits = polars_eval._confusion_limits() -%}
     {%- set too_many -%}
@@ -25,7 +39,7 @@
         END AS fault
         FROM (SELECT count(*) AS classes FROM __eval_classes GROUP BY matrix) matrices
     {%- endset -%}
-    WITH {{ polars_eval._cells(columns[0], {'predicted': model}, options, groups, 'labels') }},
+    WITH {{ polars_eval._cells(columns[0], {'predicted': model}, cell_options, groups, 'labels') }},
     __eval_counted AS (
         SELECT *, dense_rank() OVER ({{ 'ORDER BY ' ~ groups.columns | join(', ') if groups.columns }}) AS matrix
         FROM __eval_cells WHERE kept AND amount > 0
@@ -49,7 +63,7 @@
             {% for key in groups.columns %}a.{{ key }}, {% endfor %}a.matrix,
             a.place AS actual_place, a.label AS actual,
             p.place AS predicted_place, p.label AS predicted, {{ polars_eval._total('true', options) }} AS total
-        FROM (SELECT * FROM __eval_classes WHERE {{ polars_eval._guard(too_many) }}) a
+        FROM (SELECT * FROM __eval_classes WHERE {{ polars_eval._guard([too_many]) }}) a
         JOIN __eval_classes p ON a.matrix = p.matrix
         LEFT JOIN __eval_counted c ON a.matrix = c.matrix AND a.label = c.actual AND p.label = c.predicted
         GROUP BY {{ range(1, groups.columns | length + 6) | join(', ') }}

@@ -65,10 +65,15 @@
     abs({{ polars_eval._double(value) }}) < 'Infinity'
 {%- endmacro %}
 
-{# A condition that is true unless the query `faults` has a `fault`, which it then raises. Plain SQL cannot raise an
-   error, but a failed cast shows its text. As a subquery it runs once, before any row, whichever columns are kept. #}
+{# A condition that is true unless one of the queries `faults` gives a text, which it then raises; an earlier query
+   wins. Plain SQL cannot raise an error, but a failed cast shows its text. As a subquery it runs once, before any row,
+   whichever columns are kept. #}
 {% macro _guard(faults) -%}
-    (SELECT cast('polars_eval: ' || min(fault) AS {{ dbt.type_boolean() }}) FROM ({{ faults }}) faults) IS NULL
+    (SELECT cast('polars_eval: ' || coalesce(
+        {%- for query in faults %}
+        (SELECT min(fault) FROM ({{ query }}) faults (fault)){{ ',' if not loop.last }}
+        {%- endfor %}
+    ) AS {{ dbt.type_boolean() }})) IS NULL
 {%- endmacro %}
 
 {# A SELECT in which the columns named in `defaults` have those values if the relation lacks them. A name that a

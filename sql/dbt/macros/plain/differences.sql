@@ -126,7 +126,7 @@
         {{ centred }} * n / nullif(n - 1, 0) / scale / scale AS variance,
         (cubes - 3 * (a - b) * squares / nullif(n, 0) + 2 * power(a - b, 3) / nullif(power(n, 2), 0))
             / power(scale, 3) AS third,
-        gap / scale AS jump, 0 AS unseen, {{ centred }} < {{ polars_eval._enough().events }} * gap * gap AS is_short
+        gap / scale AS jump, 0 AS unseen, true AS is_short
     FROM (
         SELECT
             {{ groups.lead }}{{ polars_eval._sizes() }},

@@ -1,7 +1,8 @@
 {# Private: eval_gate in plain SQL.
    Through JSON, any column can be looked up by name, and a 32-bit 0.7 meets that bound. #}
 
-{# The checks as rows of VALUES: their order, bound, metric, limit, and the names that the column may have. #}
+{# The checks as rows of VALUES: their order, bound, metric, limit, and the names that the column may have.
+   Unless dropped rows have a bound, a last check, with a null order, holds them to 0. #}
 {% macro _checks(options) %}
     {% set checks, synonyms = [], polars_eval._synonyms() %}
     {% for bound in ('at_least', 'at_most') if options[bound] is not none %}
@@ -26,6 +27,9 @@
     {% endif %}
     {% if not checks %}
         {% do polars_eval._refuse('gate has no bounds; pass at_least or at_most, such as {recall: 0.8}') %}
+    {% endif %}
+    {% if options.max_dropped is none and 'n_dropped' not in (options.at_most or {}) %}
+        {% do checks.append("NULL, 'at_most', 'n_dropped', 'n_dropped', false, 0") %}
     {% endif %}
     {{ return(checks) }}
 {% endmacro %}
@@ -81,6 +85,7 @@
             SELECT * FROM jsonb_each_text(fields) WHERE key = name OR is_metric AND lower(key) IN (name, canonical)
             ORDER BY key <> name, lower(key) <> name LIMIT 1
         ) found ON true
+        WHERE step IS NOT NULL OR jsonb_typeof(fields -> 'n_dropped') = 'number' AND fields -> 'n_dropped' > '0'
     ),
     __eval_checks AS (
         SELECT *, CASE bound WHEN 'at_least' THEN 1 ELSE -1 END AS side, CASE
@@ -88,7 +93,7 @@
             WHEN n = 0 AND metric IN ('tp', 'fp', 'fn', 'tn') THEN NULL
             ELSE {{ polars_eval._double("CASE held WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE held END") }}
         END AS value
-        FROM __eval_found WHERE {{ polars_eval._guard(faults) }} OFFSET 0
+        FROM __eval_found WHERE {{ polars_eval._guard([faults]) }} OFFSET 0
     )
     {%- set slack = 'CASE WHEN ' ~ polars_eval._is_finite('limit_value')
         ~ ' THEN 1e-12 * abs(limit_value) ELSE 0 END' %}

@@ -16,6 +16,9 @@
         {%- endif -%}
         {%- do models.update({name: polars_eval._model(role, columns[loop.index], threshold)}) -%}
     {%- endfor -%}
+    {%- if metric == 'auc' and 'labels' in options -%}
+        {%- do polars_eval._refuse('auc reads scores, and takes no labels; leave them out') -%}
+    {%- endif -%}
     {%- if is_cost != has_costs -%}
         {%- do polars_eval._refuse(
             'total_cost and mean_cost take fp_cost and fn_cost, and no other metric does; pass both or neither'
@@ -25,7 +28,7 @@
     {%- if metric == 'auc' -%}
         {%- set method, reads, differences = 'delong', 'scores', polars_eval._by_delong(groups) -%}
     {%- elif is_cost -%}
-        {%- set method, differences = 'paired', polars_eval._by_paired_costs(metric == 'total_cost', groups) -%}
+        {%- set method, differences = 'analytic', polars_eval._by_paired_costs(metric == 'total_cost', groups) -%}
     {%- elif proportion -%}
         {%- set reads = 'classes' if proportion.rows == 'true' else 'binary' -%}
         {%- set method, differences = 'mcnemar', polars_eval._by_mcnemar(proportion, groups) -%}

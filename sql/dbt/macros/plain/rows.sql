@@ -1,24 +1,27 @@
 {# Private: read the user's rows, and say what can be wrong with one. A fault is a WHEN clause that gives its text. #}
 
-{# The CTE __eval_rows: the keys, `copies`, any `weight`, and `columns`, which maps names to the user's expressions.
-   Those are evaluated where no name of ours can be seen. Rows of count 0 do not exist. #}
+{# The CTE __eval_rows: the keys, `copies`, `digits`, any `weight`, and `columns`, which maps names to the user's
+   expressions. Those are evaluated where no name of ours can be seen. Rows of count 0 do not exist.
+   __eval_tallied has those of them whose digits are known, and takes no scan of a relation without eval_digits. #}
 {% macro _read(columns, options, groups) -%}
-    {%- set selected = [] -%}
+    {%- set selected, defaults = [], {'eval_count': 1, 'eval_digits': 'cast(NULL AS integer)'} -%}
     {%- for name in groups.names -%}
         {%- do selected.append(polars_eval._quoted(name) ~ ' AS ' ~ groups.columns[loop.index0]) -%}
     {%- endfor -%}
     {%- for name, sql in columns.items() %}{% do selected.append('(' ~ sql ~ ') AS ' ~ name) %}{% endfor -%}
     {#- Adding an integer widens a 32-bit float, whose sums would be rounded. -#}
     {%- do selected.append('(' ~ options.get('count', 'eval_count') ~ ') + 0 AS copies') -%}
+    {%- do selected.append('cast(eval_digits AS integer) AS digits') -%}
     {%- if 'weight' in options -%}
         {%- do selected.append(polars_eval._double(polars_eval._number(options.weight)) ~ ' AS weight') -%}
     {%- endif -%}
-    __eval_rows AS (
+    __eval_rows AS NOT MATERIALIZED (
         SELECT * FROM (
-            {{ polars_eval._select_with_defaults(selected, '__eval_dbt_rows', {'eval_count': 1}) }}
+            {{ polars_eval._select_with_defaults(selected, '__eval_dbt_rows', defaults) }}
         ) every_row
         WHERE copies IS DISTINCT FROM 0
-    )
+    ),
+    __eval_tallied AS (SELECT * FROM __eval_rows WHERE digits IS NOT NULL)
 {%- endmacro %}
 
 {# The text of a fault in a column: what it holds, as SQL, and the rest of the sentence. #}

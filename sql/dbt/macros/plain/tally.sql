@@ -46,6 +46,7 @@
 {% macro _tally(columns, options, groups) -%}
     {%- set digits = polars_eval._one_of('digits', options.digits, polars_eval._bands() | list + ['NULL']) -%}
     {%- set has_score, read, faults = 'y_score' in options, {'y': columns[0]}, [] -%}
+    {%- set table_faults = [polars_eval._column_faults(options, []), 'SELECT fault FROM __eval_sums'] -%}
     {%- set keys, sides = {'y_true': 'y'}, {'y_true': ('y_true', columns[0])} -%}
     {%- if has_score -%}
         {%- do read.update(y_score=polars_eval._number(options.y_score)) -%}
@@ -61,7 +62,7 @@
     {%- set result, means = polars_eval._as_they_are(keys | join(' ')), [] -%}
     {%- do result.update(eval_count=polars_eval._counted('size')) -%}
     {%- for name in polars_eval._listed(options.get('mean')) -%}
-        {%- if name in result -%}
+        {%- if name in result or has_score and name == 'eval_digits' -%}
             {%- do polars_eval._refuse(
                 "mean column '" ~ name ~ "' is named like another column of a tally; rename it"
             ) -%}
@@ -72,7 +73,13 @@
         {%- do faults.append(polars_eval._nan_fault('mean', name, mean)) -%}
         {%- do result.update({name: mean}) -%}
     {%- endfor -%}
-    {%- set no_class = 'SELECT CASE ' ~ polars_eval._no_class('pass it as y_score') ~ ' END FROM __eval_labels' -%}
+    {%- set no_class = polars_eval._no_class('pass it as y_score') -%}
+    {%- do table_faults.append('SELECT CASE ' ~ no_class ~ ' END FROM __eval_labels') -%}
+    {%- if has_score -%}
+        {%- set coarsest = 'least(' ~ digits ~ ', (SELECT min(nullif(digits, 0)) FROM __eval_tallied))' -%}
+        {%- do result.update(eval_digits='cast(coalesce(' ~ coarsest ~ ', 0) AS smallint)') -%}
+        {%- do table_faults.append(polars_eval._mixed_digits_fault(0 if digits == 'NULL' else digits)) -%}
+    {%- endif -%}
     WITH {{ polars_eval._read(read, options, groups) }},
     __eval_sums AS (
         SELECT
@@ -88,8 +95,6 @@
         GROUP BY {{ range(1, groups.columns | length + keys | length + 1) | join(', ') }}
     ),
     {{ polars_eval._labels(sides) }},
-    __eval_tally AS (
-        SELECT * FROM __eval_sums WHERE {{ polars_eval._guard('SELECT fault FROM __eval_sums UNION ALL ' ~ no_class) }}
-    )
+    __eval_tally AS (SELECT * FROM __eval_sums WHERE {{ polars_eval._guard(table_faults) }})
     {{ polars_eval._finish(groups, result, '__eval_tally', keys | list) }}
 {%- endmacro %}

@@ -1,4 +1,4 @@
-{# Private: metrics, cost and auc in plain SQL.
+{# Private: metrics, accuracy, cost and auc in plain SQL.
    Each verb takes the columns, the options that were given, and _groups. #}
 
 {# The cells and the named metrics. The formulas read the cells as floats near 1. #}
@@ -34,6 +34,20 @@
 {# Every metric of the cells, for the `metric` test. #}
 {% macro _all_metrics(columns, options, groups) -%}
     {{ polars_eval._metrics(columns, options, groups, polars_eval._formulas()) }}
+{%- endmacro %}
+
+{# The accuracy and the error rate of any number of classes. #}
+{% macro _accuracy(columns, options, groups) -%}
+    {%- set model, total = polars_eval._model('y_pred', columns[1]), polars_eval._total('true', options) -%}
+    WITH {{ polars_eval._cells(columns[0], {'predicted': model}, options, groups, 'classes') }},
+    __eval_totals AS (
+        SELECT
+            {{ groups.lead }}{{ polars_eval._sizes() }},
+            {{ polars_eval._ratio(polars_eval._total('actual = predicted', options), total) }} AS accuracy,
+            {{ polars_eval._ratio(polars_eval._total('actual <> predicted', options), total) }} AS error_rate
+        FROM __eval_cells {{ groups.group_by }}
+    )
+    {{ polars_eval._finish(groups, polars_eval._as_they_are('n n_dropped accuracy error_rate'), '__eval_totals') }}
 {%- endmacro %}
 
 {# The columns of eval_cost. With no costs an error costs 1, and the cheapest constant is the commonest class. #}
