@@ -1,7 +1,7 @@
 -- The option `count`: how many identical rows a row stands for. Once read, it is a row's `size`, which is a BIGINT,
 -- or the INTEGER 1 in a call that has no count.
 
--- What stands in for the column eval_count in a source that lacks it.
+-- What stands in for the column eval_count or eval_digits in a source that lacks it.
 CREATE OR REPLACE MACRO __eval_no_count() AS NULL::ENUM('no count');
 
 CREATE OR REPLACE MACRO __eval_is_count(x) AS typeof([x]) <> 'ENUM(''no count'')[]';
@@ -27,6 +27,22 @@ CREATE OR REPLACE MACRO __eval_counted_twice_fault(weight, as_written) AS CASE W
         THEN 'weight column ''eval_count'' is already the count, and would count twice; leave out weight :='
     END
 END;
+
+-- A weighted tally means nothing without its weights.
+CREATE OR REPLACE MACRO __eval_unweighted_fault(weight, is_weighted_tally) AS
+    CASE WHEN is_weighted_tally AND NOT __eval_given(weight) THEN
+        'the table has the columns ''eval_count'' and ''weight'', as a weighted tally has, and the call has no weight; '
+        || 'pass weight := weight, or drop the column'
+    END;
+
+-- A row's `digits` say how finely its score was stored: they are the source's eval_digits, but for exact scores, which
+-- have this many. They are NULL where that is unknown, and a TINYINT only if the source has the column.
+CREATE OR REPLACE MACRO __eval_exact_digits() AS 17::TINYINT;
+
+CREATE OR REPLACE MACRO __eval_has_digits(digits) AS typeof(digits) = 'TINYINT';
+
+CREATE OR REPLACE MACRO __eval_read_digits(stored) AS
+    if(TRY_CAST(stored AS TINYINT) = 0, __eval_exact_digits(), TRY_CAST(stored AS TINYINT));
 
 -- The rows that a group stands for. Only one of the two aggregates is planned.
 CREATE OR REPLACE MACRO __eval_all_rows(size) AS

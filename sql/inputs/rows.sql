@@ -2,8 +2,9 @@
 
 -- Both macros give __eval_key, `actual`, the model's output, `size` (the rows that this one stands for), `amount`
 -- (their weight, typed as counts are reported: BIGINT without weights, else DOUBLE), `flagged` and `passed` (their
--- weighted cost under each prediction), and the labels `seen`, for the checks of all labels. struct_extract() picks a
--- type while binding; DuckDB 1.4 cannot wrap that in a scalar macro, and computes every field that no CASE rules out.
+-- weighted cost under each prediction), and for the checks of the whole table, the labels `seen` and a score's `digits`.
+-- struct_extract() picks a type while binding; DuckDB 1.4 cannot wrap that in a scalar macro, and computes every field
+-- that no CASE rules out.
 CREATE OR REPLACE MACRO __eval_prediction_rows(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, cluster := NULL,
@@ -13,10 +14,11 @@ SELECT
     __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_size AS size, __eval_amount AS amount,
     __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed,
     __eval_binary AS binarised, __eval_seen_y AS seen_y, __eval_seen_p AS seen_p, __eval_extra AS extra,
+    CASE WHEN __eval_given(__eval_t) THEN __eval_digits END AS digits,
     __eval_own_weight AS own_weight, __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
 FROM (
     SELECT
-        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c,
+        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c, __eval_t, __eval_digits,
         is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL AS __eval_binary,
         -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
         struct_extract({
@@ -50,7 +52,10 @@ FROM (
             __eval_costs_fault(
                 __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
                 __eval_tp, __eval_fp, __eval_fn, __eval_tn
-            )
+            ),
+            CASE WHEN __eval_is_counted(__eval_y, __eval_a, __eval_w)
+                THEN __eval_off_grid_fault(__eval_a, __eval_t, __eval_digits)
+            END
         ) AS __eval_fault
     FROM __eval_evaluated(
         source, y_true, y_pred, 'y_pred', "by", threshold := threshold, weight := weight, extra := extra,
@@ -72,10 +77,11 @@ SELECT
     __eval_key, __eval_actual AS actual, CASE WHEN __eval_actual IS NOT NULL THEN __eval_a END AS score,
     __eval_size AS size, __eval_amount AS amount, __eval_costs.flagged, __eval_costs.passed,
     CASE WHEN weight_kind = 'importance' THEN __eval_amount::DOUBLE * __eval_own_weight END AS square,
-    __eval_seen AS seen
+    __eval_seen AS seen, __eval_digits AS digits
 FROM (
     SELECT
-        __eval_key, __eval_a, __eval_as_written, __eval_size, __eval_positive(__eval_y, pos_label) AS __eval_actual,
+        __eval_key, __eval_a, __eval_as_written, __eval_size, __eval_digits,
+        __eval_positive(__eval_y, pos_label) AS __eval_actual,
         struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
             AS __eval_own_weight,
         __eval_own_weight * __eval_size AS __eval_amount,

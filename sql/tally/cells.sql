@@ -11,6 +11,7 @@ CREATE OR REPLACE MACRO __eval_cells(
 WITH __eval_sums AS MATERIALIZED (
     SELECT
         __eval_key, actual, predicted, seen_y, seen_p, binarised, extra AS priced,
+        __eval_coarsest(digits) AS coarsest, __eval_finest(digits) AS finest,
         cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size,
         sum(flagged) FILTER (amount > 0) AS flagged, sum(passed) FILTER (amount > 0) AS passed
     FROM __eval_prediction_rows(
@@ -41,7 +42,9 @@ SELECT
     coalesce(sum(size) FILTER (kept), 0)::BIGINT AS n, coalesce(sum(size) FILTER (NOT kept), 0)::BIGINT AS n_dropped,
     bool_or(c.binarised) AS binarised, bool_or(c.priced) AS priced
 FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
-    SELECT count(*) AS __eval_pairs FROM __eval_marked WHERE counted
-    HAVING __eval_ok(__eval_overflow_fault(sum(amount)))
+    SELECT count(*) AS __eval_pairs FROM __eval_marked
+    HAVING __eval_ok(coalesce(
+        __eval_mixed_digits_fault(min(coarsest), max(finest)), __eval_overflow_fault(sum(amount) FILTER (counted))
+    ))
 ), __eval_marked c
 GROUP BY 1, 2, 3;

@@ -33,7 +33,7 @@ SELECT
     __eval_charge(NOT positive, __eval_tn, __eval_fn) AS passed,
     struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
         AS own_weight,
-    __eval_size AS size
+    __eval_size AS size, CASE WHEN scored OR cut_a OR cut_b THEN __eval_digits END AS digits
 FROM (
     SELECT
         *, __eval_positive(__eval_y, pos_label) AS positive,
@@ -85,6 +85,10 @@ FROM (
             CASE WHEN role = 'a' THEN __eval_model_fault(
                 __eval_y, __eval_b, __eval_tb, __eval_t, pos_label,
                 metric := metric, is_binary := binarised, role := 'b'
+            ) END,
+            CASE WHEN kept AND __eval_weight(__eval_w) > 0 THEN coalesce(
+                __eval_off_grid_fault(__eval_a, __eval_either(__eval_ta, __eval_t), __eval_digits),
+                __eval_off_grid_fault(__eval_b, __eval_either(__eval_tb, __eval_t), __eval_digits)
             ) END
         ) AS __eval_fault
     FROM __eval_evaluated(
@@ -109,7 +113,7 @@ CREATE OR REPLACE MACRO __eval_outcomes(
 ) AS TABLE
 WITH __eval_each_row AS (
     SELECT
-        __eval_key, __eval_c, seen_y, seen_a, seen_b, kept, binarised,
+        __eval_key, __eval_c, seen_y, seen_a, seen_b, kept, binarised, digits,
         outcome.actual, outcome.predicted, outcome.rival,
         CASE WHEN __eval_is_cost(metric) THEN if(priced, greatest(flagged, passed), 1) END AS worst,
         CASE WHEN __eval_is_cost(metric) THEN if(priced, least(flagged, passed), 0) END AS best,
@@ -153,8 +157,21 @@ __eval_seen AS (
         unnest(if(costs IS NULL AND labels IS NULL, [role, 'b'], [NULL, NULL])) AS "role",
         seen_y AS actual, unnest([seen_a, seen_b]) AS predicted
     FROM (SELECT DISTINCT seen_y, seen_a, seen_b FROM __eval_sums)
-)
-SELECT t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b), __eval_c AS "cluster"
-FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, a, b := b), (
+),
+__eval_ranked AS (
+    SELECT
+        __eval_key, model, score, min(digits) AS digits,
+        sum(if(actual::BOOLEAN, amount, 0)) AS pos, sum(if(actual::BOOLEAN, 0, amount)) AS neg
+    FROM (
+        SELECT *, unnest([1, 2]) AS model, unnest([TRY_CAST(predicted AS DOUBLE), TRY_CAST(rival AS DOUBLE)]) AS score
+        FROM __eval_sums WHERE __eval_has_digits(digits) AND kept AND amount > 0
+    )
+    GROUP BY __eval_key, model, score
+),
+__eval_one_grid AS NOT MATERIALIZED (FROM __eval_digits_check('__eval_sums')),
+__eval_few_ties AS (FROM __eval_one_grid, __eval_tie_check('__eval_ranked'))
+SELECT t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b, digits), __eval_c AS "cluster"
+FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, a, b := b),
+    query_table(if(__eval_is_ranking(metric), '__eval_few_ties', '__eval_one_grid')), (
     FROM __eval_sums UNION ALL BY NAME SELECT 0::BIGINT AS size, false AS kept WHERE __eval_ungrouped("by") = 1
 ) t;

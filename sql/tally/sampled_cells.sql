@@ -12,7 +12,7 @@ WITH __eval_sums AS MATERIALIZED (
     FROM (
         SELECT
             __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen_y, seen_p, binarised,
-            amount, size,
+            amount, size, digits,
             struct_extract(
                 {text: __eval_if_text(r.extra), other: r.extra}, if(__eval_is_varchar(r.extra), 'text', 'other')
             ) AS "extra",
@@ -38,8 +38,8 @@ __eval_seen AS (
         __eval_seen_label(seen_y, s.actual) AS actual, __eval_seen_label(seen_p, s.predicted) AS predicted
     FROM (SELECT DISTINCT seen_y, seen_p, actual, predicted FROM __eval_sums) s
 )
-SELECT t.* EXCLUDE (__eval_c, seen_y, seen_p), __eval_c AS "cluster"
-FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
+SELECT t.* EXCLUDE (__eval_c, seen_y, seen_p, digits), __eval_c AS "cluster"
+FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), __eval_digits_check('__eval_sums'), (
     -- Each coalesce gives the two columns one type.
     SELECT
         * REPLACE (coalesce(actual, predicted) AS actual, coalesce(predicted, actual) AS predicted),

@@ -16,8 +16,9 @@ CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
 -- Per group and distinct score of the named __eval_score_rows, `pos`, `neg`, the costs and the squared weights.
 -- `resolution` or `limits` pool the scores into buckets, each under its lowest score. Every group also has one row
 -- with a NULL score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
+-- `for_ranking` says that a ranking metric will be read off them.
 CREATE OR REPLACE MACRO __eval_count_scores(
-    score_rows, source, y_true, pos_label, "by", resolution := NULL, limits := NULL
+    score_rows, source, y_true, pos_label, "by", resolution := NULL, limits := NULL, for_ranking := false
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
     SELECT
@@ -30,7 +31,8 @@ WITH __eval_sums AS MATERIALIZED (
         __eval_all_rows(size) AS all_rows,
         __eval_positives(actual, amount, size) AS pos, __eval_negatives(actual, amount, size) AS neg,
         __eval_spent(flagged, amount) AS flagged, __eval_spent(passed, amount) AS passed,
-        sum(square) FILTER (actual) AS pos_squares, sum(square) FILTER (NOT actual) AS neg_squares
+        sum(square) FILTER (actual) AS pos_squares, sum(square) FILTER (NOT actual) AS neg_squares,
+        __eval_coarsest(digits) AS coarsest, __eval_finest(digits) AS finest
     FROM (
         SELECT *, struct_extract({exact: score, pooled: CASE
             WHEN resolution IS NOT NULL THEN __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE))
@@ -41,11 +43,20 @@ WITH __eval_sums AS MATERIALIZED (
     )
     GROUP BY GROUPING SETS ((__eval_key, place), (seen))
 ),
-__eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label)
+__eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label),
+__eval_ranked AS (
+    SELECT __eval_key, 1 AS model, score, pos, neg, coarsest AS digits FROM __eval_sums
+    WHERE NOT is_label AND kept AND pos + neg > 0
+),
+__eval_few_ties AS (FROM __eval_tie_check('__eval_ranked')),
+__eval_any_ties AS (SELECT true)
 SELECT __eval_key, bucket, score, pos, neg, flagged, passed, pos_squares, neg_squares
 FROM __eval_sums WHERE NOT is_label AND score IS NOT NULL AND (typeof(pos) <> 'DOUBLE' OR pos + neg > 0)
 UNION ALL BY NAME
 SELECT sizes.* FROM __eval_label_check('__eval_seen', source, y_true, pos_label), (
+    SELECT count(*) AS __eval_labels FROM __eval_sums WHERE is_label AND __eval_has_digits(coarsest)
+    HAVING __eval_ok(__eval_mixed_digits_fault(min(coarsest), max(finest)))
+), query_table(if(for_ranking, '__eval_few_ties', '__eval_any_ties')), (
     SELECT
         __eval_key, 0::BIGINT AS pos, 0::BIGINT AS neg,
         __eval_total(r.pos, kept) AS positives, __eval_total(r.neg, kept) AS negatives,
@@ -60,7 +71,7 @@ CREATE OR REPLACE MACRO __eval_score_counts(
     source, y_true, y_score, pos_label, "by", weight := NULL, resolution := NULL, limits := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
     probabilities_for := NULL, fault := NULL, only_if := true, count := NULL,
-    row_fault := NULL, has_limits := false, weight_kind := NULL
+    row_fault := NULL, has_limits := false, weight_kind := NULL, for_ranking := false
 ) AS TABLE
 WITH __eval_checked_scores AS NOT MATERIALIZED (
     FROM __eval_score_rows(
@@ -69,9 +80,21 @@ WITH __eval_checked_scores AS NOT MATERIALIZED (
         row_fault := row_fault, has_limits := has_limits, weight_kind := weight_kind,
         probabilities_for := probabilities_for, fault := fault
     )
+),
+-- Of the limits, only the next above a score can fall inside its step of the grid.
+__eval_limits_on_grid AS NOT MATERIALIZED (
+    SELECT * EXCLUDE (next_limit)
+    FROM (
+        SELECT *, CASE WHEN __eval_is_rounded(digits) AND amount > 0 THEN
+            list_filter(limits::DOUBLE[], lambda __eval_limit: NOT __eval_reaches(score, __eval_limit))[1]
+        END AS next_limit
+        FROM __eval_checked_scores
+    )
+    WHERE __eval_ok(__eval_off_grid_fault(score, next_limit, digits))
 )
 FROM __eval_count_scores(
-    '__eval_checked_scores', source, y_true, pos_label, "by", resolution := resolution, limits := limits
+    if(limits IS NULL, '__eval_checked_scores', '__eval_limits_on_grid'), source, y_true, pos_label, "by",
+    resolution := resolution, limits := limits, for_ranking := for_ranking
 );
 
 -- How many steps a sum from the far end covers: all, or none where neither weights nor costs need it.

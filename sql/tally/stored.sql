@@ -10,7 +10,8 @@ FROM __eval_keyed(source, mean, coalesce(fault, replace(__eval_by_fault(mean), '
 -- source's y_score and y_pred. A column wins over an alias of the same name, so only an absent one is NULL.
 CREATE OR REPLACE MACRO __eval_outputs(source, y_true, a, b, "by", weight, count) AS TABLE
 SELECT
-    __eval_key, __eval_y, __eval_w, __eval_size, __eval_means, __eval_call_fault, NULL AS y_score, NULL AS y_pred,
+    __eval_key, __eval_y, __eval_w, __eval_size, __eval_digits, __eval_means, __eval_call_fault,
+    NULL AS y_score, NULL AS y_pred,
     __eval_given(e.__eval_a) OR __eval_given(e.__eval_b) AS __eval_named,
     struct_extract({named: e.__eval_a, own: y_score}, if(__eval_named, 'named', 'own')) AS __eval_a,
     struct_extract({named: e.__eval_b, own: y_pred}, if(__eval_named, 'named', 'own')) AS __eval_b,
@@ -38,7 +39,7 @@ CREATE OR REPLACE MACRO __eval_mean_name_fault(mean, taken) AS 'mean column ''' 
 -- The checked outputs, with text that has no collation, a FLOAT or DOUBLE score, and each mean as a column.
 CREATE OR REPLACE MACRO __eval_rows_to_store(source, y_true, a, b, "by", weight, count, mean) AS TABLE
 SELECT
-    __eval_key, __eval_size, unnest(__eval_means),
+    __eval_key, __eval_size, __eval_digits, unnest(__eval_means),
     struct_extract({text: __eval_if_text(__eval_y), other: __eval_y}, if(__eval_is_varchar(__eval_y), 'text', 'other'))
         AS __eval_y,
     struct_extract({text: __eval_if_text(__eval_b), other: __eval_b}, if(__eval_is_varchar(__eval_b), 'text', 'other'))
@@ -59,7 +60,7 @@ WHERE __eval_row_ok(coalesce(
         END,
         __eval_mean_name_fault(mean, __eval_names("by") || [
             'y_true', 'eval_count', if(__eval_given(__eval_a), 'y_score', ''), if(__eval_given(__eval_b), 'y_pred', ''),
-            if(__eval_given(__eval_w), 'weight', '')
+            if(__eval_given(__eval_w), 'weight', ''), if(__eval_given(__eval_a), 'eval_digits', '')
         ]),
         __eval_kept_label_fault('y_true', __eval_y), __eval_kept_label_fault('y_pred', __eval_b),
         __eval_weight_fault(__eval_w)
@@ -67,16 +68,12 @@ WHERE __eval_row_ok(coalesce(
     CASE WHEN __eval_given(__eval_a) THEN __eval_number_fault('y_score', __eval_a) END
 ), __eval_as_written);
 
--- A FLOAT or DOUBLE score lowered to the grid, in the band that has this `low` and `scale`. The product may round
--- across a point of the grid, so `k`, its floor, is compared back.
-CREATE OR REPLACE MACRO __eval_on_grid(score, low, scale, k) AS greatest(low, (
-    k + (score >= __eval_edge(score, (k + 1) / scale))::INTEGER - (score < __eval_edge(score, k / scale))::INTEGER
-) / scale);
-
--- A row for each key, label, __eval_score, prediction and weight, with its __eval_count and its means.
+-- A row for each key, label, __eval_score, prediction and weight, with its __eval_count, its means, and the range
+-- of the digits that its rows had been stored with.
 CREATE OR REPLACE MACRO __eval_stored(source, y_true, a, b, "by", weight, count, mean, digits) AS TABLE
 SELECT
     __eval_key, __eval_y, __eval_score, __eval_b, __eval_w, __eval_all_rows(__eval_size) AS __eval_count,
+    __eval_coarsest(__eval_digits) AS __eval_fewest, __eval_finest(__eval_digits) AS __eval_most,
     CASE WHEN count(COLUMNS(__eval_key_fields(mean))) = count(*)
         THEN sum(TRY_CAST(COLUMNS(__eval_key_fields(mean)) AS DOUBLE) * __eval_size) / __eval_count
     END AS '\0'

@@ -70,9 +70,9 @@ FROM __eval_label_check('__eval_ranks', source, y_true, pos_label), (
     GROUP BY __eval_key
 );
 
--- Whether the fast path will not do. It is asked in __eval_evaluated, which has eval_count or its stand-in.
+-- Whether the fast path will not do. It is asked in __eval_evaluated, which has a tally's columns or stand-ins.
 CREATE OR REPLACE MACRO __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds) AS
-    __eval_given(weight) OR __eval_given(count) OR __eval_is_count(eval_count)
+    __eval_given(weight) OR __eval_given(count) OR __eval_is_count(eval_count) OR __eval_is_count(eval_digits)
     OR max_fpr IS NOT NULL OR min_tpr IS NOT NULL OR resolution IS NOT NULL OR bounds;
 
 CREATE OR REPLACE MACRO eval_auc(
@@ -84,6 +84,7 @@ __eval_tally AS (
     FROM __eval_score_counts(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
         only_if := __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds := bounds),
+        for_ranking := resolution IS NULL AND bounds::VARCHAR = 'false',
         fault := CASE
             WHEN __eval_flag_fault('bounds', bounds) IS NOT NULL THEN __eval_flag_fault('bounds', bounds)
             WHEN max_fpr IS NOT NULL AND min_tpr IS NOT NULL

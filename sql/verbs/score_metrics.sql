@@ -1,11 +1,15 @@
 -- The metrics of two classes that need no threshold.
 
 -- eval_score_metrics with every metric in the registry but the `hidden` ones. The dbt package calls it too.
+-- A caller that reads no ranking metric says so, and may then read a tally in which rounding tied many scores.
 CREATE OR REPLACE MACRO __eval_score_metrics(
-    source, y_true, y_score, pos_label := NULL, "by" := NULL, weight := NULL, hidden := [], count := NULL
+    source, y_true, y_score, pos_label := NULL, "by" := NULL, weight := NULL, hidden := [], count := NULL,
+    for_ranking := true
 ) AS TABLE
 WITH __eval_tally AS MATERIALIZED (
-    FROM __eval_score_counts(source, y_true, y_score, pos_label, "by", weight := weight, count := count)
+    FROM __eval_score_counts(
+        source, y_true, y_score, pos_label, "by", weight := weight, count := count, for_ranking := for_ranking
+    )
 ),
 __eval_binned AS (SELECT *, __eval_uniform_bin(score, 10) AS bin FROM __eval_tally),
 __eval_calibrated AS (

@@ -1,13 +1,17 @@
 -- Predictions shrunk to a plain table that can be stored, and that every verb reads as it would the rows.
 
--- The struct of the columns that tell a tally's rows apart grows by each that was given.
+-- The struct of the columns that tell a tally's rows apart grows by each that was given. The scores are as
+-- coarse as the coarsest grid that they have been on, and can be put on no finer one.
 CREATE OR REPLACE MACRO __eval_tally_columns(source, y_true, a, b, "by", w, count, mean, digits) AS TABLE
 SELECT
-    __eval_key, __eval_kept AS __eval_order, unnest(__eval_kept), __eval_count AS eval_count,
+    __eval_key, unnest(__eval_kept), __eval_count AS eval_count,
     * EXCLUDE (
         __eval_key, __eval_y, __eval_score, __eval_b, __eval_w, __eval_count, __eval_all,
-        __eval_scored, __eval_predicted, __eval_kept
-    )
+        __eval_scored, __eval_predicted, __eval_kept, __eval_fewest, __eval_most, __eval_had, __eval_has
+    ),
+    unnest(struct_extract({
+        none: {__eval_order: __eval_kept}, given: {__eval_order: __eval_kept, eval_digits: __eval_as_stored(__eval_has)}
+    }, if(__eval_given(__eval_score), 'given', 'none')))
 FROM (
     SELECT
         *,
@@ -22,8 +26,13 @@ FROM (
         struct_extract(
             {none: __eval_predicted, given: struct_insert(__eval_predicted, weight := __eval_w)},
             if(__eval_given(__eval_w), 'given', 'none')
-        ) AS __eval_kept
+        ) AS __eval_kept,
+        min(__eval_fewest) OVER () AS __eval_had,
+        least(coalesce(TRY_CAST(digits AS INTEGER), __eval_exact_digits()), __eval_had) AS __eval_has
     FROM __eval_stored(source, y_true, a, b, "by", weight := w, count := count, mean := mean, digits := digits)
+    QUALIFY __eval_ok(CASE WHEN __eval_given(__eval_score) AND coalesce(TRY_CAST(digits AS INTEGER) > __eval_had, true)
+        THEN __eval_mixed_digits_fault(__eval_had, max(__eval_most) OVER ())
+    END)
 );
 
 CREATE OR REPLACE MACRO eval_tally(

@@ -585,7 +585,7 @@ SELECT critical AS z FROM __eval_criticals('__eval_normal', level);
 -- The option `count`: how many identical rows a row stands for. Once read, it is a row's `size`, which is a BIGINT,
 -- or the INTEGER 1 in a call that has no count.
 
--- What stands in for the column eval_count in a source that lacks it.
+-- What stands in for the column eval_count or eval_digits in a source that lacks it.
 CREATE OR REPLACE MACRO __eval_no_count() AS NULL::ENUM('no count');
 
 CREATE OR REPLACE MACRO __eval_is_count(x) AS typeof([x]) <> 'ENUM(''no count'')[]';
@@ -611,6 +611,22 @@ CREATE OR REPLACE MACRO __eval_counted_twice_fault(weight, as_written) AS CASE W
         THEN 'weight column ''eval_count'' is already the count, and would count twice; leave out weight :='
     END
 END;
+
+-- A weighted tally means nothing without its weights.
+CREATE OR REPLACE MACRO __eval_unweighted_fault(weight, is_weighted_tally) AS
+    CASE WHEN is_weighted_tally AND NOT __eval_given(weight) THEN
+        'the table has the columns ''eval_count'' and ''weight'', as a weighted tally has, and the call has no weight; '
+        || 'pass weight := weight, or drop the column'
+    END;
+
+-- A row's `digits` say how finely its score was stored: they are the source's eval_digits, but for exact scores, which
+-- have this many. They are NULL where that is unknown, and a TINYINT only if the source has the column.
+CREATE OR REPLACE MACRO __eval_exact_digits() AS 17::TINYINT;
+
+CREATE OR REPLACE MACRO __eval_has_digits(digits) AS typeof(digits) = 'TINYINT';
+
+CREATE OR REPLACE MACRO __eval_read_digits(stored) AS
+    if(TRY_CAST(stored AS TINYINT) = 0, __eval_exact_digits(), TRY_CAST(stored AS TINYINT));
 
 -- The rows that a group stands for. Only one of the two aggregates is planned.
 CREATE OR REPLACE MACRO __eval_all_rows(size) AS
@@ -1109,15 +1125,19 @@ CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS
 -- and no name that could capture them. `role` is what messages call `a`. `fault` is about constant options;
 -- `row_fault` and `extra` may use the source's columns, and the constant `only_if` may test their types.
 -- __eval_size is how many rows each stands for, by `count` or else the source's eval_count. Those of 0 are left out.
+-- __eval_digits is how finely a tally stored the row's score.
 CREATE OR REPLACE MACRO __eval_evaluated(
     source, y_true, a, role, "by", b := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
     weight := NULL, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
     cluster := NULL, count := NULL, extra := NULL, fault := NULL, row_fault := NULL, only_if := true
 ) AS TABLE
 SELECT
-    * EXCLUDE (eval_count, __eval_n, __eval_first_fault),
+    * EXCLUDE (eval_count, eval_digits, __eval_n, __eval_d, __eval_first_fault),
     struct_extract({one: 1, given: TRY_CAST(__eval_n AS BIGINT)}, if(__eval_is_count(__eval_n), 'given', 'one'))
         AS __eval_size,
+    struct_extract(
+        {none: NULL::INTEGER, stored: __eval_read_digits(__eval_d)}, if(__eval_is_count(__eval_d), 'stored', 'none')
+    ) AS __eval_digits,
     if(__eval_is_count(__eval_n), __eval_first_of(
         __eval_first_fault, __eval_count_fault(__eval_n), __eval_counted_twice_fault(__eval_w, __eval_as_written)
     ), __eval_first_fault) AS __eval_call_fault
@@ -1136,10 +1156,13 @@ FROM (
         ] AS __eval_as_written,
         coalesce(
             row_fault, __eval_quoted_fault('y_true', y_true), __eval_quoted_fault(role, a),
-            __eval_quoted_fault('b', b), __eval_quoted_fault('cluster', cluster)
+            __eval_quoted_fault('b', b), __eval_quoted_fault('cluster', cluster),
+            __eval_unweighted_fault(weight, len(list_value(UNPACK(typeof([
+                COLUMNS(lambda __eval_name: lower(__eval_name) IN ('eval_count', 'weight', '__eval_key'))
+            ])))) = 3 AND __eval_given(y_true))
         ) AS __eval_first_fault,
-        -- A column wins over an alias of the same name. This one comes after the caller's expressions, out of reach.
-        __eval_no_count() AS eval_count,
+        -- A column wins over an alias of the same name. These come after the caller's expressions, out of reach.
+        __eval_no_count() AS eval_count, __eval_no_count() AS eval_digits, eval_digits AS __eval_d,
         struct_extract({given: count, stored: eval_count}, if(__eval_given(count), 'given', 'stored')) AS __eval_n
     FROM __eval_keyed(source, "by", fault) WHERE only_if
 )
@@ -1362,6 +1385,91 @@ CREATE OR REPLACE MACRO __eval_overflow_fault(total, summed := 'weights') AS CAS
 CREATE OR REPLACE MACRO __eval_coding_fault(described) AS
     'found -1 and 0 in ' || described
     || ' or the predictions, not 0/1 or -1/1; say which is positive with pos_label :=';
+
+-- sql/tally/digits.sql
+-- What rounded scores cannot answer. Here `digits` is a row's __eval_digits, which inputs/counts.sql explains.
+
+-- As the column eval_digits holds it.
+CREATE OR REPLACE MACRO __eval_as_stored(digits) AS (digits % __eval_exact_digits())::TINYINT;
+
+CREATE OR REPLACE MACRO __eval_is_rounded(digits) AS __eval_has_digits(digits) AND digits < __eval_exact_digits();
+
+-- The fewest and the most digits in a group. Neither is planned for a source that has none.
+CREATE OR REPLACE MACRO __eval_coarsest(digits) AS CASE WHEN __eval_has_digits(min(digits)) THEN min(digits) END;
+
+CREATE OR REPLACE MACRO __eval_finest(digits) AS CASE WHEN __eval_has_digits(max(digits)) THEN max(digits) END;
+
+CREATE OR REPLACE MACRO __eval_mixed_digits_fault(coarsest, finest) AS CASE WHEN coarsest < finest THEN concat(
+    'column ''eval_digits'' holds ', coarsest, ' and ', __eval_as_stored(finest), ', so the scores lie on different ',
+    'grids; put them on one with eval_tally and digits := ', coarsest
+) END;
+
+-- One row, unless the named table's `digits` differ.
+CREATE OR REPLACE MACRO __eval_digits_check(tally) AS TABLE
+SELECT count(*) AS __eval_rows_checked FROM query_table(tally) WHERE __eval_has_digits(digits)
+HAVING __eval_ok(__eval_mixed_digits_fault(min(digits), max(digits)));
+
+-- A FLOAT or DOUBLE score lowered to the grid, in the band that has this `low` and `scale`. The product may round
+-- across a point of the grid, so `k`, its floor, is compared back.
+CREATE OR REPLACE MACRO __eval_on_grid(score, low, scale, k) AS greatest(low, (
+    k + (score >= __eval_edge(score, (k + 1) / scale))::INTEGER - (score < __eval_edge(score, k / scale))::INTEGER
+) / scale);
+
+-- A list of one struct: the DOUBLE `x`, the point of the grid at or `below` it, and the `scale` there.
+-- Each list_transform() acts as a "let".
+CREATE OR REPLACE MACRO __eval_grid_around(x, digits) AS list_transform(
+    list_transform(
+        list_transform([x], lambda __eval_x: {
+            'x': __eval_x, band: len(list_filter(__eval_grid_lows(), lambda __eval_low: __eval_low <= __eval_x))
+        }),
+        lambda __eval_g: {
+            'x': __eval_g['x'], low: __eval_grid_lows()[__eval_g['band']],
+            scale: __eval_grid_scales(digits, false)[__eval_g['band']]
+        }
+    ),
+    lambda __eval_g: {'x': __eval_g['x'], scale: __eval_g['scale'], below: __eval_on_grid(
+        __eval_g['x'], __eval_g['low'], __eval_g['scale'], floor(__eval_g['x'] * __eval_g['scale'])
+    )}
+);
+
+-- A rounded score stands for any up to the next point of the grid, so a threshold between the two cannot judge it.
+-- Only a threshold that is close above the score is looked up.
+CREATE OR REPLACE MACRO __eval_off_grid_fault(score, threshold, digits) AS CASE
+    WHEN __eval_is_rounded(digits) AND TRY_CAST(threshold AS DOUBLE) - TRY_CAST(score AS DOUBLE)
+        BETWEEN 0 AND 20 * abs(TRY_CAST(score AS DOUBLE)) / 10 ** digits + 1e-14
+    THEN list_transform(__eval_grid_around(__eval_double(threshold), digits), lambda __eval_g: CASE
+        WHEN __eval_edge(score, __eval_g['below']) = TRY_CAST(score AS DOUBLE)
+            AND __eval_edge(score, __eval_g['x']) > TRY_CAST(score AS DOUBLE)
+        THEN concat(
+            'the threshold ', __eval_g['x'], ' lies between ', __eval_g['below'], ' and ',
+            (round(__eval_g['below'] * __eval_g['scale']) + 1) / __eval_g['scale'],
+            ', and a tally of digits := ', digits, ' cannot tell which scores there reach it; ',
+            'use one of those two, or tally the rows with more digits'
+        )
+    END)[1]
+END;
+
+-- One row, unless rounding has tied too many pairs for a ranking metric to mean much. `steps` names a table with a
+-- row for each `model`, group and `score`, which has `pos`, `neg` and `digits`.
+CREATE OR REPLACE MACRO __eval_tie_check(steps) AS TABLE
+SELECT count(*) AS __eval_models_checked
+FROM (
+    SELECT __eval_ratio(sum(tied), sum(pairs)) AS share, CASE
+        WHEN share > 0.25 + 1e-12 AND bool_or(has_fractions) AND __eval_is_rounded(min(digits)) THEN concat(
+        'the scores were tallied with digits := ', min(digits), ', and ', round(100 * share)::INTEGER,
+        '% of the pairs of a positive and a negative tie, which hides their ranking; ',
+        'tally the rows with more digits, or with digits := NULL if the ties are real'
+    ) END AS fault
+    FROM (
+        SELECT
+            model, sum((pos / whole) * (neg / whole)) AS tied, sum(pos / whole) * sum(neg / whole) AS pairs,
+            bool_or(floor(TRY_CAST(score AS DOUBLE)) < TRY_CAST(score AS DOUBLE)) AS has_fractions, min(digits) AS digits
+        FROM (SELECT *, sum(pos::DOUBLE + neg) OVER () AS whole FROM query_table(steps) WHERE __eval_has_digits(digits))
+        GROUP BY model, __eval_key
+    )
+    GROUP BY model
+)
+HAVING __eval_ok(min(fault));
 
 -- sql/splits/shuffle.sql
 -- Shuffling the units of a split, which are its groups or else its rows. A unit is known by the
@@ -2030,7 +2138,8 @@ FROM __eval_keyed(source, mean, coalesce(fault, replace(__eval_by_fault(mean), '
 -- source's y_score and y_pred. A column wins over an alias of the same name, so only an absent one is NULL.
 CREATE OR REPLACE MACRO __eval_outputs(source, y_true, a, b, "by", weight, count) AS TABLE
 SELECT
-    __eval_key, __eval_y, __eval_w, __eval_size, __eval_means, __eval_call_fault, NULL AS y_score, NULL AS y_pred,
+    __eval_key, __eval_y, __eval_w, __eval_size, __eval_digits, __eval_means, __eval_call_fault,
+    NULL AS y_score, NULL AS y_pred,
     __eval_given(e.__eval_a) OR __eval_given(e.__eval_b) AS __eval_named,
     struct_extract({named: e.__eval_a, own: y_score}, if(__eval_named, 'named', 'own')) AS __eval_a,
     struct_extract({named: e.__eval_b, own: y_pred}, if(__eval_named, 'named', 'own')) AS __eval_b,
@@ -2058,7 +2167,7 @@ CREATE OR REPLACE MACRO __eval_mean_name_fault(mean, taken) AS 'mean column ''' 
 -- The checked outputs, with text that has no collation, a FLOAT or DOUBLE score, and each mean as a column.
 CREATE OR REPLACE MACRO __eval_rows_to_store(source, y_true, a, b, "by", weight, count, mean) AS TABLE
 SELECT
-    __eval_key, __eval_size, unnest(__eval_means),
+    __eval_key, __eval_size, __eval_digits, unnest(__eval_means),
     struct_extract({text: __eval_if_text(__eval_y), other: __eval_y}, if(__eval_is_varchar(__eval_y), 'text', 'other'))
         AS __eval_y,
     struct_extract({text: __eval_if_text(__eval_b), other: __eval_b}, if(__eval_is_varchar(__eval_b), 'text', 'other'))
@@ -2079,7 +2188,7 @@ WHERE __eval_row_ok(coalesce(
         END,
         __eval_mean_name_fault(mean, __eval_names("by") || [
             'y_true', 'eval_count', if(__eval_given(__eval_a), 'y_score', ''), if(__eval_given(__eval_b), 'y_pred', ''),
-            if(__eval_given(__eval_w), 'weight', '')
+            if(__eval_given(__eval_w), 'weight', ''), if(__eval_given(__eval_a), 'eval_digits', '')
         ]),
         __eval_kept_label_fault('y_true', __eval_y), __eval_kept_label_fault('y_pred', __eval_b),
         __eval_weight_fault(__eval_w)
@@ -2087,16 +2196,12 @@ WHERE __eval_row_ok(coalesce(
     CASE WHEN __eval_given(__eval_a) THEN __eval_number_fault('y_score', __eval_a) END
 ), __eval_as_written);
 
--- A FLOAT or DOUBLE score lowered to the grid, in the band that has this `low` and `scale`. The product may round
--- across a point of the grid, so `k`, its floor, is compared back.
-CREATE OR REPLACE MACRO __eval_on_grid(score, low, scale, k) AS greatest(low, (
-    k + (score >= __eval_edge(score, (k + 1) / scale))::INTEGER - (score < __eval_edge(score, k / scale))::INTEGER
-) / scale);
-
--- A row for each key, label, __eval_score, prediction and weight, with its __eval_count and its means.
+-- A row for each key, label, __eval_score, prediction and weight, with its __eval_count, its means, and the range
+-- of the digits that its rows had been stored with.
 CREATE OR REPLACE MACRO __eval_stored(source, y_true, a, b, "by", weight, count, mean, digits) AS TABLE
 SELECT
     __eval_key, __eval_y, __eval_score, __eval_b, __eval_w, __eval_all_rows(__eval_size) AS __eval_count,
+    __eval_coarsest(__eval_digits) AS __eval_fewest, __eval_finest(__eval_digits) AS __eval_most,
     CASE WHEN count(COLUMNS(__eval_key_fields(mean))) = count(*)
         THEN sum(TRY_CAST(COLUMNS(__eval_key_fields(mean)) AS DOUBLE) * __eval_size) / __eval_count
     END AS '\0'
@@ -2300,8 +2405,9 @@ FROM __eval_beta_tail('__eval_points');
 
 -- Both macros give __eval_key, `actual`, the model's output, `size` (the rows that this one stands for), `amount`
 -- (their weight, typed as counts are reported: BIGINT without weights, else DOUBLE), `flagged` and `passed` (their
--- weighted cost under each prediction), and the labels `seen`, for the checks of all labels. struct_extract() picks a
--- type while binding; DuckDB 1.4 cannot wrap that in a scalar macro, and computes every field that no CASE rules out.
+-- weighted cost under each prediction), and for the checks of the whole table, the labels `seen` and a score's `digits`.
+-- struct_extract() picks a type while binding; DuckDB 1.4 cannot wrap that in a scalar macro, and computes every field
+-- that no CASE rules out.
 CREATE OR REPLACE MACRO __eval_prediction_rows(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, cluster := NULL,
@@ -2311,10 +2417,11 @@ SELECT
     __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_size AS size, __eval_amount AS amount,
     __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed,
     __eval_binary AS binarised, __eval_seen_y AS seen_y, __eval_seen_p AS seen_p, __eval_extra AS extra,
+    CASE WHEN __eval_given(__eval_t) THEN __eval_digits END AS digits,
     __eval_own_weight AS own_weight, __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
 FROM (
     SELECT
-        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c,
+        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c, __eval_t, __eval_digits,
         is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL AS __eval_binary,
         -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
         struct_extract({
@@ -2348,7 +2455,10 @@ FROM (
             __eval_costs_fault(
                 __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
                 __eval_tp, __eval_fp, __eval_fn, __eval_tn
-            )
+            ),
+            CASE WHEN __eval_is_counted(__eval_y, __eval_a, __eval_w)
+                THEN __eval_off_grid_fault(__eval_a, __eval_t, __eval_digits)
+            END
         ) AS __eval_fault
     FROM __eval_evaluated(
         source, y_true, y_pred, 'y_pred', "by", threshold := threshold, weight := weight, extra := extra,
@@ -2370,10 +2480,11 @@ SELECT
     __eval_key, __eval_actual AS actual, CASE WHEN __eval_actual IS NOT NULL THEN __eval_a END AS score,
     __eval_size AS size, __eval_amount AS amount, __eval_costs.flagged, __eval_costs.passed,
     CASE WHEN weight_kind = 'importance' THEN __eval_amount::DOUBLE * __eval_own_weight END AS square,
-    __eval_seen AS seen
+    __eval_seen AS seen, __eval_digits AS digits
 FROM (
     SELECT
-        __eval_key, __eval_a, __eval_as_written, __eval_size, __eval_positive(__eval_y, pos_label) AS __eval_actual,
+        __eval_key, __eval_a, __eval_as_written, __eval_size, __eval_digits,
+        __eval_positive(__eval_y, pos_label) AS __eval_actual,
         struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
             AS __eval_own_weight,
         __eval_own_weight * __eval_size AS __eval_amount,
@@ -2439,7 +2550,7 @@ SELECT
     __eval_charge(NOT positive, __eval_tn, __eval_fn) AS passed,
     struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
         AS own_weight,
-    __eval_size AS size
+    __eval_size AS size, CASE WHEN scored OR cut_a OR cut_b THEN __eval_digits END AS digits
 FROM (
     SELECT
         *, __eval_positive(__eval_y, pos_label) AS positive,
@@ -2491,6 +2602,10 @@ FROM (
             CASE WHEN role = 'a' THEN __eval_model_fault(
                 __eval_y, __eval_b, __eval_tb, __eval_t, pos_label,
                 metric := metric, is_binary := binarised, role := 'b'
+            ) END,
+            CASE WHEN kept AND __eval_weight(__eval_w) > 0 THEN coalesce(
+                __eval_off_grid_fault(__eval_a, __eval_either(__eval_ta, __eval_t), __eval_digits),
+                __eval_off_grid_fault(__eval_b, __eval_either(__eval_tb, __eval_t), __eval_digits)
             ) END
         ) AS __eval_fault
     FROM __eval_evaluated(
@@ -2515,7 +2630,7 @@ CREATE OR REPLACE MACRO __eval_outcomes(
 ) AS TABLE
 WITH __eval_each_row AS (
     SELECT
-        __eval_key, __eval_c, seen_y, seen_a, seen_b, kept, binarised,
+        __eval_key, __eval_c, seen_y, seen_a, seen_b, kept, binarised, digits,
         outcome.actual, outcome.predicted, outcome.rival,
         CASE WHEN __eval_is_cost(metric) THEN if(priced, greatest(flagged, passed), 1) END AS worst,
         CASE WHEN __eval_is_cost(metric) THEN if(priced, least(flagged, passed), 0) END AS best,
@@ -2559,9 +2674,22 @@ __eval_seen AS (
         unnest(if(costs IS NULL AND labels IS NULL, [role, 'b'], [NULL, NULL])) AS "role",
         seen_y AS actual, unnest([seen_a, seen_b]) AS predicted
     FROM (SELECT DISTINCT seen_y, seen_a, seen_b FROM __eval_sums)
-)
-SELECT t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b), __eval_c AS "cluster"
-FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, a, b := b), (
+),
+__eval_ranked AS (
+    SELECT
+        __eval_key, model, score, min(digits) AS digits,
+        sum(if(actual::BOOLEAN, amount, 0)) AS pos, sum(if(actual::BOOLEAN, 0, amount)) AS neg
+    FROM (
+        SELECT *, unnest([1, 2]) AS model, unnest([TRY_CAST(predicted AS DOUBLE), TRY_CAST(rival AS DOUBLE)]) AS score
+        FROM __eval_sums WHERE __eval_has_digits(digits) AND kept AND amount > 0
+    )
+    GROUP BY __eval_key, model, score
+),
+__eval_one_grid AS NOT MATERIALIZED (FROM __eval_digits_check('__eval_sums')),
+__eval_few_ties AS (FROM __eval_one_grid, __eval_tie_check('__eval_ranked'))
+SELECT t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b, digits), __eval_c AS "cluster"
+FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, a, b := b),
+    query_table(if(__eval_is_ranking(metric), '__eval_few_ties', '__eval_one_grid')), (
     FROM __eval_sums UNION ALL BY NAME SELECT 0::BIGINT AS size, false AS kept WHERE __eval_ungrouped("by") = 1
 ) t;
 
@@ -3418,14 +3546,18 @@ JOIN (SELECT __eval_key, sum(term) AS by_chance FROM __eval_terms GROUP BY __eva
 -- sql/verbs/tally.sql
 -- Predictions shrunk to a plain table that can be stored, and that every verb reads as it would the rows.
 
--- The struct of the columns that tell a tally's rows apart grows by each that was given.
+-- The struct of the columns that tell a tally's rows apart grows by each that was given. The scores are as
+-- coarse as the coarsest grid that they have been on, and can be put on no finer one.
 CREATE OR REPLACE MACRO __eval_tally_columns(source, y_true, a, b, "by", w, count, mean, digits) AS TABLE
 SELECT
-    __eval_key, __eval_kept AS __eval_order, unnest(__eval_kept), __eval_count AS eval_count,
+    __eval_key, unnest(__eval_kept), __eval_count AS eval_count,
     * EXCLUDE (
         __eval_key, __eval_y, __eval_score, __eval_b, __eval_w, __eval_count, __eval_all,
-        __eval_scored, __eval_predicted, __eval_kept
-    )
+        __eval_scored, __eval_predicted, __eval_kept, __eval_fewest, __eval_most, __eval_had, __eval_has
+    ),
+    unnest(struct_extract({
+        none: {__eval_order: __eval_kept}, given: {__eval_order: __eval_kept, eval_digits: __eval_as_stored(__eval_has)}
+    }, if(__eval_given(__eval_score), 'given', 'none')))
 FROM (
     SELECT
         *,
@@ -3440,8 +3572,13 @@ FROM (
         struct_extract(
             {none: __eval_predicted, given: struct_insert(__eval_predicted, weight := __eval_w)},
             if(__eval_given(__eval_w), 'given', 'none')
-        ) AS __eval_kept
+        ) AS __eval_kept,
+        min(__eval_fewest) OVER () AS __eval_had,
+        least(coalesce(TRY_CAST(digits AS INTEGER), __eval_exact_digits()), __eval_had) AS __eval_has
     FROM __eval_stored(source, y_true, a, b, "by", weight := w, count := count, mean := mean, digits := digits)
+    QUALIFY __eval_ok(CASE WHEN __eval_given(__eval_score) AND coalesce(TRY_CAST(digits AS INTEGER) > __eval_had, true)
+        THEN __eval_mixed_digits_fault(__eval_had, max(__eval_most) OVER ())
+    END)
 );
 
 CREATE OR REPLACE MACRO eval_tally(
@@ -3664,6 +3801,7 @@ CREATE OR REPLACE MACRO __eval_cells(
 WITH __eval_sums AS MATERIALIZED (
     SELECT
         __eval_key, actual, predicted, seen_y, seen_p, binarised, extra AS priced,
+        __eval_coarsest(digits) AS coarsest, __eval_finest(digits) AS finest,
         cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size,
         sum(flagged) FILTER (amount > 0) AS flagged, sum(passed) FILTER (amount > 0) AS passed
     FROM __eval_prediction_rows(
@@ -3694,8 +3832,10 @@ SELECT
     coalesce(sum(size) FILTER (kept), 0)::BIGINT AS n, coalesce(sum(size) FILTER (NOT kept), 0)::BIGINT AS n_dropped,
     bool_or(c.binarised) AS binarised, bool_or(c.priced) AS priced
 FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
-    SELECT count(*) AS __eval_pairs FROM __eval_marked WHERE counted
-    HAVING __eval_ok(__eval_overflow_fault(sum(amount)))
+    SELECT count(*) AS __eval_pairs FROM __eval_marked
+    HAVING __eval_ok(coalesce(
+        __eval_mixed_digits_fault(min(coarsest), max(finest)), __eval_overflow_fault(sum(amount) FILTER (counted))
+    ))
 ), __eval_marked c
 GROUP BY 1, 2, 3;
 
@@ -3714,7 +3854,7 @@ WITH __eval_sums AS MATERIALIZED (
     FROM (
         SELECT
             __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen_y, seen_p, binarised,
-            amount, size,
+            amount, size, digits,
             struct_extract(
                 {text: __eval_if_text(r.extra), other: r.extra}, if(__eval_is_varchar(r.extra), 'text', 'other')
             ) AS "extra",
@@ -3740,8 +3880,8 @@ __eval_seen AS (
         __eval_seen_label(seen_y, s.actual) AS actual, __eval_seen_label(seen_p, s.predicted) AS predicted
     FROM (SELECT DISTINCT seen_y, seen_p, actual, predicted FROM __eval_sums) s
 )
-SELECT t.* EXCLUDE (__eval_c, seen_y, seen_p), __eval_c AS "cluster"
-FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
+SELECT t.* EXCLUDE (__eval_c, seen_y, seen_p, digits), __eval_c AS "cluster"
+FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), __eval_digits_check('__eval_sums'), (
     -- Each coalesce gives the two columns one type.
     SELECT
         * REPLACE (coalesce(actual, predicted) AS actual, coalesce(predicted, actual) AS predicted),
@@ -3769,8 +3909,9 @@ CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
 -- Per group and distinct score of the named __eval_score_rows, `pos`, `neg`, the costs and the squared weights.
 -- `resolution` or `limits` pool the scores into buckets, each under its lowest score. Every group also has one row
 -- with a NULL score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
+-- `for_ranking` says that a ranking metric will be read off them.
 CREATE OR REPLACE MACRO __eval_count_scores(
-    score_rows, source, y_true, pos_label, "by", resolution := NULL, limits := NULL
+    score_rows, source, y_true, pos_label, "by", resolution := NULL, limits := NULL, for_ranking := false
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
     SELECT
@@ -3783,7 +3924,8 @@ WITH __eval_sums AS MATERIALIZED (
         __eval_all_rows(size) AS all_rows,
         __eval_positives(actual, amount, size) AS pos, __eval_negatives(actual, amount, size) AS neg,
         __eval_spent(flagged, amount) AS flagged, __eval_spent(passed, amount) AS passed,
-        sum(square) FILTER (actual) AS pos_squares, sum(square) FILTER (NOT actual) AS neg_squares
+        sum(square) FILTER (actual) AS pos_squares, sum(square) FILTER (NOT actual) AS neg_squares,
+        __eval_coarsest(digits) AS coarsest, __eval_finest(digits) AS finest
     FROM (
         SELECT *, struct_extract({exact: score, pooled: CASE
             WHEN resolution IS NOT NULL THEN __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE))
@@ -3794,11 +3936,20 @@ WITH __eval_sums AS MATERIALIZED (
     )
     GROUP BY GROUPING SETS ((__eval_key, place), (seen))
 ),
-__eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label)
+__eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label),
+__eval_ranked AS (
+    SELECT __eval_key, 1 AS model, score, pos, neg, coarsest AS digits FROM __eval_sums
+    WHERE NOT is_label AND kept AND pos + neg > 0
+),
+__eval_few_ties AS (FROM __eval_tie_check('__eval_ranked')),
+__eval_any_ties AS (SELECT true)
 SELECT __eval_key, bucket, score, pos, neg, flagged, passed, pos_squares, neg_squares
 FROM __eval_sums WHERE NOT is_label AND score IS NOT NULL AND (typeof(pos) <> 'DOUBLE' OR pos + neg > 0)
 UNION ALL BY NAME
 SELECT sizes.* FROM __eval_label_check('__eval_seen', source, y_true, pos_label), (
+    SELECT count(*) AS __eval_labels FROM __eval_sums WHERE is_label AND __eval_has_digits(coarsest)
+    HAVING __eval_ok(__eval_mixed_digits_fault(min(coarsest), max(finest)))
+), query_table(if(for_ranking, '__eval_few_ties', '__eval_any_ties')), (
     SELECT
         __eval_key, 0::BIGINT AS pos, 0::BIGINT AS neg,
         __eval_total(r.pos, kept) AS positives, __eval_total(r.neg, kept) AS negatives,
@@ -3813,7 +3964,7 @@ CREATE OR REPLACE MACRO __eval_score_counts(
     source, y_true, y_score, pos_label, "by", weight := NULL, resolution := NULL, limits := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
     probabilities_for := NULL, fault := NULL, only_if := true, count := NULL,
-    row_fault := NULL, has_limits := false, weight_kind := NULL
+    row_fault := NULL, has_limits := false, weight_kind := NULL, for_ranking := false
 ) AS TABLE
 WITH __eval_checked_scores AS NOT MATERIALIZED (
     FROM __eval_score_rows(
@@ -3822,9 +3973,21 @@ WITH __eval_checked_scores AS NOT MATERIALIZED (
         row_fault := row_fault, has_limits := has_limits, weight_kind := weight_kind,
         probabilities_for := probabilities_for, fault := fault
     )
+),
+-- Of the limits, only the next above a score can fall inside its step of the grid.
+__eval_limits_on_grid AS NOT MATERIALIZED (
+    SELECT * EXCLUDE (next_limit)
+    FROM (
+        SELECT *, CASE WHEN __eval_is_rounded(digits) AND amount > 0 THEN
+            list_filter(limits::DOUBLE[], lambda __eval_limit: NOT __eval_reaches(score, __eval_limit))[1]
+        END AS next_limit
+        FROM __eval_checked_scores
+    )
+    WHERE __eval_ok(__eval_off_grid_fault(score, next_limit, digits))
 )
 FROM __eval_count_scores(
-    '__eval_checked_scores', source, y_true, pos_label, "by", resolution := resolution, limits := limits
+    if(limits IS NULL, '__eval_checked_scores', '__eval_limits_on_grid'), source, y_true, pos_label, "by",
+    resolution := resolution, limits := limits, for_ranking := for_ranking
 );
 
 -- How many steps a sum from the far end covers: all, or none where neither weights nor costs need it.
@@ -4997,9 +5160,9 @@ FROM __eval_label_check('__eval_ranks', source, y_true, pos_label), (
     GROUP BY __eval_key
 );
 
--- Whether the fast path will not do. It is asked in __eval_evaluated, which has eval_count or its stand-in.
+-- Whether the fast path will not do. It is asked in __eval_evaluated, which has a tally's columns or stand-ins.
 CREATE OR REPLACE MACRO __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds) AS
-    __eval_given(weight) OR __eval_given(count) OR __eval_is_count(eval_count)
+    __eval_given(weight) OR __eval_given(count) OR __eval_is_count(eval_count) OR __eval_is_count(eval_digits)
     OR max_fpr IS NOT NULL OR min_tpr IS NOT NULL OR resolution IS NOT NULL OR bounds;
 
 CREATE OR REPLACE MACRO eval_auc(
@@ -5011,6 +5174,7 @@ __eval_tally AS (
     FROM __eval_score_counts(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
         only_if := __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds := bounds),
+        for_ranking := resolution IS NULL AND bounds::VARCHAR = 'false',
         fault := CASE
             WHEN __eval_flag_fault('bounds', bounds) IS NOT NULL THEN __eval_flag_fault('bounds', bounds)
             WHEN max_fpr IS NOT NULL AND min_tpr IS NOT NULL
@@ -5186,11 +5350,15 @@ COMMENT ON MACRO TABLE eval_net_benefit IS
 -- The metrics of two classes that need no threshold.
 
 -- eval_score_metrics with every metric in the registry but the `hidden` ones. The dbt package calls it too.
+-- A caller that reads no ranking metric says so, and may then read a tally in which rounding tied many scores.
 CREATE OR REPLACE MACRO __eval_score_metrics(
-    source, y_true, y_score, pos_label := NULL, "by" := NULL, weight := NULL, hidden := [], count := NULL
+    source, y_true, y_score, pos_label := NULL, "by" := NULL, weight := NULL, hidden := [], count := NULL,
+    for_ranking := true
 ) AS TABLE
 WITH __eval_tally AS MATERIALIZED (
-    FROM __eval_score_counts(source, y_true, y_score, pos_label, "by", weight := weight, count := count)
+    FROM __eval_score_counts(
+        source, y_true, y_score, pos_label, "by", weight := weight, count := count, for_ranking := for_ranking
+    )
 ),
 __eval_binned AS (SELECT *, __eval_uniform_bin(score, 10) AS bin FROM __eval_tally),
 __eval_calibrated AS (
