@@ -2,7 +2,7 @@
 
 -- Both macros give __eval_key, `actual`, the model's output, `size` (the rows that this one stands for), `amount`
 -- (their weight, typed as counts are reported: BIGINT without weights, else DOUBLE), `flagged` and `passed` (their
--- weighted cost under each prediction), and for the checks of the whole table, the labels `seen` and a score's `digits`.
+-- weighted cost under each prediction), and for checks of the whole table, the labels `seen` and a score's `digits`.
 -- struct_extract() picks a type while binding; DuckDB 1.4 cannot wrap that in a scalar macro, and computes every field
 -- that no CASE rules out.
 CREATE OR REPLACE MACRO __eval_prediction_rows(
@@ -18,7 +18,8 @@ SELECT
     __eval_own_weight AS own_weight, __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
 FROM (
     SELECT
-        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c, __eval_t, __eval_digits,
+        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c, __eval_t,
+        __eval_digits,
         is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL AS __eval_binary,
         -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
         struct_extract({

@@ -72,8 +72,12 @@ def test_a_tally_keeps_labels_and_null_rows_and_averages_by_count(engine):
     )
     options = {"y_score": "y_score", "digits": 1, "mean": "it's", "count": "copies"}
     result = engine.verb("tally", table, "kind", **options)
-    assert result.columns == ["y_true", "y_score", "eval_count", "it's"]
-    assert result.rows() == [("a", 0.3, 2, None), ("b", 0.5, 4, 12.5), (None, 0.3, 2, 5.0)]
+    assert result.columns == ["y_true", "y_score", "eval_count", "it's", "eval_digits"]
+    assert result.drop("eval_digits").rows() == [
+        ("a", 0.3, 2, None),
+        ("b", 0.5, 4, 12.5),
+        (None, 0.3, 2, 5.0),
+    ]
 
 
 @pytest.mark.parametrize("rows", [TABLE.height, 0])

@@ -1452,24 +1452,26 @@ END;
 -- One row, unless rounding has tied too many pairs for a ranking metric to mean much. `steps` names a table with a
 -- row for each `model`, group and `score`, which has `pos`, `neg` and `digits`.
 CREATE OR REPLACE MACRO __eval_tie_check(steps) AS TABLE
-SELECT count(*) AS __eval_models_checked
-FROM (
-    SELECT __eval_ratio(sum(tied), sum(pairs)) AS share, CASE
-        WHEN share > 0.25 + 1e-12 AND bool_or(has_fractions) AND __eval_is_rounded(min(digits)) THEN concat(
-        'the scores were tallied with digits := ', min(digits), ', and ', round(100 * share)::INTEGER,
-        '% of the pairs of a positive and a negative tie, which hides their ranking; ',
-        'tally the rows with more digits, or with digits := NULL if the ties are real'
-    ) END AS fault
-    FROM (
-        SELECT
-            model, sum((pos / whole) * (neg / whole)) AS tied, sum(pos / whole) * sum(neg / whole) AS pairs,
-            bool_or(floor(TRY_CAST(score AS DOUBLE)) < TRY_CAST(score AS DOUBLE)) AS has_fractions, min(digits) AS digits
-        FROM (SELECT *, sum(pos::DOUBLE + neg) OVER () AS whole FROM query_table(steps) WHERE __eval_has_digits(digits))
-        GROUP BY model, __eval_key
-    )
-    GROUP BY model
+WITH __eval_shares AS (
+    SELECT __eval_key, model, digits, TRY_CAST(score AS DOUBLE) AS point, COLUMNS(['pos', 'neg']) / whole
+    FROM (SELECT *, sum(pos::DOUBLE + neg) OVER () AS whole FROM query_table(steps) WHERE __eval_has_digits(digits))
+),
+__eval_of_groups AS (
+    SELECT
+        model, sum(pos * neg) AS tied, sum(pos) * sum(neg) AS pairs, min(digits) AS digits,
+        bool_or(floor(point) < point) AS has_fractions
+    FROM __eval_shares GROUP BY model, __eval_key
 )
-HAVING __eval_ok(min(fault));
+SELECT count(*) AS __eval_models_tied
+FROM (
+    SELECT __eval_ratio(sum(tied), sum(pairs)) AS share, min(digits) AS coarsest FROM __eval_of_groups GROUP BY model
+    HAVING share > 0.25 + 1e-12 AND bool_or(has_fractions) AND __eval_is_rounded(coarsest)
+)
+HAVING __eval_ok(
+    'the scores were tallied with digits := ' || min(coarsest) || ', and ' || round(100 * max(share))::INTEGER
+    || '% of the pairs of a positive and a negative tie, which hides their ranking; '
+    || 'tally the rows with more digits, or with digits := NULL if the ties are real'
+);
 
 -- sql/splits/shuffle.sql
 -- Shuffling the units of a split, which are its groups or else its rows. A unit is known by the
@@ -2405,7 +2407,7 @@ FROM __eval_beta_tail('__eval_points');
 
 -- Both macros give __eval_key, `actual`, the model's output, `size` (the rows that this one stands for), `amount`
 -- (their weight, typed as counts are reported: BIGINT without weights, else DOUBLE), `flagged` and `passed` (their
--- weighted cost under each prediction), and for the checks of the whole table, the labels `seen` and a score's `digits`.
+-- weighted cost under each prediction), and for checks of the whole table, the labels `seen` and a score's `digits`.
 -- struct_extract() picks a type while binding; DuckDB 1.4 cannot wrap that in a scalar macro, and computes every field
 -- that no CASE rules out.
 CREATE OR REPLACE MACRO __eval_prediction_rows(
@@ -2421,7 +2423,8 @@ SELECT
     __eval_own_weight AS own_weight, __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
 FROM (
     SELECT
-        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c, __eval_t, __eval_digits,
+        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c, __eval_t,
+        __eval_digits,
         is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL AS __eval_binary,
         -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
         struct_extract({
