@@ -1249,6 +1249,101 @@ WHERE __eval_ok(CASE WHEN __eval_n IS NOT NULL THEN
     || __eval_seen
 END);
 
+-- sql/inputs/indicators.sql
+-- Tell rows of indicators, which mark every label as on or off, from lists of the labels that apply. An ARRAY column of
+-- indicators is read as the positions that are on. Any other column that evidently holds indicators is refused.
+
+CREATE OR REPLACE MACRO __eval_list_them() AS
+    'list the labels that apply to each row, as in [2, 5], '
+    || 'or cast indicators of 0/1, -1/1 or Booleans to an ARRAY, such as INTEGER[3]';
+
+CREATE OR REPLACE MACRO __eval_may_mark(x) AS
+    regexp_matches(typeof([x]), '\[\d+\]\[\]$') AND (__eval_holds_numbers(x) OR typeof([x]) ^@ 'BOOLEAN[');
+
+-- A list's `width`, the positions that are `marked` if it is such an ARRAY, and the list itself as a `suspect` if it
+-- would be a row of indicators were there only two values. Of pairs, [0, 1] is likelier to be two labels.
+CREATE OR REPLACE MACRO __eval_list_shape(x, list) AS {
+    width: len(list),
+    marked: CASE WHEN __eval_may_mark(x) THEN list_filter(list_transform(
+        list, lambda __eval_v, __eval_i: if(TRY_CAST(__eval_v AS DOUBLE) = 1, encode((__eval_i - 1)::VARCHAR), NULL)
+    ), lambda __eval_v: __eval_v IS NOT NULL) END,
+    suspect: CASE WHEN len(list) > 2 OR len(list) = 2 AND list[1] >= list[2] THEN list END
+};
+
+-- The aggregate of a column's values, if there are at most three. Only sets that small are gathered.
+CREATE OR REPLACE MACRO __eval_few_values(sets) AS CASE WHEN max(len(sets)) <= 3 THEN list_transform(
+    list_distinct(flatten(list(DISTINCT sets) FILTER (len(sets) <= 3))), lambda __eval_v: decode(__eval_v)
+) END;
+
+CREATE OR REPLACE MACRO __eval_is_coding(few) AS len(list_filter(
+    [['0', '1'], ['-1', '1'], ['false', 'true'], ['no', 'yes'], ['n', 'y']],
+    lambda __eval_c: list_has_all(__eval_c, list_transform(few, lambda __eval_v: __eval_text(lower(trim(__eval_v)))))
+)) > 0;
+
+-- The aggregate of what one column is like. Its `width` is NULL unless it is read as indicators.
+CREATE OR REPLACE MACRO __eval_column_coding(role, written, sets, shape) AS {
+    name: role || ' column ''' || min(written) || '''',
+    width: CASE WHEN __eval_is_coding(__eval_few_values(sets))
+        THEN max((shape).width) FILTER ((shape).marked IS NOT NULL) END,
+    few: __eval_few_values(sets), shortest: min((shape).width), has_single: bool_or((shape).width = 1),
+    suspect: __eval_excerpt(any_value((shape).suspect))
+};
+
+CREATE OR REPLACE MACRO __eval_indicator_fault(side, is_repetitive) AS
+    CASE WHEN (side).width IS NULL AND (__eval_is_coding((side).few) AND NOT (side).has_single OR is_repetitive)
+    THEN (side).name || ' holds ' || (side).suspect || ', and only such values in any row, which look like indicators; '
+        || __eval_list_them()
+END;
+
+-- The first of some labels that is no position of the indicators `marks`.
+CREATE OR REPLACE MACRO __eval_beyond(marks, labels) AS list_filter(
+    labels, lambda __eval_v: TRY_CAST(__eval_v AS DOUBLE) NOT BETWEEN 0 AND (marks).width - 1
+)[1];
+
+-- The column beside some indicators, and `labels`, must have their positions for labels.
+CREATE OR REPLACE MACRO __eval_positions_fault(marks, other, others, labels) AS CASE WHEN (marks).width IS NOT NULL THEN
+    coalesce(
+        (other).name || ' holds ' || CASE
+            WHEN (other).width IS NULL THEN __eval_beyond(marks, others)
+            WHEN (other).width <> (marks).width THEN (other).width || ' indicators'
+        END || ', where ' || (marks).name || ' has indicators of the labels 0 to ' || ((marks).width - 1)
+            || '; give both the same labels',
+        'labels lists ' || __eval_beyond(marks, TRY_CAST(labels AS VARCHAR[])) || ', where ' || (marks).name
+            || ' has indicators of the labels 0 to ' || ((marks).width - 1) || '; list those of them to judge'
+    )
+END;
+
+-- The aggregate of a column's least and greatest label, where the other column may be indicators.
+CREATE OR REPLACE MACRO __eval_as_numbers(sets, other_shape) AS CASE WHEN (other_shape).marked IS NOT NULL
+    THEN list_transform(sets, lambda __eval_v: TRY_CAST(decode(__eval_v) AS HUGEINT)) END;
+
+CREATE OR REPLACE MACRO __eval_extremes(sets, other_shape) AS [
+    min(list_min(__eval_as_numbers(sets, other_shape))), max(list_max(__eval_as_numbers(sets, other_shape)))
+]::VARCHAR[];
+
+-- One row, with the width of each side of the named __eval_label_set_rows that is indicators, or else an error.
+CREATE OR REPLACE MACRO __eval_indicator_widths(label_set_rows, labels) AS TABLE
+SELECT __eval_y.width AS actual_width, __eval_p.width AS predicted_width
+FROM (
+    SELECT
+        __eval_column_coding('y_true', written[1], actual, actual_shape) AS __eval_y,
+        __eval_column_coding('y_pred', written[2], predicted, predicted_shape) AS __eval_p,
+        __eval_is_number(min(example)) AND bool_and(actual_shape.width = predicted_shape.width) IS NOT FALSE
+            AS __eval_are_even,
+        __eval_extremes(actual, predicted_shape) AS __eval_actuals,
+        __eval_extremes(predicted, actual_shape) AS __eval_predictions
+    FROM query_table(label_set_rows)
+)
+WHERE __eval_ok(coalesce(
+    -- Rows of numbers that have one length on both sides, and fewer values than that, such as 1 and 2.
+    __eval_indicator_fault(
+        __eval_y, __eval_are_even AND len(__eval_y.few) <= 3 AND __eval_y.shortest > greatest(len(__eval_y.few), 2)
+    ),
+    __eval_indicator_fault(__eval_p, false),
+    __eval_positions_fault(__eval_y, __eval_p, __eval_predictions, labels),
+    __eval_positions_fault(__eval_p, __eval_y, __eval_actuals, labels)
+));
+
 -- sql/inputs/faults.sql
 -- What can be wrong with a row. Each macro gives the error's text, or NULL.
 -- They take the arguments themselves, because alias() reads the column's name from them.
@@ -1966,12 +2061,16 @@ FROM (
                 WHEN __eval_meets_default_collation(stratify) THEN 'nested' ELSE 'other'
             END) AS __eval_stratum,
             __eval_given(stratify) AS __eval_stratified, groups AS __eval_group,
-            __eval_given(groups) AS __eval_grouped, concat(alias(groups)) AS __eval_group_name
+            __eval_given(groups) AS __eval_grouped, concat(alias(groups)) AS __eval_group_name,
+            __eval_no_count() AS eval_count  -- A column wins over an alias of the same name.
         FROM query_table(source) AS __eval_table
         WHERE __eval_ok(coalesce(
             __eval_unquoted_fault('stratify', stratify),
             __eval_unquoted_fault('groups', groups),
             CASE
+                WHEN __eval_is_number(eval_count) AND NOT __eval_given(groups)
+                THEN 'the table is a tally, whose column ''eval_count'' counts rows that a random split cannot part; '
+                    || 'split the rows before the tally, or by groups := such as the day'
                 WHEN stable AND __eval_given(stratify)
                 THEN 'a stable split cannot stratify; leave out stratify or stable := true'
                 WHEN stable AND NOT (__eval_given(groups) OR len(__eval_names(key)) > 0)
@@ -3399,32 +3498,31 @@ CREATE OR REPLACE MACRO __eval_label_set_fault(role, x, list) AS __eval_column(r
         ' has type ', typeof(x), ', not a list of labels; split text with string_split, ',
         'or use eval_metrics where a row has one label'
     )
-    WHEN NOT (__eval_holds_numbers(x) OR __eval_holds_text(x) OR typeof(x) = typeof([NULL])) THEN concat(
-        ' has type ', typeof(x), ', not a list of labels; list the labels that apply to each row, as in [2, 5]'
-    )
+    WHEN NOT (__eval_holds_numbers(x) OR __eval_holds_text(x) OR __eval_may_mark(x) OR typeof(x) = typeof([NULL]))
+        THEN concat(' has type ', typeof(x), ', not a list of labels; ', __eval_list_them())
     WHEN list_count(list) < len(list) THEN concat(
-        ' holds ', __eval_excerpt(x), ', with a null; drop it with list_filter, or make the whole list NULL'
+        ' holds ', __eval_excerpt(x), ', with a null; ', if(__eval_may_mark(x), 'fill it in', 'drop it with list_filter'),
+        ', or make the whole list NULL'
     )
     WHEN regexp_matches(typeof(x), '^(FLOAT|DOUBLE|DECIMAL)')
         AND len(list_filter(
             TRY_CAST(x AS DOUBLE[]), lambda __eval_v: __eval_v IS DISTINCT FROM TRY_CAST(__eval_v AS HUGEINT)::DOUBLE
         )) > 0
-    THEN concat(
-        ' holds ', __eval_excerpt(x), ', which are not classes; list the labels that apply to each row, as in [2, 5]'
-    )
+    THEN concat(' holds ', __eval_excerpt(x), ', which are not classes; ', __eval_list_them())
 END;
 
 -- The distinct labels as bytes, which no collation can merge.
 CREATE OR REPLACE MACRO __eval_label_set(list) AS
     list_distinct(list_transform(list, lambda __eval_v: encode(__eval_label(__eval_v))));
 
--- The list, if it would be a row of indicators were there only 0 and 1. Of pairs, [0, 1] is likelier to be two labels.
-CREATE OR REPLACE MACRO __eval_if_marks(x, list) AS CASE
-    WHEN __eval_holds_numbers(x) AND (len(list) > 2 OR len(list) = 2 AND TRY_CAST(list AS DOUBLE[]) <> [0, 1]) THEN list
-END;
+-- A value of the type of a list's labels, if they are numbers. Indicators may be too narrow for their positions.
+CREATE OR REPLACE MACRO __eval_number_in(x, list) AS struct_extract({wide: NULL::BIGINT, own: list[1], none: NULL}, CASE
+    WHEN regexp_full_match(typeof([x]), '(BOOLEAN|U?(TINY|SMALL)INT)\[\d+\]\[\]') THEN 'wide'
+    WHEN __eval_holds_numbers(x) THEN 'own' ELSE 'none'
+END);
 
--- Checked rows: `size` and `amount` as in __eval_prediction_rows, whether the row is `kept`, and the sets `actual` and
--- `predicted`. `example` is a NULL of the labels' type, and the rest is for __eval_indicator_check.
+-- Checked rows: `size` and `amount` as in __eval_prediction_rows, whether the row is `kept`, the sets `actual` and
+-- `predicted`, and the shape of each as __eval_list_shape gives it. `example` is a NULL of the labels' type.
 CREATE OR REPLACE MACRO __eval_label_set_rows(
     source, y_true, y_pred, labels, "by", weight := NULL, count := NULL, fault := NULL
 ) AS TABLE
@@ -3434,8 +3532,7 @@ SELECT
         * __eval_size AS amount,
     __eval_label_set(__eval_ys) AS actual, __eval_label_set(__eval_ps) AS predicted, __eval_example AS example,
     __eval_as_written[:2] AS written,
-    __eval_if_marks(__eval_y, __eval_ys) AS actual_marks, len(__eval_ys) AS actual_width,
-    __eval_if_marks(__eval_a, __eval_ps) AS predicted_marks, len(__eval_ps) AS predicted_width
+    __eval_list_shape(__eval_y, __eval_ys) AS actual_shape, __eval_list_shape(__eval_a, __eval_ps) AS predicted_shape
 FROM (
     SELECT
         *, struct_extract({list: __eval_y, none: NULL::VARCHAR[]}, if(__eval_is_list(__eval_y), 'list', 'none'))
@@ -3443,10 +3540,12 @@ FROM (
         struct_extract({list: __eval_a, none: NULL::VARCHAR[]}, if(__eval_is_list(__eval_a), 'list', 'none'))
             AS __eval_ps,
         struct_extract({text: NULL::VARCHAR, number: CASE WHEN false THEN coalesce(
-            struct_extract({own: __eval_ys[1], none: NULL}, if(__eval_holds_numbers(__eval_y), 'own', 'none')),
-            struct_extract({own: __eval_ps[1], none: NULL}, if(__eval_holds_numbers(__eval_a), 'own', 'none'))
-        ) END}, if(__eval_holds_numbers(__eval_y) OR __eval_holds_numbers(__eval_a), 'number', 'text'))
-            AS __eval_example
+            __eval_number_in(__eval_y, __eval_ys), __eval_number_in(__eval_a, __eval_ps)
+        ) END}, if(
+            __eval_holds_numbers(__eval_y) OR __eval_holds_numbers(__eval_a)
+                OR __eval_may_mark(__eval_y) OR __eval_may_mark(__eval_a),
+            'number', 'text'
+        )) AS __eval_example
     FROM __eval_evaluated(
         source, y_true, y_pred, 'y_pred', "by", weight := weight, count := count,
         fault := coalesce(fault, __eval_labels_fault(labels))
@@ -3462,21 +3561,6 @@ WHERE __eval_row_ok(coalesce(
     ) END,
     __eval_listed_fault(labels, __eval_example), __eval_weight_fault(__eval_w)
 ), __eval_as_written);
-
-CREATE OR REPLACE MACRO __eval_indicator_fault(role, written, sets, marks, width) AS
-    CASE WHEN bool_and(list_has_all(['0'::BLOB, '1'::BLOB], sets)) AND NOT bool_or(width = 1)
-    THEN role || ' column ''' || min(written) || ''' holds ' || __eval_excerpt(any_value(marks))
-        || ', and only 0 and 1 in any row, which look like indicators; '
-        || 'list the labels that apply to each row, as in [2, 5]'
-END;
-
--- One row, unless a column of the named rows marks every label with 0 or 1 instead of listing those that apply.
-CREATE OR REPLACE MACRO __eval_indicator_check(label_set_rows) AS TABLE
-SELECT true AS __eval_sets_ok FROM query_table(label_set_rows)
-HAVING __eval_ok(coalesce(
-    __eval_indicator_fault('y_true', written[1], actual, actual_marks, actual_width),
-    __eval_indicator_fault('y_pred', written[2], predicted, predicted_marks, predicted_width)
-));
 
 -- sql/verbs/kappa.sql
 -- Weighted kappa, for classes that have an order.
@@ -4429,17 +4513,30 @@ __eval_read AS MATERIALIZED (
         )
     )
 ),
+__eval_widths AS MATERIALIZED (FROM __eval_indicator_widths('__eval_read', labels)),
+__eval_labelled AS NOT MATERIALIZED (
+    SELECT
+        __eval_key, amount, example, kept AND amount > 0 AS counts,
+        if(actual_width IS NULL, actual, actual_shape.marked) AS actual,
+        if(predicted_width IS NULL, predicted, predicted_shape.marked) AS predicted
+    FROM __eval_read, __eval_widths
+),
+-- The labels to judge even where they do not occur.
 __eval_listed AS (
-    SELECT list_transform(struct_extract(
-        {list: labels, other: NULL::VARCHAR[]}, CASE WHEN __eval_is_list(labels) THEN 'list' ELSE 'other' END
-    ), lambda __eval_v: encode(__eval_label(__eval_v))) AS listed
+    SELECT coalesce(
+        list_transform(struct_extract(
+            {list: labels, other: NULL::VARCHAR[]}, CASE WHEN __eval_is_list(labels) THEN 'list' ELSE 'other' END
+        ), lambda __eval_v: encode(__eval_label(__eval_v))),
+        list_transform(range(coalesce(actual_width, predicted_width)), lambda __eval_v: encode(__eval_v::VARCHAR))
+    ) AS listed
+    FROM __eval_widths
 ),
 __eval_sets AS NOT MATERIALIZED (
     SELECT
         __eval_key, amount, example,
         CASE WHEN labels IS NULL THEN actual ELSE list_intersect(actual, listed) END AS actual,
         CASE WHEN labels IS NULL THEN predicted ELSE list_intersect(predicted, listed) END AS predicted
-    FROM __eval_read, __eval_listed WHERE kept AND amount > 0
+    FROM __eval_labelled, __eval_listed WHERE counts
 ),
 -- The weight of the rows that have so many labels in each cell.
 __eval_overlaps AS MATERIALIZED (
@@ -4518,7 +4615,7 @@ __eval_result AS (
         ['n', 'n_dropped', 'exact_match', 'hamming_loss']
     )), "precision", recall, f1, jaccard
     FROM
-        __eval_indicator_check('__eval_read'),
+        __eval_widths,
         __eval_pair_check('__eval_spellings', '__eval_from', y_true, NULL, y_pred), __eval_both_shapes
 )
 FROM __eval_finish('__eval_result', "by");

@@ -14,6 +14,7 @@ from polars_eval._engines.interface import Engine
 from polars_eval._errors import limitation, refusal
 from polars_eval._inputs.class_scores import (
     DEFAULTS,
+    default_labels,
     default_scores,
     no_class_scores,
     read_score_classes,
@@ -26,7 +27,7 @@ from polars_eval._inputs.kinds import ByClassScore, ByLabel, ByTopScore, Kind
 from polars_eval._inputs.label_sets import read_label_sets
 from polars_eval._inputs.models import read_labels
 from polars_eval._inputs.request import Request, read_by
-from polars_eval._options import flag, number_in, one_of, whole_number
+from polars_eval._options import as_list, flag, number_in, one_of, whole_number
 from polars_eval._verbs import multiclass, multilabel
 
 
@@ -52,7 +53,8 @@ def multiclass_metrics(
         mapping from each class to its column. A row with a null in any column is left out. By
         default, the lists in `"scores"` or else in `"y_score"`.
     labels
-        The class of each position in the lists. By default 0, 1, 2, ...
+        The class of each position in the lists. By default 0, 1, 2, ... A frame in a mapping
+        whose columns are named for the classes is matched by those names.
     top_k
         How many of the highest scores count as a hit in `top_k_accuracy`.
     weight, by, count
@@ -132,12 +134,14 @@ def multilabel_metrics(
     ----------
     y_true, y_pred
         Lists of the labels that apply and that were predicted, in any order. An empty list has no
-        labels, and a null one leaves the row out. `y_pred` may list several models.
+        labels, and a null one leaves the row out. An Array column or a 2-D array of only 0/1, -1/1
+        or Booleans has indicators of the labels 0, 1, 2, ... `y_pred` may list several models.
     average
         Pool the labels' cells (`"micro"`), or take the mean over the labels (`"macro"`), over the
         labels by their support (`"weighted"`), or over the rows (`"samples"`).
     labels
-        The labels to judge; any other is ignored. By default, those that occur in the group.
+        The labels to judge; any other is ignored. By default, those that occur in the group, or
+        every position of the indicators.
     per_label
         Give a row for each label instead of the averages.
     zero_division
@@ -163,7 +167,7 @@ def multilabel_metrics(
     if flag("per_label", per_label):
         verb = partial(multilabel.label_metrics)
     specs = {"y_true": y_true, "y_pred": y_pred, "weight": weight, "count": count}
-    read = partial(read_label_sets, own_classes=labels is not None)
+    read = partial(read_label_sets, labels=labels)
     call = ask(_reading_lists(frame, "multilabel_metrics"), ByLabel(), read, by, **specs)
     listed = [read_labels(labels, model) for model in call.request.models]
     return call.changed(kind=ByLabel(listed[0])).run(*(partial(verb, labels=c) for c in listed))
@@ -188,11 +192,12 @@ def _ask_for_class_scores(
     specs = {"y_true": y_true, "weight": weight}
     if not isinstance(scores, Mapping):
         _reading_lists(engine, "a column of lists")
+        truth = engine.column("y_true", y_true)
+        if labels is None:
+            labels = default_labels(truth, [engine.column("scores", s) for s in as_list(scores)])
         read = partial(read_score_lists, labels=labels)
         call: Call[Frame] = ask(engine, kind(None), read, by, scores=scores, count=count, **specs)
-        return call.changed(
-            kind=kind(read_score_classes(engine.column("y_true", y_true), "labels", labels))
-        )
+        return call.changed(kind=kind(read_score_classes(truth, "labels", labels)))
     if labels is not None:
         text = "{argument} is for lists, and {scores} names its own classes; leave it out"
         raise refusal(text, argument="labels")

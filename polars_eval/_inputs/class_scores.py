@@ -14,6 +14,7 @@ from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Columns, is_list
 from polars_eval._inputs.labels import as_distinct_classes, is_text, read_classes
 from polars_eval._inputs.lists import ELEMENT, any_element, as_lists, elements_of, length, row_check
+from polars_eval._inputs.matrices import in_order, named_classes
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.numbers import read_number
 from polars_eval._inputs.terms import Term, when
@@ -34,6 +35,13 @@ def default_scores(types: Mapping[str, pl.DataType]) -> str:
         if is_list(dtype):
             return name
     raise no_class_scores()
+
+
+def default_labels(truth: Column, scores: Sequence[Column]) -> Sequence[Any] | None:
+    """Give the classes that the columns of every model's frame are named for, if they are."""
+    named = [named_classes(column, truth) for column in scores]
+    are_named = bool(named) and all(classes and None not in classes for classes in named)
+    return named[0] if are_named else None
 
 
 def read_score_classes(truth: Column, option: str, labels: Any) -> pl.Series | None:
@@ -72,6 +80,9 @@ def read_score_lists(columns: Columns, labels: Sequence[Any] | None) -> Model:
     """Read `y_true`, any `weight` and `count`, and the lists in `scores`."""
     classes = read_score_classes(columns["y_true"], "labels", labels)
     label, checks = _read_truth(columns["y_true"], classes)
+    own = named_classes(columns["scores"], columns["y_true"])
+    wanted = range(len(own)) if classes is None else classes.to_list()
+    columns = {**columns, "scores": in_order(columns["scores"], own, wanted)}
     scores, score_checks = _read_lists(columns["scores"], None if classes is None else len(classes))
     complete = when(scores.is_not_null(), True)
     model = Model.of(columns, label, complete, pl.Boolean(), *checks, *score_checks)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from functools import partial
 from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
-from polars_eval._errors import ColumnName, refusal, warn
+from polars_eval._errors import ColumnName, refusal
 from polars_eval._inputs.columns import not_found
 
 
@@ -37,10 +38,23 @@ def is_a(value: object, module: str, kind: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], kind))
 
 
-def is_reordered(index: Any, other: Any) -> bool:
-    """Tell whether two pandas indexes hold the same rows in different orders."""
-    alike = len(index) == len(other) and index.nlevels == other.nlevels
-    return alike and not index.equals(other) and bool(index.isin(other).all())
+def is_pandas(value: object) -> bool:
+    """Recognise a series or a frame, whose rows have an index."""
+    return is_a(value, "pandas", "Series") or is_a(value, "pandas", "DataFrame")
+
+
+def are_same_rows(index: Any, other: Any) -> bool:
+    """Tell whether two pandas indexes of one length allow their rows to be matched by position.
+
+    The default index 0, 1, 2, ... says nothing about rows that have other labels.
+    """
+    if index.equals(other):
+        return True
+    default = sys.modules["pandas"].RangeIndex(len(index))
+    return any(
+        plain.equals(default) and (labelled.nlevels > 1 or not default.isin(labelled).all())
+        for plain, labelled in ((index, other), (other, index))
+    )
 
 
 class ForeignFrame:
@@ -48,48 +62,63 @@ class ForeignFrame:
 
     def __init__(self, frame: Any) -> None:
         self._read: Callable[[int], Any]
-        self._index_names: Sequence[Any] = ()
+        levels: list[Any] = []
         if is_a(frame, "pandas", "DataFrame"):
-            names, self._read = frame.columns, lambda place: frame.iloc[:, place]
-            self._index_names = frame.index.names
+            names, self._read = frame.columns, partial(_column_or_level, frame)
+            levels = list(frame.index.names)
         elif isinstance(frame, Mapping):
             names = list(frame)
             self._read = lambda place: frame[names[place]]
-            _warn_if_reordered(frame)
         else:
             table = _read_stream(frame)
             names, self._read = table.column_names, table.column
-        self.names = [str(name) for name in names]
+        self.columns = [str(name) for name in names]
+        self._by_place = self.columns + [
+            None if name is None or str(name) in self.columns else str(name) for name in levels
+        ]
+        self.names = [name for name in self._by_place if name is not None]
+        """The `columns`, and then the named levels of a pandas index."""
         self._converted: dict[int, pl.Series] = {}
+        self._indexes: dict[str, Any] = {}
 
     def converted(self, role: str = "frame", specs: Iterable[Any] | None = None) -> pl.DataFrame:
         """Convert what an argument's names and expressions read, or else every column.
 
         The result has all that were converted so far, in the table's order.
         """
-        for name in self.names if specs is None else self._read_by(specs):
+        for name in self.columns if specs is None else self._read_by(specs):
             if name not in self.names:
-                if name in self._index_names:
-                    text = "{column} is in the index; make it a column with reset_index()"
-                    raise refusal(text, column=ColumnName(role, name, None))
                 raise not_found(role, name, self.names)
-            if (place := self.names.index(name)) not in self._converted:
+            if (place := self._by_place.index(name)) not in self._converted:
                 self._converted[place] = self._convert(ColumnName(role, name, None), place)
         return pl.DataFrame([self._converted[place] for place in sorted(self._converted)])
 
-    def whole(self) -> pl.DataFrame:
-        """Convert every column. One of pandas that has no type in Polars is carried as objects."""
-        for place, name in enumerate(self.names):
+    def whole(self, specs: Iterable[Any] = ()) -> pl.DataFrame:
+        """Convert every column, and the levels of the index that some names or expressions read.
+
+        A column of pandas that has no type in Polars is carried as objects.
+        """
+        for place, name in enumerate(self.columns):
             column = ColumnName("frame", name, None)
             self._converted[place] = self._convert(column, place, or_objects=True)
-        return self.converted(specs=[])
+        return self.converted(specs=[name for name in self._read_by(specs) if name in self.names])
+
+    def names_inside(self, name: str) -> list[str]:
+        """Name the columns of a frame that stands in a mapping, unless they are only numbered."""
+        values = self._read(self._by_place.index(name))
+        if not _is_frame(values):
+            return []
+        if is_pandas(values) and is_a(values.columns, "pandas", "RangeIndex"):
+            is_numbered = values.columns.start == 0 and values.columns.step == 1
+            return [] if is_numbered else ForeignFrame(values).columns
+        return ForeignFrame(values).columns
 
     def _read_by(self, specs: Iterable[Any]) -> Sequence[str]:
         names = []
         for spec in specs:
             if isinstance(spec, pl.Expr):
                 # A selector chooses among all the columns, perhaps by their types or places.
-                names += self.names * spec.meta.has_multiple_outputs() + spec.meta.root_names()
+                names += self.columns * spec.meta.has_multiple_outputs() + spec.meta.root_names()
             elif isinstance(spec, str):
                 names.append(spec)
         return names
@@ -123,20 +152,32 @@ class ForeignFrame:
                 column=column,
                 other=other.name,
             )
+        if is_pandas(values):
+            self._check_index(column, values.index)
         return series
 
+    def _check_index(self, column: ColumnName, index: Any) -> None:
+        """pandas would match the series of a mapping by their index, and this goes by position."""
+        for name, other in self._indexes.items():
+            if not are_same_rows(index, other):
+                raise refusal(
+                    "{column} has another pandas index than {other!r}; put both in one pandas "
+                    "frame to match them by index, or pass to_numpy() to match them by position",
+                    column=column,
+                    other=name,
+                )
+        if not any(map(index.equals, self._indexes.values())):
+            self._indexes[column.name] = index
 
-def _warn_if_reordered(arrays: Mapping[Any, Any]) -> None:
-    """pandas would match such series by their index, and a mapping does not."""
-    series = [(name, own) for name, own in arrays.items() if is_a(own, "pandas", "Series")]
-    for name, own in series[1:]:
-        if is_reordered(own.index, series[0][1].index):
-            warn(
-                "{name!r} and {first!r} have the same index in different orders, and are matched "
-                "by position; pass a pandas frame to match by index, or else their .to_numpy()",
-                name=name,
-                first=series[0][0],
-            )
+
+def _column_or_level(frame: Any, place: int) -> Any:
+    level = place - frame.shape[1]
+    return frame.iloc[:, place] if level < 0 else frame.index.get_level_values(level)
+
+
+def _is_frame(values: Any) -> bool:
+    is_table = is_a(values, "pandas", "DataFrame") or is_a(values, "pyarrow", "Table")
+    return is_table or isinstance(values, pl.DataFrame)
 
 
 def _read_stream(frame: Any) -> Any:
@@ -165,7 +206,7 @@ def _as_series(values: Any) -> pl.Series:
     import numpy as np
     import pyarrow as pa
 
-    if is_a(values, "pandas", "DataFrame"):
+    if _is_frame(values):
         return ForeignFrame(values).converted().select(pl.concat_arr(pl.all())).to_series()
     if is_a(values, "pandas", "Series") or is_a(values, "pandas", "Index"):
         return _from_pandas(values)
@@ -177,7 +218,11 @@ def _as_series(values: Any) -> pl.Series:
         values = np.asarray(values)
     if type(values) is np.ndarray and values.dtype.kind in "biuf":
         return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False))
-    return pl.Series(pa.array(values))
+    try:
+        return pl.Series(pa.array(values))
+    except (pa.ArrowInvalid, pa.ArrowTypeError):
+        # Among values that are not numbers, NaN can only be the mark of a missing one.
+        return pl.Series(pa.array(values, from_pandas=True))
 
 
 def _from_pandas(values: Any) -> pl.Series:

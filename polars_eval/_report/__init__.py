@@ -62,15 +62,17 @@ def report(
         As in `metrics`. Each group is tested against all other rows.
     tp_cost, fp_cost, fn_cost, tn_cost, costs
         As in `cost`. With none, every error costs 1.
-    level, resamples
+    level
         As in `interval`.
+    resamples
+        Has no effect: no part of the report resamples.
     title
         The heading.
     cluster, weight_kind
-        As in `interval`, for every interval and test. Without either, weights that are all whole
-        numbers are taken for counts, with a warning.
+        As in `interval`, for every interval and test. `weight` needs `weight_kind`.
     labels
-        The class of each position, where `y_score` is a column of lists.
+        The classes, as in `metrics`: any other prediction is wrong. Where `y_score` is a column
+        of lists, the class of each position.
 
     Returns
     -------
@@ -102,7 +104,6 @@ def report(
             charges={name: value for name, value in charges.items() if value is not None},
             costs=costs,
             level=level,
-            resamples=resamples,
             cluster=cluster,
             weight_kind=weight_kind,
             count=count,

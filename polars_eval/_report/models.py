@@ -59,10 +59,8 @@ def comparison(study: Study, rare: bool, average: str) -> tuple[Section, set[str
 def _compare(study: Study, contest: Contest) -> Row:
     """Set the second model, as `a`, against the first."""
     b, a = contest.models
-    options = study.options | study.sampling | contest.options | {"resamples": study.resamples}
+    options = study.options | study.sampling | contest.options | {"labels": a.labels}
     options |= {"threshold_a": a.threshold, "threshold_b": b.threshold, "metric": contest.metric}
-    # A bootstrap would redraw every combination of three classes that occurs.
-    options["method"] = "analytic" if contest.metric == "balanced_accuracy" else None
     row = compare(study.frame, study.y_true, a.output, b.output, **options).row(0, named=True)
     return row | {"a": a.name, "b": b.name}
 

@@ -28,9 +28,7 @@ METHODS = {
     "wilson": "Wilson's method",
     "delong": "DeLong's method",
     "mcnemar": "McNemar's exact test",
-    "paired": "a paired t-test",
     "fisher": "Fisher's exact test",
-    "bootstrap": "the bootstrap",
     "analytic": "the analytic method",
 }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -13,9 +13,11 @@ from polars_eval._api.classes import multiclass_auc
 from polars_eval._api.predictions import cost
 from polars_eval._api.requests import ask_for_cells
 from polars_eval._engines.interface import Verb
-from polars_eval._inputs.columns import as_expr, given, name_of
+from polars_eval._inputs import predictions as predicted
+from polars_eval._inputs.columns import as_expr, name_of
 from polars_eval._options import is_number
 from polars_eval._report import parts
+from polars_eval._report.class_scores import ClassScores
 from polars_eval._report.parts import MEASURES, Finding, Row, Section, Table, amount, fixed, percent
 from polars_eval._report.study import Candidate, Study
 from polars_eval._verbs.confusion import confusion, in_enum_order
@@ -55,16 +57,28 @@ def predictions(study: Study) -> tuple[Section, list[Row], Classes]:
     costs = (
         {"total_cost": study.interval(models, "total_cost", **study.prices)} if study.prices else {}
     )
-    tallies = list(ask_for_cells(study.frame, **study.arguments(models)).tallies_in_memory())
+    asked, listed = study.arguments(models), models[0].labels
+    named = predicted.Classes(asked.pop("pos_label"), asked.pop("labels"))
+    tallies = list(ask_for_cells(study.frame, classes=named, **asked).tallies_in_memory())
 
     def each(verb: Verb) -> pl.DataFrame:
         return stack(names, [verb(tally) for tally in tallies]).collect()
 
     classes = each(class_metrics)
-    labels = set(classes["label"])
-    binary = classes["label"].dtype != pl.String and (labels <= {0, 1} or labels <= {-1, 1})
+    occurring = set(classes["label"])
+    if study.class_scores is not None and study.class_scores.classes is not None:
+        listed = [label for label in study.class_scores.classes if label in occurring] or None
+    if listed is not None and classes["label"].dtype != pl.Boolean:
+        classes = classes.filter(pl.col("label").is_in(list(listed)) | (pl.col("support") > 0))
+    labels = set(classes["label"]) | set(listed or ())
+    binary = classes["label"].dtype == pl.Boolean or labels <= {0, 1} or labels <= {-1, 1}
+    binary &= classes["label"].dtype != pl.String
     average, titles = "binary" if binary else "macro", [_described(study, m) for m in models]
-    found = {name: study.interval(models, name, average=average) for name in _METRICS[average]}
+    listed = models[0].labels if binary else listed
+    found = {
+        name: study.interval(models, name, average=average, labels=listed)
+        for name in _METRICS[average]
+    }
     found |= costs
     section = Section("Predictions", tables=[_metrics_table(found, titles, binary)])
     options = study.sampling | study.prices | {"details": True}
@@ -80,8 +94,8 @@ def predictions(study: Study) -> tuple[Section, list[Row], Classes]:
             section.tables.append(_class_table(model, own))
     if study.class_scores is not None:
         with study.if_possible("good", "the AUC of the class scores"):
-            section.findings.append(_class_ranking(study))
-    if len(labels) ** 2 * len(models) <= _MOST_CELLS:
+            section.findings.append(_class_ranking(study, study.class_scores))
+    if len(occurring) ** 2 * len(models) <= _MOST_CELLS:
         matrix = each(partial(confusion, normalize="actual"))
         matrix = in_enum_order(matrix, study.frame.column("y_true", study.y_true).dtype)
         cut = any(model.threshold is not None for model in models)
@@ -111,8 +125,9 @@ def _described(study: Study, model: Candidate) -> str:
         return f"{model.name} at {name_of(model.threshold)}"
     limit = float(model.threshold)
     if float(f"{limit:.6g}") != limit and study.rows is not None:
-        scores = study.rows.select(as_expr("y_score", model.output).drop_nulls().sort())
-        limit = shortest(pl.Series([limit]), scores.to_series()).item()
+        scores = study.rows.select(as_expr("y_score", model.output)).to_series()
+        every = scores.explode(empty_as_null=False) if scores.dtype.is_nested() else scores
+        limit = shortest(pl.Series([limit]), every.drop_nulls().sort()).item()
     return f"{model.name} at {written(limit)}"
 
 
@@ -210,9 +225,9 @@ def _class_table(model: Candidate, classes: pl.DataFrame) -> Table:
     )
 
 
-def _class_ranking(study: Study) -> Finding:
-    options = given({"weight": study.weight, "count": study.count, "labels": study.labels})
-    found = multiclass_auc(study.frame, study.y_true, study.class_scores, **options)
+def _class_ranking(study: Study, own: ClassScores) -> Finding:
+    amounts: dict[str, Any] = {"weight": study.weight, "count": study.count}
+    found = multiclass_auc(study.frame, study.y_true, own.scores, labels=own.labels, **amounts)
     detail = "That is the mean over the classes, each against the rest. Guessing gives 0.5."
     headline = f"The class scores have an AUC of {fixed(found['auc'].item())}."
     return Finding(None, "plain", headline, detail)

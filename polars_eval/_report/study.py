@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
@@ -15,18 +14,15 @@ from polars_eval._api.call import engine_for
 from polars_eval._engines.interface import Engine
 from polars_eval._engines.polars.engine import EagerEngine
 from polars_eval._errors import EvalError, is_limitation, refusal
-from polars_eval._inference.bootstrap import are_counts
-from polars_eval._inference.methods import read_resampling
-from polars_eval._inputs.columns import IntoColumn, Label, as_expr, read_column
+from polars_eval._inputs.columns import IntoColumn, Label, read_column
 from polars_eval._inputs.cost_table import two_class_prices
 from polars_eval._inputs.costs import has_costs
 from polars_eval._inputs.counts import count_or_default
 from polars_eval._inputs.labels import is_text
-from polars_eval._inputs.numbers import read_weight
 from polars_eval._inputs.request import read_thresholds
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
 from polars_eval._options import as_list, is_number, number_in
-from polars_eval._report.class_scores import likeliest, read_class_scores
+from polars_eval._report.class_scores import ClassScores
 from polars_eval._report.parts import Finding, Row, Topic
 from polars_eval.plot._panels import Panels, caption, model_names
 
@@ -41,6 +37,8 @@ class Candidate:
     name: str
     output: IntoColumn
     threshold: Any = None
+    labels: Sequence[Label] | None = None
+    """The classes, if it predicts one and the call names them."""
 
 
 @dataclass(frozen=True)
@@ -51,19 +49,16 @@ class Study:
     """The models that score the positive class."""
     deciders: list[Candidate]
     """The models that predict a class."""
-    class_scores: Mapping[Any, IntoColumn] | IntoColumn | None
-    labels: Sequence[Label] | None
+    class_scores: ClassScores | None
     pos_label: Label | None
     weight: IntoColumn | None
     panels: Panels
     charges: dict[str, Any]
     costs: Any
     level: float
-    resamples: int
     cluster: IntoColumn | None
     weight_kind: str | None
     count: IntoColumn | None
-    is_kind_guessed: bool = False
     tests_costs: bool = True
     """Whether the table gives each row's own cost, which limits and tests of costs need."""
     omissions: list[Finding] = field(default_factory=list)
@@ -125,27 +120,27 @@ class Study:
             "y_true": self.y_true,
             "y_pred": [model.output for model in models],
             "threshold": [model.threshold for model in models] if cut else None,
+            "labels": models[0].labels,
         }
 
     def interval(self, models: list[Candidate], metric: str, **options: Any) -> list[Row]:
         """Give each model's row of `interval`."""
-        options |= self.arguments(models) | self.sampling
-        options |= {"resamples": self.resamples, "progress": sys.stderr.isatty()}
+        options = self.arguments(models) | self.sampling | options
         return intervals.interval(self.frame, metric=metric, **options).rows(named=True)
 
 
-def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **shared: Any) -> Study:
+def plan(
+    frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, labels: Any, **shared: Any
+) -> Study:
     """Work out which models score and which predict, and read their columns once."""
     engine: Engine[Any] = engine_for(frame)
     is_remote = not (engine.is_in_memory or isinstance(frame, pl.LazyFrame))
     shared["count"] = count_or_default(engine, shared["count"])
     number_in("level", shared["level"], 0, 1)
-    read_resampling(shared["resamples"], 0, False)
     read_weight_kind(shared["weight_kind"])
     if shared["cluster"] is not None:
         engine.column("cluster", shared["cluster"])
-    if shared["cluster"] is not None or is_remote:
-        require_weight_kind(shared["weight"], shared["weight_kind"])
+    require_weight_kind(shared["weight"], shared["weight_kind"])
     if y_score is None and y_pred is None:
         y_score, y_pred = (n if engine.types_of([n]) else None for n in ("y_score", "y_pred"))
         if y_score is None and y_pred is None:
@@ -155,17 +150,15 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
         if y_score is not None:
             raise refusal("{y_pred} and {threshold} both give predictions; pass one of them")
         y_score, y_pred = y_pred, None
-    class_scores = read_class_scores(engine, y_score, shared["labels"])
-    if class_scores is not None and (threshold is not None or shared["pos_label"] is not None):
-        raise refusal(
-            "{threshold} and {pos_label} are for one score, not one a class; leave them out"
-        )
+    is_binary = threshold is not None or shared["pos_label"] is not None
+    class_scores = ClassScores.of(engine, shared["y_true"], y_score, labels, is_binary=is_binary)
+    if labels is not None and class_scores is None and y_pred is None and threshold is None:
+        text = "{argument} names the classes of predictions or of a column of lists; leave it out"
+        raise refusal(text, argument="labels")
     has_costs(shared["charges"], shared["costs"])
     named = {
         "y_true": [shared["y_true"]],
-        "y_score": list(class_scores.values())
-        if isinstance(class_scores, Mapping)
-        else as_list(y_score),
+        "y_score": list(y_score.values()) if isinstance(y_score, Mapping) else as_list(y_score),
         "y_pred": as_list(y_pred),
         "threshold": as_list(threshold),
         "weight": as_list(shared["weight"]),
@@ -183,20 +176,20 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
                 raise refusal(
                     "{column} holds text; pass predicted classes as {y_pred=}", column=column
                 )
-    rankers = [] if class_scores is not None else _models("y_score", y_score, None)
+    rankers = [] if class_scores is not None else _models("y_score", y_score)
     if threshold is not None:
-        deciders = _models("y_score", y_score, threshold)
+        deciders = _models("y_score", y_score, threshold, labels)
     elif y_pred is None and class_scores is not None:
         if is_remote:
             text = "the likeliest class is found only in memory; name its column with {y_pred=}"
             raise refusal(text)
-        guess = likeliest(engine, shared["y_true"], class_scores, shared["labels"])
+        guess = class_scores.likeliest(engine, shared["y_true"])
         deciders = [Candidate(UNNAMED, guess.alias(UNNAMED))]
     else:
-        deciders = _models("y_pred", y_pred, None)
+        deciders = _models("y_pred", y_pred, labels=None if class_scores else labels)
     if isinstance(frame, pl.LazyFrame):
         engine = EagerEngine(_used(frame, [s for specs in named.values() for s in specs]).collect())
-    study = Study(
+    return Study(
         engine,
         rankers=rankers,
         deciders=deciders,
@@ -204,29 +197,16 @@ def plan(frame: Any, *, y_score: Any, y_pred: Any, threshold: Any, by: Any, **sh
         panels=Panels.of(by),
         **shared,
     )
-    if study.weight is None or study.weight_kind is not None or study.rows is None:
-        return study
-    read_weight(engine.column("weight", study.weight))
-    return replace(study, weight_kind=_guessed_kind(study, study.rows), is_kind_guessed=True)
 
 
-def _guessed_kind(study: Study, table: pl.DataFrame) -> str:
-    """Guess once for all the verbs, as the bootstrap does, from the rows that some model keeps."""
-    outputs = (as_expr("y_pred", model.output) for model in study.rankers + study.deciders)
-    kept = pl.any_horizontal(output.is_not_null() for output in outputs)
-    kept &= as_expr("y_true", study.y_true).is_not_null()
-    weight = as_expr("weight", study.weight).cast(pl.Float64)
-    exists = True if study.count is None else as_expr("count", study.count).cast(pl.Float64) != 0
-    rows = table.with_columns(weight=weight, kept=kept, exists=exists).filter("exists")
-    is_valid = (rows["weight"] >= 0).all(ignore_nulls=False)  # or else the first verb refuses them
-    return "counts" if is_valid and are_counts(rows.filter("kept"), None) else "importance"
-
-
-def _models(role: str, outputs: Any, threshold: Any) -> list[Candidate]:
+def _models(role: str, outputs: Any, threshold: Any = None, labels: Any = None) -> list[Candidate]:
     if outputs is None:
         return []
     names, limits = model_names(role, outputs), read_thresholds(role, as_list(outputs), threshold)
-    return [Candidate(*each) for each in zip(names, as_list(outputs), limits, strict=True)]
+    return [
+        Candidate(name, output, limit, labels)
+        for name, output, limit in zip(names, as_list(outputs), limits, strict=True)
+    ]
 
 
 def _used(frame: pl.LazyFrame, specs: list[Any]) -> pl.LazyFrame:

@@ -86,6 +86,15 @@ def keywords_for(estimator: Any, metadata: str) -> list[str]:
         raise EvalError(f"the model does not say whether it takes {metadata}; {error}") from error
 
 
+def declines_weights(estimator: Any) -> bool:
+    """Tell whether an estimator that does not ask for weights was told not to.
+
+    With routing on, a part that could take them has to say whether it does.
+    """
+    fits = (part.fit for part in parts_of(estimator) if callable(getattr(part, "fit", None)))
+    return is_routing() and any(WEIGHT in inspect.signature(fit).parameters for fit in fits)
+
+
 def _by_signature(estimator: Any, metadata: str) -> list[str]:
     """Follow the ways by which scikit-learn hands keywords on when routing is off."""
     if is_a(estimator, "sklearn.pipeline", "Pipeline"):

@@ -24,6 +24,12 @@ def select_features(frame: pl.DataFrame, source: Any, features: Any, labels: Seq
     for spec in specs:
         if isinstance(spec, str):
             resolve(frame, frame.schema, "features", spec)
+    is_pandas = is_a(source, "pandas", "DataFrame")
+    if is_pandas:
+        # A level of the index is a feature only by name, and no selector may pick it up.
+        named = {name for expr in exprs for name in expr.meta.root_names()}
+        named |= set(map(str, source.columns))
+        frame = frame.drop(name for name in frame.columns if name not in named)
     inputs = frame.select(exprs)
     if not inputs.width:
         raise EvalError("features selects no columns; pass those that the estimator learns from")
@@ -32,7 +38,7 @@ def select_features(frame: pl.DataFrame, source: Any, features: Any, labels: Seq
     if isinstance(features, str) and isinstance(inputs.dtypes[0], pl.Array):
         return inputs.to_series().to_numpy()
     is_document = isinstance(features, str) and inputs.dtypes == [pl.String]
-    if not is_a(source, "pandas", "DataFrame"):
+    if not is_pandas:
         return inputs.to_series() if is_document else inputs
     unchanged = [expr for expr in exprs if expr.meta.is_column_selection()]
     own = _with_own_columns(inputs, source, frame.lazy().select(unchanged).collect_schema().names())
@@ -42,6 +48,7 @@ def select_features(frame: pl.DataFrame, source: Any, features: Any, labels: Seq
 def _with_own_columns(inputs: pl.DataFrame, source: Any, unchanged: Sequence[str]) -> Any:
     """Give features as pandas: the user's columns with their types and index, and computed ones."""
     labels = {str(label): label for label in source.columns}
+    unchanged = [name for name in unchanged if name in labels]
     own = source[[labels[name] for name in unchanged]].copy(deep=False)
     for place, name in enumerate(inputs.columns):
         if name not in unchanged:

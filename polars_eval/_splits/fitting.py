@@ -102,10 +102,8 @@ class Job:
         return Fitted(rows, parts, model if rules.keep_models else None)
 
     def _call(self) -> tuple[Any, models.Predicted]:
-        index = getattr(self.inputs["test"], "index", None)
         returned, rules = self.model(*(self.inputs[part] for part in PARTS)), self.rules
-        if index is not None:
-            models.check_order(returned, index)
+        models.check_order(returned, self.inputs["test"])
         test = models.as_columns(returned, len(self.rows["test"]), rules.target, rules.threshold)
         model = returned.get("model") if isinstance(returned, Mapping) else None
         return model, models.Predicted({"test": test}, "return that column too")

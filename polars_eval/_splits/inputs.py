@@ -24,6 +24,7 @@ Assign: TypeAlias = Callable[[list[pl.Series], int], list[pl.Series]]
 
 _ROW = "__eval_row"
 _ADDED = "__eval_added"
+_OF_TALLY = (EVAL_COUNT, "eval_digits")
 
 
 @dataclass(frozen=True)
@@ -91,16 +92,19 @@ class Inputs:
             )
 
 
-def as_polars(frame: Frame | Convertible, only: Sequence[object] | None = None) -> Frame:
-    """Convert another library's table: every column, or `only` those of some names that it has."""
+def as_polars(frame: Frame | Convertible, *named: Any) -> Frame:
+    """Convert another library's table, with any levels of its index that the call has `named`."""
     table: Any = frame
     if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        table = _converted(frame, only)
+        foreign = as_foreign(frame)
+        of_tally = [name for name in foreign.names if name.lower() in _OF_TALLY]
+        table = foreign.whole([*of_tally, *(spec for each in named for spec in as_list(each))])
     result: Frame = table
     return result
 
 
-def _converted(frame: Convertible, only: Sequence[object] | None) -> pl.DataFrame:
+def as_foreign(frame: Convertible) -> ForeignFrame:
+    """Refuse a table that is not in memory."""
     if is_a(frame, "pyspark.sql", "DataFrame"):
         raise refusal(
             "got a Spark frame, which this would bring into memory; "
@@ -111,17 +115,26 @@ def _converted(frame: Convertible, only: Sequence[object] | None) -> pl.DataFram
             "got a table in a database, which this would bring into memory; "
             "fetch its rows first, for example with pl.read_database"
         )
-    foreign = ForeignFrame(frame)
-    if only is None:
-        return foreign.whole()
-    return foreign.converted(specs=[name for name in foreign.names if name in only])
+    return ForeignFrame(frame)
 
 
-def is_tally(frame: Frame) -> bool:
-    """Tell whether each row stands for `eval_count` rows."""
-    if isinstance(frame, pl.DataFrame) and EVAL_COUNT not in frame:
-        return False  # The schema of a wide frame takes longer than a small split.
-    return frame.collect_schema().get(EVAL_COUNT, pl.Null()).is_numeric()
+def count_column(frame: Frame) -> str | None:
+    """Find a tally's `eval_count`, in any letter case."""
+    # The schema of a wide frame takes longer than a small split.
+    names = frame.columns if isinstance(frame, pl.DataFrame) else frame.collect_schema().names()
+    found = [name for name in names if name.lower() == EVAL_COUNT]
+    name = EVAL_COUNT if EVAL_COUNT in found else next(iter(found), None)
+    return name if name and frame.collect_schema()[name].is_numeric() else None
+
+
+def refuse_tally(frame: Frame) -> None:
+    """Raise before the rows of a table are drawn at random, if it is a tally."""
+    if name := count_column(frame):
+        raise refusal(
+            "the table is a tally, whose column {name!r} counts rows that a random split cannot "
+            "part; split the rows before the tally, or by {groups=} such as the day",
+            name=name,
+        )
 
 
 def as_table(columns: Sequence[pl.Series]) -> pl.DataFrame:

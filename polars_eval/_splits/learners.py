@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._errors import refusal, warn
+from polars_eval._errors import refusal
 from polars_eval._splits import estimators
 from polars_eval._splits.estimators import GROUPS, WEIGHT
 from polars_eval._splits.features import readable_by
@@ -44,10 +44,12 @@ def estimator_learner(
     if weight is not None:
         keywords = estimators.keywords_for(estimator, WEIGHT)
         metadata |= dict.fromkeys(keywords, weight)
-        if not keywords and not estimators.is_routing():
-            warn(
-                "{name} takes no sample_weight, so it is fitted without weights and scored with "
-                "them; to reach an estimator inside it, enable scikit-learn's metadata routing",
+        if not (keywords or estimators.declines_weights(estimator)):
+            raise refusal(
+                "{name} takes no sample_weight, and would be fitted without the weights or counts "
+                "that it is scored with; to weigh only the scoring, leave out {weight} and pass "
+                "{metrics} such as pe.expr.accuracy('y', weight='w'), to reach an estimator inside "
+                "it, enable scikit-learn's metadata routing, or fit it in a function of your own",
                 argument="weight",
                 name=type(estimator).__name__ if name is None else f"the model {name!r}",
             )

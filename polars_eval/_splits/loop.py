@@ -19,13 +19,13 @@ from polars_eval._splits import estimators
 from polars_eval._splits.choice import choose_plan
 from polars_eval._splits.features import select_features
 from polars_eval._splits.fitting import Job, Learner, Rules, run_all
-from polars_eval._splits.inputs import Inputs, as_polars
+from polars_eval._splits.inputs import Inputs, as_polars, refuse_tally
 from polars_eval._splits.learners import asks_for_groups, estimator_learner, read_models
 from polars_eval._splits.ledger import Ledger, Run, stacked
 from polars_eval._splits.models import Target
-from polars_eval._splits.plan import Fold, SplitColumn
+from polars_eval._splits.plan import SPLIT_COLUMNS, Fold, SplitColumn
 from polars_eval._splits.result import RUN_KEYS, CrossValidation, summarise
-from polars_eval._splits.scoring import KEYS, WEIGHT, Metrics
+from polars_eval._splits.scoring import KEYS, UNANSWERED, WEIGHT, Metrics
 from polars_eval._splits.sizes import Intake, read_train_sizes
 from polars_eval._splits.time_splits import Gap
 
@@ -95,7 +95,8 @@ def cross_validate(
         True stratifies by `y_true` where the split can; False or None does not.
     metrics
         Names of metrics (accuracy by default), or aggregates over the table's columns, `y_pred`
-        and `y_score`.
+        and `y_score`. A prediction that is no class is wrong. A null one leaves its row out, and
+        the result then counts those rows as the metric `n_unanswered`.
     average, pos_label
         As for `metrics`. Without a positive class, more than two classes are macro-averaged.
     threshold
@@ -105,7 +106,7 @@ def cross_validate(
     progress
         Show a progress bar. By default, for a long run on a terminal or in a notebook.
     weight
-        Row weights, for the metrics given by name and for an estimator that takes `sample_weight`.
+        Row weights, for the metrics given by name and for an estimator's `sample_weight`.
     tp_cost, fp_cost, fn_cost, tn_cost, costs
         As in `cost`. They add `total_cost` and `mean_cost`, unless `metrics` names either.
     n_jobs
@@ -123,14 +124,16 @@ def cross_validate(
     >>> result.summary.select("split", "metric", "mean", "n_folds").row(0)
     ('test', 'accuracy', 0.9, 5)
     """
-    source, frame = frame, as_polars(frame).lazy().collect()
+    amounts = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight}
+    used = (features, y_true, time, stratify, groups, key, metrics, *amounts.values())
+    source = frame
+    frame = as_polars(source, *used, fold, split, SPLIT_COLUMNS).lazy().collect()
     named, sizes = read_models(model), read_train_sizes(train_sizes)
     is_estimator = {name: estimators.is_estimator(each) for name, each in named.items()}
     if n_jobs is not None and not whole_number("n_jobs", n_jobs, -(2**15), 2**15):
         raise bad_option("n_jobs", n_jobs, "runs nothing; pass a number of processes, or -1")
     column = resolve(frame, frame.schema, "y_true", y_true)
     target = Target.of(column, frame.select(column.source).to_series(), pos_label)
-    amounts = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight}
     asked = Metrics.of(metrics, column, target, amounts, average=average, costs=costs)
     threshold, truth = target.read_threshold(threshold, column), asked.truth(frame, column)
     options = {
@@ -143,11 +146,14 @@ def cross_validate(
     plan = choose_plan(frame, fold, split, column.source, options, also_used)
     keys = [name for name, has in zip(RUN_KEYS, (None not in named, sizes), strict=True) if has]
     written = {*KEYS, *keys, "y_pred", "y_score", *target.score_columns.values()}
+    written |= {name for name in frame.columns if name.lower() == "eval_digits"}
     labels = column.source.meta.root_names()
     if clash := written.intersection(labels):
         raise EvalError(f"y_true column {clash.pop()!r} is named like a result column; rename it")
 
     _, group_ids, key_ids = Inputs.of(frame, None, groups, key).read_from(frame)
+    if sizes and not group_ids:
+        refuse_tally(frame)
     intake = Intake.of(target.values, group_ids, key_ids, seed) if sizes else None
     if any(is_estimator.values()):
         inputs = select_features(frame.drop(plan.sources), source, features, labels)
@@ -185,6 +191,8 @@ def _combined(
         predictions.append(run.predictions.with_columns(labels))
         scores.append(run.folds.with_columns(labels))
     tested, table = stacked(predictions), pl.concat(scores)
+    if not table.filter(metric=UNANSWERED)["value"].sum():
+        table = table.remove(metric=UNANSWERED)
     tested = tested.drop(keys).hstack(tested[keys].get_columns()) if keys else tested
     share = sum(one.sizes["test"] for one in folds) / sum(sum(one.sizes.values()) for one in folds)
     models = _nested({key: run.models for key, run in runs.items()}) if keep_models else None

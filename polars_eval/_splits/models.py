@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import polars as pl
 
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, Label
-from polars_eval._inputs.frames import is_a, is_reordered
+from polars_eval._inputs.frames import are_same_rows, is_a, is_pandas
 from polars_eval._inputs.labels import is_text, label_checks
 from polars_eval._options import bad_option, number_in
 
@@ -56,6 +57,15 @@ class Target:
             return others[0]  # type: ignore[no-any-return]
         return f"not {self.positive}" if is_text(self.values.dtype) else None
 
+    @property
+    def answers(self) -> list[Any]:
+        """The predictions that can be right: the classes, and any label that pools some."""
+        return [*self.classes, self.negative] if self._is_pooled else self.classes
+
+    @property
+    def _is_pooled(self) -> bool:
+        return self.positive is not None and self.negative not in (None, *self.classes)
+
     def read_threshold(self, threshold: float | None, column: Column) -> float | None:
         """Check the option `threshold`."""
         if threshold is None:
@@ -80,8 +90,7 @@ class Target:
 
     def refuse_pooled(self, predicted: pl.Series) -> None:
         """Raise if Booleans were predicted for several classes, and each class is to be judged."""
-        is_pooled = self.negative is not None and self.negative not in self.classes
-        if is_pooled and predicted.dtype == pl.String and self.negative in predicted:
+        if self._is_pooled and predicted.dtype == pl.String and self.negative in predicted:
             text = "{argument} needs a predicted class for each row, not Booleans; return labels"
             raise refusal(text, argument="average")
 
@@ -91,12 +100,13 @@ class Target:
         if values.dtype == pl.Boolean and not self._matches_booleans:
             return self.of_flags(values)
         labels = values.cast(self.values.dtype, strict=False)
+        if is_text(values.dtype) and is_text(labels.dtype):
+            # An Enum cannot hold an answer that is no class.
+            is_whole = labels.null_count() == values.null_count()
+            return labels if is_whole else values.cast(pl.String)
         changed = labels.cast(values.dtype, strict=False).ne_missing(values)
         if values.dtype.is_float():
             changed |= values.is_nan() | (values != values.round())
-        if self.positive is not None and len(self.classes) == 2:
-            # Metrics would count any third value as a correct negative.
-            changed |= ~labels.is_in(self.classes).fill_null(True)
         if changed.any():
             raise EvalError(
                 f"it predicted {values.filter(changed)[0]!r}, which is not a label; return "
@@ -204,16 +214,18 @@ def as_columns(returned: Any, rows: int, target: Target, threshold: float | None
     return pl.DataFrame([labels, *(score.cast(pl.Float64) for score in scores)])
 
 
-def check_order(returned: Any, index: Any) -> None:
-    """Raise if a function's pandas result has the test rows' `index` in another order."""
+def check_order(returned: Any, test: Any) -> None:
+    """Raise if the index of a function's pandas result is not that of the `test` rows."""
     for own in returned.values() if isinstance(returned, Mapping) else [returned]:
-        if is_a(own, "pandas", "Series") or is_a(own, "pandas", "DataFrame"):
-            is_default = is_a(own.index, "pandas", "RangeIndex") and own.index.step == 1
-            if not is_default and is_reordered(own.index, index):
-                raise EvalError(
-                    "it returned the test rows in another order, by their index; "
-                    "put them back, as with .loc[test.index]"
-                )
+        if not is_pandas(own) or len(own) != len(test):
+            continue
+        numbered = sys.modules["pandas"].RangeIndex(len(test))
+        is_unindexed = is_a(own.index, "pandas", "RangeIndex") and own.index.equals(numbered)
+        if not (is_unindexed or are_same_rows(own.index, getattr(test, "index", numbered))):
+            raise EvalError(
+                "it returned other rows than the test rows, or another order, by their index; put "
+                "them back, as with .loc[test.index], or return .to_numpy() if they are in order"
+            )
 
 
 def check_scores(predicted: pl.DataFrame, needs: Mapping[str, str], advice: str) -> None:

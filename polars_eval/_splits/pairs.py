@@ -11,7 +11,7 @@ import polars as pl
 from polars_eval._errors import EvalError
 from polars_eval._inputs.frames import Convertible
 from polars_eval._options import MAX_ROWS, one_of
-from polars_eval._splits.inputs import as_polars
+from polars_eval._splits.inputs import as_foreign
 from polars_eval._splits.plan import SPLIT_COLUMNS, Fold, Plan, SplitColumn
 
 if TYPE_CHECKING:
@@ -71,7 +71,8 @@ def cv(
     """
     one_of("score_on", score_on, ("test", "validation"))
     if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        frame = as_polars(frame, only=[fold, split, *SPLIT_COLUMNS])
+        foreign, used = as_foreign(frame), (fold, split, *SPLIT_COLUMNS)
+        frame = foreign.converted(specs=[name for name in foreign.names if name in used])
     folds = list(Plan.read(frame, fold, split))
     for one in folds:
         if not one.sizes[score_on]:

@@ -7,10 +7,9 @@ from typing import Literal
 
 import polars as pl
 
-from polars_eval._errors import warn
 from polars_eval._inputs.columns import Frame, IntoColumns
 from polars_eval._inputs.frames import Convertible
-from polars_eval._splits.inputs import Inputs, as_polars, attach, check_leading_keys, is_tally
+from polars_eval._splits.inputs import Inputs, as_polars, attach, check_leading_keys, refuse_tally
 from polars_eval._splits.options import Holdout, KFold, check_stable, holdout_options, kfold_options
 
 
@@ -70,7 +69,7 @@ def kfold(
     added: dict[str, pl.DataType] = {"fold": pl.Int64()}
     if options.validation:
         added["is_validation"] = pl.Boolean()
-    table: Frame = as_polars(frame)
+    table: Frame = as_polars(frame, stratify, groups, key)
     return _split(table, options, Inputs.of(table, stratify, groups, key), added)
 
 
@@ -112,7 +111,7 @@ def holdout(
     added: dict[str, pl.DataType] = {"split": pl.String()}
     if options.replace:
         added["draws"] = pl.Int64()
-    table: Frame = as_polars(frame)
+    table: Frame = as_polars(frame, stratify, groups, key)
     return _split(table, options, Inputs.of(table, stratify, groups, key), added)
 
 
@@ -121,11 +120,8 @@ def _split(
 ) -> Frame:
     from polars_eval._splits.assign import assign
 
-    if not inputs.groups and is_tally(frame):
-        warn(
-            "the table is a tally, and the rows that one of its rows counts all go to one part, so "
-            "parts are not random samples; split before the tally, or by {groups=} such as the day"
-        )
+    if not inputs.groups:
+        refuse_tally(frame)
     if options.stable:
         check_stable(stratified=bool(inputs.stratify), identified=bool(inputs.groups or inputs.key))
         if inputs.key:

@@ -28,7 +28,7 @@ class CrossValidation:
     predictions: pl.DataFrame
     """The test rows with `repeat, fold, y_pred`, and `y_score` or each `y_score_<class>`."""
     folds: pl.DataFrame
-    """`repeat, fold, split, metric, value`."""
+    """`repeat, fold, split, metric, value`, with `n_unanswered` if labelled rows got no answer."""
     summary: pl.DataFrame
     """`split, metric, mean, std, n_folds`, over the folds where the metric is defined."""
     models: Any = None

@@ -13,11 +13,11 @@ import polars as pl
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, IntoColumn
 from polars_eval._inputs.costs import COST_OPTIONS, has_costs
-from polars_eval._inputs.counts import EVAL_COUNT
 from polars_eval._inputs.frames import ForeignFrame
 from polars_eval._metrics.registry import canonical
 from polars_eval._options import bad_option
 from polars_eval._splits import models
+from polars_eval._splits.inputs import count_column
 from polars_eval._splits.scoring import NEEDS_COSTS, SCORABLE, Metrics, reads_scores, verb_for
 
 _NO_OPTIONS = {"frame", "y_true", "y_pred", "y_score", "scores", "weight", "count", "by", "select"}
@@ -76,6 +76,8 @@ class Scorer:
         column = Column("y_true", "y_true", labels.dtype, pl.lit(labels))
         # The rows may lack a class that the estimator knows.
         learnt = np.asarray(getattr(estimator, "classes_", [])).ravel().tolist()
+        if not learnt:
+            options.setdefault("labels", None)  # These rows alone cannot name the classes.
         known = pl.concat([labels, pl.Series(learnt).cast(labels.dtype, strict=False)])
         target = models.Target.of(column, known, options.pop("pos_label", None))
         target = replace(target, values=labels)
@@ -118,7 +120,7 @@ def _columns_for(costs: Mapping[str, Any], X: Any, labels: pl.Series) -> pl.Data
     """Give a table with the columns of `X` that some costs read."""
     specs = {role: spec for role, spec in costs.items() if isinstance(spec, IntoColumn)}
     if not specs or isinstance(X, pl.DataFrame):
-        return X.drop(EVAL_COUNT, strict=False) if specs else labels.to_frame()
+        return X.drop(count_column(X) or []) if specs else labels.to_frame()
     if not hasattr(X, "columns"):
         text = "{argument} names a column, but X is {got}; pass X as a data frame"
         raise refusal(text, argument=next(iter(specs)), got=type(X).__name__)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import inspect
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -13,15 +15,16 @@ from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, as_constant, given, name_of
 from polars_eval._inputs.costs import has_costs
-from polars_eval._inputs.counts import EVAL_COUNT
 from polars_eval._metrics.averages import AVERAGES
 from polars_eval._metrics.registry import METRICS, OF_MANY, canonical, of_family
 from polars_eval._options import as_list, one_of
-from polars_eval._splits.inputs import is_tally, values_of
+from polars_eval._splits.inputs import count_column, values_of
 from polars_eval._splits.models import Target
 
 KEYS = ("repeat", "fold", "split")
-LABEL, WEIGHT = "__eval_label", "__eval_weight"
+LABEL, WEIGHT, _ROWS = "__eval_label", "__eval_weight", "__eval_rows"
+UNANSWERED = "n_unanswered"
+"""The labelled rows that a model gave no prediction, which its metrics leave out."""
 NEEDS_COSTS = "{argument=value} needs costs; pass {fp_cost=} and {fn_cost=}, or {costs=}"
 
 SCORABLE = METRICS | {each.name: each for each in OF_MANY if each.name == "top_k_accuracy"}
@@ -74,7 +77,7 @@ class Metrics(NamedTuple):
         specs = as_list("accuracy" if metrics is None else metrics)
         asked = [m if isinstance(m, pl.Expr) else canonical("metrics", m, SCORABLE) for m in specs]
         named = {name_of(spec): metric for spec, metric in zip(specs, asked, strict=True)}
-        if not named or len(named) < len(specs) or named.keys() & set(KEYS):
+        if not named or len(named) < len(specs) or named.keys() & {*KEYS, UNANSWERED}:
             raise EvalError("metrics needs at least one metric, each with a name of its own")
         if (has_four or priced) and not set(of_family("cost")) & _names(named):
             named |= {name: name for name in of_family("cost") if name not in named}
@@ -125,10 +128,12 @@ class Metrics(NamedTuple):
 
     def truth(self, frame: pl.DataFrame, column: Column) -> pl.DataFrame:
         """Give each row's `LABEL`, costs and `WEIGHT`, which includes a tally's count."""
-        if self.amounts or is_tally(frame) or self.options.get("costs") is not None:
+        count = count_column(frame)
+        if self.amounts or count or self.options.get("costs") is not None:
             # Perfect predictions meet every check of these columns, under the user's names.
             own = {"costs": self.options.get("costs"), "pos_label": self._costed_class}
-            predictions.cost(frame, column.source, column.source, **self.amounts, **own)
+            perfect = column.source.alias(LABEL)
+            predictions.cost(frame, column.source, perfect, **self.amounts, **own)
         values = {
             f"__eval_{role}": values_of(frame, resolve(frame, frame.schema, role, spec))
             for role, spec in self.amounts.items()
@@ -136,18 +141,23 @@ class Metrics(NamedTuple):
         }
         if WEIGHT in values:
             values[WEIGHT] = values[WEIGHT].cast(pl.Float64)
-        if is_tally(frame):
-            values[WEIGHT] = frame[EVAL_COUNT].cast(pl.Float64) * values.get(WEIGHT, 1.0)
+        if count:
+            values[_ROWS] = frame[count].cast(pl.Float64)
+            values[WEIGHT] = values[_ROWS] * values.get(WEIGHT, 1.0)
         return pl.DataFrame({LABEL: self.target.values, **values})
 
     def score(self, scored: pl.DataFrame) -> pl.DataFrame:
         """Give `repeat, fold, split, metric, value` for rows that have `KEYS` and `truth`."""
         own = [m.alias(name) for name, m in self.metrics.items() if isinstance(m, pl.Expr)]
-        table = scored.group_by(KEYS, maintain_order=True).agg(own)
-        for found in self.named(scored.drop(EVAL_COUNT, strict=False), KEYS):
+        lacking = pl.any_horizontal(pl.col(name).is_null() for name in ("y_pred", *self.needs))
+        rows = pl.col(_ROWS) if _ROWS in scored else 1
+        unanswered = ((pl.col(LABEL).is_not_null() & lacking) * rows).sum().alias(UNANSWERED)
+        table = scored.group_by(KEYS, maintain_order=True).agg(*own, unanswered)
+        for found in self.named(scored, KEYS):
             table = table.join(found, on=KEYS, how="left", maintain_order="left")
-        values = pl.concat_list(pl.col(name).cast(pl.Float64) for name in self.metrics)
-        long = table.select(*KEYS, metric=pl.lit(list(self.metrics)), value=values)
+        names = [*self.metrics, UNANSWERED]
+        values = pl.concat_list(pl.col(name).cast(pl.Float64) for name in names)
+        long = table.select(*KEYS, metric=pl.lit(names), value=values)
         return long.explode("metric", "value", empty_as_null=False)
 
     def named(self, scored: pl.DataFrame, by: Sequence[str] = ()) -> list[pl.DataFrame]:
@@ -157,10 +167,44 @@ class Metrics(NamedTuple):
             if isinstance(metric, str):
                 verb = verb_for(metric, self.target.positive is not None)
                 wanted.setdefault(verb, {})[name] = metric
-        return [
-            verb(scored, LABEL, by=by, **self._arguments(verb, scored, own)).select(*by, **own)
-            for verb, own in wanted.items()
-        ]
+        # A tally's own columns are not about these predictions, and the verbs must not find them.
+        outputs = pl.selectors.by_name(*by, "y_pred", *self.needs)
+        scored = scored.select(outputs | pl.selectors.starts_with("__eval_"))
+        return [self._computed(verb, scored, own, by) for verb, own in wanted.items()]
+
+    def _computed(
+        self,
+        verb: Callable[..., Any],
+        scored: pl.DataFrame,
+        wanted: Mapping[str, str],
+        by: Sequence[str],
+    ) -> pl.DataFrame:
+        """Call a verb, and name the classes for it, so that any other prediction is wrong."""
+        call = partial(verb, y_true=LABEL, by=by, **self._arguments(verb, scored, wanted))
+        reads_classes = verb in (predictions.metrics, predictions.cost)
+        # The order of the classes is not known, and `kappa_weights` would take it from `labels`.
+        if not reads_classes or "labels" in self.options or self.options.get("kappa_weights"):
+            tables = [call(scored)]
+        elif verb is predictions.cost or call.keywords["pos_label"] is not None:
+            tables = [call(scored, labels=self.target.answers)]
+        else:
+            alike = self._by_classes(scored, by).items()
+            tables = [call(pl.concat(folds), labels=list(own)) for own, folds in alike]
+        found: pl.DataFrame = pl.concat(tables)
+        return found.select(*by, **wanted)
+
+    def _by_classes(
+        self, scored: pl.DataFrame, by: Sequence[str]
+    ) -> dict[tuple[Any, ...], list[pl.DataFrame]]:
+        """Gather the folds by the classes that occur in them, which an average is over."""
+        alike = defaultdict(list)
+        for fold in scored.partition_by(by) if by else [scored]:
+            counted = fold.filter(fold[WEIGHT] > 0) if WEIGHT in fold else fold
+            pairs = counted[[LABEL, "y_pred"]].drop_nulls()
+            seen = {label for side in pairs for label in side.unique()}
+            occurring = [label for label in self.target.classes if label in seen]
+            alike[tuple(occurring or self.target.classes)].append(fold)
+        return alike
 
     def _arguments(
         self, verb: Callable[..., Any], scored: pl.DataFrame, wanted: Mapping[str, str]
@@ -171,7 +215,7 @@ class Metrics(NamedTuple):
             **self.amounts,
             **{r: f"__eval_{r}" for r in (*self.amounts, "weight") if f"__eval_{r}" in scored},
             **{"y_pred": "y_pred", "scores": target.score_columns, "pos_label": target.positive},
-            "select": list(dict.fromkeys(wanted.values())),
+            "select": ["n", "n_dropped", *dict.fromkeys(wanted.values())],
         }
         if verb is predictions.cost:
             offered["pos_label"] = self._costed_class

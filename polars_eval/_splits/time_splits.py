@@ -45,7 +45,7 @@ def time_folds(
     (['train', 'test', None], ['train', 'train', 'test'])
     """
     k = whole_number("k", k, 2, MAX_COPIES)
-    table: Frame = as_polars(frame)
+    table: Frame = as_polars(frame, time)
     column = resolve(table, table.collect_schema(), "time", time)
     if not (column.dtype.is_numeric() or column.dtype in (pl.Date, pl.Datetime)):
         raise refusal(

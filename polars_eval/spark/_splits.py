@@ -11,9 +11,10 @@ from polars_eval._engines.spark import dialect
 from polars_eval._engines.spark.dialect import F
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column
+from polars_eval._inputs.counts import EVAL_COUNT
 from polars_eval._options import as_list
 from polars_eval._splits import random_splits
-from polars_eval._splits.inputs import null_id
+from polars_eval._splits.inputs import null_id, refuse_tally
 from polars_eval._splits.options import (
     POISSON_CUTS,
     STABLE_KEYS_CHECKED,
@@ -117,6 +118,10 @@ class _Split:
             role: [dialect.resolve(frame, role, spec, i) for i, spec in enumerate(as_list(given))]
             for role, given in specs.items()
         }
+        if not columns["groups"]:
+            counts = (name for name in frame.columns if name.lower() == EVAL_COUNT)
+            types = {name: dialect.resolve(frame, "count", name, 0).dtype for name in counts}
+            refuse_tally(pl.Schema(types).to_frame())
         _check_ids(frame, columns)
         ids = columns["groups"] or columns["key"]
         every = [word for column in ids for word in words(_not_null(column), column.dtype)]

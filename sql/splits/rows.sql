@@ -65,12 +65,16 @@ FROM (
                 WHEN __eval_meets_default_collation(stratify) THEN 'nested' ELSE 'other'
             END) AS __eval_stratum,
             __eval_given(stratify) AS __eval_stratified, groups AS __eval_group,
-            __eval_given(groups) AS __eval_grouped, concat(alias(groups)) AS __eval_group_name
+            __eval_given(groups) AS __eval_grouped, concat(alias(groups)) AS __eval_group_name,
+            __eval_no_count() AS eval_count  -- A column wins over an alias of the same name.
         FROM query_table(source) AS __eval_table
         WHERE __eval_ok(coalesce(
             __eval_unquoted_fault('stratify', stratify),
             __eval_unquoted_fault('groups', groups),
             CASE
+                WHEN __eval_is_number(eval_count) AND NOT __eval_given(groups)
+                THEN 'the table is a tally, whose column ''eval_count'' counts rows that a random split cannot part; '
+                    || 'split the rows before the tally, or by groups := such as the day'
                 WHEN stable AND __eval_given(stratify)
                 THEN 'a stable split cannot stratify; leave out stratify or stable := true'
                 WHEN stable AND NOT (__eval_given(groups) OR len(__eval_names(key)) > 0)

@@ -14,17 +14,30 @@ __eval_read AS MATERIALIZED (
         )
     )
 ),
+__eval_widths AS MATERIALIZED (FROM __eval_indicator_widths('__eval_read', labels)),
+__eval_labelled AS NOT MATERIALIZED (
+    SELECT
+        __eval_key, amount, example, kept AND amount > 0 AS counts,
+        if(actual_width IS NULL, actual, actual_shape.marked) AS actual,
+        if(predicted_width IS NULL, predicted, predicted_shape.marked) AS predicted
+    FROM __eval_read, __eval_widths
+),
+-- The labels to judge even where they do not occur.
 __eval_listed AS (
-    SELECT list_transform(struct_extract(
-        {list: labels, other: NULL::VARCHAR[]}, CASE WHEN __eval_is_list(labels) THEN 'list' ELSE 'other' END
-    ), lambda __eval_v: encode(__eval_label(__eval_v))) AS listed
+    SELECT coalesce(
+        list_transform(struct_extract(
+            {list: labels, other: NULL::VARCHAR[]}, CASE WHEN __eval_is_list(labels) THEN 'list' ELSE 'other' END
+        ), lambda __eval_v: encode(__eval_label(__eval_v))),
+        list_transform(range(coalesce(actual_width, predicted_width)), lambda __eval_v: encode(__eval_v::VARCHAR))
+    ) AS listed
+    FROM __eval_widths
 ),
 __eval_sets AS NOT MATERIALIZED (
     SELECT
         __eval_key, amount, example,
         CASE WHEN labels IS NULL THEN actual ELSE list_intersect(actual, listed) END AS actual,
         CASE WHEN labels IS NULL THEN predicted ELSE list_intersect(predicted, listed) END AS predicted
-    FROM __eval_read, __eval_listed WHERE kept AND amount > 0
+    FROM __eval_labelled, __eval_listed WHERE counts
 ),
 -- The weight of the rows that have so many labels in each cell.
 __eval_overlaps AS MATERIALIZED (
@@ -103,7 +116,7 @@ __eval_result AS (
         ['n', 'n_dropped', 'exact_match', 'hamming_loss']
     )), "precision", recall, f1, jaccard
     FROM
-        __eval_indicator_check('__eval_read'),
+        __eval_widths,
         __eval_pair_check('__eval_spellings', '__eval_from', y_true, NULL, y_pred), __eval_both_shapes
 )
 FROM __eval_finish('__eval_result', "by");

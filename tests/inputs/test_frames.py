@@ -112,7 +112,6 @@ def test_expressions_read_the_columns_that_they_name():
         ({"y_true": "0101", "y_score": P}, "'y_true' is a str; pass an array"),
         ({"y_true": Y, "y_score": np.array(0.5)}, "pass an array"),
         ({"y_true": Y, "y_score": np.ones((4, 2))}, "y_score column 'y_score'"),
-        (pd.DataFrame({"y_true": Y, "y_score": P}).set_index("y_true"), "reset_index"),
         (
             {"y_true": Y, "y_score": pd.DataFrame({"a": P, "b": pd.Categorical(list("abab"))})},
             "one",
@@ -127,7 +126,94 @@ def test_a_table_that_cannot_be_read_says_why(frame, message):
         pe.auc(frame)
 
 
-def test_series_in_different_orders_are_pointed_out():
-    with pytest.warns(pe.EvalWarning, match="same index in different orders"):
-        assert pe.auc({"y_true": pd.Series(Y), "y_score": pd.Series(P)[::-1]})["auc"][0] == 0.25
-    assert pe.auc({"y_true": pd.Series(Y, [9, 3, 7, 1]), "y_score": pd.Series(P)})["auc"][0] == 0.75
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(None, [3, 2, 1, 0]), ([9, 3, 7, 1], [1, 3, 7, 9]), ([9, 3, 7, 1], [4, 5, 6, 7])],
+)
+def test_series_whose_indexes_differ_are_refused(first, second):
+    y = pd.Series(Y, first)
+    for scores in (pd.Series(P, second), pd.DataFrame({"p": P}, second)):
+        with pytest.raises(pe.EvalError, match="'y_score' has another pandas index than 'y_true'"):
+            pe.auc({"y_true": y, "y_score": scores})
+
+
+@pytest.mark.parametrize(
+    "index", [[9, 3, 0, 1], list("abcd"), [0, 1, 0, 1], pd.MultiIndex.from_arrays([Y, P])]
+)
+def test_the_default_index_goes_with_any_other_labels(index):
+    y, unused = pd.Series(Y, index), pd.Series(Y, [5, 6, 7, 8])
+    for scores in (pd.Series(P), pd.Series(P, index)):
+        assert pe.auc({"y_true": y, "y_score": scores, "w": unused})["auc"][0] == 0.75
+    with pytest.raises(pe.EvalError, match="another pandas index"):
+        pe.auc({"y_true": pd.Series(Y), "y_score": pd.Series(P, index), "w": unused}, weight="w")
+
+
+def test_named_levels_of_an_index_are_columns():
+    frame = pd.DataFrame({"y_true": Y, "y_score": P, "eval_count": [5, 1, 2, 4], "g": list("aabb")})
+    indexed = frame.set_index(["g", "y_true", "eval_count"])
+    assert pe.auc(indexed).row(0) == pytest.approx((12, 0, 33 / 35))
+    assert pe.auc(indexed, by="g")["n"].to_list() == [6, 6]
+    assert pe.auc(frame.set_index("y_score", drop=False))["n"][0] == 12
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("classes", [["cat", "dog", "fox"], [0, 1, 2], [1, 2, 3]])
+def test_class_scores_are_matched_by_name(make, classes):
+    scores = make({str(classes[i]): np.eye(3)[i] for i in (2, 0, 1)})
+    for labels in (None, classes):
+        table = {"y_true": classes, "scores": scores}
+        assert pe.multiclass_metrics(table, labels=labels)["accuracy"][0] == 1
+        assert pe.multiclass_auc(table, labels=labels)["auc"][0] == 1
+
+
+def test_class_scores_with_other_names_go_by_position():
+    def accuracy(columns):
+        table = {"y_true": [2, 0, 1], "scores": pd.DataFrame(np.eye(3), columns=columns)}
+        return pe.multiclass_metrics(table, labels=[2, 0, 1])["accuracy"][0]
+
+    assert accuracy(None) == accuracy(["p", "q", "r"]) == 1
+    with pytest.raises(pe.EvalError, match="only partly match"):
+        accuracy([1, 2, 3])
+
+
+PAIRS = np.column_stack([1 - np.array(P), P])
+
+
+@pytest.mark.parametrize(
+    ("y_true", "y_score", "pos_label"),
+    [
+        (Y, PAIRS[:, 1:], None),
+        (Y, PAIRS, None),
+        (Y, PAIRS.astype("float32"), 0),
+        ([1, -1, 1, -1], pd.DataFrame(PAIRS), -1),
+        (Y, pd.DataFrame(PAIRS[:, ::-1], columns=[1, 0]), None),
+        (list("abab"), pd.DataFrame(PAIRS, columns=["b", "a"]), "a"),
+    ],
+)
+def test_a_binary_score_may_have_one_column_or_two(y_true, y_score, pos_label):
+    table = {"y_true": y_true, "y_score": y_score}
+    assert pe.score_metrics(table, pos_label=pos_label)["auc", "brier"].row(0) == pytest.approx(
+        (0.75, 0.185)
+    )
+    assert pe.metrics(table, threshold=0.3, pos_label=pos_label)["recall"][0] == 1
+    assert pe.interval(table, metric="auc", pos_label=pos_label)["estimate"][0] == 0.75
+
+
+@pytest.mark.parametrize(
+    ("y_true", "y_score", "pos_label", "message"),
+    [
+        (list("abab"), PAIRS, "a", "does not say which"),
+        ([2, 1, 2, 1], PAIRS, 1, "does not say which"),
+        (Y, pd.DataFrame(PAIRS, columns=["pos", "neg"]), None, "does not say which"),
+        (Y, np.log(PAIRS), None, "not the probabilities of two classes"),
+    ],
+)
+def test_two_columns_that_leave_the_score_in_doubt_are_refused(y_true, y_score, pos_label, message):
+    with pytest.raises(pe.EvalError, match=message):
+        pe.auc({"y_true": y_true, "y_score": y_score}, pos_label=pos_label)
+
+
+@pytest.mark.parametrize("make", [list, lambda values: np.array(values, object)])
+def test_nan_among_text_is_missing(make):
+    table = {"y_true": make([np.nan, "a", "b", "b"]), "y_pred": make(["a", "a", np.nan, "a"])}
+    assert pe.metrics(table, pos_label="a")["n", "n_dropped", "accuracy"].row(0) == (2, 2, 0.5)

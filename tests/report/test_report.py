@@ -23,7 +23,7 @@ MARKUP = "</script><img src=x onerror=alert(1)>{{7*7}}&amp;\"'"
 @pytest.fixture
 def report(tmp_path):
     def report(frame, *args, **options):
-        path = frame.eval.report(*args, path=tmp_path / "report.html", resamples=100, **options)
+        path = frame.eval.report(*args, path=tmp_path / "report.html", **options)
         return Page(path.read_text(encoding="utf-8"))
 
     return report
@@ -88,12 +88,10 @@ def test_a_large_table_with_thousands_of_errors_is_not_cross_fitted(report):
 def test_accuracy_does_not_condemn_a_model_of_a_rare_class(report):
     cells = [(1, 1, 93), (1, 0, 7), (0, 1, 693), (0, 0, 9207)]
     frame = pl.DataFrame(cells, ["y_true", "y_pred", "w"], orient="row")
-    with pytest.warns(pe.EvalWarning, match="weight_kind='counts'") as caught:
-        page = report(frame, weight="w")
-    assert [warning.filename for warning in caught] == [__file__]
+    page = report(frame, weight="w", weight_kind="counts")
     assert "y_pred is better than chance. Its balanced accuracy" in page.findings
     assert "is 93.0% (" in page.findings
-    assert "as many rows as w counts, a guess" in page.findings
+    assert "as many rows as w counts." in page.findings
     assert "not beat" not in page.text
     both = {"y_pred": ["idle", "y_pred"], "weight": "w", "weight_kind": "counts"}
     page = report(frame.with_columns(idle=0), **both)
@@ -221,10 +219,13 @@ def test_the_page_stays_small_whatever_the_rows_groups_and_models(report, tmp_pa
         ({"y_score": "country"}, "pass predicted classes as y_pred="),
         ({"y_pred": "champion"}, "pass threshold="),
         ({"y_score": "champion", "cluster": "dya"}, "did you mean 'day'"),
-        ({"y_score": "champion", "cluster": "day", "weight": "id"}, "needs weight_kind"),
+        ({"y_score": "champion", "weight": "id"}, "needs weight_kind"),
         ({"y_score": "champion", "weight": "amount", "weight_kind": "counts"}, "cannot count"),
-        ({"y_score": "champion", "weight": pl.col("id") - 1}, "at least 0"),
-        ({"y_score": "champion", "weight": "country"}, "not a number"),
+        (
+            {"y_score": "champion", "weight": pl.col("id") - 1, "weight_kind": "counts"},
+            "at least 0",
+        ),
+        ({"y_score": "champion", "weight": "country", "weight_kind": "counts"}, "not a number"),
     ],
 )
 def test_an_error_leaves_the_old_file(tmp_path, monkeypatch, options, message):

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from support.pages import Page
@@ -31,7 +32,7 @@ def report(tmp_path, monkeypatch):
     monkeypatch.setattr("polars_eval._report.page._svg", lambda chart, _: f"[{chart.title}]")
 
     def report(frame, *args, **options):
-        path = pe.report(frame, *args, path=tmp_path / "report.html", resamples=20, **options)
+        path = pe.report(frame, *args, path=tmp_path / "report.html", **options)
         return Page(path.read_text(encoding="utf-8"))
 
     return report
@@ -90,3 +91,45 @@ def test_bad_input_is_an_error_and_not_left_out(report):
             fp_cost=1,
             fn_cost="amount",
         )
+
+
+@pytest.mark.parametrize(
+    ("unsafe", "safe", "other", "pos_label"),
+    [("unsafe", "safe", "I cannot help", "unsafe"), ("unsafe", "safe", "", None), (1, 0, 2, None)],
+)
+def test_an_answer_outside_labels_is_wrong(report, unsafe, safe, other, pos_label):
+    y, said = [unsafe] * 10 + [safe] * 90, [unsafe] * 10 + [other] * 90
+    frame = pl.DataFrame({"y_true": y, "a": said, "b": said, "c": said, "g": [0, 1] * 50})
+    if isinstance(other, str):
+        with pytest.raises(pe.EvalError, match=f"{other!r}, which never occurs"):
+            report(frame, y_pred="a", pos_label=pos_label)
+    for models in (["a", "b"], ["a", "b", "c"]):
+        page = report(frame, y_pred=models, pos_label=pos_label, labels=[safe, unsafe], by="g")
+        assert "a does not beat the baseline. Its accuracy is 10.0%" in page.findings
+        assert "accuracy is 10.0%" in page.findings.partition("Is it better?")[2]
+        assert ("Specificity0.0%" if other else "F1, mean over classes0.500") in page.text
+
+
+def test_class_scores_name_their_classes(report):
+    scores = pd.DataFrame(np.eye(4)[[2, 1, 0] * 9], columns=["fox", "dog", "cat", "owl"])
+    table = {"y_true": ["cat", "dog", "dog"] * 9, "y_score": scores}
+    for labels in (None, ["cat", "dog", "fox", "owl"]):
+        page = report(table, labels=labels)
+        assert "Its accuracy is 66.7%" in page.findings
+        assert f"F1, mean over classes{(1 + 2 / 3 + 0) / 3:.3f}" in page.text
+
+
+def test_two_columns_of_probabilities_are_one_score(report):
+    p, options = ROWS["y_score"].to_numpy(), {"threshold": 1 / 3}
+    expected = report({"y_true": ROWS["y_true"], "y_score": p}, **options).findings
+    pairs = {"y_true": ROWS["y_true"], "y_score": np.column_stack([1 - p, p])}
+    assert report(pairs, **options).findings == expected
+
+
+def test_the_verdict_counts_labelled_rows_without_an_answer(report):
+    cells = [(1, 1, 20), (0, 0, 30), (1, None, 50), (None, 1, 7), (None, None, 3)]
+    frame = pl.DataFrame(cells, ["y_true", "y_pred", "eval_count"], orient="row")
+    findings = report(frame).findings
+    assert "y_pred gave no answer for 50 of 100 labelled rows (50.0%)." in findings
+    assert "60 of 110 rows were left out." in findings
+    assert "no answer" not in report(frame.remove(eval_count=50)).findings

@@ -189,9 +189,13 @@ def test_several_group_columns_are_one_id_in_any_split():
     assert result.models[0].cv_results_["mean_test_score"] == pytest.approx(expected)
 
 
-def test_an_estimator_that_takes_no_weights_is_pointed_out():
-    with pytest.warns(pe.EvalWarning, match="KNeighborsClassifier takes no sample_weight"):
-        result = FOLDS.eval.cross_validate(KNeighborsClassifier(), NUMBERS, weight="w")
+@pytest.mark.parametrize("routing", [False, True])
+def test_an_estimator_that_takes_no_weights_is_refused_with_a_fix_that_works(routing):
+    refused = pytest.raises(pe.EvalError, match="KNeighborsClassifier takes no sample_weight")
+    with sklearn.config_context(enable_metadata_routing=routing), refused:
+        FOLDS.eval.cross_validate(KNeighborsClassifier(), NUMBERS, weight="w")
+    weighed = pe.expr.accuracy(weight="w")
+    result = FOLDS.eval.cross_validate(KNeighborsClassifier(), NUMBERS, metrics=weighed)
     expected = result.predictions.eval.metrics(weight="w", by="fold")["accuracy"]
     assert values(result, "accuracy") == pytest.approx(expected.to_numpy())
 
@@ -215,3 +219,28 @@ def test_a_function_may_not_reorder_pandas_rows(wrap):
 
     with pytest.raises(pe.EvalError, match="another order"):
         pe.cross_validate(CUSTOMERS.to_pandas(), reordering)
+
+
+def test_a_function_is_held_to_the_index_of_the_test_rows():
+    def sorting(train, validation, test):
+        return test.to_pandas().sort_values("a")["a"] > 0
+
+    def of_other_rows(train, validation, test):
+        return train["a"].head(len(test)) > 0
+
+    for table, model in ((CUSTOMERS, sorting), (CUSTOMERS.to_pandas(), of_other_rows)):
+        with pytest.raises(pe.EvalError, match="other rows than the test rows"):
+            pe.cross_validate(table, model)
+    renumbered = pe.cross_validate(
+        CUSTOMERS.to_pandas(), lambda *parts: parts[2]["y_true"].reset_index(drop=True)
+    )
+    assert renumbered.summary["mean"].item() == 1
+
+
+def test_a_level_of_the_index_serves_where_it_is_named():
+    plain = CUSTOMERS[[*NUMBERS, "id", "y_true"]].to_pandas()
+    indexed = plain.set_index(["id", "y_true"])
+    expected = pe.cross_validate(plain, GaussianNB(), NUMBERS, key="id").folds
+    assert pe.cross_validate(indexed, GaussianNB(), pl.all(), key="id").folds.equals(expected)
+    assert pe.cross_validate(indexed, GaussianNB(), NUMBERS, key="id").folds.equals(expected)
+    assert pe.kfold(indexed, key="id").columns == [*NUMBERS, "id", "fold"]

@@ -204,7 +204,6 @@ def test_a_failing_fold_is_named():
         (GaussianNB(), {"features": ["aa"]}, "did you mean 'a'"),
         (GaussianNB(), {"features": cs.numeric()}, "includes the y_true column"),
         (LinearRegression(), {"features": FEATURES}, "which is not a label"),
-        (lambda *_: [2] * 30, {}, "predicted 2, which is not a label"),
         (lambda *_: np.ones((30, 2)), {}, "several values of y_pred"),
         (lambda *_: None, {}, "returned None"),
         (lambda *_: [1], {}, "1 values of y_pred for 30 rows"),

@@ -108,10 +108,28 @@ def test_a_tally_is_fitted_and_scored_as_its_rows():
     )
     for name in ("auc", "f1"):
         assert values(counted, name) == pytest.approx(values(expanded, name))
-    for split in (tally.eval.kfold, tally.lazy().eval.holdout):
-        with pytest.warns(pe.EvalWarning, match="is a tally"):
-            split()
-        assert "eval_count" in split(groups="shop").collect_schema()
+
+
+@pytest.mark.parametrize("verb", ["kfold", "holdout"])
+@pytest.mark.parametrize("engine", ["eager", "streaming", "duckdb"], indirect=True)
+def test_a_tally_is_split_only_by_groups(engine, verb):
+    tally = FOLDS["id", "shop", "w"].rename({"w": "Eval_Count"})
+    for options in ({}, {"key": "id", "stable": True}):
+        with pytest.raises(engine.error, match=r"is a tally.*by groups"):
+            engine.verb(verb, tally, **options)
+    assert engine.verb(verb, tally, groups="shop").columns[:-1] == tally.columns
+
+
+def test_the_loop_draws_no_rows_of_a_tally():
+    tally = FOLDS.rename({"w": "EVAL_COUNT"})
+    for table in (tally, tally.to_pandas().set_index("EVAL_COUNT")):
+        for options in ({"k": 3}, {"test": 0.2}, {"validation": 0.2}, {"train_sizes": [0.5]}):
+            with pytest.raises(pe.EvalError, match="is a tally"):
+                pe.cross_validate(table, GaussianNB(), NUMBERS, **options)
+        for options in ({"k": 2, "groups": "shop"}, {"k": 2, "time": "id"}):
+            counted = pe.cross_validate(table, GaussianNB(), NUMBERS, **options)
+            weighted = pe.cross_validate(FOLDS, GaussianNB(), NUMBERS, weight="w", **options)
+            assert counted.folds.equals(weighted.folds)
 
 
 def test_a_learning_curve_is_that_of_scikit_learn_on_the_same_rows():

@@ -1,6 +1,7 @@
 """Sets of labels, against scikit-learn, and what is refused."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
@@ -13,6 +14,7 @@ from polars_eval._metrics.registry import OF_MANY
 
 NAMES = [metric.name for metric in OF_MANY if "multilabel_metrics" in metric.shown_in]
 RATES = ["precision", "recall", "f1", "jaccard"]
+WORDS = {"y_true": [["a", "b"], ["b"]], "y_pred": [["a"], ["b"]]}
 both = pytest.mark.parametrize("engine", ["streaming", "duckdb"], indirect=True)
 
 
@@ -126,6 +128,16 @@ def test_several_models_equal_each_alone(lazy):
         ({"y_true": [[0, 1, 0]] * 2}, {}, r"'y_true' holds \[0, 1, 0\].*like indicators; list"),
         ({"y_pred": [[0, 1], [1, 0]]}, {}, r"'y_pred' holds \[1, 0\].*like indicators"),
         ({"y_true": [[0, 0], [0, 1]]}, {}, r"'y_true' holds \[0, 0\].*like indicators"),
+        (
+            {"y_true": [[1, -1, 1], [-1, 1, -1]]},
+            {},
+            "'y_true' holds .*like indicators; .* (Array|ARRAY)",
+        ),
+        ({"y_true": [[1, 2, 1], [2, 1, 2]], "y_pred": [[2, 1, 2]] * 2}, {}, "like indicators"),
+        ({"y_true": [["1", "0"]] * 2, "y_pred": [["0", "1"]] * 2}, {}, "like indicators"),
+        (WORDS | {"y_pred": [["a"], ["B "]]}, {}, "'y_pred' holds 'B ' where .* holds 'b'; spell"),
+        (WORDS | {"y_pred": [["a"], ["B"]]}, {"labels": ["a", "b"]}, "'y_pred' holds 'B' where"),
+        (WORDS, {"labels": ["A", "b"]}, "labels .*'A' where .* holds 'a'"),
         ({"y_true": [[True, False]] * 2}, {}, "not a list of labels; list the labels"),
         ({"y_true": ["a;b", "b"]}, {}, "not a list of labels; split text"),
         ({"y_pred": [["a"], ["b"]]}, {}, "cannot match; cast one"),
@@ -138,3 +150,86 @@ def test_bad_lists_are_refused(engine, changes, options, message):
     table = pl.DataFrame({"y_true": [[2, 3], [3]], "y_pred": [[2], []]} | changes)
     with pytest.raises(engine.error, match=message):
         engine.verb("multilabel_metrics", table, **options)
+
+
+def as_arrays(dtype, **matrices):
+    return pl.DataFrame({name: np.array(rows).astype(dtype) for name, rows in matrices.items()})
+
+
+@both
+def test_opposite_indicators_score_nothing(engine):
+    y = np.array([[1, -1, 1], [-1, 1, -1]])
+    found = engine.verb("multilabel_metrics", as_arrays(int, y_true=y, y_pred=-y))
+    assert found.row(0) == (2, 0, 0, 1, 0, 0, 0, 0)
+
+
+@both
+@pytest.mark.parametrize(
+    ("dtype", "off", "labels"), [(bool, 0, None), ("int8", -1, [129, 2]), (float, 0, None)]
+)
+def test_arrays_of_indicators_are_read_as_in_scikit_learn(engine, dtype, off, labels):
+    a, b = np.random.default_rng(0).random((2, 30, 130)) < np.r_[0, [0.3] * 129]
+    table = as_arrays(dtype, y_true=np.where(a, 1, off), y_pred=np.where(b, 1, off))
+    table = pl.concat([table, table.head(1).with_columns(y_pred=pl.when(False).then("y_pred"))])
+    found = engine.verb("multilabel_metrics", table, average="macro", labels=labels)
+    a, b = (side[:, labels or slice(None)] for side in (a, b))
+    f1 = sk.f1_score(a, b, average="macro", zero_division=0)
+    expected = (30, 1, sk.hamming_loss(a, b), f1)
+    assert found["n", "n_dropped", "hamming_loss", "f1"].row(0) == pytest.approx(expected)
+
+
+def test_an_array_of_labels_is_judged_against_indicators(engine):
+    """The first rows alone would pass for indicators."""
+    table = as_arrays(int, y_true=[[1, 0, 0]] * 10, y_pred=[[1, 0]] * 9 + [[2, 1]])
+    found = engine.verb("multilabel_metrics", table, per_label=True)
+    assert found["label", "tp", "fp", "fn"].rows() == [(0, 9, 0, 1), (1, 0, 10, 0), (2, 0, 1, 0)]
+
+
+def test_each_model_has_its_own_form():
+    table = as_arrays(int, y_true=[[1, 0], [0, 1]], marks=[[1, 0], [1, 0]])
+    table = table.with_columns(flipped=1 - pl.col("y_true"), listed=pl.Series([[0], [1]]))
+    for frame in (table, table.lazy()):
+        found = pe.multilabel_metrics(frame, y_pred=["marks", "flipped", "listed"])
+        assert found.lazy().collect()["f1"].to_list() == [0.5, 0, 1]
+
+
+def test_frames_of_indicators_are_matched_by_name():
+    y = pd.DataFrame({"news": [1, 0, 1], "sport": [0, 1, 0], "ads": [0, 0, 1]})
+    found = pe.multilabel_metrics({"y_true": y, "y_pred": y[["ads", "news", "sport"]]})
+    assert found["f1"].item() == 1
+    with pytest.raises(pe.EvalError, match="only partly match"):
+        pe.multilabel_metrics({"y_true": y, "y_pred": y[["sport", "ads"]]})
+
+
+@both
+@pytest.mark.parametrize(
+    ("y_true", "y_pred", "options", "message"),
+    [
+        ([[1, 0, 1]], [[1, 0]], {}, "'y_pred' holds .*indicators of the labels 0 to 2; give both"),
+        ([[7, 2]], [[1, 0]], {}, "'y_true' holds .*2.*indicators of the labels 0 to 1; give both"),
+        ([[1, 0]], [[1, 0]], {"labels": [1, 2]}, "labels lists 2, where .* labels 0 to 1"),
+        ([[1, 0, 2, 0]], [[1, 0, 1, 0]], {}, "'y_true' holds .*like indicators"),
+    ],
+)
+def test_indicators_that_do_not_fit_are_refused(engine, y_true, y_pred, options, message):
+    with pytest.raises(engine.error, match=message):
+        engine.verb("multilabel_metrics", as_arrays(int, y_true=y_true, y_pred=y_pred), **options)
+
+
+@both
+@pytest.mark.parametrize(
+    ("y_true", "y_pred", "options", "recall"),
+    [
+        ([[-1, 0, 1], [0, 1]], [[-1], [0, 1]], {}, 0.6),
+        ([[-1, 1], [1]], [[1, -1], [-1]], {}, 2 / 3),
+        ([[4, -1, -1], [2, 7, -1]], [[4, 7, -1], [2, -1, -1]], {"labels": [2, 4, 7]}, 2 / 3),
+        ([["a", "b", "a"]], [["b", "b", "b"]], {}, 0.5),
+        ([["Go"], ["go"]], [["go"], ["go"]], {}, 0.5),
+        ([["go"], ["go"]], [["Go"], ["go"]], {"labels": ["go", "Go"]}, 0.5),
+        ([["go"], ["Go"]], [["Go", "go"], None], {}, 1),
+    ],
+)
+def test_lists_that_only_resemble_a_mistake_are_labels(engine, y_true, y_pred, options, recall):
+    table = pl.DataFrame({"y_true": y_true, "y_pred": y_pred})
+    found = engine.verb("multilabel_metrics", table, **options)
+    assert found["recall"].item() == pytest.approx(recall)

@@ -1,6 +1,6 @@
 """Tally another library's table in memory, as a Polars frame of the columns in use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import polars as pl
@@ -8,6 +8,7 @@ import polars as pl
 from polars_eval._engines.polars.engine import EagerEngine
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.frames import ForeignFrame
+from polars_eval._inputs.matrices import NamedMatrix
 
 
 class ForeignEngine(EagerEngine):
@@ -17,10 +18,17 @@ class ForeignEngine(EagerEngine):
         super().__init__(pl.DataFrame())
         self._table = table
 
+    @property
+    def names(self) -> Sequence[str]:
+        return self._table.names
+
     def column(self, role: str, spec: Any, place: int = 0) -> Column:
         self.frame = self._table.converted(role, [spec])
         self._schema = self.frame.schema
-        return super().column(role, spec, place)
+        column = super().column(role, spec, place)
+        if isinstance(column.dtype, pl.Array) and column.source.meta.is_column():
+            return NamedMatrix(**vars(column), names=self._table.names_inside(column.name))
+        return column
 
     def types_of(self, names: Iterable[str]) -> dict[str, pl.DataType]:
         # A column that cannot be converted must not pass for one that is absent.

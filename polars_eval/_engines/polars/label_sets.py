@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from polars_eval._engines.polars.rows import OPAQUE, Rows
+from polars_eval._inputs.label_sets import WIDTHS
 from polars_eval._tally.classes import LabelSets
 
 _CELLS = {"tp": 3, "fp": 2, "fn": 1}
@@ -31,6 +32,10 @@ def _of_batch(batch: pl.DataFrame, rows: Rows, labels: pl.Series | None) -> pl.D
     import numpy as np
 
     frame = _collect(batch.lazy().with_columns(**rows.columns))
+    frame = frame.with_columns(
+        _listed(frame[side], frame[width])
+        for side, width in zip(("actual", "output"), WIDTHS, strict=True)
+    )
     sides = frame["actual"], frame["output"]
     classes, codes = _coded([_values(side) for side in sides], labels)
     actual, predicted = (_marks(*each, len(classes)) for each in zip(sides, codes, strict=True))
@@ -47,7 +52,46 @@ def _of_batch(batch: pl.DataFrame, rows: Rows, labels: pl.Series | None) -> pl.D
     of_rows = replace(rows, source=measured.lazy(), run_once=lambda query: query).count(
         sums, **{name: pl.col(name) for name in overlap}
     )
-    return pl.concat([_collect(of_rows), _of_labels(frame, rows, either, classes)], how="diagonal")
+    of_labels = _of_labels(frame, rows, either, classes).with_columns(
+        actual=pl.when(pl.col("tp") + pl.col("fn") > 0).then("label"),
+        predicted=pl.when(pl.col("tp") + pl.col("fp") > 0).then("label"),
+    )
+    parts = [_collect(of_rows), of_labels, *map(_collect, _untallied(frame, rows, labels))]
+    return pl.concat(parts, how="diagonal")
+
+
+def _listed(lists: pl.Series, width: pl.Series) -> pl.Series:
+    """Turn the rows that have a `width`, and so are indicators, into the positions that are on."""
+    import numpy as np
+    import pyarrow as pa
+
+    if width.null_count() == len(width):
+        return lists
+    ends = _ends(lists).astype(np.int64)
+    on = np.flatnonzero((_values(lists) == 1).fill_null(False).to_numpy())
+    new_ends = on.searchsorted(ends)
+    places = on - ends[:-1].repeat(np.diff(new_ends))
+    positions = pl.Series(lists.name, pa.LargeListArray.from_arrays(new_ends, places))
+    return positions.cast(lists.dtype).zip_with(width.is_not_null() & lists.is_not_null(), lists)
+
+
+def _untallied(frame: pl.DataFrame, rows: Rows, labels: pl.Series | None) -> list[pl.LazyFrame]:
+    """Give the labels that no cell holds.
+
+    The checks see every `actual` and `predicted` one, and each position of indicators is a `label`.
+    """
+    keys, counted = rows.groups.keys, frame.lazy().filter(rows.counted)
+
+    def distinct(source: pl.LazyFrame, name: str, lists: pl.Expr) -> pl.LazyFrame:
+        return source.select(*keys, lists.alias(name)).explode(name, empty_as_null=False).unique()
+
+    if labels is not None:
+        predicted = distinct(counted, "predicted", rows.output)
+        return [distinct(frame.lazy(), "actual", rows.actual), predicted]
+    widths = counted.select(*keys, width=pl.coalesce(WIDTHS)).drop_nulls("width").unique()
+    positions = pl.int_ranges("width").cast(frame.schema["actual"])
+    uncounted = frame.lazy().filter(~rows.counted)
+    return [distinct(uncounted, "actual", rows.actual), distinct(widths, "label", positions)]
 
 
 def _of_labels(frame: pl.DataFrame, rows: Rows, either: Any, classes: pl.Series) -> pl.DataFrame:

@@ -1,0 +1,102 @@
+"""Read a 2-D array or a frame as one column: which class each of its positions stands for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from polars_eval._errors import listing, refusal
+from polars_eval._inputs.checks import Check
+from polars_eval._inputs.columns import Column, Label
+from polars_eval._inputs.labels import is_text
+from polars_eval._inputs.lists import as_lists, elements_of, row_check
+from polars_eval._inputs.terms import Term
+from polars_eval._metrics.probabilities import SUM_TOLERANCE
+
+_PICK_ONE = "pass only the positive class's scores, as in p[:, 1]"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NamedMatrix(Column):
+    """An Array column that was made of a frame's columns."""
+
+    names: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _EndOfPair(Column):
+    """One position of an Array column, which has one or two."""
+
+    end: str
+
+    @property
+    def term(self) -> Term:
+        return Term(self.end, Term("column", self).cast(pl.List(self.dtype)))
+
+
+def named_classes(column: Column, truth: Column) -> list[Label | None]:
+    """Read a frame's column names as labels of the type of `truth`. None cannot be one."""
+    names = column.names if isinstance(column, NamedMatrix) else []
+    return [name if is_text(truth.dtype) else _as_number(name) for name in names]
+
+
+def in_order(column: Column, own: Sequence[Any], wanted: Sequence[Any]) -> Column:
+    """Bring the positions that are named `own` into the order of `wanted`.
+
+    Names that have nothing to do with those say nothing, and the positions stay.
+    """
+    wanted_at = {name: place for place, name in enumerate(wanted)}
+    if all(wanted_at.get(name, place) == place for place, name in enumerate(own)):
+        return column
+    if len(own) != len(wanted) or set(own) != set(wanted):
+        raise refusal(
+            "{column} has the columns {own}, which only partly match {wanted}; give it a column "
+            "for each of those, or pass its to_numpy() to match by position",
+            column=column,
+            own=listing(own),
+            wanted=listing(wanted),
+        )
+    own_at = {name: place for place, name in enumerate(own)}
+    ordered = pl.concat_arr(column.source.arr.get(own_at[name]) for name in wanted)
+    return replace(column, source=ordered)
+
+
+def one_score(
+    column: Column, truth: Column | None, pos_label: Label | None
+) -> tuple[Column, list[Check]]:
+    """Pick the positive class's score from an Array of one score, or of two probabilities."""
+    if not isinstance(column.dtype, pl.Array) or column.dtype.size > 2:
+        return column, []
+    if not (inner := elements_of(column).dtype).is_numeric():
+        return column, []
+
+    def end(name: str) -> Column:
+        return _EndOfPair(column.role, column.name, inner, column.source, column.place, end=name)
+
+    if column.dtype.size == 1:
+        return end("first"), []
+    pair = as_lists(column, pl.Float64())
+    total = Term("first", pair) + Term("last", pair)
+    text = f"which are not the probabilities of two classes; {_PICK_ONE}, after softmax for logits"
+    checks = [row_check(column, (total < 1 - SUM_TOLERANCE) | (total > 1 + SUM_TOLERANCE), text)]
+    if truth is None:
+        return end("last"), checks
+    positive = 1 if pos_label is None else pos_label
+    if positive in (classes := named_classes(column, truth)):
+        return end("first" if classes[0] == positive else "last"), checks
+    text = "{column} has two scores in a row, and does not say which is for the positive class; "
+    text += _PICK_ONE + ", or a frame whose columns are named for the classes"
+    if classes or positive not in (-1, 0, 1):
+        raise refusal(text, column=column)
+    if pos_label is not None and truth.dtype.is_numeric():
+        # Only 0/1 and -1/1 have an order that every library agrees on.
+        label = truth.term
+        other = (label < -1) | (label > 1) if positive == 1 else label.ne(positive) & label.ne(1)
+        checks.append(Check(column, other, text))
+    return end("last" if positive == 1 else "first"), checks
+
+
+def _as_number(name: str) -> int | None:
+    whole = {"False": "0", "True": "1"}.get(name, name.removesuffix(".0"))
+    return int(whole) if whole.removeprefix("-").isdecimal() else None
