@@ -34,7 +34,7 @@ def _compare(sample: Sample, metric: str, columns: dict, **named) -> pl.DataFram
     table, options = _table(sample, metric, **columns)
     if named:
         options.pop("cluster", None)
-    return pe.compare(table, "y", "a", "b", progress=False, **options, **named)
+    return pe.compare(table, "y", "a", "b", adjust=None, progress=False, **options, **named)
 
 
 def twins_differ(sample: Sample, metric: str) -> pl.DataFrame:
@@ -181,7 +181,7 @@ def folds_differ(sample: Sample, method: str) -> pl.DataFrame:
         .agg(pl.col("a", "b").mean())
         for _ in range(5)
     )
-    options = {"higher_is_better": True, "test_fraction": 0.2, "method": method}
+    options = {"higher_is_better": True, "test_fraction": 0.2, "method": method, "adjust": None}
     return pe.compare_folds(folds, "a", "b", by="trial", **options).select(event=_P < 0.05)
 
 

@@ -15,7 +15,6 @@ from polars_eval._inputs.columns import Columns, Frame, Label
 from polars_eval._inputs.cost_table import CostTable
 from polars_eval._inputs.models import Model, read_labels
 from polars_eval._inputs.outcomes import read_outcomes
-from polars_eval._tally.placements import Placements
 
 
 def ask_for_outcomes(
@@ -40,17 +39,9 @@ def ask_for_outcomes(
     return ask(engine, analysis.kind, read, by, y_true=y_true, y_pred=y_pred, **specs)
 
 
-def allowing_placements(
-    call: Call[Frame], analysis: Analysis, by_delong: Callable[..., Sequence[pl.LazyFrame]]
-) -> Call[Frame]:
+def allowing_placements(call: Call[Frame], analysis: Analysis) -> Call[Frame]:
     """Let an engine reduce the rows to DeLong's sums, if that is the method."""
-
-    def short_groups(sums: Placements) -> pl.LazyFrame:
-        # A group of one class has no closed form either.
-        short = by_delong(sums, analysis)[1].filter(pl.col("fewest_rows") > 0)
-        return short if analysis.may_switch else short.clear()
-
-    return call.changed(short_groups=short_groups) if analysis.method == "delong" else call
+    return call.changed(takes_placements=analysis.method == "delong")
 
 
 def run_analysis(

@@ -79,11 +79,11 @@ def interval(
         Any metric of `metrics`, `"total_cost"`, `"mean_cost"`, `"auc"`, `"gini"`,
         `"average_precision"`, `"ks"`, `"log_loss"` or `"brier"`.
     method
-        For a proportion `"wilson"` (the default), `"normal"` or `"exact"` (Clopper-Pearson). For
-        the AUC and Gini `"delong"`. For any metric `"bootstrap"`, the default for the rest.
-        For any but `ks`, `"analytic"`: a closed form that holds with clusters, weights and few
-        positives. It is the default with `cluster`, with `weight` where the default above takes
-        none, and for each group that has too little information for DeLong's or the bootstrap.
+        The default is `"wilson"` for a proportion, `"delong"` for the AUC and Gini, and otherwise
+        `"analytic"`: a closed form that holds with clusters, weights and few positives. That is
+        also the default with `cluster` or `weight`, and for an AUC that rests on few events.
+        A proportion may be given `"normal"` or `"exact"` (Clopper-Pearson), and any metric
+        `"bootstrap"`.
     level
         The confidence, between 0 and 1.
     threshold, pos_label, by, average, beta
@@ -91,7 +91,8 @@ def interval(
     tp_cost, fp_cost, fn_cost, tn_cost, costs
         As in `cost`.
     resamples, seed, progress
-        The bootstrap's size and seed, and whether a long one shows a progress bar.
+        The bootstrap's size and seed, and whether a long one shows a progress bar. They do not
+        choose the bootstrap; `method` does.
     weight, weight_kind
         Row weights, and what they mean. `"counts"` stand for repeated rows; with `"importance"`
         each row is one observation that carries its weight. `weight` needs `weight_kind`.
@@ -128,7 +129,7 @@ def interval(
         call = ask_for_outcomes(
             frame, analysis, y_true, y_pred, by, pos_label, costs, labels, **specs
         )
-        call = allowing_placements(call, analysis, intervals.by_delong)
+        call = allowing_placements(call, analysis)
         return run_analysis(call, intervals.interval, analysis, cluster, labels)
     rule, bounded = (
         read_rule(metric, at_least, at_most, beta),
@@ -194,10 +195,11 @@ def compare(
     y_true, a, b
         The labels and the two models' outputs.
     method
-        Exact `"mcnemar"` for error rate, accuracy, recall, specificity, `fpr` and `fnr`;
-        `"delong"` for the AUC and Gini; the `"paired"` t-test for costs, log loss and the Brier
-        score; `"bootstrap"` for any metric; and `"analytic"`. The default is the first that fits,
-        or `"analytic"` where it is in `interval`.
+        The default is the exact `"mcnemar"` for error rate, accuracy, recall, specificity, `fpr`
+        and `fnr`, `"delong"` for the AUC and Gini, `"bootstrap"` for `ks`, and otherwise
+        `"analytic"`. That also stands in for the first two with `cluster` or `weight`, and for
+        AUCs that rest on few events. Costs and losses may be given the `"paired"` t-test, and any
+        metric `"bootstrap"`.
     adjust
         `"holm"` corrects the p-values for testing several groups, and None leaves them as they
         are. The limits do not change.
@@ -247,5 +249,5 @@ def compare(
     with listing_labels(engine, list(models.values())):
         pair = read_outcomes(analysis.metric, models, pos_label, costs, analysis.average, labels)
     call = Call(engine, Request(analysis.kind, read_by(engine, by), (pair,)))
-    call = allowing_placements(call, analysis, comparisons.by_delong)
+    call = allowing_placements(call, analysis)
     return run_analysis(call, verb, analysis, cluster, labels)

@@ -88,6 +88,16 @@ def resampled(
     return tally.with_sizes(found)
 
 
+def around_its_estimate(limits: pl.LazyFrame, estimate: str) -> pl.LazyFrame:
+    """Widen percentile limits to hold their estimate, and give none that have no width."""
+    low, high, value = map(pl.col, ("ci_low", "ci_high", estimate))
+    wide = pl.when(low < high)
+    return limits.with_columns(
+        ci_low=wide.then(low.clip(upper_bound=value)),
+        ci_high=wide.then(high.clip(lower_bound=value)),
+    )
+
+
 def are_counts(rows: pl.DataFrame, kind: str | None) -> bool:
     """Tell whether the weights count repeated rows, which only whole numbers can."""
     whole = kind != "importance" and (rows["weight"] % 1 == 0).all()

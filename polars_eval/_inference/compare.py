@@ -1,14 +1,16 @@
 """Whether two models differ: on the same rows, or over the same folds."""
 
+import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from polars_eval._errors import refusal
-from polars_eval._inference import switch
+from polars_eval._inference import few_events
 from polars_eval._inference.analytic import analytic_test
-from polars_eval._inference.bootstrap import bootstrap
+from polars_eval._inference.bootstrap import around_its_estimate, bootstrap
 from polars_eval._inference.delong import two_areas
 from polars_eval._inference.methods import Analysis
 from polars_eval._inference.moments import Moments
@@ -19,50 +21,40 @@ from polars_eval._inference.wald import standardised, wald_test
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.outcomes import Outcomes
-from polars_eval._tally.placements import Placements
 
 _N = pl.col("n")
-_FIGURES = ("std_error", "ci_low", "ci_high", "statistic", "p_value")
 
 
 def compare(tally: Any, analysis: Analysis, adjust: str | None = None) -> pl.LazyFrame:
     """Test the prediction against its `rival`, from the tally of `analysis.kind`."""
-    return verdicts(
-        paired_tests(tally, analysis), tally.groups, analysis, adjust, cluster_count(tally)
-    )
+    tests = paired_tests(tally, analysis)
+    if analysis.method == "bootstrap":
+        tests = tests.map_batches(partial(_enough_resamples, analysis=analysis, adjust=adjust))
+    return verdicts(tests, tally.groups, analysis, adjust, cluster_count(tally))
 
 
 def paired_tests(tally: Any, analysis: Analysis) -> pl.LazyFrame:
     """Give each group's sizes, estimates, `difference`, its limits and test, and `method`."""
-    name, level, groups = analysis.metric.name, analysis.level, tally.groups
-    rows = observations(
-        tally.rows if isinstance(tally, Placements) else tally, analysis.weight_kind
-    )
-    if analysis.method == "analytic":
-        tests = tally.with_sizes(analytic_test(rows, groups, analysis))
-    elif analysis.method == "mcnemar":
+    name, method, level = analysis.metric.name, analysis.method, analysis.level
+    if method == "analytic":
+        rows = observations(tally, analysis.weight_kind)
+        tests = tally.with_sizes(analytic_test(rows, tally.groups, analysis))
+    elif method == "mcnemar":
         tests = mcnemar(tally, name, level)
-    elif analysis.method == "delong":
-        tests, short = by_delong(tally, analysis)
-        rows = switch.only_groups(rows, short, groups)
-    elif analysis.method == "paired":
+    elif method == "delong":
+        tests = wald_test(two_areas(tally, analysis.metric), level, None)
+    elif method == "paired":
         tests = _paired_t(_means(tally), level, scale=_N if name == "total_cost" else pl.lit(1))
     else:
         tests = bootstrap(tally, ["predicted", "rival"], analysis)
         tests = tests.with_columns(difference=pl.col("estimate_a") - pl.col("estimate_b"))
         tests = tests.with_columns(statistic=standardised())
-    tests = tests.with_columns(method=pl.lit(analysis.method))
-    if analysis.may_switch:
-        closed_form = analytic_test(rows, groups, analysis)
-        return switch.switched(tests, closed_form, groups, analysis, _FIGURES)
-    is_unsound = analysis.is_default and analysis.method == "bootstrap"
-    return switch.made_sound(tests, "difference") if is_unsound else tests
-
-
-def by_delong(tally: Any, analysis: Analysis) -> tuple[pl.LazyFrame, pl.LazyFrame]:
-    """Give DeLong's tests, and those of them whose groups may need the closed form."""
-    tests = wald_test(two_areas(tally, analysis.metric.name), analysis.level, None).cache()
-    return tests, tests.filter(switch.may_be_short(analysis, paired=True))
+    tests = tests.with_columns(method=pl.lit(method))
+    if analysis.is_default and method == "delong":
+        return few_events.with_sound_test(tests, analysis)
+    if analysis.is_default and method == "bootstrap":
+        return around_its_estimate(tests, "difference")
+    return tests
 
 
 def compare_folds(
@@ -112,6 +104,22 @@ def _paired_t(means: pl.LazyFrame, level: float, scale: pl.Expr) -> pl.LazyFrame
         std_error=ratio(pl.col("variance"), _N).sqrt() * scale,
     )
     return wald_test(estimates, level, _N - 1)
+
+
+def _enough_resamples(tests: pl.DataFrame, analysis: Analysis, adjust: str | None) -> pl.DataFrame:
+    """The smallest p-value is `2 / (resamples + 1)`, and Holm's method multiplies it."""
+    count, resamples = tests["p_value"].count(), analysis.resampling.resamples
+    needed = math.floor(round(2 * (count if adjust else min(count, 1)) / (1 - analysis.level), 6))
+    if resamples < needed:
+        among = f" among {count:,} corrected tests" if adjust and count > 1 else ""
+        raise refusal(
+            f"{{argument=value}} is too few for any verdict{among}, however large the difference; "
+            "pass {resamples=needed} or more",
+            argument="resamples",
+            value=resamples,
+            needed=needed,
+        )
+    return tests
 
 
 def _enough_folds(means: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """DeLong's standard error of one AUC, or of the difference of two on the same rows.
 
 A row's *placement* is twice the rows of the other class that rank below it, plus those that tie.
+Any tally is first reduced to the sums that `Placements` describes.
 """
 
 import polars as pl
@@ -8,97 +9,86 @@ import polars as pl
 from polars_eval._inference.moments import Moments
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.ranking import STEPS, around_tie, gini
+from polars_eval._metrics.registry import Metric
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.outcomes import Outcomes
 from polars_eval._tally.placements import Placements
 from polars_eval._tally.steps import Steps
-from polars_eval._tally.tally import Tally
 
-_WINS, _RIVAL_WINS = pl.col("wins").sum(), pl.col("rival_wins").sum()
-
-
-def one_area(steps: Steps | Placements, metric: str) -> pl.LazyFrame:
-    """Give the sizes, `estimate` and `std_error`, from steps that count rows."""
-    if isinstance(steps, Placements):
-        areas = _of_sums(steps, metric, {"estimate": _WINS}, {})
-    else:
-        areas = _of_steps(steps, metric)
-    area = pl.col("estimate") if metric == "auc" else (pl.col("estimate") + 1) / 2
-    return areas.with_columns(events=pl.col("fewest_rows") * pl.min_horizontal(area, 1 - area))
+CLASSES = {"pos": pl.col("positives"), "neg": pl.col("negatives")}
+_PAIRS = 2 * CLASSES["pos"] * CLASSES["neg"]
+_WINS, _RIVAL_WINS = pl.col("wins"), pl.col("rival_wins")
+_OF_ONE = ("positives", "negatives", "wins", "pos_squares", "neg_squares")
+_OF_TWO = (*_OF_ONE, "rival_wins", "pos_cubes", "neg_cubes")
 
 
-def _of_steps(steps: Steps, metric: str) -> pl.LazyFrame:
-    def variance(rows: pl.Expr, place: pl.Expr) -> pl.Expr:
+def one_area(tally: Steps | Placements, metric: Metric) -> pl.LazyFrame:
+    """Give the sizes, the sums, `estimate` and `std_error`, from steps that count rows."""
+    sums = _added_up(tally, _OF_ONE) if isinstance(tally, Placements) else _of_steps(tally)
+    return tally.with_sizes(sums).with_columns(
+        estimate=_area(_WINS, metric), std_error=_std_error(metric)
+    )
+
+
+def two_areas(tally: Outcomes | Placements, metric: Metric) -> pl.LazyFrame:
+    """Give the same for the prediction and its `rival`, with their `difference`."""
+    sums = _added_up(tally, _OF_TWO) if isinstance(tally, Placements) else _of_rows(tally)
+    return tally.with_sizes(sums).with_columns(
+        estimate_a=_area(_WINS, metric),
+        estimate_b=_area(_RIVAL_WINS, metric),
+        difference=in_units_of(metric, _WINS - _RIVAL_WINS),
+        std_error=_std_error(metric),
+    )
+
+
+def in_units_of(metric: Metric, placements: pl.Expr) -> pl.Expr:
+    """Give how far the metric moves when a class's placements move this far in all."""
+    return (metric.high - metric.low) * ratio(placements, _PAIRS)
+
+
+def _area(wins: pl.Expr, metric: Metric) -> pl.Expr:
+    auc = ratio(wins, _PAIRS)
+    return gini(auc) if metric.name == "gini" else auc
+
+
+def _std_error(metric: Metric) -> pl.Expr:
+    of_positives, of_negatives = (
+        ratio(pl.col(f"{side}_squares") * rows, rows - 1) for side, rows in CLASSES.items()
+    )
+    return in_units_of(metric, (of_positives + of_negatives).sqrt())
+
+
+def _added_up(sums: Placements, names: tuple[str, ...]) -> pl.LazyFrame:
+    return sums.groups.agg(sums.table, [pl.col(names).cast(pl.Float64).sum()])
+
+
+def _of_steps(steps: Steps) -> pl.LazyFrame:
+    def squares(rows: pl.Expr, place: pl.Expr) -> pl.Expr:
         # In whole numbers, so that equal placements leave exactly no spread.
         total = rows.sum()
-        squares = (rows * (place * total - (rows * place).sum()) ** 2).sum()
-        return ratio(squares, total * total * (total - 1))
+        return ratio((rows * (place * total - (rows * place).sum()) ** 2).sum(), total * total)
 
-    of_positives = variance(STEPS.pos, 2 * STEPS.fp - STEPS.neg)
-    of_negatives = variance(STEPS.neg, 2 * STEPS.tp - STEPS.pos)
-    spreads = {
-        "std_error": _std_error(of_positives, of_negatives, STEPS.positives, STEPS.negatives)
+    positives_above, negatives_above = 2 * STEPS.tp - STEPS.pos, 2 * STEPS.fp - STEPS.neg
+    sums = {
+        "positives": STEPS.positives,
+        "negatives": STEPS.negatives,
+        "wins": (STEPS.neg * positives_above).sum(),
+        "pos_squares": squares(STEPS.pos, negatives_above),
+        "neg_squares": squares(STEPS.neg, positives_above),
     }
-    fewer = pl.min_horizontal(STEPS.positives, STEPS.negatives)
-    return _estimates(steps, steps.running(), metric, {"estimate": STEPS.auc()}, spreads, fewer)
+    return steps.groups.agg(steps.running(), [value.alias(name) for name, value in sums.items()])
 
 
-def two_areas(rows: Outcomes | Placements, metric: str) -> pl.LazyFrame:
-    """Give the sizes, the estimates of the prediction and its `rival`, and how they differ."""
-    if isinstance(rows, Placements):
-        wins = {"estimate_a": _WINS, "estimate_b": _RIVAL_WINS}
-        return _of_sums(rows, metric, wins, {"difference": _WINS - _RIVAL_WINS})
+def _of_rows(rows: Outcomes) -> pl.LazyFrame:
     placed = _placements(_placements(rows.table, rows.groups, "predicted"), rows.groups, "rival")
     actual, a, b = map(pl.col, ("actual", "predicted", "rival"))
-    every = Moments.of(rows.table)
-    positives, negatives = (every.total(each).cast(pl.Float64) for each in (actual, ~actual))
-    of_positives, of_negatives = (every._replace(where=each) for each in (actual, ~actual))
-
-    def area(place: pl.Expr) -> pl.Expr:
-        return ratio(of_positives.total(place), 2 * positives * negatives)
-
-    variances = of_positives.variance(a - b), of_negatives.variance(a - b)
-    spreads = {"difference": area(a - b), "std_error": _std_error(*variances, positives, negatives)}
-    areas = {"estimate_a": area(a), "estimate_b": area(b)}
-    return _estimates(rows, placed, metric, areas, spreads, pl.min_horizontal(positives, negatives))
-
-
-def _of_sums(
-    sums: Placements, metric: str, wins: dict[str, pl.Expr], leads: dict[str, pl.Expr]
-) -> pl.LazyFrame:
-    positives, negatives = pl.col("positives").sum(), pl.col("negatives").sum()
-    areas, spreads = (
-        {name: ratio(value, 2 * positives * negatives) for name, value in each.items()}
-        for each in (wins, leads)
-    )
-    of_positives = ratio(pl.col("pos_squares").sum(), positives - 1)
-    of_negatives = ratio(pl.col("neg_squares").sum(), negatives - 1)
-    spreads["std_error"] = _std_error(of_positives, of_negatives, positives, negatives)
-    fewer = pl.min_horizontal(positives, negatives)
-    return _estimates(sums, sums.table, metric, areas, spreads, fewer)
-
-
-def _std_error(
-    of_positives: pl.Expr, of_negatives: pl.Expr, positives: pl.Expr, negatives: pl.Expr
-) -> pl.Expr:
-    """Join the variance of each class's placements."""
-    variance = ratio(of_positives, negatives) + ratio(of_negatives, positives)
-    return ratio(variance, 4 * positives * negatives).sqrt()
-
-
-def _estimates(
-    tally: Tally,
-    table: pl.LazyFrame,
-    metric: str,
-    areas: dict[str, pl.Expr],
-    spreads: dict[str, pl.Expr],
-    fewest_rows: pl.Expr,
-) -> pl.LazyFrame:
-    if metric == "gini":
-        areas = {name: gini(value) for name, value in areas.items()}
-        spreads = {name: 2 * value for name, value in spreads.items()}
-    named = [value.alias(name) for name, value in (areas | spreads).items()]
-    return tally.with_sizes(tally.groups.agg(table, [*named, fewest_rows.alias("fewest_rows")]))
+    every, of_positives = Moments.of(rows.table), Moments.of(rows.table, actual)
+    sums = {"positives": every.total(actual), "negatives": every.total(~actual)}
+    sums |= {"wins": of_positives.total(a), "rival_wins": of_positives.total(b)}
+    for side, moments in (("pos", of_positives), ("neg", Moments.of(rows.table, ~actual))):
+        sums[f"{side}_squares"] = moments.about_the_mean(a - b, 2)
+        sums[f"{side}_cubes"] = moments.about_the_mean(a - b, 3)
+    return rows.groups.agg(placed, [v.cast(pl.Float64).alias(name) for name, v in sums.items()])
 
 
 def _placements(frame: pl.LazyFrame, groups: Groups, score: str) -> pl.LazyFrame:

@@ -47,18 +47,20 @@ def effective_size(rarer: pl.Expr, variance: pl.Expr, rows: pl.Expr, spread: pl.
 
 
 def with_shape(summary: pl.LazyFrame, metric: Metric) -> pl.LazyFrame:
-    """Add a share's effective `size` or an amount's slopes, and the `events` that it rests on."""
+    """Add a share's effective `size` or an amount's slopes."""
     if metric.is_amount:
         return with_jumps(summary)
     share = as_share(_ESTIMATE, metric)
     rarer = pl.min_horizontal(share, 1 - share)
-    events = rarer * pl.col("fewest_rows")
     variance = _VARIANCE / stretch(_ESTIMATE, metric) ** 2
     size = effective_size(rarer, variance, pl.col("fewest_rows"), pl.col("row_spread"))
     size = pl.when(_VARIANCE == 0).then(1 / pl.col("unit_spread")).otherwise(size)
-    if metric.high == math.inf:  # as many as would give its logarithm the same variance
-        events = pl.when(_VARIANCE > 0).then(_ESTIMATE**2 / _VARIANCE).otherwise(0)
-    return summary.with_columns(size=size, events=events)
+    return summary.with_columns(size=size)
+
+
+def lowest_limit() -> pl.Expr:
+    """Give 0 for an amount to which no row could add less than nothing."""
+    return pl.when(pl.col("best") >= 0).then(0.0).otherwise(-math.inf)
 
 
 def limits(shaped: pl.LazyFrame, metric: Metric, level: float) -> pl.LazyFrame:
@@ -66,7 +68,7 @@ def limits(shaped: pl.LazyFrame, metric: Metric, level: float) -> pl.LazyFrame:
     t = pl.col("t")
     table = shaped.with_columns(t=distributions.t_critical(level, pl.col("degrees")))
     if metric.is_amount:
-        return _amount_limits(table)
+        return _amount_limits(table).with_columns(pl.col("ci_low").clip(lowest_limit()))
     low, high = _SHARE - wilson_drop(_SHARE, _SIZE, t), _SHARE + wilson_drop(1 - _SHARE, _SIZE, t)
     return table.with_columns(share=as_share(_ESTIMATE, metric)).with_columns(
         ci_low=_from_share(low.clip(0, 1), metric).clip(upper_bound=_ESTIMATE),
@@ -75,7 +77,7 @@ def limits(shaped: pl.LazyFrame, metric: Metric, level: float) -> pl.LazyFrame:
 
 
 def with_paired_test(summary: pl.LazyFrame, metric: Metric, level: float) -> pl.LazyFrame:
-    """Add `difference`, its limits, `events`, and the test that agrees with the limits."""
+    """Add `difference`, its limits, and the test that agrees with the limits."""
     degrees = pl.col("test_degrees")
     table = summary.with_columns(t=distributions.t_critical(level, degrees), difference=_ESTIMATE)
     if not metric.is_amount:
@@ -97,10 +99,13 @@ def _jump_size(metric: Metric) -> pl.Expr:
     if metric.family != "ranking":
         return pl.lit(metric.high - metric.low)
     # A row seldom moves through the whole ranking. But until the better model has misplaced one,
-    # it might misplace the next as far as the other model is above the middle of the range.
+    # it might misplace the next of the smaller class as far as the other model is above the middle
+    # of the range.
     shares = [as_share(pl.col(name), metric) for name in ("estimate_a", "estimate_b")]
-    untried = (1 - pl.col("fewest_rows") * (1 - pl.max_horizontal(shares))).clip(0)
-    return (metric.high - metric.low) * (untried * (2 * pl.min_horizontal(shares) - 1)).clip(1 / 4)
+    fewest_rows = pl.col("fewest_rows")
+    untried = (1 - fewest_rows * (1 - pl.max_horizontal(shares))).clip(0)
+    far = untried * (2 * pl.min_horizontal(shares) - 1) / (fewest_rows * pl.col("row_spread"))
+    return (metric.high - metric.low) * far.clip(1 / 4)
 
 
 def with_jumps(table: pl.LazyFrame) -> pl.LazyFrame:
@@ -116,7 +121,6 @@ def with_jumps(table: pl.LazyFrame) -> pl.LazyFrame:
     return table.with_columns(rise=rise, fall=fall).with_columns(
         slope_up=((_THIRD + _RISE**3) / (_VARIANCE + _RISE**2)).fill_nan(0).clip(0),
         slope_down=((_FALL**3 - _THIRD) / (_VARIANCE + _FALL**2)).fill_nan(0).clip(0),
-        events=_VARIANCE / pl.max_horizontal(_RISE, _FALL) ** 2,
     )
 
 

@@ -20,15 +20,15 @@ _SMOOTH = [name for name, metric in METRICS.items() if metric.is_smooth]
 _INTERVAL_METHODS: Mapping[str, Collection[str]] = {
     **dict.fromkeys(("wilson", "normal", "exact"), _PROPORTIONS),
     "delong": AREAS,
+    "analytic": [*_SMOOTH, "ks"],
     "bootstrap": METRICS,
-    "analytic": _SMOOTH,
 }
 _COMPARE_METHODS: Mapping[str, Collection[str]] = {
     "mcnemar": list(filter(has_fixed_denominator, METRICS)),
     "delong": AREAS,
+    "analytic": _SMOOTH,
     "paired": of_family("cost", "loss"),
     "bootstrap": METRICS,
-    "analytic": _SMOOTH,
 }
 _FOR_ANY_SAMPLE = ("analytic", "bootstrap")
 
@@ -65,12 +65,6 @@ class Analysis(NamedTuple):
     """Whether the caller left the method to us."""
     labels: pl.Series | None = None
     """The classes of an average."""
-
-    @property
-    def may_switch(self) -> bool:
-        """Whether a group with little information gets the closed form instead."""
-        large_sample = self.method in ("delong", "bootstrap", "paired")
-        return self.is_default and large_sample and self.metric.is_smooth
 
 
 def read_level(level: float) -> float:
@@ -146,7 +140,7 @@ def _read_method(
     methods = _COMPARE_METHODS if paired else _INTERVAL_METHODS
     fitting, subject = [m for m in methods if metric.name in methods[m]], "{metric=name}"
     if average != "binary":
-        fitting, subject = ["bootstrap", "analytic"], "{metric=name} with {average=kind}"
+        fitting, subject = list(_FOR_ANY_SAMPLE), "{metric=name} with {average=kind}"
     if average != "binary" and labels is not None:
         fitting, subject = ["analytic"], "{labels}"
     if method is not None and method not in fitting:
@@ -157,8 +151,8 @@ def _read_method(
         if getattr(sampling, option) is not None and method not in (None, *general):
             choices = " or ".join(f"{{method={each!r}}}" for each in general)
             raise bad_option("method", method, f"does not take {{{option}}}; pass {choices}")
-    needs_general = sampling.weight is not None and fitting[0] not in general
-    return method or (general if needs_general or sampling.cluster is not None else fitting)[0]
+    is_plain = sampling.weight is None and sampling.cluster is None
+    return method or (fitting if is_plain else general)[0]
 
 
 def _kind(metric: Metric, method: str, average: str, sampling: Sampling, paired: bool) -> Kind:

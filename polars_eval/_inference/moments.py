@@ -27,13 +27,20 @@ class Moments(NamedTuple):
             return self._chosen(value).mean()
         return ratio(self.total(value), self._chosen(self.copies).sum())
 
+    def about_the_mean(self, value: pl.Expr, power: int) -> pl.Expr:
+        """Add up a power of the distances from the mean."""
+        # Measured from one of the values, so that equal values leave exactly no spread.
+        chosen = self._chosen(value)
+        shifted = chosen - chosen.first()
+        own = Moments(None if self.copies is None else self._chosen(self.copies))
+        return own.total((shifted - own.mean(shifted)) ** power)
+
     def variance(self, value: pl.Expr) -> pl.Expr:
         """Give the sample variance, which is null for under two rows."""
         if self.copies is None:
             return self._chosen(value).var()
-        # Measured from one of the values, so that equal values leave exactly no spread.
-        shifted, n = value - self._chosen(value).first(), self._chosen(self.copies).sum()
-        return pl.when(n > 1).then(self.total((shifted - self.mean(shifted)) ** 2) / (n - 1))
+        n = self._chosen(self.copies).sum()
+        return pl.when(n > 1).then(self.about_the_mean(value, 2) / (n - 1))
 
     def _chosen(self, value: pl.Expr) -> pl.Expr:
         return value if self.where is None else value.filter(self.where)

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from polars_eval._inference import switch
 from polars_eval._inference.analytic import analytic_interval
-from polars_eval._inference.bootstrap import resampled
+from polars_eval._inference.bootstrap import around_its_estimate, resampled
 from polars_eval._inference.distributions import normal_critical
 from polars_eval._inference.interval import as_intervals
+from polars_eval._inference.links import lowest_limit
 from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import is_clustered, observations
 from polars_eval._inference.scored_rows import as_amounts, is_flagged
@@ -56,7 +56,7 @@ def interval_at_best(tally: Outcomes, rule: Rule, analysis: Analysis) -> pl.Lazy
     if analysis.is_default:
         limits = _widened(limits, _closed_form(tally, best, rule, analysis), tally, analysis)
     finite = (pl.when(limit.is_finite()).then(limit) for limit in (_LOW, _HIGH))
-    limits = switch.made_sound(limits, "estimate").with_columns(finite)
+    limits = around_its_estimate(limits, "estimate").with_columns(finite)
     result = groups.join(as_intervals(limits, tally, analysis), best.drop("estimate"))
     return result.select(
         pl.exclude("n_clusters"), *(["n_clusters"] if is_clustered(tally.table) else [])
@@ -90,7 +90,13 @@ def _widened(
     groups, degrees, stretch = tally.groups, pl.col("degrees"), pl.lit(1.0)
     if is_clustered(tally.table):  # from the normal's quantile to Student's
         stretch = pl.col("t") / normal_critical(analysis.level) * (1 + 1 / degrees).sqrt()
-    offered = closed_form.select(*groups.keys, closed_low=_LOW, closed_high=_HIGH, stretch=stretch)
+    offered = closed_form.select(
+        *groups.keys,
+        closed_low=_LOW,
+        closed_high=_HIGH,
+        stretch=stretch,
+        lowest=lowest_limit() if analysis.metric.is_amount else pl.lit(-math.inf),
+    )
     low, high = (
         _ESTIMATE + pl.col("stretch").fill_null(1) * (e - _ESTIMATE) for e in (_LOW, _HIGH)
     )
@@ -102,5 +108,5 @@ def _widened(
         high -= bias.clip(upper_bound=0)
     known = pl.when(_LOW.is_not_null())
     return groups.join(limits, offered).with_columns(
-        ci_low=known.then(low), ci_high=known.then(high)
+        ci_low=known.then(pl.max_horizontal(low, "lowest")), ci_high=known.then(high)
     )

@@ -12,7 +12,6 @@ from polars_eval._inference import influence, sides
 from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import COPIES, is_clustered
 from polars_eval._inference.sides import Side
-from polars_eval._inference.switch import only_groups
 from polars_eval._metrics.averages import near_one
 from polars_eval._metrics.registry import AREAS
 from polars_eval._tally.slices import Slices
@@ -66,7 +65,8 @@ def _by_copying(
     key, chosen = slices.key, chosen.select(own.groups.keys).cache()
     copies = slices.outer.cross(rows.rename({key: "from"}), chosen)
     others = Side.of(copies.filter(pl.col("from").ne_missing(pl.col(key))), own.groups, analysis)
-    return only_groups(sides.against(own, others, analysis), chosen, own.groups)
+    paired = sides.against(own, others, analysis)
+    return paired.join(chosen, own.groups.keys, "semi", nulls_equal=True)
 
 
 def _from_the_whole(

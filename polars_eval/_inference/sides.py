@@ -103,11 +103,16 @@ def _shares() -> tuple[pl.Expr, tuple[pl.Expr, pl.Expr]]:
 
 
 def _amounts() -> tuple[pl.Expr, tuple[pl.Expr, pl.Expr]]:
-    """To meet, the side with fewer rows moves the further, and its variance grows as it does."""
+    """To meet, the side with fewer rows moves the further, and its variance grows as it does.
+
+    A side that has missed a long tail looks both low and certain. So the variance is no less than
+    the two sides' pooled one.
+    """
     gap, a, b = map(pl.col, ("difference", "variance", "other_variance"))
     part, other_part = pl.col("unit_spread"), pl.col("other_unit_spread")
     slope = pl.when(gap < 0).then("slope_up").otherwise("slope_down")
     other_slope = pl.when(gap < 0).then("other_slope_down").otherwise("other_slope_up")
     growth = gap.abs() * (part * slope + other_part * other_slope) / (part + other_part)
-    variance = a + b - 2 * _CORRELATION * (a * b).sqrt() + growth
+    pooled = a * other_part / part + b * part / other_part
+    variance = (a + b + growth).clip(pooled) - 2 * _CORRELATION * (a * b).sqrt()
     return gap / variance.sqrt(), (part, other_part)

@@ -7,7 +7,7 @@ import polars as pl
 
 from polars_eval._inference.influence import influence
 from polars_eval._inference.methods import Analysis
-from polars_eval._inference.observations import AMOUNT, CLUSTER, COPIES, WEIGHT, is_clustered
+from polars_eval._inference.observations import AMOUNT, CLUSTER, COPIES, is_clustered
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.registry import Metric
 from polars_eval._tally.groups import Groups
@@ -16,14 +16,15 @@ SHARES = ("share_1", "share_2")
 _Z, _RISE, _FALL = map(pl.col, ("z", "rise", "fall"))
 _BAD_SCORE = 0.1
 """For a positive row."""
-_NOISE = 1e-12
+NOISE = 1e-12
 """A spread this small beside the estimate is the rounding of the influence."""
 
 
 def of_one_model(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
     """Give the influence of each observation, with its `rise` and `fall` if the metric is a mean.
 
-    They are how far another row like it could move the mean up, and down.
+    They are how far another row like it could move the mean up, and down. `best` is the least
+    that the row could have cost or lost.
     """
     moved = influence(rows, groups, analysis)
     if not analysis.metric.is_amount:
@@ -33,7 +34,7 @@ def of_one_model(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.L
     if analysis.metric.family == "loss":  # any row might have had the worst loss seen, or a bad one
         bad = analysis.metric.compute(pl.lit(True), pl.lit(_BAD_SCORE))
         worst, best = groups.over(pl.col("predicted").max()).clip(bad), pl.lit(0.0)
-    return moved.with_columns(rise=_effect(worst - mean), fall=_effect(mean - best))
+    return moved.with_columns(rise=_effect(worst - mean), fall=_effect(mean - best), best=best)
 
 
 def of_difference(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
@@ -48,10 +49,11 @@ def of_difference(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.
     )
     if not analysis.metric.is_amount:
         return moved
-    span = pl.col("worst") - pl.col("best")
     if analysis.metric.family == "loss":
-        span = groups.over(_gap_in_loss(analysis.metric))
-    return moved.with_columns(rise=_effect(span)).with_columns(fall=_RISE)
+        jump = _effect(groups.over(_gap_in_loss(analysis.metric)))
+    else:  # a few rows show too little of a long tail of amounts, so take the largest
+        jump = groups.over(_effect(pl.col("worst") - pl.col("best")).max())
+    return moved.with_columns(rise=jump).with_columns(fall=_RISE)
 
 
 def _gap_in_loss(metric: Metric) -> pl.Expr:
@@ -76,17 +78,15 @@ def summary(moved: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyF
     - `degrees`, `test_degrees`: of freedom, from the mean of the shares and from the fewer
     - `row_spread`, `unit_spread`: one over the effective number of rows, and of units
     - `fewest_rows`: the effective rows in the smaller total
-    - `design_effect`: Kish's, the rows over their effective number; 1 if they weigh the same
     - `rise`, `fall`: the typical jump from one more costly row, or cheap one, for a mean
+    - `best`: the least that any row could add to it
     """
     schema, moved = moved.collect_schema(), moved.cache()
     estimates = [name for name in ("estimate", "estimate_a", "estimate_b") if name in schema]
     spread, largest = _spreads()
     of_rows = [pl.col(estimates).first(), spread.alias("row_spread"), largest.alias("fewest_rows")]
     of_rows += [_typical(jump) for jump in (_RISE, _FALL) if analysis.metric.is_amount]
-    of_rows += [
-        (COPIES.sum() * (COPIES * (WEIGHT / AMOUNT.sum()) ** 2).sum()).alias("design_effect")
-    ]
+    of_rows += [pl.col("best").min()] if "best" in schema else []
     rows = groups.agg(moved, [*of_rows, AMOUNT.sum().alias("total_weight")])
     units = moved.select(*groups.keys, "copies", "z", *SHARES)
     if is_clustered(moved):
@@ -121,7 +121,7 @@ def _of_units() -> list[pl.Expr]:
 def _finished(table: pl.LazyFrame, estimates: list[str], analysis: Analysis) -> pl.LazyFrame:
     units, squares = pl.col("units"), pl.col("squares")
     size = pl.sum_horizontal(pl.col(estimates).abs()) + (not analysis.metric.is_amount)
-    real = (squares.sqrt() > _NOISE * size).cast(pl.Float64)
+    real = (squares.sqrt() > NOISE * size).cast(pl.Float64)
     enough = pl.when(pl.col("contributors") >= 2, pl.col("estimate").is_not_null())
     return table.with_columns(
         (pl.col("degrees", "test_degrees") - 1).clip(lower_bound=1),

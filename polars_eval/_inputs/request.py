@@ -1,9 +1,6 @@
 """The request: all that an engine needs to know of a call, as plain data."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
-
-import polars as pl
 
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column, Columns, Table, read_column, read_columns
@@ -27,8 +24,8 @@ class Request(NamedTuple):
     """The result's key `model`, for each model, if the call listed them."""
     cluster: Column | None = None
     """One more key for the engine, which a verb sees as a detail of the tally."""
-    short_groups: Callable[[Any], pl.LazyFrame] | None = None
-    """If set, `Placements` will do, and this picks from them the groups that need the `kind`."""
+    takes_placements: bool = False
+    """Whether `Placements` will do in place of the `kind`."""
 
     @property
     def group_keys(self) -> dict[str, Column]:

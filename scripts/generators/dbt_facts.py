@@ -7,7 +7,7 @@ from generators import NOTICE
 from generators.facts import expanded, proportion_cells
 from generators.sql_formulas import as_sql
 from generators.sql_text import WIDTH
-from polars_eval._inference.switch import FEWEST_EVENTS, FEWEST_IN_A_CLASS, FEWEST_MISPLACED
+from polars_eval._inference.few_events import FEWEST_EVENTS, FEWEST_IN_A_CLASS, FEWEST_MISPLACED
 from polars_eval._metrics.cells import has_fixed_denominator
 from polars_eval._metrics.grid import MOST_DIGITS, bands
 from polars_eval._metrics.registry import METRICS, SYNONYMS, of_family, shown_in
@@ -65,7 +65,7 @@ def text() -> str:
             {
                 "rows": FEWEST_IN_A_CLASS,
                 "misplaced": FEWEST_MISPLACED,
-                "events": FEWEST_EVENTS["paired"],
+                "events": FEWEST_EVENTS,
             },
         ),
         "_confusion_limits": (

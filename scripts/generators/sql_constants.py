@@ -1,7 +1,7 @@
 """sql/inference/constants.sql: the constants of the closed form, as Python has them."""
 
-from generators.sql_text import file, literal, macro
-from polars_eval._inference import fisher, influence, links, rest, sides, spread, switch
+from generators.sql_text import file, macro
+from polars_eval._inference import few_events, fisher, influence, ks, links, rest, sides, spread
 from polars_eval._metrics import probabilities
 
 
@@ -13,12 +13,14 @@ def text() -> str:
     constants = {
         "nudge": influence._STEP,
         "bad_score": spread._BAD_SCORE,
-        "noise": spread._NOISE,
+        "noise": spread.NOISE,
         "prior_events": links._PRIOR_EVENTS,
-        "fewest_in_a_class": switch.FEWEST_IN_A_CLASS,
-        "fewest_misplaced": switch.FEWEST_MISPLACED,
+        "ks_lower_tail": ks.LOWER_TAIL,
+        "fewest_events": few_events.FEWEST_EVENTS,
+        "fewest_in_a_class": few_events.FEWEST_IN_A_CLASS,
+        "fewest_misplaced": few_events.FEWEST_MISPLACED,
         "fewest_of_a_class": sides.FEWEST_OF_A_CLASS,
-        "just_under": switch._JUST_UNDER,
+        "just_under": few_events.JUST_UNDER,
         "most_correlation": sides._MOST_CORRELATION,
         "large_share": rest.LARGE_SHARE,
         "few_copies": rest.FEW_COPIES,
@@ -28,9 +30,5 @@ def text() -> str:
         "as_likely": fisher._AS_LIKELY,
         "sum_tolerance": probabilities.SUM_TOLERANCE,
     }
-    events = (f"WHEN {literal(name)} THEN {count}" for name, count in switch.FEWEST_EVENTS.items())
     macros = [macro(f"__eval_{name}()", _double(value)) for name, value in constants.items()]
-    macros.append(
-        macro("__eval_fewest_events(method)", f"\n    CASE method {' '.join(events)} END")
-    )
     return file("Constants that polars_eval/_inference/ and _metrics/ explain.", macros)

@@ -1,12 +1,14 @@
 -- Whether two models differ on the same rows.
 
-CREATE OR REPLACE MACRO __eval_compare_methods(metric, average) AS __eval_methods(CASE
-    WHEN __eval_is_area(metric) THEN ['delong'] WHEN __eval_is_amount(metric) THEN ['paired']
-    WHEN __eval_has_fixed_denominator(__eval_canonical(metric)) THEN ['mcnemar'] ELSE []
-END, metric, average);
+CREATE OR REPLACE MACRO __eval_compare_methods(metric, average) AS list_concat(
+    __eval_methods(CASE
+        WHEN __eval_is_area(metric) THEN ['delong']
+        WHEN __eval_has_fixed_denominator(__eval_canonical(metric)) THEN ['mcnemar'] ELSE []
+    END, metric, average),
+    if(__eval_is_amount(metric), ['paired'], [])
+);
 
--- The paired t-test's estimates from the named observations. No jump is wider than the `widest` cost or the
--- `loss_gap`, which bounds the `events` from below. Models that part only by rounding have none.
+-- The paired t-test's estimates from the named observations.
 CREATE OR REPLACE MACRO __eval_paired_means(observations, metric) AS TABLE
 WITH __eval_gaps AS NOT MATERIALIZED (
     SELECT *, predicted::DOUBLE - rival::DOUBLE AS gap FROM query_table(observations)
@@ -14,24 +16,18 @@ WITH __eval_gaps AS NOT MATERIALIZED (
 __eval_means AS MATERIALIZED (
     SELECT
         __eval_key, sum(copies) AS size, sum(copies * gap) / size AS mean,
-        sum(copies * predicted::DOUBLE) / size AS mean_a, sum(copies * rival::DOUBLE) / size AS mean_b,
-        max(worst - best) AS widest
+        sum(copies * predicted::DOUBLE) / size AS mean_a, sum(copies * rival::DOUBLE) / size AS mean_b
     FROM __eval_gaps GROUP BY __eval_key
 )
 SELECT
     m.__eval_key, if(metric = 'total_cost', size, 1) AS scale, scale * mean_a AS estimate_a,
     scale * mean_b AS estimate_b, scale * mean AS difference,
-    scale * sqrt(__eval_ratio(squares, size * (size - 1))) AS std_error, size - 1 AS degrees, size AS fewest_rows,
-    if(
-        std_error > 4 * __eval_noise() * (abs(estimate_a) + abs(estimate_b)),
-        __eval_ratio(squares, coalesce(widest, loss_gap) ** 2), 0
-    ) AS events
+    scale * sqrt(__eval_ratio(squares, size * (size - 1))) AS std_error, size - 1 AS degrees, false AS is_short
 FROM __eval_means m
 JOIN (
     SELECT g.__eval_key, sum(copies * (gap - mean) * (gap - mean)) AS squares
     FROM __eval_gaps g JOIN __eval_means m ON g.__eval_key IS NOT DISTINCT FROM m.__eval_key GROUP BY g.__eval_key
-) s ON m.__eval_key IS NOT DISTINCT FROM s.__eval_key
-LEFT JOIN __eval_gaps_in_loss(observations, metric) l ON m.__eval_key IS NOT DISTINCT FROM l.__eval_key;
+) s ON m.__eval_key IS NOT DISTINCT FROM s.__eval_key;
 
 -- From the named tally: each group's sizes, and the figures of __eval_comparison with `estimate` for the difference.
 CREATE OR REPLACE MACRO __eval_paired_tests(
@@ -42,7 +38,9 @@ __eval_plain AS NOT MATERIALIZED (
     FROM __eval_observed WHERE __eval_chosen(method, usual, cluster, weight) <> 'analytic'
 ),
 __eval_by_mcnemar AS (FROM __eval_mcnemar('__eval_plain', metric)),
-__eval_areas AS (SELECT *, __eval_normal_degrees() AS degrees FROM __eval_two_areas('__eval_plain', metric)),
+__eval_areas AS (
+    SELECT *, __eval_normal_degrees() AS degrees FROM __eval_two_areas('__eval_plain', metric, method)
+),
 __eval_paired AS (FROM __eval_paired_means('__eval_plain', metric)),
 __eval_spread AS (FROM query_table(if(__eval_is_area(metric), '__eval_areas', '__eval_paired'))),
 __eval_by_wald AS (
@@ -51,16 +49,14 @@ __eval_by_wald AS (
         NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller
     FROM __eval_with_statistic('__eval_spread')
 ),
-__eval_usual AS (
-    FROM query_table(if(usual IN ('delong', 'paired'), '__eval_by_wald', '__eval_by_mcnemar'))
+__eval_simple AS MATERIALIZED (
+    FROM query_table(if(__eval_is_area(metric) OR __eval_is_amount(metric), '__eval_by_wald', '__eval_by_mcnemar'))
 ),
-__eval_sized AS (FROM __eval_outcome_sizes(tally)),
-__eval_first AS MATERIALIZED (FROM __eval_defaults('__eval_sized', '__eval_usual', method, usual, true)),
-__eval_wanted AS MATERIALIZED (FROM __eval_of_doubtful('__eval_observed', '__eval_first')),
+__eval_wanted AS MATERIALIZED (FROM __eval_for_closed_form('__eval_observed', '__eval_simple', method, usual)),
 __eval_moved AS MATERIALIZED (FROM __eval_of_difference('__eval_wanted', metric, average, labels, beta)),
 __eval_summarised AS (FROM __eval_summary('__eval_moved', metric)),
 __eval_closed AS (FROM __eval_linked_difference('__eval_summarised', metric))
-FROM __eval_switched('__eval_first', '__eval_closed', true);
+FROM __eval_by_method(tally, '__eval_simple', '__eval_closed', method, usual);
 
 CREATE OR REPLACE MACRO eval_compare(
     source, y_true, a, b, metric := 'error_rate', method := NULL, level := 0.95, adjust := 'holm',
@@ -93,4 +89,4 @@ __eval_tests AS MATERIALIZED (
 )
 FROM __eval_comparison('__eval_tests', level, adjust, "by");
 COMMENT ON MACRO TABLE eval_compare IS
-    'Whether two models differ on the same rows: mcnemar, delong, paired, or analytic for clusters and weights.';
+    'Whether two models differ on the same rows: mcnemar, delong, paired, or analytic for any metric and sample.';

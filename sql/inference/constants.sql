@@ -9,6 +9,10 @@ CREATE OR REPLACE MACRO __eval_noise() AS '1e-12'::DOUBLE;
 
 CREATE OR REPLACE MACRO __eval_prior_events() AS '2'::DOUBLE;
 
+CREATE OR REPLACE MACRO __eval_ks_lower_tail() AS '0.2'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_fewest_events() AS '10'::DOUBLE;
+
 CREATE OR REPLACE MACRO __eval_fewest_in_a_class() AS '30'::DOUBLE;
 
 CREATE OR REPLACE MACRO __eval_fewest_misplaced() AS '5'::DOUBLE;
@@ -32,6 +36,3 @@ CREATE OR REPLACE MACRO __eval_fisher_spreads() AS '10'::DOUBLE;
 CREATE OR REPLACE MACRO __eval_as_likely() AS '1e-07'::DOUBLE;
 
 CREATE OR REPLACE MACRO __eval_sum_tolerance() AS '0.010001'::DOUBLE;
-
-CREATE OR REPLACE MACRO __eval_fewest_events(method) AS
-    CASE method WHEN 'delong' THEN 10 WHEN 'bootstrap' THEN 10 WHEN 'paired' THEN 10 END;

@@ -35,18 +35,24 @@ FROM (
     GROUP BY __eval_key
 );
 
--- From the named observations, each group's `estimate` and `std_error`.
-CREATE OR REPLACE MACRO __eval_one_area(observations, metric) AS TABLE
+-- Whether a group leaves DeLong's method for the closed form. One with no spread does, and one with no limits does not.
+CREATE OR REPLACE MACRO __eval_is_short(method, std_error, has_few) AS
+    method IS NULL AND std_error IS NOT NULL AND (has_few OR std_error < __eval_noise());
+
+-- From the named observations, each group's `estimate`, `std_error` and `is_short`.
+CREATE OR REPLACE MACRO __eval_one_area(observations, metric, method) AS TABLE
 WITH __eval_scored AS (
     SELECT __eval_key, actual::BOOLEAN AS actual, copies::BIGINT AS size, predicted AS score
     FROM query_table(observations)
 ),
 __eval_placed AS (SELECT *, place AS place_a, 0 AS place_b FROM __eval_placements('__eval_scored'))
-SELECT *, estimate_a AS estimate, NULL::DOUBLE AS count, NULL::DOUBLE AS total, NULL::DOUBLE AS size
+SELECT
+    __eval_key, estimate_a AS estimate, std_error, NULL::DOUBLE AS count, NULL::DOUBLE AS total,
+    __eval_is_short(method, std_error, events < __eval_fewest_events() * __eval_just_under()) AS is_short
 FROM __eval_delong('__eval_placed', metric);
 
 -- The same for the prediction and its `rival`.
-CREATE OR REPLACE MACRO __eval_two_areas(observations, metric) AS TABLE
+CREATE OR REPLACE MACRO __eval_two_areas(observations, metric, method) AS TABLE
 WITH __eval_by_a AS (
     SELECT __eval_key, actual::BOOLEAN AS actual, copies::BIGINT AS size, predicted AS score, rival
     FROM query_table(observations)
@@ -55,4 +61,9 @@ __eval_by_b AS (
     SELECT __eval_key, actual, size, rival AS score, place AS place_a FROM __eval_placements('__eval_by_a')
 ),
 __eval_placed AS (SELECT *, place AS place_b FROM __eval_placements('__eval_by_b'))
-SELECT * REPLACE (least(events, events_b) AS events) FROM __eval_delong('__eval_placed', metric);
+SELECT *, __eval_is_short(
+    method, std_error,
+    fewest_rows < __eval_fewest_in_a_class()
+    OR least(events, events_b) < __eval_fewest_misplaced() * __eval_just_under()
+) AS is_short
+FROM __eval_delong('__eval_placed', metric);

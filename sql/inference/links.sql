@@ -31,12 +31,10 @@ SELECT *, __eval_lowest(metric)::DOUBLE AS low, __eval_highest(metric)::DOUBLE A
 
 -- The named summary with `slope_up` and `slope_down`: by how much the variance grows for each unit that the amount
 -- moves. That is the third moment over the second, with one more jump in that direction. It is never taken to shrink.
--- `events` is how many effective events the estimate rests on.
 CREATE OR REPLACE MACRO __eval_with_jumps(summary) AS TABLE
 SELECT
     *, greatest(__eval_ratio(third + up ** 3, variance + up ** 2), 0) AS slope_up,
-    greatest(__eval_ratio(down ** 3 - third, variance + down ** 2), 0) AS slope_down,
-    __eval_ratio(variance, greatest(up, down) ** 2) AS events
+    greatest(__eval_ratio(down ** 3 - third, variance + down ** 2), 0) AS slope_down
 FROM (
     -- With nothing to vary, one unit of the effective rows stands in for a jump.
     SELECT
@@ -53,8 +51,8 @@ SELECT * REPLACE (
 )
 FROM query_table(figures);
 
--- The named summary of one model with `events` and what its limits need: a share's effective `size`, or else an
--- amount's `deviation` and slopes.
+-- The named summary of one model with what its limits need: a share's effective `size`, or else an amount's
+-- `deviation` and slopes.
 CREATE OR REPLACE MACRO __eval_linked(summary, metric) AS TABLE
 WITH __eval_ranged AS (FROM __eval_with_range(summary, metric)),
 __eval_jumping AS (FROM __eval_with_jumps(summary)),
@@ -66,9 +64,7 @@ __eval_as_shares AS (
         * EXCLUDE (low, high, share), NULL::DOUBLE AS deviation, 0 AS slope_up, 0 AS slope_down,
         if(variance = 0, __eval_ratio(1, unit_spread), __eval_effective_size(
             rarer, variance / __eval_stretch(estimate, low, high) ** 2, fewest_rows, row_spread
-        )) AS size,
-        -- An unbounded ratio has as many as would give its logarithm the same variance.
-        if(isinf(high), coalesce(__eval_ratio(estimate ** 2, variance), 0), rarer * fewest_rows) AS events
+        )) AS size
     FROM (
         SELECT *, least(share, 1 - share) AS rarer
         FROM (SELECT *, __eval_clip(__eval_as_share(estimate, low, high), 0, 1) AS share FROM __eval_ranged)
@@ -77,10 +73,12 @@ __eval_as_shares AS (
 FROM query_table(if(__eval_is_amount(metric), '__eval_as_amounts', '__eval_as_shares'));
 
 -- The named table of `estimate, degrees` and those figures, with its `share`, `ci_low` and `ci_high`.
+-- An amount to which no row could add less than nothing has no limit below 0.
 CREATE OR REPLACE MACRO __eval_with_limits(linked, metric, level) AS TABLE
 SELECT
     * EXCLUDE (low, high, lower, upper, critical),
-    CASE WHEN size + estimate IS NULL THEN estimate - __eval_reach(critical, deviation, slope_down)
+    CASE WHEN size + estimate IS NULL
+        THEN __eval_clip(estimate - __eval_reach(critical, deviation, slope_down), if(best >= 0, 0, low), high)
         ELSE least(__eval_from_share(lower, low, high), estimate) END AS ci_low,
     CASE WHEN size + estimate IS NULL THEN estimate + __eval_reach(critical, deviation, slope_up)
         ELSE greatest(__eval_from_share(upper, low, high), estimate) END AS ci_high
@@ -94,20 +92,19 @@ FROM (
     )
 );
 
--- The named summary of a difference with `events`, and the figures of __eval_comparison, whose test agrees with its
--- limits.
+-- The named summary of a difference with the figures of __eval_comparison, whose test agrees with its limits.
 CREATE OR REPLACE MACRO __eval_linked_difference(summary, metric) AS TABLE
 WITH __eval_parted AS (
     SELECT * EXCLUDE (low, high, jump) REPLACE (coalesce(jump, rise) AS rise, coalesce(jump, fall) AS fall)
     FROM (
         -- How far one row could part two models. It seldom moves through a whole ranking; a class is right or wrong.
-        -- But until the better ranking has misplaced a row, it might misplace the next as far as the other model is
-        -- above the middle of the range.
+        -- But until the better ranking has misplaced a row, it might misplace the next of the smaller class as far as
+        -- the other model is above the middle of the range.
         SELECT *, CASE
             WHEN __eval_is_amount(metric) THEN NULL WHEN isinf(high) THEN 1 + greatest(estimate_a, estimate_b)
             WHEN __eval_reads_scores(metric) THEN greatest(
                 greatest(1 - fewest_rows * (high - greatest(estimate_a, estimate_b)) / (high - low), 0)
-                * (2 * least(estimate_a, estimate_b) - low - high),
+                * (2 * least(estimate_a, estimate_b) - low - high) / (fewest_rows * row_spread),
                 (high - low) / 4
             )
             ELSE high - low

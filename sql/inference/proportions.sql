@@ -14,7 +14,7 @@ CREATE OR REPLACE MACRO __eval_one_rate(observations, metric, method) AS TABLE
 SELECT
     __eval_key, sum(copies * part) AS count, nullif(sum(copies * whole), 0) AS total, count / total AS estimate,
     sqrt(estimate * (1 - estimate) / total) AS std_error, if(method = 'normal', NULL, total) AS size,
-    0 AS estimate_a, 0 AS estimate_b, NULL::DOUBLE AS events, total AS fewest_rows
+    false AS is_short
 FROM __eval_with_fraction(observations, metric, 1) GROUP BY __eval_key;
 
 -- The named table of `count` and `total` with Clopper and Pearson's limits.
@@ -40,7 +40,7 @@ SELECT
     if(total > 0, coalesce(__eval_ratio(lead, sqrt(discordant)), 0), NULL) AS statistic,
     if(total > 0, (discordant + abs(lead)) / 2, NULL) AS larger, discordant - larger AS smaller,
     lead / (total + 2) AS centre, sqrt(discordant + 2 - lead ** 2 / (total + 2)) / (total + 2) AS rise, rise AS "drop",
-    __eval_normal_degrees() AS degrees, discordant AS events, total AS fewest_rows
+    __eval_normal_degrees() AS degrees, false AS is_short
 FROM (
     SELECT
         __eval_key, sum(copies * part) AS a, sum(copies * rival_part) AS b, a - b AS lead,

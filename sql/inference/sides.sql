@@ -52,14 +52,18 @@ WITH __eval_of_shares AS (
         FROM query_table(differences)
     )
 ),
--- To meet, the side with fewer rows moves the further, and its variance grows as it does.
+-- To meet, the side with fewer rows moves the further, and its variance grows as it does. A side that has missed a long
+-- tail looks both low and certain, so the variance is no less than the two sides' pooled one.
 __eval_of_amounts AS (
     SELECT
         *, own.unit_spread AS part, other.unit_spread AS other_part, difference ** 2 AS above,
-        own.variance + other.variance - 2 * correlation * sqrt(own.variance * other.variance) + abs(difference) * (
-            part * if(difference < 0, own.slope_up, own.slope_down)
-            + other_part * if(difference < 0, other.slope_down, other.slope_up)
-        ) / (part + other_part) AS below
+        greatest(
+            own.variance + other.variance + abs(difference) * (
+                part * if(difference < 0, own.slope_up, own.slope_down)
+                + other_part * if(difference < 0, other.slope_down, other.slope_up)
+            ) / (part + other_part),
+            own.variance * other_part / part + other.variance * part / other_part
+        ) - 2 * correlation * sqrt(own.variance * other.variance) AS below
     FROM query_table(differences)
 ),
 __eval_points AS (

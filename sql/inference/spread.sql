@@ -6,12 +6,13 @@ CREATE OR REPLACE MACRO __eval_effect(metric, share, change) AS
     CASE WHEN __eval_is_amount(metric) THEN share * greatest(change, 0) END;
 
 -- The influence of each named observation. For a mean, `rise` and `fall` are how far another row like it could move
--- that up, and down. `estimate_a` and `estimate_b` are 0.
+-- that up, and down, and `best` is the least that it could have cost or lost. `estimate_a` and `estimate_b` are 0.
 CREATE OR REPLACE MACRO __eval_of_one_model(observations, metric, average, labels, beta) AS TABLE
 SELECT
     o.* EXCLUDE (actual, predicted, rival, worst, best), 0 AS estimate_a, 0 AS estimate_b,
+    CASE WHEN __eval_is_amount(metric) THEN coalesce(best, 0) END AS best,
     __eval_effect(metric, share_1, coalesce(worst, worst_loss) - mean) AS rise,
-    __eval_effect(metric, share_1, mean - coalesce(best, 0)) AS fall
+    __eval_effect(metric, share_1, mean - coalesce(o.best, 0)) AS fall
 FROM __eval_influence(observations, metric, average, labels, beta) o
 LEFT JOIN (
     SELECT
@@ -40,7 +41,8 @@ FROM (
 )
 GROUP BY __eval_key;
 
--- What __eval_of_one_model gives, for the prediction minus its `rival`.
+-- What __eval_of_one_model gives, for the prediction minus its `rival`. A few rows show too little of a long tail of
+-- amounts, so a cost takes the `largest` jump of any row.
 CREATE OR REPLACE MACRO __eval_of_difference(observations, metric, average, labels, beta) AS TABLE
 WITH __eval_swapped AS MATERIALIZED (
     SELECT
@@ -51,9 +53,13 @@ WITH __eval_swapped AS MATERIALIZED (
 SELECT
     o.__eval_key, cluster, copies, weight, estimate_a - o.estimate AS estimate, estimate_a, o.estimate AS estimate_b,
     z_a - o.z AS z, (share_1_a + o.share_1) / 2 AS share_1, (share_2_a + o.share_2) / 2 AS share_2,
-    __eval_effect(metric, share_1_a, coalesce(span, loss_gap)) AS rise, rise AS fall
+    coalesce(largest, __eval_effect(metric, share_1_a, loss_gap)) AS rise, rise AS fall, NULL::DOUBLE AS best
 FROM __eval_influence('__eval_swapped', metric, average, labels, beta) o
-LEFT JOIN __eval_gaps_in_loss(observations, metric) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key;
+LEFT JOIN __eval_gaps_in_loss(observations, metric) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key
+LEFT JOIN (
+    SELECT __eval_key, max(share_1_a * span) AS largest
+    FROM __eval_swapped WHERE __eval_is_cost(metric) GROUP BY __eval_key
+) c ON o.__eval_key IS NOT DISTINCT FROM c.__eval_key;
 
 -- Jumps averaged by their squares, as a variance feels them.
 CREATE OR REPLACE MACRO __eval_typical(jump, copies) AS
@@ -66,13 +72,14 @@ CREATE OR REPLACE MACRO __eval_typical(jump, copies) AS
 --     row_spread, unit_spread  one over the effective number of rows, and of units
 --     fewest_rows              the effective rows in the smaller total
 --     rise, fall               the typical jump from one more costly row, or cheap one, for a mean
+--     best                     the least that any row could add to it
 --     times                    what turns a total's figures from units of the total weight into its own
 CREATE OR REPLACE MACRO __eval_summary(moved, metric) AS TABLE
 WITH __eval_of_rows AS (
     SELECT
         __eval_key, first(estimate) AS estimate, first(estimate_a) AS estimate_a, first(estimate_b) AS estimate_b,
         sum(copies * share_1 * share_1) AS rows_1, sum(copies * share_2 * share_2) AS rows_2,
-        __eval_typical(rise, copies) AS rise, __eval_typical(fall, copies) AS fall,
+        __eval_typical(rise, copies) AS rise, __eval_typical(fall, copies) AS fall, min(best) AS best,
         if(metric = 'total_cost', sum(copies * weight), 1) AS times
     FROM query_table(moved) GROUP BY __eval_key
 ),
@@ -99,7 +106,7 @@ __eval_of_units AS (
     GROUP BY __eval_key
 )
 SELECT
-    __eval_key, estimate, estimate_a, estimate_b, units, rise, fall, times, squares, is_real * cubes AS third,
+    __eval_key, estimate, estimate_a, estimate_b, units, rise, fall, best, times, squares, is_real * cubes AS third,
     CASE WHEN enough THEN is_real * sqrt(squares * units / (units - 1)) END AS std_error,
     CASE WHEN enough THEN is_real * jackknife * (units - 1) / units END AS variance,
     greatest(__eval_ratio(1, shared) - 1, 1) AS degrees,

@@ -139,9 +139,12 @@ def test_five_separable_rows_prove_little(name):
         assert result["ci_high"] - result["ci_low"] > 0.3
 
 
-def test_a_metric_with_no_closed_form_has_no_limits_rather_than_no_width():
-    table = pl.DataFrame({"y": [0, 1] * 20, "a": [0, 1] * 20})
-    assert pe.interval(table, "y", "a", metric="ks").row(0)[3:7] == (1, 0, None, None)
+def test_a_test_with_no_closed_form_has_no_limits_rather_than_no_width():
+    table = pl.DataFrame({"y": [0, 1] * 20, "a": [0, 1] * 20, "b": [1, 2] * 20})
+    result = pe.compare(table, "y", "a", "b", metric="ks")
+    assert result.select("difference", "ci_low", "ci_high", "method").rows() == [
+        (0, None, None, "bootstrap")
+    ]
 
 
 @pytest.mark.parametrize("name", ["auc", "gini"])
@@ -161,25 +164,47 @@ def test_a_perfect_model_differs_from_a_constant_one(engine):
     assert 0 < result["ci_low"] < 0.5 < result["ci_high"]
 
 
-@pytest.mark.parametrize(
-    ("verb", "name", "default"),
-    [
-        *((pe.interval, name, "bootstrap") for name in ("f1", "mean_cost", "average_precision")),
-        *((verb, "auc", "delong") for verb in (pe.interval, pe.compare)),
-        (pe.compare, "mean_cost", "paired"),
-        (pe.compare, "mcc", "bootstrap"),
-    ],
-    ids=lambda value: getattr(value, "__name__", value),
-)
-def test_only_a_group_with_little_information_leaves_the_default(verb, name, default):
-    table = pl.concat([scored(3000).with_columns(g=0), scored(20).with_columns(g=1)])
-    models, options = "a" if verb is pe.interval else "ab", options_for(name) | {"resamples": 50}
-    left, released, closed = (
-        verb(table, "y", *models, metric=name, method=method, by="g", **options)
-        for method in (None, default, "analytic")
+@pytest.mark.parametrize("name", ["auc", "gini"])
+@pytest.mark.parametrize("verb", [pe.interval, pe.compare], ids=lambda verb: verb.__name__)
+def test_only_a_group_with_few_events_leaves_delong(verb, name):
+    sizes = [scored(3000), scored(20), scored(50, ties=True)]
+    table = pl.concat(part.with_columns(g=g) for g, part in enumerate(sizes))
+    models = "a" if verb is pe.interval else "ab"
+    left, delong, closed = (
+        verb(table, "y", *models, metric=name, method=method, by="g")
+        for method in (None, "delong", "analytic")
     )
-    assert released["method"].to_list() == [default] * 2
-    assert_same(left, pl.concat([released.head(1), closed.tail(1)]))
+    assert delong["method"].to_list() == ["delong"] * 3
+    assert_same(left, pl.concat([delong.head(1), closed.tail(2)]))
+
+
+@pytest.mark.parametrize("name", ["f1", "mean_cost", "log_loss", "average_precision"])
+@pytest.mark.parametrize("verb", ["interval", "compare"])
+def test_the_closed_form_is_the_default_at_any_size(engine, verb, name):
+    call = (scored(2000), "y", *("a" if verb == "interval" else "ab"))
+    options = options_for(name) | {"metric": name}
+    closed = getattr(pe, verb)(*call, method="analytic", **options)
+    assert_same(engine.verb(verb, *call, **options), closed)
+
+
+def test_options_of_the_bootstrap_do_not_choose_it():
+    table = cells(tp=300, fn=200, fp=100, tn=400)
+    assert_same(
+        pe.interval(table, metric="f1", resamples=50, seed=3), pe.interval(table, metric="f1")
+    )
+
+
+@pytest.mark.parametrize("name", ["mean_cost", "total_cost"])
+def test_a_limit_is_negative_only_if_a_cost_can_be(engine, name):
+    table, options = cells(tp=5, fn=1, tn=30), {"metric": name, "fn_cost": 100, "fp_cost": 1}
+    assert engine.verb("interval", table, **options)["ci_low"][0] == 0
+    assert engine.verb("interval", table, **options, tn_cost=-0.01)["ci_low"][0] < -1
+
+
+def test_a_cost_at_a_chosen_threshold_has_no_negative_limit():
+    table = TABLE.with_columns(c=pl.row_index() % 3)
+    options = {"metric": "mean_cost", "fn_cost": "amount", "fp_cost": 3, "cluster": "c"}
+    assert pe.interval(table, "y", "a", at_least={}, resamples=100, **options)["ci_low"][0] == 0
 
 
 @pytest.mark.parametrize("name", ["accuracy", "auc", "ks", "mean_cost"])

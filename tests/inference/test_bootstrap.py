@@ -2,6 +2,7 @@
 
 import itertools
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -55,15 +56,14 @@ def test_a_difference_spreads_as_it_does_when_rows_are_resampled(name, weight):
     assert limits == pytest.approx(np.quantile(gaps, [0.025, 0.975]), abs=0.3 * gaps.std())
 
 
-def test_fractional_weights_are_importance_so_their_scale_does_not_matter():
-    tiny = interval(TABLE, metric="auc", weight=pl.col("amount") / 1e6)
+def test_the_scale_of_importance_weights_does_not_matter():
+    tiny = interval(TABLE, metric="auc", weight=pl.col("amount") / 1e6, weight_kind="importance")
     assert_same(tiny, interval(TABLE, metric="auc", weight="amount", weight_kind="importance"))
 
 
 def test_weights_may_count_more_rows_than_fit_in_memory():
     table = cells(tp=1, fn=1).with_columns(w=pl.Series([9e12, 1e12]))
-    with pytest.warns(pe.EvalWarning, match="whole number.*weight_kind='importance'"):
-        result = pe.interval(table, method="bootstrap", weight="w")
+    result = pe.interval(table, method="bootstrap", weight="w", weight_kind="counts")
     assert result["std_error"][0] == pytest.approx((0.1 * 0.9 / 1e13) ** 0.5, rel=0.1)
 
 
@@ -86,6 +86,18 @@ def test_the_seed_decides_the_draws():
 def test_identical_models_do_not_differ(name):
     result = pe.compare(TABLE, "y", "a", "a", metric=name, method="bootstrap", **options_for(name))
     assert result.select(*LIMITS, "statistic", "p_value", "better").row(0) == (0, 0, 0, 0, 1, None)
+
+
+@pytest.mark.parametrize(
+    ("options", "needed"), [({}, 120), ({"adjust": None}, 40), ({"level": 0.9}, 60)]
+)
+def test_resamples_must_be_enough_for_a_verdict(options, needed):
+    table = pl.DataFrame({"y_true": [1] * 90, "a": 1, "b": 0, "g": [0, 1, 2] * 30})
+    untested = table.head(1).with_columns(pl.col("g") + 9)
+    call = partial(pe.compare, pl.concat([table, untested]), method="bootstrap", by="g", **options)
+    assert call(resamples=needed)["better"].to_list() == ["a", "a", "a", None]
+    with pytest.raises(pe.EvalError, match=f"too few for any verdict.*resamples={needed} or more"):
+        call(resamples=needed - 1)
 
 
 def test_one_positive_has_an_auc_but_no_interval():

@@ -35,13 +35,15 @@ def test_mcnemar_is_exact_and_holm_matches_statsmodels(engine):
     table = pl.concat(mistakes(*pair).with_columns(g=i) for i, pair in enumerate(pairs))
     unscored = table.head(1).with_columns(g=99, b=None)
     table = pl.concat([table, unscored], how="vertical_relaxed")
-    result = engine.verb("compare", table, by="g", adjust="holm")
+    result = engine.verb("compare", table, by="g")
     p = [mcnemar([[0, a], [b, 0]]).pvalue for a, b in pairs]
     assert result["p_value"][:-1].to_list() == pytest.approx(p, rel=1e-9, abs=0)
     adjusted = multipletests(p, method="holm")[1]
     assert result["p_adjusted"][:-1].to_list() == pytest.approx(adjusted, rel=1e-9, abs=0)
     assert result.select("p_value", "p_adjusted").row(-1) == (None, None)
     assert result["better"].to_list() == [None] * 6 + ["a", None, None]
+    plain = engine.verb("compare", table, by="g", adjust=None)
+    assert plain["p_adjusted"].to_list() == result["p_value"].to_list()
 
 
 @pytest.mark.parametrize(("metric", "sign"), [("error_rate", 1), ("accuracy", -1)])

@@ -16,10 +16,11 @@ ANALYTIC = [
     ("interval", ("y", "pred"), {"metric": "ppv", "method": "exact", "level": 0.8}),
     ("interval", ("y", "p"), {"metric": "specificity", "method": "normal", "threshold": 0.4}),
     ("interval", ("kind", "amount"), {"metric": "auc", "pos_label": "a"}),
+    ("interval", ("kind", "amount"), {"metric": "ks", "pos_label": "a"}),
     ("compare", ("kind", "guess", "rival"), {"metric": "accuracy", "adjust": "holm"}),
     ("compare", ("y", "p", "pred"), {"metric": "fpr", "threshold_a": "other", "level": 0.5}),
     ("compare", ("y", "p", "amount"), {"metric": "gini", "adjust": "holm"}),
-    ("compare", ("y", "p", "other"), {"metric": "log_loss"}),
+    ("compare", ("y", "p", "other"), {"metric": "log_loss", "method": "paired"}),
     (
         "compare",
         ("y", "p", "other"),
@@ -32,11 +33,12 @@ ANALYTIC = [
     ("fit_check", ("kind", "guess"), {"split": "h", "train": 1, "test": 0, "level": 0.3}),
     ("gate", (), {"at_least": {"p": 0.5, "y": 1}, "at_most": {"amount": 20}}),
 ]
+BOOTSTRAP = {"method": "bootstrap", "resamples": 50}
 RESAMPLED = [
-    ("interval", ("y", "pred"), {"metric": "mcc", "resamples": 50}),
-    ("interval", ("kind", "guess"), {"metric": "f1", "average": "macro", "resamples": 50}),
-    ("interval", ("y", "p"), {"metric": "brier", "resamples": 50}),
-    ("compare", ("y", "p", "other"), {"metric": "average_precision", "resamples": 50}),
+    ("interval", ("y", "pred"), {"metric": "mcc", **BOOTSTRAP}),
+    ("interval", ("kind", "guess"), {"metric": "f1", "average": "macro", **BOOTSTRAP}),
+    ("interval", ("y", "p"), {"metric": "brier", **BOOTSTRAP}),
+    ("compare", ("y", "p", "other"), {"metric": "average_precision", "level": 0.5, **BOOTSTRAP}),
 ]
 SHAPES = {
     "whole": (ROWS, {}),
@@ -64,7 +66,7 @@ def test_engines_agree(verb, columns, options, shape, other):
 
 @each(ANALYTIC[:-1] + RESAMPLED)
 def test_a_group_depends_on_neither_other_groups_nor_row_order(verb, columns, options):
-    function, options = getattr(pe, verb), {k: v for k, v in options.items() if k != "adjust"}
+    function, options = getattr(pe, verb), options | ({"adjust": None} if verb == "compare" else {})
     grouped = function(ROWS, *columns, **options, by="g")
     for key in ("x", "Y"):
         alone = function(ROWS.filter(g=key).reverse(), *columns, **options)

@@ -1,4 +1,4 @@
-"""The macros' closed form, and their switch to it, against Polars' and R's."""
+"""The macros' closed form against Polars' and R's."""
 
 import duckdb
 import numpy as np
@@ -48,6 +48,8 @@ CALLS = [
     ("interval", BINARY, {"metric": "mcc", **WEIGHTS, "cluster": "day"}),
     ("interval", BINARY, {"metric": "lr_positive", **COUNTS, "method": "analytic"}),
     ("interval", SCORES[:2], {"metric": "auc"}),
+    ("interval", SCORES[:2], {"metric": "ks"}),
+    ("interval", SCORES[::2], {"metric": "ks", **WEIGHTS, "cluster": "owner", "level": 0.3}),
     ("interval", SCORES[:2], {"metric": "average_precision", **WEIGHTS, "cluster": "pair"}),
     ("interval", SCORES[:2], {"metric": "log_loss", "cluster": "odd", "level": 0.8}),
     ("interval", BINARY, {"metric": "total_cost", **COSTS, **WEIGHTS, "cluster": "owner"}),
@@ -74,7 +76,7 @@ CALLS = [
 def test_engines_agree(verb, columns, options):
     found = SQL.verb(verb, ROWS, *columns, **options, by="g")
     assert_same(found, getattr(pe, verb)(ROWS, *columns, **options, by="g"))
-    if options.get("metric") in ("auc", "brier"):
+    if options.get("metric") == "auc":
         assert found["method"].n_unique() == 2
 
 
@@ -102,11 +104,6 @@ def test_an_empty_table_has_no_clusters(verb, columns):
     found = SQL.verb(verb, ROWS.clear(), *columns, cluster="owner")
     assert_same(found, getattr(pe, verb)(ROWS.clear(), *columns, cluster="owner"))
     assert found.select("method", "n_clusters").row(0) == ("analytic", 0)
-
-
-def test_the_closed_form_stands_in_for_the_bootstrap():
-    expected = pe.interval(ROWS, *BINARY, metric="f1", method="analytic")
-    assert_same(SQL.verb("interval", ROWS, *BINARY, metric="f1"), expected)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +142,6 @@ def test_standard_errors_are_those_of_the_survey_package(reference, design, metr
         ("cluster := kind", "cluster column 'kind' holds null"),
         ("weight := w, weight_kind := 'sampling'", "'sampling' is not known.*'importance'"),
         ("weight := -times, weight_kind := 'counts'", "at least 0"),
-        ("metric := 'ks'", "'ks'.*Python only.*average_precision"),
         ("metric := 'f1', method := 'bootstrap'", "use 'analytic', or 'bootstrap' in Python"),
         ("metric := 'recall', average := 'macro', method := 'wilson'", "use 'analytic'"),
         ("metric := 'lr_positive', average := 'macro'", "no average"),
@@ -165,6 +161,7 @@ def test_refused(options, message):
         ("compare_slices({})", "slice takes the one column"),
         ("compare_slices({}, 'week', 9)", "'9' does not occur in slice column 'week'"),
         ("compare_slices({}, 'week', metric := 'total_cost')", "grows with the rows.*mean_cost"),
+        ("compare({}, p, metric := 'ks')", "'ks'.*Python only.*average_precision"),
         ("baseline({}, weight := w)", "weight needs weight_kind"),
         ("baseline({}, details := 'yes')", "use true or false"),
         ("fit_check({}, cluster := kind)", "cluster column 'kind' holds null"),

@@ -15,7 +15,7 @@ from polars_eval._engines.database.query import Query
 from polars_eval._engines.database.types import polars_type
 from polars_eval._engines.interface import LABELS_LISTED
 from polars_eval._engines.remote.engine import RemoteEngine
-from polars_eval._engines.remote.merge import Merge, as_they_are, for_tally
+from polars_eval._engines.remote.merge import Merge, as_they_are
 from polars_eval._errors import ColumnName, refusal
 from polars_eval._inputs.columns import Column, not_found
 from polars_eval._inputs.kinds import ForArea
@@ -78,30 +78,14 @@ class DatabaseEngine(RemoteEngine):
         return super().tally(self._guarded(request))
 
     def tally_one(self, request: Request, model: Model) -> Tally:
-        if request.short_groups is None:
+        if not request.takes_placements:
             return super().tally_one(request, model)
         most, groups = self.max_rows + 1, Groups(tuple(request.keys))
         sums = self._fetch(ranking.placements(self.table, as_they_are(request, model), most))
         findings = self.checked(sums, request, model)
         self.raise_for(findings)
         table = sums.lazy().with_columns(pl.col(SIZES).fill_null(0))
-        query = merging.merged(self.table, for_tally(request, model))
-        none = self.finished(self._no_rows(query), request, model)
-        tally = Placements(table, table, groups, rows=none)
-        if not (sizes := request.short_groups(tally).collect()["n"].unique().to_list()):
-            return tally
-        # Sizes, unlike keys, can be written in any SQL. They may pick a few groups more.
-        query = ranking.of_sizes(query, groups.keys, sizes) if groups.keys else query
-        rows = self.finished(self._fetch(query.select(query.columns, limit=most)), request, model)
-        return replace(tally, rows=rows)
-
-    def advice(self, request: Request) -> str:
-        if request.short_groups is None:
-            return super().advice(request)
-        return (
-            "a group with too little information for DeLong's method needs its rows, "
-            "so round the scores, use fewer groups, insist with {method='delong'}"
-        )
+        return Placements(table, table, groups)
 
     def merged(self, merge: Merge, most: int | None) -> pl.DataFrame:
         return self._fetch(merging.merged(self.table, merge, most))
@@ -139,9 +123,6 @@ class DatabaseEngine(RemoteEngine):
         rows = self.table.select({"label": column.source})
         given = rows.formula("label IS NOT NULL")
         return rows.select(rows.columns, where=given, group_by=["label"])
-
-    def _no_rows(self, query: Query) -> pl.DataFrame:
-        return _with_flags(pl.Schema(query.schema).to_frame())
 
     def _fetch(self, query: Query) -> pl.DataFrame:
         schema = query.schema or {}

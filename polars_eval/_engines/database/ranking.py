@@ -60,16 +60,11 @@ def placements(table: Query, merge: Merge, most: int) -> Query:
     means = {k: f"{_total(f'{k} * {gap}', keys)} / NULLIF({_total(k, keys)}, 0)" for k in _SIDES}
     rows = rows.with_columns(**{f"{k}_off": f"{gap} - {mean}" for k, mean in means.items()})
     sums = {f"{k}_squares": f"SUM({k} * {k}_off * {k}_off)" for k in _SIDES}
+    if "rival" in merge.keys:
+        sums |= {f"{k}_cubes": f"SUM({k} * {k}_off * {k}_off * {k}_off)" for k in _SIDES}
     sums |= {"positives": "SUM(pos)", "negatives": "SUM(neg)", **wins}
     columns = {**{key: rows[key] for key in keys}, **_sizes(rows), **flags}
     return rows.select({**columns, **sums}, group_by=keys, limit=most)
-
-
-def of_sizes(rows: Query, keys: Sequence[str], sizes: Sequence[int]) -> Query:
-    """Keep the merged rows of the groups whose `n` is one of some sizes."""
-    size = _total("CASE WHEN kept THEN count ELSE 0 END", keys)
-    sized = rows.with_columns(n=size)
-    return sized.select(rows.columns, where=sized.formula(f"n IN ({', '.join(map(str, sizes))})"))
 
 
 def _with_amounts(table: Query, merge: Merge) -> tuple[Query, dict[str, Sql]]:
