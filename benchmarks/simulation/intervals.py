@@ -63,10 +63,11 @@ DEFAULT_INTERVALS = (
     Study("Macro F1 of 4 classes", of_macro_f1),
     Study("AUC of 0.80", partial(of_metric, metric="auc", separation=WEAK)),
     Study("AUC of 0.95", partial(of_metric, metric="auc", separation=STRONG)),
-    Study("Average precision", partial(of_metric, metric="average_precision"), most_rows=1000),
-    Study("Log loss", partial(of_metric, metric="log_loss"), most_rows=1000),
-    Study("Skewed cost", partial(of_metric, metric="mean_cost"), most_rows=1000),
-    Study("KS", partial(of_metric, metric="ks"), most_rows=200),
+    Study("Average precision", partial(of_metric, metric="average_precision")),
+    Study("Log loss", partial(of_metric, metric="log_loss")),
+    Study("Skewed cost", partial(of_metric, metric="mean_cost")),
+    Study("KS of 0.63", partial(of_metric, metric="ks")),
+    Study("KS of 0.10", partial(of_metric, metric="ks", separation=0.25)),
     Study("Recall at 95% specificity", of_operating_point, most_rows=200),
 )
 NAMED_INTERVALS = (

@@ -205,6 +205,9 @@ DEFAULT_TESTS = (
     *_comparisons("F1", "f1"),
     *_comparisons("log loss", "log_loss"),
     *_comparisons("skewed cost", "mean_cost"),
+    Study(
+        "`compare`, KS", partial(twins_differ, metric="ks"), partial(better_wins, metric="ks"), 200
+    ),
     _study("`baseline`", beats_majority, {"false_per_true": 0.5}),
     _study("`baseline`, skewed cost", beats_cheapest, {"waste": 0.5}),
     _study("`fit_check`, overfit", overfits, {"in_training": 3}),

@@ -95,6 +95,7 @@ class TestLaws:
     @pytest.fixture
     def run(self, name, models):
         verb, options = pe.interval if models == "a" else pe.compare, options_for(name)
+        options |= {} if models == "a" else {"adjust": None}
         return lambda table, **more: verb(
             table, "y", *models, metric=name, method="analytic", **options, **more
         ).drop("n", "n_clusters", strict=False)

@@ -12,12 +12,12 @@ CREATE OR REPLACE MACRO __eval_of_paired_means(observations) AS TABLE
 SELECT
     o.__eval_key, cluster, copies, weight, estimate_a, estimate_b, estimate_a - estimate_b AS estimate,
     weight / total AS share_1, share_1 AS share_2, share_1 * (predicted - rival - estimate) AS z,
-    share_1 * span AS rise, rise AS fall
+    largest AS rise, rise AS fall, NULL::DOUBLE AS best
 FROM query_table(observations) o
 JOIN (
     SELECT
         __eval_key, sum(copies * weight) AS total, sum(copies * weight * predicted) / total AS estimate_a,
-        sum(copies * weight * rival) / total AS estimate_b
+        sum(copies * weight * rival) / total AS estimate_b, max(weight * span) / total AS largest
     FROM query_table(observations) GROUP BY __eval_key
 ) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key;
 
@@ -25,7 +25,8 @@ JOIN (
 CREATE OR REPLACE MACRO __eval_of_mean_rate(observations) AS TABLE
 SELECT
     o.__eval_key, cluster, copies, weight, estimate, 0 AS estimate_a, 0 AS estimate_b,
-    weight / total / strata AS share_1, share_1 AS share_2, share_1 * (miss - rate) AS z, 0 AS rise, 0 AS fall
+    weight / total / strata AS share_1, share_1 AS share_2, share_1 * (miss - rate) AS z, 0 AS rise, 0 AS fall,
+    NULL::DOUBLE AS best
 FROM query_table(observations) o
 JOIN (
     SELECT *, avg(rate) OVER whole AS estimate, count(*) OVER whole AS strata
@@ -217,6 +218,10 @@ CREATE OR REPLACE MACRO __eval_noise() AS '1e-12'::DOUBLE;
 
 CREATE OR REPLACE MACRO __eval_prior_events() AS '2'::DOUBLE;
 
+CREATE OR REPLACE MACRO __eval_ks_lower_tail() AS '0.2'::DOUBLE;
+
+CREATE OR REPLACE MACRO __eval_fewest_events() AS '10'::DOUBLE;
+
 CREATE OR REPLACE MACRO __eval_fewest_in_a_class() AS '30'::DOUBLE;
 
 CREATE OR REPLACE MACRO __eval_fewest_misplaced() AS '5'::DOUBLE;
@@ -240,9 +245,6 @@ CREATE OR REPLACE MACRO __eval_fisher_spreads() AS '10'::DOUBLE;
 CREATE OR REPLACE MACRO __eval_as_likely() AS '1e-07'::DOUBLE;
 
 CREATE OR REPLACE MACRO __eval_sum_tolerance() AS '0.010001'::DOUBLE;
-
-CREATE OR REPLACE MACRO __eval_fewest_events(method) AS
-    CASE method WHEN 'delong' THEN 10 WHEN 'bootstrap' THEN 10 WHEN 'paired' THEN 10 END;
 
 -- sql/inference/multiplicity.sql
 -- Allow for the many chances that many tests give to a false alarm.
@@ -887,6 +889,31 @@ FROM (
     )
 );
 
+-- sql/metrics/ranking.sql
+-- The metrics of a ranking, for the aggregates and the verbs alike. Each is the sum or the largest of one term per
+-- step, rescaled. A new one takes a line in each of the last two macros, besides its entry in the registry.
+
+-- Pairs ranked correctly, where a pair within one step counts as `tie`. Divide by all pairs.
+CREATE OR REPLACE MACRO __eval_wins(pos, neg, tp, tie := 0.5) AS neg::DOUBLE * (tp - (1 - tie) * pos::DOUBLE);
+
+CREATE OR REPLACE MACRO __eval_gini(auc) AS 2 * auc - 1;
+
+-- A step is one distinct score, with the weights `pos` and `neg`. `tp` and `fp` are the running totals down to
+-- and including it, and `positives` and `negatives` those of the group. All are DOUBLE.
+CREATE OR REPLACE MACRO __eval_step_term(metric, pos, neg, tp, fp, positives, negatives) AS CASE
+    WHEN metric IN ('auc', 'gini') THEN __eval_wins(pos, neg, tp)
+    WHEN metric = 'average_precision' THEN pos * __eval_ratio(tp, tp + fp)
+    WHEN metric = 'ks' THEN abs(tp * negatives - fp * positives)
+END;
+
+-- The metric from the `total` and the `largest` of its terms.
+CREATE OR REPLACE MACRO __eval_from_terms(metric, total, largest, positives, negatives) AS CASE metric
+    WHEN 'auc' THEN __eval_share(total, positives * negatives)
+    WHEN 'gini' THEN __eval_gini(__eval_share(total, positives * negatives))
+    WHEN 'average_precision' THEN __eval_share(total, positives)
+    WHEN 'ks' THEN __eval_share(largest, positives * negatives)
+END;
+
 -- sql/inference/delong.sql
 -- The standard error of an AUC, or of the difference of two.
 
@@ -925,18 +952,24 @@ FROM (
     GROUP BY __eval_key
 );
 
--- From the named observations, each group's `estimate` and `std_error`.
-CREATE OR REPLACE MACRO __eval_one_area(observations, metric) AS TABLE
+-- Whether a group leaves DeLong's method for the closed form. One with no spread does, and one with no limits does not.
+CREATE OR REPLACE MACRO __eval_is_short(method, std_error, has_few) AS
+    method IS NULL AND std_error IS NOT NULL AND (has_few OR std_error < __eval_noise());
+
+-- From the named observations, each group's `estimate`, `std_error` and `is_short`.
+CREATE OR REPLACE MACRO __eval_one_area(observations, metric, method) AS TABLE
 WITH __eval_scored AS (
     SELECT __eval_key, actual::BOOLEAN AS actual, copies::BIGINT AS size, predicted AS score
     FROM query_table(observations)
 ),
 __eval_placed AS (SELECT *, place AS place_a, 0 AS place_b FROM __eval_placements('__eval_scored'))
-SELECT *, estimate_a AS estimate, NULL::DOUBLE AS count, NULL::DOUBLE AS total, NULL::DOUBLE AS size
+SELECT
+    __eval_key, estimate_a AS estimate, std_error, NULL::DOUBLE AS count, NULL::DOUBLE AS total,
+    __eval_is_short(method, std_error, events < __eval_fewest_events() * __eval_just_under()) AS is_short
 FROM __eval_delong('__eval_placed', metric);
 
 -- The same for the prediction and its `rival`.
-CREATE OR REPLACE MACRO __eval_two_areas(observations, metric) AS TABLE
+CREATE OR REPLACE MACRO __eval_two_areas(observations, metric, method) AS TABLE
 WITH __eval_by_a AS (
     SELECT __eval_key, actual::BOOLEAN AS actual, copies::BIGINT AS size, predicted AS score, rival
     FROM query_table(observations)
@@ -945,32 +978,12 @@ __eval_by_b AS (
     SELECT __eval_key, actual, size, rival AS score, place AS place_a FROM __eval_placements('__eval_by_a')
 ),
 __eval_placed AS (SELECT *, place AS place_b FROM __eval_placements('__eval_by_b'))
-SELECT * REPLACE (least(events, events_b) AS events) FROM __eval_delong('__eval_placed', metric);
-
--- sql/metrics/ranking.sql
--- The metrics of a ranking, for the aggregates and the verbs alike. Each is the sum or the largest of one term per
--- step, rescaled. A new one takes a line in each of the last two macros, besides its entry in the registry.
-
--- Pairs ranked correctly, where a pair within one step counts as `tie`. Divide by all pairs.
-CREATE OR REPLACE MACRO __eval_wins(pos, neg, tp, tie := 0.5) AS neg::DOUBLE * (tp - (1 - tie) * pos::DOUBLE);
-
-CREATE OR REPLACE MACRO __eval_gini(auc) AS 2 * auc - 1;
-
--- A step is one distinct score, with the weights `pos` and `neg`. `tp` and `fp` are the running totals down to
--- and including it, and `positives` and `negatives` those of the group. All are DOUBLE.
-CREATE OR REPLACE MACRO __eval_step_term(metric, pos, neg, tp, fp, positives, negatives) AS CASE
-    WHEN metric IN ('auc', 'gini') THEN __eval_wins(pos, neg, tp)
-    WHEN metric = 'average_precision' THEN pos * __eval_ratio(tp, tp + fp)
-    WHEN metric = 'ks' THEN abs(tp * negatives - fp * positives)
-END;
-
--- The metric from the `total` and the `largest` of its terms.
-CREATE OR REPLACE MACRO __eval_from_terms(metric, total, largest, positives, negatives) AS CASE metric
-    WHEN 'auc' THEN __eval_share(total, positives * negatives)
-    WHEN 'gini' THEN __eval_gini(__eval_share(total, positives * negatives))
-    WHEN 'average_precision' THEN __eval_share(total, positives)
-    WHEN 'ks' THEN __eval_share(largest, positives * negatives)
-END;
+SELECT *, __eval_is_short(
+    method, std_error,
+    fewest_rows < __eval_fewest_in_a_class()
+    OR least(events, events_b) < __eval_fewest_misplaced() * __eval_just_under()
+) AS is_short
+FROM __eval_delong('__eval_placed', metric);
 
 -- sql/inference/fisher.sql
 -- Fisher's exact test of two proportions, for many pairs at once.
@@ -2480,14 +2493,18 @@ WITH __eval_of_shares AS (
         FROM query_table(differences)
     )
 ),
--- To meet, the side with fewer rows moves the further, and its variance grows as it does.
+-- To meet, the side with fewer rows moves the further, and its variance grows as it does. A side that has missed a long
+-- tail looks both low and certain, so the variance is no less than the two sides' pooled one.
 __eval_of_amounts AS (
     SELECT
         *, own.unit_spread AS part, other.unit_spread AS other_part, difference ** 2 AS above,
-        own.variance + other.variance - 2 * correlation * sqrt(own.variance * other.variance) + abs(difference) * (
-            part * if(difference < 0, own.slope_up, own.slope_down)
-            + other_part * if(difference < 0, other.slope_down, other.slope_up)
-        ) / (part + other_part) AS below
+        greatest(
+            own.variance + other.variance + abs(difference) * (
+                part * if(difference < 0, own.slope_up, own.slope_down)
+                + other_part * if(difference < 0, other.slope_down, other.slope_up)
+            ) / (part + other_part),
+            own.variance * other_part / part + other.variance * part / other_part
+        ) - 2 * correlation * sqrt(own.variance * other.variance) AS below
     FROM query_table(differences)
 ),
 __eval_points AS (
@@ -3766,6 +3783,35 @@ FROM (
 )
 GROUP BY __eval_key, label;
 
+-- sql/inference/methods.sql
+-- Which groups get the closed form: all under the method 'analytic', and by default an AUC that rests on few events.
+
+-- The method of a call whose `usual` one takes neither a weight nor a cluster. Those two come from a tally.
+CREATE OR REPLACE MACRO __eval_chosen(method, usual, cluster, weight) AS
+    coalesce(method, if(__eval_is_clustered(cluster) OR typeof(weight) = 'DOUBLE', 'analytic', usual));
+
+-- The named observations of those groups. `simple` names the other methods' figures, which say whether each `is_short`.
+CREATE OR REPLACE MACRO __eval_for_closed_form(observations, simple, method, usual) AS TABLE
+SELECT o.* FROM query_table(observations) o
+LEFT JOIN (SELECT __eval_key, is_short FROM query_table(simple) WHERE is_short) s
+    ON o.__eval_key IS NOT DISTINCT FROM s.__eval_key
+WHERE is_short OR __eval_chosen(method, usual, cluster, weight) = 'analytic';
+
+-- Each group of the named tally with its sizes, and its `simple` figures or those of the `closed_form`. The struct
+-- `ending` has the result's last columns: `method`, and `n_clusters` if there are clusters.
+CREATE OR REPLACE MACRO __eval_by_method(tally, simple, closed_form, method, usual) AS TABLE
+WITH __eval_with_method AS (
+    SELECT
+        s.*, f.* EXCLUDE (__eval_key),
+        {method: if(is_closed, 'analytic', __eval_chosen(method, usual, s.cluster, s.weight))} AS ending
+    FROM __eval_outcome_sizes(tally) s
+    LEFT JOIN (
+        FROM query_table(simple) WHERE NOT is_short
+        UNION ALL BY NAME SELECT *, true AS is_closed FROM query_table(closed_form)
+    ) f ON s.__eval_key IS NOT DISTINCT FROM f.__eval_key
+)
+FROM __eval_with_cluster_count('__eval_with_method');
+
 -- sql/inference/proportions.sql
 -- Metrics that divide a count of rows by a count that includes them.
 
@@ -3783,7 +3829,7 @@ CREATE OR REPLACE MACRO __eval_one_rate(observations, metric, method) AS TABLE
 SELECT
     __eval_key, sum(copies * part) AS count, nullif(sum(copies * whole), 0) AS total, count / total AS estimate,
     sqrt(estimate * (1 - estimate) / total) AS std_error, if(method = 'normal', NULL, total) AS size,
-    0 AS estimate_a, 0 AS estimate_b, NULL::DOUBLE AS events, total AS fewest_rows
+    false AS is_short
 FROM __eval_with_fraction(observations, metric, 1) GROUP BY __eval_key;
 
 -- The named table of `count` and `total` with Clopper and Pearson's limits.
@@ -3809,70 +3855,13 @@ SELECT
     if(total > 0, coalesce(__eval_ratio(lead, sqrt(discordant)), 0), NULL) AS statistic,
     if(total > 0, (discordant + abs(lead)) / 2, NULL) AS larger, discordant - larger AS smaller,
     lead / (total + 2) AS centre, sqrt(discordant + 2 - lead ** 2 / (total + 2)) / (total + 2) AS rise, rise AS "drop",
-    __eval_normal_degrees() AS degrees, discordant AS events, total AS fewest_rows
+    __eval_normal_degrees() AS degrees, false AS is_short
 FROM (
     SELECT
         __eval_key, sum(copies * part) AS a, sum(copies * rival_part) AS b, a - b AS lead,
         nullif(sum(copies * whole), 0) AS total, sum(copies * abs(part - rival_part)) AS discordant
     FROM __eval_with_fraction(observations, metric, 1) GROUP BY __eval_key
 );
-
--- sql/inference/switch.sql
--- Which groups get the closed form: all with method 'analytic', and those with too little information for a default.
-
--- The method of a call whose `usual` one takes neither a weight nor a cluster. Those two come from a tally.
-CREATE OR REPLACE MACRO __eval_chosen(method, usual, cluster, weight) AS
-    coalesce(method, if(__eval_is_clustered(cluster) OR typeof(weight) = 'DOUBLE', 'analytic', usual));
-
--- Whether a group has too little information. A count that is exactly enough stays so, however it was rounded.
-CREATE OR REPLACE MACRO __eval_is_short(method, paired, events, fewest_rows) AS CASE
-    WHEN paired AND method = 'delong' THEN fewest_rows < __eval_fewest_in_a_class() * __eval_just_under()
-        OR events < __eval_fewest_misplaced() * __eval_just_under()
-    ELSE events < __eval_fewest_events(method) * __eval_just_under()
-END;
-
--- One row for each of the named `sizes`, with the named `estimates` of the `usual` method, and:
---     chosen      the call's method
---     degenerate  whether its limits would be missing or have no width
---     doubtful    whether the closed form is worth computing
--- Those estimates have `events` and `fewest_rows`, which are no more than the closed form's.
-CREATE OR REPLACE MACRO __eval_defaults(sizes, estimates, method, usual, paired) AS TABLE
-SELECT
-    *, estimate IS NOT NULL AND NOT coalesce(4 * std_error > 1e-12 * abs(estimate), false) AS degenerate,
-    chosen = 'analytic' OR method IS NULL AND chosen IN ('delong', 'paired')
-        AND (degenerate OR __eval_is_short(chosen, paired, events, fewest_rows)) AS doubtful
-FROM (
-    SELECT s.*, e.* EXCLUDE (__eval_key), __eval_chosen(method, usual, cluster, weight) AS chosen
-    FROM query_table(sizes) s LEFT JOIN query_table(estimates) e ON s.__eval_key IS NOT DISTINCT FROM e.__eval_key
-);
-
-CREATE OR REPLACE MACRO __eval_of_doubtful(observations, defaults) AS TABLE
-FROM query_table(observations) o
-SEMI JOIN (SELECT __eval_key FROM query_table(defaults) WHERE doubtful) d
-    ON o.__eval_key IS NOT DISTINCT FROM d.__eval_key;
-
--- Each group's figures from the named `defaults`, or from the `closed_form` where that is needed. The struct `ending`
--- has the result's last columns: `method`, and `n_clusters` if there are clusters.
-CREATE OR REPLACE MACRO __eval_switched(defaults, closed_form, paired) AS TABLE
-WITH __eval_judged AS MATERIALIZED (
-    SELECT d.*, closed, chosen = 'analytic' OR coalesce(
-        (degenerate OR __eval_is_short(chosen, paired, if(chosen = 'delong', d.events, closed.events), d.fewest_rows))
-        AND (closed.variance IS NOT NULL OR d.std_error IS NOT NULL) AND doubtful, false
-    ) AS replaced
-    FROM query_table(defaults) d
-    LEFT JOIN query_table(closed_form) closed ON d.__eval_key IS NOT DISTINCT FROM closed.__eval_key
-),
-__eval_mixed AS (
-    SELECT * EXCLUDE (closed) FROM __eval_judged WHERE NOT replaced
-    UNION ALL BY NAME
-    SELECT
-        __eval_key, n, n_dropped, cluster, 'analytic' AS chosen, coalesce(estimate, closed.estimate) AS estimate,
-        coalesce(estimate_a, closed.estimate_a) AS estimate_a, coalesce(estimate_b, closed.estimate_b) AS estimate_b,
-        closed.* EXCLUDE (__eval_key, estimate, estimate_a, estimate_b)
-    FROM __eval_judged WHERE replaced
-),
-__eval_with_method AS (SELECT *, {method: chosen} AS ending FROM __eval_mixed)
-FROM __eval_with_cluster_count('__eval_with_method');
 
 -- sql/tally/cells.sql
 -- The tally of hard predictions.
@@ -4756,6 +4745,78 @@ FROM query_table(CASE
     ELSE '__eval_by_ratio'
 END);
 
+-- sql/inference/ks.sql
+-- The interval of KS, the largest gap between the rates at which two classes are flagged.
+-- A sample overstates a maximum. So the limits are those of the gap at the threshold where it is largest, with most of
+-- the allowed misses given to the upper limit.
+
+-- The named observations, flagged on the positives' side of that threshold, the highest of any that tie.
+CREATE OR REPLACE MACRO __eval_at_largest_gap(observations) AS TABLE
+WITH __eval_with_gap AS MATERIALIZED (
+    SELECT
+        * EXCLUDE (pos, neg),
+        __eval_ratio(sum(pos) OVER down, sum(pos) OVER whole) - __eval_ratio(sum(neg) OVER down, sum(neg) OVER whole)
+            AS gap
+    FROM (
+        SELECT *, if(actual::BOOLEAN, copies * weight, 0) AS pos, copies * weight - pos AS neg
+        FROM query_table(observations)
+    )
+    WINDOW
+        whole AS (PARTITION BY __eval_key),
+        down AS (PARTITION BY __eval_key ORDER BY predicted DESC RANGE UNBOUNDED PRECEDING)
+)
+SELECT o.* EXCLUDE (gap) REPLACE (coalesce((predicted >= edge) = ranks_rightly, false) AS predicted)
+FROM __eval_with_gap o
+LEFT JOIN (
+    SELECT __eval_key, max(predicted) AS edge, arg_max(gap, predicted) > -__eval_noise() AS ranks_rightly
+    FROM (FROM __eval_with_gap QUALIFY abs(gap) >= max(abs(gap)) OVER (PARTITION BY __eval_key) - __eval_noise())
+    GROUP BY __eval_key
+) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key;
+
+-- The named figures of the informedness of those `flagged` observations, with the limits of KS.
+-- Independent rows that count alike get Newcombe's, and any others the closed form's.
+CREATE OR REPLACE MACRO __eval_with_ks_limits(figures, flagged, level, weight_kind) AS TABLE
+WITH __eval_with_rates AS MATERIALIZED (
+    SELECT
+        f.* REPLACE (__eval_clip(estimate, 0, 1) AS estimate), r.* EXCLUDE (__eval_key),
+        __eval_are_plain(cluster, weight, weight_kind) AS is_plain
+    FROM query_table(figures) f
+    LEFT JOIN (
+        SELECT
+            __eval_key, sum(copies) FILTER (actual::BOOLEAN) AS positives,
+            sum(copies) FILTER (NOT actual::BOOLEAN) AS negatives,
+            sum(if(actual::BOOLEAN AND predicted, copies, 0)) / positives AS tpr,
+            sum(if(predicted AND NOT actual::BOOLEAN, copies, 0)) / negatives AS fpr
+        FROM query_table(flagged) GROUP BY __eval_key
+    ) r ON f.__eval_key IS NOT DISTINCT FROM r.__eval_key
+),
+__eval_with_degrees AS (
+    SELECT
+        * REPLACE (if(is_plain, __eval_normal_degrees(), degrees) AS degrees), (1 + estimate) / 2 AS share,
+        if(is_plain, 2 * row_spread, greatest(2 * row_spread, 4 / size)) AS inverse_sizes
+    FROM __eval_with_rates
+)
+SELECT
+    *, CASE
+        WHEN variance IS NULL THEN NULL
+        -- The two-sample Kolmogorov-Smirnov test.
+        WHEN estimate <= sqrt(inverse_sizes * -ln((1 - __eval_double(level)) / 2) / 2) THEN 0
+        WHEN is_plain THEN estimate - __eval_newcombe_drop(tpr, positives, fpr, negatives, t_low)
+        ELSE estimate - 2 * __eval_wilson_drop(share, size, t_low)
+    END AS ci_low, CASE
+        WHEN variance IS NULL THEN NULL
+        WHEN is_plain THEN estimate + __eval_newcombe_drop(fpr, negatives, tpr, positives, t_high)
+        ELSE estimate + 2 * __eval_wilson_drop(1 - share, size, t_high)
+    END AS ci_high
+FROM __eval_with_degrees
+LEFT JOIN __eval_criticals(
+    '__eval_with_degrees', 1 - 2 * __eval_ks_lower_tail() * (1 - __eval_double(level))
+) below(degrees, t_low) USING (degrees)
+LEFT JOIN __eval_criticals(
+    '__eval_with_degrees',
+    greatest(1 - 2 * (1 - __eval_ks_lower_tail()) * (1 - __eval_double(level)), __eval_double(level) / 2)
+) above(degrees, t_high) USING (degrees);
+
 -- sql/inference/links.sql
 -- From a summary of influence to limits and tests that hold with few events.
 -- There are two links. A metric with a lowest value is a "share" of its range, and gets Wilson's limits on an
@@ -4790,12 +4851,10 @@ SELECT *, __eval_lowest(metric)::DOUBLE AS low, __eval_highest(metric)::DOUBLE A
 
 -- The named summary with `slope_up` and `slope_down`: by how much the variance grows for each unit that the amount
 -- moves. That is the third moment over the second, with one more jump in that direction. It is never taken to shrink.
--- `events` is how many effective events the estimate rests on.
 CREATE OR REPLACE MACRO __eval_with_jumps(summary) AS TABLE
 SELECT
     *, greatest(__eval_ratio(third + up ** 3, variance + up ** 2), 0) AS slope_up,
-    greatest(__eval_ratio(down ** 3 - third, variance + down ** 2), 0) AS slope_down,
-    __eval_ratio(variance, greatest(up, down) ** 2) AS events
+    greatest(__eval_ratio(down ** 3 - third, variance + down ** 2), 0) AS slope_down
 FROM (
     -- With nothing to vary, one unit of the effective rows stands in for a jump.
     SELECT
@@ -4812,8 +4871,8 @@ SELECT * REPLACE (
 )
 FROM query_table(figures);
 
--- The named summary of one model with `events` and what its limits need: a share's effective `size`, or else an
--- amount's `deviation` and slopes.
+-- The named summary of one model with what its limits need: a share's effective `size`, or else an amount's
+-- `deviation` and slopes.
 CREATE OR REPLACE MACRO __eval_linked(summary, metric) AS TABLE
 WITH __eval_ranged AS (FROM __eval_with_range(summary, metric)),
 __eval_jumping AS (FROM __eval_with_jumps(summary)),
@@ -4825,9 +4884,7 @@ __eval_as_shares AS (
         * EXCLUDE (low, high, share), NULL::DOUBLE AS deviation, 0 AS slope_up, 0 AS slope_down,
         if(variance = 0, __eval_ratio(1, unit_spread), __eval_effective_size(
             rarer, variance / __eval_stretch(estimate, low, high) ** 2, fewest_rows, row_spread
-        )) AS size,
-        -- An unbounded ratio has as many as would give its logarithm the same variance.
-        if(isinf(high), coalesce(__eval_ratio(estimate ** 2, variance), 0), rarer * fewest_rows) AS events
+        )) AS size
     FROM (
         SELECT *, least(share, 1 - share) AS rarer
         FROM (SELECT *, __eval_clip(__eval_as_share(estimate, low, high), 0, 1) AS share FROM __eval_ranged)
@@ -4836,10 +4893,12 @@ __eval_as_shares AS (
 FROM query_table(if(__eval_is_amount(metric), '__eval_as_amounts', '__eval_as_shares'));
 
 -- The named table of `estimate, degrees` and those figures, with its `share`, `ci_low` and `ci_high`.
+-- An amount to which no row could add less than nothing has no limit below 0.
 CREATE OR REPLACE MACRO __eval_with_limits(linked, metric, level) AS TABLE
 SELECT
     * EXCLUDE (low, high, lower, upper, critical),
-    CASE WHEN size + estimate IS NULL THEN estimate - __eval_reach(critical, deviation, slope_down)
+    CASE WHEN size + estimate IS NULL
+        THEN __eval_clip(estimate - __eval_reach(critical, deviation, slope_down), if(best >= 0, 0, low), high)
         ELSE least(__eval_from_share(lower, low, high), estimate) END AS ci_low,
     CASE WHEN size + estimate IS NULL THEN estimate + __eval_reach(critical, deviation, slope_up)
         ELSE greatest(__eval_from_share(upper, low, high), estimate) END AS ci_high
@@ -4853,20 +4912,19 @@ FROM (
     )
 );
 
--- The named summary of a difference with `events`, and the figures of __eval_comparison, whose test agrees with its
--- limits.
+-- The named summary of a difference with the figures of __eval_comparison, whose test agrees with its limits.
 CREATE OR REPLACE MACRO __eval_linked_difference(summary, metric) AS TABLE
 WITH __eval_parted AS (
     SELECT * EXCLUDE (low, high, jump) REPLACE (coalesce(jump, rise) AS rise, coalesce(jump, fall) AS fall)
     FROM (
         -- How far one row could part two models. It seldom moves through a whole ranking; a class is right or wrong.
-        -- But until the better ranking has misplaced a row, it might misplace the next as far as the other model is
-        -- above the middle of the range.
+        -- But until the better ranking has misplaced a row, it might misplace the next of the smaller class as far as
+        -- the other model is above the middle of the range.
         SELECT *, CASE
             WHEN __eval_is_amount(metric) THEN NULL WHEN isinf(high) THEN 1 + greatest(estimate_a, estimate_b)
             WHEN __eval_reads_scores(metric) THEN greatest(
                 greatest(1 - fewest_rows * (high - greatest(estimate_a, estimate_b)) / (high - low), 0)
-                * (2 * least(estimate_a, estimate_b) - low - high),
+                * (2 * least(estimate_a, estimate_b) - low - high) / (fewest_rows * row_spread),
                 (high - low) / 4
             )
             ELSE high - low
@@ -5622,12 +5680,13 @@ CREATE OR REPLACE MACRO __eval_effect(metric, share, change) AS
     CASE WHEN __eval_is_amount(metric) THEN share * greatest(change, 0) END;
 
 -- The influence of each named observation. For a mean, `rise` and `fall` are how far another row like it could move
--- that up, and down. `estimate_a` and `estimate_b` are 0.
+-- that up, and down, and `best` is the least that it could have cost or lost. `estimate_a` and `estimate_b` are 0.
 CREATE OR REPLACE MACRO __eval_of_one_model(observations, metric, average, labels, beta) AS TABLE
 SELECT
     o.* EXCLUDE (actual, predicted, rival, worst, best), 0 AS estimate_a, 0 AS estimate_b,
+    CASE WHEN __eval_is_amount(metric) THEN coalesce(best, 0) END AS best,
     __eval_effect(metric, share_1, coalesce(worst, worst_loss) - mean) AS rise,
-    __eval_effect(metric, share_1, mean - coalesce(best, 0)) AS fall
+    __eval_effect(metric, share_1, mean - coalesce(o.best, 0)) AS fall
 FROM __eval_influence(observations, metric, average, labels, beta) o
 LEFT JOIN (
     SELECT
@@ -5656,7 +5715,8 @@ FROM (
 )
 GROUP BY __eval_key;
 
--- What __eval_of_one_model gives, for the prediction minus its `rival`.
+-- What __eval_of_one_model gives, for the prediction minus its `rival`. A few rows show too little of a long tail of
+-- amounts, so a cost takes the `largest` jump of any row.
 CREATE OR REPLACE MACRO __eval_of_difference(observations, metric, average, labels, beta) AS TABLE
 WITH __eval_swapped AS MATERIALIZED (
     SELECT
@@ -5667,9 +5727,13 @@ WITH __eval_swapped AS MATERIALIZED (
 SELECT
     o.__eval_key, cluster, copies, weight, estimate_a - o.estimate AS estimate, estimate_a, o.estimate AS estimate_b,
     z_a - o.z AS z, (share_1_a + o.share_1) / 2 AS share_1, (share_2_a + o.share_2) / 2 AS share_2,
-    __eval_effect(metric, share_1_a, coalesce(span, loss_gap)) AS rise, rise AS fall
+    coalesce(largest, __eval_effect(metric, share_1_a, loss_gap)) AS rise, rise AS fall, NULL::DOUBLE AS best
 FROM __eval_influence('__eval_swapped', metric, average, labels, beta) o
-LEFT JOIN __eval_gaps_in_loss(observations, metric) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key;
+LEFT JOIN __eval_gaps_in_loss(observations, metric) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key
+LEFT JOIN (
+    SELECT __eval_key, max(share_1_a * span) AS largest
+    FROM __eval_swapped WHERE __eval_is_cost(metric) GROUP BY __eval_key
+) c ON o.__eval_key IS NOT DISTINCT FROM c.__eval_key;
 
 -- Jumps averaged by their squares, as a variance feels them.
 CREATE OR REPLACE MACRO __eval_typical(jump, copies) AS
@@ -5682,13 +5746,14 @@ CREATE OR REPLACE MACRO __eval_typical(jump, copies) AS
 --     row_spread, unit_spread  one over the effective number of rows, and of units
 --     fewest_rows              the effective rows in the smaller total
 --     rise, fall               the typical jump from one more costly row, or cheap one, for a mean
+--     best                     the least that any row could add to it
 --     times                    what turns a total's figures from units of the total weight into its own
 CREATE OR REPLACE MACRO __eval_summary(moved, metric) AS TABLE
 WITH __eval_of_rows AS (
     SELECT
         __eval_key, first(estimate) AS estimate, first(estimate_a) AS estimate_a, first(estimate_b) AS estimate_b,
         sum(copies * share_1 * share_1) AS rows_1, sum(copies * share_2 * share_2) AS rows_2,
-        __eval_typical(rise, copies) AS rise, __eval_typical(fall, copies) AS fall,
+        __eval_typical(rise, copies) AS rise, __eval_typical(fall, copies) AS fall, min(best) AS best,
         if(metric = 'total_cost', sum(copies * weight), 1) AS times
     FROM query_table(moved) GROUP BY __eval_key
 ),
@@ -5715,7 +5780,7 @@ __eval_of_units AS (
     GROUP BY __eval_key
 )
 SELECT
-    __eval_key, estimate, estimate_a, estimate_b, units, rise, fall, times, squares, is_real * cubes AS third,
+    __eval_key, estimate, estimate_a, estimate_b, units, rise, fall, best, times, squares, is_real * cubes AS third,
     CASE WHEN enough THEN is_real * sqrt(squares * units / (units - 1)) END AS std_error,
     CASE WHEN enough THEN is_real * jackknife * (units - 1) / units END AS variance,
     greatest(__eval_ratio(1, shared) - 1, 1) AS degrees,
@@ -6707,23 +6772,23 @@ CREATE OR REPLACE MACRO __eval_interval_methods(metric, average) AS __eval_metho
     WHEN __eval_is_proportion(__eval_canonical(metric)) THEN ['wilson', 'normal', 'exact'] ELSE []
 END, metric, average);
 
--- From the named tally: each group's sizes, `estimate, std_error`, `ending`, and what __eval_with_limits needs.
-CREATE OR REPLACE MACRO __eval_estimated(tally, metric, method, usual, average, labels, beta, costs, pos_label) AS TABLE
-WITH __eval_observed AS NOT MATERIALIZED (FROM __eval_observations(tally, costs, pos_label)),
-__eval_plain AS (FROM __eval_observed WHERE __eval_chosen(method, usual, cluster, weight) <> 'analytic'),
+-- From the named tally and its observations: each group's sizes, `estimate, std_error`, `ending`, and what
+-- __eval_with_limits needs.
+CREATE OR REPLACE MACRO __eval_estimated(tally, observations, metric, method, usual, average, labels, beta) AS TABLE
+WITH __eval_plain AS (
+    FROM query_table(observations) WHERE __eval_chosen(method, usual, cluster, weight) <> 'analytic'
+),
 __eval_rates AS (FROM __eval_one_rate('__eval_plain', metric, method)),
-__eval_areas AS (FROM __eval_one_area('__eval_plain', metric)),
-__eval_usual AS (
+__eval_areas AS (FROM __eval_one_area('__eval_plain', metric, method)),
+__eval_simple AS MATERIALIZED (
     SELECT *, std_error AS deviation, __eval_normal_degrees() AS degrees
     FROM query_table(if(__eval_is_area(metric), '__eval_areas', '__eval_rates'))
 ),
-__eval_sized AS (FROM __eval_outcome_sizes(tally)),
-__eval_first AS MATERIALIZED (FROM __eval_defaults('__eval_sized', '__eval_usual', method, usual, false)),
-__eval_wanted AS MATERIALIZED (FROM __eval_of_doubtful('__eval_observed', '__eval_first')),
+__eval_wanted AS MATERIALIZED (FROM __eval_for_closed_form(observations, '__eval_simple', method, usual)),
 __eval_moved AS MATERIALIZED (FROM __eval_of_one_model('__eval_wanted', metric, average, labels, beta)),
 __eval_summarised AS (FROM __eval_summary('__eval_moved', metric)),
 __eval_closed AS (FROM __eval_linked('__eval_summarised', metric))
-FROM __eval_switched('__eval_first', '__eval_closed', false);
+FROM __eval_by_method(tally, '__eval_simple', '__eval_closed', method, usual);
 
 CREATE OR REPLACE MACRO eval_interval(
     source, y_true, y_pred, metric := 'error_rate', method := NULL, level := 0.95,
@@ -6739,17 +6804,21 @@ __eval_tally AS MATERIALIZED (
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
         general_fault := __eval_general_fault(method), fault := coalesce(
             __eval_level_fault(level), __eval_weight_kind_fault(weight_kind),
-            __eval_metric_fault(metric, __eval_smooth_rankings(), average, labels, beta),
+            __eval_metric_fault(metric, list_append(__eval_smooth_rankings(), 'ks'), average, labels, beta),
             __eval_method_fault(metric, method, __eval_interval_methods(metric, average))
         )
     )
 ),
+__eval_observed AS NOT MATERIALIZED (FROM __eval_observations('__eval_tally', costs, pos_label)),
+__eval_at_ks AS MATERIALIZED (FROM __eval_at_largest_gap('__eval_observed')),
+__eval_measured AS NOT MATERIALIZED (FROM query_table(if(metric = 'ks', '__eval_at_ks', '__eval_observed'))),
 __eval_estimates AS MATERIALIZED (
     FROM __eval_estimated(
-        '__eval_tally', metric, method, __eval_interval_methods(metric, average)[1], average,
-        labels := labels, beta := beta, costs := costs, pos_label := pos_label
+        '__eval_tally', '__eval_measured', if(metric = 'ks', 'informedness', metric), method,
+        __eval_interval_methods(metric, average)[1], average := average, labels := labels, beta := beta
     )
 ),
+__eval_of_ks AS (FROM __eval_with_ks_limits('__eval_estimates', '__eval_at_ks', level, weight_kind)),
 __eval_limited AS (FROM __eval_with_limits('__eval_estimates', metric, level)),
 __eval_exact AS (FROM __eval_with_exact_limits('__eval_estimates', level)),
 __eval_result AS (
@@ -6757,22 +6826,26 @@ __eval_result AS (
         __eval_key, 0 AS __eval_order, __eval_canonical(metric) AS "metric", n, n_dropped, estimate, std_error,
         __eval_clip(ci_low, __eval_lowest(metric), __eval_highest(metric)) AS ci_low,
         __eval_clip(ci_high, __eval_lowest(metric), __eval_highest(metric)) AS ci_high, unnest(ending)
-    FROM query_table(if(method = 'exact', '__eval_exact', '__eval_limited'))
+    FROM query_table(CASE
+        WHEN metric = 'ks' THEN '__eval_of_ks' WHEN method = 'exact' THEN '__eval_exact' ELSE '__eval_limited'
+    END)
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_interval IS
-    'A metric with its confidence interval: wilson, normal, exact, delong, or analytic for clusters and weights.';
+    'A metric with its confidence interval: wilson, normal, exact, delong, or analytic for any metric and sample.';
 
 -- sql/inference/compare.sql
 -- Whether two models differ on the same rows.
 
-CREATE OR REPLACE MACRO __eval_compare_methods(metric, average) AS __eval_methods(CASE
-    WHEN __eval_is_area(metric) THEN ['delong'] WHEN __eval_is_amount(metric) THEN ['paired']
-    WHEN __eval_has_fixed_denominator(__eval_canonical(metric)) THEN ['mcnemar'] ELSE []
-END, metric, average);
+CREATE OR REPLACE MACRO __eval_compare_methods(metric, average) AS list_concat(
+    __eval_methods(CASE
+        WHEN __eval_is_area(metric) THEN ['delong']
+        WHEN __eval_has_fixed_denominator(__eval_canonical(metric)) THEN ['mcnemar'] ELSE []
+    END, metric, average),
+    if(__eval_is_amount(metric), ['paired'], [])
+);
 
--- The paired t-test's estimates from the named observations. No jump is wider than the `widest` cost or the
--- `loss_gap`, which bounds the `events` from below. Models that part only by rounding have none.
+-- The paired t-test's estimates from the named observations.
 CREATE OR REPLACE MACRO __eval_paired_means(observations, metric) AS TABLE
 WITH __eval_gaps AS NOT MATERIALIZED (
     SELECT *, predicted::DOUBLE - rival::DOUBLE AS gap FROM query_table(observations)
@@ -6780,24 +6853,18 @@ WITH __eval_gaps AS NOT MATERIALIZED (
 __eval_means AS MATERIALIZED (
     SELECT
         __eval_key, sum(copies) AS size, sum(copies * gap) / size AS mean,
-        sum(copies * predicted::DOUBLE) / size AS mean_a, sum(copies * rival::DOUBLE) / size AS mean_b,
-        max(worst - best) AS widest
+        sum(copies * predicted::DOUBLE) / size AS mean_a, sum(copies * rival::DOUBLE) / size AS mean_b
     FROM __eval_gaps GROUP BY __eval_key
 )
 SELECT
     m.__eval_key, if(metric = 'total_cost', size, 1) AS scale, scale * mean_a AS estimate_a,
     scale * mean_b AS estimate_b, scale * mean AS difference,
-    scale * sqrt(__eval_ratio(squares, size * (size - 1))) AS std_error, size - 1 AS degrees, size AS fewest_rows,
-    if(
-        std_error > 4 * __eval_noise() * (abs(estimate_a) + abs(estimate_b)),
-        __eval_ratio(squares, coalesce(widest, loss_gap) ** 2), 0
-    ) AS events
+    scale * sqrt(__eval_ratio(squares, size * (size - 1))) AS std_error, size - 1 AS degrees, false AS is_short
 FROM __eval_means m
 JOIN (
     SELECT g.__eval_key, sum(copies * (gap - mean) * (gap - mean)) AS squares
     FROM __eval_gaps g JOIN __eval_means m ON g.__eval_key IS NOT DISTINCT FROM m.__eval_key GROUP BY g.__eval_key
-) s ON m.__eval_key IS NOT DISTINCT FROM s.__eval_key
-LEFT JOIN __eval_gaps_in_loss(observations, metric) l ON m.__eval_key IS NOT DISTINCT FROM l.__eval_key;
+) s ON m.__eval_key IS NOT DISTINCT FROM s.__eval_key;
 
 -- From the named tally: each group's sizes, and the figures of __eval_comparison with `estimate` for the difference.
 CREATE OR REPLACE MACRO __eval_paired_tests(
@@ -6808,7 +6875,9 @@ __eval_plain AS NOT MATERIALIZED (
     FROM __eval_observed WHERE __eval_chosen(method, usual, cluster, weight) <> 'analytic'
 ),
 __eval_by_mcnemar AS (FROM __eval_mcnemar('__eval_plain', metric)),
-__eval_areas AS (SELECT *, __eval_normal_degrees() AS degrees FROM __eval_two_areas('__eval_plain', metric)),
+__eval_areas AS (
+    SELECT *, __eval_normal_degrees() AS degrees FROM __eval_two_areas('__eval_plain', metric, method)
+),
 __eval_paired AS (FROM __eval_paired_means('__eval_plain', metric)),
 __eval_spread AS (FROM query_table(if(__eval_is_area(metric), '__eval_areas', '__eval_paired'))),
 __eval_by_wald AS (
@@ -6817,16 +6886,14 @@ __eval_by_wald AS (
         NULL::DOUBLE AS larger, NULL::DOUBLE AS smaller
     FROM __eval_with_statistic('__eval_spread')
 ),
-__eval_usual AS (
-    FROM query_table(if(usual IN ('delong', 'paired'), '__eval_by_wald', '__eval_by_mcnemar'))
+__eval_simple AS MATERIALIZED (
+    FROM query_table(if(__eval_is_area(metric) OR __eval_is_amount(metric), '__eval_by_wald', '__eval_by_mcnemar'))
 ),
-__eval_sized AS (FROM __eval_outcome_sizes(tally)),
-__eval_first AS MATERIALIZED (FROM __eval_defaults('__eval_sized', '__eval_usual', method, usual, true)),
-__eval_wanted AS MATERIALIZED (FROM __eval_of_doubtful('__eval_observed', '__eval_first')),
+__eval_wanted AS MATERIALIZED (FROM __eval_for_closed_form('__eval_observed', '__eval_simple', method, usual)),
 __eval_moved AS MATERIALIZED (FROM __eval_of_difference('__eval_wanted', metric, average, labels, beta)),
 __eval_summarised AS (FROM __eval_summary('__eval_moved', metric)),
 __eval_closed AS (FROM __eval_linked_difference('__eval_summarised', metric))
-FROM __eval_switched('__eval_first', '__eval_closed', true);
+FROM __eval_by_method(tally, '__eval_simple', '__eval_closed', method, usual);
 
 CREATE OR REPLACE MACRO eval_compare(
     source, y_true, a, b, metric := 'error_rate', method := NULL, level := 0.95, adjust := 'holm',
@@ -6859,7 +6926,7 @@ __eval_tests AS MATERIALIZED (
 )
 FROM __eval_comparison('__eval_tests', level, adjust, "by");
 COMMENT ON MACRO TABLE eval_compare IS
-    'Whether two models differ on the same rows: mcnemar, delong, paired, or analytic for clusters and weights.';
+    'Whether two models differ on the same rows: mcnemar, delong, paired, or analytic for any metric and sample.';
 
 -- sql/inference/compare_folds.sql
 -- Whether two learners differ, from a result per fold.
