@@ -1,4 +1,4 @@
-"""Tell rows of indicators, which mark every label as on or off, from lists of the labels that apply.
+"""Tell indicators, which mark every label as on or off, from lists of the labels that apply.
 
 An Array column of indicators is read as the positions that are on. Any other column that
 evidently holds indicators is refused.
@@ -82,8 +82,8 @@ def beyond_indicators(
     return Check(
         other,
         width.is_not_null() & other_width.ne(size).fill_null(outside),
-        f"{{column}} holds {{value}}, where {{marks}} has indicators of the labels 0 to {size - 1}; "
-        "give both the same labels",
+        f"{{column}} holds {{value}}, where {{marks}} has indicators of the labels "
+        f"0 to {size - 1}; give both the same labels",
         {"marks": column},
         quotes={"value": other.term},
     )

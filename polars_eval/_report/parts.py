@@ -30,6 +30,8 @@ METHODS = {
     "mcnemar": "McNemar's exact test",
     "fisher": "Fisher's exact test",
     "analytic": "the analytic method",
+    "paired": "a paired t-test",
+    "bootstrap": "the bootstrap",
 }
 
 

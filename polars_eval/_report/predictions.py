@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,8 +14,8 @@ from polars_eval._api.classes import multiclass_auc
 from polars_eval._api.predictions import cost
 from polars_eval._api.requests import ask_for_cells
 from polars_eval._engines.interface import Verb
-from polars_eval._inputs import predictions as predicted
-from polars_eval._inputs.columns import as_expr, name_of
+from polars_eval._inputs.columns import Label, as_expr, name_of
+from polars_eval._inputs.predictions import Classes as NamedClasses
 from polars_eval._options import is_number
 from polars_eval._report import parts
 from polars_eval._report.class_scores import ClassScores
@@ -57,33 +58,26 @@ def predictions(study: Study) -> tuple[Section, list[Row], Classes]:
     costs = (
         {"total_cost": study.interval(models, "total_cost", **study.prices)} if study.prices else {}
     )
-    asked, listed = study.arguments(models), models[0].labels
-    named = predicted.Classes(asked.pop("pos_label"), asked.pop("labels"))
+    asked = study.arguments(models)
+    named = NamedClasses(asked.pop("pos_label"), asked.pop("labels"))
     tallies = list(ask_for_cells(study.frame, classes=named, **asked).tallies_in_memory())
 
     def each(verb: Verb) -> pl.DataFrame:
         return stack(names, [verb(tally) for tally in tallies]).collect()
 
     classes = each(class_metrics)
-    occurring = set(classes["label"])
-    if study.class_scores is not None and study.class_scores.classes is not None:
-        listed = [label for label in study.class_scores.classes if label in occurring] or None
-    if listed is not None and classes["label"].dtype != pl.Boolean:
+    occurring = classes["label"].unique()
+    listed = _listed(study, occurring)
+    if listed is not None and occurring.dtype != pl.Boolean:
         classes = classes.filter(pl.col("label").is_in(list(listed)) | (pl.col("support") > 0))
-    labels = set(classes["label"]) | set(listed or ())
-    binary = classes["label"].dtype == pl.Boolean or labels <= {0, 1} or labels <= {-1, 1}
-    binary &= classes["label"].dtype != pl.String
+    binary = _is_binary(classes["label"], listed)
     average, titles = "binary" if binary else "macro", [_described(study, m) for m in models]
-    listed = models[0].labels if binary else listed
-    found = {
-        name: study.interval(models, name, average=average, labels=listed)
-        for name in _METRICS[average]
-    }
-    found |= costs
+    options = {"average": average, "labels": named.labels if binary else listed}
+    found = {name: study.interval(models, name, **options) for name in _METRICS[average]} | costs
     section = Section("Predictions", tables=[_metrics_table(found, titles, binary)])
-    options = study.sampling | study.prices | {"details": True}
+    of_baseline = study.sampling | study.prices | {"details": True}
     for i, (model, title) in enumerate(zip(models, titles, strict=True)):
-        test = baseline(study.frame, **study.arguments([model]), **options).row(0, named=True)
+        test = baseline(study.frame, **study.arguments([model]), **of_baseline).row(0, named=True)
         own, rows = classes.filter(pl.col("model") == model.name), {k: found[k][i] for k in found}
         section.findings.append(_is_good(study, model, title, test, rows, Classes.of(own, average)))
         if study.prices:
@@ -102,6 +96,22 @@ def predictions(study: Study) -> tuple[Section, list[Row], Classes]:
         chart = draw_confusion(matrix, Panels.of(None), names, "actual", cut, study.pos_label)
         section.charts.append(chart)
     return section, found["accuracy"], Classes.of(classes, average)
+
+
+def _listed(study: Study, occurring: pl.Series) -> Sequence[Label] | None:
+    """Give the classes to average over: `labels`, or those with a class score that occur."""
+    scored = None if study.class_scores is None else study.class_scores.classes
+    if scored is None:
+        return study.deciders[0].labels
+    seen = set(occurring)
+    return [label for label in scored if label in seen] or None
+
+
+def _is_binary(found: pl.Series, listed: Sequence[Label] | None) -> bool:
+    if not found.dtype.is_numeric():
+        return found.dtype == pl.Boolean
+    labels = set(found).union(() if listed is None else listed)
+    return labels <= {0, 1} or labels <= {-1, 1}
 
 
 def _metrics_table(found: dict[str, list[Row]], titles: list[str], binary: bool) -> Table:
