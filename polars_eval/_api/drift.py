@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -17,8 +18,8 @@ from polars_eval._inputs.models import Model
 from polars_eval._inputs.numbers import read_number
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
 from polars_eval._inputs.slices import read_reference, with_slices
-from polars_eval._inputs.terms import as_term
-from polars_eval._options import whole_number
+from polars_eval._inputs.terms import as_term, when
+from polars_eval._options import number_in, whole_number
 from polars_eval._tally.slices import Slices
 from polars_eval._tally.tally import Tally
 
@@ -37,6 +38,7 @@ def drift(
     weight_kind: Literal["counts", "importance"] | None = None,
     cluster: IntoColumn | None = None,
     count: IntoColumn | None = None,
+    tolerance: float = 0.02,
 ) -> Frame:
     """Test whether scores have moved, with no labels, one row per group, slice and model.
 
@@ -51,26 +53,30 @@ def drift(
         is compared with all other rows of its group.
     bins
         How many quantiles of the reference the PSI uses, from 2 to 1,000. A score that holds
-        more than `1 / bins` of the reference gets a bin to itself. A bin that is empty on one
-        side counts there as half an effective row.
+        more than `1 / bins` of the reference gets a bin to itself, and so do missing scores.
+        A bin that is empty on one side counts there as half an effective row.
     adjust, level
-        `"holm"` corrects the p-values for all rows of the result, and None does not. A slice has
-        `drifted` when `p_adjusted < 1 - level`.
+        `"holm"` corrects the p-values for all rows of the result, and None does not. A test is
+        significant if it is then below `1 - level`.
     by
         Slices are compared only within these groups.
     weight, weight_kind
         Row weights, and whether they are `"counts"` of repeated rows or each row's `"importance"`.
     cluster
-        The unit, such as a customer, whose rows are not independent. The test then counts
-        clusters, and is null with fewer than two on either side.
+        The unit, such as a customer, whose rows are not independent. The scores are then tested
+        by their ranks. With fewer than two clusters on either side, the p-value is null.
     count
         As in `roc`.
+    tolerance
+        A significant change is drift only if `ks`, or the change in the share of missing scores,
+        exceeds this. A tail beyond the 1st or 99th percentile must instead double or halve.
 
     Returns
     -------
     `n, n_dropped, n_reference, psi, ks, p_value, p_adjusted, drifted`, and with `cluster` the
     slice's `n_clusters`. `psi` is the population stability index, and `ks` the two-sample
-    Kolmogorov-Smirnov statistic, which the p-value tests on the effective sample sizes.
+    Kolmogorov-Smirnov statistic. The scores, each tail and the missing share are tested, and
+    `p_value` is the least of those p-values times their number.
 
     Examples
     --------
@@ -79,6 +85,7 @@ def drift(
     (2, 0.5, True)
     """
     bins, kind = whole_number("bins", bins, 2, 1000), read_weight_kind(weight_kind)
+    tolerance = number_in("tolerance", tolerance, 0, 1, "[]")
     judge = partial(drifts.judged, adjust=read_adjust(adjust), level=read_level(level))
     require_weight_kind(weight, kind)
     asked = ask(frame, ByRow(), _read_unlabelled, by, y_score=y_score, weight=weight, count=count)
@@ -87,12 +94,14 @@ def drift(
     values = read_reference(reference, column)
 
     def verb(tally: Tally) -> pl.LazyFrame:
-        return drifts.drift(Slices(tally, values, column), bins, kind)
+        return drifts.drift(Slices(tally, values, column), bins, tolerance, kind)
 
     return call.sampled(cluster, kind).run(verb, across_models=judge)
 
 
 def _read_unlabelled(columns: Columns) -> Model:
-    """Read scores as if every row were of one class."""
+    """Keep every row, with whether it has a score as its class. Those with none are `n_dropped`."""
     score, dtype, checks = read_number(columns["y_score"])
-    return Model.of(columns, as_term(True), score, dtype, *checks)
+    has_score = score.is_not_null()
+    model = Model.of(columns, has_score, score.fill_null(as_term(0, dtype)), dtype, *checks)
+    return replace(model, ignored=when(has_score, False))

@@ -1,235 +1,128 @@
 """Whether the scores of each slice are distributed as those of its reference.
 
-A slice is set against a *pool* of slices, which is sorted once for all that share it. Where the
-pool holds the slice itself, the reference's sums are the pool's less the slice's own.
+There are tests of the scores as a whole, of each tail, and of the share that is missing. Each gives
+a p-value `p`, and says whether its change `is_large` enough to be drift.
 """
 
 from functools import partial
 
 import polars as pl
 
+from polars_eval._inference.distributions import normal_p, t_p
+from polars_eval._inference.drift_distances import distances
+from polars_eval._inference.drift_means import DEGREES, mean_statistic, share_statistic, two_sides
+from polars_eval._inference.drift_pools import NUDGE, below_and_up_to
 from polars_eval._inference.multiplicity import adjusted
-from polars_eval._inference.observations import (
-    AMOUNT,
-    CLUSTER,
-    WEIGHT,
-    cluster_count,
-    observations,
-)
-from polars_eval._metrics.arithmetic import unit_of
+from polars_eval._inference.observations import AMOUNT, CLUSTER, cluster_count, observations
+from polars_eval._metrics.arithmetic import ratio
 from polars_eval._tally.slices import Slices
 
-_FIGURES = pl.Schema({"psi": float, "ks": float, "p_value": float, "units": int})
-_DOMINANT = 0.9
-"""Taking a slice with more than this share away from its pool would leave mostly rounding."""
-_NUDGE = 1e-12
-"""Keeps a share that is exactly a quantile's from rounding to either side of it."""
-_SCORE, _AMOUNT, _TOTAL, _SPREAD = map(pl.col, ("score", "amount", "total", "spread"))
-_OWN, _POOLED, _REST, _BELOW, _UP_TO = map(pl.col, ("own", "pooled", "rest", "below", "up_to"))
+_FIGURES = pl.Schema({"psi": float, "ks": float, "p_value": float, "p_large": float, "units": int})
+_TAIL = 0.01
+_FEWEST_IN_A_TAIL = 5
+"""Effective rows, of both sides. A test of fewer would only weaken the other tests."""
+_P, _OWN_MEAN, _REST_MEAN = map(pl.col, ("p", "own_mean", "rest_mean"))
 
 
-def drift(slices: Slices, bins: int, weight_kind: str | None) -> pl.LazyFrame:
-    """Give the sizes, `psi, ks, p_value` and any `n_clusters` of each slice."""
+def drift(slices: Slices, bins: int, tolerance: float, weight_kind: str | None) -> pl.LazyFrame:
+    """Give the sizes, `psi, ks, p_value, p_large` and any `n_clusters` of each slice.
+
+    In the tally, `actual` says whether a row has a score. `p_large` is like `p_value`, but takes
+    the least only of the tests whose change is large.
+    """
     tally = slices.tally
     rows = observations(tally, weight_kind)
     keys = {key: rows.collect_schema()[key] for key in tally.groups.keys}
-    compare = partial(_compared, slices=slices, bins=bins)
+    compare = partial(_compared, slices=slices, bins=bins, tolerance=tolerance)
     found = rows.map_batches(compare, schema={**keys, **_FIGURES})
     table = tally.groups.join(slices.sizes(), found)
     return table.select(pl.exclude("units"), *cluster_count(tally))
 
 
 def judged(tests: pl.LazyFrame, adjust: str | None, level: float) -> pl.LazyFrame:
-    """Add `p_adjusted` and `drifted` to the tests of every model."""
+    """Put `p_adjusted` and `drifted` in the place of `p_large`, for every model."""
+    # Holm's method rejects just the p-values below 1 - level over the number that it retains.
+    retained = (pl.col("p_adjusted") >= 1 - level).sum().clip(1) if adjust else 1
+    drifted = (pl.col("p_large") * retained < 1 - level).alias("drifted")
     clusters = pl.selectors.by_name("n_clusters", require_all=False)
-    drifted = (pl.col("p_adjusted") < 1 - level).alias("drifted")
-    return adjusted(tests, adjust).select(~clusters, drifted, clusters)
+    return adjusted(tests, adjust).select(~clusters, drifted, clusters).drop("p_large")
 
 
-def _compared(rows: pl.DataFrame, slices: Slices, bins: int) -> pl.DataFrame:
-    from scipy.special import kolmogorov
-
-    keys = slices.tally.groups.keys
+def _compared(rows: pl.DataFrame, slices: Slices, bins: int, tolerance: float) -> pl.DataFrame:
+    keys, is_clustered = slices.tally.groups.keys, CLUSTER in rows.columns
     if not rows.select(AMOUNT.sum().is_finite()).item():
         rows = rows.clear()  # a lazy plan may get here before its check refuses such weights
-    listed = rows.group_by(keys).agg(total=AMOUNT.sum()).with_row_index("slice")
-    rows = rows.join(listed, keys, nulls_equal=True)
-    roles, units = _roles(listed, slices), _units(rows)
-    sizes, steps = _effective_sizes(units, roles), _running(rows, roles)
-    own, totals = _of_slices(steps)
-    psi = _psi(_cuts(own, steps, totals, bins), sizes)
-    figures = sizes.join(psi, "slice").join(_largest_gap(own, totals), "slice")
-    size = 1 / (1 / figures["own_size"] + 1 / figures["rest_size"])
-    p_value = kolmogorov((size.sqrt() * figures["ks"]).to_numpy())
-    figures = figures.with_columns(p_value=pl.Series(p_value))
-    counted = listed.join(units.group_by("slice").len("units"), "slice")
-    table = counted.join(figures, "slice", "left")
-    if CLUSTER in rows.columns:
-        enough = pl.min_horizontal("units", "rest_units") >= 2
-        table = table.with_columns(p_value=pl.when(enough).then("p_value"))
-    return table.select(*keys, *(pl.col(name).cast(dtype) for name, dtype in _FIGURES.items()))
-
-
-def _roles(listed: pl.DataFrame, slices: Slices) -> pl.DataFrame:
-    """Say of each slice and pool whether the slice is `in_pool`, and is `tested` against it.
-
-    A group has a pool of the rest for the slices that stand apart, and one of everything.
-    """
-    over, in_pool = slices.outer.over, pl.col("in_pool")
-    pool = 2 * over(pl.col("slice").min()).cast(pl.Int64)
-    if slices.reference is None:
-        apart = _DOMINANT * over(_TOTAL.sum()) < _TOTAL
-        kinds = [(pool, ~apart, apart), (pool + 1, pl.lit(True), ~apart)]
-    else:
-        kinds = [(pool, slices.is_reference, ~slices.is_reference)]
-    roles = pl.concat(
-        listed.select("slice", "total", pool=number, in_pool=member, tested=tested)
-        for number, member, tested in kinds
+    listed = rows.group_by(keys).agg(scale=AMOUNT.sum()).with_row_index("slice")
+    listed = listed.with_columns(
+        group=slices.outer.over(pl.col("slice").min()),
+        is_reference=pl.lit(None, pl.Boolean) if slices.reference is None else slices.is_reference,
     )
-    needed = roles.filter((in_pool.any() & pl.col("tested").any()).over("pool"))
-    return needed.with_columns(pool_total=(_TOTAL * in_pool).sum().over("pool"))
-
-
-def _units(rows: pl.DataFrame) -> pl.DataFrame:
-    """Give each slice's `amount` in each cluster, or else in one unit that stands for its rows.
-
-    The squared weights in a unit add up to `spread` times its squared amount.
-    """
-    amount = AMOUNT.sum().alias("amount")
-    if CLUSTER in rows.columns:
-        return rows.group_by("slice", unit=CLUSTER).agg(amount).with_columns(spread=1.0)
-    spread = ((AMOUNT / _TOTAL) * (WEIGHT / _TOTAL)).sum()
-    return rows.group_by("slice").agg(amount, spread=spread).with_columns(unit="slice")
-
-
-def _effective_sizes(units: pl.DataFrame, roles: pl.DataFrame) -> pl.DataFrame:
-    """Give Kish's `own_size` and `rest_size`, and count the `rest_units`."""
-    share, held, sharers = map(pl.col, ("share", "held", "sharers"))
-    in_pool = pl.col("in_pool")
-    shares = (
-        units.join(roles, "slice")
-        .with_columns(share=pl.when(in_pool).then(_AMOUNT / pl.col("pool_total")).otherwise(0))
-        .with_columns(
-            held=share.sum().over("pool", "unit"), sharers=in_pool.sum().over("pool", "unit")
-        )
-        .with_columns(
-            pool_squares=(_SPREAD * share * held).sum().over("pool"),
-            pool_units=pl.col("unit").filter(in_pool).n_unique().over("pool"),
-        )
-    )
-    # A unit's square falls from held ** 2 to (held - share) ** 2 when the slice leaves the pool.
-    squares = pl.col("pool_squares").first() - (_SPREAD * share * (2 * held - share)).sum()
-    return (
-        shares.filter("tested")
-        .group_by("slice")
-        .agg(
-            own_size=1 / (_SPREAD * (_AMOUNT / _TOTAL) ** 2).sum(),
-            rest_size=(1 - share.sum()) ** 2 / squares,
-            rest_units=pl.col("pool_units").first() - (in_pool & (sharers == 1)).sum(),
-        )
-    )
-
-
-def _ticks(amount: pl.Expr, total: pl.Expr) -> pl.Expr:
-    """Give an amount in whole numbers, whose sums and differences leave no dust in an empty bin."""
-    return (amount / unit_of(total) * 2.0**61).ceil().cast(pl.Int64)
-
-
-def _running(rows: pl.DataFrame, roles: pl.DataFrame) -> pl.DataFrame:
-    """Give each slice's distinct scores in rising order, with the weights that lie below them.
-
-    - `own`, `pooled`: what the step adds to its slice, and to the pool, each on its own scale
-    - `below`, `up_to`: the whole pool's weight under the score, and with it
-    """
-    steps = rows.group_by("slice", score="predicted").agg(amount=AMOUNT.sum()).sort("score")
-    entries = steps.join(roles, "slice", maintain_order="left").with_columns(
-        own=_ticks(_AMOUNT, _TOTAL),
-        pooled=_ticks(_AMOUNT * pl.col("in_pool"), pl.col("pool_total")),
-    )
-    running = _POOLED.cum_sum()
-    starts_tie, ends_tie = (_SCORE.ne_missing(_SCORE.shift(side)) for side in (1, -1))
-    return entries.select(
-        *("slice", "pool", "tested", "own", "pooled"),
-        below=pl.when(starts_tie).then(running - _POOLED).forward_fill().over("pool"),
-        up_to=pl.when(ends_tie).then(running).backward_fill().over("pool"),
-    )
-
-
-def _of_slices(steps: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Give the tested steps with their slice's sums over its lower scores, and its totals."""
-    own = steps.filter("tested").with_columns(
-        own_below=_OWN.cum_sum().over("slice") - _OWN,
-        pooled_below=_POOLED.cum_sum().over("slice") - _POOLED,
-    )
-    pools = steps.group_by("pool").agg(whole=_UP_TO.max())
-    sums = own.group_by("slice", "pool").agg(own_total=_OWN.sum(), pooled_total=_POOLED.sum())
-    rest_total = pl.col("whole") - pl.col("pooled_total")
-    return own, sums.join(pools, "pool").with_columns(rest_total=rest_total)
-
-
-def _either_side(is_own_score: pl.Expr) -> list[tuple[pl.Expr, pl.Expr]]:
-    """Give the slice's and the reference's weight under a score, and then with it."""
-    own, taken = pl.col("own_below"), pl.col("pooled_below")
-    return [
-        (own, _BELOW - taken),
-        (own + _OWN * is_own_score, _UP_TO - taken - _POOLED * is_own_score),
-    ]
-
-
-def _largest_gap(own: pl.DataFrame, totals: pl.DataFrame) -> pl.DataFrame:
-    """The two distribution functions are furthest apart just before or at a slice's own score."""
-    gaps = (
-        (mine / pl.col("own_total") - rest / pl.col("rest_total")).abs()
-        for mine, rest in _either_side(pl.lit(True))
-    )
-    return own.join(totals, "slice").group_by("slice").agg(ks=pl.max_horizontal(gaps).max())
-
-
-def _cuts(own: pl.DataFrame, steps: pl.DataFrame, totals: pl.DataFrame, bins: int) -> pl.DataFrame:
-    """Give the slice's `own` weight and the `rest` up to the end of each bin."""
-    shares = pl.DataFrame({"share": [k / bins - _NUDGE for k in range(1, bins)]})
-    target = (pl.col("share") * pl.col("rest_total")).ceil().cast(pl.Int64)
-    wanted = totals.join(shares, how="cross").with_columns(target=target)
-    # Of the slice's own steps, only those before the first to reach a quantile lie under it.
-    _, (_, reached) = _either_side(pl.lit(True))
-    nexts = own.select(
-        *("slice", "own", "pooled", "own_below", "pooled_below"), next_below=_BELOW, target=reached
-    )
-    passed = _first_reaching(wanted, nexts, "slice").with_columns(
-        pl.col("own", "pooled").fill_null(0),
-        pl.col("own_below").fill_null(pl.col("own_total")),
-        pl.col("pooled_below").fill_null(pl.col("pooled_total")),
-    )
-    pool = steps.filter(_POOLED > 0).select("pool", "below", "up_to", target=_UP_TO)
-    in_pool = passed.with_columns(pl.col("target") + pl.col("pooled_below"))
-    edges = _first_reaching(in_pool, pool, "pool")
-    lower, upper = _either_side(pl.col("next_below").eq_missing(_BELOW))
-    heavy = (upper[1] - lower[1]) / pl.col("rest_total") > 1 / bins + _NUDGE
-    return pl.concat(
+    rows = rows.join(listed, keys, nulls_equal=True).drop(keys).rename({"predicted": "score"})
+    scored = rows.filter("actual").sort("score")
+    missing = two_sides(rows, ~pl.col("actual"), listed)
+    figures = distances(scored, listed, missing, bins)
+    is_moved = (_OWN_MEAN - _REST_MEAN).abs() > tolerance + NUDGE
+    is_far = pl.col("ks") > tolerance + NUDGE
+    tails = _tails(scored, listed)
+    whole = _rank_tests(scored, listed) if is_clustered else _ks_test(tails[0], figures)
+    tests = pl.concat(
         [
-            edges.filter(heavy).select("slice", own=lower[0], rest=lower[1]),
-            edges.select("slice", own=upper[0], rest=upper[1]),
-            totals.select("slice", own="own_total", rest="rest_total"),
+            missing.select("slice", p=_p_value(share_statistic(), is_clustered), is_large=is_moved),
+            *(_tail_test(tail, is_clustered) for tail in tails),
+            whole.join(figures, "slice").select("slice", "p", is_large=is_far),
         ]
     )
-
-
-def _first_reaching(wanted: pl.DataFrame, steps: pl.DataFrame, by: str) -> pl.DataFrame:
-    """Attach the first of some rising steps whose `target` is at least the one wanted."""
-    return wanted.sort("target").join_asof(
-        steps, on="target", by=by, strategy="forward", check_sortedness=False
+    p_values = (
+        tests.drop_nulls("p")
+        .group_by("slice")
+        .agg(
+            p_value=(pl.len() * _P.min()).clip(upper_bound=1),
+            p_large=pl.len() * pl.when("is_large").then(_P).otherwise(1).min(),
+        )
     )
+    units = scored.group_by("slice").agg(units=pl.col(CLUSTER).n_unique() if is_clustered else 1)
+    for each in (figures, p_values, units):
+        listed = listed.join(each, "slice", "left")
+    return listed.select(*keys, *(pl.col(name).cast(dtype) for name, dtype in _FIGURES.items()))
 
 
-def _psi(cuts: pl.DataFrame, sizes: pl.DataFrame) -> pl.DataFrame:
-    """A bin that one side leaves empty gets half an effective row of that side."""
-    binned = cuts.sort("rest", "own").with_columns(
-        (side - side.shift(fill_value=0)).over("slice") / side.last().over("slice")
-        for side in (_OWN, _REST)
-    )
-    own, rest = (
-        pl.when(pl.col(side) > 0).then(side).otherwise(0.5 / pl.col(f"{side}_size"))
-        for side in ("own", "rest")
-    )
-    filled = binned.filter(_OWN + _REST > 0).join(sizes, "slice")
-    return filled.group_by("slice").agg(psi=((own - rest) * (own / rest).log()).sum())
+def _p_value(statistic: pl.Expr, is_clustered: bool) -> pl.Expr:
+    if not is_clustered:
+        return normal_p(statistic)
+    return pl.when(pl.min_horizontal("own_units", "rest_units") >= 2).then(t_p(statistic, DEGREES))
+
+
+def _ranked(scored: pl.DataFrame, amount: pl.Expr) -> pl.DataFrame:
+    """Add `rank`: the share of a group's amount under each score, with half of that at it."""
+    below, up_to = below_and_up_to(amount, "group")
+    return scored.with_columns(rank=ratio((below + up_to) / 2, amount.sum().over("group")))
+
+
+def _tails(scored: pl.DataFrame, listed: pl.DataFrame) -> list[pl.DataFrame]:
+    """Give each side's share beyond the low and the high percentile of the reference, or of all."""
+    ranked = _ranked(scored, AMOUNT * pl.col("is_reference").fill_null(True)).drop_nulls("rank")
+    ends = pl.col("rank"), 1 - pl.col("rank")
+    return [two_sides(ranked, end <= _TAIL + NUDGE, listed) for end in ends]
+
+
+def _tail_test(tail: pl.DataFrame, is_clustered: bool) -> pl.DataFrame:
+    """A tail that has neither doubled nor halved is no evidence."""
+    shares = _OWN_MEAN, _REST_MEAN
+    is_doubled = pl.max_horizontal(shares) >= 2 * pl.min_horizontal(shares) * (1 - NUDGE)
+    p = _p_value(share_statistic(_FEWEST_IN_A_TAIL) * is_doubled, is_clustered)
+    return tail.select("slice", p=p, is_large=is_doubled)
+
+
+def _ks_test(sizes: pl.DataFrame, figures: pl.DataFrame) -> pl.DataFrame:
+    from scipy.special import kolmogorov
+
+    both = sizes.join(figures, "slice")
+    size = 1 / (1 / both["own_size"] + 1 / both["rest_size"])
+    return both.select("slice", p=pl.Series(kolmogorov((size.sqrt() * both["ks"]).to_numpy())))
+
+
+def _rank_tests(scored: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame:
+    """Test the mean rank, for a shift, and its mean distance from the middle, for a spread."""
+    ranked, rank = _ranked(scored, AMOUNT), pl.col("rank")
+    sides = pl.concat(two_sides(ranked, value, listed) for value in (rank, (rank - 0.5).abs()))
+    return sides.select("slice", p=_p_value(mean_statistic(), is_clustered=True))

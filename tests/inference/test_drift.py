@@ -1,14 +1,14 @@
 """Whether scores have moved."""
 
-import itertools
 import math
 from datetime import date
-from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
+from support.drift_oracle import slowly
 from support.engines import ENGINES, assert_same
 
 import polars_eval as pe
@@ -52,71 +52,11 @@ def many_groups(seed=0, groups=12, rows=700):
     )
 
 
-def kish(rows, kind):
-    if "cluster" in rows[0]:
-        ids = {row["cluster"] for row in rows}
-        weights = [sum(row["w"] for row in rows if row["cluster"] == each) for each in ids]
-    elif kind == "counts":
-        return sum(row["w"] for row in rows), math.inf
-    else:
-        weights = [row["w"] for row in rows]
-    size = sum(weights) ** 2 / sum(w * w for w in weights)
-    return size, len(weights) if "cluster" in rows[0] else math.inf
-
-
-def oracle(own, rest, bins, kind):
-    """Compare two lists of rows by the definitions, in exact fractions."""
-    if not (own and rest):
-        return None, None, None
-
-    def shares(rows):
-        mass = dict.fromkeys(scores, 0)
-        for row in rows:
-            mass[row["s"]] += row["w"]
-        total = sum(mass.values())
-        return [mass[score] / total for score in scores]
-
-    scores, nudge = sorted({row["s"] for row in own + rest}), Fraction(1, 10**12)
-    mine, theirs = shares(own), shares(rest)
-    up_to = list(itertools.accumulate(theirs))
-    ks = float(max(abs(a - b) for a, b in zip(itertools.accumulate(mine), up_to, strict=True)))
-    ends = {sum(u < Fraction(k, bins) - nudge for u in up_to) + 1 for k in range(1, bins)}
-    alone = [i for i, share in enumerate(theirs) if share > Fraction(1, bins) + nudge]
-    cuts = sorted({0, len(scores), *ends, *alone, *(i + 1 for i in alone)})
-    (n_own, units_own), (n_rest, units_rest), psi = kish(own, kind), kish(rest, kind), 0
-    for low, high in itertools.pairwise(cuts):
-        p, q = sum(mine[low:high]), sum(theirs[low:high])
-        if p or q:
-            p, q = p or 0.5 / n_own, q or 0.5 / n_rest
-            psi += (p - q) * math.log(p / q)
-    p_value = stats.kstwobign.sf(math.sqrt(n_own * n_rest / (n_own + n_rest)) * ks)
-    return psi, ks, p_value if min(units_own, units_rest) >= 2 else None
-
-
-def slowly(table, reference=None, bins=10, weight=None, weight_kind=None, cluster=None):
-    named = table.select("g", "week", "s", w=weight or 1, **{"cluster": cluster} if cluster else {})
-    results = []
-    for (g,), group in named.partition_by("g", as_dict=True).items():
-        rows = [row | {"w": Fraction(row["w"])} for row in group.to_dicts()]
-        for week in set(group["week"]) - set(reference or []):
-            others = reference or set(group["week"]) - {week}
-            own, rest = (
-                [row for row in rows if row["week"] in weeks and row["s"] is not None]
-                for weeks in ([week], others)
-            )
-            sizes = len(own), sum(row["week"] == week for row in rows) - len(own), len(rest)
-            own, rest = ([row for row in side if row["w"]] for side in (own, rest))
-            clusters = [len({row["cluster"] for row in own})] if cluster else []
-            results.append((g, week, *sizes, *oracle(own, rest, bins, weight_kind), *clusters))
-    schema = dict.fromkeys(["g", "week", "n", "n_dropped", "n_reference"], pl.Int64)
-    schema |= dict.fromkeys(FIGURES, pl.Float64) | ({"n_clusters": pl.Int64} if cluster else {})
-    return pl.DataFrame(results, schema, orient="row").sort("g", "week", nulls_last=True)
-
-
 IMPORTANCE = {"weight": "w", "weight_kind": "importance"}
 COUNTS = {"weight": "copies", "weight_kind": "counts"}
 SETTINGS = [
     {},
+    {"cluster": "user", "reference": [0], **COUNTS},
     {"bins": 3, **IMPORTANCE},
     {"cluster": "user", **IMPORTANCE},
     {"reference": [0], "bins": 2, **COUNTS},
@@ -129,8 +69,23 @@ SETTINGS = [
 def test_every_figure_follows_its_definition(engine, options):
     table = many_groups()
     found = engine.verb("drift", table, "s", slice="week", by="g", **options)
-    assert_same(found.drop("p_adjusted", "drifted"), slowly(table, **options))
+    assert_same(found.drop("p_adjusted", "drifted"), slowly(table, **options), rel_tol=1e-7)
     assert found.columns[7:10] == ["p_value", "p_adjusted", "drifted"]
+
+
+@in_both
+@pytest.mark.parametrize("options", SETTINGS[:4], ids=str)
+def test_tails_and_missing_scores_follow_their_definitions(engine, options):
+    """Each group is long enough to test its tails, and differs from week 0 in another way."""
+    rng, rows = np.random.default_rng(3), 4000
+    g, week, user = (rng.integers(0, each, rows) for each in (4, 3, 150))
+    s = np.round(rng.normal(size=rows) + rng.normal(0, 0.6, 150)[user], 1)
+    odd = (week > 0) & (rng.random(rows) < 0.07)
+    s = np.where(odd, np.choose(g, [s + 5, s - 5, np.nan, s]), s * np.where(g == 3, 1 + week, 1))
+    table = pl.DataFrame({"g": g, "week": week, "user": user, "s": s}, nan_to_null=True)
+    table = table.with_columns(w=rng.choice([0.5, 1, 2], rows), copies=rng.integers(0, 3, rows))
+    found = engine.verb("drift", table, "s", slice="week", by="g", **options)
+    assert_same(found.drop("p_adjusted", "drifted"), slowly(table, **options), rel_tol=1e-7)
 
 
 def weeks(*samples):
@@ -141,11 +96,13 @@ def weeks(*samples):
 @in_both
 def test_the_test_is_scipys_and_holm_spans_the_result(engine):
     rng = np.random.default_rng(1)
-    samples = [rng.normal(shift, size=400) for shift in (0, 0, 0.1, 0.2, 0.25, 2)]
+    # Clipped scores have no tails to test.
+    shifts = (0, 0, 0.2, 0.4, 0.6, 1)
+    samples = [rng.normal(shift, size=100).clip(-0.5, 1) for shift in shifts]
     table = weeks(*samples)
     found = engine.verb("drift", table, slice="week", reference=0, level=0.99)
     ks = [stats.ks_2samp(sample, samples[0]).statistic for sample in samples[1:]]
-    p = stats.kstwobign.sf(np.sqrt(200) * np.array(ks))
+    p = stats.kstwobign.sf(np.sqrt(50) * np.array(ks))
     holm = np.maximum.accumulate(np.sort(p) * [5, 4, 3, 2, 1]).clip(0, 1)[p.argsort().argsort()]
     assert found["ks"].to_list() == pytest.approx(ks)
     assert found["p_value"].to_list() == pytest.approx(p, rel=1e-9, abs=0)
@@ -154,6 +111,121 @@ def test_the_test_is_scipys_and_holm_spans_the_result(engine):
     assert found["drifted"].n_unique() == 2
     plain = engine.verb("drift", table, slice="week", reference=0, adjust=None)
     assert plain["p_adjusted"].to_list() == plain["p_value"].to_list()
+
+
+def verdicts(engine, table, **options):
+    return engine.verb("drift", table, slice="week", reference=0, **options)["drifted"].to_list()
+
+
+def counted(*weeks_):
+    """Make a tally from each week's counts by score."""
+    rows = [(week, *each) for week, counts in enumerate(weeks_) for each in counts.items()]
+    schema = {"week": pl.Int64, "y_score": pl.Float64, "eval_count": pl.Int64}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+@in_both
+def test_scores_that_go_missing_are_drift(engine):
+    table = counted({0: 500, 1: 500}, {0: 100, 1: 100, None: 800}, {None: 1000}, {0: 50, 1: 50})
+    found = engine.verb("drift", table, slice="week", reference=0)
+    assert found.select("n", "n_dropped", "ks", "drifted").rows() == [
+        (200, 800, 0, True),
+        (0, 1000, None, True),
+        (100, 0, 0, False),
+    ]
+    most = 2 * 0.4 * math.log(5) + (0.8 - 0.0005) * math.log(0.8 / 0.0005)
+    every = 2 * (0.5 - 0.0005) * math.log(1000) + (1 - 0.0005) * math.log(2000)
+    assert found["psi"].to_list() == pytest.approx([most, every, 0])
+
+
+@in_both
+def test_a_reference_with_no_scores(engine):
+    table = counted({None: 100}, {1: 100}, {None: 100})
+    assert verdicts(engine, table) == [True, None]
+
+
+@in_both
+def test_the_missing_share_has_the_likelihood_ratio_test(engine):
+    table = counted({1: 950, None: 50}, {1: 460, None: 40})
+    found = engine.verb("drift", table, slice="week", reference=0)
+    test = stats.chi2_contingency([[950, 50], [460, 40]], lambda_="log-likelihood")
+    assert found["p_value"].item() == pytest.approx(2 * test.pvalue)
+
+
+@in_both
+def test_a_million_rows_that_wobble_are_no_drift(engine):
+    scores = np.linspace(-5, 5, 501)
+
+    def day(mean=0, missing=0.05):
+        counts = np.round(stats.norm.pdf(scores, mean) * 20_000).astype(int).tolist()
+        return dict(zip(scores, counts, strict=True)) | {None: round(missing * 1e6)}
+
+    table = counted(day(), day(0.02), day(-0.04), day(missing=0.06), day(0.06), day(missing=0.08))
+    found = engine.verb("drift", table, slice="week", reference=0)
+    assert found["p_adjusted"].max() < 1e-20
+    assert found["drifted"].to_list() == [False, False, False, True, True]
+    assert verdicts(engine, table, tolerance=0) == [True] * 5
+    assert verdicts(engine, table, tolerance=0.03) == [False] * 5
+
+
+@in_both
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_rare_event_that_triples_is_drift(engine, sign):
+    fraud = pl.read_parquet(Path(__file__).parents[2] / "data/synthetic_transactions.parquet")
+    usual = fraud["challenger"].to_numpy()
+    tripled = np.concatenate([usual, *[usual[usual > 0.5]] * 2])
+    for pair in ((usual, tripled), (tripled, usual)):
+        table = weeks(*(sign * each for each in pair))
+        found = engine.verb("drift", table, slice="week", reference=0)
+        assert found["ks"].item() < 0.02
+        assert found["drifted"].item()
+
+
+@in_both
+@pytest.mark.parametrize(
+    ("usual", "changed", "drifted"),
+    [
+        ({0: 99_500, 1: 500}, {0: 99_000, 1: 1000}, True),
+        ({0: 99_500, 1: 500}, {0: 99_010, 1: 990}, False),
+        ({0: 98_800, 1: 1200}, {0: 97_400, 1: 2600}, True),  # the percentile is the highest score
+        ({0: 100_000}, {0: 99_900, 1: 100}, True),
+        # A significant change that is small, beside a tail that triples by chance.
+        ({0: 50_000, 1: 50_000, 2: 2}, {0: 51_500, 1: 48_500, 2: 6}, False),
+    ],
+)
+def test_a_tail_of_tied_scores_must_double_and_be_significant(engine, usual, changed, drifted):
+    assert verdicts(engine, counted(usual, changed)) == [drifted]
+
+
+def clustered(trials, shift=0.0, stretch=1.0):
+    """Two weeks of 60 customers each, of unequal sizes, whose weighted rows are correlated."""
+    rng = np.random.default_rng(4)
+    user = np.arange(trials * 120).repeat(np.ceil(rng.lognormal(1, 1, trials * 120)).astype(int))
+    score = 0.6 * rng.normal(size=trials * 120)[user] + 0.8 * rng.normal(size=len(user))
+    score = np.where(user % 2, score * stretch + shift, score)
+    columns = {"trial": user // 120, "week": user % 2, "user": user, "y_score": score}
+    return pl.DataFrame(columns | {"w": rng.lognormal(0, 0.5, len(user))})
+
+
+def test_clusters_hold_the_level_and_find_a_shift_or_a_spread():
+    def alarms(table, **options):
+        found = verdicts(ENGINES["eager"], table, by="trial", adjust=None, **IMPORTANCE, **options)
+        return np.mean(found)
+
+    assert alarms(clustered(100)) > 0.15
+    assert alarms(clustered(100), cluster="user") <= 0.06
+    assert alarms(clustered(20, shift=0.7), cluster="user") >= 0.8
+    assert alarms(clustered(20, stretch=2), cluster="user") >= 0.8
+
+
+@in_both
+def test_one_customer_is_one_event(engine):
+    """All 300 rows of one customer are extreme, or are missing."""
+    usual = clustered(1).select("week", "user", "y_score")
+    for score in (9.0, None):
+        odd = pl.DataFrame([(1, -1, score)] * 300, usual.schema, orient="row")
+        assert verdicts(engine, usual.vstack(odd)) == [True]
+        assert verdicts(engine, usual.vstack(odd), cluster="user") == [False]
 
 
 @in_both
@@ -235,6 +307,7 @@ def test_text_may_spell_a_date(engine):
         ({"reference": 0.5}, "reference.*0.5"),
         ({"reference": []}, "lists nothing"),
         ({"bins": 1}, "bins.* is out of range"),
+        ({"tolerance": -1}, "tolerance.* is out of range"),
         ({"level": 95}, "level.* is out of range"),
         ({"adjust": "none"}, "adjust.* is not known"),
         ({"weight": "half"}, "needs weight_kind"),

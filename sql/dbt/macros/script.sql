@@ -259,6 +259,29 @@ FROM (
     FROM query_table(tests)
 );
 
+-- sql/inference/drift_pools.sql
+-- The references of many slices, in time that does not grow with their number. A slice is set against a "pool" of
+-- slices, which is added up once for all that share it. Where the pool holds the slice itself, the reference's sums
+-- are the pool's less the slice's own.
+
+-- From the named slices with their `total` weight: for each slice and pool, whether the slice is `in_pool`, and is
+-- `tested` against it. A group has a pool of the rest for the slices that stand apart, and one of everything.
+CREATE OR REPLACE MACRO __eval_pool_roles(totals, reference) AS TABLE
+SELECT *, sum(if(in_pool, total, 0)) OVER (PARTITION BY pool) AS pool_total
+FROM (
+    SELECT
+        slice_id, total, 2 * group_id + everything::INTEGER AS pool,
+        everything OR NOT apart AS in_pool, everything <> apart AS tested
+    FROM (
+        -- Taking a dominant slice away from its pool would leave mostly rounding.
+        SELECT *, if(reference IS NULL, total > 0.9 * sum(total) OVER (PARTITION BY group_id), NOT is_reference)
+            AS apart
+        FROM query_table(totals)
+    ), (VALUES (false), (true)) kinds(everything)
+    WHERE reference IS NULL OR NOT everything
+)
+QUALIFY bool_or(in_pool) OVER (PARTITION BY pool) AND bool_or(tested) OVER (PARTITION BY pool);
+
 -- sql/inputs/bounds.sql
 -- The options at_least and at_most.
 
@@ -1022,6 +1045,277 @@ FROM (
 GROUP BY slice_id
 UNION ALL
 SELECT slice_id, 0 FROM __eval_margins WHERE is_remote;
+
+-- sql/inference/drift_distances.sql
+-- How far the scores of each slice lie from those of its reference: `psi` and `ks`.
+
+-- An amount in whole numbers, whose sums and differences leave no dust in an empty bin.
+CREATE OR REPLACE MACRO __eval_ticks(amount, total) AS ceil(amount / __eval_unit(total) * 2 ** 61)::BIGINT;
+
+-- Each slice's distinct scores. `own` and `pooled` are what the step adds to its slice, and to the pool, each on its
+-- own scale. `below` and `up_to` are the whole pool's weight under the score, and with it.
+CREATE OR REPLACE MACRO __eval_pool_steps(scored, roles) AS TABLE
+SELECT
+    *, sum(pooled) OVER (rising RANGE UNBOUNDED PRECEDING)::BIGINT AS up_to,
+    up_to - sum(pooled) OVER (rising RANGE CURRENT ROW)::BIGINT AS below
+FROM (
+    SELECT
+        slice_id, pool, tested, score,
+        __eval_ticks(amount, total) AS own, __eval_ticks(if(in_pool, amount, 0), pool_total) AS pooled
+    FROM (SELECT slice_id, score, sum(amount) AS amount FROM query_table(scored) GROUP BY slice_id, score)
+    JOIN query_table(roles) USING (slice_id)
+)
+WINDOW rising AS (PARTITION BY pool ORDER BY score ASC);
+
+-- The tested steps with their slice's running sums: of its `own` weight, and of what is `taken` from the pool.
+CREATE OR REPLACE MACRO __eval_slice_steps(steps) AS TABLE
+SELECT
+    *, sum(own) OVER so_far::BIGINT AS own_up_to, own_up_to - own AS own_below,
+    sum(pooled) OVER so_far::BIGINT AS taken_up_to, taken_up_to - pooled AS taken_below
+FROM query_table(steps) WHERE tested
+WINDOW so_far AS (PARTITION BY slice_id ORDER BY score ASC ROWS UNBOUNDED PRECEDING);
+
+-- The slice's `own` weight and the `rest` up to the end of each bin. The nudge keeps a share that is exactly a
+-- quantile's from rounding to either side of it. Sums only rise, so the first step to reach a `target` has the least
+-- of each among those that do. DuckDB may plan an ASOF JOIN for this as a nested loop.
+CREATE OR REPLACE MACRO __eval_drift_cuts(slice_steps, steps, totals, bins) AS TABLE
+WITH __eval_quantiles AS (
+    SELECT *, ceil((k::DOUBLE / bins - 1e-12) * rest_total)::BIGINT AS target
+    FROM query_table(totals), range(1, TRY_CAST(bins AS BIGINT)) quantiles(k) WHERE rest_total > 0
+),
+-- Of the slice's own steps, only those before the first to reach a quantile lie under it.
+__eval_next_steps AS (
+    SELECT
+        slice_id, pool, rest_total, target, min(below) OVER reaching AS next_below,
+        coalesce(min(own_below) OVER reaching, own_total) AS own_before, min(own_up_to) OVER reaching AS own_after,
+        coalesce(min(taken_below) OVER reaching, taken_total) AS taken, min(taken_up_to) OVER reaching AS taken_after
+    FROM (
+        FROM __eval_quantiles UNION ALL BY NAME
+        SELECT slice_id, up_to - taken_up_to AS target, below, own_below, own_up_to, taken_below, taken_up_to
+        FROM query_table(slice_steps)
+    )
+    WINDOW reaching AS (PARTITION BY slice_id ORDER BY target DESC, pool ASC NULLS FIRST ROWS UNBOUNDED PRECEDING)
+    QUALIFY pool IS NOT NULL
+),
+__eval_edge_steps AS (
+    SELECT * REPLACE (min(below) OVER pooling AS below, min(up_to) OVER pooling AS up_to)
+    FROM (
+        SELECT * REPLACE (target + taken AS target) FROM __eval_next_steps UNION ALL BY NAME
+        SELECT pool, up_to AS target, below, up_to FROM query_table(steps) WHERE pooled > 0
+    )
+    WINDOW pooling AS (PARTITION BY pool ORDER BY target DESC, slice_id ASC NULLS FIRST ROWS UNBOUNDED PRECEDING)
+    QUALIFY slice_id IS NOT NULL
+),
+__eval_edges AS MATERIALIZED (
+    SELECT
+        slice_id, rest_total, own_before AS own_below, if(next_below = below, own_after, own_before) AS own_up_to,
+        below - taken AS rest_below, up_to - if(next_below = below, taken_after, taken) AS rest_up_to
+    FROM __eval_edge_steps
+)
+SELECT slice_id, own_below AS own, rest_below AS rest FROM __eval_edges
+WHERE (rest_up_to - rest_below)::DOUBLE / rest_total > 1::DOUBLE / bins + 1e-12
+UNION ALL SELECT slice_id, own_up_to, rest_up_to FROM __eval_edges
+UNION ALL SELECT slice_id, own_total, rest_total FROM query_table(totals);
+
+-- A bin that one side leaves empty gets half an effective row of that side. The named table `missing` has each side's
+-- share of missing scores, `own_mean` and `rest_mean`, and its size.
+CREATE OR REPLACE MACRO __eval_psi(cuts, missing) AS TABLE
+SELECT slice_id, sum((p - q) * ln(p / q)) AS psi
+FROM (
+    SELECT slice_id, if(own > 0, own, 0.5 / own_size) AS p, if(rest > 0, rest, 0.5 / rest_size) AS q
+    FROM (
+        SELECT
+            slice_id, own_size, rest_size,
+            (1 - own_mean) * (c.own - lag(c.own, 1, 0) OVER in_turn) / greatest(max(c.own) OVER whole, 1) AS own,
+            (1 - rest_mean) * (c.rest - lag(c.rest, 1, 0) OVER in_turn) / greatest(max(c.rest) OVER whole, 1) AS rest
+        FROM query_table(cuts) c JOIN query_table(missing) USING (slice_id)
+        WINDOW whole AS (PARTITION BY slice_id), in_turn AS (whole ORDER BY c.rest ASC, c.own ASC)
+        UNION ALL SELECT slice_id, own_size, rest_size, own_mean, rest_mean FROM query_table(missing)
+    )
+    WHERE own + rest > 0
+)
+GROUP BY slice_id;
+
+-- Each tested slice's `psi`, and its `ks` if both sides have scores. The named `slices` have their scores' `total`.
+CREATE OR REPLACE MACRO __eval_distances(scored, slices, missing, reference, bins) AS TABLE
+WITH __eval_roles AS MATERIALIZED (FROM __eval_pool_roles(slices, reference)),
+__eval_rising AS MATERIALIZED (FROM __eval_pool_steps(scored, '__eval_roles')),
+__eval_own_steps AS MATERIALIZED (FROM __eval_slice_steps('__eval_rising')),
+__eval_side_totals AS MATERIALIZED (
+    SELECT
+        slice_id, pool, coalesce(own_sum, 0) AS own_total, coalesce(taken_sum, 0) AS taken_total,
+        coalesce(whole, 0) - taken_total AS rest_total
+    FROM __eval_roles
+    LEFT JOIN (
+        SELECT slice_id, max(own_up_to) AS own_sum, max(taken_up_to) AS taken_sum
+        FROM __eval_own_steps GROUP BY slice_id
+    ) USING (slice_id)
+    LEFT JOIN (SELECT pool, max(up_to) AS whole FROM __eval_rising GROUP BY pool) USING (pool)
+    WHERE tested
+),
+__eval_bin_ends AS (FROM __eval_drift_cuts('__eval_own_steps', '__eval_rising', '__eval_side_totals', bins))
+FROM __eval_psi('__eval_bin_ends', missing) LEFT JOIN (
+    -- The two distribution functions are furthest apart just before or at a slice's own score.
+    SELECT slice_id, max(greatest(
+        abs(own_below::DOUBLE / own_total - (below - taken_below)::DOUBLE / rest_total),
+        abs(own_up_to::DOUBLE / own_total - (up_to - taken_up_to)::DOUBLE / rest_total)
+    )) AS ks
+    FROM __eval_own_steps JOIN __eval_side_totals USING (slice_id) WHERE rest_total > 0 GROUP BY slice_id
+) USING (slice_id);
+
+-- sql/inference/drift_means.sql
+-- Whether a value in [0, 1] has the same mean in each slice as in its reference. The rows fall into "units", and a
+-- unit's rows in one slice are a "cell". A unit is a cluster. Without clusters the value is 0 or 1, and a unit stands
+-- for a slice's rows of one value.
+
+-- Each cell's `amount`, and the `mean` and `mean_square` of its values. The squared weights of its rows add up to
+-- `row_spread` times its squared amount, and those of its independent parts to `spread` times that.
+CREATE OR REPLACE MACRO __eval_unit_cells(valued) AS TABLE
+SELECT
+    slice_id, group_id, is_reference, {id: cluster_id, alone: alone} AS unit, sum(v.amount) AS amount,
+    sum(v.amount * x) / sum(v.amount) AS mean, sum(v.amount * x * x) / sum(v.amount) AS mean_square,
+    coalesce(__eval_ratio(sum(v.amount / scale * (row_weight / scale)), sum(v.amount / scale) ** 2), 1) AS row_spread,
+    if(cluster_id IS NULL, row_spread, 1) AS spread
+FROM (SELECT *, if(cluster_id IS NULL, 2 * slice_id + x, 0) AS alone FROM query_table(valued)) v
+GROUP BY slice_id, group_id, is_reference, cluster_id, alone;
+
+-- Each group's `variance`, and the covariance of two rows of a unit, `in_cell` or `across_cells`. Large and small
+-- units count about alike.
+CREATE OR REPLACE MACRO __eval_unit_covariances(cells) AS TABLE
+WITH __eval_centred AS (
+    SELECT
+        *, sum(amount * mean) OVER whole / sum(amount) OVER whole AS centre,
+        amount / sum(amount) OVER (PARTITION BY group_id, unit) AS part,
+        mean - centre AS residual, mean_square - 2 * centre * mean + centre ** 2 AS square
+    FROM query_table(cells) WINDOW whole AS (PARTITION BY group_id)
+),
+__eval_products AS (
+    SELECT
+        group_id, greatest(sum(amount * square) / sum(amount), 0) AS variance,
+        if(sum(1 - row_spread) > 1e-6, sum(residual ** 2 - row_spread * square) / sum(1 - row_spread), 0) AS near,
+        if(sum(part * (1 - part)) > 1e-6, sum(part * residual * elsewhere) / sum(part * (1 - part)), 0) AS far
+    FROM (
+        SELECT *, sum(part * residual) OVER (PARTITION BY group_id, unit) - part * residual AS elsewhere
+        FROM __eval_centred
+    )
+    GROUP BY group_id
+)
+SELECT
+    group_id, variance, __eval_clip(far, 0, variance) AS across_cells,
+    __eval_clip(near, across_cells, variance) AS in_cell
+FROM __eval_products;
+
+-- Each tested slice (`own_`) and its reference (`rest_`), from the named rows of values `x`:
+-- - `mean`, and its `variance` over the units; their `covariance`
+-- - `size`, `rows`: Kish's effective number of independent units, and of rows
+-- - `units`; `all_units`, on both sides together
+-- - `modelled`: the variance of the difference, were all units of the group correlated alike
+CREATE OR REPLACE MACRO __eval_two_sides(valued, reference) AS TABLE
+WITH __eval_cells_of_units AS MATERIALIZED (FROM __eval_unit_cells(valued)),
+__eval_cell_totals AS (
+    SELECT slice_id, group_id, is_reference, sum(amount) AS total
+    FROM __eval_cells_of_units GROUP BY slice_id, group_id, is_reference
+),
+-- A cell's `share` of its pool, and what its unit `held` and `gave` there.
+__eval_held AS MATERIALIZED (
+    SELECT
+        *, sum(share) OVER alike AS held, sum(share * mean) OVER alike AS gave,
+        count(*) FILTER (in_pool) OVER alike AS sharers
+    FROM (
+        SELECT *, amount / total AS own, if(in_pool, amount / pool_total, 0) AS share
+        FROM __eval_cells_of_units JOIN __eval_pool_roles('__eval_cell_totals', reference) USING (slice_id)
+    )
+    WINDOW alike AS (PARTITION BY pool, unit)
+),
+__eval_whole_pools AS (
+    SELECT
+        pool, sum(share * mean) AS pool_mean, sum(spread * share * held) AS held_held,
+        sum(spread * share * gave) AS held_gave, sum(spread * share * mean * gave) AS gave_gave,
+        sum(spread * share ** 2) AS pool_cells, sum(row_spread * share ** 2) AS pool_rows,
+        count(DISTINCT unit) AS pool_units
+    FROM __eval_held WHERE in_pool GROUP BY pool
+),
+__eval_side_means AS (
+    SELECT *, __eval_clip((pool_mean - taken) / remaining, 0, 1) AS rest_mean
+    FROM (
+        SELECT
+            slice_id, pool, sum(amount * mean) / sum(amount) AS own_mean,
+            1 - sum(share) AS remaining, sum(share * mean) AS taken
+        FROM __eval_held WHERE tested GROUP BY slice_id, pool
+    ) JOIN __eval_whole_pools USING (pool)
+),
+-- Take each tested slice's cells out of the sums of its pool.
+__eval_side_sums AS (
+    SELECT
+        slice_id, group_id, own_mean, rest_mean, sum(spread * own_residual ** 2) AS own_variance,
+        (
+            any_value(gave_gave - 2 * rest_mean * held_gave + rest_mean ** 2 * held_held)
+            - sum(spread * (pool_residual ** 2 - rest_residual ** 2))
+        ) / remaining ** 2 AS rest_variance,
+        sum(own_residual * rest_residual) / remaining AS covariance,
+        1 / sum(spread * own ** 2) AS own_size,
+        remaining ** 2 / (any_value(held_held) - sum(spread * share * (2 * held - share))) AS rest_size,
+        1 / sum(row_spread * own ** 2) AS own_rows,
+        remaining ** 2 / (any_value(pool_rows) - sum(row_spread * share ** 2)) AS rest_rows,
+        1 / own_size + (any_value(pool_cells) - sum(spread * share ** 2)) / remaining ** 2 AS cell_squares,
+        sum(own * (held - share)) / remaining AS overlap, count(*) AS own_units,
+        any_value(pool_units) - count(*) FILTER (in_pool AND sharers = 1) AS rest_units,
+        any_value(pool_units) + count(*) FILTER (sharers = 0) AS all_units
+    FROM (
+        SELECT
+            *, own * (mean - own_mean) AS own_residual, gave - rest_mean * held AS pool_residual,
+            pool_residual - share * (mean - rest_mean) AS rest_residual
+        FROM __eval_held JOIN __eval_side_means USING (slice_id, pool)
+    )
+    GROUP BY slice_id, group_id, own_mean, rest_mean, remaining
+)
+SELECT
+    *, across_cells * (1 / own_size + 1 / rest_size - 2 * overlap) + (in_cell - across_cells) * cell_squares
+        + (variance - in_cell) * (1 / own_rows + 1 / rest_rows) AS modelled
+FROM __eval_side_sums JOIN __eval_unit_covariances('__eval_cells_of_units') USING (group_id);
+
+-- One cell's part in the likelihood ratio statistic. 2 atanh(x / (2 + x)) is ln(1 + x), exact for small x.
+CREATE OR REPLACE MACRO __eval_deviance(expected, more) AS 4 * (expected + more) * atanh(more / (2 * expected + more));
+
+-- The named sides with two squared statistics, and the `degrees` of their t distribution if there are clusters:
+-- - `of_means`: t for the difference, on a blend of its observed variance and the modelled, which is worth 10 degrees
+-- - `of_shares`: the likelihood ratio statistic of the effective rows with Yates' correction, and their `events`.
+--   It is NULL where both shares are 0, or both are 1.
+CREATE OR REPLACE MACRO __eval_side_statistics(sides) AS TABLE
+WITH __eval_scales AS (
+    SELECT
+        *, greatest(least(own_size, rest_size) - 1, 1) AS observed_degrees,
+        -- Residuals from a side's own mean are too small, by the share that each unit has in it.
+        sqrt(own_size / greatest(own_size - 1, 1e-12)) AS own_scale,
+        sqrt(rest_size / greatest(rest_size - 1, 1e-12)) AS rest_scale,
+        -- How many rows count as one. A side with no events shows no variance, so take the worst.
+        greatest(
+            (own_variance + rest_variance - 2 * covariance) / (
+                greatest(own_mean * (1 - own_mean), 1e-9) / own_rows
+                + greatest(rest_mean * (1 - rest_mean), 1e-9) / rest_rows
+            ),
+            __eval_ratio(modelled, variance * (1 / own_rows + 1 / rest_rows)), 1
+        ) AS effect
+    FROM query_table(sides)
+),
+__eval_effective AS (
+    SELECT
+        *, own_rows / effect AS own, rest_rows / effect AS rest, own * own_mean + rest * rest_mean AS events,
+        events / (own + rest) AS share, own * (own_mean - share) AS surplus,
+        surplus - __eval_clip(surplus, -0.5, 0.5) AS excess,
+        own_scale ** 2 * own_variance + rest_scale ** 2 * rest_variance - 2 * own_scale * rest_scale * covariance
+            AS observed
+    FROM __eval_scales
+)
+SELECT
+    *, least(observed_degrees + 10, all_units - 1) AS degrees,
+    (own_mean - rest_mean) ** 2
+        / greatest((observed_degrees * observed + 10 * modelled) / (observed_degrees + 10), 1e-24) AS of_means,
+    CASE WHEN share * (1 - share) > 1e-12 THEN greatest(
+        __eval_deviance(own * share, excess) + __eval_deviance(own * (1 - share), -excess)
+        + __eval_deviance(rest * share, -excess) + __eval_deviance(rest * (1 - share), excess), 0
+    ) END AS of_shares
+FROM __eval_effective;
 
 -- sql/inference/gate.sql
 -- Holding any result to bounds, for a release check.
@@ -4136,9 +4430,9 @@ SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__
 WHERE positives + negatives > 0;
 
 -- sql/inference/drift.sql
--- Whether the scores of each slice are distributed as those of its reference. A slice is set against a "pool" of
--- slices, which is sorted once for all that share it. Where the pool holds the slice itself, the reference's sums
--- are the pool's less the slice's own.
+-- Whether the scores of each slice are distributed as those of its reference. There are tests of the scores as a
+-- whole, of each tail, and of the share that is missing. Adding 1e-12 keeps a share that is exactly at a limit from
+-- rounding to either side of it.
 
 -- The checked rows of scores that have no labels.
 CREATE OR REPLACE MACRO __eval_unlabelled_rows(
@@ -4152,152 +4446,8 @@ FROM __eval_evaluated(
 )
 WHERE __eval_row_ok(coalesce(
     __eval_call_fault, __eval_number_fault('y_score', __eval_a),
-    __eval_sampling_fault(__eval_w, weight_kind, __eval_c, __eval_a IS NOT NULL)
+    __eval_sampling_fault(__eval_w, weight_kind, __eval_c, true)
 ), __eval_as_written);
-
--- From the named slices with their `total` weight: for each slice and pool, whether the slice is `in_pool`, and is
--- `tested` against it. A group has a pool of the rest for the slices that stand apart, and one of everything.
-CREATE OR REPLACE MACRO __eval_pool_roles(totals, reference) AS TABLE
-SELECT *, sum(if(in_pool, total, 0)) OVER (PARTITION BY pool) AS pool_total
-FROM (
-    SELECT
-        slice_id, total, 2 * group_id + everything::INTEGER AS pool,
-        everything OR NOT apart AS in_pool, everything <> apart AS tested
-    FROM (
-        -- Taking a dominant slice away from its pool would leave mostly rounding.
-        SELECT *, if(reference IS NULL, total > 0.9 * sum(total) OVER (PARTITION BY group_id), NOT is_reference)
-            AS apart
-        FROM query_table(totals)
-    ), (VALUES (false), (true)) kinds(everything)
-    WHERE reference IS NULL OR NOT everything
-)
-QUALIFY bool_or(in_pool) OVER (PARTITION BY pool) AND bool_or(tested) OVER (PARTITION BY pool);
-
--- Kish's `own_size` and `rest_size`, and the number of `rest_units`. The named `units` hold each slice's `amount` in
--- each `unit`, whose squared weights add up to `spread` times its squared amount.
-CREATE OR REPLACE MACRO __eval_effective_sizes(units, roles) AS TABLE
-WITH __eval_shares AS (
-    SELECT *, if(in_pool, amount / pool_total, 0) AS share
-    FROM query_table(units) JOIN query_table(roles) USING (slice_id)
-),
-__eval_held AS MATERIALIZED (
-    SELECT *, sum(share) OVER alike AS held, count(*) FILTER (in_pool) OVER alike AS sharers
-    FROM __eval_shares WINDOW alike AS (PARTITION BY pool, unit)
-),
-__eval_whole_pools AS (
-    SELECT pool, sum(spread * share * held) AS pool_squares, count(DISTINCT unit) AS pool_units
-    FROM __eval_held WHERE in_pool GROUP BY pool
-)
-SELECT
-    slice_id, 1 / sum(spread * (amount / total) ** 2) AS own_size,
-    -- A unit's square falls from held ** 2 to (held - share) ** 2 when the slice leaves the pool.
-    (1 - sum(share)) ** 2 / (pool_squares - sum(spread * share * (2 * held - share))) AS rest_size,
-    pool_units - count(*) FILTER (in_pool AND sharers = 1) AS rest_units
-FROM __eval_held JOIN __eval_whole_pools USING (pool) WHERE tested GROUP BY slice_id, pool_squares, pool_units;
-
--- An amount in whole numbers, whose sums and differences leave no dust in an empty bin.
-CREATE OR REPLACE MACRO __eval_ticks(amount, total) AS ceil(amount / __eval_unit(total) * 2 ** 61)::BIGINT;
-
--- Each slice's distinct scores. `own` and `pooled` are what the step adds to its slice, and to the pool, each on its
--- own scale. `below` and `up_to` are the whole pool's weight under the score, and with it.
-CREATE OR REPLACE MACRO __eval_pool_steps(counted, roles) AS TABLE
-SELECT
-    *, sum(pooled) OVER (rising RANGE UNBOUNDED PRECEDING)::BIGINT AS up_to,
-    up_to - sum(pooled) OVER (rising RANGE CURRENT ROW)::BIGINT AS below
-FROM (
-    SELECT
-        slice_id, pool, tested, score,
-        __eval_ticks(amount, total) AS own, __eval_ticks(if(in_pool, amount, 0), pool_total) AS pooled
-    FROM (SELECT slice_id, score, sum(amount) AS amount FROM query_table(counted) GROUP BY slice_id, score)
-    JOIN query_table(roles) USING (slice_id)
-)
-WINDOW rising AS (PARTITION BY pool ORDER BY score ASC);
-
--- The tested steps with their slice's running sums: of its `own` weight, and of what is `taken` from the pool.
-CREATE OR REPLACE MACRO __eval_slice_steps(steps) AS TABLE
-SELECT
-    *, sum(own) OVER so_far::BIGINT AS own_up_to, own_up_to - own AS own_below,
-    sum(pooled) OVER so_far::BIGINT AS taken_up_to, taken_up_to - pooled AS taken_below
-FROM query_table(steps) WHERE tested
-WINDOW so_far AS (PARTITION BY slice_id ORDER BY score ASC ROWS UNBOUNDED PRECEDING);
-
--- The slice's `own` weight and the `rest` up to the end of each bin. The nudge keeps a share that is exactly a
--- quantile's from rounding to either side of it. Sums only rise, so the first step to reach a `target` has the least
--- of each among those that do. DuckDB may plan an ASOF JOIN for this as a nested loop.
-CREATE OR REPLACE MACRO __eval_drift_cuts(slice_steps, steps, totals, bins) AS TABLE
-WITH __eval_quantiles AS (
-    SELECT *, ceil((k::DOUBLE / bins - 1e-12) * rest_total)::BIGINT AS target
-    FROM query_table(totals), range(1, TRY_CAST(bins AS BIGINT)) quantiles(k)
-),
--- Of the slice's own steps, only those before the first to reach a quantile lie under it.
-__eval_next_steps AS (
-    SELECT
-        slice_id, pool, rest_total, target, min(below) OVER reaching AS next_below,
-        coalesce(min(own_below) OVER reaching, own_total) AS own_before, min(own_up_to) OVER reaching AS own_after,
-        coalesce(min(taken_below) OVER reaching, taken_total) AS taken, min(taken_up_to) OVER reaching AS taken_after
-    FROM (
-        FROM __eval_quantiles UNION ALL BY NAME
-        SELECT slice_id, up_to - taken_up_to AS target, below, own_below, own_up_to, taken_below, taken_up_to
-        FROM query_table(slice_steps)
-    )
-    WINDOW reaching AS (PARTITION BY slice_id ORDER BY target DESC, pool ASC NULLS FIRST ROWS UNBOUNDED PRECEDING)
-    QUALIFY pool IS NOT NULL
-),
-__eval_edge_steps AS (
-    SELECT * REPLACE (min(below) OVER pooling AS below, min(up_to) OVER pooling AS up_to)
-    FROM (
-        SELECT * REPLACE (target + taken AS target) FROM __eval_next_steps UNION ALL BY NAME
-        SELECT pool, up_to AS target, below, up_to FROM query_table(steps) WHERE pooled > 0
-    )
-    WINDOW pooling AS (PARTITION BY pool ORDER BY target DESC, slice_id ASC NULLS FIRST ROWS UNBOUNDED PRECEDING)
-    QUALIFY slice_id IS NOT NULL
-),
-__eval_edges AS MATERIALIZED (
-    SELECT
-        slice_id, rest_total, own_before AS own_below, if(next_below = below, own_after, own_before) AS own_up_to,
-        below - taken AS rest_below, up_to - if(next_below = below, taken_after, taken) AS rest_up_to
-    FROM __eval_edge_steps
-)
-SELECT slice_id, own_below AS own, rest_below AS rest FROM __eval_edges
-WHERE (rest_up_to - rest_below)::DOUBLE / rest_total > 1::DOUBLE / bins + 1e-12
-UNION ALL SELECT slice_id, own_up_to, rest_up_to FROM __eval_edges
-UNION ALL SELECT slice_id, own_total, rest_total FROM query_table(totals);
-
--- A bin that one side leaves empty gets half an effective row of that side.
-CREATE OR REPLACE MACRO __eval_psi(cuts, sizes) AS TABLE
-SELECT slice_id, sum((p - q) * ln(p / q)) AS psi
-FROM (
-    SELECT slice_id, if(own > 0, own, 0.5 / own_size) AS p, if(rest > 0, rest, 0.5 / rest_size) AS q
-    FROM (
-        SELECT
-            slice_id, (c.own - lag(c.own, 1, 0) OVER in_turn)::DOUBLE / max(c.own) OVER whole AS own,
-            (c.rest - lag(c.rest, 1, 0) OVER in_turn)::DOUBLE / max(c.rest) OVER whole AS rest
-        FROM query_table(cuts) c
-        WINDOW whole AS (PARTITION BY slice_id), in_turn AS (whole ORDER BY c.rest ASC, c.own ASC)
-    ) JOIN query_table(sizes) USING (slice_id)
-    WHERE own + rest > 0
-)
-GROUP BY slice_id;
-
--- `psi` and `ks` of the tested slices, from the named steps of their pools and their effective sizes.
-CREATE OR REPLACE MACRO __eval_distances(steps, sizes, bins) AS TABLE
-WITH __eval_own_steps AS MATERIALIZED (FROM __eval_slice_steps(steps)),
-__eval_side_totals AS MATERIALIZED (
-    SELECT
-        slice_id, pool, max(own_up_to) AS own_total, max(taken_up_to) AS taken_total,
-        whole - taken_total AS rest_total
-    FROM __eval_own_steps JOIN (SELECT pool, max(up_to) AS whole FROM query_table(steps) GROUP BY pool) USING (pool)
-    GROUP BY slice_id, pool, whole
-),
-__eval_bin_ends AS (FROM __eval_drift_cuts('__eval_own_steps', steps, '__eval_side_totals', bins))
-FROM __eval_psi('__eval_bin_ends', sizes) JOIN (
-    -- The two distribution functions are furthest apart just before or at a slice's own score.
-    SELECT slice_id, max(greatest(
-        abs(own_below::DOUBLE / own_total - (below - taken_below)::DOUBLE / rest_total),
-        abs(own_up_to::DOUBLE / own_total - (up_to - taken_up_to)::DOUBLE / rest_total)
-    )) AS ks
-    FROM __eval_own_steps JOIN __eval_side_totals USING (slice_id) GROUP BY slice_id
-) USING (slice_id);
 
 -- The tail of Kolmogorov's distribution, by whichever of its two series is exact after four terms.
 CREATE OR REPLACE MACRO __eval_kolmogorov_tail(x) AS CASE
@@ -4307,63 +4457,134 @@ CREATE OR REPLACE MACRO __eval_kolmogorov_tail(x) AS CASE
     ELSE 2 * list_sum(list_transform([1, -2, 3, -4], lambda __eval_k: sign(__eval_k) * exp(-2 * (__eval_k * x) ** 2)))
 END;
 
+-- The values whose means are tested.
+CREATE OR REPLACE MACRO __eval_drift_values() AS ['missing', 'low', 'high', 'rank', 'distance'];
+
+-- The two sides of each slice in each `test`. The slices and groups of each test get numbers of their own.
+-- A rank is the share of a group's weight under a score, with half of that at it. The tails go by the rank in the
+-- reference, or else in the whole group.
+CREATE OR REPLACE MACRO __eval_drift_sides(counted, reference) AS TABLE
+WITH __eval_ranked AS (
+    SELECT
+        *, (sum(amount) OVER up_to - sum(amount) OVER tied / 2) / sum(amount) OVER whole AS rank,
+        __eval_ratio(sum(usual) OVER up_to - sum(usual) OVER tied / 2, sum(usual) OVER whole) AS usual_rank
+    FROM (SELECT *, if(reference IS NULL OR is_reference, amount, 0) AS usual FROM query_table(counted))
+    WINDOW
+        whole AS (PARTITION BY group_id, score IS NULL),
+        up_to AS (whole ORDER BY score ASC RANGE UNBOUNDED PRECEDING),
+        tied AS (whole ORDER BY score ASC RANGE CURRENT ROW)
+),
+__eval_valued AS (
+    SELECT * REPLACE (5 * slice_id + k AS slice_id, 5 * group_id + k AS group_id)
+    FROM (
+        SELECT *, unnest(range(len(xs))) AS k, unnest(xs) AS x
+        FROM (
+            SELECT slice_id, group_id, is_reference, cluster_id, amount, row_weight, scale, CASE
+                WHEN score IS NULL THEN [1]
+                ELSE [0, (usual_rank <= 0.01 + 1e-12)::DOUBLE, (1 - usual_rank <= 0.01 + 1e-12)::DOUBLE]
+                    || if(cluster_id IS NULL, [], [rank, abs(rank - 0.5)])
+            END AS xs
+            FROM __eval_ranked
+        )
+    )
+    WHERE x IS NOT NULL
+)
+SELECT * REPLACE (slice_id // 5 AS slice_id), __eval_drift_values()[s.slice_id % 5 + 1] AS test
+FROM __eval_two_sides('__eval_valued', reference) s;
+
+-- Each slice's `p_value`: the least of its tests' times their number. `p_large` is like it, but takes the least only
+-- of the tests whose change is large. A tail that has neither doubled nor halved is no evidence, and one of fewer than
+-- five effective rows is not tested.
+CREATE OR REPLACE MACRO __eval_drift_p_values(sides, distances, tolerance) AS TABLE
+WITH __eval_statistics AS MATERIALIZED (
+    SELECT *, ks > tolerance + 1e-12 AS is_far, CASE
+        WHEN test = 'missing' THEN abs(own_mean - rest_mean) > tolerance + 1e-12
+        WHEN test IN ('low', 'high') THEN greatest(own_mean, rest_mean) >= 2 * least(own_mean, rest_mean) * (1 - 1e-12)
+        ELSE is_far
+    END AS is_large, CASE
+        WHEN test = 'missing' THEN of_shares
+        WHEN test IN ('low', 'high') THEN CASE WHEN events > 4.5 THEN of_shares * is_large::INTEGER END
+        ELSE of_means
+    END AS square
+    FROM __eval_side_statistics(sides) JOIN query_table(distances) USING (slice_id)
+),
+__eval_points AS (
+    SELECT
+        slice_id, is_large, if(is_clustered, degrees, __eval_normal_degrees()) / 2 AS alpha, 0.5::DOUBLE AS beta,
+        __eval_log_odds(2 * alpha, square) AS u
+    FROM __eval_statistics WHERE square IS NOT NULL AND (NOT is_clustered OR least(own_units, rest_units) >= 2)
+)
+SELECT slice_id, least(count(*) * min(p), 1) AS p_value, count(*) * min(if(is_large, p, 1)) AS p_large
+FROM (
+    SELECT slice_id, is_large, tail AS p FROM __eval_beta_tail('__eval_points')
+    UNION ALL
+    SELECT slice_id, is_far, __eval_kolmogorov_tail(ks / sqrt(1 / own_size + 1 / rest_size))
+    FROM __eval_statistics WHERE test = 'low' AND NOT is_clustered
+)
+GROUP BY slice_id;
+
 CREATE OR REPLACE MACRO eval_drift(
     source, y_score, slice := NULL, reference := NULL, bins := 10, adjust := 'holm', level := 0.95, "by" := NULL,
-    weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL
+    weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL, tolerance := 0.02
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
-__eval_scored AS MATERIALIZED (
+__eval_unlabelled AS MATERIALIZED (
     FROM __eval_unlabelled_rows(
         '__eval_from', y_score, __eval_sliced("by", slice), weight := weight, count := count,
-        weight_kind := weight_kind,
-        cluster := cluster, fault := coalesce(
+        weight_kind := weight_kind, cluster := cluster, fault := coalesce(
             __eval_slice_fault("by", slice, reference), __eval_whole_fault('bins', bins, 2, high := 1000),
-            __eval_adjust_fault(adjust), __eval_level_fault(level), __eval_weight_kind_fault(weight_kind)
+            __eval_adjust_fault(adjust), __eval_level_fault(level), __eval_weight_kind_fault(weight_kind),
+            __eval_range_fault('tolerance', tolerance, 0, 1, '[]')
         )
     )
 ),
 __eval_slice_rows AS MATERIALIZED (
     SELECT
         __eval_key, __eval_rows(size, score IS NOT NULL) AS n, __eval_rows(size, score IS NULL) AS n_dropped,
-        sum(own_weight * size) FILTER (score IS NOT NULL) AS total
-    FROM __eval_scored GROUP BY __eval_key
+        sum(if(score IS NULL, 0, own_weight * size)) AS total, sum(own_weight * size) AS scale
+    FROM __eval_unlabelled GROUP BY __eval_key
 ),
 __eval_listed AS MATERIALIZED (
-    SELECT s.*, total FROM __eval_slices('__eval_slice_rows', "by", slice, reference) s
+    SELECT s.*, total, scale FROM __eval_slices('__eval_slice_rows', "by", slice, reference) s
     JOIN __eval_slice_rows r ON s.__eval_key IS NOT DISTINCT FROM r.__eval_key
-    QUALIFY __eval_ok(__eval_overflow_fault(sum(total) OVER ()))
+    QUALIFY __eval_ok(__eval_overflow_fault(sum(scale) OVER ()))
 ),
-__eval_weighty AS (FROM __eval_listed WHERE total > 0),
-__eval_roles AS MATERIALIZED (FROM __eval_pool_roles('__eval_weighty', reference)),
+__eval_weighty AS (FROM __eval_listed WHERE scale > 0),
 __eval_counted AS NOT MATERIALIZED (
-    SELECT slice_id, total, score, own_weight, own_weight * size AS amount, cluster_id
-    FROM __eval_scored r JOIN __eval_weighty s ON r.__eval_key IS NOT DISTINCT FROM s.__eval_key
-    WHERE score IS NOT NULL AND own_weight > 0
-),
--- Without clusters, one unit stands for all the rows of a slice.
-__eval_units AS MATERIALIZED (
     SELECT
-        slice_id, {id: cluster_id, alone: if(cluster_id IS NULL, slice_id, 0)} AS unit, sum(c.amount) AS amount, CASE
-            WHEN cluster_id IS NOT NULL THEN 1
-            ELSE sum(c.amount / total * (if(weight_kind = 'counts', 1, own_weight) / total))
-        END AS spread
-    FROM __eval_counted c GROUP BY slice_id, cluster_id
+        slice_id, group_id, is_reference, scale, score, cluster_id, own_weight * size AS amount,
+        if(weight_kind = 'counts', 1, own_weight) AS row_weight
+    FROM __eval_unlabelled r JOIN __eval_weighty s ON r.__eval_key IS NOT DISTINCT FROM s.__eval_key
+    WHERE own_weight > 0
 ),
-__eval_kish AS MATERIALIZED (FROM __eval_effective_sizes('__eval_units', '__eval_roles')),
-__eval_rising AS MATERIALIZED (FROM __eval_pool_steps('__eval_counted', '__eval_roles')),
+__eval_scored AS NOT MATERIALIZED (FROM __eval_counted WHERE score IS NOT NULL),
+__eval_clusters AS MATERIALIZED (
+    SELECT slice_id, count(DISTINCT cluster_id) AS units, any_value(cluster_id) AS cluster_id
+    FROM __eval_scored GROUP BY slice_id
+),
+__eval_both_sides AS MATERIALIZED (
+    SELECT s.*, __eval_is_clustered(cluster_id) AS is_clustered
+    FROM __eval_drift_sides('__eval_counted', reference) s LEFT JOIN __eval_clusters USING (slice_id)
+),
+__eval_missing AS (FROM __eval_both_sides WHERE test = 'missing'),
+__eval_moves AS MATERIALIZED (
+    FROM __eval_distances('__eval_scored', '__eval_weighty', '__eval_missing', reference, bins)
+),
 __eval_tests AS (
     SELECT
-        __eval_key, n, n_dropped, n_reference, psi, ks, coalesce(units, 0) AS n_clusters, typed.cluster_id,
-        CASE WHEN NOT __eval_is_clustered(typed.cluster_id) OR least(units, rest_units) >= 2
-            THEN __eval_kolmogorov_tail(ks / sqrt(1 / own_size + 1 / rest_size))
-        END AS p_value
+        __eval_key, n, n_dropped, n_reference, psi, ks, p_value, p_large, coalesce(units, 0) AS n_clusters, cluster_id
     FROM __eval_listed
-    LEFT JOIN (
-        SELECT slice_id, count(*) AS units, any_value(unit.id) AS cluster_id FROM __eval_units GROUP BY slice_id
-    ) typed USING (slice_id)
-    LEFT JOIN __eval_kish USING (slice_id)
-    LEFT JOIN __eval_distances('__eval_rising', '__eval_kish', bins) USING (slice_id)
+    LEFT JOIN __eval_clusters USING (slice_id)
+    LEFT JOIN __eval_moves USING (slice_id)
+    LEFT JOIN __eval_drift_p_values('__eval_both_sides', '__eval_moves', __eval_double(tolerance)) USING (slice_id)
     WHERE NOT is_reference
+),
+-- Holm's method rejects just the p-values below 1 - level over the number that it retains.
+__eval_judged AS (
+    SELECT
+        *, count(*) FILTER (adjust IS NOT NULL AND p_adjusted >= 1 - __eval_double(level)) OVER () AS retained,
+        p_large * greatest(retained, 1) < 1 - __eval_double(level) AS shown
+    FROM __eval_holm('__eval_tests', adjust)
 ),
 __eval_result AS (
     SELECT
@@ -4372,11 +4593,11 @@ __eval_result AS (
             {plain: {drifted: shown}, clustered: {drifted: shown, n_clusters: n_clusters}},
             if(__eval_is_clustered(cluster_id), 'clustered', 'plain')
         ))
-    FROM (SELECT *, p_adjusted < 1 - __eval_double(level) AS shown FROM __eval_holm('__eval_tests', adjust))
+    FROM __eval_judged
 )
 FROM __eval_finish('__eval_result', __eval_sliced("by", slice));
 COMMENT ON MACRO TABLE eval_drift IS
-    'Whether the scores of each slice have moved from a reference: the PSI and the Kolmogorov-Smirnov test.';
+    'Whether the scores of each slice have moved from a reference: as a whole, in a tail, or by going missing.';
 
 -- sql/inference/planning.sql
 -- What to expect of a test set before there is one.
