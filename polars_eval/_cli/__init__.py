@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 import polars as pl
 
-from polars_eval import sql
+from polars_eval import __version__, sql
 from polars_eval._cli import gate, report, sigterm, tally, verbs
 from polars_eval._cli.terminal import note
 from polars_eval._cli.wording import one_line
@@ -26,10 +26,10 @@ def _group() -> click.Group:
     group = click.Group(
         "polars-eval",
         [*verbs.commands(), tally.command, gate.command, report.command, _sql],
-        help="Evaluate classifiers from Parquet, Arrow, JSON Lines or CSV files.",
+        help="Evaluate classifiers from Parquet, Arrow, JSON, CSV or Excel files.",
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    return click.version_option(package_name="polars-eval")(group)
+    return click.version_option(__version__)(group)
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:

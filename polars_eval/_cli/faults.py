@@ -17,7 +17,7 @@ _CHARGED_TO_POSITIVES = {"tp_cost": True, "fn_cost": True, "fp_cost": False, "tn
 def located(error: EvalError, source: Source, arguments: Mapping[str, Any]) -> EvalError:
     """Note the error's row, or else its file, if it is about one of the table's columns."""
     name = error.column
-    if name is None or name not in source.names():
+    if name is None or name not in source.schema:
         return error
     if lacks_values(error):  # a verb does not read a lazy frame for them
         engine = LazyEngine(source.frame)

@@ -7,20 +7,24 @@ from dataclasses import replace
 
 import polars as pl
 
-from polars_eval._cli import delimited, records
+from polars_eval._cli import delimited, records, workbooks
 from polars_eval._cli.headers import spell_as, with_fields
 from polars_eval._cli.partitions import with_partitions
 from polars_eval._cli.paths import File
 from polars_eval._cli.source import Source, numbered
 from polars_eval._cli.text import decode
-from polars_eval._cli.uses import Reading, Use
+from polars_eval._cli.uses import EVAL_DIGITS, Reading, Use
 from polars_eval._cli.wording import engine_words
 from polars_eval._errors import EvalError, listing
 from polars_eval._inputs.labels import is_text
 
-_MAGIC = {rb"PAR1": "Parquet", rb"ARROW1": "Arrow", rb"\xff\xff\xff\xff": "Arrow stream"}
+_MAGIC = {
+    rb"PAR1": "Parquet",
+    rb"ARROW1": "Arrow",
+    rb"\xff\xff\xff\xff": "Arrow stream",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a workbook",
+}
 _FOREIGN = {
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a workbook or a zip archive; save the table as CSV",
     rb"(?s).{8}DUCK..\0": (
         "a DuckDB database; run the macros of `polars-eval sql` in it, "
         "or export a table with COPY name TO 'name.parquet'"
@@ -46,20 +50,22 @@ def open_files(files: Sequence[File], uses: Mapping[str, Use], reading: Reading)
             part = _open(file, kind, uses, reading)
             parts.append(replace(part, frame=with_fields(part.frame, uses)))
     parts = with_partitions(files, parts, uses, reading, unused_too=kind in ("Parquet", "Arrow"))
-    return _stack([_spelled(part, uses) for part in parts], uses)
+    return _stack(_with_digits([_spelled(part, uses) for part in parts]), uses)
 
 
-def blame(files: Sequence[File], reading: Reading) -> None:
+def blame(files: Sequence[File], uses: Mapping[str, Use], reading: Reading) -> None:
     """Raise for a file that is faulty further in than opening looks. CSV is opened whole."""
     for file in files:
-        if (kind := _format(file)) == "CSV":
+        if (kind := _format(file)) in ("CSV", "a workbook"):
             continue
         with _blamed_on(file):
             try:
-                _open(file, kind, {}, reading).frame.select(pl.all().hash().max()).collect()
+                _open(file, kind, uses, Reading(encoding=reading.encoding)).frame.select(
+                    pl.all().hash().max()
+                ).collect()
             except pl.exceptions.PolarsError:
                 if kind == "JSON":
-                    records.raise_for_bad_record(decode(file.name, file.path, reading.encoding))
+                    records.blame(decode(file.name, file.path, reading.encoding))
                 raise
 
 
@@ -86,16 +92,19 @@ def _format(file: File) -> str:
     if (suffix := file.path.suffix.lower()) in (".parquet", ".arrow", ".feather", ".ipc"):
         raise EvalError(f"{file.name} is not a whole {suffix} file; export it again")
     named = {".json", ".jsonl", ".ndjson"} & {each.lower() for each in file.path.suffixes[-2:]}
-    return "JSON" if named or start.startswith((b'{"', b"[{", b"[\n")) else "CSV"
+    return "JSON" if named or start.startswith((b'{"', b"[{", b"[\n", b"{\n", b"{\r")) else "CSV"
 
 
 def _open(file: File, kind: str, uses: Mapping[str, Use], reading: Reading) -> Source:
     if kind == "CSV":
         return delimited.scan(decode(file.name, file.path, reading.encoding), uses, reading)
+    if kind == "a workbook":
+        as_written = replace(reading, separator=",", quotes="csv")
+        return delimited.scan(workbooks.as_csv(file, reading.sheet), uses, as_written)
+    if reading.columns:
+        raise EvalError(f"{file.name} names its own columns; leave out {reading.columns_flag}")
     if kind == "JSON":
-        strict = [name for name, use in uses.items() if use.kind in ("label", "number")]
-        text = decode(file.name, file.path, reading.encoding)
-        frame = records.scan(text, [name for name in strict if name not in reading.as_text])
+        frame = records.scan(decode(file.name, file.path, reading.encoding), uses, reading.as_text)
     elif kind == "Arrow stream":
         frame = pl.read_ipc_stream(str(file.path)).lazy()
     else:
@@ -105,9 +114,22 @@ def _open(file: File, kind: str, uses: Mapping[str, Use], reading: Reading) -> S
 
 
 def _spelled(part: Source, uses: Mapping[str, Use]) -> Source:
-    names = spell_as(part.files[0], part.names(), uses)
+    names = spell_as(part.files[0], part.schema, uses)
     cells = frozenset(names.get(name, name) for name in part.cells)
     return replace(part, frame=part.frame.rename(names), cells=cells)
+
+
+def _with_digits(parts: list[Source]) -> list[Source]:
+    """A tally that does not say how it was rounded stacks with those that do."""
+    if not any(EVAL_DIGITS in part.schema for part in parts):
+        return parts
+    unknown = pl.lit(None).alias(EVAL_DIGITS)
+    return [
+        part
+        if EVAL_DIGITS in part.schema
+        else replace(part, frame=part.frame.with_columns(unknown))
+        for part in parts
+    ]
 
 
 def _stack(parts: Sequence[Source], uses: Mapping[str, Use]) -> Source:
@@ -132,4 +154,5 @@ def _stack(parts: Sequence[Source], uses: Mapping[str, Use]) -> Source:
         tuple(part.files[0] for part in parts),
         frozenset().union(*(part.cells for part in parts)),
         frozenset().union(*(part.separators for part in parts)),
+        unclear={name: error for part in parts for name, error in part.unclear.items()},
     )

@@ -1,30 +1,29 @@
 """The `gate` command, whose exit code says whether a model is good enough."""
 
 import inspect
-from functools import partial
+import sys
 from typing import Any
 
 import click
 import polars as pl
 
 import polars_eval as pe
-from polars_eval._api.predictions import read_averaging
-from polars_eval._api.requests import ask_for_cells, ask_for_scores
 from polars_eval._cli import options
 from polars_eval._cli.inputs import SCORE
 from polars_eval._cli.job import Job, column_uses, deliver, given
+from polars_eval._cli.source import PRIVATE, column
 from polars_eval._cli.terminal import note
-from polars_eval._cli.uses import Kind, Use
+from polars_eval._cli.unanswered import without_meaning
+from polars_eval._cli.uses import Use
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.costs import COST_OPTIONS
-from polars_eval._inputs.kinds import ByScore
+from polars_eval._inputs.counts import EVAL_COUNT
 from polars_eval._metrics.registry import CELLS, METRICS, OTHER_FIGURES, VERB_OF_FAMILY, canonical
 from polars_eval._options import as_list
 from polars_eval._tally.tally import SIZES
-from polars_eval._verbs.metrics import metrics
-from polars_eval._verbs.score_metrics import score_metrics
 
 FAILED = 1
+_UNANSWERED = "n_unanswered"
 _VERB_OF = {name: VERB_OF_FAMILY[metric.family] for name, metric in METRICS.items()} | OTHER_FIGURES
 _CHECKING = ("by", "at_least", "at_most", "max_dropped", "results", *options.SELECTING)
 _EVALUATING = (
@@ -33,6 +32,7 @@ _EVALUATING = (
     "y_score",
     "threshold",
     "pos_label",
+    "labels",
     "weight",
     "count",
     "average",
@@ -49,9 +49,8 @@ def _run(**values: Any) -> None:
     if not any(bounds.values()) and max_dropped is None:
         raise EvalError("there is no bound; pass --at-least or --at-most, such as auc=0.8")
     if finished:
-        if extra := [
-            name for name in (*_EVALUATING, *COST_OPTIONS, "truth", "on") if name in passed
-        ]:
+        unused = (*_EVALUATING, *COST_OPTIONS, *options.JOINING, "unanswered")
+        if extra := [name for name in unused if passed.get(name, False) is not False]:
             raise refusal(
                 "{results} checks the file's own columns; leave out {argument}", argument=extra[0]
             )
@@ -59,27 +58,77 @@ def _run(**values: Any) -> None:
         if set(CELLS) & set(uses):  # which fail where there were no rows
             uses.setdefault("n", Use("results", "number", optional=True))
         for size in SIZES:
-            kind: Kind = "other" if max_dropped is None else "number"
-            uses.setdefault(size, Use("max_dropped", kind, optional=True))
+            uses.setdefault(size, Use("max_dropped", "number", optional=True))
         names, verbs = set(), {}
     else:
         known = (*SIZES, *_VERB_OF)
         names = {canonical(side, name, known) for side in bounds for name in bounds[side]}
         verbs = _verbs(passed, names)
+        if "unanswered" in passed and "score_metrics" in verbs:
+            raise without_meaning("a metric of scores")
         scores = "threshold" in passed or verbs.get("score_metrics") == "y_pred"
         uses = column_uses(passed, y_pred="number" if scores else "label")
     outcomes = []
 
     def compute(job: Job) -> pl.LazyFrame:
         by = as_list(passed.get("by"))
-        table, keys = (job.frame, by) if finished else _measured(job, verbs, names, by)
-        outcomes.append(pe.gate(table.collect(), by=keys, max_dropped=max_dropped, **bounds))
-        return outcomes[0].lazy()
+        if finished:
+            checks = pe.gate(job.frame.collect(), by=by, max_dropped=max_dropped, **bounds)
+        else:
+            table, keys = _measured(job, verbs, names, by)
+            if max_dropped is None and "n_dropped" not in bounds["at_most"]:
+                checks = _with_every_answer(table, keys, _unanswered(job, verbs, by), bounds)
+            else:
+                checks = pe.gate(table, by=keys, max_dropped=max_dropped, **bounds)
+        outcomes.append(checks)
+        return checks.lazy()
 
     deliver(passed, uses, compute)
-    if failed := (~outcomes[0]["passed"]).sum():
-        note(f"the gate failed {failed} of {outcomes[0].height} checks")
+    failed = outcomes[0].filter(~pl.col("passed"))["metric"]
+    if len(failed):
+        advice = ""
+        if _UNANSWERED in failed:
+            advice = (
+                "; labelled rows lack a prediction, so count them with --unanswered wrong, "
+                "or allow a share of them with --max-dropped"
+            )
+        elif "n_dropped" in failed and "n_dropped" not in {*bounds["at_least"], *bounds["at_most"]}:
+            advice = "; the result left rows out, so allow a share of them with --max-dropped"
+        note(f"the gate failed {len(failed)} of {outcomes[0].height} checks{advice}")
         raise click.exceptions.Exit(FAILED)
+
+
+def _with_every_answer(
+    table: pl.DataFrame, keys: list[str], unanswered: pl.Series, bounds: dict[str, Any]
+) -> pl.DataFrame:
+    """Check the bounds, and fail on unanswered rows but not on those that wait for a label."""
+    at_most = {**bounds["at_most"], "n_dropped": sys.float_info.max, _UNANSWERED: 0}
+    counted = table.with_columns(unanswered.alias(_UNANSWERED))
+    checks = pe.gate(counted, by=keys, at_least=bounds["at_least"], at_most=at_most)
+    metric = pl.col("metric")
+    is_added = metric.is_in(["n_dropped", _UNANSWERED]) & (pl.col("bound") == "at_most")
+    return checks.filter(~is_added | ((metric == _UNANSWERED) & (pl.col("value") > 0)))
+
+
+def _unanswered(job: Job, verbs: dict[str, str], by: list[str]) -> pl.Series:
+    """Count the labelled rows that lack a prediction, in the order of the groups and models."""
+    labelled = column(job.arguments["y_true"]).is_not_null()
+    outputs = [as_list(job.arguments[option]) for option in set(verbs.values())]
+    answered = {
+        f"{PRIVATE}{place}": pl.when(
+            ~labelled | pl.all_horizontal(column(n).is_not_null() for n in names)
+        ).then(True)
+        for place, names in enumerate(zip(*outputs, strict=True))
+    }
+    count = job.arguments.get(
+        "count", EVAL_COUNT if EVAL_COUNT in job.frame.collect_schema() else None
+    )
+    every, copies = f"{PRIVATE}every", f"{PRIVATE}copies"
+    rows = job.frame.with_columns(
+        **answered, **{every: True, copies: column(count) if count else 1}
+    )
+    rows = rows.select(*map(column, by), pl.selectors.starts_with(PRIVATE))
+    return pe.cost(rows, every, list(answered), by=by, count=copies).collect()["n_dropped"]
 
 
 def _verbs(passed: dict[str, Any], names: set[str]) -> dict[str, str]:
@@ -107,7 +156,7 @@ def _verbs(passed: dict[str, Any], names: set[str]) -> dict[str, str]:
 
 def _measured(
     job: Job, verbs: dict[str, str], names: set[str], by: list[str]
-) -> tuple[pl.LazyFrame, list[str]]:
+) -> tuple[pl.DataFrame, list[str]]:
     """Put the verbs' results side by side. Each has the same groups and models, in order."""
     several = any(isinstance(job.arguments[models], list) for models in verbs.values())
     keys, columns = [*by, "model"] if several else by, dict[str, pl.Series]()
@@ -119,25 +168,20 @@ def _measured(
             found["n"] = columns["n"].clip(upper_bound=found["n"])
             found["n_dropped"] = columns["n_dropped"].clip(lower_bound=found["n_dropped"])
         columns |= found
-    return pl.LazyFrame(columns), keys
+    return pl.DataFrame(columns), keys
 
 
 def _result(job: Job, verb: str, models: Any, names: list[str]) -> pl.LazyFrame:
     """Call a verb, with the named metrics among its columns whether or not it shows them."""
     takes = set(inspect.signature(getattr(pe, verb)).parameters) - {"y_pred", "y_score"}
     chosen = {name: value for name, value in job.arguments.items() if name in takes}
-    wanted = tuple(name for name in names if name in METRICS)
     if verb == "cost":
         return pe.cost(job.frame, y_pred=models, **chosen)
     if verb == "metrics":
-        averaging = read_averaging(chosen.pop("average", "binary"), chosen.pop("beta", 1))
-        chosen["binary"] = averaging["average"] == "binary"
-        call = ask_for_cells(job.frame, y_pred=models, **chosen)
-        return call.run(partial(metrics, names=wanted, **averaging))
+        return pe.metrics(job.frame, y_pred=models, select=[*SIZES, *names], **chosen)
     if set(names) <= {"auc"}:
         return pe.auc(job.frame, y_score=models, **chosen)
-    call = ask_for_scores(job.frame, ByScore(), y_score=models, **chosen)
-    return call.run(partial(score_metrics, names=wanted))
+    return pe.score_metrics(job.frame, y_score=models, select=[*SIZES, *names], **chosen)
 
 
 command = click.Command(

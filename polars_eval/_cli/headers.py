@@ -1,25 +1,22 @@
 """Match the column names that were asked for to those in a file."""
 
-import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 import polars as pl
 
+from polars_eval._cli.folding import fold
 from polars_eval._cli.source import column
 from polars_eval._errors import EvalError, listing
 
 
-def fold(text: str) -> str:
-    """Drop the differences that people do not see or mean: case, spacing, Unicode form."""
-    visible = "".join(c for c in text if unicodedata.category(c) != "Cf")
-    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
-
-
 def spell_as(file: str, names: Collection[str], wanted: Collection[str]) -> dict[str, str]:
     """Say how to rename the columns that differ from a wanted name only in case or spacing."""
-    renamed = {}
+    renamed, alike = {}, defaultdict(list)
+    for known in names:
+        alike[fold(known)].append(known)
     for name in wanted:
-        near = [known for known in names if fold(known) == fold(name)]
+        near = alike[fold(name)]
         if name in names or not near:
             continue
         if len(near) > 1:

@@ -10,14 +10,15 @@ from typing import IO, Any
 
 import polars as pl
 
-from polars_eval._cli import options, output, sigterm
+from polars_eval._cli import options, output, sigterm, unanswered
 from polars_eval._cli.faults import located
+from polars_eval._cli.folding import fold
 from polars_eval._cli.formats import blame, open_files
 from polars_eval._cli.inputs import load, reading_of
 from polars_eval._cli.paths import File, find_files, refuse_repeats
 from polars_eval._cli.table import typed
 from polars_eval._cli.terminal import progress
-from polars_eval._cli.uses import Kind, Reading, Use
+from polars_eval._cli.uses import EVAL_DIGITS, Kind, Reading, Use
 from polars_eval._cli.wording import in_flags, plain_warnings
 from polars_eval._errors import EvalError
 from polars_eval._inputs.costs import COST_OPTIONS
@@ -43,6 +44,7 @@ _KINDS: dict[str, Kind] = {
     "scores": "numbers",
     **dict.fromkeys(_AMOUNTS, "number"),
 }
+_ALWAYS_SEVERAL = ("files", "labels", "truth_columns", *options.READING)
 _PRICES = {
     "actual": Use("costs", "label"),
     "predicted": Use("costs", "label"),
@@ -54,7 +56,7 @@ def given(values: Mapping[str, Any]) -> dict[str, Any]:
     """Keep the options that were passed, a repeatable one as a list only if it was repeated."""
     passed = {name: value for name, value in values.items() if value not in (None, (), {})}
     for name, value in passed.items():
-        if isinstance(value, tuple) and name not in ("files", "labels", *options.READING):
+        if isinstance(value, tuple) and name not in _ALWAYS_SEVERAL:
             passed[name] = value[0] if len(value) == 1 else list(value)
     return passed
 
@@ -67,10 +69,14 @@ def column_uses(arguments: Mapping[str, Any], **kinds: Kind) -> dict[str, Use]:
         for name in as_list(arguments.get(option))
         if isinstance(name, str)
     }
-    if "count" not in arguments and {"y_true", "y_score"} & arguments.keys():
-        named.setdefault(EVAL_COUNT, Use("count", "number", optional=True))
     class_scores = arguments.get("class_score", {}).values()
-    return named | dict.fromkeys(class_scores, Use("class_score", "number"))
+    named |= dict.fromkeys(class_scores, Use("class_score", "number"))
+    if {"y_true", "y_score"} & arguments.keys():
+        taken = set(map(fold, named))
+        for option, name in (("count", EVAL_COUNT), ("digits", EVAL_DIGITS)):
+            if name not in taken and not (option == "count" and option in arguments):
+                named[name] = Use(option, "number", optional=True)
+    return named
 
 
 @dataclass(frozen=True)
@@ -88,9 +94,16 @@ class Job:
 
 @contextmanager
 def start(
-    passed: Mapping[str, Any], uses: Mapping[str, Use], *, type_all: bool = False
+    passed: Mapping[str, Any],
+    uses: Mapping[str, Use],
+    *,
+    type_all: bool = False,
+    is_macro: bool = False,
 ) -> Iterator[Job]:
-    """Open the input. `type_all` also converts the CSV columns that no option names."""
+    """Open the input. `type_all` also converts the CSV columns that no option names.
+
+    `is_macro` says that the result averages over the classes, each with an equal share.
+    """
     passed, uses = dict(passed), dict(uses)
     with _scratch() as scratch, progress() as step, plain_warnings(uses):
         step("Reading")
@@ -105,14 +118,22 @@ def start(
                 raise EvalError(f"{target} is an input file; write the result to another file")
         try:
             source = load(files, labels, passed, uses, type_all=type_all)
-            shared = ("files", *options.SELECTING, *options.READING, *options.WRITING)
+            shared = (
+                "files",
+                "keeps_strays",
+                *options.SELECTING,
+                *options.READING,
+                *options.WRITING,
+            )
             arguments = {name: value for name, value in passed.items() if name not in shared}
             if prices:
                 arguments["costs"] = _read_prices(prices, reading_of(passed))
-            frame = source.table()
+            frame, arguments = source.table, _with_typed_labels(source.table, arguments)
+            if "unanswered" in passed:
+                frame, arguments = unanswered.as_wrong(frame, arguments, uses, is_macro=is_macro)
             step("Evaluating")
             try:
-                yield Job(frame, _with_typed_labels(frame, arguments), step, scratch)
+                yield Job(frame, arguments, step, scratch)
             except EvalError as error:
                 if prices and error.argument == "costs":
                     error.add_note(prices[0].name)
@@ -120,7 +141,7 @@ def start(
         except EvalError as error:
             raise EvalError(in_flags(error, uses)) from error
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-            blame(files + labels, reading_of(passed))
+            blame(files + labels, uses, reading_of(passed))
             raise
 
 
@@ -141,7 +162,7 @@ def writing(target: Path) -> Iterator[IO[bytes]]:
 
 def _read_prices(files: list[File], reading: Reading) -> pl.DataFrame:
     own = Reading(decimal=reading.decimal, encoding=reading.encoding)
-    return typed(open_files(files, _PRICES, own), _PRICES, own).table().collect()
+    return typed(open_files(files, _PRICES, own), _PRICES, own).table.collect()
 
 
 def _with_typed_labels(frame: pl.LazyFrame, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -171,18 +192,15 @@ def deliver(
     keeps_rows: bool = False,
 ) -> None:
     """Compute a table and write it. With `keeps_rows` it is the input, with columns added."""
-    target = passed.get("output")
-    kind = output.format_for(target, passed.get("format"), default_format)
-    if kind == "parquet" and target is None:
-        raise EvalError("Parquet is not text; name a file with -o")
-    escape = passed["escape_formulas"]
+    target, style = passed.get("output"), output.style_of(passed, default_format)
     # From CSV to CSV, the other columns pass through exactly as they were written.
-    with start(passed, uses, type_all=keeps_rows and kind != "csv") as job:
+    type_all, is_macro = keeps_rows and style.kind != "csv", passed.get("average") == "macro"
+    with start(passed, uses, type_all=type_all, is_macro=is_macro) as job:
         result = compute(job)
         if target is not None:
             with writing(target) as stream:
-                output.write(result, stream, kind, escape_formulas=escape)
+                output.write(result, stream, style)
             return
         finished = result.collect()  # so that an error comes before any output
-    output.write(finished.lazy(), sys.stdout.buffer, kind, escape_formulas=escape)
+    output.write(finished.lazy(), sys.stdout.buffer, style)
     sys.stdout.buffer.flush()

@@ -1,16 +1,20 @@
 """Refuse labels that could be read in two ways."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 
 import polars as pl
 
-from polars_eval._cli.headers import fold
+from polars_eval._cli.folding import fold
 from polars_eval._cli.source import Source, column
-from polars_eval._cli.terminal import note
+from polars_eval._cli.uses import MISSING, Reading
 from polars_eval._errors import EvalError, listing
 
 _CODES = {"0", "1", "-1", "0.0", "1.0", "true", "false"}
 _UNCLEAR = {"none", "nan", "nil", "missing", "-", "--", "?", ".", "\u2013", "\u2014"}
+_WORDS_FOR_MISSING = {"NA", "N/A", "n/a", "NULL", "null"}
+NO_LABEL = tuple(each for each in MISSING if each not in _WORDS_FOR_MISSING)
+"""What is missing among text labels. A word such as NA could be a class."""
 
 
 def _fault(source: Source, names: Collection[str], values: list[str], message: str) -> EvalError:
@@ -24,35 +28,57 @@ def _fault(source: Source, names: Collection[str], values: list[str], message: s
     return EvalError(f"{' and '.join(dict.fromkeys(places))}: {message}")
 
 
-def refuse_lookalikes(source: Source, names: Collection[str], values: Iterable[str]) -> None:
-    """Raise if two of the values in the named columns differ only in case or spacing."""
+def check_classes(
+    source: Source, classes: Mapping[str, set[str]], actual: str | None, reading: Reading
+) -> None:
+    """Raise for labels that are probably slips. `actual` names the column of true labels."""
+    if actual is None or actual not in classes:
+        return
+    known, listed = classes[actual], set(reading.labels)
+    refuse_lookalikes(source, actual, known, listed)
+    for value in sorted(known - listed):
+        if not value.strip():
+            problem = f"the blank label {value!r}; pass --null {value!r} if it means missing"
+        elif (bare := _bare(value)) != value and bare in known:
+            problem = f"{value!r} beside {bare!r}; spell them alike"
+        else:
+            continue
+        text = f"column {actual!r} holds {problem}, or pass --as-text {actual!r} if it is a class"
+        raise _fault(source, [actual], [value], text)
+    if reading.keeps_strays:
+        return
+    alike = {fold(value): value for value in sorted(known)}
+    for name, values in classes.items():
+        for stray in sorted(values - known - listed):
+            # Where the classes are listed, an answer such as `ok.` is simply wrong.
+            if twin := alike.get(fold(stray if listed else _bare(stray))):
+                text = (
+                    f"column {name!r} holds {stray!r} where column {actual!r} holds {twin!r}; "
+                    "spell the classes alike in both, or list both in --labels"
+                )
+                raise _fault(source, [name, actual], [stray, twin], text)
+
+
+def _bare(label: str) -> str:
+    """Drop the marks of a sentence or of emphasis, as in `ok.` and `**ok**`, but not of `A*`."""
+    return re.sub(r"""^([*`'"]+)(.+)\1$""", r"\2", label.rstrip(".,;:!")).rstrip(".,;:!")
+
+
+def refuse_lookalikes(
+    source: Source, name: str, values: Iterable[str], listed: Collection[str]
+) -> None:
+    """Raise if two of a column's values differ only in case or spacing, unless both are listed."""
     seen: dict[str, str] = {}
     for value in sorted(values):
-        if (twin := seen.setdefault(fold(value), value)) != value:
-            where = (
-                f"columns {listing(names)} hold"
-                if len(names) > 1
-                else f"column {listing(names)} holds"
-            )
+        twin = seen.setdefault(fold(value), value)
+        if twin != value and not (twin in listed and value in listed):
             raise _fault(
                 source,
-                names,
+                [name],
                 [twin, value],
-                f"{where} {twin!r} and {value!r}, which differ only in case or spacing; "
-                "spell them alike, or pass --as-text with the column if they are distinct",
+                f"column {name!r} holds {twin!r} and {value!r}, which differ only in case or "
+                "spacing; spell them alike, or pass --as-text with the column if they are distinct",
             )
-
-
-def warn_of_strays(source: Source, names: Collection[str], values: Collection[str]) -> None:
-    """Warn of labels that are probably no classes of their own: blank, or `ok.` beside `ok`."""
-    for value in sorted(values):
-        bare = value.strip(" .,;:!*`'\"")
-        if not value or (bare and bare != value and bare in values):
-            like = f"is a class apart from {bare!r}" if value else "is a class, not missing"
-            fix = "spell them alike" if value else "pass --null ''"
-            message = f"the label {value!r} {like}; {fix} if that is not meant"
-            note(f"warning: {_fault(source, names, [value], message)}")
-            return
 
 
 def refuse_late_quotes(source: Source, name: str, values: Iterable[str]) -> None:
@@ -72,6 +98,7 @@ def refuse_unclear(source: Source, name: str, values: Collection[str]) -> None:
     """Raise if a CSV column of text labels holds something that is probably not a label."""
     words = sorted(value for value in values if fold(value) not in _CODES)
     unclear = [v for v in words if fold(v) in _UNCLEAR or (v.startswith("#") and v.endswith("!"))]
+    unclear += sorted(_WORDS_FOR_MISSING.intersection(values))
     if "+" in values and "-" in unclear:
         unclear.remove("-")
     if len(values) - len(words) > 1 and not any(word.isdigit() for word in words):

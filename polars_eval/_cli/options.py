@@ -1,5 +1,6 @@
 """Every option, under the name of the verbs' parameter that it fills."""
 
+import csv
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,14 @@ def _separator(_: click.Context, __: click.Parameter, given: str | None) -> str 
     return given
 
 
+def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name.strip() for row in csv.reader(given) for name in row)
+
+
+def _header(text: str) -> dict[str, Any]:
+    return {"metavar": "A,B,...", "multiple": True, "callback": _names, "help": text}
+
+
 def _column(text: str, *, multiple: bool = False) -> dict[str, Any]:
     return {"metavar": "COL", "help": text, "multiple": multiple}
 
@@ -71,7 +80,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "One class's scores, when there are more than two. Repeat for each.",
     },
     "pos_label": {"metavar": "LABEL", "help": "The positive class, unless labels are 0/1."},
-    "labels": {"metavar": "LABEL", "multiple": True, "help": "A class to show. Repeat for each."},
+    "labels": {
+        "metavar": "LABEL",
+        "multiple": True,
+        "help": "One of the classes. Any other prediction is wrong. Repeat for each.",
+    },
     "threshold": _amount(
         "Predict positive from this score up; one, or one a model.", multiple=True
     ),
@@ -102,8 +115,17 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Compare with this slice, not with all other rows. Repeat for several.",
     },
     "where": {"metavar": "SQL", "help": "Use only the rows that meet this condition."},
-    "truth": {"metavar": "FILE", "help": "Take --y-true from this file, joined by --on."},
+    "truth": {
+        "metavar": "FILE",
+        "help": "Take --y-true from this file, matched by --on or --row-order.",
+    },
     "on": _column("The key that FILES share with --truth. Repeat for several.", multiple=True),
+    "row_order": {"is_flag": True, "help": "Match FILES to --truth row by row, not by a key."},
+    "truth_columns": _header("The names of the columns of --truth, if it has no header."),
+    "unanswered": {
+        "type": click.Choice(["wrong"]),
+        "help": "Count a labelled row with no prediction as a wrong answer.",
+    },
     "tp_cost": _amount("What a true positive costs."),
     "fp_cost": _amount("What a false positive costs."),
     "fn_cost": _amount("What a false negative costs."),
@@ -139,7 +161,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "edges": {"type": float, "multiple": True, "help": "Where two bins meet. Repeat for more."},
     "level": {"type": float, "help": "The confidence level."},
     "method": {"metavar": "NAME", "help": "The interval or test, if not the metric's usual one."},
-    "adjust": {"metavar": "holm", "help": "Correct the p-values for their number, or none."},
+    "adjust": {"metavar": "holm|none", "help": "Correct the p-values for their number, or none."},
+    "tolerance": {"type": float, "help": "The largest change that does not count as drift."},
     "details": {"is_flag": True, "help": "Add the figures behind the verdict."},
     "cross_fit": {"type": int, "help": "Also judge the choice on this many held-out folds."},
     "resamples": {"type": int, "help": "The bootstrap's number of draws."},
@@ -164,6 +187,17 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "encoding": {"metavar": "NAME", "help": "A text file's encoding, such as cp1251."},
     "null": {"metavar": "TEXT", "multiple": True, "help": "Another way that missing is spelled."},
     "as_text": _column("Take this column exactly as it is written.", multiple=True),
+    "columns": _header("The names of the columns, if FILES have no header."),
+    "quotes": {
+        "type": click.Choice(["csv", "text"]),
+        "help": 'Whether a " encloses a cell, or is text like any other.',
+    },
+    "row_names": {"is_flag": True, "help": "Each row begins with a name that the header lacks."},
+    "sheet": {
+        "metavar": "NAME",
+        "multiple": True,
+        "help": "The sheet to read. Repeat if the workbooks name it differently.",
+    },
 }
 _FLAGS = {
     "output": ["-o", "--output"],
@@ -177,8 +211,12 @@ OF_CLASS_SCORES: dict[str, dict[str, Any]] = {
 }
 """The changes for a command that takes a score for each class."""
 NAMES = tuple(_OPTIONS)
-READING = ("separator", "decimal", "encoding", "null", "as_text")
-SELECTING = ("where", "truth", "on")
+READING = (
+    *("separator", "decimal", "encoding", "null", "as_text"),
+    *("columns", "quotes", "row_names", "sheet"),
+)
+JOINING = ("truth", "on", "row_order", "truth_columns")
+SELECTING = ("where", *JOINING, "unanswered")
 WRITING = ("format", "output", "escape_formulas")
 
 

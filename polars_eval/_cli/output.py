@@ -1,59 +1,125 @@
-"""Write a result as a table for people, or as CSV, JSON or Parquet."""
+"""Write a result as a table for people, or as CSV, JSON, Parquet or Arrow."""
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 
 from polars_eval._errors import EvalError, listing
+from polars_eval._inputs.labels import is_text
 
-FORMATS = ("table", "csv", "json", "parquet")
-_FORMULA = r"^[=+\-@\t\r]"
+FORMATS = ("table", "csv", "json", "jsonl", "parquet", "arrow")
+BINARY = ("parquet", "arrow")
+_FORMAT_OF = {f".{name}": name for name in FORMATS} | {
+    ".txt": "table",
+    ".ndjson": "jsonl",
+    ".pq": "parquet",
+    ".feather": "arrow",
+    ".ipc": "arrow",
+}
+_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
+_NOT_WRITTEN = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".zip", ".xz")
 _MOST_TURNED = 8
 
 
-def format_for(path: Path | None, given: str | None, default: str) -> str:
+@dataclass(frozen=True)
+class Style:
+    """How a result is written."""
+
+    kind: str
+    escape_formulas: bool
+    separator: str = ","
+    codec: str | None = None
+
+
+def style_of(passed: Mapping[str, Any], default: str) -> Style:
     """Take the format that was asked for, or else the one that the file's suffix names."""
-    if given or path is None:
-        return given or default
-    suffix = path.suffix.lower().removeprefix(".")
-    return "table" if suffix == "txt" else suffix if suffix in FORMATS else "csv"
+    path, kind, escape = passed.get("output"), passed.get("format"), passed["escape_formulas"]
+    if path is None:
+        if kind in BINARY:
+            raise EvalError(f"{kind.title()} is not text; name a file with -o")
+        return Style(kind or default, escape)
+    codec = _CODECS.get(path.suffix.lower())
+    suffix = (path.with_suffix("") if codec else path).suffix.lower()
+    if kind is None and suffix in _NOT_WRITTEN:
+        raise EvalError(f"cannot write a {suffix} file; end the name in .csv or .parquet")
+    kind = kind or _FORMAT_OF.get(suffix, "csv")
+    if codec and kind in BINARY:
+        raise EvalError(f"{kind.title()} is not compressed from outside; leave out {path.suffix}")
+    return Style(kind, escape, "\t" if suffix == ".tsv" else ",", codec)
 
 
-def write(result: pl.LazyFrame, stream: IO[bytes], kind: str, *, escape_formulas: bool) -> None:
+def write(result: pl.LazyFrame, stream: IO[bytes], style: Style) -> None:
     """Run the query and write its rows."""
-    if kind == "parquet":
-        result.sink_parquet(stream)
-    elif kind == "csv":
-        if nested := [name for name, dtype in result.collect_schema().items() if dtype.is_nested()]:
-            raise EvalError(f"CSV cannot hold the nested {listing(nested)}; pass --format json")
-        (_without_formulas(result) if escape_formulas else result).sink_csv(stream)
-    else:
-        parts = _json(result) if kind == "json" else _table(result.collect())
-        stream.writelines(part.encode() for part in parts)
+    with ExitStack() as stack:
+        if style.codec:
+            import pyarrow as pa
+
+            stream = stack.enter_context(pa.CompressedOutputStream(stream, style.codec))
+        if style.kind == "parquet":
+            result.sink_parquet(stream)
+        elif style.kind == "arrow":
+            result.sink_ipc(stream)
+        elif style.kind == "csv":
+            _csv(result, stream, style)
+        else:
+            parts = {"table": _table, "json": _json, "jsonl": _json_lines}[style.kind](result)
+            stream.writelines(part.encode() for part in parts)
+
+
+def formulas(cells: pl.Series) -> pl.Series:
+    """Give what a spreadsheet would run, of a column's name and its cells."""
+    texts = pl.Series("text", [cells.name])
+    if is_text(cells.dtype):
+        texts.append(cells.cast(pl.String))
+    return texts.to_frame().filter(_is_formula(pl.col("text"))).to_series()
+
+
+def _is_formula(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(r"^[=+\-@\t\r]") & ~text.str.contains(r"^[-+][\d.,]*$")
+
+
+def _csv(result: pl.LazyFrame, stream: IO[bytes], style: Style) -> None:
+    if nested := [name for name, dtype in result.collect_schema().items() if dtype.is_nested()]:
+        raise EvalError(f"CSV cannot hold the nested {listing(nested)}; pass --format json")
+    safe = _without_formulas(result) if style.escape_formulas else result
+    safe.sink_csv(stream, separator=style.separator)
 
 
 def _without_formulas(result: pl.LazyFrame) -> pl.LazyFrame:
     """Put an apostrophe before text that a spreadsheet would run."""
 
     def defused(text: pl.Expr) -> pl.Expr:
-        runs = text.str.contains(_FORMULA) & ~text.str.contains(r"^[-+][\d.,]*$")
-        return pl.when(runs).then("'" + text).otherwise(text)
+        return pl.when(_is_formula(text)).then("'" + text).otherwise(text)
 
     schema = result.collect_schema()
     names = pl.DataFrame({"name": schema.names()}).select(defused(pl.col("name"))).to_series()
-    text = (pl.String, pl.Categorical, pl.Enum)
     return result.select(
-        (defused(pl.nth(i).cast(pl.String)) if dtype in text else pl.nth(i)).alias(name)
+        (defused(pl.nth(i).cast(pl.String)) if is_text(dtype) else pl.nth(i)).alias(name)
         for i, (name, dtype) in enumerate(zip(names, schema.dtypes(), strict=True))
     )
 
 
 def _json(result: pl.LazyFrame) -> Iterator[str]:
+    before = "\n"
+    yield "["
+    for batch in _objects(result):
+        yield before + batch.str.join(",\n").item()
+        before = ",\n"
+    yield "\n]\n"
+
+
+def _json_lines(result: pl.LazyFrame) -> Iterator[str]:
+    return (batch.str.join("\n").item() + "\n" for batch in _objects(result))
+
+
+def _objects(result: pl.LazyFrame) -> Iterator[pl.Series]:
+    """Give the rows as JSON objects, in batches."""
     members = []
     for i, (name, dtype) in enumerate(result.collect_schema().items()):
         cell = pl.nth(i)
@@ -64,13 +130,7 @@ def _json(result: pl.LazyFrame) -> Iterator[str]:
             value = pl.when(cell.is_infinite()).then(huge).otherwise(value)
         members.append(pl.lit(f"{json.dumps(name, ensure_ascii=False)}: ") + value)
     rows = result.select(pl.lit("{") + pl.concat_str(members, separator=", ") + pl.lit("}"))
-    before = "\n"
-    yield "["
-    for batch in rows.collect_batches():
-        if batch.height:
-            yield before + batch.to_series().str.join(",\n").item()
-            before = ",\n"
-    yield "\n]\n"
+    return (batch.to_series() for batch in rows.collect_batches() if batch.height)
 
 
 def _shown(column: pl.Series) -> pl.Series:
@@ -82,9 +142,10 @@ def _shown(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).fill_null("null")
 
 
-def _table(result: pl.DataFrame) -> Iterator[str]:
+def _table(query: pl.LazyFrame) -> Iterator[str]:
     from tabulate import tabulate
 
+    result = query.collect()
     columns = [pl.concat([pl.Series([each.name]), _shown(each)]) for each in result]
     cells = [column.str.replace_all(r"\p{Cc}", "\ufffd").to_list() for column in columns]
     lay_out = partial(tabulate, tablefmt="plain", disable_numparse=True, preserve_whitespace=True)

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from polars_eval._cli.headers import fold
+from polars_eval._cli.folding import fold
 from polars_eval._cli.paths import File
 from polars_eval._cli.source import Source
 from polars_eval._cli.terminal import note

@@ -9,6 +9,7 @@ import polars_eval as pe
 from polars_eval._cli import options
 from polars_eval._cli.inputs import SCORE
 from polars_eval._cli.job import column_uses, given, start, writing
+from polars_eval._cli.unanswered import without_meaning
 from polars_eval._cli.uses import Use
 from polars_eval._errors import EvalError
 
@@ -20,6 +21,8 @@ def _run(**values: Any) -> None:
     if len(forms) > 1:
         first, second, *_ = (name.replace("_", "-") for name in forms)
         raise EvalError(f"both --{first} and --{second} are given; pass one kind")
+    if "unanswered" in passed and (forms or "threshold" in passed):
+        raise without_meaning("a report on scores")
     unnamed = not forms and "y_pred" not in passed
     if unnamed and "threshold" in passed:
         passed["y_score"] = SCORE
@@ -27,7 +30,7 @@ def _run(**values: Any) -> None:
     if unnamed and "threshold" not in passed:
         uses["y_score"] = Use("y_score", "number", optional=True)
         uses["y_pred"] = Use("y_pred", "label", optional=True)
-    with start(passed, uses) as job:
+    with start(passed, uses, is_macro=True) as job:
         for name in forms:
             job.arguments["y_score"] = job.arguments.pop(name)
         job.step("Writing the report")
@@ -48,7 +51,11 @@ command = click.Command(
             *options.READING,
         ],
         output={"required": True},
-        **options.OF_CLASS_SCORES | {"scores": {"help": "Lists with a score for each class."}},
+        **options.OF_CLASS_SCORES
+        | {
+            "scores": {"help": "Lists with a score for each class."},
+            "labels": {"help": "One of the classes, in the order of --scores. Repeat for each."},
+        },
     ),
     help="Write the findings, tables and plots as one HTML file.",
 )

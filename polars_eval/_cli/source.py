@@ -1,9 +1,12 @@
 """The rows of the input, each of which knows where it came from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
+from polars_eval._cli.folding import fold
 from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import EvalError
 from polars_eval._inputs.columns import as_expr
@@ -38,20 +41,26 @@ class Source:
     from_truth: frozenset[str] = frozenset()
     """The columns that were joined from the files of labels."""
     truth_files: tuple[str, ...] = ()
+    unclear: Mapping[str, str] = field(default_factory=dict)
+    """The error for using a name, in lower case, that heads several different columns."""
 
-    def names(self) -> list[str]:
-        """List the files' own columns."""
-        return [name for name in self.frame.collect_schema() if not name.startswith(PRIVATE)]
+    @cached_property
+    def schema(self) -> pl.Schema:
+        """The files' own columns."""
+        columns = self.frame.collect_schema().items()
+        return pl.Schema({name: dtype for name, dtype in columns if not name.startswith(PRIVATE)})
 
+    @cached_property
     def table(self) -> pl.LazyFrame:
-        """Give the files' own columns."""
-        return self.frame.select(pl.selectors.by_name(self.names()))
+        """The rows, without the private columns."""
+        return self.frame.drop(pl.selectors.starts_with(PRIVATE))
 
     def require(self, option: str, name: str) -> pl.DataType:
         """Give the type of a column that must exist."""
-        table = self.table()
+        if self.unclear and (message := self.unclear.get(fold(name))):
+            raise EvalError(message)
         try:
-            return resolve(table, table.collect_schema(), option, name).dtype
+            return resolve(self.table, self.schema, option, name).dtype
         except EvalError as error:
             error.add_note(self.origin(name))
             raise

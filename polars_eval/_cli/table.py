@@ -8,7 +8,6 @@ import polars as pl
 
 from polars_eval._cli import labels, lists, numbers
 from polars_eval._cli.source import Source, column
-from polars_eval._cli.terminal import note
 from polars_eval._cli.uses import MISSING, Kind, Reading, Use
 from polars_eval._errors import EvalError, listing
 from polars_eval._inputs.labels import is_text
@@ -23,21 +22,18 @@ def typed(source: Source, uses: Mapping[str, Use], reading: Reading) -> Source:
     for name, use in own.items():
         _refuse_wrong_type(source, name, dtypes[name], use)
     kinds = {name: use.kind for name, use in uses.items() if name not in reading.as_text}
-    text = [name for name in own if kinds.get(name) == "label" and is_text(dtypes[name])]
-    _check_classes(source, text, _distinct(source.frame, text))
-    cells = {name: kind for name, kind in kinds.items() if name in source.cells}
+    actual = next((name for name, use in uses.items() if use.option == "y_true"), None)
     listed = {n: u.kind for n, u in uses.items() if n in source.cells and u.kind in lists.KINDS}
-    single = {name: kind for name, kind in cells.items() if name not in listed}
-    trimmed = {name: trimmed_cell(name, MISSING + reading.null) for name in listed}
+    single = {name: kinds[name] for name in kinds if name in source.cells and name not in listed}
     converted = _from_cells(source, single, reading)
-    converted += lists.parsed(source, trimmed, listed, reading.as_text)
-    return replace(source, frame=source.frame.with_columns(converted))
-
-
-def _check_classes(source: Source, names: list[str], classes: Mapping[str, set[str]]) -> None:
-    values = set[str]().union(*(classes[name] for name in names))
-    labels.refuse_lookalikes(source, names, values)
-    labels.warn_of_strays(source, names, values)
+    converted |= _text_columns(source, single, set(single) - set(converted), actual, reading)
+    trimmed = {name: trimmed_cell(name, MISSING + reading.null) for name in listed}
+    parsed = lists.parsed(source, trimmed, listed, reading.as_text)
+    named = (cells.alias(name) for name, cells in converted.items())
+    source = replace(source, frame=source.frame.with_columns(*named, *parsed))
+    text = [name for name in kinds if kinds[name] == "label" and is_text(source.schema[name])]
+    labels.check_classes(source, _distinct(source.frame, text), actual, reading)
+    return source
 
 
 def _refuse_wrong_type(source: Source, name: str, dtype: pl.DataType, use: Use) -> None:
@@ -71,7 +67,8 @@ def trimmed_cell(name: str, missing: tuple[str, ...]) -> pl.Expr:
     return pl.when(~cell.is_in(missing)).then(cell)
 
 
-def _from_cells(source: Source, kinds: Mapping[str, Kind], reading: Reading) -> list[pl.Expr]:
+def _from_cells(source: Source, kinds: Mapping[str, Kind], reading: Reading) -> dict[str, pl.Expr]:
+    """Convert the columns that are numbers or Booleans."""
     cells = {name: trimmed_cell(name, MISSING + reading.null) for name in kinds}
     few = [name for name, kind in kinds.items() if kind in ("label", "group")]
     surveys = numbers.survey(source, cells, few)
@@ -100,8 +97,7 @@ def _from_cells(source: Source, kinds: Mapping[str, Kind], reading: Reading) -> 
             # Versions 1.1 and 1.10 are two groups.
             if kind in ("number", "label") or _holds(source, value.n_unique() == cell.n_unique()):
                 converted[name] = value
-    text = _text_columns(source, kinds, set(kinds) - set(converted), reading)
-    return [expr.alias(name) for name, expr in (converted | text).items()]
+    return converted
 
 
 def _holds(source: Source, claim: pl.Expr) -> bool:
@@ -109,10 +105,10 @@ def _holds(source: Source, claim: pl.Expr) -> bool:
 
 
 def _text_columns(
-    source: Source, kinds: Mapping[str, Kind], text: set[str], reading: Reading
+    source: Source, kinds: Mapping[str, Kind], text: set[str], actual: str | None, reading: Reading
 ) -> dict[str, pl.Expr]:
     """Check and trim the columns that are neither numbers nor Booleans."""
-    missing = MISSING + reading.null
+    missing = labels.NO_LABEL + reading.null
     # As a group or an id, NA is as likely North America, and null would be a group as well.
     columns = {name: trimmed_cell(name, ("", *reading.null)) for name in text}
     own = [name for name, kind in kinds.items() if name in text and kind == "label"]
@@ -124,15 +120,14 @@ def _text_columns(
     for name in own + groups:
         present = {value for value in written[name] if value.strip() not in missing}
         labels.refuse_late_quotes(source, name, present)
-        labels.refuse_lookalikes(source, [name], present)
+        if name == actual or name in groups:
+            labels.refuse_lookalikes(source, name, present, reading.labels)
     trimmed = {name: {value.strip() for value in written[name]} for name in every}
     classes = {name: values - set(missing) for name, values in trimmed.items()}
-    for name in own:
-        labels.refuse_unclear(source, name, classes[name])
-        if spelled := sorted(trimmed[name] - classes[name] - {"", *reading.null}):
-            note(f"read {listing(spelled)} in column {name!r} as missing; --as-text would keep it")
-    _check_classes(source, own, classes)
-    columns |= {name: trimmed_cell(name, missing) for name in labels.sharing_text(classes, own)}
+    for name in labels.sharing_text(classes, own):
+        if name in own and actual is not None:  # a table of costs has nothing but classes
+            labels.refuse_unclear(source, name, classes[name])
+        columns[name] = trimmed_cell(name, missing if name in own else MISSING + reading.null)
     return {
         name: cell.str.normalize("NFC") if written.get(name) != found.get(name) else cell
         for name, cell in columns.items()

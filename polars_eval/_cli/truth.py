@@ -4,12 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 
 import polars as pl
 
+from polars_eval._cli.folding import fold
 from polars_eval._cli.source import FILE, ROW, TRUTH_FILE, TRUTH_ROW, Source, column
 from polars_eval._cli.terminal import note
-from polars_eval._cli.uses import Reading, Use
+from polars_eval._cli.uses import MODELS, Reading, Use
 from polars_eval._errors import EvalError, listing
+from polars_eval._inputs.counts import EVAL_COUNT
 
-MODELS = ("y_pred", "y_score", "a", "b", "scores", "class_score")
 _KEY = "__eval_key"
 
 
@@ -21,22 +22,27 @@ def join(
     uses: Mapping[str, Use],
     reading: Reading,
 ) -> Source:
-    """Give a row for each labelled row. `label` is that column's name in `truth`, and here."""
+    """Give a row for each labelled row. `label` is that column's name in `truth`, and here.
+
+    With no key in `on`, the rows are matched in their order.
+    """
     truth.require("y_true", label[0])
-    theirs, ours = [], []
-    for name, use in uses.items():
-        is_model = use.option in MODELS
-        if name != label[1] and (is_model or name not in truth.names()):
-            if not use.optional or name in predictions.names():
-                predictions.require(use.option, name)
-                ours.append(name)
-        elif name != label[1]:
-            theirs.append(name)
-            if name in predictions.names() and name not in on:
-                note(f"both inputs have {name!r}; read it from {truth.origin(name)}")
+    others = {name: use for name, use in uses.items() if name != label[1]}
+    theirs, ours = _share_out(predictions, truth, others)
+    shared = [name for name in theirs if name in predictions.schema and name not in on]
+    shared = [name for name in shared if uses[name].option not in ("weight", "count")]
     left = _keyed(truth, on, reading, [*map(column, theirs), column(label[0]).alias(label[1])])
-    right = _keyed(predictions, on, reading, [*map(column, ours)])
-    _report(truth, left, predictions, right, on, reading.as_text)
+    right = _keyed(predictions, on, reading, [*map(column, ours + shared)])
+    if on:
+        _report(truth, left, predictions, right, on, reading.as_text)
+    elif left.height != right.height:
+        raise EvalError(
+            f"{predictions.origin(ROW)} has {right.height:,} rows and {truth.origin(ROW)} has "
+            f"{left.height:,}; --row-order needs as many in each, so correct them, or use --on"
+        )
+    for name in shared:
+        _refuse_disagreement(name, left, right, truth.origin(name))
+    right = right.drop(pl.selectors.by_name(shared))
     left = left.rename({FILE: TRUTH_FILE, ROW: TRUTH_ROW})
     rows = left.join(right, _KEY, "left", maintain_order="left").drop(_KEY)
     cells = (truth.cells & {*theirs}) | (predictions.cells & {*ours})
@@ -50,10 +56,52 @@ def join(
     )
 
 
+def _share_out(
+    predictions: Source, truth: Source, uses: Mapping[str, Use]
+) -> tuple[list[str], list[str]]:
+    """List the columns to take from the labels' files, and those to take from the others."""
+    theirs, ours = [], []
+    for name, use in uses.items():
+        if name in truth.schema and use.option not in (*MODELS, "digits"):
+            truth.require(use.option, name)
+            theirs.append(name)
+        elif fold(name) == EVAL_COUNT and (use.optional or use.option != "count"):
+            continue  # a submission must not weigh its own rows
+        elif not use.optional or name in predictions.schema:
+            predictions.require(use.option, name)
+            ours.append(name)
+    if EVAL_COUNT in map(fold, theirs):
+        # The verbs refuse a weighted tally that is read without its weights, if they see them.
+        weights = [name for name in truth.schema if name.lower() == "weight"]
+        theirs += [name for name in weights if name not in uses]
+    return theirs, ours
+
+
+def _refuse_disagreement(name: str, left: pl.DataFrame, right: pl.DataFrame, labelled: str) -> None:
+    """Either file could be meant, as with the dates of a label and of a prediction."""
+    if left[name].dtype.is_nested() or right[name].dtype.is_nested():
+        value = column(name)
+    else:
+        value = column(name).cast(pl.String).str.strip_chars().str.to_lowercase()
+        value = value.str.replace(r"(\.\d*?)0+$", "$1").str.strip_suffix(".")
+    both = right.select(_KEY, FILE, ROW, ours=value).join(
+        left.select(_KEY, theirs=value), _KEY, maintain_order="left"
+    )
+    for file, row in (
+        both.filter(pl.col("ours") != pl.col("theirs")).select(FILE, ROW).head(1).rows()
+    ):
+        raise EvalError(
+            f"row {row} of {file}: column {name!r} differs from the one in {labelled}; "
+            "rename or remove the one that you do not mean"
+        )
+
+
 def _keyed(
     source: Source, on: Sequence[str], reading: Reading, kept: list[pl.Expr]
 ) -> pl.DataFrame:
     """Read the rows, with their keys as text, in which form files of any format can meet."""
+    if not on:
+        return source.frame.select(*kept, FILE, ROW).with_row_index(_KEY).collect()
     parts: list[pl.Expr] = []
     for name in on:
         dtype = source.require("on", name)
@@ -113,12 +161,12 @@ def _report(
         )
     if unpredicted.height:
         note(
-            f"warning: {unpredicted.height:,} of {left.height:,} rows of {labelled} have no "
-            f"prediction, and count as dropped: {_keys(unpredicted)}"
+            f"{unpredicted.height:,} of {left.height:,} rows of {labelled} have no "
+            f"prediction: {_keys(unpredicted)}"
         )
     if unlabelled.height:
         note(
-            f"warning: {unlabelled.height:,} of {right.height:,} rows of {predicted} are not in "
+            f"{unlabelled.height:,} of {right.height:,} rows of {predicted} are not in "
             f"{labelled}, and are left out: {_keys(unlabelled)}"
         )
 

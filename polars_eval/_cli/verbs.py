@@ -63,6 +63,8 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
         passed = given(values)
         if passed.get("adjust") == "none":
             passed["adjust"] = None
+        if verb is pe.confusion:
+            passed["keeps_strays"] = True
         if "y_true" in own:
             passed.setdefault("y_true", "y_true")
         kinds = _place_models(passed, "a" in own) if models else {}

@@ -1,10 +1,10 @@
 """Keep the rows that meet `--where`."""
 
-import re
 from dataclasses import replace
 
 import polars as pl
 
+from polars_eval._cli.comparisons import refuse_misleading
 from polars_eval._cli.source import PRIVATE, ROW, Source, column
 from polars_eval._cli.table import typed
 from polars_eval._cli.terminal import note
@@ -13,7 +13,6 @@ from polars_eval._cli.wording import engine_words
 from polars_eval._errors import EvalError
 
 _MET = PRIVATE + "met"
-_LOCAL_DATE = r"^\s*(\d\d?[-/. ](\d\d?|\pL+)[-/. ]\d\d|\d{4}/\d)"
 
 
 def uses_of(condition: str) -> dict[str, Use]:
@@ -34,12 +33,7 @@ def filtered(source: Source, condition: str, reading: Reading) -> Source:
     copied = source.frame.with_columns(column(name).alias(copy) for copy, name in saved.items())
     frame = typed(replace(source, frame=copied), uses, reading).frame
     text = [name for name in uses if frame.collect_schema()[name] == pl.String]
-    for name in text if re.search(r"'\d{4}-\d\d", condition) else ():
-        # As text, 15/01/2024 would come before every ISO date.
-        if places := source.find(name, column(name).str.contains(_LOCAL_DATE)):
-            raise EvalError(
-                f"{places[0]}: --where cannot compare {name!r}; write dates as 2024-01-31"
-            )
+    refuse_misleading(replace(source, frame=frame), condition)
     met = pl.col(_MET)
     if set(uses) - source.from_truth:  # a row must not escape a gate by having no prediction
         met = met.fill_null(pl.col(ROW).is_null())
@@ -48,7 +42,7 @@ def filtered(source: Source, condition: str, reading: Reading) -> Source:
         if frame.collect_schema()[_MET] != pl.Boolean:
             raise _refusal(condition, "it is not true or false")
         if not frame.select(pl.col(_MET).any()).collect().item():
-            note(f"warning: no row meets --where {condition!r}")
+            note(f"no row meets --where {condition!r}")
     except pl.exceptions.PolarsError as error:
         refusal = _refusal(condition, engine_words(error))
         for name in text:

@@ -1,5 +1,7 @@
 """Each command gives its verb's result, and writes it safely."""
 
+import gzip
+import inspect
 import io
 import math
 import os
@@ -13,6 +15,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import polars_eval as pe
+from polars_eval._cli import report, tally, verbs
 
 ROOT = Path(__file__).parents[2]
 TABLE = pl.read_parquet(ROOT / "data" / "synthetic_transactions.parquet").head(3000).drop("day")
@@ -77,7 +80,27 @@ def test_a_command_gives_its_verbs_result(run, line):
     assert_frame_equal(pl.DataFrame(rows, expected.schema), expected, rel_tol=1e-9)
 
 
-@pytest.mark.parametrize(("name", "read"), [("o.csv", pl.read_csv), ("o.parquet", pl.read_parquet)])
+def test_each_parameter_of_a_verb_is_an_option():
+    for command in (*verbs.commands(), tally.command, report.command):
+        taken = inspect.signature(getattr(pe, command.name.replace("-", "_"))).parameters
+        offered = {option.name for option in command.params}
+        assert set(taken) - offered <= {"frame", "progress", "path"}, command.name
+
+
+def test_the_version_is_the_packages(run):
+    assert run("--version").out.split()[-1] == pe.__version__
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("o.csv", pl.read_csv),
+        ("o.tsv", lambda name: pl.read_csv(name, separator="\t")),
+        ("o.csv.gz", lambda name: pl.read_csv(gzip.decompress(Path(name).read_bytes()))),
+        ("o.parquet", pl.read_parquet),
+        ("o.arrow", pl.read_ipc),
+    ],
+)
 def test_the_output_suffix_chooses_the_format(run, name, read):
     assert run(f"roc in.csv {ONE} -o {name}").out == ""
     assert_frame_equal(read(name), pe.roc(TABLE, Y, OLD))

@@ -1,9 +1,11 @@
 """Partitioned folders, R's tables, tokens and JSON are read rightly, and faults have a place."""
 
 import io
+import json
 from pathlib import Path
 
 import duckdb
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -90,7 +92,11 @@ def test_a_quoted_cell_of_a_tab_separated_file_may_span_lines(run):
 def test_rs_write_table(run, separator, quote):
     lines = ["'y_true'|'y_score'", "'1'|'yes'|0.9", "'2'|'no'|0.6", "'3'|'yes'|0.4", "'4'|'no'|0.1"]
     text = "\n".join([*lines, "'5'|'no'|NA\n"]).replace("|", separator).replace("'", quote)
-    found = run("auc --pos-label yes --format json", save(text)).rows
+    line = f"auc {save(text)} --pos-label yes --format json"
+    if not quote:  # the column that the header lacks could as well be the last
+        assert "pass --row-names" in run(line).error
+        line += " --row-names"
+    found = run(line).rows
     assert found == [{"n": 4, "n_dropped": 1, "auc": 0.75}]
 
 
@@ -101,9 +107,11 @@ def test_rs_escaped_quote(run, separator):
     assert run("metrics --pos-label a --format json", file).rows[0]["precision"] == 1 / 3
 
 
-def test_rows_that_a_quote_may_have_joined_are_told(run):
+def test_rows_that_a_quote_may_have_joined_are_refused(run):
     file = save('w\ty_true\ty_pred\n"\t1\t1\nb\t1\t0\n"\t0\nc\t1\t1\n')
-    assert "warning: line 2 of in.csv: a quote joins lines" in run(COST, file).err
+    assert "line 2 of in.csv: a quote joins lines" in run(COST, file).error
+    assert run(f"{COST} --quotes text", file).rows[0]["n"] == 3
+    assert run(f"{COST} --quotes csv", file).rows[0]["n"] == 1
 
 
 @pytest.mark.parametrize("header", ["id,y_true,y_score", '"id","y_true","y_score"'])
@@ -182,7 +190,11 @@ SCORES = "y_true,y_score,w\n1,0.9,1\n0,0.2,1\n\n1,{},{}\n"
         ("cost a.jsonl", labelled("1") + '{"y_true": 1\n', "line 2 of a.jsonl is not JSON"),
         ("cost a.jsonl", labelled("1") + "3\n", "row 2 of a.jsonl is not an object"),
         ("cost a.json", '[{"y_true": 1},\n{"y_true": "1"}]', "row 2 of a.json: 'y_true'"),
-        ("auc a.jsonl --y-score y_true", labelled("1", '"n/a"'), "row 2 of a.jsonl: column"),
+        (
+            "auc a.jsonl --y-true y_pred --y-score y_true",
+            labelled("1", '"n/a"'),
+            "row 2 of a.jsonl: column",
+        ),
         ("auc a.parquet", b"PAR1 and no more", "cannot read a.parquet"),
         ("auc a.arff", "% Iris\n\n@RELATION iris\n@DATA\n1,2\n", "a.arff is an ARFF file; save"),
     ],
@@ -226,14 +238,50 @@ def test_an_encoding_is_told_from_the_whole_file(run):
 
 
 @pytest.mark.parametrize(
-    ("content", "name", "words"),
+    ("content", "words", "fix"),
     [
-        ("y_true,y_pred\nok,ok\nok,ok.\n", "a.csv", "row 3 of a.csv: the label 'ok.' is a class"),
-        (labelled('"ok"', '"**ok**"'), "a.jsonl", "row 2 of a.jsonl: the label '**ok**'"),
-        (labelled('"ok"', '""'), "a.jsonl", "row 2 of a.jsonl: the label '' is a class"),
+        ("y_true,y_pred\nok,ok\nok,ok.\n", "'y_pred' holds 'ok.' where", "--labels ok"),
+        ("y_true,y_pred\nok,ok\nok,OK\n", "'y_pred' holds 'OK' where", "--labels ok --labels OK"),
+        (labelled('"ok"', '"**ok**"'), "holds '**ok**' beside 'ok'", "--as-text y_true"),
+        (labelled('"ok"', '""'), "holds the blank label ''", "--as-text y_true"),
     ],
 )
-def test_a_stray_label_is_told(run, content, name, words):
-    outcome = run(COST, save(content, name))
-    assert outcome.rows[0]["accuracy"] == 0.5
-    assert words in outcome.err
+def test_a_label_that_may_be_a_slip_is_refused(run, content, words, fix):
+    assert words in run(COST, save(content)).error
+    assert run(f"{COST} {fix}", save(content)).rows[0]["accuracy"] == 0.5
+
+
+def test_classes_that_only_look_like_slips_are_read(run):
+    assert run(COST, save("y_true,y_pred\nA,A*\nA*,A*\n")).rows[0]["accuracy"] == 0.5
+    cells = run("confusion --format json", save("y_true,y_pred\nyes,Yes\nno,no\n")).rows
+    assert {(c["actual"], c["predicted"]) for c in cells if c["count"]} == {
+        ("yes", "Yes"),
+        ("no", "no"),
+    }
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("orient", ["index", "columns", "list"])
+def test_one_json_object_may_hold_the_table(run, orient, indent):
+    table = pd.DataFrame({"y_true": [1, 0, 1], "y_pred": [1, 0, 0]}, index=["a", "b", "c"])
+    content = table.to_dict("dict" if orient == "columns" else orient)
+    file = save(json.dumps(content, indent=indent), "in.json")
+    found = run("metrics --select n --select recall --format json", file).rows
+    assert found == [{"n": 3, "recall": 0.5}]
+
+
+def test_answers_keyed_by_id_are_joined_to_their_labels(run):
+    save('{\n"q2": "cat",\n"q1": "dog"\n}', "p.json")
+    save('{"q1": {"label": "dog"}, "q2": {"label": "dog"}, "q3": {"label": "cat"}}', "t.json")
+    line = f"{COST} p.json --truth t.json --on id --y-true label --y-pred value"
+    (found,) = run(line).rows
+    assert (found["n"], found["n_dropped"], found["accuracy"]) == (2, 1, 0.5)
+    assert "could name its rows or its columns" in run("kfold t.json -k 2").error
+    assert run("kfold t.json -k 2 --key id").out.startswith("id,label,fold\nq1,dog,")
+    save('{"q1": "cat", "q1": "dog"}', "p.json")
+    assert "p.json has the key 'q1' twice" in run(line).error
+
+
+def test_a_single_json_record_is_one_row(run):
+    assert run(COST, save('{"y_true": 1, "y_pred": 1}', "in.json")).rows[0]["n"] == 1
+    assert run("auc --y-score out.p --format json", save(NESTED.split("\n")[0])).rows[0]["n"] == 1

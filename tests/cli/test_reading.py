@@ -45,7 +45,10 @@ SAVED = {
     "spaces after commas": CLEAN.replace(",", ", "),
     "all quoted": "\n".join('"' + row.replace(",", '","') + '"' for row in CLEAN.splitlines()),
     "NA score": CLEAN.replace(",,", ",NA,"),
-    "NA label": CLEAN.replace("ok,,", "NA,0.99,"),
+    "NA label": CLEAN.replace("ok,,", "#N/A,0.99,"),
+    "header again": CLEAN.replace("Genève,fraud", f"{HEADER}\nGenève,fraud"),
+    "a column twice": "".join(f"{row},{row.split(',')[2]}\n" for row in CLEAN.splitlines()),
+    "an unused name twice": f"{HEADER},x,x\n" + BODY.replace("\n", ",1,2\n"),
     "unnamed index": "".join(f"{i or ''},{row}\n" for i, row in enumerate(CLEAN.splitlines())),
     "decomposed accent": CLEAN.replace("Genève", unicodedata.normalize("NFD", "Genève"), 1),
 }
@@ -80,9 +83,45 @@ def test_a_short_label_is_decoded_rightly(run, label, encoding):
     assert run("confusion --format json", file).rows[0]["actual"] == label
 
 
-def test_guesses_are_told(run):
+def test_a_title_is_skipped_but_never_a_row(run):
     assert "took line 3 as the header" in run(AUC, save(SAVED["title"])).err
-    assert "read 'NA' in column 'status' as missing" in run(AUC, save(SAVED["NA label"])).err
+    assert "line 1 of in.csv may be part of the table" in run(AUC, save(BODY + CLEAN)).error
+    assert "may be part of the table" in run("kfold -k 2", save(f",,,amount\n{BODY}")).error
+
+
+def test_na_among_text_labels_may_be_a_class(run):
+    file = save("y_true,y_pred\nEU,EU\nNA,NA\nNA,EU\nEU,\n")
+    assert "pass --null 'NA' if it means missing" in run("cost", file).error
+    assert run("cost --null NA --format json", file).rows[0]["n_dropped"] == 3
+    save("actual,predicted,cost\nNA,EU,5\nEU,NA,1\n", "c.csv")
+    kept = run("cost --as-text y_true --as-text y_pred --costs c.csv --format json", file).rows
+    assert (kept[0]["n"], kept[0]["total_cost"]) == (3, 5)
+
+
+@pytest.mark.parametrize("separator", ",\t; ")
+def test_a_file_without_a_header(run, separator):
+    file = save(BODY.replace(",,", ",NA,").replace(",", separator))
+    assert run(AUC, file, "--columns", HEADER).rows == EXPECTED
+    assert "does not have the 2 cells" in run(AUC, file, "--columns", "status,score").error
+
+
+def test_columns_are_for_files_that_name_none(run):
+    assert "with --columns" in run("auc", save("1,0.5\n0,0.2\n")).error
+    assert "row 2 of in.csv" in run("auc --columns y_true,y_score", save("1,0.5\n0,x\n")).error
+    assert run(AUC, save(CLEAN), "--columns", HEADER).rows == EXPECTED
+    assert "names its own columns" in run("auc --columns a", save('{"a": 1}')).error
+
+
+def test_a_repeated_name_takes_no_other_columns_name(run):
+    file = save("y_true,p,p,p_3,y_pred,y_pred\n1,0,0,1,0,1\n0,1,2,0,0,1\n")
+    assert run("auc --y-score p_3 --format json", file).rows[0]["auc"] == 1
+    assert "2 columns named 'p', which differ in row 3" in run("auc --y-score p", file).error
+
+
+def test_a_file_with_thousands_of_columns(run):
+    names = ",".join(f"f{i}" for i in range(5000))
+    file = save(f"y_true,y_score,{names}\n1,0.9{',0' * 5000}\n\n0,0.2{',1' * 5000}\n")
+    assert run("auc --format json", file).rows == [{"n": 2, "n_dropped": 0, "auc": 1}]
 
 
 @pytest.mark.parametrize(
@@ -114,9 +153,9 @@ def test_fractions_after_thousands_of_whole_numbers(run, separator, mark):
         (EUROPEAN.replace("1250,5", "1.250"), "'1.250' in row 2 of in.csv, whose mark could"),
         (CLEAN.replace("1250.5", '"1,250"'), "'1,250' in row 2 of in.csv, whose mark could"),
         (CLEAN + "Total,,3.4,1687.5\n", "row 8 of in.csv looks like a total"),
-        (CLEAN + CLEAN, "row 8 of in.csv repeats the header"),
+        (CLEAN + "region,score,status,amount\n", "row 8 of in.csv repeats the header in another"),
         (CLEAN.replace("0.4", "0,4"), "a row has more cells than the header"),
-        (CLEAN.replace("region", "score"), "2 columns named 'score'"),
+        (CLEAN.replace("amount", "amount,score"), "2 columns named 'score'"),
         (CLEAN.replace("region", "Score").replace("score", "SCORE"), "could be 'Score' or 'SCORE'"),
         (CLEAN.replace("score", "scores"), "did you mean 'scores'?"),
         ("1,0.5\n0,0.2\n", "starts with numbers, not a header"),
@@ -165,7 +204,7 @@ def test_labels_and_predictions_are_typed_together(run, rows, accuracy):
     [
         ("yes,1\nno,0", "cannot match"),
         ('"a", "a"\n"b", "b"', "a space before its quote"),
-        ("Cat,cat\nDog,dog", "differ only in case"),
+        ("Cat,cat\nDog,dog", "holds 'cat' where column 'y_true' holds 'Cat'"),
         ("1,1\n0,0\nunknown,1", "holds 'unknown' beside '0' and '1'"),
         ("1,1\nTRUE,0\n0,0\nFALSE,0", "holds '0' beside"),
     ],

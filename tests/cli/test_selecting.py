@@ -28,16 +28,14 @@ def test_a_column_against_itself(run):
         "compare --y-true id --a label --b label",
     ):
         assert "--truth FILE --on KEY" in run(line, "t.csv", "p.csv").error
-    alone = run("cost t.csv --y-true label --y-pred label --format json")
-    assert figures(alone) == [(2, 0, 1)]
-    assert "warning: column 'label' is judged against itself" in alone.err
+    assert "judged against itself" in run("cost t.csv --y-true label --y-pred label").error
 
 
 def test_labels_are_joined_by_key_and_unmatched_rows_are_told(run):
     save(t="id,label 1,a 2,b 3,a 4,b", p="label,id b,3 b,2 a,1 a,9")
     outcome = run(JOIN)
     assert figures(outcome) == [(3, 1, pytest.approx(2 / 3))]
-    assert "1 of 4 rows of t.csv have no prediction, and count as dropped: '4'" in outcome.err
+    assert "1 of 4 rows of t.csv have no prediction: '4'" in outcome.err
     assert "1 of 4 rows of p.csv are not in t.csv, and are left out: '9'" in outcome.err
     gate = JOIN.replace("cost", "gate") + " --pos-label a --at-least accuracy=0.5 --max-dropped"
     assert (run(gate, 0.25).code, run(gate, 0.2).code) == (0, 1)
@@ -89,16 +87,40 @@ def test_the_file_of_labels_is_an_input(run):
     save(t="id,label 1,1", p="id,label 1,1")
     assert "is an input file" in run(JOIN, "-o", "t.csv").error
     assert "given twice" in run(JOIN.replace("p.csv", "t.csv")).error
-    assert "come together" in run(JOIN.replace("--on id", "")).error
+    assert "one of two ways" in run(JOIN.replace("--on id", "")).error
 
 
 def test_other_columns_come_from_either_file(run):
-    save(t="id,label,g 1,1,a 2,0,a 3,1,b", p="id,label,g,w 1,1,x,3 2,1,x,1")
+    save(t="id,label,g 1,1,a 2,0,a 3,1,b", p="id,label,g,w 1,1,a,3 2,1,x,1")
+    assert "row 3 of p.csv: column 'g' differs from the one in t.csv" in run(f"{JOIN} --by g").error
+    assert "names both the labels and" in run(JOIN, "--where", "label = 1").error
+    assert figures(run(JOIN, "--where", '"label (truth)" = 0')) == [(1, 0, 0)]
+    save(p="id,label,g,w 1,1,a,3 2,1,a,1")
     outcome = run(f"{JOIN} --by g --weight w")
     assert figures(outcome, "g") == [("a", 2, 0, 0.75), ("b", 0, 1, None)]
-    assert "both inputs have 'g'; read it from t.csv" in outcome.err
     assert figures(run(JOIN, "--where", "g = 'a'")) == [(2, 0, 0.5)]
     assert figures(run(JOIN, "--where", "w > 2")) == [(1, 1, 1)]
+
+
+@pytest.mark.parametrize("name", ["eval_count", "EVAL_COUNT", "weight"])
+def test_a_submission_cannot_weigh_its_own_rows(run, name):
+    save(t="id,label 1,1 2,0", p=f"id,label,{name} 1,1,99 2,1,1")
+    assert figures(run(JOIN)) == [(2, 0, 0.5)]
+    save(t="id,label,Eval_Count 1,1,1 2,0,3")
+    assert figures(run(JOIN)) == [(4, 0, 0.25)]
+
+
+def test_two_files_are_matched_by_row_order_only_on_request(run):
+    line = JOIN.replace("--on id", "--row-order")
+    save(t="label a b b a", p="label a b a a")
+    assert figures(run(line)) == [(4, 0, 0.75)]
+    assert "one of two ways" in run(line, "--on", "label").error
+    save(t="label a  b a", p="label  b b a")
+    assert figures(run(line)) == [(2, 2, 1)]
+    save(t="a b b", p="a b a")
+    assert figures(run(f"{line} --columns label --truth-columns label")) == [(3, 0, 2 / 3)]
+    save(t="label a b b", p="label a b")
+    assert "p.csv has 2 rows and t.csv has 3" in run(line).error
 
 
 ROWS = "y_true,y_pred,part,v,day 1,1,test,9,2024-01-31 1,0,test,10.50,2024-02-01 ?,1,train,,"
@@ -129,7 +151,7 @@ def test_a_gate_on_no_rows_fails(run):
     save(t=ROWS)
     outcome = run("gate t.csv --at-least accuracy=0 --by part --where v>99")
     assert outcome.code == 1
-    assert "warning: no row meets --where 'v>99'" in outcome.err
+    assert "no row meets --where 'v>99'" in outcome.err
 
 
 @pytest.mark.parametrize(
@@ -192,12 +214,13 @@ BOTH = "y_true,y_score,y_pred 0,.1,{0} 0,.2,{0} 1,.3,{0} 1,.9,{1}"
 )
 def test_the_score_is_y_score_unless_one_is_named(run, line, figure):
     line += " t.csv --format json"
-    for classes, warnings in [("01", 1), (("0.0", "1.0"), 1), (("false", "true"), 0), ("ab", 0)]:
+    for classes in ["01", ("0.0", "1.0"), ("false", "true"), "ab"]:
         save(t=BOTH.format(*classes))
         outcome = run(line)
-        assert outcome.rows[0][figure] == 1
-        assert outcome.err.count("as in --y-score 'y_score'\n") == warnings
-    save(t=BOTH.format(0, 1))
+        assert (outcome.rows[0][figure], outcome.err) == (1, "")
+    save(t=BOTH.format(0, 0.5))
+    assert "row 5 of t.csv: column 'y_pred' holds a fraction" in run(line).error
+    assert run(line, "--y-score", "y_score").rows[0][figure] == 1
     named = run(line, "--y-pred", "y_pred")
     assert (named.rows[0][figure], named.err) == (0.5 if "0.25" in line else 0.75, "")
     save(t="y_true,y_pred 0,.1 1,.9")

@@ -1,5 +1,6 @@
 """Tallies written by the command, and counted rows read by every other."""
 
+import math
 from pathlib import Path
 
 import polars as pl
@@ -24,10 +25,58 @@ def test_stored_tallies_give_the_results_of_their_rows(run, suffix):
     assert found == [pytest.approx(row) for row in expected]
 
 
-def test_a_tally_is_csv_whose_labels_and_scores_stay_as_they_are(run):
-    pl.DataFrame({"y_true": ["=a"] * 2, "y_score": 0.999123456789}).write_parquet("rows.parquet")
-    assert run("tally rows.parquet").out == "y_true,y_score,eval_count\n=a,0.999123,2\n"
-    assert "=a,0.999123456789,2" in run("tally rows.parquet --digits all").out
+def test_a_tally_is_csv_with_its_scores_in_full(run):
+    pl.DataFrame({"y_true": ["a"] * 2, "y_score": 0.999123456789}).write_parquet("rows.parquet")
+    assert "\na,0.999123,2" in run("tally rows.parquet").out
+    assert "\na,0.999123456789,2" in run("tally rows.parquet --digits all").out
+
+
+SUFFIXES = ["csv", "tsv", "json", "jsonl", "ndjson", "parquet", "arrow", "feather", "dat"]
+
+
+@pytest.mark.parametrize("suffix", [*SUFFIXES, "csv.gz", "jsonl.gz", "json.bz2", "tsv.zst"])
+def test_a_tally_reads_back_the_same(run, suffix):
+    rows = {
+        "y_true": ["007", "007", "7", "7", None],
+        "y_score": [math.inf, 0.1, 0.25, -math.inf, 0.3],
+        "area": ["NA", "NA", "NA", 'a,"b"', None],
+    }
+    pl.DataFrame(rows).write_parquet("rows.parquet")
+    assert run(f"tally rows.parquet --by area -o t.{suffix}").code == 0
+    line = "roc --pos-label 007 --by area --format json"
+    assert run(line, f"t.{suffix}").rows == run(line, "rows.parquet").rows
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("y_true", ["NA", "EU"]),
+        ("y_true", ["=1+1", "b"]),
+        ("y_true", ["1.10", "2.5"]),
+        ("y_true", [" a", "b"]),
+        ("y_pred", ["", "b"]),
+        ("g", ["", "b"]),
+        ("g", ["NA", "1"]),
+        ("g", ["@a", "b"]),
+    ],
+)
+def test_what_csv_cannot_keep_is_refused(run, column, values):
+    rows = {"y_true": ["x", "y"], "y_pred": ["x", "x"], "g": ["a", "b"], column: values}
+    pl.DataFrame(rows).write_parquet("rows.parquet")
+    for target in ("", "-o t.csv"):
+        assert "write it as Parquet" in run(f"tally rows.parquet --by g {target}").error
+    assert not Path("t.csv").exists()
+    line = "confusion --by g --format json"
+    for name in ("t.parquet", "t.jsonl"):
+        assert run(f"tally rows.parquet --by g -o {name}").code == 0
+        assert run(line, name).rows == run(line, "rows.parquet").rows
+
+
+@pytest.mark.parametrize("target", ["t.txt", "t.xlsx", "t.parquet.gz", "t.parquet --format csv"])
+def test_a_tally_is_not_written_where_it_could_not_be_read(run, target):
+    Path("rows.csv").write_text(COUNTED)
+    assert run(f"tally rows.csv -o {target}").error
+    assert [path.name for path in Path().iterdir()] == ["rows.csv"]
 
 
 def test_every_command_reads_eval_count(run):
@@ -36,7 +85,7 @@ def test_every_command_reads_eval_count(run):
     assert found == [{"n": 100, "n_dropped": 4, "auc": 0.875, "auc_min": 0.75, "auc_max": 1}]
     assert run("gate t.csv --threshold 0.5 --at-least recall=0.75 --at-least n=100").code == 0
     assert run("gate t.csv --at-least ks=0.76").code == 1
-    assert run("tally t.csv --digits 1").out.splitlines()[1] == "0,0.2,60"
+    assert run("tally t.csv --digits 1").out.splitlines()[1].startswith("0,0.2,60")
 
 
 def test_a_count_is_named_by_its_flag_and_a_bad_one_by_its_row(run):

@@ -16,11 +16,8 @@ from support.errors import AWKWARD_TEXTS
         ("auc --y-score gap", ["--y-score column 'gap' holds NaN", "pass --null NaN"]),
         ("metrics --y-score gap --threshold 0.5", ["--y-score column 'gap'", "pass --null NaN"]),
         ("metrics --y-pred y_score", ["--y-pred column 'y_score'", "pass --threshold"]),
-        ("cost --y-pred y_true --fp-cost 1", ["--fp-cost and --fn-cost come together"]),
-        (
-            "interval --y-pred y_true --weight y_score --method wilson",
-            ["take --weight", "--method 'bootstrap'"],
-        ),
+        ("cost --y-pred id --fp-cost 1", ["--fp-cost and --fn-cost come together"]),
+        ("interval --y-score y_score --metric auc --weight y_score", ["--weight-kind"]),
         ("kfold -k 2 --key kind", ["--key column 'kind' holds the duplicate", "as --groups"]),
         ("kfold -k 2 --key id", ["--key column 'id' holds null"]),
         ("kfold -k 2 --stable", ["pass --key or --groups"]),

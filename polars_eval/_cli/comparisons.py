@@ -1,0 +1,162 @@
+"""Refuse a condition that compares dates, times or numbers as text, and so chooses other rows."""
+
+import json
+import operator
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import polars as pl
+
+from polars_eval._cli.source import Source
+from polars_eval._errors import EvalError
+
+_ORDERS = {"Lt": operator.lt, "LtEq": operator.le, "Gt": operator.gt, "GtEq": operator.ge}
+_EQUALITIES = ("Eq", "NotEq", "EqValidity", "NotEqValidity")
+_CLOCK = r"(?<hours>\d\d?):(?<minutes>\d\d)(?::(?<seconds>\d\d(?:\.\d+)?))?"
+_MOMENT = (
+    rf"^(?<day>\d{{4}}[-/.]\d\d?[-/.]\d\d?)(?:[T ]{_CLOCK}"
+    r" ?(?<zone>Z|UTC|(?<sign>[-+])(?<zone_hours>\d\d):?(?<zone_minutes>\d\d)?)?)?$"
+)
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_LOCAL = (
+    rf"(?i)^\s*(\d\d?[-/.]\d\d?[-/.]\d\d|\d\d?[-/. ]+{_MONTH}[-/., ]+\d\d"
+    rf"|{_MONTH}[-/. ]+\d\d?\w*[-/., ]+\d\d|.*\d:\d\d ?[ap]m\b)"
+)
+"""A date that does not begin with its year, or a time on a clock of twelve hours."""
+_QUOTED = r"""'(?:[^']|'')*'|"[^"]*\""""
+_CAST_LITERAL = r"(?i)'([^']*)'\s*(?:::|AS\s)\s*(?:date|time)"
+_BARE_DATE = r"\b(\d{4}([-/])\d\d?\2\d\d?|\d\d?([-/])\d\d?\3\d{4})\b"
+_HOW = "write dates as 2024-01-31, and times as 09:30:00"
+
+
+def refuse_misleading(source: Source, condition: str) -> None:
+    """Raise if a comparison in the condition does not mean what it seems to."""
+    if bare := re.search(_BARE_DATE, re.sub(_QUOTED, "", condition)):
+        raise EvalError(f"--where reads {bare[0]} as arithmetic; quote a date, as in '2024-01-31'")
+    for text in re.findall(_CAST_LITERAL, condition):  # which Polars 2 converts as it parses
+        _refuse_local(source, pl.lit(text))
+    for node, kind, operands in _operations(pl.sql_expr(condition)):
+        # Polars' SQL converts some operands in ways that their expressions alone do not.
+        with suppress(pl.exceptions.PolarsError):
+            if kind in (*_ORDERS, *_EQUALITIES):
+                _check_comparison(source, kind, *operands)
+            elif kind == "conversion" and _type(source, node).is_temporal():
+                _refuse_local(source, operands[0])
+
+
+def _operations(node: pl.Expr) -> Iterator[tuple[pl.Expr, str | None, list[pl.Expr]]]:
+    """Walk a condition, operands first."""
+    operands = node.meta.pop()[::-1]
+    for operand in operands:
+        yield from _operations(operand)
+    if operands:
+        yield node, _kind(json.loads(node.meta.serialize(format="json"))), operands
+
+
+def _kind(node: dict[str, Any]) -> str | None:
+    function = json.dumps(node.get("Function", {}).get("function"))
+    if '"IsIn"' in function:
+        return "Eq"
+    if "Cast" in node or ('"Strptime"' in function and '"format": null' in function):
+        return "conversion"
+    return str(node["BinaryExpr"]["op"]) if "BinaryExpr" in node else None
+
+
+def _type(source: Source, value: pl.Expr) -> pl.DataType:
+    return source.frame.select(value).collect_schema().dtypes()[0]
+
+
+def _distinct(source: Source, **values: pl.Expr) -> pl.DataFrame:
+    """Give the distinct values, as text, with a row for each item of an `IN` list."""
+    found = source.frame.select(**values).unique(maintain_order=True).collect()
+    for name, dtype in found.schema.items():
+        found = found.explode(name, empty_as_null=False) if dtype == pl.List else found
+    return found.cast(pl.String).drop_nulls()
+
+
+def _refuse_local(source: Source, value: pl.Expr) -> None:
+    """Polars would guess whether the day or the month comes first."""
+    texts = _distinct(source, text=value)["text"]
+    if local := texts.filter(texts.str.contains(_LOCAL)).first():
+        raise _fault(
+            source,
+            {local: value},
+            f"--where cannot tell which date {local!r} is; {_HOW}, "
+            "or give a column's format, as in strptime(day, '%d/%m/%Y')",
+        )
+
+
+def _check_comparison(source: Source, kind: str, left: pl.Expr, right: pl.Expr) -> None:
+    dtypes = [getattr(dtype := _type(source, each), "inner", dtype) for each in (left, right)]
+    if any(dtype.is_temporal() for dtype in dtypes):
+        if any(dtype.is_numeric() for dtype in dtypes):
+            raise EvalError(f"--where compares a date or time with a number; {_HOW}, in quotes")
+        for operand, dtype in zip((left, right), dtypes, strict=True):
+            if dtype == pl.String:
+                _refuse_local(source, operand)
+    elif all(dtype in (pl.String, pl.Categorical) for dtype in dtypes):
+        pairs = _distinct(source, a=left, b=right)
+        pairs = pairs.with_columns(_meanings(pairs[side]).to_struct(side * 2) for side in "ab")
+        for a, b in pairs.filter(_misleads(kind)).select("a", "b").head(1).rows():
+            raise _fault(
+                source,
+                {a: left, b: right},
+                f"--where would compare {a!r} with {b!r} letter by letter; write both alike, with "
+                "dates as 2024-01-31, or convert the column, as with day::date, at::timestamp or "
+                "v::float, or pass --null if a cell means missing",
+            )
+
+
+def _meanings(texts: pl.Series) -> pl.DataFrame:
+    """Read text as each thing that it could be. Moments and times are in seconds."""
+    text, field = pl.col("text"), pl.col("moment").struct.field
+    # A year or a month stands for its first day.
+    whole = text.str.replace(r"^\d{4}$", "${0}-01").str.replace(r"^\d{4}-\d\d$", "${0}-01")
+    parts = pl.DataFrame({"text": texts.str.strip_chars()}).with_columns(
+        moment=whole.str.extract_groups(_MOMENT), clock=text.str.extract_groups(f"^{_CLOCK}$")
+    )
+
+    def seconds(group: str, *names: str) -> pl.Expr:
+        amounts = (pl.col(group).struct.field(name).cast(pl.Float64) for name in names)
+        return pl.sum_horizontal(each * 60 ** (2 - place) for place, each in enumerate(amounts))
+
+    day = field("day").str.replace_all("[/.]", "-").str.to_date("%Y-%m-%d", strict=False)
+    moment = day.dt.epoch("s") + seconds("moment", "hours", "minutes", "seconds")
+    east = pl.when(field("sign") == "-").then(-1).otherwise(1)
+    offset = east * seconds("moment", "zone_hours", "zone_minutes")
+    is_time = text.str.contains(f"^{_CLOCK}$")
+    return parts.select(
+        instant=pl.when(field("zone").is_not_null()).then(moment - offset),
+        moment=moment,
+        time=pl.when(is_time).then(seconds("clock", "hours", "minutes", "seconds")),
+        number=text.cast(pl.Float64, strict=False),
+        dated=(day.is_not_null() & (whole == text)) | is_time,
+        local=text.str.contains(_LOCAL),
+        digits=text.str.contains(r"^[-+$€£]?\d"),
+    )
+
+
+def _misleads(kind: str) -> pl.Expr:
+    """Whether two texts compare otherwise than what they stand for, or may do so."""
+    compare = _ORDERS.get(kind, operator.eq)
+    a, b = pl.col("aa").struct.field, pl.col("bb").struct.field
+    # 007 and 7 are different codes, and so equal only as numbers.
+    scales = ("instant", "moment", "time", *(["number"] if kind in _ORDERS else []))
+    meant = pl.coalesce(compare(a(scale), b(scale)) for scale in scales)
+    if kind in _ORDERS:
+        mixed_number = (a("number").is_null() != b("number").is_null()) & a("digits") & b("digits")
+        doubtful = a("dated") | b("dated") | a("local") | b("local") | mixed_number
+    else:
+        dated, local = a("dated") | b("dated"), a("local") | b("local")
+        doubtful = dated & (local | (a("digits") & b("digits")))
+    return (meant != compare(pl.col("a"), pl.col("b"))).fill_null(doubtful)
+
+
+def _fault(source: Source, operands: dict[Any, pl.Expr], message: str) -> EvalError:
+    """Begin the error with the first row where a column gives one of the texts."""
+    for text, operand in operands.items():
+        for name in operand.meta.root_names():
+            return source.fault(name, operand.cast(pl.String) == text, message)
+    return EvalError(message)
