@@ -14,6 +14,11 @@ def typed_aggregate(inputs: Sequence[pl.Expr], build: Build) -> pl.Expr:
     return _when_run(inputs, build) if IS_POLARS_1 else pl.pipe_with_dtype(list(inputs), build)
 
 
+def column_of(struct: pl.Expr, name: str) -> pl.Expr:
+    """Inside `build`, read a column of the table that an input has as a field."""
+    return struct.struct.field(name) if IS_POLARS_1 else pl.col(name)
+
+
 def one_row(frame: pl.LazyFrame, aggregates: Iterable[pl.Expr]) -> pl.LazyFrame:
     """Aggregate a whole table.
 

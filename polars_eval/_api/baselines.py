@@ -20,6 +20,7 @@ from polars_eval._inputs.columns import (
     Label,
     Thresholds,
     given,
+    read_column,
 )
 from polars_eval._inputs.cost_table import CostTable, read_cost_table
 from polars_eval._inputs.costs import cost_options, has_costs, with_unweighted_charges
@@ -167,6 +168,7 @@ def fit_check(
     call: Call[Frame] = ask_for_cells(
         frame, y_true, y_pred, Classes(pos_label, labels), by, **specs
     )
-    sides = partial(with_sides, split=call.engine.column("split", split), train=train, test=test)
+    column = read_column(call.engine, "split", split)
+    sides = partial(with_sides, split=column, train=train, test=test)
     call = call.changed(kind=analysis.kind).with_models(sides)
     return call.sampled(cluster, weight_kind).run(partial(verb, analysis=analysis))

@@ -85,7 +85,8 @@ class Call(Generic[Result]):
     def tallies_in_memory(self) -> Iterator[Any]:
         """Give each model's tally in turn, checked and collected, for several verbs to read."""
         for model in self.request.models:
-            tally = self.engine.tally(self.request._replace(models=(model,)))[0].collected()
+            tally = self.engine.judged_tallies(self.request._replace(models=(model,)))[0]
+            tally = tally.collected()
             self.engine.raise_for(tally.findings)
             yield self._by_group(tally)
 

@@ -10,15 +10,16 @@ from typing import Any, Literal
 import polars as pl
 
 from polars_eval._api.call import IntoFrame
-from polars_eval._api.requests import ask, ask_for_scores
+from polars_eval._api.requests import ask, ask_for_scores, cut_at
 from polars_eval._engines.interface import Verb
 from polars_eval._errors import refusal
 from polars_eval._inference import calibration as fitting
 from polars_eval._inputs.columns import Columns, Frame, IntoColumn, IntoColumns, Label
 from polars_eval._inputs.kinds import ByBin, ByScore, Kind
 from polars_eval._inputs.limits import read_at, read_edges
-from polars_eval._inputs.models import Model, read_scores
+from polars_eval._inputs.models import Model
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
+from polars_eval._inputs.scores import read_scores
 from polars_eval._inputs.terms import when
 from polars_eval._options import number_in, one_of, whole_number
 from polars_eval._tally.bins import SQUARES
@@ -180,4 +181,4 @@ def net_benefit(
     options: dict[str, Any] = {"probabilities_for": "net_benefit", "weight": weight, "count": count}
     call = ask_for_scores(frame, ByScore(at=limits), y_true, y_score, pos_label, by, **options)
     verb = partial(benefits.net_benefit, at=limits)
-    return call.run(limited(verb, "at", limits, len(call.request.models)))
+    return cut_at(call, limits).run(limited(verb, "at", limits, len(call.request.models)))

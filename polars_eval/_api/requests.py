@@ -12,12 +12,20 @@ from polars_eval._errors import EvalError, amended, error_part, listing
 from polars_eval._inputs.columns import Column, Columns, Frame, Label, is_list
 from polars_eval._inputs.cost_table import CostTable, two_class_prices
 from polars_eval._inputs.costs import cell_prices, has_costs, with_charges
-from polars_eval._inputs.defaults import OUTPUTS, default_score, is_unnamed
+from polars_eval._inputs.defaults import (
+    OUTPUTS,
+    default_score,
+    is_unnamed,
+    no_second_score,
+    passed_over,
+)
 from polars_eval._inputs.kinds import ByClass, ByScore, Kind
 from polars_eval._inputs.labels import NOT_LISTED
-from polars_eval._inputs.models import Model, read_scores
+from polars_eval._inputs.models import Model
 from polars_eval._inputs.predictions import Classes, read_predictions
 from polars_eval._inputs.request import Request, read_by, read_models
+from polars_eval._inputs.rounding import with_grid_at
+from polars_eval._inputs.scores import read_scores
 from polars_eval._metrics.registry import of_family
 from polars_eval._options import whole_number
 
@@ -27,9 +35,10 @@ def ask(
 ) -> Call[Frame]:
     """Ask for a tally of each model in `y_pred` or `y_score`, whose columns `read` interprets."""
     engine = engine_for(frame)
-    keys, (names, columns) = read_by(engine, by), read_models(engine, **specs)
+    keys, (names, columns) = read_by(engine, by), read_models(engine, **specs, **passed_over(specs))
     with listing_labels(engine, columns):
-        return Call(engine, Request(kind, keys, tuple(map(read, columns)), names))
+        models = tuple(read(each).with_checks(*no_second_score(each)) for each in columns)
+    return Call(engine, Request(kind, keys, models, names))
 
 
 def ask_for_cells(
@@ -72,6 +81,13 @@ def ask_for_scores(
         return with_charges(model) if cell_prices(columns) is None else model
 
     return ask(frame, kind, read, by, y_true=y_true, y_score=y_score, **specs)
+
+
+def cut_at(call: Call[Frame], thresholds: Sequence[float] | None) -> Call[Frame]:
+    """Give the call that reads its scores at the thresholds of the option `at`, if it has any."""
+    if thresholds is None:
+        return call
+    return call.with_models(lambda m: with_grid_at(m, m.columns["y_score"], "at", thresholds))
 
 
 def prices_of(

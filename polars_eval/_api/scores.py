@@ -10,6 +10,8 @@ from polars_eval._api.requests import ask_for_scores, by_score
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label
 from polars_eval._inputs.kinds import ByScore, ForArea, Kind
+from polars_eval._inputs.rounding import judges_ties, with_few_ties
+from polars_eval._metrics.registry import METRICS
 from polars_eval._options import flag, number_in
 from polars_eval._verbs import auc as areas
 from polars_eval._verbs import score_metrics as summary
@@ -66,9 +68,11 @@ def auc(
     bounds = flag("bounds", bounds) or resolution is not None
     wanted: Kind = kind._replace(ties=bounds) if resolution is None else by_score(resolution)
     verb = partial(areas.auc, max_fpr=max_fpr, min_tpr=min_tpr, bounds=bounds)
-    return ask_for_scores(
-        frame, wanted, y_true, y_score, pos_label, by, weight=weight, count=count
-    ).run(verb)
+    call = ask_for_scores(frame, wanted, y_true, y_score, pos_label, by, weight=weight, count=count)
+    if bounds:
+        return call.run(verb)
+    call = call.with_models(with_few_ties)
+    return call.changed(kind=kind._replace(ties=judges_ties(call.request.models[0]))).run(verb)
 
 
 def score_metrics(
@@ -107,4 +111,6 @@ def score_metrics(
     )
     chosen = read_select("score_metrics", select)
     verb = partial(summary.score_metrics, names=chosen.metrics, ece=chosen.wants("ece"))
+    if any(METRICS[name].family == "ranking" for name in chosen.metrics):
+        call = call.with_models(with_few_ties)
     return call.with_models(chosen.guarded).run(chosen.of(verb))

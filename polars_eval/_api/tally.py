@@ -17,7 +17,7 @@ from polars_eval._inputs.columns import (
     Table,
     read_columns,
 )
-from polars_eval._inputs.counts import EVAL_COUNT, count_or_default
+from polars_eval._inputs.counts import EVAL_COUNT, EVAL_DIGITS, tally_columns
 from polars_eval._inputs.defaults import OUTPUTS
 from polars_eval._inputs.kinds import ForStorage
 from polars_eval._inputs.request import Request, read_by
@@ -54,7 +54,7 @@ def tally(
         How many significant digits of a score to keep, from 1 to 6, or None for all. Between 0.9
         and 1.1 they are counted on the distance from 1. Scores are rounded down.
     weight
-        Row weights. Only rows of the same weight merge.
+        Row weights. Only rows of the same weight merge, and later calls pass `weight="weight"`.
     mean
         Columns to average over the rows that merge, for use as costs. One null makes a mean null.
     count
@@ -64,31 +64,33 @@ def tally(
 
     Returns
     -------
-    `y_true`; those of `y_score, y_pred, weight` that were given; `eval_count`; and the means.
+    `y_true`; those of `y_score, y_pred, weight` that were given; `eval_count`; the means; and
+    with scores, `eval_digits`: the digits that they have, or 0 for all.
 
     Examples
     --------
     >>> df = pl.DataFrame({"y_true": [0, 0, 1, 1], "y_score": [0.121, 0.128, 0.125, 0.8]})
     >>> small = df.eval.tally(digits=2)
     >>> small.rows()
-    [(0, 0.12, 2), (1, 0.12, 1), (1, 0.8, 1)]
+    [(0, 0.12, 2, 2), (1, 0.12, 1, 2), (1, 0.8, 1, 2)]
     >>> small.eval.auc(bounds=True).row(0)
     (4, 0, 0.75, 0.5, 1.0)
     """
     digits = None if digits is None else whole_number("digits", digits, 1, MOST_DIGITS)
     engine = engine_for(frame)
-    outputs, count = _outputs(engine, y_score, y_pred), count_or_default(engine, count)
-    columns = read_columns(engine, y_true=y_true, **outputs, weight=weight, count=count)
+    outputs, amounts = _outputs(engine, y_score, y_pred), tally_columns(engine.names, weight, count)
+    columns = read_columns(engine, y_true=y_true, **outputs, **amounts)
     keys = read_by(engine, by)
     means = _means(engine, mean, keys, columns)
     request = Request(ForStorage(), keys, (read_for_storage(columns, means, digits),))
-    result = Call(engine, request).run(partial(stored, means=[each.alias for each in means]))
+    verb = partial(stored, means=[each.alias for each in means], digits=digits)
+    result = Call(engine, request).run(verb)
     return result.rename({each.alias: each.name for each in means})
 
 
 def _means(table: Table, mean: Any, keys: Sequence[Column], columns: Columns) -> list[Column]:
     means = [table.column("mean", spec, place) for place, spec in enumerate(as_list(mean))]
-    taken = {*(key.name for key in keys), *(KEPT_ROLES & columns.keys()), EVAL_COUNT}
+    taken = {*(key.name for key in keys), *(KEPT_ROLES & columns.keys()), EVAL_COUNT, EVAL_DIGITS}
     for column in means:
         if column.name in taken:
             text = "{column} is named like another column of the tally; rename it first"

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Literal
 
 from polars_eval._api.call import Call, IntoFrame
-from polars_eval._api.requests import ask, ask_for_scores, by_score, prices_of
+from polars_eval._api.requests import ask, ask_for_scores, by_score, cut_at, prices_of
 from polars_eval._errors import refusal
 from polars_eval._inference.cross_fitting import Folds, with_cross_fit
 from polars_eval._inputs.bounds import read_bounds
@@ -16,8 +16,9 @@ from polars_eval._inputs.cost_table import CostTable
 from polars_eval._inputs.costs import cell_prices, cost_options, with_unweighted_charges
 from polars_eval._inputs.kinds import ByRow, ByScore
 from polars_eval._inputs.limits import read_at
-from polars_eval._inputs.models import Model, read_scores
+from polars_eval._inputs.models import Model
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
+from polars_eval._inputs.scores import read_scores
 from polars_eval._metrics.registry import METRICS, canonical
 from polars_eval._options import bad_option, number_in, whole_number
 from polars_eval._verbs import thresholds as verbs
@@ -75,7 +76,7 @@ def thresholds(
     chosen = read_select("thresholds", select)
     kind = by_score(resolution) if at is None else ByScore(at=limits)
     specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight, "count": count}
-    call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, **specs)
+    call = cut_at(ask_for_scores(frame, kind, y_true, y_score, pos_label, by, **specs), limits)
     prices = prices_of(call, costs, pos_label)
     verb = partial(verbs.thresholds, prices=prices, beta=beta, at=limits, names=chosen.metrics)
     return call.run(limited(chosen.of(verb), "at", limits, len(call.request.models)))

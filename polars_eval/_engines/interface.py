@@ -2,17 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import polars as pl
 
-from polars_eval._errors import EvalError, listing
+from polars_eval._errors import listing
 from polars_eval._inputs.checks import Check
-from polars_eval._inputs.columns import Column
+from polars_eval._inputs.columns import Column, spelling
 from polars_eval._inputs.request import Request
 from polars_eval._inputs.terms import Term
 from polars_eval._tally.tally import Findings, Tally
+from polars_eval._tally.ties import with_ties_judged
 
 Result = TypeVar("Result", pl.DataFrame, pl.LazyFrame)
 Verb: TypeAlias = Callable[[Any], pl.LazyFrame]
@@ -29,6 +29,11 @@ class Engine(ABC, Generic[Result]):
     """Whether reading the table at the call costs next to nothing."""
     reads_lists = False
     """Whether it can tally a list, of scores or of labels, for each row."""
+
+    @property
+    @abstractmethod
+    def names(self) -> Sequence[str]:
+        """The names of the table's columns."""
 
     @abstractmethod
     def column(self, role: str, spec: Any, place: int = 0) -> Column:
@@ -51,10 +56,6 @@ class Engine(ABC, Generic[Result]):
         """Read a column's first `LABELS_LISTED` distinct values, in order."""
 
     @abstractmethod
-    def share_a_label(self, first: Column, second: Column) -> bool:
-        """Tell whether some value occurs in both of two text columns, in any rows."""
-
-    @abstractmethod
     def total(self, column: Column) -> float:
         """Add up a column."""
 
@@ -66,16 +67,17 @@ class Engine(ABC, Generic[Result]):
 
         if blanks := self.blank_tallies(request):
             result(blanks)
-        tallies = self.tally(request)
+        tallies = self.judged_tallies(request)
         return self.deliver(result(tallies), tallies)
+
+    def judged_tallies(self, request: Request) -> list[Tally]:
+        """Give the tallies, with the findings that only a finished tally shows."""
+        return list(map(with_ties_judged, self.tally(request)))
 
     def types_of(self, names: Iterable[str]) -> dict[str, pl.DataType]:
         """Give the types of those of some columns that the table has."""
-        found = {}
-        for name in names:
-            with suppress(EvalError):
-                found[name] = self.column(name, name).dtype
-        return found
+        spelt = {name: spelling(self.names, name) for name in names}
+        return {k: self.column(k, own).dtype for k, own in spelt.items() if own in self.names}
 
     def blank_tallies(self, request: Request) -> list[Tally]:
         """Give tallies of no rows, if `tally` starts costly work that a bad result would waste."""
@@ -84,15 +86,10 @@ class Engine(ABC, Generic[Result]):
     def raise_for(self, findings: Iterable[Findings]) -> None:
         """Raise for the first check that failed. Only then are the rows read for its values."""
         for check in (check for each in findings for check in each.failed()):
-            sides = [self.labels(column) for column in check.label_columns]
-            seen = sorted({label for side in sides for label in side})
-            if len(seen) >= check.fewest_labels and self._is_confirmed(check, sides):
+            seen = sorted({label for each in check.label_columns for label in self.labels(each)})
+            if len(seen) >= check.fewest_labels and self._has_its_total(check):
                 found = self.example(check.quotes, check.broken) if check.quotes else {}
-                found |= {f"seen_{i}": listing(side) for i, side in enumerate(sides)}
                 raise check.error(seen=listing(seen), choices=listing(seen, "or"), **found)
 
-    def _is_confirmed(self, check: Check, sides: Sequence[Sequence[Any]]) -> bool:
-        """Judge what no single row can show."""
-        if check.only_if_disjoint:
-            return min(map(len, sides)) > 1 and not self.share_a_label(*check.label_columns)
+    def _has_its_total(self, check: Check) -> bool:
         return check.least_total is None or self.total(check.column) >= check.least_total

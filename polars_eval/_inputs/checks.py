@@ -31,8 +31,6 @@ class Check:
     """Any row of the table that meets this clears the check."""
     fewest_labels: int = 0
     """With fewer labels than this in `label_columns`, the check passes after all."""
-    only_if_disjoint: bool = False
-    """Whether it passes after all if the two `label_columns` share a label, or one has just one."""
     least_total: float | None = None
     """If the column adds up to less than this, the check passes after all."""
     same: Term | None = None
@@ -62,6 +60,11 @@ def conditions(checks: Sequence[Check]) -> dict[str, Term]:
         for part, term in _parts(check).items()
         if term is not None
     }
+
+
+def clearing(place: int) -> str:
+    """Name the condition that clears the check at a place."""
+    return f"check_{place}_unless_any"
 
 
 def finer_keys(checks: Sequence[Check]) -> dict[str, Term]:
@@ -102,6 +105,6 @@ def failed(checks: Sequence[Check], found: pl.DataFrame, *, is_whole: bool) -> l
         for i, check in enumerate(checks)
         if (met.get(f"check_{i}_broken") or met.get(f"check_{i}_min") != met.get(f"check_{i}_max"))
         and met.get(f"check_{i}_only_if_any", True)
-        and not met.get(f"check_{i}_unless_any")
+        and not met.get(clearing(i))
     )
     return [check for check in suspects if check is not None]

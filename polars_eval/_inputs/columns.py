@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     Frame = typing_extensions.TypeVar("Frame", pl.DataFrame, pl.LazyFrame, default=pl.DataFrame)
 else:
     Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
+OWN_NAMES = {"y_true", "y_pred", "y_score", "scores", "a", "b", "split"}
+OWN_NAMES |= {"weight", "eval_count", "eval_digits"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,10 @@ Columns: TypeAlias = Mapping[str, Column]
 class Table(Protocol):
     """What reading the arguments needs of an engine."""
 
+    @property
+    def names(self) -> Sequence[str]:
+        """The names of its columns."""
+
     def column(self, role: str, spec: Any, place: int = 0) -> Column:
         """Resolve a name or an expression, without reading a row."""
 
@@ -85,7 +91,19 @@ def read_column(table: Table, role: str, spec: Any, place: int = 0) -> Column:
     """Resolve a name or an expression, or a number where the role takes one."""
     if isinstance(spec, Renamed):
         return replace(table.column(role, spec.spec, place), name=spec.name)
+    spec = spelling(table.names, spec) if isinstance(spec, str) else spec
     return as_constant(role, spec) or table.column(role, spec, place)
+
+
+def spelling(names: Sequence[str], name: str) -> str:
+    """Find one of the package's own names in any letter case, since warehouses change it."""
+    if name not in OWN_NAMES or name in names:
+        return name
+    found = [each for each in names if each.lower() == name]
+    if len(found) > 1:
+        text = "the table has {spellings}, and either could be {value!r}; drop or rename one"
+        raise refusal(text, spellings=listing(found), value=name)
+    return found[0] if found else name
 
 
 def read_columns(table: Table, **specs: Any) -> dict[str, Column]:

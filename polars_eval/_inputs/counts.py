@@ -1,16 +1,17 @@
-"""Read the column that says how many identical rows each row stands for."""
+"""Find a tally's own columns, and read how many identical rows each row stands for."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
 from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
-from polars_eval._inputs.columns import Columns, Table
+from polars_eval._inputs.columns import Columns, Table, spelling
 from polars_eval._inputs.numbers import read_number
 from polars_eval._inputs.terms import Term, when
 
-EVAL_COUNT = "eval_count"
+EVAL_COUNT, EVAL_DIGITS = "eval_count", "eval_digits"
 _MOST_ROWS = 10**18
 """A total that Int64 holds with room to spare."""
 _HARMLESS_COUNT = 10**9
@@ -18,7 +19,25 @@ _HARMLESS_COUNT = 10**9
 
 def count_or_default(table: Table, count: Any) -> Any:
     """Give `count`, or else a tally's own column, so that no tally is misread as rows."""
-    return EVAL_COUNT if count is None and table.types_of([EVAL_COUNT]) else count
+    return _own(table.names, EVAL_COUNT) if count is None else count
+
+
+def tally_columns(names: Sequence[str], weight: Any, count: Any) -> dict[str, Any]:
+    """Give a call's `weight`, `count` and `digits`, so that no tally is misread as rows."""
+    counted = _own(names, EVAL_COUNT)
+    if weight is None and counted and (unused := _own(names, "weight")):
+        raise refusal(
+            "the table is a tally with the column {value!r}, which this call does not use; "
+            "pass {argument=value}, or drop the column to count every row alike",
+            argument="weight",
+            value=unused,
+        )
+    count = counted if count is None else count
+    return {"weight": weight, "count": count, "digits": _own(names, EVAL_DIGITS)}
+
+
+def _own(names: Sequence[str], name: str) -> str | None:
+    return found if (found := spelling(names, name)) in names else None
 
 
 def read_count(columns: Columns) -> tuple[Term | None, list[Check]]:
@@ -26,7 +45,7 @@ def read_count(columns: Columns) -> tuple[Term | None, list[Check]]:
     column, weight = columns.get("count"), columns.get("weight")
     if column is None:
         return None, []
-    if weight is not None and weight.name == column.name == EVAL_COUNT:
+    if weight is not None and weight.name.lower() == column.name.lower() == EVAL_COUNT:
         text = "{column} is already the count, and would count twice; leave out {weight}"
         raise refusal(text, column=weight)
     values, dtype, checks = read_number(column)

@@ -23,6 +23,10 @@ def is_text(dtype: pl.DataType) -> bool:
     return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
 
 
+def may_have_fractions(dtype: pl.DataType) -> bool:
+    return dtype.is_float() or dtype.is_decimal()
+
+
 def label_checks(columns: Sequence[Column], if_scores: str = "pass {threshold=}") -> list[Check]:
     """Refuse types that are not labels or cannot match, and check that floats are whole."""
     for column in columns:
@@ -72,26 +76,6 @@ def read_classes(columns: Sequence[Column]) -> tuple[list[Term], pl.DataType, li
         if dtype.is_float():
             dtype = pl.Float64()
     return [column.term.cast(dtype) for column in columns], dtype, checks
-
-
-def spelt_alike(truth: Column, prediction: Column) -> list[Check]:
-    """Text labels and predictions that have nothing in common are two spellings of the classes."""
-    if not (is_text(truth.dtype) and is_text(prediction.dtype)):
-        return []
-    actual, predicted = truth.term, prediction.term
-    if truth.dtype != prediction.dtype:
-        actual, predicted = actual.cast(pl.String), predicted.cast(pl.String)
-    check = Check(
-        prediction,
-        prediction.term.is_not_null(),
-        "{truth} holds {seen_0} and {column} holds {seen_1}, which share no label; "
-        "spell the classes alike in both",
-        {"truth": truth},
-        label_columns=(truth, prediction),
-        unless_any=actual.eq(predicted),
-        only_if_disjoint=True,
-    )
-    return [check]
 
 
 def as_label(option: str, value: Any, columns: Sequence[Column]) -> int | str:
@@ -149,7 +133,7 @@ def _equals(column: Column, label: int | str) -> Term:
 
 
 def _whole(column: Column, if_scores: str) -> list[Check]:
-    if not (column.dtype.is_float() or column.dtype.is_decimal()):
+    if not may_have_fractions(column.dtype):
         return []
     value, text = column.term.cast(pl.Float64), "{column} holds {value}, which is not a class; "
     text += "labels are whole numbers" if column.role == "y_true" else if_scores

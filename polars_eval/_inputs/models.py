@@ -12,8 +12,8 @@ from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Columns, Label
 from polars_eval._inputs.counts import read_count
-from polars_eval._inputs.labels import are_flags, as_distinct_classes, read_positive
-from polars_eval._inputs.numbers import probability_check, read_number, read_weight
+from polars_eval._inputs.labels import are_flags, as_distinct_classes
+from polars_eval._inputs.numbers import read_weight
 from polars_eval._inputs.terms import Term, when
 
 
@@ -93,30 +93,6 @@ class Model:
     def with_checks(self, *checks: Check, **changes: Any) -> Model:
         """Copy the model with further checks, and any other changes."""
         return replace(self, checks=(*self.checks, *checks), **changes)
-
-
-def read_scores(
-    columns: Columns,
-    pos_label: Label | None,
-    *,
-    probabilities_for: str | None = None,
-    role: str = "y_score",
-) -> Model:
-    """Read scores from `y_true`, `role`, and any `weight` and `count`.
-
-    `probabilities_for` names the feature that needs them to lie in [0, 1], if one does.
-    """
-    if "threshold" in columns:
-        raise refusal(
-            "{argument} does not apply to a metric of scores; leave it out", argument="threshold"
-        )
-    check_distinct(columns["y_true"], columns[role])
-    score, dtype, score_checks = read_number(columns[role])
-    (actual,), checks = read_positive([columns["y_true"]], pos_label)
-    model = Model.of(columns, actual, score, dtype, *checks, *score_checks)
-    if probabilities_for:
-        return model.with_checks(probability_check(columns[role], model.counted, probabilities_for))
-    return model
 
 
 def read_labels(labels: Sequence[Label] | None, model: Model) -> pl.Series | None:

@@ -11,8 +11,10 @@ from polars_eval._inputs.columns import Columns, Label
 from polars_eval._inputs.cost_table import UNPRICED, CostTable, extreme_prices, read_cost_table
 from polars_eval._inputs.costs import COST_OPTIONS, has_costs, single_row_costs
 from polars_eval._inputs.labels import ASK_AVERAGE, ASK_POS_LABEL
-from polars_eval._inputs.models import Model, read_scores
+from polars_eval._inputs.models import Model
 from polars_eval._inputs.predictions import priced_classes, read_predictions
+from polars_eval._inputs.rounding import with_few_ties
+from polars_eval._inputs.scores import read_scores
 from polars_eval._inputs.terms import Term, as_term, when
 from polars_eval._metrics.averages import is_macro
 from polars_eval._metrics.registry import Metric
@@ -42,6 +44,8 @@ def read_outcomes(
         read = [
             read_scores(c, pos_label, probabilities_for=needs, role=r) for r, c in models.items()
         ]
+        if metric.family == "ranking":
+            read = list(map(with_few_ties, read, models))
     else:
         binary = metric.needs_positive_class and average in ("binary", None)
         binary = has_costs(columns, costs) if metric.family == "cost" else binary

@@ -20,8 +20,10 @@ from polars_eval._inputs.labels import (
     read_classes,
     read_positive,
 )
+from polars_eval._inputs.matrices import one_score
 from polars_eval._inputs.models import Model, check_distinct, read_labels
 from polars_eval._inputs.numbers import reaches, read_number
+from polars_eval._inputs.rounding import one_grid, with_grid_threshold
 from polars_eval._inputs.strays import Strays
 from polars_eval._inputs.terms import Term, when
 from polars_eval._options import check_count
@@ -87,9 +89,10 @@ def read_order(labels: Sequence[Label] | None, model: Model) -> pl.Series | None
 def _at_threshold(columns: Columns, prediction: Column, classes: Classes) -> Model:
     truth, threshold = columns["y_true"], columns["threshold"]
     (actual,), checks = read_positive([truth], classes.pos_label)
+    prediction, shape_checks = one_score(prediction, truth, classes.pos_label)
     score, score_dtype, score_checks = read_number(prediction)
     limit, limit_dtype, limit_checks = read_number(threshold)
-    checks += score_checks + limit_checks
+    checks += shape_checks + score_checks + limit_checks
     if not threshold.is_constant:
         unset = limit.is_null() & actual.is_not_null() & score.is_not_null()
         text = "{column} holds null; give every scored row a threshold with fill_null"
@@ -98,8 +101,8 @@ def _at_threshold(columns: Columns, prediction: Column, classes: Classes) -> Mod
         (label,), dtype, _ = read_classes([truth])
         checks.append(_all_listed(truth, label, _listed(classes, replace(truth, dtype=dtype))))
     predicted = reaches(score, score_dtype, limit, limit_dtype)
-    model = Model.of(columns, actual, predicted, pl.Boolean(), *checks)
-    return replace(model, positive=classes.pos_label)
+    model = Model.of(columns, actual, predicted, pl.Boolean(), *checks, *one_grid(columns))
+    return replace(with_grid_threshold(model, prediction, threshold), positive=classes.pos_label)
 
 
 def _among_labels(columns: Columns, prediction: Column, classes: Classes) -> Model:

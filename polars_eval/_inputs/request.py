@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column, Columns, Table, read_column, read_columns
-from polars_eval._inputs.counts import count_or_default
+from polars_eval._inputs.counts import tally_columns
 from polars_eval._inputs.kinds import Kind
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.terms import Term
@@ -59,7 +59,7 @@ def read_by(table: Table, by: Any) -> tuple[Column, ...]:
 
 def read_models(table: Table, **specs: Any) -> tuple[tuple[str, ...], list[Columns]]:
     """Resolve each model's columns, and name the models if their argument lists them."""
-    specs["count"] = count_or_default(table, specs.get("count"))
+    specs |= tally_columns(table.names, specs.get("weight"), specs.get("count"))
     role = next(role for role in OUTPUT_ROLES if role in specs)
     thresholds = read_thresholds(role, specs[role], specs.get("threshold"))
     if not isinstance(specs[role], list | tuple):
@@ -68,7 +68,7 @@ def read_models(table: Table, **specs: Any) -> tuple[tuple[str, ...], list[Colum
     own_thresholds = isinstance(specs.get("threshold"), list | tuple) and specs.pop("threshold")
     shared, models = read_columns(table, **specs), {}
     for place, (output, threshold) in enumerate(zip(outputs, thresholds, strict=True)):
-        own = {role: table.column(role, output, place)}
+        own = {role: read_column(table, role, output, place)}
         if own_thresholds and threshold is not None:
             own["threshold"] = read_column(table, "threshold", threshold, place)
         if (name := own[role].name) in models:

@@ -9,8 +9,10 @@ from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Columns
 from polars_eval._inputs.counts import read_count
 from polars_eval._inputs.labels import label_checks
+from polars_eval._inputs.matrices import one_score
 from polars_eval._inputs.models import Model, check_distinct
 from polars_eval._inputs.numbers import read_number, read_weight
+from polars_eval._inputs.rounding import one_grid
 from polars_eval._inputs.terms import Term, as_term, when
 
 KEPT_ROLES = ("y_true", "y_score", "y_pred", "weight")
@@ -20,15 +22,23 @@ KEPT_ROLES = ("y_true", "y_score", "y_pred", "weight")
 def read_for_storage(columns: Columns, means: Sequence[Column], digits: int | None) -> Model:
     """Give a model that keeps every row, whose details are the `KEPT_ROLES` that were given.
 
-    For each mean it has two charges: `sum_i` of the values, and `nulls_i`.
+    For each mean it has two charges: `sum_i` of the values, and `nulls_i`. Scores that a
+    tally has rounded before have their `digits` as one more detail.
     """
     count, checks = read_count(columns)
     for output in (columns[role] for role in ("y_score", "y_pred") if role in columns):
         check_distinct(columns["y_true"], output)
     details: dict[str, Term] = {}
     for role in (role for role in KEPT_ROLES if role in columns):
-        details[role], own = _kept(columns[role], digits)
+        column = columns[role]
+        if role == "y_score":
+            column, own = one_score(column, columns["y_true"], None)
+            checks += own
+        details[role], own = _kept(column, digits)
         checks += own
+    if "y_score" in columns and "digits" in columns:
+        details["digits"] = read_number(columns["digits"])[0]
+        checks += one_grid(columns, digits)
     charges = {}
     for place, column in enumerate(means):
         values, _, own = read_number(column)

@@ -66,5 +66,18 @@ def on_grid(score: pl.Expr, dtype: pl.DataType, digits: int) -> pl.Expr:
     return score.map_batches(lower, pl.Float64, is_elementwise=True)
 
 
+def points_below(values: pl.Series, digits: int) -> pl.Series:
+    """Give the largest grid point that each Float64 value reaches."""
+    return values.to_frame().select(on_grid(pl.first(), pl.Float64(), digits)).to_series()
+
+
+def next_point(value: float, digits: int) -> float:
+    """Give the first grid point above a finite value."""
+    every = bands(digits, is_float32=False)
+    scale = next(band.scale for band in reversed(every) if band.low <= value)
+    below: float = points_below(pl.Series([value]), digits).item()
+    return min([(round(below * scale) + 1) / scale, *(b.low for b in every if b.low > value)])
+
+
 def without_minus_zero(score: pl.Expr) -> pl.Expr:
     return pl.when(score == 0).then(0.0).otherwise(score)

@@ -1,7 +1,5 @@
 """Which column is the score when the caller names none."""
 
-import warnings
-
 import polars as pl
 import pytest
 
@@ -41,15 +39,30 @@ def test_the_score_is_read_when_y_pred_cannot_be_one(call):
 
 
 @each_call
-def test_whole_numbers_give_way_to_the_score_with_a_warning(call):
-    with pytest.warns(pe.EvalWarning, match="reads the column 'y_score' rather than 'y_pred'"):
-        assert call(TABLE) == 1
+def test_whole_numbers_are_classes_and_give_way_to_the_score(call):
+    assert call(TABLE) == 1
+    assert call(TABLE.with_columns(y_pred=pl.Series([0, None, float("nan"), 1], dtype=float))) == 1
 
 
 @each_call
-def test_floats_are_kept_with_a_warning(call):
-    with pytest.warns(pe.EvalWarning, match="reads the column 'y_pred' rather than 'y_score'"):
-        assert call(TABLE.cast({"y_pred": pl.Float64})) < 1
+def test_two_columns_of_fractions_are_ambiguous(call):
+    with pytest.raises(pe.EvalError, match=r"could both be one.*y_pred='y_score'"):
+        call(TABLE.with_columns(y_pred=1 - pl.col("y_score")))
+
+
+@each_call
+def test_default_columns_are_found_in_any_letter_case(call):
+    assert call(TABLE.rename(str.upper)) == 1
+
+
+def test_one_missing_class_in_pandas_does_not_make_it_the_score():
+    frame = TABLE.to_pandas().assign(y_pred=[0, float("nan"), 0, 1])
+    assert pe.interval(frame, metric="auc")["estimate"].item() == 1
+
+
+def test_two_spellings_of_a_default_column_are_ambiguous():
+    with pytest.raises(pe.EvalError, match="'Y_TRUE' and 'Y_True'"):
+        TABLE.select("y_score", Y_TRUE="y_true", Y_True="y_pred").eval.auc()
 
 
 def test_a_named_column_is_never_replaced():
@@ -64,10 +77,3 @@ def test_y_pred_stays_when_no_score_is_needed_or_there_is_none():
     assert TABLE.eval.metrics()["recall"][0] == 0.5
     assert TABLE.drop("y_score").eval.interval(metric="auc")["estimate"][0] == 0.75
     assert TABLE.drop("y_score").select(pe.expr.recall(threshold=0.25)).item() == 0.5
-
-
-def test_the_warning_points_at_the_callers_line():
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        TABLE.eval.metrics(threshold=0.25)
-    assert [each.filename for each in caught] == [__file__]

@@ -22,6 +22,7 @@ from polars_eval._inputs.kinds import ForArea
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.numbers import not_nan
 from polars_eval._inputs.request import Request
+from polars_eval._inputs.rounding import judges_ties
 from polars_eval._inputs.terms import Term
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.placements import Placements
@@ -51,6 +52,10 @@ class DatabaseEngine(RemoteEngine):
         self.table = Query(self.writer, node)
         self._types: dict[str, Any] = {}
 
+    @property
+    def names(self) -> Sequence[str]:
+        return list(self._description)
+
     def column(self, role: str, spec: Any, place: int = 0) -> Column:
         if not isinstance(spec, str):
             text = "{argument} got {got}; pass a column name, and write expressions in the query"
@@ -72,13 +77,13 @@ class DatabaseEngine(RemoteEngine):
             # ClickHouse would make two groups of 0 and -0.
             plus = self.writer.arithmetic("+")
             source = self.writer.cast(plus(source, self.writer.literal(0.0)), dtype)
-        return Column(role, spec, source.dtype, source, place)
+        return Column(role, spec, source.dtype, source, place, name)
 
     def tally(self, request: Request) -> list[Tally]:
         return super().tally(self._guarded(request))
 
     def tally_one(self, request: Request, model: Model) -> Tally:
-        if not request.takes_placements:
+        if not request.takes_placements or judges_ties(model):
             return super().tally_one(request, model)
         most, groups = self.max_rows + 1, Groups(tuple(request.keys))
         sums = self._fetch(ranking.placements(self.table, as_they_are(request, model), most))
@@ -108,12 +113,6 @@ class DatabaseEngine(RemoteEngine):
         rows, order = self._distinct(column), [exp.Ordered(this=field("label"))]
         first = rows.select(rows.columns, order_by=order, limit=LABELS_LISTED)
         return self._fetch(first).to_series().to_list()
-
-    def share_a_label(self, first: Column, second: Column) -> bool:
-        rows, others = self._distinct(first), self.table.select({"label": second.source})
-        shared = exp.In(this=field("label"), query=exp.Subquery(this=others.steps[0]))
-        found = rows.select(rows.columns, where=Sql(shared, pl.Boolean()), limit=1)
-        return not self._fetch(found).is_empty()
 
     def total(self, column: Column) -> float:
         rows = self.table.select({"value": self.writer.cast(column.source, pl.Float64)})
@@ -148,7 +147,7 @@ class DatabaseEngine(RemoteEngine):
         return {each[0]: each for each in self.link.describe(query.sql(self.link.system.name))}
 
     def _stored_name(self, role: str, name: str) -> str:
-        """A tally whose `eval_count` became `EVAL_COUNT` must not be misread as rows."""
+        """Find a column as it is spelt, or in capitals where the database makes it so."""
         for spelt in (name, name.upper()) if self.link.system.folds_to_upper else (name,):
             if spelt in self._description:
                 return spelt

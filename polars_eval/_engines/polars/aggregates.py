@@ -1,27 +1,21 @@
 """Build the aggregate expression of any metric, checks included."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
+from polars_eval._engines.polars.arguments import Arguments
 from polars_eval._engines.polars.dialect import ON_ALIASES, ON_SOURCE
 from polars_eval._engines.polars.rows import RowValues
 from polars_eval._inputs.checks import Check
-from polars_eval._inputs.columns import (
-    Column,
-    Label,
-    as_constant,
-    as_expr,
-    given,
-    name_of,
-    stored_name,
-)
+from polars_eval._inputs.columns import Label, given
 from polars_eval._inputs.costs import has_costs
-from polars_eval._inputs.defaults import OUTPUTS, default_score, is_unnamed
+from polars_eval._inputs.defaults import no_second_score
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.outcomes import read_outcomes
-from polars_eval._inputs.terms import Dialect
+from polars_eval._inputs.terms import Dialect, as_term
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.cells import of_cells
 from polars_eval._metrics.ranking import Ranking, gini
@@ -34,22 +28,14 @@ from polars_eval._versions import of_all_groups, typed_aggregate
 def aggregate(name: str, pos_label: Label | None, beta: float = 1, **specs: Any) -> pl.Expr:
     """Give the metric of a group. The arithmetic waits until Polars knows the columns' types."""
     metric, beta, specs = METRICS[name], number_in("beta", beta, 0), given(specs)
-    constants = {role: c for role, spec in specs.items() if (c := as_constant(role, spec))}
-    exprs = {role: as_expr(role, spec) for role, spec in specs.items() if role not in constants}
+    arguments = Arguments(specs)
     has_costs(specs)
-    if seeks_score := is_unnamed(specs.get("y_pred")) and "threshold" in specs:
-        present = pl.selectors.by_name(OUTPUTS, require_all=False)
-        exprs["y_pred"] = pl.struct(present, none=pl.lit(0))
 
     def build(typed: list[tuple[pl.Expr, pl.DataType]]) -> pl.Expr:
-        columns = constants | {
-            role: Column(role, name_of(specs[role]), dtype, expr, stored=stored_name(specs[role]))
-            for role, (expr, dtype) in zip(exprs, typed, strict=True)
-        }
-        if seeks_score:
-            columns["y_pred"] = _score_among(columns["y_pred"])
+        columns = arguments.columns(typed)
         role = "y_pred" if "y_pred" in columns else "y_score"
-        model = read_outcomes(metric, {role: columns}, pos_label)
+        model = _weighed_by_count(read_outcomes(metric, {role: columns}, pos_label))
+        model = model.with_checks(*no_second_score(columns))
         if name in AREAS and model.weight is None:
             area = _area(model)
             return area if name == "auc" else gini(area)
@@ -59,15 +45,14 @@ def aggregate(name: str, pos_label: Label | None, beta: float = 1, **specs: Any)
         # Past 2^32 rows a sum of Booleans wraps, but a count raises and names Polars' wider build.
         return _guarded(_value(metric, rows, beta) + 0 * actual.count(), model.checks)
 
-    return typed_aggregate(list(exprs.values()), build).alias(name)
+    return typed_aggregate(arguments.inputs, build).alias(name)
 
 
-def _score_among(outputs: Column) -> Column:
-    """Choose the score from the fields of a struct. If there is none, Polars says so."""
-    schema = pl.Schema(cast(pl.Struct, outputs.dtype).to_schema())
-    if (name := default_score(schema)) not in schema:
-        return Column("y_pred", name, pl.Float64(), pl.col(name))
-    return Column("y_pred", name, schema[name], outputs.source.struct.field(name))
+def _weighed_by_count(model: Model) -> Model:
+    """An aggregate has no `n`, so a count is one more weight."""
+    if model.count is None:
+        return model
+    return replace(model, weight=model.amount(as_term(1.0)), count=None)
 
 
 def _value(metric: Metric, rows: RowValues, beta: float) -> pl.Expr:

@@ -39,11 +39,12 @@ class _PolarsEngine(Engine[Result]):
         self.frame: Result = frame
         self._schema = frame.collect_schema()
 
+    @property
+    def names(self) -> Sequence[str]:
+        return self._schema.names()
+
     def column(self, role: str, spec: Any, place: int = 0) -> Column:
         return resolve(self.frame, self._schema, role, spec, place)
-
-    def types_of(self, names: Iterable[str]) -> dict[str, pl.DataType]:
-        return {name: self._schema[name] for name in names if name in self._schema}
 
     def example(self, quotes: Mapping[str, Term], where: Term) -> dict[str, Any]:
         terms = {**quotes, "where": where}
@@ -54,13 +55,6 @@ class _PolarsEngine(Engine[Result]):
     def labels(self, column: Column) -> list[Any]:
         first = _labels_in(column).drop_nulls().unique().sort().head(LABELS_LISTED)
         return self.frame.lazy().select(first).collect().to_series().to_list()
-
-    def share_a_label(self, first: Column, second: Column) -> bool:
-        a, b = (
-            self.frame.lazy().select(label=_labels_in(column).cast(pl.String)).unique()
-            for column in (first, second)
-        )
-        return not a.join(b, "label", "semi").head(1).collect().is_empty()
 
     def total(self, column: Column) -> float:
         return float(
@@ -77,7 +71,7 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
         """Finish several models one by one: planning them together is quadratic."""
         if len(request.models) == 1:
             return super().run(request, verbs, assemble)
-        tallies = self.tally(request)
+        tallies = self.judged_tallies(request)
         plans = [verb(tally) for verb, tally in zip(verbs, tallies, strict=True)]
         assemble(plans)  # which raises for a bad result before it is computed
         self.raise_for(each for tally in tallies for each in tally.findings)

@@ -8,6 +8,7 @@ import polars as pl
 from polars_eval._inputs.checks import conditions, finer_keys
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.kinds import ByBin, ByClass, ByOutcome, ByRow, ByScore, ForStorage
+from polars_eval._inputs.labels import may_have_fractions
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.request import Request
 from polars_eval._inputs.terms import Term, as_term, when
@@ -105,12 +106,8 @@ def _pooled(merge: Merge, pool: Term, **least: Term) -> Merge:
 
 def _is_sound(model: Model) -> Term:
     """Scores passed for classes are an error, which must not first become a huge tally either."""
-    errors = (c.broken for c in model.checks if c.quotes and _may_be_scores(c.column.dtype))
+    errors = (c.broken for c in model.checks if c.quotes and may_have_fractions(c.column.dtype))
     return Term("all", as_term(True), *(~broken.fill_null(False) for broken in errors))
-
-
-def _may_be_scores(dtype: pl.DataType) -> bool:
-    return dtype.is_numeric() and not dtype.is_integer()
 
 
 def _without_the_rest(merge: Merge) -> Merge:

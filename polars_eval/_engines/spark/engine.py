@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -29,6 +29,10 @@ class SparkEngine(RemoteEngine):
     def __init__(self, frame: sql.DataFrame) -> None:
         dialect.require_spark(frame)
         self.frame = frame
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.frame.columns
 
     def column(self, role: str, spec: Any, place: int = 0) -> Column:
         return dialect.resolve(self.frame, role, spec, place)
@@ -59,10 +63,6 @@ class SparkEngine(RemoteEngine):
     def labels(self, column: Column) -> list[Any]:
         distinct = self.frame.select(column.source.alias("label")).dropna().distinct()
         return to_polars(distinct.orderBy("label").limit(LABELS_LISTED)).to_series().to_list()
-
-    def share_a_label(self, first: Column, second: Column) -> bool:
-        a, b = (self.frame.select(column.source).dropna() for column in (first, second))
-        return not a.intersect(b).isEmpty()
 
     def total(self, column: Column) -> float:
         return float(to_polars(self.frame.agg(F.sum(column.source.cast("double")))).item())
