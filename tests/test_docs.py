@@ -48,7 +48,7 @@ def test_the_code_on_a_page_runs(page, beside_the_data):
     assert all(answers)
 
 
-@pytest.mark.parametrize("page", ["databases", "frames"])
+@pytest.mark.parametrize("page", ["conventions", "databases", "frames"])
 def test_the_python_on_a_page_runs(page, beside_the_data):
     (code,) = blocks(f"docs/{page}.md", "python")
     exec(code, {})
