@@ -1,40 +1,39 @@
-"""What every doctest may use without importing it, and the option `--one-in`."""
-
-import re
-from collections import Counter
+"""What every doctest may use without importing it, and the option `--each-once`."""
 
 import polars as pl
 import pytest
 
 import polars_eval as pe
 
-# The first case that `--one-in` keeps of each engine. The databases take different ones.
-_STARTS = {"postgres": 0, "clickhouse": 1, "sqlite": 1, "duckdb": 0, "streaming": 0, "in-memory": 0}
+_IN_POLARS = ("eager", "lazy", "streaming", "in-memory")
+_IN_DATABASES = ("duckdb", "postgres", "clickhouse", "sqlite")
+_ENGINES = (*_IN_POLARS, *_IN_DATABASES, "dev")  # `dev` is the dbt example's target for DuckDB.
 
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--one-in",
-        action="append",
-        default=[],
-        metavar="N:PATH",
-        help="Of tests whose ids start with PATH, run every Nth of each file and engine. "
-        "The last match counts.",
+        "--each-once",
+        action="store_true",
+        help="Run each test function once for each engine and verb that it has cases of.",
     )
 
 
+def _subject(item):
+    """Give a case's function, with its engine and its verb."""
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    engines = (value for value in parameters.values() if type(value) is str and value in _ENGINES)
+    return item.nodeid.partition("[")[0], *engines, parameters.get("verb")
+
+
 def pytest_collection_modifyitems(config, items):
-    rules = [option.split(":", 1) for option in reversed(config.getoption("one_in"))]
-    seen, kept, left_out = Counter(), [], []
+    if not config.getoption("each_once"):
+        return
+    first_cases = {}
     for item in items:
-        file, _, case = item.nodeid.partition("::")
-        step = next((int(step) for step, path in rules if item.nodeid.startswith(path)), 1)
-        engine = next(iter(re.findall("|".join(_STARTS), case)), None)
-        place = seen[file, engine] - _STARTS.get(engine, 0)
-        (left_out if place % step else kept).append(item)
-        seen[file, engine] += 1
-    config.hook.pytest_deselected(items=left_out)
-    items[:] = kept
+        first_cases.setdefault(_subject(item), item)
+    kept = set(first_cases.values())
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = first_cases.values()
 
 
 @pytest.fixture(autouse=True)

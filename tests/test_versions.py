@@ -1,4 +1,4 @@
-"""What Polars 1 gets wrong unless it is helped. It is one test, so that thinning keeps it."""
+"""What Polars 1 gets wrong unless it is helped."""
 
 import polars as pl
 from support.calls import TABLE

@@ -3,6 +3,11 @@
 # ruff: noqa: F401
 import polars as pl
 import pytest
+from engines.test_refusals import (
+    test_a_call_in_doubt_is_refused_and_its_fix_gives_the_right_value,
+    test_a_tally_in_capitals_is_read_as_its_rows,
+    test_a_tally_notes_its_digits,
+)
 from inference.test_analytic import test_delong_pairs_rankings_only_if_each_misplaces_enough
 from inference.test_comparisons import (
     test_paired_delong_equals_its_definition_on_the_rows_both_scored,

@@ -45,9 +45,12 @@ def in_polars(case):
     return getattr(pe, verb)(rows, *columns, **options, **common)
 
 
-@pytest.mark.parametrize("case", range(len(CASES)), ids=[f"{c[0]}-{c[3]}" for c in CASES])
-def test_a_database_agrees_with_polars(engine, case):
-    verb, columns, options, shape = CASES[case]
+@pytest.mark.parametrize(
+    ("verb", "case"),
+    [pytest.param(c[0], place, id=f"{c[0]}-{c[3]}") for place, c in enumerate(CASES)],
+)
+def test_a_database_agrees_with_polars(engine, verb, case):
+    _, columns, options, shape = CASES[case]
     rows, common = TABLES[shape]
     if engine.name == "sqlite" and shape == "empty":
         rows = rows.cast(pl.Null)  # SQLite's columns have the types of their values

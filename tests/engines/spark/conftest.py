@@ -109,7 +109,8 @@ def setting(spark):
 
 @pytest.fixture
 def interpreted(setting):
-    """Spare tiny queries the compiling of their plans, which is half of their time."""
+    """Spare tiny queries the compiling and replanning that take most of their time."""
+    setting("spark.sql.adaptive.enabled", "false")
     setting("spark.sql.codegen.wholeStage", "false")
     setting("spark.sql.codegen.factoryMode", "NO_CODEGEN")
 

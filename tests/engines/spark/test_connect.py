@@ -1,37 +1,36 @@
-"""Every verb and split takes the DataFrame of a Spark Connect session."""
+"""A Spark Connect session makes every kind of tally, and every split."""
 
 import polars as pl
 import pytest
-from support.calls import CALLS, TABLE
+from support.calls import TABLE
 from support.engines import assert_same
+from support.kinds import each_kind
 
 import polars_eval as pe
 import polars_eval.spark
 
 ROWS = TABLE.with_columns(id=pl.int_range(pl.len()), name=pl.format("é{}", "amount"))
-SHAPE = {"by": "g", "weight": "w"}
-CALL_OF = {verb: (columns, options | SHAPE) for verb, columns, options in reversed(CALLS)} | {
-    "auc": (("y", "p"), {"max_fpr": 0.3, **SHAPE}),
-    "thresholds": (("y", "p"), {"at": [0.3, 0.7], **SHAPE}),
-    "baseline": (("kind", "guess"), {}),
-    "interval": (("y", "p"), {"metric": "auc"}),
-    "compare": (("y", "pred", "p"), {"threshold_b": 0.5}),
-    "compare_slices": (("y", "pred"), {"slice": "g"}),
-    "drift": (("p",), {"slice": "g"}),
-    "leaderboard": (("y", ["p", "other"]), {"metric": "auc"}),
-    "calibration_fit": (("y", "other"), {}),
-    "tally": (("y", "other"), {"mean": "amount", **SHAPE}),
-    "kfold": ((), {"groups": "name", "stable": True, "validation": 0.3}),
-    "holdout": ((), {"key": "id", "stable": True, "repeats": 2, "replace": True}),
-}
 
 
-@pytest.mark.parametrize("verb", pe.spark.__all__)
-def test_connect_agrees_with_polars(remote, verb):
-    columns, options = CALL_OF[verb]
-    found = remote.verb(verb, ROWS, *columns, **options)
+@each_kind
+def test_connect_agrees_with_polars(remote, kind, verb, columns, options):
+    options = options | {"by": "g", "weight": "w"}
+    expected = getattr(pe, verb)(ROWS, *columns, **options)
+    assert_same(remote.verb(verb, ROWS, *columns, **options), expected)
+
+
+@pytest.mark.parametrize(
+    ("verb", "options"),
+    [
+        ("kfold", {"groups": "name", "validation": 0.3}),
+        ("holdout", {"key": "id", "repeats": 2, "replace": True}),
+    ],
+    ids=str,
+)
+def test_connect_splits_as_polars_does(remote, verb, options):
+    found = remote.verb(verb, ROWS, stable=True, **options)
     found = found.sort("repeat", "id") if verb == "holdout" else found
-    assert_same(found, getattr(pe, verb)(ROWS, *columns, **options))
+    assert_same(found, getattr(pe, verb)(ROWS, stable=True, **options))
 
 
 def test_columns_may_be_expressions(remote):

@@ -11,17 +11,29 @@ import polars_eval.spark
 pytestmark = pytest.mark.usefixtures("interpreted")
 
 LIMIT = "spark.polars_eval.maxTallyRows"
-ROWS = pl.concat([TABLE, TABLE.head(60)]).with_columns(id=pl.row_index().cast(pl.Int64) % 30)
+ROWS = pl.concat([TABLE, TABLE.head(60)]).with_columns(
+    id=pl.row_index().cast(pl.Int64) % 30, flag=pl.col("y") == 1
+)
 WEIGHTED = {"weight": "w", "weight_kind": "importance"}
 COUNTED = {"weight": "amount", "weight_kind": "counts"}
+BOOTSTRAP = {"method": "bootstrap", "resamples": 50}
 BOUNDED = {"metric": "total_cost", "at_most": {"fp": 9}, **COSTS}
 
 
 @pytest.mark.parametrize(
     ("verb", "columns", "options"),
     [
+        ("interval", ("kind", "guess"), {"by": "g"}),
+        ("interval", ("flag", "pred"), {"metric": "accuracy", "method": "normal", "level": 0.9}),
+        ("interval", ("y", ["p", "other"]), {"threshold": 0.5, "metric": "ppv", "method": "exact"}),
+        ("interval", ("y", "p"), {"metric": "auc", "by": "g", "count": "amount"}),
+        ("interval", ("y", "pred"), {"metric": "mcc", **BOOTSTRAP}),
+        ("interval", ("kind", "guess"), {"metric": "f1", "average": "macro", "by": "g"}),
+        ("compare", ("y", "p", "other"), {"threshold": 0.4, "threshold_a": "w", "metric": "tnr"}),
+        ("baseline", ("kind", "guess"), {"by": "g"}),
+        ("calibration_fit", ("y", "other"), {}),
         ("interval", ("y", "pred"), {"metric": "recall", "cluster": "id", "by": "g"}),
-        ("interval", ("y", "p"), {"metric": "average_precision", "resamples": 50, **WEIGHTED}),
+        ("interval", ("y", "p"), {"metric": "average_precision", **BOOTSTRAP, **WEIGHTED}),
         ("interval", ("y", "p"), {"metric": "log_loss", "method": "analytic", "by": "g"}),
         ("interval", ("kind", "guess"), {"metric": "mean_cost", "costs": PRICES, "cluster": "id"}),
         ("interval", ("y", "p"), {"resamples": 50, **BOUNDED}),

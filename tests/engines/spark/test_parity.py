@@ -2,20 +2,27 @@
 
 import doctest
 import inspect
+import typing
 
 import numpy as np
 import polars as pl
 import pytest
 from support.calls import CALLS, SHAPES, TABLE
 from support.engines import assert_same
+from support.kinds import KINDS, each_kind
 from tally.test_counted_rows import COUNTED
 
 import polars_eval as pe
 import polars_eval.spark
+from polars_eval._engines.spark.engine import SparkEngine
+from polars_eval._inputs.kinds import ByLabel, Kind
 
 pytestmark = pytest.mark.usefixtures("interpreted")
 
-SHARED = [call for call in CALLS if call[0] in pe.spark.__all__]
+TABLES = {name: SHAPES[name] for name in ("whole", "grouped-weighted", "empty")}
+TABLES["counted"] = COUNTED, {"count": "copies", "weight": "w", "by": "g"}
+TALLYING_VERBS = {verb for _, verb, _, _ in KINDS.values()}
+OTHER_VERBS = {call[0]: call for call in CALLS if call[0] in {*pe.spark.__all__} - TALLYING_VERBS}
 
 
 @pytest.mark.parametrize("verb", pe.spark.__all__)
@@ -37,59 +44,39 @@ def test_docstring_example(spark, owner):
     assert attempted > failed == 0
 
 
-@pytest.mark.parametrize(
-    ("verb", "columns", "options", "shape"),
-    [(*call, shape) for call in SHARED for shape in ("whole", "grouped-weighted")]
-    + [(*call, "empty") for call in {call[0]: call for call in reversed(SHARED)}.values()],
-)
-def test_spark_agrees_with_polars(engine, verb, columns, options, shape):
-    table, common = SHAPES[shape]
-    expected = getattr(pe, verb)(table, *columns, **options, **common)
-    assert_same(engine.verb(verb, table, *columns, **options, **common), expected)
+@pytest.fixture
+def kinds_asked_for(monkeypatch):
+    asked, tally = set(), SparkEngine.tally
+
+    def noting(self, request):
+        asked.add(type(request.kind))
+        return tally(self, request)
+
+    monkeypatch.setattr(SparkEngine, "tally", noting)
+    return asked
 
 
-@pytest.mark.parametrize(
-    ("verb", "columns", "options"),
-    [
-        ("interval", ("kind", "guess"), {}),
-        ("interval", ("y", ["p", "other"]), {"threshold": 0.5, "metric": "ppv", "method": "exact"}),
-        ("interval", ("flag", "pred"), {"metric": "accuracy", "method": "normal", "level": 0.9}),
-        ("compare", ("kind", "guess", "kind"), {"adjust": "holm"}),
-        ("compare", ("y", "pred", "p"), {"threshold_b": 0.5}),
-        ("compare", ("y", "p", "other"), {"threshold": 0.4, "threshold_a": "w", "metric": "tnr"}),
-        ("baseline", ("kind", "guess"), {}),
-        ("baseline", ("y", "p"), {"threshold": 0.5}),
-        ("interval", ("y", "p"), {"metric": "auc"}),
-        ("interval", ("y", "pred"), {"metric": "mcc", "resamples": 50, "seed": 3}),
-        ("interval", ("kind", "guess"), {"metric": "f1", "average": "macro", "resamples": 50}),
-        ("compare", ("y", "pred", "p"), {"metric": "f1", "threshold_b": 0.5, "resamples": 50}),
-    ],
-    ids=str,
-)
-@pytest.mark.parametrize("shape", ["grouped", "empty"])
-def test_intervals_and_tests_agree_with_polars(engine, verb, columns, options, shape):
-    table, common = SHAPES[shape]
-    table = table.with_columns(flag=pl.col("y") == 1)
-    expected = getattr(pe, verb)(table, *columns, **options, **common)
-    assert_same(engine.verb(verb, table, *columns, **options, **common), expected)
+def test_every_kind_of_tally_has_a_case():
+    assert {kind for kind, *_ in KINDS.values()} == set(typing.get_args(Kind)) - {ByLabel}
 
 
-@pytest.mark.parametrize(
-    ("verb", "columns", "options"),
-    [
-        ("auc", ("y", "p"), {"bounds": True, "max_fpr": 0.3, "weight": "w"}),
-        ("auc", ("y", "p"), {"bounds": True}),
-        ("cost", ("y", "pred"), {"fp_cost": 1, "fn_cost": "amount", "weight": "w"}),
-        ("roc", ("y", "p"), {"resolution": 4}),
-        ("calibration", ("y", "p"), {}),
-        ("multiclass_metrics", ("y", {0: "other", 1: "p"}), {"weight": "w"}),
-        ("compare", ("y", "p", "other"), {"metric": "auc"}),
-        ("interval", ("y", "pred"), {"metric": "f1", "cluster": "amount"}),
-    ],
-    ids=str,
-)
-def test_counted_rows_agree_with_polars(engine, verb, columns, options):
-    options = options | {"count": "copies", "by": "g"}
+@each_kind
+@pytest.mark.parametrize("shape", TABLES)
+def test_each_kind_of_tally_is_that_of_polars(
+    engine, kinds_asked_for, kind, verb, columns, options, shape
+):
+    table, common = TABLES[shape]
+    options = options | common
+    if "weight" not in options:
+        options.pop("weight_kind", None)
+    expected = getattr(pe, verb)(table, *columns, **options)
+    assert_same(engine.verb(verb, table, *columns, **options), expected)
+    assert kind in kinds_asked_for
+
+
+@pytest.mark.parametrize(("verb", "columns", "options"), OTHER_VERBS.values(), ids=OTHER_VERBS)
+def test_every_other_verb_reads_such_a_tally(engine, verb, columns, options):
+    options = options | {"by": "g", "count": "copies"}
     expected = getattr(pe, verb)(COUNTED, *columns, **options)
     assert_same(engine.verb(verb, COUNTED, *columns, **options), expected)
 

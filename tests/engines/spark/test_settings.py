@@ -57,8 +57,9 @@ def test_settings_change_no_result(engine, verb, columns, options):
 
 @pytest.mark.usefixtures("unusual_settings")
 def test_a_time_with_no_zone_stays_as_it_is(spark):
-    rows = spark.range(2).selectExpr("id", "TIMESTAMP_NTZ '2025-03-09 02:30:00' AS skipped")
-    found = pe.spark.metrics(rows, "id", "id", by="skipped")
+    skipped = "TIMESTAMP_NTZ '2025-03-09 02:30:00' AS skipped"
+    rows = spark.range(2).selectExpr("id", "id AS p", skipped)
+    found = pe.spark.metrics(rows, "id", "p", by="skipped")
     assert found["skipped"].to_list() == [datetime(2025, 3, 9, 2, 30)]
 
 
