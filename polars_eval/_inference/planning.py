@@ -49,7 +49,7 @@ def sample_size(
     margin: float,
     *,
     level: float = 0.95,
-    method: Literal["normal", "wilson"] = "normal",
+    method: Literal["normal", "wilson"] = "wilson",
 ) -> int:
     """Count the test rows that an interval needs to lie within `error_rate` ± `margin`.
 
@@ -60,16 +60,16 @@ def sample_size(
     margin, level
         How far each limit may lie from the rate, and the interval's confidence.
     method
-        `"normal"` is the classroom formula. It warns if that many rows would hold fewer than ten
-        errors, or ten right answers, since it fails there. `"wilson"` gives the fewest rows
-        for Wilson's interval, the default of `interval`, and takes rates of 0 and 1 too.
+        `"wilson"` gives the fewest rows for Wilson's interval, the default of `interval`.
+        `"normal"` is the classroom formula, which takes no rate of 0 or 1. It warns if that many
+        rows would hold fewer than ten errors, or ten right answers, since it fails there.
 
     Examples
     --------
-    >>> pe.sample_size(0.1, 0.01)
-    3458
-    >>> pe.sample_size(0.01, 0.05, method="wilson")
+    >>> pe.sample_size(0.01, 0.05)
     87
+    >>> pe.sample_size(0.1, 0.01, method="normal")
+    3458
     """
     is_wilson = one_of("method", method, ("normal", "wilson")) == "wilson"
     rate = number_in("error_rate", error_rate, 0, 1, "[]" if is_wilson else "()")

@@ -21,7 +21,7 @@ SELECT
 FROM __eval_is_counted ORDER BY errors ASC;
 COMMENT ON MACRO TABLE eval_error_distribution IS 'The chance of each number of errors in n independent test rows.';
 
-CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95, method := 'normal') AS TABLE
+CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95, method := 'wilson') AS TABLE
 WITH __eval_arguments AS (
     -- Wilson's limits are the rates that lie z of their own standard errors away.
     SELECT
@@ -37,9 +37,9 @@ FROM query_table(__eval_source('__eval_arguments', coalesce(
     __eval_range_fault('margin', margin, 0, 1, '()'), __eval_level_fault(level)
 ))), __eval_z(level);
 COMMENT ON MACRO TABLE eval_sample_size IS
-    'The test rows that the normal or Wilson''s interval needs to be within margin of error_rate.';
+    'The test rows that Wilson''s or the normal interval needs to be within margin of error_rate.';
 
-CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95, method := 'normal') AS
+CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95, method := 'wilson') AS
     (FROM eval_sample_size(error_rate, margin, level, method));
 COMMENT ON MACRO eval_sample_size IS
-    'The test rows that the normal or Wilson''s interval needs, as one number, for constant arguments.';
+    'The test rows that Wilson''s or the normal interval needs, as one number, for constant arguments.';

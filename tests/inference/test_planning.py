@@ -26,10 +26,17 @@ def test_the_distribution_of_errors_in_sql(given):
 
 
 @pytest.mark.sql
-def test_sample_size():
-    assert (pe.sample_size(0.5, 0.03), pe.sample_size(0.5, 0.01, level=0.99)) == (1068, 16588)
-    query = "SELECT eval_sample_size(0.5, 0.03), * FROM eval_sample_size(0.5, 0.01, level := 0.99)"
-    assert connection().sql(query).fetchall() == [(1068, 16588)]
+@pytest.mark.parametrize(("options", "rows"), [({}, 87), ({"method": "normal"}, 16)])
+@pytest.mark.filterwarnings("ignore::polars_eval.EvalWarning")
+def test_sample_size_is_wilsons_by_default(options, rows):
+    assert pe.sample_size(0.01, 0.05, **options) == rows
+    call = f"eval_sample_size(0.01, 0.05{''.join(f', {k} := {v!r}' for k, v in options.items())})"
+    assert connection().sql(f"SELECT {call}, * FROM {call}").fetchall() == [(rows, rows)]
+
+
+def test_the_classroom_size():
+    assert pe.sample_size(0.5, 0.03, method="normal") == 1068
+    assert pe.sample_size(0.5, 0.01, level=0.99, method="normal") == 16588
 
 
 @pytest.mark.parametrize(
@@ -38,11 +45,11 @@ def test_sample_size():
 )
 def test_the_classroom_size_warns_where_it_fails(rate, margin, rows, shortage):
     with pytest.warns(pe.EvalWarning, match=f"{rows} rows .* {shortage}.*method='wilson'"):
-        assert pe.sample_size(rate, margin) == rows
+        assert pe.sample_size(rate, margin, method="normal") == rows
 
 
 def test_ten_expected_errors_need_no_warning():
-    assert pe.sample_size(0.1, 0.058) == 103
+    assert pe.sample_size(0.1, 0.058, method="normal") == 103
 
 
 WILSON = [(0.01, 0.05, 0.95), (0.99, 0.001, 0.9), (0.48, 0.1, 0.99), (0, 0.01, 0.95), (1, 0.3, 0.5)]
