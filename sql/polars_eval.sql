@@ -4438,7 +4438,7 @@ CREATE OR REPLACE MACRO __eval_unlabelled_rows(
 ) AS TABLE
 SELECT
     __eval_key, __eval_a AS score, __eval_size AS size, __eval_weight(__eval_w) AS own_weight,
-    __eval_cluster(__eval_c) AS cluster_id
+    __eval_cluster(__eval_c) AS cluster_id, __eval_digits AS digits
 FROM __eval_evaluated(
     source, true, y_score, 'y_score', "by", weight := weight, count := count, cluster := cluster, fault := fault
 )
@@ -4540,7 +4540,7 @@ __eval_slice_rows AS MATERIALIZED (
     SELECT
         __eval_key, __eval_rows(size, score IS NOT NULL) AS n, __eval_rows(size, score IS NULL) AS n_dropped,
         sum(if(score IS NULL, 0, own_weight * size)) AS total, sum(own_weight * size) AS scale
-    FROM __eval_unlabelled GROUP BY __eval_key
+    FROM __eval_digits_check('__eval_unlabelled'), __eval_unlabelled GROUP BY __eval_key
 ),
 __eval_listed AS MATERIALIZED (
     SELECT s.*, total, scale FROM __eval_slices('__eval_slice_rows', "by", slice, reference) s
@@ -4621,7 +4621,7 @@ SELECT
 FROM __eval_is_counted ORDER BY errors ASC;
 COMMENT ON MACRO TABLE eval_error_distribution IS 'The chance of each number of errors in n independent test rows.';
 
-CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95, method := 'normal') AS TABLE
+CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95, method := 'wilson') AS TABLE
 WITH __eval_arguments AS (
     -- Wilson's limits are the rates that lie z of their own standard errors away.
     SELECT
@@ -4637,12 +4637,12 @@ FROM query_table(__eval_source('__eval_arguments', coalesce(
     __eval_range_fault('margin', margin, 0, 1, '()'), __eval_level_fault(level)
 ))), __eval_z(level);
 COMMENT ON MACRO TABLE eval_sample_size IS
-    'The test rows that the normal or Wilson''s interval needs to be within margin of error_rate.';
+    'The test rows that Wilson''s or the normal interval needs to be within margin of error_rate.';
 
-CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95, method := 'normal') AS
+CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95, method := 'wilson') AS
     (FROM eval_sample_size(error_rate, margin, level, method));
 COMMENT ON MACRO eval_sample_size IS
-    'The test rows that the normal or Wilson''s interval needs, as one number, for constant arguments.';
+    'The test rows that Wilson''s or the normal interval needs, as one number, for constant arguments.';
 
 -- sql/verbs/multiclass_metrics.sql
 -- The metrics of a score for each class.

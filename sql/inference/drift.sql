@@ -8,7 +8,7 @@ CREATE OR REPLACE MACRO __eval_unlabelled_rows(
 ) AS TABLE
 SELECT
     __eval_key, __eval_a AS score, __eval_size AS size, __eval_weight(__eval_w) AS own_weight,
-    __eval_cluster(__eval_c) AS cluster_id
+    __eval_cluster(__eval_c) AS cluster_id, __eval_digits AS digits
 FROM __eval_evaluated(
     source, true, y_score, 'y_score', "by", weight := weight, count := count, cluster := cluster, fault := fault
 )
@@ -110,7 +110,7 @@ __eval_slice_rows AS MATERIALIZED (
     SELECT
         __eval_key, __eval_rows(size, score IS NOT NULL) AS n, __eval_rows(size, score IS NULL) AS n_dropped,
         sum(if(score IS NULL, 0, own_weight * size)) AS total, sum(own_weight * size) AS scale
-    FROM __eval_unlabelled GROUP BY __eval_key
+    FROM __eval_digits_check('__eval_unlabelled'), __eval_unlabelled GROUP BY __eval_key
 ),
 __eval_listed AS MATERIALIZED (
     SELECT s.*, total, scale FROM __eval_slices('__eval_slice_rows', "by", slice, reference) s
