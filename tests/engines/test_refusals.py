@@ -100,4 +100,4 @@ def test_a_tally_in_capitals_is_read_as_its_rows(engine):
     loud = TWO_DIGITS.rename(str.upper)
     assert engine.verb("auc", loud).select("n", "auc").row(0) == (6, 7 / 8)
     with pytest.raises(engine.error, match=r"0\.12 and 0\.13"):
-        engine.verb("metrics", loud, threshold=0.121)
+        engine.verb("metrics", loud, y_pred="Y_SCORE", threshold=0.121)
