@@ -116,7 +116,7 @@ FROM __eval_beta_tail('__eval_binomial');
 CREATE OR REPLACE MACRO eval_baseline(
     source, y_true, y_pred, level := 0.95, threshold := NULL, pos_label := NULL, "by" := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    weight := NULL, weight_kind := NULL, cluster := NULL, details := false, count := NULL
+    weight := NULL, weight_kind := NULL, cluster := NULL, details := false, count := NULL, labels := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
@@ -124,7 +124,8 @@ __eval_tally AS MATERIALIZED (
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold,
         weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        may_differ := costs IS NOT NULL, row_fault := __eval_two_costs_fault(costs, fp_cost),
+        labels := labels, any_spelling := costs IS NOT NULL AND pos_label IS NULL,
+        row_fault := __eval_two_costs_fault(costs, fp_cost),
         fault := coalesce(__eval_level_fault(level), __eval_flag_fault('details', details))
     )
 ),
@@ -136,7 +137,10 @@ __eval_by_options AS (
     FROM __eval_against_majority('__eval_uncharged', '__eval_totals')
     UNION ALL BY NAME FROM __eval_against_cheaper('__eval_charged')
 ),
-__eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, '__eval_tally', pos_label)),
+__eval_prices AS MATERIALIZED (
+    SELECT p.* FROM __eval_cost_key_check(costs, '__eval_from', y_true, pos_label),
+        __eval_cost_table(costs, '__eval_tally', pos_label) p
+),
 __eval_by_table AS (FROM __eval_against_cheapest('__eval_observed', '__eval_prices')),
 __eval_duels AS (FROM query_table(if(costs IS NULL, '__eval_by_options', '__eval_by_table'))),
 __eval_tests AS MATERIALIZED (FROM __eval_against_constant('__eval_duels', '__eval_totals', weight_kind, level)),

@@ -90,14 +90,14 @@ FROM __eval_with_difference('__eval_two_sides', 1);
 CREATE OR REPLACE MACRO eval_fit_check(
     source, y_true, y_pred, split := NULL, train := 'train', test := 'test', tolerance := 0.02, level := 0.95,
     threshold := NULL, pos_label := NULL, "by" := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
-    details := false, count := NULL
+    details := false, count := NULL, labels := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     SELECT *, __eval_positive(extra, train) AS in_train, __eval_positive(extra, test) AS in_test
     FROM __eval_sampled_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold,
-        weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
+        weight := weight, count := count, weight_kind := weight_kind, cluster := cluster, labels := labels,
         fault := coalesce(
             __eval_level_fault(level), __eval_range_fault('tolerance', tolerance, 0, 1, '[]'),
             __eval_flag_fault('details', details),

@@ -34,7 +34,13 @@ __eval_limits AS (
     FROM (VALUES
         ('at_least', 'at_least', TRY_CAST(at_least AS MAP(VARCHAR, VARCHAR))),
         ('at_most', 'at_most', TRY_CAST(at_most AS MAP(VARCHAR, VARCHAR))),
-        ('max_dropped', 'at_most', if(max_dropped IS NULL, NULL, MAP {'dropped_share': max_dropped::VARCHAR}))
+        ('max_dropped', 'at_most', if(max_dropped IS NULL, NULL, MAP {'dropped_share': max_dropped::VARCHAR})),
+        -- Rows left out fail, unless the caller allows for them.
+        ('not allowed', 'at_most', CASE
+            WHEN max_dropped IS NULL
+                AND map_contains(TRY_CAST(at_most AS MAP(VARCHAR, VARCHAR)), 'n_dropped') IS NOT true
+            THEN MAP {'n_dropped': '0'}
+        END)
     ) b(kind, bound, given)
 ),
 __eval_checks AS (
@@ -49,7 +55,7 @@ __eval_checks AS (
             *, if(map_contains(texts, name), name, __eval_canonical(name)) AS metric,
             TRY_CAST(texts['n'] AS DOUBLE) AS kept, TRY_CAST(texts['n_dropped'] AS DOUBLE) AS dropped,
             NOT list_contains(n_is_number, false) AND kept = 0 AS has_no_rows
-        FROM __eval_rows, __eval_limits
+        FROM __eval_rows, __eval_limits WHERE kind <> 'not allowed' OR dropped > 0
     )
 ),
 __eval_read AS (
@@ -77,7 +83,8 @@ __eval_result AS (
             THEN concat(bound, ' column ''', metric, ''' holds ''', text, ''', not a number')
         WHEN strict AND NOT passed THEN concat(
             'the gate failed: ', metric, ' is ', coalesce(text, 'null'), ', not ', replace(bound, '_', ' '), ' ',
-            limit_text, ' ' || replace(__eval_key::VARCHAR, ', ''__eval_all'': true', '')
+            limit_text, ' ' || replace(__eval_key::VARCHAR, ', ''__eval_all'': true', ''),
+            CASE WHEN kind = 'not allowed' THEN '; allow for rows left out with max_dropped :=' END
         )
     END) OVER ())
 )

@@ -36,6 +36,17 @@ QUALIFY __eval_ok(CASE
     )
 END);
 
+-- One row, unless true in the named table could mean either the label true or the positive class, which is false.
+CREATE OR REPLACE MACRO __eval_cost_key_check(costs, source, y_true, pos_label) AS TABLE
+WITH __eval_no_costs AS (SELECT '' AS actual)
+SELECT true AS __eval_costs_ok
+FROM __eval_described(source, y_true, NULL, NULL),
+    (SELECT typeof(any_value(actual)) AS keys FROM query_table(coalesce(costs, '__eval_no_costs')))
+WHERE __eval_ok(CASE WHEN keys = 'BOOLEAN' AND __eval_types[1] = 'BOOLEAN[]' AND TRY_CAST(pos_label AS DOUBLE) = 0 THEN
+    'true in costs may mean the label true, or the positive class, which is the label false here; '
+    || 'to price the labels, write them as 0 and 1'
+END);
+
 CREATE OR REPLACE MACRO __eval_missing_cost_fault(actual, predicted) AS concat(
     'costs has no cell for actual ', __eval_show(actual), ', predicted ', __eval_show(predicted),
     ', which occurs; add its cost'

@@ -21,8 +21,15 @@ CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS CASE
         THEN __eval_column(role, x) || ' holds NaN; replace it, for example with nullif(x, ''NaN''::DOUBLE)'
 END;
 
+-- The advice for hard predictions of classes among which none is evidently positive.
+CREATE OR REPLACE MACRO __eval_choose_classes() AS
+    'for the accuracy or an average of all classes pass average :=, as eval_metrics takes, '
+    || 'or else say which is positive with pos_label :=';
+
 -- `is_binary` says that the label will be read as positive or negative.
-CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS CASE
+CREATE OR REPLACE MACRO __eval_label_fault(
+    role, x, pos_label, is_binary, fix := 'say which is positive with pos_label :='
+) AS CASE
     WHEN NOT (__eval_is_number(x) OR __eval_is_text(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL)))
         THEN concat(
             __eval_column(role, x), ' has type ', typeof(x), CASE WHEN __eval_is_list(x)
@@ -43,10 +50,7 @@ CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS CAS
     )
     WHEN is_binary AND pos_label IS NULL
         AND CASE WHEN __eval_is_text(x) THEN x IS NOT NULL ELSE abs(TRY_CAST(x AS DOUBLE)) > 1 END
-    THEN concat(
-        __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; say which is positive with ',
-        'pos_label := (for more than two classes, see average := in eval_metrics)'
-    )
+    THEN concat(__eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; ', fix)
 END;
 
 CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(weight) THEN __eval_first_of(
@@ -84,8 +88,9 @@ CREATE OR REPLACE MACRO __eval_threshold_fault(y_true, y_pred, threshold) AS __e
     THEN __eval_column('threshold', threshold) || ' holds null; give every scored row a threshold with coalesce' END
 );
 
+-- With `labels`, a binary call takes any number as a prediction.
 CREATE OR REPLACE MACRO __eval_prediction_fault(
-    y_true, y_pred, threshold, pos_label, weight, is_binary := false, role := 'y_pred'
+    y_true, y_pred, threshold, pos_label, weight, is_binary := false, role := 'y_pred', has_labels := false
 ) AS __eval_first_of(
     -- Text matches only text, and numbers match Booleans only as 0 and 1, or by the default coding.
     CASE WHEN NOT __eval_given(threshold) THEN CASE
@@ -102,10 +107,13 @@ CREATE OR REPLACE MACRO __eval_prediction_fault(
             ' holds ', __eval_text(y_pred), ', which cannot match; cast one of them'
         )
     END END,
-    __eval_label_fault('y_true', y_true, pos_label, is_binary OR __eval_given(threshold)),
+    __eval_label_fault(
+        'y_true', y_true, pos_label, is_binary OR __eval_given(threshold),
+        fix := if(__eval_given(threshold), 'say which is positive with pos_label :=', __eval_choose_classes())
+    ),
     CASE WHEN __eval_given(threshold)
         THEN __eval_first_of(__eval_number_fault(role, y_pred), __eval_threshold_fault(y_true, y_pred, threshold))
-        ELSE __eval_label_fault(role, y_pred, pos_label, is_binary)
+        ELSE __eval_label_fault(role, y_pred, pos_label, is_binary AND NOT has_labels, fix := __eval_choose_classes())
     END,
     __eval_weight_fault(weight)
 );

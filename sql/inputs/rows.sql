@@ -8,7 +8,7 @@
 CREATE OR REPLACE MACRO __eval_prediction_rows(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, cluster := NULL,
-    count := NULL, fault := NULL, row_fault := NULL
+    count := NULL, fault := NULL, row_fault := NULL, classes := NULL::VARCHAR[]
 ) AS TABLE
 SELECT
     __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_size AS size, __eval_amount AS amount,
@@ -24,7 +24,8 @@ FROM (
         -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
         struct_extract({
             flag: {
-                actual: __eval_positive(__eval_y, pos_label), predicted: __eval_flagged(__eval_a, __eval_t, pos_label)
+                actual: __eval_positive(__eval_y, pos_label),
+                predicted: __eval_answer(__eval_y, __eval_a, __eval_t, pos_label, if(__eval_binary, classes, NULL))
             },
             label: CASE WHEN NOT __eval_binary
                 THEN {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a)} END,
@@ -41,14 +42,15 @@ FROM (
         __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
         __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
         -- A Boolean goes with either coding of numbers.
-        CASE WHEN __eval_binary AND (typeof(__eval_y) <> 'BOOLEAN' OR pos_label IS NOT NULL)
+        CASE WHEN __eval_binary AND (typeof(__eval_y) <> 'BOOLEAN' OR pos_label IS NOT NULL OR classes IS NOT NULL)
             THEN __eval_compact_label(__eval_y, pos_label) END AS __eval_seen_y,
         CASE WHEN __eval_binary AND (typeof(__eval_a) <> 'BOOLEAN' OR pos_label IS NOT NULL)
-            AND NOT __eval_given(__eval_t) THEN __eval_compact_label(__eval_a, pos_label) END AS __eval_seen_p,
+            AND NOT __eval_given(__eval_t) THEN __eval_compact_class(__eval_a, pos_label) END AS __eval_seen_p,
         __eval_first_of(
             __eval_call_fault,
             __eval_prediction_fault(
-                __eval_y, __eval_a, __eval_t, pos_label, __eval_w, is_binary := is_binary OR __eval_given(__eval_fp)
+                __eval_y, __eval_a, __eval_t, pos_label, __eval_w, is_binary := is_binary OR __eval_given(__eval_fp),
+                has_labels := classes IS NOT NULL
             ),
             __eval_costs_fault(
                 __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),

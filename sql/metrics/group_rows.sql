@@ -30,6 +30,14 @@ CREATE OR REPLACE MACRO __eval_held(arguments) AS
 -- Through bytes, because min() of collated text fails on a subquery.
 CREATE OR REPLACE MACRO __eval_least_fault(fault) AS decode(min(encode(fault)));
 
+-- What is wrong with how y_true and the model's output are written.
+CREATE OR REPLACE MACRO __eval_naming_fault(y_true, role, output) AS __eval_least_fault(coalesce(
+    __eval_quoted_fault('y_true', y_true), __eval_quoted_fault(role, output),
+    CASE WHEN typeof([y_true]) = typeof([output]) AND __eval_written(y_true) = __eval_written(output)
+        THEN __eval_self_fault(__eval_written(y_true))
+    END
+));
+
 -- The first of the rows' faults. A held argument has no name to show.
 CREATE OR REPLACE MACRO __eval_group_fault(arguments, fault, held_faults) AS coalesce(
     __eval_least_fault(__eval_if_steady(arguments, fault)),

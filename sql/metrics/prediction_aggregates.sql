@@ -10,7 +10,7 @@ CREATE OR REPLACE MACRO __eval_prediction_codings(y_true, y_pred, threshold, pos
 CREATE OR REPLACE MACRO __eval_checked_predictions(
     result, arguments, y_true, y_pred, threshold, pos_label, weight, is_binary := false, fault := NULL
 ) AS CASE WHEN __eval_ok(coalesce(
-    __eval_least_fault(coalesce(__eval_quoted_fault('y_true', y_true), __eval_quoted_fault('y_pred', y_pred))),
+    __eval_naming_fault(y_true, 'y_pred', y_pred),
     __eval_group_fault(
         arguments,
         __eval_prediction_fault(

@@ -4,7 +4,7 @@
 CREATE OR REPLACE MACRO __eval_checked_scores(
     result, arguments, y_true, y_score, pos_label, weight, probabilities_for := NULL
 ) AS CASE WHEN __eval_ok(coalesce(
-    __eval_least_fault(coalesce(__eval_quoted_fault('y_true', y_true), __eval_quoted_fault('y_score', y_score))),
+    __eval_naming_fault(y_true, 'y_score', y_score),
     __eval_group_fault(
         arguments, __eval_score_fault(y_true, y_score, pos_label, weight, probabilities_for),
         list_transform(__eval_held(arguments), lambda __eval_r:

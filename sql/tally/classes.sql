@@ -1,11 +1,4 @@
--- Classes: the `labels` option, and each class against the rest.
-
-CREATE OR REPLACE MACRO __eval_labels_fault(labels) AS CASE
-    WHEN labels IS NULL THEN NULL
-    WHEN typeof(labels) NOT LIKE '%[]' THEN concat('labels got ', __eval_show(labels), '; pass a list of labels')
-    WHEN list_unique(TRY_CAST(labels AS VARCHAR[])) < greatest(len(TRY_CAST(labels AS VARCHAR[])), 1)
-        THEN concat('labels got ', labels::VARCHAR, '; list at least one class, and each once')
-END;
+-- Classes: those that a result shows, and each class against the rest.
 
 -- Each group's classes that count, as `label`, with their `place` in the order of the result:
 -- `labels` if given, else those that occur, else with `both_booleans`, false and true.

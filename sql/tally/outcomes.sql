@@ -3,12 +3,15 @@
 -- A model's own threshold, or else the shared one.
 CREATE OR REPLACE MACRO __eval_either(own, shared) AS if(__eval_given(own), own, shared);
 
-CREATE OR REPLACE MACRO __eval_model_fault(y_true, output, own, shared, pos_label, metric, is_binary, role) AS CASE
+CREATE OR REPLACE MACRO __eval_model_fault(
+    y_true, output, own, shared, pos_label, metric, is_binary, role, has_labels
+) AS CASE
     WHEN NOT __eval_reads_scores(metric) THEN coalesce(
         CASE WHEN __eval_given(own) THEN __eval_threshold_fault(y_true, output, own)
             ELSE __eval_threshold_fault(y_true, output, shared) END,
         __eval_prediction_fault(
-            y_true, output, __eval_either(own, shared), pos_label, NULL, is_binary := is_binary, role := role
+            y_true, output, __eval_either(own, shared), pos_label, NULL, is_binary := is_binary, role := role,
+            has_labels := has_labels
         )
     )
     WHEN __eval_given(own) OR __eval_given(shared) THEN 'threshold does not apply to a metric of scores; leave it out'
@@ -20,15 +23,13 @@ END;
 -- cluster.
 CREATE OR REPLACE MACRO __eval_outcome_rows(
     source, y_true, a, pos_label, "by", b, role, metric, average, threshold, threshold_a, threshold_b,
-    tp_cost, fp_cost, fn_cost, tn_cost, costs, weight, weight_kind, cluster, count, fault, general_fault
+    tp_cost, fp_cost, fn_cost, tn_cost, costs, weight, weight_kind, cluster, count, fault, general_fault, classes
 ) AS TABLE
 SELECT
     __eval_key, kept, positive, binarised, __eval_classes, __eval_a, __eval_b, __eval_cluster(__eval_c) AS __eval_c,
     if(binarised, positive = said_a, __eval_same_class(__eval_y, __eval_a)) AS hit_a, said_a,
     if(binarised, positive = said_b, __eval_same_class(__eval_y, __eval_b)) AS hit_b, said_b,
-    if(binarised OR __eval_is_text(__eval_y), labels.y, NULL) AS seen_y,
-    if((binarised OR __eval_is_text(__eval_y)) AND NOT (scored OR cut_a), labels.a, NULL) AS seen_a,
-    if((binarised OR __eval_is_text(__eval_y)) AND NOT (scored OR cut_b), labels.b, NULL) AS seen_b,
+    labels.y AS seen_y, if(scored OR cut_a, NULL, labels.a) AS seen_a, if(scored OR cut_b, NULL, labels.b) AS seen_b,
     __eval_given(__eval_fp) AS priced, __eval_charge(positive, __eval_tp, __eval_fp) AS flagged,
     __eval_charge(NOT positive, __eval_tn, __eval_fn) AS passed,
     struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
@@ -43,8 +44,10 @@ FROM (
         __eval_given(__eval_tb) OR __eval_given(__eval_t) AS cut_b,
         NOT (__eval_takes_any_classes(metric) OR __eval_is_cost(metric) OR average <> 'binary')
             OR pos_label IS NOT NULL OR cut_a OR cut_b OR __eval_given(__eval_fp) AS binarised,
-        __eval_flagged(__eval_a, __eval_either(__eval_ta, __eval_t), pos_label) AND NOT scored AS said_a,
-        __eval_flagged(__eval_b, __eval_either(__eval_tb, __eval_t), pos_label) AND NOT scored AS said_b,
+        __eval_answer(__eval_y, __eval_a, __eval_either(__eval_ta, __eval_t), pos_label, if(binarised, classes, NULL))
+            AND NOT scored AS said_a,
+        __eval_answer(__eval_y, __eval_b, __eval_either(__eval_tb, __eval_t), pos_label, if(binarised, classes, NULL))
+            AND NOT scored AS said_b,
         struct_extract({
             flag: {actual: positive, predicted: said_a, rival: said_b},
             label: {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a), rival: __eval_text(__eval_b)},
@@ -59,9 +62,9 @@ FROM (
         struct_extract({
             text: {y: __eval_if_text(__eval_y), 'a': __eval_if_text(__eval_a), 'b': __eval_if_text(__eval_b)},
             other: {
-                y: __eval_compact_label(__eval_y, pos_label),
-                'a': CASE WHEN NOT (scored OR cut_a) THEN __eval_compact_label(__eval_a, pos_label) END,
-                'b': CASE WHEN NOT (scored OR cut_b) THEN __eval_compact_label(__eval_b, pos_label) END
+                y: __eval_compact_class(__eval_y, pos_label),
+                'a': CASE WHEN NOT (scored OR cut_a) THEN __eval_compact_class(__eval_a, pos_label) END,
+                'b': CASE WHEN NOT (scored OR cut_b) THEN __eval_compact_class(__eval_b, pos_label) END
             }
         }, if(__eval_is_text(__eval_y), 'text', 'other')) AS labels,
         coalesce(
@@ -80,11 +83,11 @@ FROM (
             ),
             __eval_model_fault(
                 __eval_y, __eval_a, __eval_ta, __eval_t, pos_label,
-                metric := metric, is_binary := binarised, role := role
+                metric := metric, is_binary := binarised, role := role, has_labels := classes IS NOT NULL
             ),
             CASE WHEN role = 'a' THEN __eval_model_fault(
                 __eval_y, __eval_b, __eval_tb, __eval_t, pos_label,
-                metric := metric, is_binary := binarised, role := 'b'
+                metric := metric, is_binary := binarised, role := 'b', has_labels := classes IS NOT NULL
             ) END,
             CASE WHEN kept AND __eval_weight(__eval_w) > 0 THEN coalesce(
                 __eval_off_grid_fault(__eval_a, __eval_either(__eval_ta, __eval_t), __eval_digits),
@@ -140,7 +143,8 @@ WITH __eval_each_row AS (
             threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
             tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
             weight := weight, weight_kind := weight_kind, cluster := cluster, count := count,
-            fault := fault, general_fault := general_fault
+            fault := fault, general_fault := general_fault,
+            classes := __eval_named_classes(labels, pos_label, average <> 'binary')
         )
     )
 ),
@@ -154,9 +158,8 @@ __eval_sums AS MATERIALIZED (
 ),
 __eval_seen AS (
     SELECT
-        unnest(if(costs IS NULL AND labels IS NULL, [role, 'b'], [NULL, NULL])) AS "role",
-        seen_y AS actual, unnest([seen_a, seen_b]) AS predicted
-    FROM (SELECT DISTINCT seen_y, seen_a, seen_b FROM __eval_sums)
+        unnest([role, 'b']) AS "role", seen_y AS actual, unnest([seen_a, seen_b]) AS predicted, counted, binarised
+    FROM (SELECT DISTINCT seen_y, seen_a, seen_b, kept AND amount > 0 AS counted, binarised FROM __eval_sums)
 ),
 __eval_ranked AS (
     SELECT
@@ -169,9 +172,17 @@ __eval_ranked AS (
     GROUP BY __eval_key, model, score
 ),
 __eval_one_grid AS NOT MATERIALIZED (FROM __eval_digits_check('__eval_sums')),
-__eval_few_ties AS (FROM __eval_one_grid, __eval_tie_check('__eval_ranked'))
+__eval_few_ties AS (FROM __eval_one_grid, __eval_tie_check('__eval_ranked')),
+__eval_plain_prices AS (FROM __eval_one_grid, __eval_cost_key_check(costs, source, y_true, pos_label))
 SELECT t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b, digits), __eval_c AS "cluster"
-FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, a, b := b),
-    query_table(if(__eval_is_ranking(metric), '__eval_few_ties', '__eval_one_grid')), (
+FROM __eval_pair_check(
+    '__eval_seen', source, y_true, pos_label, a, b := b,
+    classes := __eval_named_classes(labels, pos_label, average <> 'binary'),
+    any_spelling := costs IS NOT NULL AND pos_label IS NULL,
+    is_macro := average = 'macro' AND metric NOT IN ('accuracy', 'error_rate', 'balanced_accuracy', 'mcc', 'kappa')
+), query_table(CASE
+    WHEN __eval_is_ranking(metric) THEN '__eval_few_ties' WHEN costs IS NULL THEN '__eval_one_grid'
+    ELSE '__eval_plain_prices'
+END), (
     FROM __eval_sums UNION ALL BY NAME SELECT 0::BIGINT AS size, false AS kept WHERE __eval_ungrouped("by") = 1
 ) t;

@@ -4,8 +4,8 @@
 -- what a row costs under each prediction, before its weight; without the cost options their type is BOOLEAN.
 CREATE OR REPLACE MACRO __eval_sampled_cells(
     source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, extra := NULL, may_differ := false,
-    count := NULL, fault := NULL, row_fault := NULL
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, extra := NULL, any_spelling := false,
+    count := NULL, fault := NULL, row_fault := NULL, labels := NULL
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
     SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size
@@ -23,7 +23,8 @@ WITH __eval_sums AS MATERIALIZED (
         FROM __eval_prediction_rows(
             source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, cluster := cluster,
             tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, extra := extra,
-            count := count, fault := coalesce(fault, __eval_weight_kind_fault(weight_kind)), row_fault := row_fault
+            count := count, classes := __eval_label_texts(labels), row_fault := row_fault,
+            fault := coalesce(fault, __eval_weight_kind_fault(weight_kind), __eval_labels_fault(labels))
         ) r
         WHERE __eval_row_ok(coalesce(
             __eval_sampling_fault(__eval_w, weight_kind, r.__eval_c, actual IS NOT NULL AND predicted IS NOT NULL),
@@ -32,14 +33,15 @@ WITH __eval_sums AS MATERIALIZED (
     )
     GROUP BY ALL
 ),
-__eval_seen AS (
-    SELECT
-        if(may_differ, NULL, 'y_pred') AS role,
-        __eval_seen_label(seen_y, s.actual) AS actual, __eval_seen_label(seen_p, s.predicted) AS predicted
-    FROM (SELECT DISTINCT seen_y, seen_p, actual, predicted FROM __eval_sums) s
-)
+__eval_pairs AS (
+    SELECT seen_y, seen_p, actual, predicted, binarised, max(amount) AS amount FROM __eval_sums GROUP BY ALL
+),
+__eval_seen AS (FROM __eval_seen_pairs('__eval_pairs'))
 SELECT t.* EXCLUDE (__eval_c, seen_y, seen_p, digits), __eval_c AS "cluster"
-FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), __eval_digits_check('__eval_sums'), (
+FROM __eval_pair_check(
+    '__eval_seen', source, y_true, pos_label, y_pred,
+    classes := __eval_label_texts(labels), any_spelling := any_spelling
+), __eval_digits_check('__eval_sums'), (
     -- Each coalesce gives the two columns one type.
     SELECT
         * REPLACE (coalesce(actual, predicted) AS actual, coalesce(predicted, actual) AS predicted),

@@ -18,7 +18,7 @@ CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
 -- with a NULL score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
 -- `for_ranking` says that a ranking metric will be read off them.
 CREATE OR REPLACE MACRO __eval_count_scores(
-    score_rows, source, y_true, pos_label, "by", resolution := NULL, limits := NULL, for_ranking := false
+    score_rows, source, y_true, y_score, pos_label, "by", resolution := NULL, limits := NULL, for_ranking := false
 ) AS TABLE
 WITH __eval_sums AS MATERIALIZED (
     SELECT
@@ -53,7 +53,7 @@ __eval_any_ties AS (SELECT true)
 SELECT __eval_key, bucket, score, pos, neg, flagged, passed, pos_squares, neg_squares
 FROM __eval_sums WHERE NOT is_label AND score IS NOT NULL AND (typeof(pos) <> 'DOUBLE' OR pos + neg > 0)
 UNION ALL BY NAME
-SELECT sizes.* FROM __eval_label_check('__eval_seen', source, y_true, pos_label), (
+SELECT sizes.* FROM __eval_label_check('__eval_seen', source, y_true, y_score, pos_label), (
     SELECT count(*) AS __eval_labels FROM __eval_sums WHERE is_label AND __eval_has_digits(coarsest)
     HAVING __eval_ok(__eval_mixed_digits_fault(min(coarsest), max(finest)))
 ), query_table(if(for_ranking, '__eval_few_ties', '__eval_any_ties')), (
@@ -93,8 +93,8 @@ __eval_limits_on_grid AS NOT MATERIALIZED (
     WHERE __eval_ok(__eval_off_grid_fault(score, next_limit, digits))
 )
 FROM __eval_count_scores(
-    if(limits IS NULL, '__eval_checked_scores', '__eval_limits_on_grid'), source, y_true, pos_label, "by",
-    resolution := resolution, limits := limits, for_ranking := for_ranking
+    if(limits IS NULL, '__eval_checked_scores', '__eval_limits_on_grid'), source, y_true, y_score, pos_label,
+    "by" := "by", resolution := resolution, limits := limits, for_ranking := for_ranking
 );
 
 -- How many steps a sum from the far end covers: all, or none where neither weights nor costs need it.
@@ -145,11 +145,12 @@ CREATE OR REPLACE MACRO __eval_price(tp, fp, fn, tn, prices) AS
     tp * prices['tp_price'] + fp * prices['fp_price'] + fn * prices['fn_price'] + tn * prices['tn_price'];
 
 -- The same steps, charged by the table `costs` if one is named.
-CREATE OR REPLACE MACRO __eval_priced_steps(score_counts, costs, pos_label) AS TABLE
+CREATE OR REPLACE MACRO __eval_priced_steps(score_counts, costs, source, y_true, pos_label) AS TABLE
 WITH __eval_as_tallied AS NOT MATERIALIZED (FROM __eval_steps(score_counts)),
 __eval_by_table AS (
     SELECT s.* REPLACE (__eval_price(tp, fp, fn, tn, p) AS cost)
-    FROM __eval_as_tallied s, __eval_cell_prices(costs, pos_label) p
+    FROM __eval_cost_key_check(costs, source, y_true, pos_label), __eval_as_tallied s,
+        __eval_cell_prices(costs, pos_label) p
 ),
 __eval_checked AS (FROM __eval_by_table WHERE __eval_ok(__eval_overflow_fault(cost, 'weighted costs')))
 FROM query_table(if(costs IS NULL, '__eval_as_tallied', '__eval_checked'));

@@ -60,7 +60,7 @@ __eval_ranks AS MATERIALIZED (
     GROUP BY __eval_key, seen, kept
 )
 SELECT __eval_key, n, n_dropped, __eval_share(ranks - p * (p + 1), 2 * p * (n - p)) AS auc
-FROM __eval_label_check('__eval_ranks', source, y_true, pos_label), (
+FROM __eval_label_check('__eval_ranks', source, y_true, y_score, pos_label), (
     SELECT
         __eval_key, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
         sum(size) FILTER (kept AND positive) AS p,

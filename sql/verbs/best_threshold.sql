@@ -125,8 +125,8 @@ __eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, at_leas
 __eval_thinned AS (FROM __eval_lowered_to('__eval_hopeless', '__eval_spanned')),
 __eval_tally AS MATERIALIZED (
     FROM __eval_count_scores(
-        if(resolution IS NULL, '__eval_thinned', '__eval_read'), '__eval_from', y_true, pos_label, "by",
-        resolution := resolution
+        if(resolution IS NULL, '__eval_thinned', '__eval_read'), '__eval_from', y_true, y_score, pos_label,
+        "by" := "by", resolution := resolution
     )
 ),
 __eval_sizes AS (
@@ -135,7 +135,7 @@ __eval_sizes AS (
 ),
 __eval_points AS (
     SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn, cost
-    FROM __eval_priced_steps('__eval_tally', costs, pos_label) WHERE positives + negatives > 0
+    FROM __eval_priced_steps('__eval_tally', costs, '__eval_from', y_true, pos_label) WHERE positives + negatives > 0
 ),
 __eval_candidates AS (
     SELECT

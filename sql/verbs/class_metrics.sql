@@ -8,12 +8,13 @@ WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
-        fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels)), may_differ := labels IS NOT NULL
+        fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels)),
+        classes := __eval_named_classes(labels, pos_label, true)
     )
 ),
 __eval_per_class AS (
     SELECT __eval_key, (place, label) AS __eval_order, label, tp + fn AS support, tp, fp, fn, tn
-    FROM __eval_one_against_rest('__eval_tally', labels) WHERE place IS NOT NULL
+    FROM __eval_one_against_rest('__eval_tally', __eval_shown_labels(labels, pos_label)) WHERE place IS NOT NULL
 ),
 __eval_measured AS (FROM __eval_with_metrics('__eval_per_class', beta)),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('class_metrics')))

@@ -11,10 +11,10 @@ __eval_tally AS MATERIALIZED (
         fault := coalesce(
             __eval_choice_fault('normalize', normalize, ['all', 'actual', 'predicted']), __eval_labels_fault(labels)
         ),
-        may_differ := true
+        classes := __eval_named_classes(labels, pos_label, true), any_spelling := true
     )
 ),
-__eval_all_classes AS MATERIALIZED (FROM __eval_classes('__eval_tally', labels, true)),
+__eval_all_classes AS MATERIALIZED (FROM __eval_classes('__eval_tally', __eval_shown_labels(labels, pos_label), true)),
 -- An id column passed by mistake must be refused before its square is built.
 __eval_shown_classes AS MATERIALIZED (
     FROM __eval_all_classes WHERE (

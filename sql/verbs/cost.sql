@@ -2,17 +2,21 @@
 
 CREATE OR REPLACE MACRO eval_cost(
     source, y_true, y_pred, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
+    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL, labels := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        may_differ := costs IS NOT NULL, row_fault := __eval_two_costs_fault(costs, fp_cost)
+        classes := __eval_label_texts(labels), any_spelling := costs IS NOT NULL AND pos_label IS NULL,
+        fault := __eval_labels_fault(labels), row_fault := __eval_two_costs_fault(costs, fp_cost)
     )
 ),
-__eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, '__eval_tally', pos_label)),
+__eval_prices AS MATERIALIZED (
+    SELECT p.* FROM __eval_cost_key_check(costs, '__eval_from', y_true, pos_label),
+        __eval_cost_table(costs, '__eval_tally', pos_label) p
+),
 __eval_charged AS (
     SELECT c.*, CASE
         WHEN c.priced THEN CASE WHEN c.predicted::VARCHAR = 'true' THEN flagged ELSE passed END

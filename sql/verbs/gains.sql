@@ -16,7 +16,7 @@ __eval_within_bins AS (
     WHERE __eval_quantile_bin(tp + fp, total, bins) = __eval_quantile_bin(tp + fp + pos + neg, total, bins)
 ),
 __eval_thinned AS (FROM __eval_lowered_to('__eval_within_bins', '__eval_spanned')),
-__eval_tally AS (FROM __eval_count_scores('__eval_thinned', '__eval_from', y_true, pos_label, "by")),
+__eval_tally AS (FROM __eval_count_scores('__eval_thinned', '__eval_from', y_true, y_score, pos_label, "by" := "by")),
 __eval_binned AS (
     SELECT
         __eval_key, __eval_quantile_bin(s.tp + s.fp - pos - neg, s.positives + negatives, bins) AS bin,

@@ -9,13 +9,11 @@ CREATE OR REPLACE MACRO __eval_metrics(
 WITH __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
-        is_binary := average = 'binary', may_differ := labels IS NOT NULL, fault := coalesce(
+        is_binary := average = 'binary', is_macro := average = 'macro',
+        classes := __eval_named_classes(labels, pos_label, average <> 'binary'), fault := coalesce(
             __eval_beta_fault(beta),
             __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
             CASE WHEN zero_division IS NOT NULL THEN __eval_range_fault('zero_division', zero_division, 0, 1, '[]') END,
-            CASE WHEN average = 'binary' AND labels IS NOT NULL
-                THEN 'labels chooses the classes of an average; pass average :=, or pos_label :='
-            END,
             __eval_labels_fault(labels),
             CASE WHEN kappa_weights IS NOT NULL
                 THEN __eval_choice_fault('kappa_weights', kappa_weights, ['linear', 'quadratic'])
@@ -36,7 +34,8 @@ __eval_per_class AS MATERIALIZED (
     SELECT __eval_key, label, place, COLUMNS(['tp', 'fp', 'fn', 'tn']) / unit
     FROM (
         SELECT *, __eval_unit(sum(tp + fn) OVER (PARTITION BY __eval_key)) AS unit
-        FROM __eval_one_against_rest('__eval_tally', labels) WHERE average <> 'binary'
+        FROM __eval_one_against_rest('__eval_tally', __eval_shown_labels(labels, pos_label))
+        WHERE average <> 'binary'
     )
 ),
 -- The sets of cells whose metrics are averaged: the one binary set, one per class, or the classes pooled.
@@ -93,8 +92,9 @@ __eval_enum AS (FROM __eval_enum_order(source, y_true, y_pred)),
 __eval_ordinal AS (
     SELECT m.* REPLACE (k.kappa AS kappa)
     FROM __eval_measured m
-    LEFT JOIN __eval_weighted_kappa('__eval_tally', '__eval_enum', labels, kappa_weights) k
-        ON m.__eval_key IS NOT DISTINCT FROM k.__eval_key
+    LEFT JOIN __eval_weighted_kappa(
+        '__eval_tally', '__eval_enum', __eval_shown_labels(labels, pos_label), kappa_weights
+    ) k ON m.__eval_key IS NOT DISTINCT FROM k.__eval_key
 ),
 __eval_result AS (
     FROM __eval_without(if(kappa_weights IS NULL OR average = 'binary', '__eval_measured', '__eval_ordinal'), hidden)

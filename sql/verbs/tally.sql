@@ -46,9 +46,9 @@ __eval_with_values AS NOT MATERIALIZED (
     END)
 ),
 __eval_result AS (
-    FROM __eval_tally_columns(
+    SELECT t.* FROM __eval_described('__eval_from', y_true, y_score, y_pred), __eval_tally_columns(
         '__eval_with_values', y_true, y_score, y_pred, "by", w := weight, count := count, mean := mean, digits := digits
-    )
+    ) t
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_tally IS

@@ -25,7 +25,7 @@ __eval_tally AS (
         )
     )
 ),
-__eval_every AS (FROM __eval_priced_steps('__eval_tally', costs, pos_label)),
+__eval_every AS (FROM __eval_priced_steps('__eval_tally', costs, '__eval_from', y_true, pos_label)),
 __eval_chosen AS (FROM __eval_steps_at('__eval_every', __eval_limits("at"))),
 __eval_measured AS (FROM __eval_threshold_table('__eval_chosen', beta)),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('thresholds')))

@@ -29,8 +29,8 @@ def rows(query):
         ("baseline('t', y, p)", "y_pred"),
         ("interval('t', y, p)", "y_pred"),
         ("fit_check('t', y, p)", "y_pred"),
-        ("compare('t', y, p, y)", "a"),
-        ("compare('t', y, y, p, 'recall', pos_label := 'spam')", "b"),
+        ("compare('t', y, p, trim(y))", "a"),
+        ("compare('t', y, trim(y), p, 'recall', pos_label := 'spam')", "b"),
     ],
 )
 def test_a_verb_shows_both_sets(call, role):
@@ -43,7 +43,7 @@ def test_a_verb_shows_both_sets(call, role):
 
 
 def test_a_fit_check_judges_the_whole_table():
-    assert len(rows("FROM eval_fit_check('t', y, if(split = 'train', y, p))")) == 1
+    assert len(rows("FROM eval_fit_check('t', y, if(split = 'train', y, p || '?'))")) == 1
 
 
 @pytest.mark.parametrize(
@@ -59,13 +59,16 @@ def test_calibration_checks_its_labels(options, message):
     ("query", "expected"),
     [
         ("SELECT sum(count) FROM eval_confusion('t', y, p)", 4),
-        ("SELECT fn FROM eval_class_metrics('t', y, p, labels := ['ham'])", 2),
-        ("SELECT recall FROM eval_metrics('t', y, p, average := 'macro', labels := ['ham'])", 0),
+        ("SELECT fn FROM eval_class_metrics('t', y, p || '?', labels := ['ham'])", 2),
+        ("SELECT f1 FROM eval_metrics('t', y, p || '?', 1, 'macro', labels := ['ham'])", 0),
         ("SELECT total_cost FROM eval_cost('t', y, p, costs := 'prices')", 8),
-        ("SELECT difference FROM eval_compare('t', y, p, y, 'mean_cost', costs := 'prices')", 2),
+        (
+            "SELECT difference FROM eval_compare('t', y, p, y[1:], 'mean_cost', costs := 'prices')",
+            2,
+        ),
         ("SELECT eval_accuracy(y, p) FROM t", 0),
         ("SELECT accuracy FROM eval_cost('t', y, p[:0])", 0),
-        ("SELECT accuracy FROM eval_cost('t', y, if(y IS NULL, 'ham', p))", 0),
+        ("SELECT accuracy FROM eval_cost('t', y, if(y IS NULL, 'Ham', y))", 1),
         ("SELECT accuracy FROM eval_cost('t', len(y), len(p) + 5)", 0),
         ("SELECT accuracy FROM eval_cost('t', (len(y) - 4)::VARCHAR, (len(p) - 4)::VARCHAR)", 0.5),
     ],
