@@ -31,14 +31,15 @@ CREATE OR REPLACE MACRO __eval_evaluated(
     cluster := NULL, count := NULL, extra := NULL, fault := NULL, row_fault := NULL, only_if := true
 ) AS TABLE
 SELECT
-    * EXCLUDE (eval_count, eval_digits, __eval_n, __eval_d, __eval_first_fault),
+    * EXCLUDE (eval_count, eval_digits, __eval_n, __eval_d, __eval_has_weights, __eval_first_fault),
     struct_extract({one: 1, given: TRY_CAST(__eval_n AS BIGINT)}, if(__eval_is_count(__eval_n), 'given', 'one'))
         AS __eval_size,
     struct_extract(
         {none: NULL::INTEGER, stored: __eval_read_digits(__eval_d)}, if(__eval_is_count(__eval_d), 'stored', 'none')
     ) AS __eval_digits,
     if(__eval_is_count(__eval_n), __eval_first_of(
-        __eval_first_fault, __eval_count_fault(__eval_n), __eval_counted_twice_fault(__eval_w, __eval_as_written)
+        __eval_first_fault, __eval_count_fault(__eval_n), __eval_counted_twice_fault(__eval_w, __eval_as_written),
+        __eval_unweighted_fault(__eval_w, __eval_has_weights AND __eval_given(__eval_y))
     ), __eval_first_fault) AS __eval_call_fault
 FROM (
     SELECT
@@ -55,11 +56,11 @@ FROM (
         ] AS __eval_as_written,
         coalesce(
             row_fault, __eval_quoted_fault('y_true', y_true), __eval_quoted_fault(role, a),
-            __eval_quoted_fault('b', b), __eval_quoted_fault('cluster', cluster),
-            __eval_unweighted_fault(weight, len(list_value(UNPACK(typeof([
-                COLUMNS(lambda __eval_name: lower(__eval_name) IN ('eval_count', 'weight', '__eval_key'))
-            ])))) = 3 AND __eval_given(y_true))
+            __eval_quoted_fault('b', b), __eval_quoted_fault('cluster', cluster)
         ) AS __eval_first_fault,
+        len(list_value(UNPACK(typeof([
+            COLUMNS(lambda __eval_name: lower(__eval_name) IN ('eval_count', 'weight', '__eval_key'))
+        ])))) = 3 AS __eval_has_weights,
         -- A column wins over an alias of the same name. These come after the caller's expressions, out of reach.
         __eval_no_count() AS eval_count, __eval_no_count() AS eval_digits, eval_digits AS __eval_d,
         struct_extract({given: count, stored: eval_count}, if(__eval_given(count), 'given', 'stored')) AS __eval_n

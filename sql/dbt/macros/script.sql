@@ -1354,7 +1354,13 @@ __eval_limits AS (
     FROM (VALUES
         ('at_least', 'at_least', TRY_CAST(at_least AS MAP(VARCHAR, VARCHAR))),
         ('at_most', 'at_most', TRY_CAST(at_most AS MAP(VARCHAR, VARCHAR))),
-        ('max_dropped', 'at_most', if(max_dropped IS NULL, NULL, MAP {'dropped_share': max_dropped::VARCHAR}))
+        ('max_dropped', 'at_most', if(max_dropped IS NULL, NULL, MAP {'dropped_share': max_dropped::VARCHAR})),
+        -- Rows left out fail, unless the caller allows for them.
+        ('not allowed', 'at_most', CASE
+            WHEN max_dropped IS NULL
+                AND map_contains(TRY_CAST(at_most AS MAP(VARCHAR, VARCHAR)), 'n_dropped') IS NOT true
+            THEN MAP {'n_dropped': '0'}
+        END)
     ) b(kind, bound, given)
 ),
 __eval_checks AS (
@@ -1369,7 +1375,7 @@ __eval_checks AS (
             *, if(map_contains(texts, name), name, __eval_canonical(name)) AS metric,
             TRY_CAST(texts['n'] AS DOUBLE) AS kept, TRY_CAST(texts['n_dropped'] AS DOUBLE) AS dropped,
             NOT list_contains(n_is_number, false) AND kept = 0 AS has_no_rows
-        FROM __eval_rows, __eval_limits
+        FROM __eval_rows, __eval_limits WHERE kind <> 'not allowed' OR dropped > 0
     )
 ),
 __eval_read AS (
@@ -1397,7 +1403,8 @@ __eval_result AS (
             THEN concat(bound, ' column ''', metric, ''' holds ''', text, ''', not a number')
         WHEN strict AND NOT passed THEN concat(
             'the gate failed: ', metric, ' is ', coalesce(text, 'null'), ', not ', replace(bound, '_', ' '), ' ',
-            limit_text, ' ' || replace(__eval_key::VARCHAR, ', ''__eval_all'': true', '')
+            limit_text, ' ' || replace(__eval_key::VARCHAR, ', ''__eval_all'': true', ''),
+            CASE WHEN kind = 'not allowed' THEN '; allow for rows left out with max_dropped :=' END
         )
     END) OVER ())
 )
@@ -1439,14 +1446,15 @@ CREATE OR REPLACE MACRO __eval_evaluated(
     cluster := NULL, count := NULL, extra := NULL, fault := NULL, row_fault := NULL, only_if := true
 ) AS TABLE
 SELECT
-    * EXCLUDE (eval_count, eval_digits, __eval_n, __eval_d, __eval_first_fault),
+    * EXCLUDE (eval_count, eval_digits, __eval_n, __eval_d, __eval_has_weights, __eval_first_fault),
     struct_extract({one: 1, given: TRY_CAST(__eval_n AS BIGINT)}, if(__eval_is_count(__eval_n), 'given', 'one'))
         AS __eval_size,
     struct_extract(
         {none: NULL::INTEGER, stored: __eval_read_digits(__eval_d)}, if(__eval_is_count(__eval_d), 'stored', 'none')
     ) AS __eval_digits,
     if(__eval_is_count(__eval_n), __eval_first_of(
-        __eval_first_fault, __eval_count_fault(__eval_n), __eval_counted_twice_fault(__eval_w, __eval_as_written)
+        __eval_first_fault, __eval_count_fault(__eval_n), __eval_counted_twice_fault(__eval_w, __eval_as_written),
+        __eval_unweighted_fault(__eval_w, __eval_has_weights AND __eval_given(__eval_y))
     ), __eval_first_fault) AS __eval_call_fault
 FROM (
     SELECT
@@ -1463,11 +1471,11 @@ FROM (
         ] AS __eval_as_written,
         coalesce(
             row_fault, __eval_quoted_fault('y_true', y_true), __eval_quoted_fault(role, a),
-            __eval_quoted_fault('b', b), __eval_quoted_fault('cluster', cluster),
-            __eval_unweighted_fault(weight, len(list_value(UNPACK(typeof([
-                COLUMNS(lambda __eval_name: lower(__eval_name) IN ('eval_count', 'weight', '__eval_key'))
-            ])))) = 3 AND __eval_given(y_true))
+            __eval_quoted_fault('b', b), __eval_quoted_fault('cluster', cluster)
         ) AS __eval_first_fault,
+        len(list_value(UNPACK(typeof([
+            COLUMNS(lambda __eval_name: lower(__eval_name) IN ('eval_count', 'weight', '__eval_key'))
+        ])))) = 3 AS __eval_has_weights,
         -- A column wins over an alias of the same name. These come after the caller's expressions, out of reach.
         __eval_no_count() AS eval_count, __eval_no_count() AS eval_digits, eval_digits AS __eval_d,
         struct_extract({given: count, stored: eval_count}, if(__eval_given(count), 'given', 'stored')) AS __eval_n
@@ -1677,8 +1685,15 @@ CREATE OR REPLACE MACRO __eval_number_fault(role, x) AS CASE
         THEN __eval_column(role, x) || ' holds NaN; replace it, for example with nullif(x, ''NaN''::DOUBLE)'
 END;
 
+-- The advice for hard predictions of classes among which none is evidently positive.
+CREATE OR REPLACE MACRO __eval_choose_classes() AS
+    'for the accuracy or an average of all classes pass average :=, as eval_metrics takes, '
+    || 'or else say which is positive with pos_label :=';
+
 -- `is_binary` says that the label will be read as positive or negative.
-CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS CASE
+CREATE OR REPLACE MACRO __eval_label_fault(
+    role, x, pos_label, is_binary, fix := 'say which is positive with pos_label :='
+) AS CASE
     WHEN NOT (__eval_is_number(x) OR __eval_is_text(x) OR typeof(x) IN ('BOOLEAN', typeof(NULL)))
         THEN concat(
             __eval_column(role, x), ' has type ', typeof(x), CASE WHEN __eval_is_list(x)
@@ -1699,10 +1714,7 @@ CREATE OR REPLACE MACRO __eval_label_fault(role, x, pos_label, is_binary) AS CAS
     )
     WHEN is_binary AND pos_label IS NULL
         AND CASE WHEN __eval_is_text(x) THEN x IS NOT NULL ELSE abs(TRY_CAST(x AS DOUBLE)) > 1 END
-    THEN concat(
-        __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; say which is positive with ',
-        'pos_label := (for more than two classes, see average := in eval_metrics)'
-    )
+    THEN concat(__eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; ', fix)
 END;
 
 CREATE OR REPLACE MACRO __eval_weight_fault(weight) AS CASE WHEN __eval_given(weight) THEN __eval_first_of(
@@ -1740,8 +1752,9 @@ CREATE OR REPLACE MACRO __eval_threshold_fault(y_true, y_pred, threshold) AS __e
     THEN __eval_column('threshold', threshold) || ' holds null; give every scored row a threshold with coalesce' END
 );
 
+-- With `labels`, a binary call takes any number as a prediction.
 CREATE OR REPLACE MACRO __eval_prediction_fault(
-    y_true, y_pred, threshold, pos_label, weight, is_binary := false, role := 'y_pred'
+    y_true, y_pred, threshold, pos_label, weight, is_binary := false, role := 'y_pred', has_labels := false
 ) AS __eval_first_of(
     -- Text matches only text, and numbers match Booleans only as 0 and 1, or by the default coding.
     CASE WHEN NOT __eval_given(threshold) THEN CASE
@@ -1758,10 +1771,13 @@ CREATE OR REPLACE MACRO __eval_prediction_fault(
             ' holds ', __eval_text(y_pred), ', which cannot match; cast one of them'
         )
     END END,
-    __eval_label_fault('y_true', y_true, pos_label, is_binary OR __eval_given(threshold)),
+    __eval_label_fault(
+        'y_true', y_true, pos_label, is_binary OR __eval_given(threshold),
+        fix := if(__eval_given(threshold), 'say which is positive with pos_label :=', __eval_choose_classes())
+    ),
     CASE WHEN __eval_given(threshold)
         THEN __eval_first_of(__eval_number_fault(role, y_pred), __eval_threshold_fault(y_true, y_pred, threshold))
-        ELSE __eval_label_fault(role, y_pred, pos_label, is_binary)
+        ELSE __eval_label_fault(role, y_pred, pos_label, is_binary AND NOT has_labels, fix := __eval_choose_classes())
     END,
     __eval_weight_fault(weight)
 );
@@ -1787,6 +1803,65 @@ CREATE OR REPLACE MACRO __eval_overflow_fault(total, summed := 'weights') AS CAS
 CREATE OR REPLACE MACRO __eval_coding_fault(described) AS
     'found -1 and 0 in ' || described
     || ' or the predictions, not 0/1 or -1/1; say which is positive with pos_label :=';
+
+-- sql/inputs/strays.sql
+-- Predictions that never occur among the true labels. Such a "stray" may be a class that the sample lacks, another
+-- spelling of a class, or no answer at all, and only the whole table can tell.
+
+-- Each label of each model's `role`, and whether it `is_true`, `is_predicted` in a row that counts, and `is_listed` in
+-- `classes`. `pairs` names a table of `role`, `actual` and `predicted`. It may say which rows are `counted`, and that
+-- the call is `binarised`: that it sets a positive class against the rest.
+CREATE OR REPLACE MACRO __eval_label_uses(pairs, classes) AS TABLE
+SELECT
+    role, label, bool_or(side = 1) AS is_true, bool_or(side = 2 AND counted IS NOT false) AS is_predicted,
+    bool_or(side = 3) AS is_listed, bool_or(binarised) AS binarised
+FROM (
+    SELECT
+        role, counted, binarised, unnest([1, 2, 3]) AS side,
+        unnest([__eval_text(actual), __eval_text(predicted), __eval_text(listed)]) AS label
+    FROM (
+        FROM query_table(pairs) UNION ALL BY NAME
+        SELECT role, unnest(classes) AS listed, false AS counted, false AS binarised
+        FROM (VALUES ('y_pred'), ('a'), ('b')) models(role)
+    )
+)
+WHERE label IS NOT NULL GROUP BY ALL;
+
+-- What all the spellings of a class share: text without its case or the spaces and quotes around it, and for numbers,
+-- one code for the negative class.
+CREATE OR REPLACE MACRO __eval_folded(label, is_text) AS __eval_text(CASE
+    WHEN is_text THEN lower(trim(label, E' \t\r\n"''`' || decode(from_hex('C2A0E2809CE2809DE28098E28099'))))
+    WHEN label = '-1' THEN '0' ELSE label
+END);
+
+-- Whether an ENUM in the text of some `types` lists a label.
+CREATE OR REPLACE MACRO __eval_is_declared(label, types) AS
+    list_contains(regexp_extract_all(types, '''((?:[^'']|'''')*)''', 1), replace(label, '''', ''''''));
+
+-- What the named label uses show of each model: the first few `truths`, `predictions` and `strays`, a true label that
+-- is `unlisted`, and a prediction that is `misspelt` or a label that is `mislisted`, beside the true label that it
+-- stands for. The uses come with __eval_described.
+CREATE OR REPLACE MACRO __eval_stray_findings(uses, pos_label, is_macro) AS TABLE
+SELECT
+    role, bool_or(binarised) AS binarised, bool_or(is_true AND is_predicted) AS share_a_label,
+    count(*) FILTER (is_true OR is_predicted) AS n_labels,
+    min(label, 11) FILTER (is_true) AS truths, min(label, 11) FILTER (is_predicted) AS predictions,
+    min(label, 11) FILTER (is_stray) AS strays, min(label) FILTER (is_true AND NOT is_listed) AS unlisted,
+    min([label, own]) FILTER (is_predicted AND is_variant AND NOT (is_listed AND own_is_listed)) AS misspelt,
+    min([label, own]) FILTER (is_listed AND is_variant AND NOT own_is_listed) AS mislisted,
+    count(*) FILTER (is_true AND label <> '1') = 1 AS has_one_negative,
+    count(*) FILTER (is_predicted AND label <> '1') = 1 AS predicts_one_negative
+FROM (
+    SELECT
+        *, min(label) FILTER (is_true) OVER alike AS own, bool_or(is_true AND is_listed) OVER alike AS own_is_listed,
+        NOT is_true AND own IS NOT NULL AS is_variant, is_predicted AND NOT is_true AND CASE
+            WHEN pos_label IS NOT NULL THEN label <> __eval_label(pos_label)
+            WHEN is_macro AND __eval_has_text THEN
+                NOT __eval_is_declared(label, __eval_types[1] || __eval_types[if(role = 'b', 3, 2)])
+        END AS is_stray
+    FROM query_table(uses) WINDOW alike AS (PARTITION BY role, __eval_folded(label, __eval_has_text))
+)
+GROUP BY role;
 
 -- sql/tally/digits.sql
 -- What rounded scores cannot answer. Here `digits` is a row's __eval_digits, which inputs/counts.sql explains.
@@ -2068,137 +2143,59 @@ FROM (
 )
 GROUP BY __eval_key;
 
--- sql/inputs/cost_table.sql
--- The option `costs`: a table of what each prediction costs for each actual class.
+-- sql/inputs/labels.sql
+-- The option `labels` of hard predictions. It names the classes of y_true, and a prediction outside them is wrong.
+-- Where a result shows a positive and a negative class, Booleans, or 0 and 1, pick and order those two instead.
 
-CREATE OR REPLACE MACRO __eval_is_class(x) AS __eval_label_fault('costs', x, NULL, false) IS NULL;
-
--- The named table with its classes as text. A binary question, which the `tally` knows of, reads them as labels.
-CREATE OR REPLACE MACRO __eval_cost_table(costs, tally, pos_label) AS TABLE
-WITH __eval_no_costs AS (SELECT '' AS actual, '' AS predicted, 0 AS cost WHERE false),
-__eval_read AS (
-    SELECT
-        t.actual AS given_actual, t.predicted AS given_predicted, t.cost AS given_cost,
-        TRY_CAST(t.cost AS DOUBLE) AS price,
-        CASE WHEN binarised AND typeof(t.actual) <> 'BOOLEAN' THEN
-            [__eval_label(__eval_positive(t.actual, pos_label)), __eval_label(__eval_positive(t.predicted, pos_label))]
-        ELSE [__eval_label(t.actual), __eval_label(t.predicted)] END AS pair,
-        concat('actual ', __eval_show(t.actual), ', predicted ', __eval_show(t.predicted)) AS cell
-    FROM
-        query_table(coalesce(costs, '__eval_no_costs')) t,
-        (SELECT bool_or(binarised) AS binarised FROM query_table(tally))
-)
-SELECT pair[1] AS actual, pair[2] AS predicted, price
-FROM __eval_read
-QUALIFY __eval_ok(CASE
-    WHEN given_actual IS NULL OR given_predicted IS NULL
-        THEN 'costs holds a null class; name both classes of every cell'
-    WHEN NOT (__eval_is_class(given_actual) AND __eval_is_class(given_predicted))
-        THEN concat('costs holds ', cell, '; classes are Booleans, whole numbers or text')
-    WHEN __eval_number_fault('costs', given_cost) IS NOT NULL AND NOT __eval_is_float(given_cost)
-        THEN concat('costs column ''cost'' has type ', typeof(given_cost), ', not a number; cast it to DOUBLE')
-    WHEN NOT coalesce(isfinite(price), false) THEN concat(
-        'costs holds ', coalesce(replace(given_cost::VARCHAR, 'nan', 'NaN'), 'null'), ' for ', cell,
-        '; fill in a finite cost'
-    )
-    WHEN count(*) OVER (PARTITION BY pair) > 1 THEN concat(
-        'costs lists ', cell, ' more than once; ',
-        'give each cell one cost (with threshold := or pos_label := there are only two classes)'
-    )
-END);
-
-CREATE OR REPLACE MACRO __eval_missing_cost_fault(actual, predicted) AS concat(
-    'costs has no cell for actual ', __eval_show(actual), ', predicted ', __eval_show(predicted),
-    ', which occurs; add its cost'
-);
-
--- One row: the named table's price for each of the four cells. Some threshold makes each kind of error.
-CREATE OR REPLACE MACRO __eval_cell_prices(costs, pos_label) AS TABLE
-WITH __eval_two_classes AS (SELECT true AS binarised)
-SELECT
-    coalesce(max(price) FILTER (actual = '1' AND predicted = '1'), 0) AS tp_price,
-    max(price) FILTER (actual = '0' AND predicted = '1') AS fp_price,
-    max(price) FILTER (actual = '1' AND predicted = '0') AS fn_price,
-    coalesce(max(price) FILTER (actual = '0' AND predicted = '0'), 0) AS tn_price
-FROM __eval_cost_table(costs, '__eval_two_classes', pos_label)
-HAVING __eval_ok(CASE WHEN fp_price IS NULL OR fn_price IS NULL THEN concat(
-    'costs has no cell for a false ', if(fp_price IS NULL, 'positive', 'negative'),
-    '; add its cost, in Booleans or in your two labels'
-) END);
-
--- sql/inputs/label_check.sql
--- The mistakes that only all of a table's labels, taken together, can show.
-
--- A label as the check needs it, in as few bytes as possible.
-CREATE OR REPLACE MACRO __eval_compact_label(x, pos_label) AS struct_extract(
-    {code: TRY_CAST(x AS TINYINT), label: CASE WHEN pos_label IS NOT NULL THEN __eval_label(x) END},
-    CASE WHEN pos_label IS NULL THEN 'code' ELSE 'label' END
-);
-
--- A tally's label as text: the compact one of a binary question, or else the class itself if that is text.
-CREATE OR REPLACE MACRO __eval_seen_label(compact, class) AS coalesce(__eval_text(compact), __eval_if_text(class));
-
--- One row, with the labels that the column `label` of the named table holds.
-CREATE OR REPLACE MACRO __eval_labels_found(seen) AS TABLE
-SELECT list_sort(list(DISTINCT __eval_text(label)) FILTER (label IS NOT NULL), 'ASC') AS __eval_labels
-FROM query_table(seen);
-
-CREATE OR REPLACE MACRO __eval_first_few(labels) AS
-    concat('''', array_to_string(labels[:10], ''', '''), '''', CASE WHEN len(labels) > 10 THEN ' or more' END);
-
-CREATE OR REPLACE MACRO __eval_positive_class_fault(labels, pos_label, described) AS CASE
-    WHEN pos_label IS NULL AND list_has_all(labels, ['-1', '0']) THEN __eval_coding_fault(described)
-    WHEN len(labels) > 1 AND NOT list_contains(labels, __eval_label(pos_label)) THEN concat(
-        'pos_label ', __eval_show(pos_label), ' does not occur in ', described,
-        ' or the predictions; pass one of ', __eval_first_few(labels)
-    )
+CREATE OR REPLACE MACRO __eval_labels_fault(labels) AS CASE
+    WHEN labels IS NULL THEN NULL
+    WHEN typeof(labels) NOT LIKE '%[]' THEN concat('labels got ', __eval_show(labels), '; pass a list of labels')
+    WHEN list_unique(TRY_CAST(labels AS VARCHAR[])) < greatest(len(TRY_CAST(labels AS VARCHAR[])), 1)
+        THEN concat('labels got ', labels::VARCHAR, '; list at least one class, and each once')
 END;
 
--- One row, with the names of the columns. The source is only bound: LIMIT 0 reads no rows.
-CREATE OR REPLACE MACRO __eval_described(source, y_true, a, b) AS TABLE
-SELECT
-    concat('y_true column ''', __eval_written(y_true), '''') AS __eval_y_true,
-    concat(__eval_written(a)) AS __eval_a, concat(__eval_written(b)) AS __eval_b,
-    __eval_is_text(y_true) OR __eval_holds_text(y_true) AS __eval_has_text
-FROM (SELECT 1 AS __eval_one) LEFT JOIN (FROM query_table(source) LIMIT 0) ON true;
+CREATE OR REPLACE MACRO __eval_are_text(labels) AS regexp_matches(typeof(labels), '^(VARCHAR|ENUM)');
 
--- One row, unless there is a mistake to raise. `seen` names a table whose column `label` holds the
--- rows' compact labels. Put it first in FROM, beside the tally that it guards.
-CREATE OR REPLACE MACRO __eval_label_check(seen, source, y_true, pos_label) AS TABLE
-SELECT true AS __eval_labels_ok FROM __eval_described(source, y_true, NULL, NULL), __eval_labels_found(seen)
-WHERE __eval_ok(__eval_positive_class_fault(__eval_labels, pos_label, __eval_y_true));
+CREATE OR REPLACE MACRO __eval_are_flags(labels) AS
+    NOT __eval_are_text(labels) AND coalesce(list_has_all([0, 1], TRY_CAST(labels AS DOUBLE[])), false);
 
--- The same for hard predictions, where text labels must also be spelt alike. `pairs` names a table of `actual` and
--- `predicted` labels. Those of each `role` are compared, unless the role is NULL.
-CREATE OR REPLACE MACRO __eval_pair_check(pairs, source, y_true, pos_label, a, b := NULL) AS TABLE
-WITH __eval_sides AS (
-    SELECT role, unnest([__eval_text(actual), __eval_text(predicted)]) AS label, unnest([1, 2]) AS side
-    FROM query_table(pairs)
-),
-__eval_distinct AS MATERIALIZED (
-    SELECT role, label, bit_or(side) AS sides FROM __eval_sides WHERE label IS NOT NULL GROUP BY ALL
-),
-__eval_apart AS (
-    SELECT role, min(encode(label), 11) FILTER (sides = 1) AS actuals,
-        min(encode(label), 11) FILTER (sides = 2) AS predictions
-    FROM __eval_distinct WHERE role IS NOT NULL GROUP BY role
-    HAVING max(sides) < 3 AND len(actuals) > 1 AND len(predictions) > 1
-    ORDER BY role ASC LIMIT 1
-),
-__eval_positive_or_not AS (SELECT label FROM __eval_distinct WHERE pos_label IS NOT NULL OR label IN ('-1', '0'))
-SELECT true AS __eval_labels_ok
-FROM __eval_described(source, y_true, a, b)
-CROSS JOIN __eval_labels_found('__eval_positive_or_not') LEFT JOIN __eval_apart ON true
-WHERE __eval_ok(coalesce(
-    CASE WHEN pos_label IS NOT NULL OR NOT __eval_has_text
-        THEN __eval_positive_class_fault(__eval_labels, pos_label, __eval_y_true) END,
-    CASE WHEN __eval_has_text AND role IS NOT NULL THEN concat(
-        __eval_y_true, ' holds ', __eval_first_few(list_transform(actuals, lambda __eval_l: decode(__eval_l))),
-        ' and ', role, ' column ''', if(role = 'b', __eval_b, __eval_a), ''' holds ',
-        __eval_first_few(list_transform(predictions, lambda __eval_l: decode(__eval_l))),
-        ', which share no label; spell the classes alike in both'
-    ) END
-));
+-- The labels as __eval_label writes them. A fraction stays one, and so matches no class.
+CREATE OR REPLACE MACRO __eval_label_texts(labels) AS CASE
+    WHEN NOT __eval_are_text(labels) AND TRY_CAST(labels AS DOUBLE[]) = TRY_CAST(labels AS HUGEINT[])
+        THEN TRY_CAST(labels AS HUGEINT[])::VARCHAR[]
+    ELSE TRY_CAST(labels AS VARCHAR[])
+END;
+
+-- The classes of y_true that `labels` names, as text, or NULL. Both of the numbers 0 and 1 do that as well as pick.
+CREATE OR REPLACE MACRO __eval_named_classes(labels, pos_label, may_pick) AS CASE
+    WHEN NOT (may_pick AND __eval_are_flags(labels))
+        OR typeof(labels) <> 'BOOLEAN[]' AND len(TRY_CAST(labels AS DOUBLE[])) = 2
+        AND typeof(pos_label) <> 'VARCHAR' AND TRY_CAST(pos_label AS DOUBLE) IN (0, 1)
+    THEN __eval_label_texts(labels)
+END;
+
+-- The classes that a result shows for `labels`: with pos_label, whether each is that one.
+CREATE OR REPLACE MACRO __eval_shown_labels(labels, pos_label) AS struct_extract({
+    given: labels,
+    flags: if(
+        list_position(__eval_label_texts(labels), __eval_label(pos_label)) = 1, [true, false], [false, true]
+    )[:len(TRY_CAST(labels AS VARCHAR[]))]
+}, if(labels IS NULL OR pos_label IS NULL OR __eval_are_flags(labels), 'given', 'flags'));
+
+-- Whether a row is flagged. A prediction outside the named `classes` is no answer, so a miss or a false alarm.
+CREATE OR REPLACE MACRO __eval_answer(y_true, y_pred, threshold, pos_label, classes) AS CASE
+    WHEN NOT __eval_given(threshold) AND NOT list_contains(classes, __eval_label(y_pred))
+        THEN NOT __eval_positive(y_true, pos_label)
+    ELSE __eval_flagged(y_pred, threshold, pos_label)
+END;
+
+-- What is wrong with the `classes` of a call that has a positive one.
+CREATE OR REPLACE MACRO __eval_named_classes_fault(classes, pos_label) AS CASE
+    WHEN pos_label IS NULL AND list_sort(classes, 'ASC') NOT IN (['0', '1'], ['-1', '1'])
+        THEN concat('labels got ', classes::VARCHAR, ', not 0/1 or -1/1; ', __eval_choose_classes())
+    WHEN NOT list_contains(classes, __eval_label(pos_label))
+        THEN concat('labels got ', classes::VARCHAR, ', which lacks pos_label; list every class')
+END;
 
 -- sql/inputs/sampling.sql
 -- How the rows were sampled: their clusters, and what their weights stand for.
@@ -2234,73 +2231,6 @@ CREATE OR REPLACE MACRO __eval_cluster(cluster) AS struct_extract(
 );
 
 CREATE OR REPLACE MACRO __eval_is_clustered(tallied_cluster) AS typeof(tallied_cluster) <> 'BOOLEAN';
-
--- sql/metrics/group_rows.sql
--- How an aggregate reads its group's rows. It takes several sums, and each would evaluate the arguments anew.
--- That is harmless for steady arguments, which need no memory. Any others are held in one list, and the same
--- sums are taken over that. So each macro here takes a row's value twice: as an expression, and for the held rows.
-
-CREATE OR REPLACE MACRO __eval_arguments(
-    y_true, output, threshold, pos_label, weight, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL
-) AS {
-    y: y_true, p: output, t: threshold, pos: pos_label, w: weight, tp: tp_cost, fp: fp_cost, fn: fn_cost, tn: tn_cost
-};
-
--- Whether an expression calls only functions that are known to give the same value every time.
--- DuckDB 2 does not tell a macro which functions are volatile, and a user's own may be.
-CREATE OR REPLACE MACRO __eval_is_steady(x) AS list_has_all(string_split(
-    'abs add array_extract ascii cast cbrt ceil ceiling coalesce concat concat_ws contains cos date_diff date_part '
-    'date_trunc datediff day dayofweek decimal divide ends_with enum epoch even exp floor greatest hash hour instr '
-    'isfinite isinf isnan json_extract json_extract_string least left len length list_contains list_extract list_max '
-    'list_min list_position list_sum list_value ln log log10 log2 lower ltrim map map_extract_value md5 mod month '
-    'multiply pi pow power prefix regexp_extract regexp_full_match regexp_matches regexp_replace replace right round '
-    'round_even row rtrim sign sin split_part sqrt starts_with strftime string_split strip_accents strpos struct '
-    'struct_extract struct_pack substr substring subtract suffix tanh trim trunc try_cast tuple upper xor year '
-    'version', ' '
-), regexp_extract_all(lower(__eval_printed(x)), '(\w+)"?\(', 1));
-
-CREATE OR REPLACE MACRO __eval_if_steady(arguments, x) AS CASE WHEN __eval_is_steady(arguments) THEN x END;
-
--- The arguments of every row, or NULL if they are steady. DuckDB computes equal aggregates once.
-CREATE OR REPLACE MACRO __eval_held(arguments) AS
-    list(CASE WHEN NOT __eval_is_steady(arguments) THEN arguments END) FILTER (NOT __eval_is_steady(arguments));
-
--- Through bytes, because min() of collated text fails on a subquery.
-CREATE OR REPLACE MACRO __eval_least_fault(fault) AS decode(min(encode(fault)));
-
--- The first of the rows' faults. A held argument has no name to show.
-CREATE OR REPLACE MACRO __eval_group_fault(arguments, fault, held_faults) AS coalesce(
-    __eval_least_fault(__eval_if_steady(arguments, fault)),
-    regexp_replace(list_any_value(held_faults), ' column ''\w+\(__eval_r, ''\w+''\)''', '', 'g')
-);
-
--- The codings that a row's labels show: 1 for 0/1 where it matters, 2 for -1/1, and 3 for both.
-CREATE OR REPLACE MACRO __eval_codings(y_true, y_pred, is_coded) AS
-    CASE WHEN is_coded AND 0 IN (TRY_CAST(y_true AS DOUBLE), y_pred) THEN 1 ELSE 0 END
-    + CASE WHEN -1 IN (TRY_CAST(y_true AS DOUBLE), y_pred) THEN 2 ELSE 0 END;
-
-CREATE OR REPLACE MACRO __eval_group_coding_fault(arguments, y_true, codings, held_codings) AS
-    CASE WHEN coalesce(bit_or(__eval_if_steady(arguments, codings)), list_bit_or(held_codings)) = 3
-    THEN __eval_coding_fault(concat('y_true column ''', any_value(__eval_written(y_true)), '''')) END;
-
-CREATE OR REPLACE MACRO __eval_mean_of(total, amount) AS
-    CASE WHEN __eval_ok(coalesce(__eval_overflow_fault(amount), __eval_overflow_fault(total, 'weighted costs')))
-    THEN {'total': total, mean: total / amount} END;
-
--- The weighted `total` and `mean` of a value. `amount` is NULL for a row that does not count.
-CREATE OR REPLACE MACRO __eval_total_and_mean(arguments, value, amount, held) AS list_transform(
-    [{
-        total: sum(__eval_if_steady(arguments, value * amount)), 'amount': sum(__eval_if_steady(arguments, amount)),
-        'held': held
-    }],
-    lambda __eval_g: __eval_mean_of(
-        coalesce(
-            __eval_g['total'],
-            list_sum(list_transform(__eval_g['held'], lambda __eval_h: __eval_h['value'] * __eval_h['amount']))
-        ),
-        coalesce(__eval_g['amount'], list_sum(list_transform(__eval_g['held'], lambda __eval_h: __eval_h['amount'])))
-    )
-)[1];
 
 -- sql/splits/rows.sql
 -- What every split shares: its checked rows, its stacked copies and the columns of its result.
@@ -2458,14 +2388,7 @@ FROM (
 );
 
 -- sql/tally/classes.sql
--- Classes: the `labels` option, and each class against the rest.
-
-CREATE OR REPLACE MACRO __eval_labels_fault(labels) AS CASE
-    WHEN labels IS NULL THEN NULL
-    WHEN typeof(labels) NOT LIKE '%[]' THEN concat('labels got ', __eval_show(labels), '; pass a list of labels')
-    WHEN list_unique(TRY_CAST(labels AS VARCHAR[])) < greatest(len(TRY_CAST(labels AS VARCHAR[])), 1)
-        THEN concat('labels got ', labels::VARCHAR, '; list at least one class, and each once')
-END;
+-- Classes: those that a result shows, and each class against the rest.
 
 -- Each group's classes that count, as `label`, with their `place` in the order of the result:
 -- `labels` if given, else those that occur, else with `both_booleans`, false and true.
@@ -2656,81 +2579,361 @@ FROM (
     )
 );
 
--- sql/inference/observations.sql
--- A tally of outcomes as the independent observations that it stands for.
+-- sql/inference/options.sql
+-- The options that intervals and tests share.
 
--- The named observations with their classes replaced by what the named prices charge.
-CREATE OR REPLACE MACRO __eval_priced(observations, prices) AS TABLE
--- A right prediction is free unless the table prices it.
-WITH __eval_extremes AS (
-    SELECT
-        actual AS truth, if(bool_or(actual = predicted), NULL, 0) AS free,
-        greatest(max(price), free) AS dearest, least(min(price), free) AS cheapest
-    FROM query_table(prices) GROUP BY actual
-)
-SELECT o.* EXCLUDE (y, a, b) REPLACE (
-    true AS actual, coalesce(first.price, 0) AS predicted, coalesce(second.price, 0) AS rival,
-    coalesce(dearest, 0) AS worst, coalesce(cheapest, 0) AS best
-)
+CREATE OR REPLACE MACRO __eval_level_fault(level) AS __eval_range_fault('level', level, 0, 1, '()');
+
+CREATE OR REPLACE MACRO __eval_adjust_fault(adjust) AS
+    CASE WHEN adjust IS NOT NULL THEN __eval_choice_fault('adjust', adjust, ['holm']) END;
+
+CREATE OR REPLACE MACRO __eval_is_averaged(metric, average) AS
+    average <> 'binary' AND NOT __eval_takes_any_classes(metric);
+
+-- The methods that fit a call, with its default first. `own` lists those of the metric besides 'analytic'.
+CREATE OR REPLACE MACRO __eval_methods(own, metric, average) AS
+    list_append(if(__eval_is_averaged(metric, average), [], own), 'analytic');
+
+-- `rankings` lists the ranking metrics that have a closed form.
+CREATE OR REPLACE MACRO __eval_metric_fault(metric, rankings, average, labels, beta) AS coalesce(
+    CASE WHEN NOT coalesce(list_contains(
+        list_concat(rankings, __eval_smooth_metrics()), __eval_text(__eval_canonical(metric))
+    ), false) OR regexp_matches(metric::VARCHAR, '[^a-z0-9_]') THEN concat(
+        'metric := ', __eval_show(metric), ' is not known, or needs the bootstrap, which is in Python only; use ',
+        array_to_string(list_concat(rankings, __eval_smooth_metrics()), ', ')
+    ) END,
+    __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
+    CASE
+        WHEN labels IS NOT NULL AND __eval_reads_scores(metric)
+            THEN 'labels does not apply to a metric of scores; leave it out'
+        WHEN average <> 'binary'
+            AND (__eval_reads_scores(metric) OR __eval_is_cost(metric) OR __eval_is_unbounded(metric))
+            THEN concat('metric := ''', metric, ''' has no average over classes; leave average out')
+    END,
+    __eval_labels_fault(labels), __eval_beta_fault(beta)
+);
+
+CREATE OR REPLACE MACRO __eval_method_fault(metric, method, fitting) AS
+    CASE WHEN method IS NOT NULL AND NOT list_contains(fitting, __eval_text(method)) THEN concat(
+        'method := ''', method, ''' does not fit metric := ''', metric, ''' with these options; use ''',
+        array_to_string(fitting, ''' or '''), ''', or ''bootstrap'' in Python'
+    ) END;
+
+-- What is wrong with the method if the call has a weight or a cluster.
+CREATE OR REPLACE MACRO __eval_general_fault(method) AS CASE WHEN method <> 'analytic' THEN concat(
+    'method := ''', method, ''' does not take weight or cluster; pass method := ''analytic'', ',
+    'or ''bootstrap'' in Python'
+) END;
+
+-- sql/inputs/class_scores.sql
+-- A score for each of many classes: a struct or a MAP by class, or a list by position.
+
+CREATE OR REPLACE MACRO __eval_scores_fault(scores, labels) AS CASE
+    WHEN regexp_matches(typeof(scores), ' VARCHAR[,)]')
+        THEN 'scores holds text, not a number; write the columns without quotes, or cast them to DOUBLE'
+    WHEN NOT regexp_full_match(typeof(scores), replace(
+        '(?s)STRUCT\((("([^"]|"")*"|[^ "]+) #(, )?)+\)|MAP\(.*, #\)|#\[\d*\]', '#',
+        '(U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)|BOOLEAN|"NULL")'
+    )) THEN concat(
+        'scores has type ', typeof(scores), ', not a list of numbers; pass one, ',
+        'or map two or more classes to numbers, like {''cat'': p_cat, ...}'
+    )
+    WHEN labels IS NOT NULL AND NOT __eval_is_list(scores)
+        THEN 'labels is for lists, and scores names its own classes; leave it out'
+    WHEN len(TRY_CAST(labels AS VARCHAR[])) < 2 THEN 'scores must cover two or more classes; list them all in labels'
+END;
+
+-- The scores as FLOATs meet the edges of bins in their own width.
+CREATE OR REPLACE MACRO __eval_are_narrow(scores) AS regexp_full_match(
+    typeof(scores), '(?s)STRUCT\((("([^"]|"")*"|[^ "]+) FLOAT(, )?)+\)|MAP\(.*, FLOAT\)|FLOAT\[\d*\]'
+);
+
+-- The names of classes, as __eval_label writes the labels `y_true`.
+CREATE OR REPLACE MACRO __eval_class_names(names, y_true) AS CASE WHEN __eval_is_text(y_true) THEN names
+    ELSE list_transform(names, lambda __eval_name:
+        coalesce(TRY_CAST(__eval_name AS HUGEINT), TRY_CAST(__eval_name AS BOOLEAN)::HUGEINT)::VARCHAR
+    )
+END;
+
+CREATE OR REPLACE MACRO __eval_score_list_problem(numbers, labels) AS CASE
+    WHEN len(numbers) <> len(TRY_CAST(labels AS VARCHAR[])) THEN concat(
+        ', of length ', len(numbers), ', where labels lists ', len(TRY_CAST(labels AS VARCHAR[])),
+        ' classes; give every row one score for each class'
+    )
+    WHEN len(numbers) < 2 THEN ', not two or more classes'' scores; give every row one score for each class'
+    WHEN list_count(numbers) < len(numbers)
+        THEN ', with a null; fill it in, or make the whole list NULL to leave the row out'
+    WHEN list_contains(numbers, 'NaN'::DOUBLE)
+        THEN ', with NaN; fill it in, or make the whole list NULL to leave the row out'
+END;
+
+-- Writing a list as text takes far longer than judging it, so only a bad one is written.
+CREATE OR REPLACE MACRO __eval_score_list_fault(scores, numbers, labels) AS
+    CASE WHEN __eval_score_list_problem(numbers, labels) IS NOT NULL THEN concat(
+        __eval_column('scores', scores), ' holds ', __eval_excerpt(scores), __eval_score_list_problem(numbers, labels)
+    ) END;
+
+-- Checked rows: `size` and `amount` as in __eval_prediction_rows, whether the row is `kept`, its `label` as text, the
+-- `numbers` that are its scores, the `classes` that they are for (NULL for 0, 1, 2, ...) and the `place` of its own.
+-- Where only other rows can tell that a list is too short or too long, its `width` is for __eval_width_check.
+CREATE OR REPLACE MACRO __eval_class_rows(
+    source, y_true, scores, labels, "by", weight := NULL, count := NULL, fault := NULL
+) AS TABLE
+SELECT
+    __eval_key, __eval_size AS size, __eval_weight(__eval_w) * __eval_size AS amount, __eval_kept AS kept,
+    __eval_label AS label, __eval_numbers AS numbers, __eval_classes AS classes, __eval_place AS place,
+    __eval_are_narrow(__eval_a) AS is_narrow, __eval_as_written[2] AS written,
+    CASE WHEN __eval_is_list(__eval_a) AND labels IS NULL THEN len(__eval_numbers) END AS width
 FROM (
-    SELECT *, __eval_label(actual) AS y, __eval_label(predicted) AS a, __eval_label(rival) AS b
-    FROM query_table(observations)
-) o
-LEFT JOIN query_table(prices) first ON y = first.actual AND a = first.predicted
-LEFT JOIN query_table(prices) second ON y = second.actual AND b = second.predicted
-LEFT JOIN __eval_extremes ON y = truth
-WHERE __eval_ok(CASE
-    WHEN first.price IS NULL AND y <> a THEN __eval_missing_cost_fault(y, a)
-    WHEN second.price IS NULL AND y <> b THEN __eval_missing_cost_fault(y, b)
+    SELECT
+        *, coalesce(__eval_label IS NOT NULL AND list_count(__eval_numbers) = len(__eval_numbers), false)
+            AS __eval_kept,
+        CASE WHEN __eval_is_list(__eval_a) AND labels IS NULL
+            THEN CASE WHEN TRY_CAST(__eval_y AS DOUBLE) BETWEEN 0 AND len(__eval_numbers) - 1
+                THEN TRY_CAST(__eval_y AS BIGINT) + 1 END
+            ELSE list_position(__eval_classes, __eval_label)
+        END AS __eval_place
+    FROM (
+        SELECT
+            *, __eval_label(__eval_y) AS __eval_label,
+            CASE WHEN __eval_is_list(__eval_a) THEN TRY_CAST(__eval_a AS DOUBLE[])
+                ELSE map_values(TRY_CAST(__eval_a AS MAP(VARCHAR, DOUBLE))) END AS __eval_numbers,
+            CASE WHEN __eval_is_list(__eval_a) THEN __eval_class_names(TRY_CAST(labels AS VARCHAR[]), __eval_y)
+                ELSE __eval_class_names(map_keys(TRY_CAST(__eval_a AS MAP(VARCHAR, DOUBLE))), __eval_y)
+            END AS __eval_classes
+        FROM __eval_evaluated(
+            source, y_true, scores, 'scores', "by", weight := weight, count := count,
+            fault := coalesce(fault, __eval_labels_fault(labels))
+        )
+    )
+)
+WHERE __eval_row_ok(coalesce(
+    __eval_call_fault, __eval_label_fault('y_true', __eval_y, NULL, false), __eval_weight_fault(__eval_w),
+    __eval_scores_fault(__eval_a, labels), __eval_listed_fault(labels, __eval_y),
+    CASE
+        WHEN __eval_is_list(__eval_a) AND labels IS NULL AND __eval_is_text(__eval_y) THEN
+            __eval_column('y_true', __eval_y) || ' holds text; name the class of each position in scores with labels :='
+        WHEN __eval_is_list(__eval_a) THEN __eval_score_list_fault(__eval_a, __eval_numbers, labels)
+        WHEN coalesce(len(__eval_numbers), 0) < 2
+            THEN 'scores must map two or more classes to columns, like {''cat'': p_cat, ...}'
+        WHEN list_contains(__eval_numbers, 'NaN'::DOUBLE) THEN concat(
+            'scores holds NaN for class ''', __eval_classes[list_position(__eval_numbers, 'NaN'::DOUBLE)],
+            '''; make it NULL to leave the row out'
+        )
+    END,
+    CASE WHEN __eval_place IS NULL AND __eval_kept AND __eval_weight(__eval_w) > 0 THEN concat(
+        __eval_column('y_true', __eval_y), ' holds ''', __eval_label, ''', which has no score', CASE
+            WHEN NOT __eval_is_list(__eval_a) THEN '; add its column to scores'
+            WHEN labels IS NOT NULL THEN '; list it in labels, at the position of its score'
+            ELSE concat(
+                ' in ', __eval_excerpt(__eval_a), '; give every row one score for each class, ',
+                'where the positions are the classes 0, 1, 2, ... unless labels := names them'
+            )
+        END
+    ) END
+), __eval_as_written);
+
+-- One row, unless the lists differ in length. `widths` names a table of `width, size, numbers, written`.
+CREATE OR REPLACE MACRO __eval_width_check(widths) AS TABLE
+SELECT true AS __eval_widths_ok
+FROM (
+    SELECT width, sum(size) AS size, any_value(numbers) AS numbers, any_value(written) AS written
+    FROM query_table(widths) WHERE width IS NOT NULL GROUP BY width
+)
+HAVING __eval_ok(CASE WHEN count(*) > 1 THEN concat(
+    'scores column ''', min(written), ''' holds ', __eval_excerpt(arg_min(numbers, (size, width))), ', of length ',
+    arg_min(width, (size, width)), ', where most rows have ', arg_max(width, (size, width)),
+    ' scores; give every row one score for each class'
+) END);
+
+-- sql/inputs/label_check.sql
+-- The mistakes that only all of a table's labels, taken together, can show.
+
+-- A label as the check needs it, in as few bytes as possible.
+CREATE OR REPLACE MACRO __eval_compact_label(x, pos_label) AS struct_extract(
+    {code: TRY_CAST(x AS TINYINT), label: CASE WHEN pos_label IS NOT NULL THEN __eval_label(x) END},
+    CASE WHEN pos_label IS NULL THEN 'code' ELSE 'label' END
+);
+
+-- The same where `x` may be any number. Without pos_label, those beyond -1 and 1 need not be told apart.
+CREATE OR REPLACE MACRO __eval_compact_class(x, pos_label) AS struct_extract({
+    code: __eval_clip(TRY_CAST(x AS DOUBLE), -2, 2)::TINYINT,
+    label: CASE WHEN pos_label IS NOT NULL THEN __eval_label(x) END
+}, CASE WHEN pos_label IS NULL THEN 'code' ELSE 'label' END);
+
+-- The named tally of one model's classes, as the pairs that __eval_pair_check takes.
+CREATE OR REPLACE MACRO __eval_seen_pairs(sums) AS TABLE
+SELECT
+    'y_pred' AS role, binarised, s.actual IS NOT NULL AND amount > 0 AS counted,
+    if(binarised, __eval_text(seen_y), __eval_label(s.actual)) AS actual,
+    if(binarised, __eval_text(seen_p), __eval_label(s.predicted)) AS predicted
+FROM query_table(sums) s;
+
+-- One row, with the labels that the column `label` of the named table holds.
+CREATE OR REPLACE MACRO __eval_labels_found(seen) AS TABLE
+SELECT list_sort(list(DISTINCT __eval_text(label)) FILTER (label IS NOT NULL), 'ASC') AS __eval_labels
+FROM query_table(seen);
+
+CREATE OR REPLACE MACRO __eval_first_few(labels) AS
+    concat('''', array_to_string(labels[:10], ''', '''), '''', CASE WHEN len(labels) > 10 THEN ' or more' END);
+
+CREATE OR REPLACE MACRO __eval_positive_class_fault(labels, pos_label, described) AS CASE
+    WHEN pos_label IS NULL AND list_has_all(labels, ['-1', '0']) THEN __eval_coding_fault(described)
+    WHEN len(labels) > 1 AND NOT list_contains(labels, __eval_label(pos_label)) THEN concat(
+        'pos_label ', __eval_show(pos_label), ' does not occur in ', described,
+        ' or the predictions; pass one of ', __eval_first_few(labels)
+    )
+END;
+
+-- For a y_true that is written as an output is. Two expressions that read alike may still differ.
+CREATE OR REPLACE MACRO __eval_self_fault(y_true) AS CASE
+    WHEN NOT regexp_matches(y_true, '^[(''-]|\w\(|^CASE |^(SUBQUERY|NULL|true|false|[\d.]+)$')
+    THEN concat('y_true column ''', y_true, ''' is judged against itself; name two columns')
+END;
+
+-- One row, with the names and types of the columns, unless y_true is one of the outputs. The source is only bound:
+-- LIMIT 0 reads no rows.
+CREATE OR REPLACE MACRO __eval_described(source, y_true, a, b) AS TABLE
+SELECT *, concat('y_true column ''', __eval_y, '''') AS __eval_y_true
+FROM (
+    SELECT
+        concat(__eval_written(y_true)) AS __eval_y, [__eval_written(a), __eval_written(b)] AS __eval_outputs,
+        [typeof([y_true]), typeof([a]), typeof([b])] AS __eval_types,
+        __eval_is_text(y_true) OR __eval_holds_text(y_true) AS __eval_has_text
+    FROM (SELECT 1 AS __eval_one) LEFT JOIN (FROM query_table(source) LIMIT 0) ON true
+)
+WHERE __eval_ok(CASE WHEN list_contains(__eval_outputs, __eval_y) THEN __eval_self_fault(__eval_y) END);
+
+-- One row, unless there is a mistake to raise. `seen` names a table whose column `label` holds the
+-- rows' compact labels. Put it first in FROM, beside the tally that it guards.
+CREATE OR REPLACE MACRO __eval_label_check(seen, source, y_true, y_score, pos_label) AS TABLE
+SELECT true AS __eval_labels_ok FROM __eval_described(source, y_true, y_score, NULL), __eval_labels_found(seen)
+WHERE __eval_ok(__eval_positive_class_fault(__eval_labels, pos_label, __eval_y_true));
+
+-- The same for hard predictions, from the `pairs` that __eval_label_uses takes. `classes` are those that `labels`
+-- names. With `any_spelling` the predictions may be other words than the labels, such as decisions.
+-- `is_macro` says that each class has an equal share in the result.
+CREATE OR REPLACE MACRO __eval_pair_check(
+    pairs, source, y_true, pos_label, a, b := NULL, classes := NULL::VARCHAR[], any_spelling := false, is_macro := false
+) AS TABLE
+WITH __eval_call AS MATERIALIZED (SELECT *, classes AS named FROM __eval_described(source, y_true, a, b)),
+__eval_uses AS MATERIALIZED (FROM __eval_label_uses(pairs, classes), __eval_call),
+__eval_positive_or_not AS (
+    SELECT label FROM __eval_uses WHERE binarised AND named IS NULL AND (pos_label IS NOT NULL OR label IN ('-1', '0'))
+),
+__eval_findings AS (
+    SELECT
+        *, concat(role, ' column ''', __eval_outputs[if(role = 'b', 2, 1)], ''' holds ') AS output_holds,
+        __eval_y_true || ' holds ' AS truth_holds, if(__eval_has_text, '''', '') AS mark,
+        CASE
+            WHEN NOT (__eval_has_text OR has_one_negative) THEN NULL
+            WHEN misspelt IS NOT NULL AND (__eval_has_text OR predicts_one_negative) THEN [output_holds] || misspelt
+            WHEN mislisted IS NOT NULL AND (__eval_has_text OR list_has_all([mislisted[1], '1'], named))
+                THEN ['labels lists '] || mislisted
+        END AS variant
+    FROM __eval_call CROSS JOIN __eval_labels_found('__eval_positive_or_not')
+    LEFT JOIN __eval_stray_findings('__eval_uses', pos_label, is_macro) ON true
+)
+SELECT count(*) AS __eval_models_checked FROM __eval_findings
+HAVING __eval_ok(min(coalesce(
+    CASE WHEN binarised THEN __eval_named_classes_fault(named, pos_label) END,
+    __eval_positive_class_fault(__eval_labels, pos_label, __eval_y_true),
+    CASE
+        WHEN any_spelling THEN NULL
+        WHEN __eval_has_text AND named IS NULL AND NOT share_a_label AND len(truths) > 1 AND len(predictions) > 1
+        THEN concat(
+            truth_holds, __eval_first_few(truths), ' and ', output_holds, __eval_first_few(predictions),
+            ', which share no label; spell the classes alike in both'
+        )
+        WHEN variant IS NOT NULL THEN concat(
+            variant[1], mark, variant[2], mark, ' where ', truth_holds, mark, variant[3], mark,
+            '; spell the classes alike in both, or list both in labels :='
+        )
+    END,
+    CASE
+        WHEN named IS NULL AND len(strays) > 0 AND (pos_label IS NULL OR n_labels > 2) THEN concat(
+            output_holds, replace(__eval_first_few(strays), '''', mark), ', which never occurs in ', __eval_y_true,
+            ' and may be a class or no answer; list the classes with labels :=, and any other prediction is wrong',
+            CASE WHEN pos_label IS NULL THEN ' (for the accuracy alone, average := ''micro'' needs no labels)' END
+        )
+        WHEN named IS NOT NULL AND binarised AND unlisted IS NOT NULL
+            THEN concat(truth_holds, mark, unlisted, mark, ', which labels lacks; list every class')
+    END
+)));
+
+-- sql/inputs/label_sets.sql
+-- Columns in which each row has a set of labels.
+
+-- `list` is `x` if that is a list at all.
+CREATE OR REPLACE MACRO __eval_label_set_fault(role, x, list) AS __eval_column(role, x) || CASE
+    WHEN NOT __eval_given(x) THEN NULL
+    WHEN NOT __eval_is_list(x) THEN concat(
+        ' has type ', typeof(x), ', not a list of labels; split text with string_split, ',
+        'or use eval_metrics where a row has one label'
+    )
+    WHEN NOT (__eval_holds_numbers(x) OR __eval_holds_text(x) OR __eval_may_mark(x) OR typeof(x) = typeof([NULL]))
+        THEN concat(' has type ', typeof(x), ', not a list of labels; ', __eval_list_them())
+    WHEN list_count(list) < len(list) THEN concat(
+        ' holds ', __eval_excerpt(x), ', with a null; ', if(__eval_may_mark(x), 'fill it in', 'drop it with list_filter'),
+        ', or make the whole list NULL'
+    )
+    WHEN regexp_matches(typeof(x), '^(FLOAT|DOUBLE|DECIMAL)')
+        AND len(list_filter(
+            TRY_CAST(x AS DOUBLE[]), lambda __eval_v: __eval_v IS DISTINCT FROM TRY_CAST(__eval_v AS HUGEINT)::DOUBLE
+        )) > 0
+    THEN concat(' holds ', __eval_excerpt(x), ', which are not classes; ', __eval_list_them())
+END;
+
+-- The distinct labels as bytes, which no collation can merge.
+CREATE OR REPLACE MACRO __eval_label_set(list) AS
+    list_distinct(list_transform(list, lambda __eval_v: encode(__eval_label(__eval_v))));
+
+-- A value of the type of a list's labels, if they are numbers. Indicators may be too narrow for their positions.
+CREATE OR REPLACE MACRO __eval_number_in(x, list) AS struct_extract({wide: NULL::BIGINT, own: list[1], none: NULL}, CASE
+    WHEN regexp_full_match(typeof([x]), '(BOOLEAN|U?(TINY|SMALL)INT)\[\d+\]\[\]') THEN 'wide'
+    WHEN __eval_holds_numbers(x) THEN 'own' ELSE 'none'
 END);
 
--- The named tally's rows that count, with how many `copies` of one `weight` each is.
--- The weight is a BIGINT if the call has none.
-CREATE OR REPLACE MACRO __eval_counted_rows(tally) AS TABLE
+-- Checked rows: `size` and `amount` as in __eval_prediction_rows, whether the row is `kept`, the sets `actual` and
+-- `predicted`, and the shape of each as __eval_list_shape gives it. `example` is a NULL of the labels' type.
+CREATE OR REPLACE MACRO __eval_label_set_rows(
+    source, y_true, y_pred, labels, "by", weight := NULL, count := NULL, fault := NULL
+) AS TABLE
 SELECT
-    * EXCLUDE (kept, binarised, size, amount, each_weight), if(each_weight IS NULL, amount, size)::DOUBLE AS copies,
-    coalesce(each_weight, 1) AS weight
-FROM query_table(tally) WHERE kept AND amount > 0;
-
--- Those of a tally of outcomes, charged by any table of `costs`.
-CREATE OR REPLACE MACRO __eval_observations(tally, costs, pos_label) AS TABLE
-WITH __eval_counting AS (FROM __eval_counted_rows(tally)),
-__eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, tally, pos_label)),
-__eval_at_a_price AS (FROM __eval_priced('__eval_counting', '__eval_prices'))
-FROM query_table(if(costs IS NULL, '__eval_counting', '__eval_at_a_price'));
-
--- Whether observations are independent and count alike, as the exact tests need.
-CREATE OR REPLACE MACRO __eval_are_plain(cluster, weight, weight_kind) AS
-    NOT __eval_is_clustered(cluster) AND (typeof(weight) <> 'DOUBLE' OR weight_kind IS NOT DISTINCT FROM 'counts');
-
--- The named table, whose struct `ending` of a result's last columns gains `n_clusters` if there are clusters.
-CREATE OR REPLACE MACRO __eval_with_cluster_count(figures) AS TABLE
-SELECT * REPLACE (struct_extract(
-    {plain: ending, clustered: struct_insert(ending, n_clusters := coalesce(units, 0)::BIGINT)},
-    if(__eval_is_clustered(cluster), 'clustered', 'plain')
-) AS ending)
-FROM query_table(figures);
-
--- Each group's n and n_dropped, with a `cluster` and a `weight` of which only the types matter.
-CREATE OR REPLACE MACRO __eval_outcome_sizes(tally) AS TABLE
-SELECT
-    __eval_key, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
-    any_value(cluster) AS cluster, any_value(amount) AS weight
-FROM query_table(tally) GROUP BY __eval_key
-HAVING __eval_ok(__eval_overflow_fault(sum(amount) FILTER (kept)));
-
--- The named observations with what each adds above and below the line of a metric that divides one sum by another:
--- `part` and `whole`, and the rival's `rival_part`.
-CREATE OR REPLACE MACRO __eval_with_fraction(observations, metric, beta) AS TABLE
-SELECT
-    * EXCLUDE (of_cells, own, other), if(__eval_is_amount(metric), predicted::DOUBLE, of_cells[own]) AS part,
-    if(__eval_is_amount(metric), 1, of_cells[own + 4]) AS whole, of_cells[other] AS rival_part
+    __eval_key, __eval_size AS size, __eval_y IS NOT NULL AND __eval_a IS NOT NULL AS kept,
+    struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
+        * __eval_size AS amount,
+    __eval_label_set(__eval_ys) AS actual, __eval_label_set(__eval_ps) AS predicted, __eval_example AS example,
+    __eval_as_written[:2] AS written,
+    __eval_list_shape(__eval_y, __eval_ys) AS actual_shape, __eval_list_shape(__eval_a, __eval_ps) AS predicted_shape
 FROM (
     SELECT
-        *, __eval_fraction(__eval_canonical(metric), __eval_double(beta)) AS of_cells,
-        4 - actual::INTEGER - 2 * predicted::INTEGER AS own, 4 - actual::INTEGER - 2 * rival::INTEGER AS other
-    FROM query_table(observations)
-);
+        *, struct_extract({list: __eval_y, none: NULL::VARCHAR[]}, if(__eval_is_list(__eval_y), 'list', 'none'))
+            AS __eval_ys,
+        struct_extract({list: __eval_a, none: NULL::VARCHAR[]}, if(__eval_is_list(__eval_a), 'list', 'none'))
+            AS __eval_ps,
+        struct_extract({text: NULL::VARCHAR, number: CASE WHEN false THEN coalesce(
+            __eval_number_in(__eval_y, __eval_ys), __eval_number_in(__eval_a, __eval_ps)
+        ) END}, if(
+            __eval_holds_numbers(__eval_y) OR __eval_holds_numbers(__eval_a)
+                OR __eval_may_mark(__eval_y) OR __eval_may_mark(__eval_a),
+            'number', 'text'
+        )) AS __eval_example
+    FROM __eval_evaluated(
+        source, y_true, y_pred, 'y_pred', "by", weight := weight, count := count,
+        fault := coalesce(fault, __eval_labels_fault(labels))
+    )
+)
+WHERE __eval_row_ok(coalesce(
+    __eval_call_fault, __eval_label_set_fault('y_true', __eval_y, __eval_ys),
+    __eval_label_set_fault('y_pred', __eval_a, __eval_ps),
+    CASE WHEN __eval_is_number(__eval_example) AND (__eval_holds_text(__eval_y) OR __eval_holds_text(__eval_a))
+    THEN concat(
+        __eval_column('y_true', __eval_y), ' is ', typeof(__eval_y), ' and ', __eval_column('y_pred', __eval_a),
+        ' is ', typeof(__eval_a), ', so they cannot match; cast one of them'
+    ) END,
+    __eval_listed_fault(labels, __eval_example), __eval_weight_fault(__eval_w)
+), __eval_as_written);
 
 -- sql/inference/sides.sql
 -- The difference between one model's results on two sets of rows, which may share clusters.
@@ -2811,563 +3014,6 @@ __eval_points AS (
     FROM query_table(if(__eval_is_amount(metric), '__eval_of_amounts', '__eval_of_shares'))
 )
 FROM __eval_beta_tail('__eval_points');
-
--- sql/inputs/rows.sql
--- From the caller's source to checked rows. Each source is scanned once.
-
--- Both macros give __eval_key, `actual`, the model's output, `size` (the rows that this one stands for), `amount`
--- (their weight, typed as counts are reported: BIGINT without weights, else DOUBLE), `flagged` and `passed` (their
--- weighted cost under each prediction), and for checks of the whole table, the labels `seen` and a score's `digits`.
--- struct_extract() picks a type while binding; DuckDB 1.4 cannot wrap that in a scalar macro, and computes every field
--- that no CASE rules out.
-CREATE OR REPLACE MACRO __eval_prediction_rows(
-    source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, cluster := NULL,
-    count := NULL, fault := NULL, row_fault := NULL
-) AS TABLE
-SELECT
-    __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_size AS size, __eval_amount AS amount,
-    __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed,
-    __eval_binary AS binarised, __eval_seen_y AS seen_y, __eval_seen_p AS seen_p, __eval_extra AS extra,
-    CASE WHEN __eval_given(__eval_t) THEN __eval_digits END AS digits,
-    __eval_own_weight AS own_weight, __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
-FROM (
-    SELECT
-        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c, __eval_t,
-        __eval_digits,
-        is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL AS __eval_binary,
-        -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
-        struct_extract({
-            flag: {
-                actual: __eval_positive(__eval_y, pos_label), predicted: __eval_flagged(__eval_a, __eval_t, pos_label)
-            },
-            label: CASE WHEN NOT __eval_binary
-                THEN {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a)} END,
-            number: {actual: __eval_y, predicted: __eval_a}
-        }, CASE
-            WHEN is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL THEN 'flag'
-            WHEN 'BOOLEAN' IN (typeof(__eval_y), typeof(__eval_a)) THEN 'flag'
-            WHEN __eval_is_number(__eval_y) AND __eval_is_number(__eval_a) THEN 'number'
-            ELSE 'label'
-        END) AS __eval_pair,
-        struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
-            AS __eval_own_weight,
-        __eval_own_weight * __eval_size AS __eval_amount,
-        __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
-        __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
-        -- A Boolean goes with either coding of numbers.
-        CASE WHEN __eval_binary AND (typeof(__eval_y) <> 'BOOLEAN' OR pos_label IS NOT NULL)
-            THEN __eval_compact_label(__eval_y, pos_label) END AS __eval_seen_y,
-        CASE WHEN __eval_binary AND (typeof(__eval_a) <> 'BOOLEAN' OR pos_label IS NOT NULL)
-            AND NOT __eval_given(__eval_t) THEN __eval_compact_label(__eval_a, pos_label) END AS __eval_seen_p,
-        __eval_first_of(
-            __eval_call_fault,
-            __eval_prediction_fault(
-                __eval_y, __eval_a, __eval_t, pos_label, __eval_w, is_binary := is_binary OR __eval_given(__eval_fp)
-            ),
-            __eval_costs_fault(
-                __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
-                __eval_tp, __eval_fp, __eval_fn, __eval_tn
-            ),
-            CASE WHEN __eval_is_counted(__eval_y, __eval_a, __eval_w)
-                THEN __eval_off_grid_fault(__eval_a, __eval_t, __eval_digits)
-            END
-        ) AS __eval_fault
-    FROM __eval_evaluated(
-        source, y_true, y_pred, 'y_pred', "by", threshold := threshold, weight := weight, extra := extra,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        cluster := cluster, count := count, fault := fault, row_fault := row_fault
-    )
-)
-WHERE __eval_row_ok(__eval_fault, __eval_as_written);
-
--- Here `flagged` and `passed` are DOUBLE only with cost options, so that a tally's types say whether it has costs.
--- The `score` of a row with no label is NULL.
--- A verb that `has_limits` must know the `weight_kind`; `square` is then the squared weight of an importance sample.
-CREATE OR REPLACE MACRO __eval_score_rows(
-    source, y_true, y_score, pos_label, "by", weight := NULL, probabilities_for := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL, only_if := true,
-    row_fault := NULL, has_limits := false, weight_kind := NULL, resolution := NULL
-) AS TABLE
-SELECT
-    __eval_key, __eval_actual AS actual, CASE WHEN __eval_actual IS NOT NULL THEN __eval_a END AS score,
-    __eval_size AS size, __eval_amount AS amount, __eval_costs.flagged, __eval_costs.passed,
-    CASE WHEN weight_kind = 'importance' THEN __eval_amount::DOUBLE * __eval_own_weight END AS square,
-    __eval_seen AS seen, __eval_digits AS digits
-FROM (
-    SELECT
-        __eval_key, __eval_a, __eval_as_written, __eval_size, __eval_digits,
-        __eval_positive(__eval_y, pos_label) AS __eval_actual,
-        struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
-            AS __eval_own_weight,
-        __eval_own_weight * __eval_size AS __eval_amount,
-        struct_extract({none: {flagged: NULL::INTEGER, passed: NULL::INTEGER}, given: {
-            flagged: __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) * __eval_amount,
-            passed: __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) * __eval_amount
-        }}, if(__eval_given(__eval_fp), 'given', 'none')) AS __eval_costs,
-        __eval_compact_label(__eval_y, pos_label) AS __eval_seen,
-        __eval_first_of(
-            __eval_call_fault,
-            __eval_score_fault(
-                __eval_y, __eval_a, pos_label, __eval_w, if(resolution IS NULL, probabilities_for, 'resolution')
-            ),
-            CASE WHEN has_limits
-                THEN __eval_sampling_fault(__eval_w, weight_kind, NULL, __eval_y IS NOT NULL AND __eval_a IS NOT NULL)
-            END,
-            __eval_costs_fault(
-                __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
-                __eval_tp, __eval_fp, __eval_fn, __eval_tn
-            )
-        ) AS __eval_fault
-    FROM __eval_evaluated(
-        source, y_true, y_score, 'y_score', "by", weight := weight, count := count, only_if := only_if,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, row_fault := row_fault,
-        fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
-    )
-)
-WHERE __eval_row_ok(__eval_fault, __eval_as_written);
-
--- sql/tally/outcomes.sql
--- The tally under intervals and tests: what each row contributes to a metric.
-
--- A model's own threshold, or else the shared one.
-CREATE OR REPLACE MACRO __eval_either(own, shared) AS if(__eval_given(own), own, shared);
-
-CREATE OR REPLACE MACRO __eval_model_fault(y_true, output, own, shared, pos_label, metric, is_binary, role) AS CASE
-    WHEN NOT __eval_reads_scores(metric) THEN coalesce(
-        CASE WHEN __eval_given(own) THEN __eval_threshold_fault(y_true, output, own)
-            ELSE __eval_threshold_fault(y_true, output, shared) END,
-        __eval_prediction_fault(
-            y_true, output, __eval_either(own, shared), pos_label, NULL, is_binary := is_binary, role := role
-        )
-    )
-    WHEN __eval_given(own) OR __eval_given(shared) THEN 'threshold does not apply to a metric of scores; leave it out'
-    ELSE __eval_score_fault(y_true, output, pos_label, NULL, if(__eval_is_loss(metric), metric, NULL), role := role)
-END;
-
--- The checked rows of one model, `role` 'y_pred', or of two, `role` 'a'. `__eval_classes` has the classes of the label
--- and of both models, which are BOOLEAN for a binary question. `general_fault` is raised if there is a weight or a
--- cluster.
-CREATE OR REPLACE MACRO __eval_outcome_rows(
-    source, y_true, a, pos_label, "by", b, role, metric, average, threshold, threshold_a, threshold_b,
-    tp_cost, fp_cost, fn_cost, tn_cost, costs, weight, weight_kind, cluster, count, fault, general_fault
-) AS TABLE
-SELECT
-    __eval_key, kept, positive, binarised, __eval_classes, __eval_a, __eval_b, __eval_cluster(__eval_c) AS __eval_c,
-    if(binarised, positive = said_a, __eval_same_class(__eval_y, __eval_a)) AS hit_a, said_a,
-    if(binarised, positive = said_b, __eval_same_class(__eval_y, __eval_b)) AS hit_b, said_b,
-    if(binarised OR __eval_is_text(__eval_y), labels.y, NULL) AS seen_y,
-    if((binarised OR __eval_is_text(__eval_y)) AND NOT (scored OR cut_a), labels.a, NULL) AS seen_a,
-    if((binarised OR __eval_is_text(__eval_y)) AND NOT (scored OR cut_b), labels.b, NULL) AS seen_b,
-    __eval_given(__eval_fp) AS priced, __eval_charge(positive, __eval_tp, __eval_fp) AS flagged,
-    __eval_charge(NOT positive, __eval_tn, __eval_fn) AS passed,
-    struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
-        AS own_weight,
-    __eval_size AS size, CASE WHEN scored OR cut_a OR cut_b THEN __eval_digits END AS digits
-FROM (
-    SELECT
-        *, __eval_positive(__eval_y, pos_label) AS positive,
-        __eval_y IS NOT NULL AND __eval_a IS NOT NULL AND (__eval_b IS NOT NULL OR role <> 'a') AS kept,
-        __eval_reads_scores(metric) AS scored,
-        __eval_given(__eval_ta) OR __eval_given(__eval_t) AS cut_a,
-        __eval_given(__eval_tb) OR __eval_given(__eval_t) AS cut_b,
-        NOT (__eval_takes_any_classes(metric) OR __eval_is_cost(metric) OR average <> 'binary')
-            OR pos_label IS NOT NULL OR cut_a OR cut_b OR __eval_given(__eval_fp) AS binarised,
-        __eval_flagged(__eval_a, __eval_either(__eval_ta, __eval_t), pos_label) AND NOT scored AS said_a,
-        __eval_flagged(__eval_b, __eval_either(__eval_tb, __eval_t), pos_label) AND NOT scored AS said_b,
-        struct_extract({
-            flag: {actual: positive, predicted: said_a, rival: said_b},
-            label: {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a), rival: __eval_text(__eval_b)},
-            number: {
-                actual: TRY_CAST(__eval_y AS HUGEINT), predicted: TRY_CAST(__eval_a AS HUGEINT),
-                rival: TRY_CAST(__eval_b AS HUGEINT)
-            }
-        }, CASE
-            WHEN binarised OR typeof(__eval_y) = 'BOOLEAN' THEN 'flag'
-            WHEN __eval_is_text(__eval_y) THEN 'label' ELSE 'number'
-        END) AS __eval_classes,
-        struct_extract({
-            text: {y: __eval_if_text(__eval_y), 'a': __eval_if_text(__eval_a), 'b': __eval_if_text(__eval_b)},
-            other: {
-                y: __eval_compact_label(__eval_y, pos_label),
-                'a': CASE WHEN NOT (scored OR cut_a) THEN __eval_compact_label(__eval_a, pos_label) END,
-                'b': CASE WHEN NOT (scored OR cut_b) THEN __eval_compact_label(__eval_b, pos_label) END
-            }
-        }, if(__eval_is_text(__eval_y), 'text', 'other')) AS labels,
-        coalesce(
-            __eval_call_fault,
-            CASE WHEN __eval_given(__eval_w) OR __eval_given(__eval_c) THEN general_fault END,
-            CASE WHEN NOT __eval_is_cost(metric) AND (costs IS NOT NULL OR __eval_given(__eval_fp))
-                THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
-            END,
-            coalesce(
-                __eval_two_costs_fault(costs, __eval_fp), __eval_counted_cost_fault(__eval_size, __eval_as_written)
-            ),
-            __eval_sampling_fault(__eval_w, weight_kind, __eval_c, kept),
-            __eval_costs_fault(
-                CASE WHEN kept AND __eval_weight(__eval_w) > 0 THEN positive END,
-                __eval_tp, __eval_fp, __eval_fn, __eval_tn
-            ),
-            __eval_model_fault(
-                __eval_y, __eval_a, __eval_ta, __eval_t, pos_label,
-                metric := metric, is_binary := binarised, role := role
-            ),
-            CASE WHEN role = 'a' THEN __eval_model_fault(
-                __eval_y, __eval_b, __eval_tb, __eval_t, pos_label,
-                metric := metric, is_binary := binarised, role := 'b'
-            ) END,
-            CASE WHEN kept AND __eval_weight(__eval_w) > 0 THEN coalesce(
-                __eval_off_grid_fault(__eval_a, __eval_either(__eval_ta, __eval_t), __eval_digits),
-                __eval_off_grid_fault(__eval_b, __eval_either(__eval_tb, __eval_t), __eval_digits)
-            ) END
-        ) AS __eval_fault
-    FROM __eval_evaluated(
-        source, y_true, a, role, "by", b := b, weight := weight, cluster := cluster, count := count, fault := fault,
-        threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
-    )
-)
-WHERE __eval_row_ok(__eval_fault, __eval_as_written);
-
--- One scan's tally. Every group has a row. Each stands for `size` rows with the weight `amount` (BIGINT without
--- weights), which are `kept` if every model scored them. With importance weights each has the weight `each_weight`.
---
--- `predicted` is a model's class, score, loss or cost, and `rival` the second model's. A cost has `worst` and `best`
--- too: the most and the least that the row could be charged. With a table of `costs` they are still classes.
--- For a metric of any classes, every row is positive and a hit is a prediction of it.
-CREATE OR REPLACE MACRO __eval_outcomes(
-    source, y_true, a, pos_label, "by", b := NULL, role := 'y_pred', metric := NULL, average := 'binary',
-    labels := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL, fault := NULL, general_fault := NULL
-) AS TABLE
-WITH __eval_each_row AS (
-    SELECT
-        __eval_key, __eval_c, seen_y, seen_a, seen_b, kept, binarised, digits,
-        outcome.actual, outcome.predicted, outcome.rival,
-        CASE WHEN __eval_is_cost(metric) THEN if(priced, greatest(flagged, passed), 1) END AS worst,
-        CASE WHEN __eval_is_cost(metric) THEN if(priced, least(flagged, passed), 0) END AS best,
-        CASE WHEN weight_kind = 'importance' THEN own_weight END AS each_weight, own_weight * size AS amount, size
-    FROM (
-        SELECT *, struct_extract({
-            score: {actual: positive, predicted: __eval_a, rival: __eval_b},
-            loss: {
-                actual: true, predicted: __eval_loss(metric, positive, __eval_double(__eval_a)),
-                rival: __eval_loss(metric, positive, __eval_double(__eval_b))
-            },
-            cost: {
-                actual: true, predicted: if(priced, if(said_a, flagged, passed), (NOT hit_a)::DOUBLE),
-                rival: if(priced, if(said_b, flagged, passed), (NOT hit_b)::DOUBLE)
-            },
-            hit: {actual: true, predicted: hit_a, rival: hit_b}, class: __eval_classes
-        }, CASE
-            WHEN __eval_is_loss(metric) THEN 'loss' WHEN __eval_reads_scores(metric) THEN 'score'
-            WHEN __eval_is_cost(metric) AND costs IS NULL THEN 'cost'
-            WHEN __eval_takes_any_classes(metric) THEN 'hit' ELSE 'class'
-        END) AS outcome
-        FROM __eval_outcome_rows(
-            source, y_true, a, pos_label, "by", b := b, role := role, metric := metric, average := average,
-            threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
-            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
-            weight := weight, weight_kind := weight_kind, cluster := cluster, count := count,
-            fault := fault, general_fault := general_fault
-        )
-    )
-),
-__eval_merged AS (
-    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size
-    FROM __eval_each_row GROUP BY ALL
-),
--- Losses and importance weights seldom repeat.
-__eval_sums AS MATERIALIZED (
-    FROM query_table(if(__eval_is_loss(metric) OR weight_kind = 'importance', '__eval_each_row', '__eval_merged'))
-),
-__eval_seen AS (
-    SELECT
-        unnest(if(costs IS NULL AND labels IS NULL, [role, 'b'], [NULL, NULL])) AS "role",
-        seen_y AS actual, unnest([seen_a, seen_b]) AS predicted
-    FROM (SELECT DISTINCT seen_y, seen_a, seen_b FROM __eval_sums)
-),
-__eval_ranked AS (
-    SELECT
-        __eval_key, model, score, min(digits) AS digits,
-        sum(if(actual::BOOLEAN, amount, 0)) AS pos, sum(if(actual::BOOLEAN, 0, amount)) AS neg
-    FROM (
-        SELECT *, unnest([1, 2]) AS model, unnest([TRY_CAST(predicted AS DOUBLE), TRY_CAST(rival AS DOUBLE)]) AS score
-        FROM __eval_sums WHERE __eval_has_digits(digits) AND kept AND amount > 0
-    )
-    GROUP BY __eval_key, model, score
-),
-__eval_one_grid AS NOT MATERIALIZED (FROM __eval_digits_check('__eval_sums')),
-__eval_few_ties AS (FROM __eval_one_grid, __eval_tie_check('__eval_ranked'))
-SELECT t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b, digits), __eval_c AS "cluster"
-FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, a, b := b),
-    query_table(if(__eval_is_ranking(metric), '__eval_few_ties', '__eval_one_grid')), (
-    FROM __eval_sums UNION ALL BY NAME SELECT 0::BIGINT AS size, false AS kept WHERE __eval_ungrouped("by") = 1
-) t;
-
--- sql/metrics/prediction_aggregates.sql
--- What the aggregates of hard predictions are made of: one number per group, plain or with GROUP BY.
-
-CREATE OR REPLACE MACRO __eval_prediction_codings(y_true, y_pred, threshold, pos_label, is_binary) AS __eval_codings(
-    y_true, CASE WHEN NOT __eval_given(threshold) AND typeof(y_pred) <> 'BOOLEAN' THEN TRY_CAST(y_pred AS DOUBLE) END,
-    pos_label IS NULL AND (is_binary OR __eval_given(threshold)) AND typeof(y_true) <> 'BOOLEAN'
-);
-
--- `result` over checked predictions. They are binary if `is_binary`, or with a threshold, pos_label or costs.
--- `fault` is about the whole group.
-CREATE OR REPLACE MACRO __eval_checked_predictions(
-    result, arguments, y_true, y_pred, threshold, pos_label, weight, is_binary := false, fault := NULL
-) AS CASE WHEN __eval_ok(coalesce(
-    __eval_least_fault(coalesce(__eval_quoted_fault('y_true', y_true), __eval_quoted_fault('y_pred', y_pred))),
-    __eval_group_fault(
-        arguments,
-        __eval_prediction_fault(
-            y_true, y_pred, threshold, pos_label, weight, is_binary := is_binary OR __eval_given(arguments['fp'])
-        ),
-        list_transform(__eval_held(arguments), lambda __eval_r: __eval_prediction_fault(
-            __eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos'], __eval_r['w'],
-            is_binary := is_binary OR __eval_given(__eval_r['fp'])
-        ))
-    ),
-    fault,
-    __eval_group_coding_fault(
-        arguments, y_true,
-        __eval_prediction_codings(y_true, y_pred, threshold, pos_label, is_binary OR __eval_given(arguments['fp'])),
-        list_transform(__eval_held(arguments), lambda __eval_r: __eval_prediction_codings(
-            __eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos'], is_binary OR __eval_given(__eval_r['fp'])
-        ))
-    )
-)) THEN result END;
-
--- A row's place among tn, fp, fn and tp.
-CREATE OR REPLACE MACRO __eval_cell(y_true, y_pred, threshold, pos_label) AS
-    1 + 2 * __eval_positive(y_true, pos_label)::INTEGER + __eval_flagged(y_pred, threshold, pos_label)::INTEGER;
-
-CREATE OR REPLACE MACRO __eval_cell_sum(arguments, cell, amount, place) AS
-    sum(__eval_if_steady(arguments, amount)) FILTER (__eval_if_steady(arguments, cell = place));
-
--- The weight in each cell.
-CREATE OR REPLACE MACRO __eval_cell_sums(arguments, cell, amount, held) AS list_transform(
-    [{
-        sums: [
-            __eval_cell_sum(arguments, cell, amount, 1), __eval_cell_sum(arguments, cell, amount, 2),
-            __eval_cell_sum(arguments, cell, amount, 3), __eval_cell_sum(arguments, cell, amount, 4)
-        ],
-        held: held
-    }],
-    lambda __eval_g: list_transform(__eval_g['sums'], lambda __eval_sum, __eval_place: coalesce(__eval_sum, list_sum(
-        list_transform(__eval_g['held'], lambda __eval_h: if(__eval_h['cell'] = __eval_place, __eval_h['amount'], 0))
-    ), 0))
-)[1];
-
--- list_transform() acts as a "let", so that each sum is pasted in once.
-CREATE OR REPLACE MACRO __eval_metrics_of_sums(sums, beta) AS list_transform(
-    list_transform([sums], lambda __eval_s: CASE WHEN __eval_ok(__eval_overflow_fault(list_sum(__eval_s))) THEN {
-        tn: __eval_s[1] / __eval_unit(list_sum(__eval_s)), fp: __eval_s[2] / __eval_unit(list_sum(__eval_s)),
-        fn: __eval_s[3] / __eval_unit(list_sum(__eval_s)), tp: __eval_s[4] / __eval_unit(list_sum(__eval_s)),
-        beta: TRY_CAST(beta AS DOUBLE)
-    } END),
-    lambda __eval_c:
-        __eval_cell_formulas(__eval_c['tp'], __eval_c['fp'], __eval_c['fn'], __eval_c['tn'], __eval_c['beta'])
-)[1];
-
--- Every metric of the cells, as a struct.
-CREATE OR REPLACE MACRO __eval_aggregate_cells(arguments, y_true, y_pred, threshold, pos_label, weight, beta := 1) AS
-__eval_checked_predictions(
-    __eval_metrics_of_sums(__eval_cell_sums(
-        arguments, __eval_cell(y_true, y_pred, threshold, pos_label), __eval_weight(weight),
-        list_transform(__eval_held(arguments), lambda __eval_r: {
-            cell: __eval_cell(__eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos']),
-            amount: __eval_weight(__eval_r['w'])
-        })
-    ), beta),
-    arguments, y_true, y_pred, threshold, pos_label := pos_label, weight := weight, is_binary := true,
-    fault := __eval_least_fault(__eval_beta_fault(beta))
-);
-
--- Whether a prediction is right, which needs no positive class.
-CREATE OR REPLACE MACRO __eval_is_hit(y_true, y_pred, threshold, pos_label) AS CASE
-    WHEN __eval_given(threshold) OR pos_label IS NOT NULL
-        THEN __eval_positive(y_true, pos_label) = __eval_flagged(y_pred, threshold, pos_label)
-    ELSE __eval_same_class(y_true, y_pred)
-END;
-
--- The share of rows predicted correctly, or with `hit := false` wrongly.
-CREATE OR REPLACE MACRO __eval_aggregate_hits(arguments, y_true, y_pred, threshold, pos_label, weight, hit) AS
-__eval_checked_predictions(
-    __eval_total_and_mean(
-        arguments, (__eval_is_hit(y_true, y_pred, threshold, pos_label) = hit)::DOUBLE,
-        __eval_counted_weight(y_true, y_pred, weight),
-        list_transform(__eval_held(arguments), lambda __eval_r: {
-            value: (__eval_is_hit(__eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos']) = hit)::DOUBLE,
-            amount: __eval_counted_weight(__eval_r['y'], __eval_r['p'], __eval_r['w'])
-        })
-    ),
-    arguments, y_true, y_pred, threshold, pos_label := pos_label, weight := weight
-)['mean'];
-
-CREATE OR REPLACE MACRO __eval_row_cost(y_true, y_pred, threshold, pos_label, tp_cost, fp_cost, fn_cost, tn_cost) AS
-CASE
-    WHEN NOT __eval_given(fp_cost) THEN (NOT __eval_is_hit(y_true, y_pred, threshold, pos_label))::DOUBLE
-    WHEN __eval_flagged(y_pred, threshold, pos_label)
-        THEN __eval_charge(__eval_positive(y_true, pos_label), tp_cost, fp_cost)
-    ELSE __eval_charge(NOT __eval_positive(y_true, pos_label), tn_cost, fn_cost)
-END;
-
-CREATE OR REPLACE MACRO __eval_aggregate_costs(
-    arguments, y_true, y_pred, threshold, pos_label, weight, tp_cost, fp_cost, fn_cost, tn_cost
-) AS __eval_checked_predictions(
-    __eval_total_and_mean(
-        arguments,
-        __eval_row_cost(
-            y_true, y_pred, threshold, pos_label,
-            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
-        ),
-        __eval_counted_weight(y_true, y_pred, weight),
-        list_transform(__eval_held(arguments), lambda __eval_r: {
-            value: __eval_row_cost(
-                __eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos'], tp_cost := __eval_r['tp'],
-                fp_cost := __eval_r['fp'], fn_cost := __eval_r['fn'], tn_cost := __eval_r['tn']
-            ),
-            amount: __eval_counted_weight(__eval_r['y'], __eval_r['p'], __eval_r['w'])
-        })
-    ),
-    arguments, y_true, y_pred, threshold, pos_label := pos_label, weight := weight, fault := __eval_group_fault(
-        arguments,
-        __eval_costs_fault(__eval_counted_class(y_true, y_pred, pos_label, weight), tp_cost, fp_cost, fn_cost, tn_cost),
-        list_transform(__eval_held(arguments), lambda __eval_r: __eval_costs_fault(
-            __eval_counted_class(__eval_r['y'], __eval_r['p'], __eval_r['pos'], __eval_r['w']),
-            __eval_r['tp'], __eval_r['fp'], __eval_r['fn'], __eval_r['tn']
-        ))
-    )
-);
-
--- sql/metrics/score_aggregates.sql
--- What the aggregates of scores are made of. The ranking ones hold each group's scores in a list, so for
--- millions of rows in one group the table macros are the better choice.
-
-CREATE OR REPLACE MACRO __eval_checked_scores(
-    result, arguments, y_true, y_score, pos_label, weight, probabilities_for := NULL
-) AS CASE WHEN __eval_ok(coalesce(
-    __eval_least_fault(coalesce(__eval_quoted_fault('y_true', y_true), __eval_quoted_fault('y_score', y_score))),
-    __eval_group_fault(
-        arguments, __eval_score_fault(y_true, y_score, pos_label, weight, probabilities_for),
-        list_transform(__eval_held(arguments), lambda __eval_r:
-            __eval_score_fault(__eval_r['y'], __eval_r['p'], __eval_r['pos'], __eval_r['w'], probabilities_for)
-        )
-    ),
-    __eval_group_coding_fault(
-        arguments, y_true, __eval_codings(y_true, NULL, pos_label IS NULL),
-        list_transform(__eval_held(arguments), lambda __eval_r:
-            __eval_codings(__eval_r['y'], NULL, __eval_r['pos'] IS NULL)
-        )
-    )
-)) THEN result END;
-
-CREATE OR REPLACE MACRO __eval_scored_row(score, actual, amount) AS
-    {'score': score, pos: amount * actual::INTEGER, neg: amount * (NOT actual)::INTEGER};
-
--- The (score, pos, neg) of the rows that count.
-CREATE OR REPLACE MACRO __eval_scored_rows(arguments, y_true, y_score, pos_label, weight) AS coalesce(
-    list(__eval_if_steady(
-        arguments, __eval_scored_row(y_score, __eval_positive(y_true, pos_label), __eval_weight(weight))
-    )) FILTER (__eval_if_steady(arguments, __eval_is_counted(y_true, y_score, weight))),
-    list_transform(
-        list_filter(
-            __eval_held(arguments), lambda __eval_r: __eval_is_counted(__eval_r['y'], __eval_r['p'], __eval_r['w'])
-        ),
-        lambda __eval_r: __eval_scored_row(
-            __eval_r['p'], __eval_positive(__eval_r['y'], __eval_r['pos']), __eval_weight(__eval_r['w'])
-        )
-    )
-);
-
--- The term of the step that a walk down the scores has open. Its `tp` and `fp` stop short of that step.
-CREATE OR REPLACE MACRO __eval_open_term(metric, walk) AS __eval_step_term(
-    metric, walk['pos'], walk['neg'], walk['tp'] + walk['pos'], walk['fp'] + walk['neg'],
-    positives := walk['positives'], negatives := walk['negatives']
-);
-
--- One more row of that walk. A new score closes the open step.
-CREATE OR REPLACE MACRO __eval_walk_on(metric, walk, next) AS CASE
-    WHEN walk['score'] = next['score']
-        THEN struct_update(walk, pos := walk['pos'] + next['pos'], neg := walk['neg'] + next['neg'])
-    ELSE struct_update(
-        next, tp := walk['tp'] + walk['pos'], fp := walk['fp'] + walk['neg'],
-        total := walk['total'] + coalesce(__eval_open_term(metric, walk), 0),
-        largest := greatest(walk['largest'], __eval_open_term(metric, walk))
-    )
-END;
-
--- A ranking metric of the scored rows. Rows carry the totals, since on DuckDB 1.x list_reduce() misreads
--- anything it captures. A last row with no score closes the last step.
-CREATE OR REPLACE MACRO __eval_walked(metric, scored, positives, negatives, unit) AS list_transform(
-    [list_reduce(
-        list_transform(list_append(list_sort(scored, 'DESC'), NULL), lambda __eval_s: {
-            score: __eval_s['score'], pos: __eval_s['pos'] / unit, neg: __eval_s['neg'] / unit,
-            'positives': positives / unit, 'negatives': negatives / unit,
-            tp: 0::DOUBLE, fp: 0::DOUBLE, total: 0::DOUBLE, largest: NULL::DOUBLE
-        }),
-        lambda __eval_walk, __eval_next: __eval_walk_on(metric, __eval_walk, __eval_next)
-    )],
-    lambda __eval_w: __eval_from_terms(metric, __eval_w['total'], __eval_w['largest'], __eval_w['tp'], __eval_w['fp'])
-)[1];
-
--- The sum of the positives' places among the scored rows, where ties put them last or first.
-CREATE OR REPLACE MACRO __eval_rank_sum(scored, are_last) AS list_sum(list_transform(
-    list_sort(
-        list_transform(scored, lambda __eval_s: {score: __eval_s['score'], flag: (__eval_s['pos'] > 0) = are_last}),
-        'ASC'
-    ),
-    lambda __eval_s, __eval_i: CASE WHEN __eval_s['flag'] = are_last THEN __eval_i ELSE 0 END
-));
-
--- The fast path without weights: mid-ranks from sorting ties both ways, with no walk.
-CREATE OR REPLACE MACRO __eval_auc_of_ranks(scored, positives, negatives) AS __eval_ratio(
-    __eval_rank_sum(scored, true) + __eval_rank_sum(scored, false) - positives::HUGEINT * (positives::HUGEINT + 1),
-    2 * positives * negatives
-);
-
-CREATE OR REPLACE MACRO __eval_class_weights(scored) AS list_transform(
-    [{
-        pos: list_sum(list_transform(scored, lambda __eval_s: __eval_s['pos'])),
-        neg: list_sum(list_transform(scored, lambda __eval_s: __eval_s['neg']))
-    }],
-    lambda __eval_c: CASE WHEN __eval_ok(__eval_overflow_fault(__eval_c['pos'] + __eval_c['neg'])) THEN
-        {pos: __eval_c['pos'], neg: __eval_c['neg'], unit: __eval_unit(__eval_c['pos'] + __eval_c['neg'])}
-    END
-);
-
--- Each list_transform() of one item acts as a "let".
-CREATE OR REPLACE MACRO __eval_ranked(metric, scored, is_weighted) AS list_transform(
-    [{'scored': scored, by_ranks: metric = 'auc' AND NOT is_weighted}],
-    lambda __eval_g: list_transform(__eval_class_weights(__eval_g['scored']), lambda __eval_c: CASE
-        WHEN __eval_g['by_ranks'] THEN __eval_auc_of_ranks(__eval_g['scored'], __eval_c['pos'], __eval_c['neg'])
-        ELSE __eval_walked(metric, __eval_g['scored'], __eval_c['pos'], __eval_c['neg'], __eval_c['unit'])
-    END)[1]
-)[1];
-
-CREATE OR REPLACE MACRO __eval_aggregate_ranking(arguments, y_true, y_score, pos_label, weight, metric) AS
-__eval_checked_scores(
-    __eval_ranked(
-        metric, __eval_scored_rows(arguments, y_true, y_score, pos_label, weight), bool_or(__eval_given(weight))
-    ),
-    arguments, y_true, y_score, pos_label, weight := weight
-);
-
-CREATE OR REPLACE MACRO __eval_aggregate_loss(arguments, y_true, y_score, pos_label, weight, metric) AS
-__eval_checked_scores(
-    __eval_total_and_mean(
-        arguments, __eval_loss(metric, __eval_positive(y_true, pos_label), __eval_double(y_score)),
-        __eval_counted_weight(y_true, y_score, weight),
-        list_transform(__eval_held(arguments), lambda __eval_r: {
-            value: __eval_loss(metric, __eval_positive(__eval_r['y'], __eval_r['pos']), __eval_double(__eval_r['p'])),
-            amount: __eval_counted_weight(__eval_r['y'], __eval_r['p'], __eval_r['w'])
-        })
-    ),
-    arguments, y_true, y_score, pos_label, weight := weight, probabilities_for := metric
-)['mean'];
 
 -- sql/splits/holdout.sql
 -- Hold-out splits. docs/hash.md gives the rules that this file follows.
@@ -3634,247 +3280,6 @@ COMMENT ON MACRO TABLE eval_time_folds IS
     'A copy of the rows for each fold, with a split that trains on the past and tests on the next block of time; '
     'NULL for unused rows.';
 
--- sql/inference/options.sql
--- The options that intervals and tests share.
-
-CREATE OR REPLACE MACRO __eval_level_fault(level) AS __eval_range_fault('level', level, 0, 1, '()');
-
-CREATE OR REPLACE MACRO __eval_adjust_fault(adjust) AS
-    CASE WHEN adjust IS NOT NULL THEN __eval_choice_fault('adjust', adjust, ['holm']) END;
-
-CREATE OR REPLACE MACRO __eval_is_averaged(metric, average) AS
-    average <> 'binary' AND NOT __eval_takes_any_classes(metric);
-
--- The methods that fit a call, with its default first. `own` lists those of the metric besides 'analytic'.
-CREATE OR REPLACE MACRO __eval_methods(own, metric, average) AS
-    list_append(if(__eval_is_averaged(metric, average), [], own), 'analytic');
-
--- `rankings` lists the ranking metrics that have a closed form.
-CREATE OR REPLACE MACRO __eval_metric_fault(metric, rankings, average, labels, beta) AS coalesce(
-    CASE WHEN NOT coalesce(list_contains(
-        list_concat(rankings, __eval_smooth_metrics()), __eval_text(__eval_canonical(metric))
-    ), false) OR regexp_matches(metric::VARCHAR, '[^a-z0-9_]') THEN concat(
-        'metric := ', __eval_show(metric), ' is not known, or needs the bootstrap, which is in Python only; use ',
-        array_to_string(list_concat(rankings, __eval_smooth_metrics()), ', ')
-    ) END,
-    __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
-    CASE
-        WHEN labels IS NOT NULL AND __eval_reads_scores(metric)
-            THEN 'labels does not apply to a metric of scores; leave it out'
-        WHEN average <> 'binary'
-            AND (__eval_reads_scores(metric) OR __eval_is_cost(metric) OR __eval_is_unbounded(metric))
-            THEN concat('metric := ''', metric, ''' has no average over classes; leave average out')
-    END,
-    __eval_labels_fault(labels), __eval_beta_fault(beta)
-);
-
-CREATE OR REPLACE MACRO __eval_method_fault(metric, method, fitting) AS
-    CASE WHEN method IS NOT NULL AND NOT list_contains(fitting, __eval_text(method)) THEN concat(
-        'method := ''', method, ''' does not fit metric := ''', metric, ''' with these options; use ''',
-        array_to_string(fitting, ''' or '''), ''', or ''bootstrap'' in Python'
-    ) END;
-
--- What is wrong with the method if the call has a weight or a cluster.
-CREATE OR REPLACE MACRO __eval_general_fault(method) AS CASE WHEN method <> 'analytic' THEN concat(
-    'method := ''', method, ''' does not take weight or cluster; pass method := ''analytic'', ',
-    'or ''bootstrap'' in Python'
-) END;
-
--- sql/inputs/class_scores.sql
--- A score for each of many classes: a struct or a MAP by class, or a list by position.
-
-CREATE OR REPLACE MACRO __eval_scores_fault(scores, labels) AS CASE
-    WHEN regexp_matches(typeof(scores), ' VARCHAR[,)]')
-        THEN 'scores holds text, not a number; write the columns without quotes, or cast them to DOUBLE'
-    WHEN NOT regexp_full_match(typeof(scores), replace(
-        '(?s)STRUCT\((("([^"]|"")*"|[^ "]+) #(, )?)+\)|MAP\(.*, #\)|#\[\d*\]', '#',
-        '(U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)|BOOLEAN|"NULL")'
-    )) THEN concat(
-        'scores has type ', typeof(scores), ', not a list of numbers; pass one, ',
-        'or map two or more classes to numbers, like {''cat'': p_cat, ...}'
-    )
-    WHEN labels IS NOT NULL AND NOT __eval_is_list(scores)
-        THEN 'labels is for lists, and scores names its own classes; leave it out'
-    WHEN len(TRY_CAST(labels AS VARCHAR[])) < 2 THEN 'scores must cover two or more classes; list them all in labels'
-END;
-
--- The scores as FLOATs meet the edges of bins in their own width.
-CREATE OR REPLACE MACRO __eval_are_narrow(scores) AS regexp_full_match(
-    typeof(scores), '(?s)STRUCT\((("([^"]|"")*"|[^ "]+) FLOAT(, )?)+\)|MAP\(.*, FLOAT\)|FLOAT\[\d*\]'
-);
-
--- The names of classes, as __eval_label writes the labels `y_true`.
-CREATE OR REPLACE MACRO __eval_class_names(names, y_true) AS CASE WHEN __eval_is_text(y_true) THEN names
-    ELSE list_transform(names, lambda __eval_name:
-        coalesce(TRY_CAST(__eval_name AS HUGEINT), TRY_CAST(__eval_name AS BOOLEAN)::HUGEINT)::VARCHAR
-    )
-END;
-
-CREATE OR REPLACE MACRO __eval_score_list_problem(numbers, labels) AS CASE
-    WHEN len(numbers) <> len(TRY_CAST(labels AS VARCHAR[])) THEN concat(
-        ', of length ', len(numbers), ', where labels lists ', len(TRY_CAST(labels AS VARCHAR[])),
-        ' classes; give every row one score for each class'
-    )
-    WHEN len(numbers) < 2 THEN ', not two or more classes'' scores; give every row one score for each class'
-    WHEN list_count(numbers) < len(numbers)
-        THEN ', with a null; fill it in, or make the whole list NULL to leave the row out'
-    WHEN list_contains(numbers, 'NaN'::DOUBLE)
-        THEN ', with NaN; fill it in, or make the whole list NULL to leave the row out'
-END;
-
--- Writing a list as text takes far longer than judging it, so only a bad one is written.
-CREATE OR REPLACE MACRO __eval_score_list_fault(scores, numbers, labels) AS
-    CASE WHEN __eval_score_list_problem(numbers, labels) IS NOT NULL THEN concat(
-        __eval_column('scores', scores), ' holds ', __eval_excerpt(scores), __eval_score_list_problem(numbers, labels)
-    ) END;
-
--- Checked rows: `size` and `amount` as in __eval_prediction_rows, whether the row is `kept`, its `label` as text, the
--- `numbers` that are its scores, the `classes` that they are for (NULL for 0, 1, 2, ...) and the `place` of its own.
--- Where only other rows can tell that a list is too short or too long, its `width` is for __eval_width_check.
-CREATE OR REPLACE MACRO __eval_class_rows(
-    source, y_true, scores, labels, "by", weight := NULL, count := NULL, fault := NULL
-) AS TABLE
-SELECT
-    __eval_key, __eval_size AS size, __eval_weight(__eval_w) * __eval_size AS amount, __eval_kept AS kept,
-    __eval_label AS label, __eval_numbers AS numbers, __eval_classes AS classes, __eval_place AS place,
-    __eval_are_narrow(__eval_a) AS is_narrow, __eval_as_written[2] AS written,
-    CASE WHEN __eval_is_list(__eval_a) AND labels IS NULL THEN len(__eval_numbers) END AS width
-FROM (
-    SELECT
-        *, coalesce(__eval_label IS NOT NULL AND list_count(__eval_numbers) = len(__eval_numbers), false)
-            AS __eval_kept,
-        CASE WHEN __eval_is_list(__eval_a) AND labels IS NULL
-            THEN CASE WHEN TRY_CAST(__eval_y AS DOUBLE) BETWEEN 0 AND len(__eval_numbers) - 1
-                THEN TRY_CAST(__eval_y AS BIGINT) + 1 END
-            ELSE list_position(__eval_classes, __eval_label)
-        END AS __eval_place
-    FROM (
-        SELECT
-            *, __eval_label(__eval_y) AS __eval_label,
-            CASE WHEN __eval_is_list(__eval_a) THEN TRY_CAST(__eval_a AS DOUBLE[])
-                ELSE map_values(TRY_CAST(__eval_a AS MAP(VARCHAR, DOUBLE))) END AS __eval_numbers,
-            CASE WHEN __eval_is_list(__eval_a) THEN __eval_class_names(TRY_CAST(labels AS VARCHAR[]), __eval_y)
-                ELSE __eval_class_names(map_keys(TRY_CAST(__eval_a AS MAP(VARCHAR, DOUBLE))), __eval_y)
-            END AS __eval_classes
-        FROM __eval_evaluated(
-            source, y_true, scores, 'scores', "by", weight := weight, count := count,
-            fault := coalesce(fault, __eval_labels_fault(labels))
-        )
-    )
-)
-WHERE __eval_row_ok(coalesce(
-    __eval_call_fault, __eval_label_fault('y_true', __eval_y, NULL, false), __eval_weight_fault(__eval_w),
-    __eval_scores_fault(__eval_a, labels), __eval_listed_fault(labels, __eval_y),
-    CASE
-        WHEN __eval_is_list(__eval_a) AND labels IS NULL AND __eval_is_text(__eval_y) THEN
-            __eval_column('y_true', __eval_y) || ' holds text; name the class of each position in scores with labels :='
-        WHEN __eval_is_list(__eval_a) THEN __eval_score_list_fault(__eval_a, __eval_numbers, labels)
-        WHEN coalesce(len(__eval_numbers), 0) < 2
-            THEN 'scores must map two or more classes to columns, like {''cat'': p_cat, ...}'
-        WHEN list_contains(__eval_numbers, 'NaN'::DOUBLE) THEN concat(
-            'scores holds NaN for class ''', __eval_classes[list_position(__eval_numbers, 'NaN'::DOUBLE)],
-            '''; make it NULL to leave the row out'
-        )
-    END,
-    CASE WHEN __eval_place IS NULL AND __eval_kept AND __eval_weight(__eval_w) > 0 THEN concat(
-        __eval_column('y_true', __eval_y), ' holds ''', __eval_label, ''', which has no score', CASE
-            WHEN NOT __eval_is_list(__eval_a) THEN '; add its column to scores'
-            WHEN labels IS NOT NULL THEN '; list it in labels, at the position of its score'
-            ELSE concat(
-                ' in ', __eval_excerpt(__eval_a), '; give every row one score for each class, ',
-                'where the positions are the classes 0, 1, 2, ... unless labels := names them'
-            )
-        END
-    ) END
-), __eval_as_written);
-
--- One row, unless the lists differ in length. `widths` names a table of `width, size, numbers, written`.
-CREATE OR REPLACE MACRO __eval_width_check(widths) AS TABLE
-SELECT true AS __eval_widths_ok
-FROM (
-    SELECT width, sum(size) AS size, any_value(numbers) AS numbers, any_value(written) AS written
-    FROM query_table(widths) WHERE width IS NOT NULL GROUP BY width
-)
-HAVING __eval_ok(CASE WHEN count(*) > 1 THEN concat(
-    'scores column ''', min(written), ''' holds ', __eval_excerpt(arg_min(numbers, (size, width))), ', of length ',
-    arg_min(width, (size, width)), ', where most rows have ', arg_max(width, (size, width)),
-    ' scores; give every row one score for each class'
-) END);
-
--- sql/inputs/label_sets.sql
--- Columns in which each row has a set of labels.
-
--- `list` is `x` if that is a list at all.
-CREATE OR REPLACE MACRO __eval_label_set_fault(role, x, list) AS __eval_column(role, x) || CASE
-    WHEN NOT __eval_given(x) THEN NULL
-    WHEN NOT __eval_is_list(x) THEN concat(
-        ' has type ', typeof(x), ', not a list of labels; split text with string_split, ',
-        'or use eval_metrics where a row has one label'
-    )
-    WHEN NOT (__eval_holds_numbers(x) OR __eval_holds_text(x) OR __eval_may_mark(x) OR typeof(x) = typeof([NULL]))
-        THEN concat(' has type ', typeof(x), ', not a list of labels; ', __eval_list_them())
-    WHEN list_count(list) < len(list) THEN concat(
-        ' holds ', __eval_excerpt(x), ', with a null; ', if(__eval_may_mark(x), 'fill it in', 'drop it with list_filter'),
-        ', or make the whole list NULL'
-    )
-    WHEN regexp_matches(typeof(x), '^(FLOAT|DOUBLE|DECIMAL)')
-        AND len(list_filter(
-            TRY_CAST(x AS DOUBLE[]), lambda __eval_v: __eval_v IS DISTINCT FROM TRY_CAST(__eval_v AS HUGEINT)::DOUBLE
-        )) > 0
-    THEN concat(' holds ', __eval_excerpt(x), ', which are not classes; ', __eval_list_them())
-END;
-
--- The distinct labels as bytes, which no collation can merge.
-CREATE OR REPLACE MACRO __eval_label_set(list) AS
-    list_distinct(list_transform(list, lambda __eval_v: encode(__eval_label(__eval_v))));
-
--- A value of the type of a list's labels, if they are numbers. Indicators may be too narrow for their positions.
-CREATE OR REPLACE MACRO __eval_number_in(x, list) AS struct_extract({wide: NULL::BIGINT, own: list[1], none: NULL}, CASE
-    WHEN regexp_full_match(typeof([x]), '(BOOLEAN|U?(TINY|SMALL)INT)\[\d+\]\[\]') THEN 'wide'
-    WHEN __eval_holds_numbers(x) THEN 'own' ELSE 'none'
-END);
-
--- Checked rows: `size` and `amount` as in __eval_prediction_rows, whether the row is `kept`, the sets `actual` and
--- `predicted`, and the shape of each as __eval_list_shape gives it. `example` is a NULL of the labels' type.
-CREATE OR REPLACE MACRO __eval_label_set_rows(
-    source, y_true, y_pred, labels, "by", weight := NULL, count := NULL, fault := NULL
-) AS TABLE
-SELECT
-    __eval_key, __eval_size AS size, __eval_y IS NOT NULL AND __eval_a IS NOT NULL AS kept,
-    struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
-        * __eval_size AS amount,
-    __eval_label_set(__eval_ys) AS actual, __eval_label_set(__eval_ps) AS predicted, __eval_example AS example,
-    __eval_as_written[:2] AS written,
-    __eval_list_shape(__eval_y, __eval_ys) AS actual_shape, __eval_list_shape(__eval_a, __eval_ps) AS predicted_shape
-FROM (
-    SELECT
-        *, struct_extract({list: __eval_y, none: NULL::VARCHAR[]}, if(__eval_is_list(__eval_y), 'list', 'none'))
-            AS __eval_ys,
-        struct_extract({list: __eval_a, none: NULL::VARCHAR[]}, if(__eval_is_list(__eval_a), 'list', 'none'))
-            AS __eval_ps,
-        struct_extract({text: NULL::VARCHAR, number: CASE WHEN false THEN coalesce(
-            __eval_number_in(__eval_y, __eval_ys), __eval_number_in(__eval_a, __eval_ps)
-        ) END}, if(
-            __eval_holds_numbers(__eval_y) OR __eval_holds_numbers(__eval_a)
-                OR __eval_may_mark(__eval_y) OR __eval_may_mark(__eval_a),
-            'number', 'text'
-        )) AS __eval_example
-    FROM __eval_evaluated(
-        source, y_true, y_pred, 'y_pred', "by", weight := weight, count := count,
-        fault := coalesce(fault, __eval_labels_fault(labels))
-    )
-)
-WHERE __eval_row_ok(coalesce(
-    __eval_call_fault, __eval_label_set_fault('y_true', __eval_y, __eval_ys),
-    __eval_label_set_fault('y_pred', __eval_a, __eval_ps),
-    CASE WHEN __eval_is_number(__eval_example) AND (__eval_holds_text(__eval_y) OR __eval_holds_text(__eval_a))
-    THEN concat(
-        __eval_column('y_true', __eval_y), ' is ', typeof(__eval_y), ' and ', __eval_column('y_pred', __eval_a),
-        ' is ', typeof(__eval_a), ', so they cannot match; cast one of them'
-    ) END,
-    __eval_listed_fault(labels, __eval_example), __eval_weight_fault(__eval_w)
-), __eval_as_written);
-
 -- sql/verbs/kappa.sql
 -- Weighted kappa, for classes that have an order.
 
@@ -3940,63 +3345,6 @@ SELECT o.__eval_key, 1 - __eval_ratio(observed, by_chance) AS kappa
 FROM __eval_observed o
 JOIN (SELECT __eval_key, sum(term) AS by_chance FROM __eval_terms GROUP BY __eval_key) e
     ON o.__eval_key IS NOT DISTINCT FROM e.__eval_key;
-
--- sql/verbs/tally.sql
--- Predictions shrunk to a plain table that can be stored, and that every verb reads as it would the rows.
-
--- The struct of the columns that tell a tally's rows apart grows by each that was given. The scores are as
--- coarse as the coarsest grid that they have been on, and can be put on no finer one.
-CREATE OR REPLACE MACRO __eval_tally_columns(source, y_true, a, b, "by", w, count, mean, digits) AS TABLE
-SELECT
-    __eval_key, unnest(__eval_kept), __eval_count AS eval_count,
-    * EXCLUDE (
-        __eval_key, __eval_y, __eval_score, __eval_b, __eval_w, __eval_count, __eval_all,
-        __eval_scored, __eval_predicted, __eval_kept, __eval_fewest, __eval_most, __eval_had, __eval_has
-    ),
-    unnest(struct_extract({
-        none: {__eval_order: __eval_kept}, given: {__eval_order: __eval_kept, eval_digits: __eval_as_stored(__eval_has)}
-    }, if(__eval_given(__eval_score), 'given', 'none')))
-FROM (
-    SELECT
-        *,
-        struct_extract(
-            {none: {'y_true': __eval_y}, given: {'y_true': __eval_y, y_score: __eval_score}},
-            if(__eval_given(__eval_score), 'given', 'none')
-        ) AS __eval_scored,
-        struct_extract(
-            {none: __eval_scored, given: struct_insert(__eval_scored, y_pred := __eval_b)},
-            if(__eval_given(__eval_b), 'given', 'none')
-        ) AS __eval_predicted,
-        struct_extract(
-            {none: __eval_predicted, given: struct_insert(__eval_predicted, weight := __eval_w)},
-            if(__eval_given(__eval_w), 'given', 'none')
-        ) AS __eval_kept,
-        min(__eval_fewest) OVER () AS __eval_had,
-        least(coalesce(TRY_CAST(digits AS INTEGER), __eval_exact_digits()), __eval_had) AS __eval_has
-    FROM __eval_stored(source, y_true, a, b, "by", weight := w, count := count, mean := mean, digits := digits)
-    QUALIFY __eval_ok(CASE WHEN __eval_given(__eval_score) AND coalesce(TRY_CAST(digits AS INTEGER) > __eval_had, true)
-        THEN __eval_mixed_digits_fault(__eval_had, max(__eval_most) OVER ())
-    END)
-);
-
-CREATE OR REPLACE MACRO eval_tally(
-    source, y_true, y_score := NULL, y_pred := NULL, digits := 3, weight := NULL, mean := NULL, count := NULL,
-    "by" := NULL
-) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
-__eval_with_values AS NOT MATERIALIZED (
-    FROM __eval_with_means('__eval_from', mean, CASE WHEN digits IS NOT NULL
-        THEN __eval_whole_fault('digits', digits, 1, high := __eval_most_digits())
-    END)
-),
-__eval_result AS (
-    FROM __eval_tally_columns(
-        '__eval_with_values', y_true, y_score, y_pred, "by", w := weight, count := count, mean := mean, digits := digits
-    )
-)
-FROM __eval_finish('__eval_result', "by");
-COMMENT ON MACRO TABLE eval_tally IS
-    'Predictions shrunk to counted rows, with scores lowered to a grid of digits, which every verb reads as the rows.';
 
 -- sql/inference/slopes.sql
 -- The derivatives of any formula of the cells, binary or averaged, by the five-point rule.
@@ -4076,358 +3424,6 @@ FROM (
     FROM __eval_valued GROUP BY __eval_key, label, cell
 )
 GROUP BY __eval_key, label;
-
--- sql/inference/methods.sql
--- Which groups get the closed form: all under the method 'analytic', and by default an AUC that rests on few events.
-
--- The method of a call whose `usual` one takes neither a weight nor a cluster. Those two come from a tally.
-CREATE OR REPLACE MACRO __eval_chosen(method, usual, cluster, weight) AS
-    coalesce(method, if(__eval_is_clustered(cluster) OR typeof(weight) = 'DOUBLE', 'analytic', usual));
-
--- The named observations of those groups. `simple` names the other methods' figures, which say whether each `is_short`.
-CREATE OR REPLACE MACRO __eval_for_closed_form(observations, simple, method, usual) AS TABLE
-SELECT o.* FROM query_table(observations) o
-LEFT JOIN (SELECT __eval_key, is_short FROM query_table(simple) WHERE is_short) s
-    ON o.__eval_key IS NOT DISTINCT FROM s.__eval_key
-WHERE is_short OR __eval_chosen(method, usual, cluster, weight) = 'analytic';
-
--- Each group of the named tally with its sizes, and its `simple` figures or those of the `closed_form`. The struct
--- `ending` has the result's last columns: `method`, and `n_clusters` if there are clusters.
-CREATE OR REPLACE MACRO __eval_by_method(tally, simple, closed_form, method, usual) AS TABLE
-WITH __eval_with_method AS (
-    SELECT
-        s.*, f.* EXCLUDE (__eval_key),
-        {method: if(is_closed, 'analytic', __eval_chosen(method, usual, s.cluster, s.weight))} AS ending
-    FROM __eval_outcome_sizes(tally) s
-    LEFT JOIN (
-        FROM query_table(simple) WHERE NOT is_short
-        UNION ALL BY NAME SELECT *, true AS is_closed FROM query_table(closed_form)
-    ) f ON s.__eval_key IS NOT DISTINCT FROM f.__eval_key
-)
-FROM __eval_with_cluster_count('__eval_with_method');
-
--- sql/inference/proportions.sql
--- Metrics that divide a count of rows by a count that includes them.
-
--- How far Wilson's lower limit lies below the rate; 1 - rate gives the upper's rise.
-CREATE OR REPLACE MACRO __eval_wilson_drop(rate, total, z) AS
-    (z * z * (rate - 0.5) + z * sqrt(total * rate * (1 - rate) + z * z / 4)) / (total + z * z);
-
--- How far Newcombe's lower limit lies below a - b; swapping them gives the rise.
-CREATE OR REPLACE MACRO __eval_newcombe_drop(rate_a, n_a, rate_b, n_b, z) AS
-    sqrt(__eval_wilson_drop(rate_a, n_a, z) ** 2 + __eval_wilson_drop(1 - rate_b, n_b, z) ** 2);
-
--- From the named observations, each group's `estimate, std_error`, and its `count` out of a `total`.
--- That is also the `size` of Wilson's limits, unless they are not the `method`.
-CREATE OR REPLACE MACRO __eval_one_rate(observations, metric, method) AS TABLE
-SELECT
-    __eval_key, sum(copies * part) AS count, nullif(sum(copies * whole), 0) AS total, count / total AS estimate,
-    sqrt(estimate * (1 - estimate) / total) AS std_error, if(method = 'normal', NULL, total) AS size,
-    false AS is_short
-FROM __eval_with_fraction(observations, metric, 1) GROUP BY __eval_key;
-
--- The named table of `count` and `total` with Clopper and Pearson's limits.
--- The upper is 1 less the lower limit of the rows not counted.
-CREATE OR REPLACE MACRO __eval_with_exact_limits(rates, level) AS TABLE
-WITH __eval_sides AS (
-    SELECT unnest([count, total - count]) AS alpha, total - alpha + 1 AS beta FROM query_table(rates)
-),
-__eval_quantiles AS MATERIALIZED (FROM __eval_beta_quantiles('__eval_sides', (1 - __eval_double(level)) / 2))
-SELECT
-    r.*, CASE WHEN total > 0 THEN coalesce(1 / (1 + exp(-low.u)), 0) END AS ci_low,
-    CASE WHEN total > 0 THEN coalesce(1 / (1 + exp(high.u)), 1) END AS ci_high
-FROM query_table(rates) r
-LEFT JOIN __eval_quantiles low ON low.alpha = count AND low.beta = total - count + 1
-LEFT JOIN __eval_quantiles high ON high.alpha = total - count AND high.beta = count + 1;
-
--- McNemar's test of the prediction against its `rival`, with Bonett and Price's interval, as __eval_comparison takes
--- them. The `discordant` rows are in one model's numerator only.
-CREATE OR REPLACE MACRO __eval_mcnemar(observations, metric) AS TABLE
-SELECT
-    __eval_key, a / total AS estimate_a, b / total AS estimate_b, lead / total AS estimate,
-    sqrt(greatest(discordant - lead ** 2 / total, 0)) / total AS std_error,
-    if(total > 0, coalesce(__eval_ratio(lead, sqrt(discordant)), 0), NULL) AS statistic,
-    if(total > 0, (discordant + abs(lead)) / 2, NULL) AS larger, discordant - larger AS smaller,
-    lead / (total + 2) AS centre, sqrt(discordant + 2 - lead ** 2 / (total + 2)) / (total + 2) AS rise, rise AS "drop",
-    __eval_normal_degrees() AS degrees, false AS is_short
-FROM (
-    SELECT
-        __eval_key, sum(copies * part) AS a, sum(copies * rival_part) AS b, a - b AS lead,
-        nullif(sum(copies * whole), 0) AS total, sum(copies * abs(part - rival_part)) AS discordant
-    FROM __eval_with_fraction(observations, metric, 1) GROUP BY __eval_key
-);
-
--- sql/tally/cells.sql
--- The tally of hard predictions.
-
--- Per group and pair of classes, `amount`, the costs, n and n_dropped. Every group has a
--- row, even if nothing in it counts: such rows have NULL classes and no amount.
--- `may_differ` allows text predictions that share no label with y_true.
-CREATE OR REPLACE MACRO __eval_cells(
-    source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, row_fault := NULL,
-    may_differ := false, count := NULL
-) AS TABLE
-WITH __eval_sums AS MATERIALIZED (
-    SELECT
-        __eval_key, actual, predicted, seen_y, seen_p, binarised, extra AS priced,
-        __eval_coarsest(digits) AS coarsest, __eval_finest(digits) AS finest,
-        cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size,
-        sum(flagged) FILTER (amount > 0) AS flagged, sum(passed) FILTER (amount > 0) AS passed
-    FROM __eval_prediction_rows(
-        source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, is_binary := is_binary,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        count := count, fault := fault, row_fault := row_fault, extra := __eval_given(fp_cost)
-    )
-    GROUP BY ALL
-),
-__eval_seen AS (
-    SELECT
-        if(may_differ, NULL, 'y_pred') AS role,
-        __eval_seen_label(seen_y, s.actual) AS actual, __eval_seen_label(seen_p, s.predicted) AS predicted
-    FROM __eval_sums s
-),
-__eval_marked AS (
-    SELECT *, actual IS NOT NULL AND predicted IS NOT NULL AS kept, kept AND amount > 0 AS counted FROM __eval_sums
-    UNION ALL BY NAME
-    SELECT 0::BIGINT AS size, true AS kept, false AS counted WHERE __eval_ungrouped("by") = 1
-)
-SELECT
-    __eval_key,
-    -- Each CASE also gives the two columns one type.
-    CASE WHEN counted THEN coalesce(c.actual, c.predicted) END AS actual,
-    CASE WHEN counted THEN coalesce(c.predicted, c.actual) END AS predicted,
-    cast_to_type(coalesce(sum(c.amount) FILTER (counted), 0), min(c.amount)) AS amount,
-    sum(c.flagged) FILTER (counted) AS flagged, sum(c.passed) FILTER (counted) AS passed,
-    coalesce(sum(size) FILTER (kept), 0)::BIGINT AS n, coalesce(sum(size) FILTER (NOT kept), 0)::BIGINT AS n_dropped,
-    bool_or(c.binarised) AS binarised, bool_or(c.priced) AS priced
-FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), (
-    SELECT count(*) AS __eval_pairs FROM __eval_marked
-    HAVING __eval_ok(coalesce(
-        __eval_mixed_digits_fault(min(coarsest), max(finest)), __eval_overflow_fault(sum(amount) FILTER (counted))
-    ))
-), __eval_marked c
-GROUP BY 1, 2, 3;
-
--- sql/tally/sampled_cells.sql
--- The tally of hard predictions for tests, which need to know how the rows were sampled.
-
--- Classes as __eval_cells reads them, with the other columns of __eval_outcomes and `extra`. `flagged` and `passed` are
--- what a row costs under each prediction, before its weight; without the cost options their type is BOOLEAN.
-CREATE OR REPLACE MACRO __eval_sampled_cells(
-    source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, extra := NULL, may_differ := false,
-    count := NULL, fault := NULL, row_fault := NULL
-) AS TABLE
-WITH __eval_sums AS MATERIALIZED (
-    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size
-    FROM (
-        SELECT
-            __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen_y, seen_p, binarised,
-            amount, size, digits,
-            struct_extract(
-                {text: __eval_if_text(r.extra), other: r.extra}, if(__eval_is_varchar(r.extra), 'text', 'other')
-            ) AS "extra",
-            CASE WHEN weight_kind = 'importance' THEN own_weight END AS each_weight, unnest(struct_extract({
-                given: {flagged: __eval_flagged, passed: __eval_passed},
-                none: {flagged: NULL::BOOLEAN, passed: NULL::BOOLEAN}
-            }, if(__eval_given(__eval_fp), 'given', 'none')))
-        FROM __eval_prediction_rows(
-            source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, cluster := cluster,
-            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, extra := extra,
-            count := count, fault := coalesce(fault, __eval_weight_kind_fault(weight_kind)), row_fault := row_fault
-        ) r
-        WHERE __eval_row_ok(coalesce(
-            __eval_sampling_fault(__eval_w, weight_kind, r.__eval_c, actual IS NOT NULL AND predicted IS NOT NULL),
-            __eval_counted_cost_fault(size, __eval_as_written)
-        ), __eval_as_written)
-    )
-    GROUP BY ALL
-),
-__eval_seen AS (
-    SELECT
-        if(may_differ, NULL, 'y_pred') AS role,
-        __eval_seen_label(seen_y, s.actual) AS actual, __eval_seen_label(seen_p, s.predicted) AS predicted
-    FROM (SELECT DISTINCT seen_y, seen_p, actual, predicted FROM __eval_sums) s
-)
-SELECT t.* EXCLUDE (__eval_c, seen_y, seen_p, digits), __eval_c AS "cluster"
-FROM __eval_pair_check('__eval_seen', source, y_true, pos_label, y_pred), __eval_digits_check('__eval_sums'), (
-    -- Each coalesce gives the two columns one type.
-    SELECT
-        * REPLACE (coalesce(actual, predicted) AS actual, coalesce(predicted, actual) AS predicted),
-        actual IS NOT NULL AND predicted IS NOT NULL AS kept
-    FROM __eval_sums
-    UNION ALL BY NAME SELECT 0::BIGINT AS size, false AS kept WHERE __eval_ungrouped("by") = 1
-) t;
-
--- sql/tally/steps.sql
--- The tally of scores.
-
--- The amount of each class in some rows. Without weights the two take only two counts, which are the least to hold.
-CREATE OR REPLACE MACRO __eval_positives(actual, amount, size) AS
-    CASE WHEN typeof(min(amount)) = 'DOUBLE' THEN __eval_total(amount, actual) ELSE __eval_rows(size, actual) END;
-
-CREATE OR REPLACE MACRO __eval_negatives(actual, amount, size) AS CASE
-    WHEN typeof(min(amount)) = 'DOUBLE' THEN __eval_total(amount, NOT actual)
-    ELSE __eval_all_rows(size) - __eval_rows(size, actual)
-END;
-
--- A sum of costs. Without cost options it is NULL, and is not planned.
-CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
-    CASE WHEN typeof(min(cost)) = 'DOUBLE' THEN sum(cost) FILTER (amount > 0) END;
-
--- Per group and distinct score of the named __eval_score_rows, `pos`, `neg`, the costs and the squared weights.
--- `resolution` or `limits` pool the scores into buckets, each under its lowest score. Every group also has one row
--- with a NULL score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
--- `for_ranking` says that a ranking metric will be read off them.
-CREATE OR REPLACE MACRO __eval_count_scores(
-    score_rows, source, y_true, pos_label, "by", resolution := NULL, limits := NULL, for_ranking := false
-) AS TABLE
-WITH __eval_sums AS MATERIALIZED (
-    SELECT
-        __eval_key, seen, grouping(seen) = 0 AS is_label, place IS NOT NULL AS kept,
-        CASE WHEN resolution IS NOT NULL OR limits IS NOT NULL THEN TRY_CAST(place AS DOUBLE) END AS bucket,
-        struct_extract({exact: place, pooled: CASE
-            WHEN resolution IS NULL AND limits IS NULL THEN NULL
-            WHEN typeof(min(amount)) = 'DOUBLE' THEN min(score) FILTER (amount > 0) ELSE min(score)
-        END}, if(resolution IS NULL AND limits IS NULL, 'exact', 'pooled')) AS score,
-        __eval_all_rows(size) AS all_rows,
-        __eval_positives(actual, amount, size) AS pos, __eval_negatives(actual, amount, size) AS neg,
-        __eval_spent(flagged, amount) AS flagged, __eval_spent(passed, amount) AS passed,
-        sum(square) FILTER (actual) AS pos_squares, sum(square) FILTER (NOT actual) AS neg_squares,
-        __eval_coarsest(digits) AS coarsest, __eval_finest(digits) AS finest
-    FROM (
-        SELECT *, struct_extract({exact: score, pooled: CASE
-            WHEN resolution IS NOT NULL THEN __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE))
-            WHEN limits IS NOT NULL AND score IS NOT NULL
-                THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))
-        END}, if(resolution IS NULL AND limits IS NULL, 'exact', 'pooled')) AS place
-        FROM query_table(score_rows)
-    )
-    GROUP BY GROUPING SETS ((__eval_key, place), (seen))
-),
-__eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label),
-__eval_ranked AS (
-    SELECT __eval_key, 1 AS model, score, pos, neg, coarsest AS digits FROM __eval_sums
-    WHERE NOT is_label AND kept AND pos + neg > 0
-),
-__eval_few_ties AS (FROM __eval_tie_check('__eval_ranked')),
-__eval_any_ties AS (SELECT true)
-SELECT __eval_key, bucket, score, pos, neg, flagged, passed, pos_squares, neg_squares
-FROM __eval_sums WHERE NOT is_label AND score IS NOT NULL AND (typeof(pos) <> 'DOUBLE' OR pos + neg > 0)
-UNION ALL BY NAME
-SELECT sizes.* FROM __eval_label_check('__eval_seen', source, y_true, pos_label), (
-    SELECT count(*) AS __eval_labels FROM __eval_sums WHERE is_label AND __eval_has_digits(coarsest)
-    HAVING __eval_ok(__eval_mixed_digits_fault(min(coarsest), max(finest)))
-), query_table(if(for_ranking, '__eval_few_ties', '__eval_any_ties')), (
-    SELECT
-        __eval_key, 0::BIGINT AS pos, 0::BIGINT AS neg,
-        __eval_total(r.pos, kept) AS positives, __eval_total(r.neg, kept) AS negatives,
-        __eval_total(all_rows, kept) AS n, __eval_total(all_rows, NOT kept) AS n_dropped
-    FROM __eval_sums r WHERE NOT is_label
-    GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
-) sizes
-WHERE __eval_ok(__eval_overflow_fault(positives + negatives));
-
--- The same from the caller's source.
-CREATE OR REPLACE MACRO __eval_score_counts(
-    source, y_true, y_score, pos_label, "by", weight := NULL, resolution := NULL, limits := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
-    probabilities_for := NULL, fault := NULL, only_if := true, count := NULL,
-    row_fault := NULL, has_limits := false, weight_kind := NULL, for_ranking := false
-) AS TABLE
-WITH __eval_checked_scores AS NOT MATERIALIZED (
-    FROM __eval_score_rows(
-        source, y_true, y_score, pos_label, "by", weight := weight, count := count, only_if := only_if,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, resolution := resolution,
-        row_fault := row_fault, has_limits := has_limits, weight_kind := weight_kind,
-        probabilities_for := probabilities_for, fault := fault
-    )
-),
--- Of the limits, only the next above a score can fall inside its step of the grid.
-__eval_limits_on_grid AS NOT MATERIALIZED (
-    SELECT * EXCLUDE (next_limit)
-    FROM (
-        SELECT *, CASE WHEN __eval_is_rounded(digits) AND amount > 0 THEN
-            list_filter(limits::DOUBLE[], lambda __eval_limit: NOT __eval_reaches(score, __eval_limit))[1]
-        END AS next_limit
-        FROM __eval_checked_scores
-    )
-    WHERE __eval_ok(__eval_off_grid_fault(score, next_limit, digits))
-)
-FROM __eval_count_scores(
-    if(limits IS NULL, '__eval_checked_scores', '__eval_limits_on_grid'), source, y_true, pos_label, "by",
-    resolution := resolution, limits := limits, for_ranking := for_ranking
-);
-
--- How many steps a sum from the far end covers: all, or none where neither weights nor costs need it.
--- Such sums are the slowest, and DuckDB 1.4 computes them even if nothing reads them.
-CREATE OR REPLACE MACRO __eval_reach_below(pos, passed) AS
-    CASE WHEN 'DOUBLE' IN (typeof(pos), typeof(passed)) THEN 1e15::BIGINT ELSE 0 END;
-
--- The named score counts with their running cells and cost, from the highest score down.
--- The row with no score comes first, as __eval_order 1: it flags nothing. Every row gets its totals.
--- Each running sum is slow, so take from here only what you need: DuckDB 2 plans the rest away.
-CREATE OR REPLACE MACRO __eval_steps(score_counts) AS TABLE
-WITH __eval_held_counts AS MATERIALIZED (FROM query_table(score_counts)),
--- One of the two is planned. With no groups the window needs no partition, and the totals need no window.
-__eval_running AS (
-    FROM (
-        SELECT
-            * EXCLUDE (__eval_key, positives, negatives), row_number() OVER down AS __eval_order,
-            sum(COLUMNS(['pos', 'neg', 'flagged'])) OVER (down ROWS UNBOUNDED PRECEDING) AS '\0_above',
-            sum(COLUMNS(['pos', 'neg', 'passed']))
-                OVER (down ROWS BETWEEN 1 FOLLOWING AND __eval_reach_below(pos, passed) FOLLOWING) AS '\0_below'
-        FROM __eval_held_counts WHERE __eval_is_plain(__eval_key) WINDOW down AS (ORDER BY score DESC NULLS FIRST)
-    ), (SELECT __eval_key, positives, negatives FROM __eval_held_counts WHERE score IS NULL)
-    UNION ALL
-    SELECT
-        * EXCLUDE (__eval_key, positives, negatives), row_number() OVER along,
-        sum(COLUMNS(['pos', 'neg', 'flagged'])) OVER (along ROWS UNBOUNDED PRECEDING),
-        sum(COLUMNS(['pos', 'neg', 'passed']))
-            OVER (along ROWS BETWEEN 1 FOLLOWING AND __eval_reach_below(pos, passed) FOLLOWING),
-        __eval_key, first_value(COLUMNS(['positives', 'negatives'])) OVER (along ROWS UNBOUNDED PRECEDING)
-    FROM __eval_held_counts WHERE NOT __eval_is_plain(__eval_key)
-    WINDOW along AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST)
-)
-SELECT * EXCLUDE (spent), CASE WHEN typeof(flagged) = 'DOUBLE' THEN spent ELSE (fp + fn)::DOUBLE END AS cost
-FROM (
-    SELECT
-        * EXCLUDE (pos_above, neg_above, flagged_above, pos_below, neg_below, passed_below),
-        coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
-        cast_to_type(pos_above, pos) AS tp, cast_to_type(neg_above, neg) AS fp,
-        -- The total less a running sum is exact for counts, but would leave dust of weights.
-        if(typeof(pos) = 'DOUBLE', cast_to_type(coalesce(pos_below, 0), pos), positives - tp) AS fn,
-        if(typeof(pos) = 'DOUBLE', cast_to_type(coalesce(neg_below, 0), neg), negatives - fp) AS tn,
-        coalesce(flagged_above, 0) + coalesce(passed_below, 0) AS spent
-    FROM __eval_running
-)
-WHERE CASE WHEN typeof(flagged) = 'DOUBLE' THEN __eval_ok(__eval_overflow_fault(spent, 'weighted costs')) ELSE true END;
-
-CREATE OR REPLACE MACRO __eval_price(tp, fp, fn, tn, prices) AS
-    tp * prices['tp_price'] + fp * prices['fp_price'] + fn * prices['fn_price'] + tn * prices['tn_price'];
-
--- The same steps, charged by the table `costs` if one is named.
-CREATE OR REPLACE MACRO __eval_priced_steps(score_counts, costs, pos_label) AS TABLE
-WITH __eval_as_tallied AS NOT MATERIALIZED (FROM __eval_steps(score_counts)),
-__eval_by_table AS (
-    SELECT s.* REPLACE (__eval_price(tp, fp, fn, tn, p) AS cost)
-    FROM __eval_as_tallied s, __eval_cell_prices(costs, pos_label) p
-),
-__eval_checked AS (FROM __eval_by_table WHERE __eval_ok(__eval_overflow_fault(cost, 'weighted costs')))
-FROM query_table(if(costs IS NULL, '__eval_as_tallied', '__eval_checked'));
-
--- The points of a curve: the steps of the groups in which something counts.
-CREATE OR REPLACE MACRO __eval_curve(
-    source, y_true, y_score, pos_label, "by", weight, count, resolution := NULL
-) AS TABLE
-WITH __eval_tally AS (
-    FROM __eval_score_counts(
-        source, y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution
-    )
-)
-SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
-WHERE positives + negatives > 0;
 
 -- sql/inference/drift.sql
 -- Whether the scores of each slice are distributed as those of its reference. There are tests of the scores as a
@@ -4708,6 +3704,324 @@ FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_multiclass_metrics IS
     'Accuracy, top-k accuracy, log loss, Brier score and calibration error of a score for each class.';
 
+-- sql/inputs/cost_table.sql
+-- The option `costs`: a table of what each prediction costs for each actual class.
+
+CREATE OR REPLACE MACRO __eval_is_class(x) AS __eval_label_fault('costs', x, NULL, false) IS NULL;
+
+-- The named table with its classes as text. A binary question, which the `tally` knows of, reads them as labels.
+CREATE OR REPLACE MACRO __eval_cost_table(costs, tally, pos_label) AS TABLE
+WITH __eval_no_costs AS (SELECT '' AS actual, '' AS predicted, 0 AS cost WHERE false),
+__eval_read AS (
+    SELECT
+        t.actual AS given_actual, t.predicted AS given_predicted, t.cost AS given_cost,
+        TRY_CAST(t.cost AS DOUBLE) AS price,
+        CASE WHEN binarised AND typeof(t.actual) <> 'BOOLEAN' THEN
+            [__eval_label(__eval_positive(t.actual, pos_label)), __eval_label(__eval_positive(t.predicted, pos_label))]
+        ELSE [__eval_label(t.actual), __eval_label(t.predicted)] END AS pair,
+        concat('actual ', __eval_show(t.actual), ', predicted ', __eval_show(t.predicted)) AS cell
+    FROM
+        query_table(coalesce(costs, '__eval_no_costs')) t,
+        (SELECT bool_or(binarised) AS binarised FROM query_table(tally))
+)
+SELECT pair[1] AS actual, pair[2] AS predicted, price
+FROM __eval_read
+QUALIFY __eval_ok(CASE
+    WHEN given_actual IS NULL OR given_predicted IS NULL
+        THEN 'costs holds a null class; name both classes of every cell'
+    WHEN NOT (__eval_is_class(given_actual) AND __eval_is_class(given_predicted))
+        THEN concat('costs holds ', cell, '; classes are Booleans, whole numbers or text')
+    WHEN __eval_number_fault('costs', given_cost) IS NOT NULL AND NOT __eval_is_float(given_cost)
+        THEN concat('costs column ''cost'' has type ', typeof(given_cost), ', not a number; cast it to DOUBLE')
+    WHEN NOT coalesce(isfinite(price), false) THEN concat(
+        'costs holds ', coalesce(replace(given_cost::VARCHAR, 'nan', 'NaN'), 'null'), ' for ', cell,
+        '; fill in a finite cost'
+    )
+    WHEN count(*) OVER (PARTITION BY pair) > 1 THEN concat(
+        'costs lists ', cell, ' more than once; ',
+        'give each cell one cost (with threshold := or pos_label := there are only two classes)'
+    )
+END);
+
+-- One row, unless true in the named table could mean either the label true or the positive class, which is false.
+CREATE OR REPLACE MACRO __eval_cost_key_check(costs, source, y_true, pos_label) AS TABLE
+WITH __eval_no_costs AS (SELECT '' AS actual)
+SELECT true AS __eval_costs_ok
+FROM __eval_described(source, y_true, NULL, NULL),
+    (SELECT typeof(any_value(actual)) AS keys FROM query_table(coalesce(costs, '__eval_no_costs')))
+WHERE __eval_ok(CASE WHEN keys = 'BOOLEAN' AND __eval_types[1] = 'BOOLEAN[]' AND TRY_CAST(pos_label AS DOUBLE) = 0 THEN
+    'true in costs may mean the label true, or the positive class, which is the label false here; '
+    || 'to price the labels, write them as 0 and 1'
+END);
+
+CREATE OR REPLACE MACRO __eval_missing_cost_fault(actual, predicted) AS concat(
+    'costs has no cell for actual ', __eval_show(actual), ', predicted ', __eval_show(predicted),
+    ', which occurs; add its cost'
+);
+
+-- One row: the named table's price for each of the four cells. Some threshold makes each kind of error.
+CREATE OR REPLACE MACRO __eval_cell_prices(costs, pos_label) AS TABLE
+WITH __eval_two_classes AS (SELECT true AS binarised)
+SELECT
+    coalesce(max(price) FILTER (actual = '1' AND predicted = '1'), 0) AS tp_price,
+    max(price) FILTER (actual = '0' AND predicted = '1') AS fp_price,
+    max(price) FILTER (actual = '1' AND predicted = '0') AS fn_price,
+    coalesce(max(price) FILTER (actual = '0' AND predicted = '0'), 0) AS tn_price
+FROM __eval_cost_table(costs, '__eval_two_classes', pos_label)
+HAVING __eval_ok(CASE WHEN fp_price IS NULL OR fn_price IS NULL THEN concat(
+    'costs has no cell for a false ', if(fp_price IS NULL, 'positive', 'negative'),
+    '; add its cost, in Booleans or in your two labels'
+) END);
+
+-- sql/inputs/rows.sql
+-- From the caller's source to checked rows. Each source is scanned once.
+
+-- Both macros give __eval_key, `actual`, the model's output, `size` (the rows that this one stands for), `amount`
+-- (their weight, typed as counts are reported: BIGINT without weights, else DOUBLE), `flagged` and `passed` (their
+-- weighted cost under each prediction), and for checks of the whole table, the labels `seen` and a score's `digits`.
+-- struct_extract() picks a type while binding; DuckDB 1.4 cannot wrap that in a scalar macro, and computes every field
+-- that no CASE rules out.
+CREATE OR REPLACE MACRO __eval_prediction_rows(
+    source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false, extra := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, cluster := NULL,
+    count := NULL, fault := NULL, row_fault := NULL, classes := NULL::VARCHAR[]
+) AS TABLE
+SELECT
+    __eval_key, __eval_pair.actual, __eval_pair.predicted, __eval_size AS size, __eval_amount AS amount,
+    __eval_flagged * __eval_amount AS flagged, __eval_passed * __eval_amount AS passed,
+    __eval_binary AS binarised, __eval_seen_y AS seen_y, __eval_seen_p AS seen_p, __eval_extra AS extra,
+    CASE WHEN __eval_given(__eval_t) THEN __eval_digits END AS digits,
+    __eval_own_weight AS own_weight, __eval_flagged, __eval_passed, __eval_fp, __eval_w, __eval_c, __eval_as_written
+FROM (
+    SELECT
+        __eval_key, __eval_extra, __eval_as_written, __eval_size, __eval_fp, __eval_w, __eval_c, __eval_t,
+        __eval_digits,
+        is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL AS __eval_binary,
+        -- The classes are BOOLEAN for a binary question, and else of the type that both columns share.
+        struct_extract({
+            flag: {
+                actual: __eval_positive(__eval_y, pos_label),
+                predicted: __eval_answer(__eval_y, __eval_a, __eval_t, pos_label, if(__eval_binary, classes, NULL))
+            },
+            label: CASE WHEN NOT __eval_binary
+                THEN {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a)} END,
+            number: {actual: __eval_y, predicted: __eval_a}
+        }, CASE
+            WHEN is_binary OR __eval_given(__eval_fp) OR __eval_given(__eval_t) OR pos_label IS NOT NULL THEN 'flag'
+            WHEN 'BOOLEAN' IN (typeof(__eval_y), typeof(__eval_a)) THEN 'flag'
+            WHEN __eval_is_number(__eval_y) AND __eval_is_number(__eval_a) THEN 'number'
+            ELSE 'label'
+        END) AS __eval_pair,
+        struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
+            AS __eval_own_weight,
+        __eval_own_weight * __eval_size AS __eval_amount,
+        __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) AS __eval_flagged,
+        __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) AS __eval_passed,
+        -- A Boolean goes with either coding of numbers.
+        CASE WHEN __eval_binary AND (typeof(__eval_y) <> 'BOOLEAN' OR pos_label IS NOT NULL OR classes IS NOT NULL)
+            THEN __eval_compact_label(__eval_y, pos_label) END AS __eval_seen_y,
+        CASE WHEN __eval_binary AND (typeof(__eval_a) <> 'BOOLEAN' OR pos_label IS NOT NULL)
+            AND NOT __eval_given(__eval_t) THEN __eval_compact_class(__eval_a, pos_label) END AS __eval_seen_p,
+        __eval_first_of(
+            __eval_call_fault,
+            __eval_prediction_fault(
+                __eval_y, __eval_a, __eval_t, pos_label, __eval_w, is_binary := is_binary OR __eval_given(__eval_fp),
+                has_labels := classes IS NOT NULL
+            ),
+            __eval_costs_fault(
+                __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
+                __eval_tp, __eval_fp, __eval_fn, __eval_tn
+            ),
+            CASE WHEN __eval_is_counted(__eval_y, __eval_a, __eval_w)
+                THEN __eval_off_grid_fault(__eval_a, __eval_t, __eval_digits)
+            END
+        ) AS __eval_fault
+    FROM __eval_evaluated(
+        source, y_true, y_pred, 'y_pred', "by", threshold := threshold, weight := weight, extra := extra,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
+        cluster := cluster, count := count, fault := fault, row_fault := row_fault
+    )
+)
+WHERE __eval_row_ok(__eval_fault, __eval_as_written);
+
+-- Here `flagged` and `passed` are DOUBLE only with cost options, so that a tally's types say whether it has costs.
+-- The `score` of a row with no label is NULL.
+-- A verb that `has_limits` must know the `weight_kind`; `square` is then the squared weight of an importance sample.
+CREATE OR REPLACE MACRO __eval_score_rows(
+    source, y_true, y_score, pos_label, "by", weight := NULL, probabilities_for := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL, only_if := true,
+    row_fault := NULL, has_limits := false, weight_kind := NULL, resolution := NULL
+) AS TABLE
+SELECT
+    __eval_key, __eval_actual AS actual, CASE WHEN __eval_actual IS NOT NULL THEN __eval_a END AS score,
+    __eval_size AS size, __eval_amount AS amount, __eval_costs.flagged, __eval_costs.passed,
+    CASE WHEN weight_kind = 'importance' THEN __eval_amount::DOUBLE * __eval_own_weight END AS square,
+    __eval_seen AS seen, __eval_digits AS digits
+FROM (
+    SELECT
+        __eval_key, __eval_a, __eval_as_written, __eval_size, __eval_digits,
+        __eval_positive(__eval_y, pos_label) AS __eval_actual,
+        struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
+            AS __eval_own_weight,
+        __eval_own_weight * __eval_size AS __eval_amount,
+        struct_extract({none: {flagged: NULL::INTEGER, passed: NULL::INTEGER}, given: {
+            flagged: __eval_charge(__eval_positive(__eval_y, pos_label), __eval_tp, __eval_fp) * __eval_amount,
+            passed: __eval_charge(NOT __eval_positive(__eval_y, pos_label), __eval_tn, __eval_fn) * __eval_amount
+        }}, if(__eval_given(__eval_fp), 'given', 'none')) AS __eval_costs,
+        __eval_compact_label(__eval_y, pos_label) AS __eval_seen,
+        __eval_first_of(
+            __eval_call_fault,
+            __eval_score_fault(
+                __eval_y, __eval_a, pos_label, __eval_w, if(resolution IS NULL, probabilities_for, 'resolution')
+            ),
+            CASE WHEN has_limits
+                THEN __eval_sampling_fault(__eval_w, weight_kind, NULL, __eval_y IS NOT NULL AND __eval_a IS NOT NULL)
+            END,
+            __eval_costs_fault(
+                __eval_counted_class(__eval_y, __eval_a, pos_label, __eval_w),
+                __eval_tp, __eval_fp, __eval_fn, __eval_tn
+            )
+        ) AS __eval_fault
+    FROM __eval_evaluated(
+        source, y_true, y_score, 'y_score', "by", weight := weight, count := count, only_if := only_if,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, row_fault := row_fault,
+        fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
+    )
+)
+WHERE __eval_row_ok(__eval_fault, __eval_as_written);
+
+-- sql/metrics/group_rows.sql
+-- How an aggregate reads its group's rows. It takes several sums, and each would evaluate the arguments anew.
+-- That is harmless for steady arguments, which need no memory. Any others are held in one list, and the same
+-- sums are taken over that. So each macro here takes a row's value twice: as an expression, and for the held rows.
+
+CREATE OR REPLACE MACRO __eval_arguments(
+    y_true, output, threshold, pos_label, weight, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL
+) AS {
+    y: y_true, p: output, t: threshold, pos: pos_label, w: weight, tp: tp_cost, fp: fp_cost, fn: fn_cost, tn: tn_cost
+};
+
+-- Whether an expression calls only functions that are known to give the same value every time.
+-- DuckDB 2 does not tell a macro which functions are volatile, and a user's own may be.
+CREATE OR REPLACE MACRO __eval_is_steady(x) AS list_has_all(string_split(
+    'abs add array_extract ascii cast cbrt ceil ceiling coalesce concat concat_ws contains cos date_diff date_part '
+    'date_trunc datediff day dayofweek decimal divide ends_with enum epoch even exp floor greatest hash hour instr '
+    'isfinite isinf isnan json_extract json_extract_string least left len length list_contains list_extract list_max '
+    'list_min list_position list_sum list_value ln log log10 log2 lower ltrim map map_extract_value md5 mod month '
+    'multiply pi pow power prefix regexp_extract regexp_full_match regexp_matches regexp_replace replace right round '
+    'round_even row rtrim sign sin split_part sqrt starts_with strftime string_split strip_accents strpos struct '
+    'struct_extract struct_pack substr substring subtract suffix tanh trim trunc try_cast tuple upper xor year '
+    'version', ' '
+), regexp_extract_all(lower(__eval_printed(x)), '(\w+)"?\(', 1));
+
+CREATE OR REPLACE MACRO __eval_if_steady(arguments, x) AS CASE WHEN __eval_is_steady(arguments) THEN x END;
+
+-- The arguments of every row, or NULL if they are steady. DuckDB computes equal aggregates once.
+CREATE OR REPLACE MACRO __eval_held(arguments) AS
+    list(CASE WHEN NOT __eval_is_steady(arguments) THEN arguments END) FILTER (NOT __eval_is_steady(arguments));
+
+-- Through bytes, because min() of collated text fails on a subquery.
+CREATE OR REPLACE MACRO __eval_least_fault(fault) AS decode(min(encode(fault)));
+
+-- What is wrong with how y_true and the model's output are written.
+CREATE OR REPLACE MACRO __eval_naming_fault(y_true, role, output) AS __eval_least_fault(coalesce(
+    __eval_quoted_fault('y_true', y_true), __eval_quoted_fault(role, output),
+    CASE WHEN typeof([y_true]) = typeof([output]) AND __eval_written(y_true) = __eval_written(output)
+        THEN __eval_self_fault(__eval_written(y_true))
+    END
+));
+
+-- The first of the rows' faults. A held argument has no name to show.
+CREATE OR REPLACE MACRO __eval_group_fault(arguments, fault, held_faults) AS coalesce(
+    __eval_least_fault(__eval_if_steady(arguments, fault)),
+    regexp_replace(list_any_value(held_faults), ' column ''\w+\(__eval_r, ''\w+''\)''', '', 'g')
+);
+
+-- The codings that a row's labels show: 1 for 0/1 where it matters, 2 for -1/1, and 3 for both.
+CREATE OR REPLACE MACRO __eval_codings(y_true, y_pred, is_coded) AS
+    CASE WHEN is_coded AND 0 IN (TRY_CAST(y_true AS DOUBLE), y_pred) THEN 1 ELSE 0 END
+    + CASE WHEN -1 IN (TRY_CAST(y_true AS DOUBLE), y_pred) THEN 2 ELSE 0 END;
+
+CREATE OR REPLACE MACRO __eval_group_coding_fault(arguments, y_true, codings, held_codings) AS
+    CASE WHEN coalesce(bit_or(__eval_if_steady(arguments, codings)), list_bit_or(held_codings)) = 3
+    THEN __eval_coding_fault(concat('y_true column ''', any_value(__eval_written(y_true)), '''')) END;
+
+CREATE OR REPLACE MACRO __eval_mean_of(total, amount) AS
+    CASE WHEN __eval_ok(coalesce(__eval_overflow_fault(amount), __eval_overflow_fault(total, 'weighted costs')))
+    THEN {'total': total, mean: total / amount} END;
+
+-- The weighted `total` and `mean` of a value. `amount` is NULL for a row that does not count.
+CREATE OR REPLACE MACRO __eval_total_and_mean(arguments, value, amount, held) AS list_transform(
+    [{
+        total: sum(__eval_if_steady(arguments, value * amount)), 'amount': sum(__eval_if_steady(arguments, amount)),
+        'held': held
+    }],
+    lambda __eval_g: __eval_mean_of(
+        coalesce(
+            __eval_g['total'],
+            list_sum(list_transform(__eval_g['held'], lambda __eval_h: __eval_h['value'] * __eval_h['amount']))
+        ),
+        coalesce(__eval_g['amount'], list_sum(list_transform(__eval_g['held'], lambda __eval_h: __eval_h['amount'])))
+    )
+)[1];
+
+-- sql/verbs/tally.sql
+-- Predictions shrunk to a plain table that can be stored, and that every verb reads as it would the rows.
+
+-- The struct of the columns that tell a tally's rows apart grows by each that was given. The scores are as
+-- coarse as the coarsest grid that they have been on, and can be put on no finer one.
+CREATE OR REPLACE MACRO __eval_tally_columns(source, y_true, a, b, "by", w, count, mean, digits) AS TABLE
+SELECT
+    __eval_key, unnest(__eval_kept), __eval_count AS eval_count,
+    * EXCLUDE (
+        __eval_key, __eval_y, __eval_score, __eval_b, __eval_w, __eval_count, __eval_all,
+        __eval_scored, __eval_predicted, __eval_kept, __eval_fewest, __eval_most, __eval_had, __eval_has
+    ),
+    unnest(struct_extract({
+        none: {__eval_order: __eval_kept}, given: {__eval_order: __eval_kept, eval_digits: __eval_as_stored(__eval_has)}
+    }, if(__eval_given(__eval_score), 'given', 'none')))
+FROM (
+    SELECT
+        *,
+        struct_extract(
+            {none: {'y_true': __eval_y}, given: {'y_true': __eval_y, y_score: __eval_score}},
+            if(__eval_given(__eval_score), 'given', 'none')
+        ) AS __eval_scored,
+        struct_extract(
+            {none: __eval_scored, given: struct_insert(__eval_scored, y_pred := __eval_b)},
+            if(__eval_given(__eval_b), 'given', 'none')
+        ) AS __eval_predicted,
+        struct_extract(
+            {none: __eval_predicted, given: struct_insert(__eval_predicted, weight := __eval_w)},
+            if(__eval_given(__eval_w), 'given', 'none')
+        ) AS __eval_kept,
+        min(__eval_fewest) OVER () AS __eval_had,
+        least(coalesce(TRY_CAST(digits AS INTEGER), __eval_exact_digits()), __eval_had) AS __eval_has
+    FROM __eval_stored(source, y_true, a, b, "by", weight := w, count := count, mean := mean, digits := digits)
+    QUALIFY __eval_ok(CASE WHEN __eval_given(__eval_score) AND coalesce(TRY_CAST(digits AS INTEGER) > __eval_had, true)
+        THEN __eval_mixed_digits_fault(__eval_had, max(__eval_most) OVER ())
+    END)
+);
+
+CREATE OR REPLACE MACRO eval_tally(
+    source, y_true, y_score := NULL, y_pred := NULL, digits := 3, weight := NULL, mean := NULL, count := NULL,
+    "by" := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_with_values AS NOT MATERIALIZED (
+    FROM __eval_with_means('__eval_from', mean, CASE WHEN digits IS NOT NULL
+        THEN __eval_whole_fault('digits', digits, 1, high := __eval_most_digits())
+    END)
+),
+__eval_result AS (
+    SELECT t.* FROM __eval_described('__eval_from', y_true, y_score, y_pred), __eval_tally_columns(
+        '__eval_with_values', y_true, y_score, y_pred, "by", w := weight, count := count, mean := mean, digits := digits
+    ) t
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_tally IS
+    'Predictions shrunk to counted rows, with scores lowered to a grid of digits, which every verb reads as the rows.';
+
 -- sql/verbs/multilabel_metrics.sql
 -- The metrics of a set of labels for each row.
 
@@ -4833,6 +4147,808 @@ __eval_result AS (
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_multilabel_metrics IS
     'Exact match, Hamming loss, precision, recall, F1 and Jaccard of lists of labels, averaged or for each label.';
+
+-- sql/inference/observations.sql
+-- A tally of outcomes as the independent observations that it stands for.
+
+-- The named observations with their classes replaced by what the named prices charge.
+CREATE OR REPLACE MACRO __eval_priced(observations, prices) AS TABLE
+-- A right prediction is free unless the table prices it.
+WITH __eval_extremes AS (
+    SELECT
+        actual AS truth, if(bool_or(actual = predicted), NULL, 0) AS free,
+        greatest(max(price), free) AS dearest, least(min(price), free) AS cheapest
+    FROM query_table(prices) GROUP BY actual
+)
+SELECT o.* EXCLUDE (y, a, b) REPLACE (
+    true AS actual, coalesce(first.price, 0) AS predicted, coalesce(second.price, 0) AS rival,
+    coalesce(dearest, 0) AS worst, coalesce(cheapest, 0) AS best
+)
+FROM (
+    SELECT *, __eval_label(actual) AS y, __eval_label(predicted) AS a, __eval_label(rival) AS b
+    FROM query_table(observations)
+) o
+LEFT JOIN query_table(prices) first ON y = first.actual AND a = first.predicted
+LEFT JOIN query_table(prices) second ON y = second.actual AND b = second.predicted
+LEFT JOIN __eval_extremes ON y = truth
+WHERE __eval_ok(CASE
+    WHEN first.price IS NULL AND y <> a THEN __eval_missing_cost_fault(y, a)
+    WHEN second.price IS NULL AND y <> b THEN __eval_missing_cost_fault(y, b)
+END);
+
+-- The named tally's rows that count, with how many `copies` of one `weight` each is.
+-- The weight is a BIGINT if the call has none.
+CREATE OR REPLACE MACRO __eval_counted_rows(tally) AS TABLE
+SELECT
+    * EXCLUDE (kept, binarised, size, amount, each_weight), if(each_weight IS NULL, amount, size)::DOUBLE AS copies,
+    coalesce(each_weight, 1) AS weight
+FROM query_table(tally) WHERE kept AND amount > 0;
+
+-- Those of a tally of outcomes, charged by any table of `costs`.
+CREATE OR REPLACE MACRO __eval_observations(tally, costs, pos_label) AS TABLE
+WITH __eval_counting AS (FROM __eval_counted_rows(tally)),
+__eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, tally, pos_label)),
+__eval_at_a_price AS (FROM __eval_priced('__eval_counting', '__eval_prices'))
+FROM query_table(if(costs IS NULL, '__eval_counting', '__eval_at_a_price'));
+
+-- Whether observations are independent and count alike, as the exact tests need.
+CREATE OR REPLACE MACRO __eval_are_plain(cluster, weight, weight_kind) AS
+    NOT __eval_is_clustered(cluster) AND (typeof(weight) <> 'DOUBLE' OR weight_kind IS NOT DISTINCT FROM 'counts');
+
+-- The named table, whose struct `ending` of a result's last columns gains `n_clusters` if there are clusters.
+CREATE OR REPLACE MACRO __eval_with_cluster_count(figures) AS TABLE
+SELECT * REPLACE (struct_extract(
+    {plain: ending, clustered: struct_insert(ending, n_clusters := coalesce(units, 0)::BIGINT)},
+    if(__eval_is_clustered(cluster), 'clustered', 'plain')
+) AS ending)
+FROM query_table(figures);
+
+-- Each group's n and n_dropped, with a `cluster` and a `weight` of which only the types matter.
+CREATE OR REPLACE MACRO __eval_outcome_sizes(tally) AS TABLE
+SELECT
+    __eval_key, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
+    any_value(cluster) AS cluster, any_value(amount) AS weight
+FROM query_table(tally) GROUP BY __eval_key
+HAVING __eval_ok(__eval_overflow_fault(sum(amount) FILTER (kept)));
+
+-- The named observations with what each adds above and below the line of a metric that divides one sum by another:
+-- `part` and `whole`, and the rival's `rival_part`.
+CREATE OR REPLACE MACRO __eval_with_fraction(observations, metric, beta) AS TABLE
+SELECT
+    * EXCLUDE (of_cells, own, other), if(__eval_is_amount(metric), predicted::DOUBLE, of_cells[own]) AS part,
+    if(__eval_is_amount(metric), 1, of_cells[own + 4]) AS whole, of_cells[other] AS rival_part
+FROM (
+    SELECT
+        *, __eval_fraction(__eval_canonical(metric), __eval_double(beta)) AS of_cells,
+        4 - actual::INTEGER - 2 * predicted::INTEGER AS own, 4 - actual::INTEGER - 2 * rival::INTEGER AS other
+    FROM query_table(observations)
+);
+
+-- sql/tally/outcomes.sql
+-- The tally under intervals and tests: what each row contributes to a metric.
+
+-- A model's own threshold, or else the shared one.
+CREATE OR REPLACE MACRO __eval_either(own, shared) AS if(__eval_given(own), own, shared);
+
+CREATE OR REPLACE MACRO __eval_model_fault(
+    y_true, output, own, shared, pos_label, metric, is_binary, role, has_labels
+) AS CASE
+    WHEN NOT __eval_reads_scores(metric) THEN coalesce(
+        CASE WHEN __eval_given(own) THEN __eval_threshold_fault(y_true, output, own)
+            ELSE __eval_threshold_fault(y_true, output, shared) END,
+        __eval_prediction_fault(
+            y_true, output, __eval_either(own, shared), pos_label, NULL, is_binary := is_binary, role := role,
+            has_labels := has_labels
+        )
+    )
+    WHEN __eval_given(own) OR __eval_given(shared) THEN 'threshold does not apply to a metric of scores; leave it out'
+    ELSE __eval_score_fault(y_true, output, pos_label, NULL, if(__eval_is_loss(metric), metric, NULL), role := role)
+END;
+
+-- The checked rows of one model, `role` 'y_pred', or of two, `role` 'a'. `__eval_classes` has the classes of the label
+-- and of both models, which are BOOLEAN for a binary question. `general_fault` is raised if there is a weight or a
+-- cluster.
+CREATE OR REPLACE MACRO __eval_outcome_rows(
+    source, y_true, a, pos_label, "by", b, role, metric, average, threshold, threshold_a, threshold_b,
+    tp_cost, fp_cost, fn_cost, tn_cost, costs, weight, weight_kind, cluster, count, fault, general_fault, classes
+) AS TABLE
+SELECT
+    __eval_key, kept, positive, binarised, __eval_classes, __eval_a, __eval_b, __eval_cluster(__eval_c) AS __eval_c,
+    if(binarised, positive = said_a, __eval_same_class(__eval_y, __eval_a)) AS hit_a, said_a,
+    if(binarised, positive = said_b, __eval_same_class(__eval_y, __eval_b)) AS hit_b, said_b,
+    labels.y AS seen_y, if(scored OR cut_a, NULL, labels.a) AS seen_a, if(scored OR cut_b, NULL, labels.b) AS seen_b,
+    __eval_given(__eval_fp) AS priced, __eval_charge(positive, __eval_tp, __eval_fp) AS flagged,
+    __eval_charge(NOT positive, __eval_tn, __eval_fn) AS passed,
+    struct_extract({one: 1::BIGINT, given: __eval_weight(__eval_w)}, if(__eval_given(__eval_w), 'given', 'one'))
+        AS own_weight,
+    __eval_size AS size, CASE WHEN scored OR cut_a OR cut_b THEN __eval_digits END AS digits
+FROM (
+    SELECT
+        *, __eval_positive(__eval_y, pos_label) AS positive,
+        __eval_y IS NOT NULL AND __eval_a IS NOT NULL AND (__eval_b IS NOT NULL OR role <> 'a') AS kept,
+        __eval_reads_scores(metric) AS scored,
+        __eval_given(__eval_ta) OR __eval_given(__eval_t) AS cut_a,
+        __eval_given(__eval_tb) OR __eval_given(__eval_t) AS cut_b,
+        NOT (__eval_takes_any_classes(metric) OR __eval_is_cost(metric) OR average <> 'binary')
+            OR pos_label IS NOT NULL OR cut_a OR cut_b OR __eval_given(__eval_fp) AS binarised,
+        __eval_answer(__eval_y, __eval_a, __eval_either(__eval_ta, __eval_t), pos_label, if(binarised, classes, NULL))
+            AND NOT scored AS said_a,
+        __eval_answer(__eval_y, __eval_b, __eval_either(__eval_tb, __eval_t), pos_label, if(binarised, classes, NULL))
+            AND NOT scored AS said_b,
+        struct_extract({
+            flag: {actual: positive, predicted: said_a, rival: said_b},
+            label: {actual: __eval_text(__eval_y), predicted: __eval_text(__eval_a), rival: __eval_text(__eval_b)},
+            number: {
+                actual: TRY_CAST(__eval_y AS HUGEINT), predicted: TRY_CAST(__eval_a AS HUGEINT),
+                rival: TRY_CAST(__eval_b AS HUGEINT)
+            }
+        }, CASE
+            WHEN binarised OR typeof(__eval_y) = 'BOOLEAN' THEN 'flag'
+            WHEN __eval_is_text(__eval_y) THEN 'label' ELSE 'number'
+        END) AS __eval_classes,
+        struct_extract({
+            text: {y: __eval_if_text(__eval_y), 'a': __eval_if_text(__eval_a), 'b': __eval_if_text(__eval_b)},
+            other: {
+                y: __eval_compact_class(__eval_y, pos_label),
+                'a': CASE WHEN NOT (scored OR cut_a) THEN __eval_compact_class(__eval_a, pos_label) END,
+                'b': CASE WHEN NOT (scored OR cut_b) THEN __eval_compact_class(__eval_b, pos_label) END
+            }
+        }, if(__eval_is_text(__eval_y), 'text', 'other')) AS labels,
+        coalesce(
+            __eval_call_fault,
+            CASE WHEN __eval_given(__eval_w) OR __eval_given(__eval_c) THEN general_fault END,
+            CASE WHEN NOT __eval_is_cost(metric) AND (costs IS NOT NULL OR __eval_given(__eval_fp))
+                THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
+            END,
+            coalesce(
+                __eval_two_costs_fault(costs, __eval_fp), __eval_counted_cost_fault(__eval_size, __eval_as_written)
+            ),
+            __eval_sampling_fault(__eval_w, weight_kind, __eval_c, kept),
+            __eval_costs_fault(
+                CASE WHEN kept AND __eval_weight(__eval_w) > 0 THEN positive END,
+                __eval_tp, __eval_fp, __eval_fn, __eval_tn
+            ),
+            __eval_model_fault(
+                __eval_y, __eval_a, __eval_ta, __eval_t, pos_label,
+                metric := metric, is_binary := binarised, role := role, has_labels := classes IS NOT NULL
+            ),
+            CASE WHEN role = 'a' THEN __eval_model_fault(
+                __eval_y, __eval_b, __eval_tb, __eval_t, pos_label,
+                metric := metric, is_binary := binarised, role := 'b', has_labels := classes IS NOT NULL
+            ) END,
+            CASE WHEN kept AND __eval_weight(__eval_w) > 0 THEN coalesce(
+                __eval_off_grid_fault(__eval_a, __eval_either(__eval_ta, __eval_t), __eval_digits),
+                __eval_off_grid_fault(__eval_b, __eval_either(__eval_tb, __eval_t), __eval_digits)
+            ) END
+        ) AS __eval_fault
+    FROM __eval_evaluated(
+        source, y_true, a, role, "by", b := b, weight := weight, cluster := cluster, count := count, fault := fault,
+        threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
+    )
+)
+WHERE __eval_row_ok(__eval_fault, __eval_as_written);
+
+-- One scan's tally. Every group has a row. Each stands for `size` rows with the weight `amount` (BIGINT without
+-- weights), which are `kept` if every model scored them. With importance weights each has the weight `each_weight`.
+--
+-- `predicted` is a model's class, score, loss or cost, and `rival` the second model's. A cost has `worst` and `best`
+-- too: the most and the least that the row could be charged. With a table of `costs` they are still classes.
+-- For a metric of any classes, every row is positive and a hit is a prediction of it.
+CREATE OR REPLACE MACRO __eval_outcomes(
+    source, y_true, a, pos_label, "by", b := NULL, role := 'y_pred', metric := NULL, average := 'binary',
+    labels := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
+    weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL, fault := NULL, general_fault := NULL
+) AS TABLE
+WITH __eval_each_row AS (
+    SELECT
+        __eval_key, __eval_c, seen_y, seen_a, seen_b, kept, binarised, digits,
+        outcome.actual, outcome.predicted, outcome.rival,
+        CASE WHEN __eval_is_cost(metric) THEN if(priced, greatest(flagged, passed), 1) END AS worst,
+        CASE WHEN __eval_is_cost(metric) THEN if(priced, least(flagged, passed), 0) END AS best,
+        CASE WHEN weight_kind = 'importance' THEN own_weight END AS each_weight, own_weight * size AS amount, size
+    FROM (
+        SELECT *, struct_extract({
+            score: {actual: positive, predicted: __eval_a, rival: __eval_b},
+            loss: {
+                actual: true, predicted: __eval_loss(metric, positive, __eval_double(__eval_a)),
+                rival: __eval_loss(metric, positive, __eval_double(__eval_b))
+            },
+            cost: {
+                actual: true, predicted: if(priced, if(said_a, flagged, passed), (NOT hit_a)::DOUBLE),
+                rival: if(priced, if(said_b, flagged, passed), (NOT hit_b)::DOUBLE)
+            },
+            hit: {actual: true, predicted: hit_a, rival: hit_b}, class: __eval_classes
+        }, CASE
+            WHEN __eval_is_loss(metric) THEN 'loss' WHEN __eval_reads_scores(metric) THEN 'score'
+            WHEN __eval_is_cost(metric) AND costs IS NULL THEN 'cost'
+            WHEN __eval_takes_any_classes(metric) THEN 'hit' ELSE 'class'
+        END) AS outcome
+        FROM __eval_outcome_rows(
+            source, y_true, a, pos_label, "by", b := b, role := role, metric := metric, average := average,
+            threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
+            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
+            weight := weight, weight_kind := weight_kind, cluster := cluster, count := count,
+            fault := fault, general_fault := general_fault,
+            classes := __eval_named_classes(labels, pos_label, average <> 'binary')
+        )
+    )
+),
+__eval_merged AS (
+    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size
+    FROM __eval_each_row GROUP BY ALL
+),
+-- Losses and importance weights seldom repeat.
+__eval_sums AS MATERIALIZED (
+    FROM query_table(if(__eval_is_loss(metric) OR weight_kind = 'importance', '__eval_each_row', '__eval_merged'))
+),
+__eval_seen AS (
+    SELECT
+        unnest([role, 'b']) AS "role", seen_y AS actual, unnest([seen_a, seen_b]) AS predicted, counted, binarised
+    FROM (SELECT DISTINCT seen_y, seen_a, seen_b, kept AND amount > 0 AS counted, binarised FROM __eval_sums)
+),
+__eval_ranked AS (
+    SELECT
+        __eval_key, model, score, min(digits) AS digits,
+        sum(if(actual::BOOLEAN, amount, 0)) AS pos, sum(if(actual::BOOLEAN, 0, amount)) AS neg
+    FROM (
+        SELECT *, unnest([1, 2]) AS model, unnest([TRY_CAST(predicted AS DOUBLE), TRY_CAST(rival AS DOUBLE)]) AS score
+        FROM __eval_sums WHERE __eval_has_digits(digits) AND kept AND amount > 0
+    )
+    GROUP BY __eval_key, model, score
+),
+__eval_one_grid AS NOT MATERIALIZED (FROM __eval_digits_check('__eval_sums')),
+__eval_few_ties AS (FROM __eval_one_grid, __eval_tie_check('__eval_ranked')),
+__eval_plain_prices AS (FROM __eval_one_grid, __eval_cost_key_check(costs, source, y_true, pos_label))
+SELECT t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b, digits), __eval_c AS "cluster"
+FROM __eval_pair_check(
+    '__eval_seen', source, y_true, pos_label, a, b := b,
+    classes := __eval_named_classes(labels, pos_label, average <> 'binary'),
+    any_spelling := costs IS NOT NULL AND pos_label IS NULL,
+    is_macro := average = 'macro' AND metric NOT IN ('accuracy', 'error_rate', 'balanced_accuracy', 'mcc', 'kappa')
+), query_table(CASE
+    WHEN __eval_is_ranking(metric) THEN '__eval_few_ties' WHEN costs IS NULL THEN '__eval_one_grid'
+    ELSE '__eval_plain_prices'
+END), (
+    FROM __eval_sums UNION ALL BY NAME SELECT 0::BIGINT AS size, false AS kept WHERE __eval_ungrouped("by") = 1
+) t;
+
+-- sql/tally/cells.sql
+-- The tally of hard predictions.
+
+-- Per group and pair of classes, `amount`, the costs, n and n_dropped. Every group has a
+-- row, even if nothing in it counts: such rows have NULL classes and no amount.
+-- `classes`, `any_spelling` and `is_macro` are for __eval_pair_check.
+CREATE OR REPLACE MACRO __eval_cells(
+    source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, is_binary := false,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, fault := NULL, row_fault := NULL,
+    count := NULL, classes := NULL::VARCHAR[], any_spelling := false, is_macro := false
+) AS TABLE
+WITH __eval_sums AS MATERIALIZED (
+    SELECT
+        __eval_key, actual, predicted, seen_y, seen_p, binarised, extra AS priced,
+        __eval_coarsest(digits) AS coarsest, __eval_finest(digits) AS finest,
+        cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size,
+        sum(flagged) FILTER (amount > 0) AS flagged, sum(passed) FILTER (amount > 0) AS passed
+    FROM __eval_prediction_rows(
+        source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, is_binary := is_binary,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
+        count := count, fault := fault, row_fault := row_fault, extra := __eval_given(fp_cost), classes := classes
+    )
+    GROUP BY ALL
+),
+__eval_seen AS (FROM __eval_seen_pairs('__eval_sums')),
+__eval_marked AS (
+    SELECT *, actual IS NOT NULL AND predicted IS NOT NULL AS kept, kept AND amount > 0 AS counted FROM __eval_sums
+    UNION ALL BY NAME
+    SELECT 0::BIGINT AS size, true AS kept, false AS counted WHERE __eval_ungrouped("by") = 1
+)
+SELECT
+    __eval_key,
+    -- Each CASE also gives the two columns one type.
+    CASE WHEN counted THEN coalesce(c.actual, c.predicted) END AS actual,
+    CASE WHEN counted THEN coalesce(c.predicted, c.actual) END AS predicted,
+    cast_to_type(coalesce(sum(c.amount) FILTER (counted), 0), min(c.amount)) AS amount,
+    sum(c.flagged) FILTER (counted) AS flagged, sum(c.passed) FILTER (counted) AS passed,
+    coalesce(sum(size) FILTER (kept), 0)::BIGINT AS n, coalesce(sum(size) FILTER (NOT kept), 0)::BIGINT AS n_dropped,
+    bool_or(c.binarised) AS binarised, bool_or(c.priced) AS priced
+FROM __eval_pair_check(
+    '__eval_seen', source, y_true, pos_label, y_pred,
+    classes := classes, any_spelling := any_spelling, is_macro := is_macro
+), (
+    SELECT count(*) AS __eval_pairs FROM __eval_marked
+    HAVING __eval_ok(coalesce(
+        __eval_mixed_digits_fault(min(coarsest), max(finest)), __eval_overflow_fault(sum(amount) FILTER (counted))
+    ))
+), __eval_marked c
+GROUP BY 1, 2, 3;
+
+-- sql/tally/sampled_cells.sql
+-- The tally of hard predictions for tests, which need to know how the rows were sampled.
+
+-- Classes as __eval_cells reads them, with the other columns of __eval_outcomes and `extra`. `flagged` and `passed` are
+-- what a row costs under each prediction, before its weight; without the cost options their type is BOOLEAN.
+CREATE OR REPLACE MACRO __eval_sampled_cells(
+    source, y_true, y_pred, pos_label, "by", threshold := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, extra := NULL, any_spelling := false,
+    count := NULL, fault := NULL, row_fault := NULL, labels := NULL
+) AS TABLE
+WITH __eval_sums AS MATERIALIZED (
+    SELECT * EXCLUDE (amount, size), cast_to_type(sum(amount), min(amount)) AS amount, __eval_all_rows(size) AS size
+    FROM (
+        SELECT
+            __eval_key, __eval_cluster(__eval_c) AS __eval_c, actual, predicted, seen_y, seen_p, binarised,
+            amount, size, digits,
+            struct_extract(
+                {text: __eval_if_text(r.extra), other: r.extra}, if(__eval_is_varchar(r.extra), 'text', 'other')
+            ) AS "extra",
+            CASE WHEN weight_kind = 'importance' THEN own_weight END AS each_weight, unnest(struct_extract({
+                given: {flagged: __eval_flagged, passed: __eval_passed},
+                none: {flagged: NULL::BOOLEAN, passed: NULL::BOOLEAN}
+            }, if(__eval_given(__eval_fp), 'given', 'none')))
+        FROM __eval_prediction_rows(
+            source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, cluster := cluster,
+            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, extra := extra,
+            count := count, classes := __eval_label_texts(labels), row_fault := row_fault,
+            fault := coalesce(fault, __eval_weight_kind_fault(weight_kind), __eval_labels_fault(labels))
+        ) r
+        WHERE __eval_row_ok(coalesce(
+            __eval_sampling_fault(__eval_w, weight_kind, r.__eval_c, actual IS NOT NULL AND predicted IS NOT NULL),
+            __eval_counted_cost_fault(size, __eval_as_written)
+        ), __eval_as_written)
+    )
+    GROUP BY ALL
+),
+__eval_pairs AS (
+    SELECT seen_y, seen_p, actual, predicted, binarised, max(amount) AS amount FROM __eval_sums GROUP BY ALL
+),
+__eval_seen AS (FROM __eval_seen_pairs('__eval_pairs'))
+SELECT t.* EXCLUDE (__eval_c, seen_y, seen_p, digits), __eval_c AS "cluster"
+FROM __eval_pair_check(
+    '__eval_seen', source, y_true, pos_label, y_pred,
+    classes := __eval_label_texts(labels), any_spelling := any_spelling
+), __eval_digits_check('__eval_sums'), (
+    -- Each coalesce gives the two columns one type.
+    SELECT
+        * REPLACE (coalesce(actual, predicted) AS actual, coalesce(predicted, actual) AS predicted),
+        actual IS NOT NULL AND predicted IS NOT NULL AS kept
+    FROM __eval_sums
+    UNION ALL BY NAME SELECT 0::BIGINT AS size, false AS kept WHERE __eval_ungrouped("by") = 1
+) t;
+
+-- sql/tally/steps.sql
+-- The tally of scores.
+
+-- The amount of each class in some rows. Without weights the two take only two counts, which are the least to hold.
+CREATE OR REPLACE MACRO __eval_positives(actual, amount, size) AS
+    CASE WHEN typeof(min(amount)) = 'DOUBLE' THEN __eval_total(amount, actual) ELSE __eval_rows(size, actual) END;
+
+CREATE OR REPLACE MACRO __eval_negatives(actual, amount, size) AS CASE
+    WHEN typeof(min(amount)) = 'DOUBLE' THEN __eval_total(amount, NOT actual)
+    ELSE __eval_all_rows(size) - __eval_rows(size, actual)
+END;
+
+-- A sum of costs. Without cost options it is NULL, and is not planned.
+CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
+    CASE WHEN typeof(min(cost)) = 'DOUBLE' THEN sum(cost) FILTER (amount > 0) END;
+
+-- Per group and distinct score of the named __eval_score_rows, `pos`, `neg`, the costs and the squared weights.
+-- `resolution` or `limits` pool the scores into buckets, each under its lowest score. Every group also has one row
+-- with a NULL score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
+-- `for_ranking` says that a ranking metric will be read off them.
+CREATE OR REPLACE MACRO __eval_count_scores(
+    score_rows, source, y_true, y_score, pos_label, "by", resolution := NULL, limits := NULL, for_ranking := false
+) AS TABLE
+WITH __eval_sums AS MATERIALIZED (
+    SELECT
+        __eval_key, seen, grouping(seen) = 0 AS is_label, place IS NOT NULL AS kept,
+        CASE WHEN resolution IS NOT NULL OR limits IS NOT NULL THEN TRY_CAST(place AS DOUBLE) END AS bucket,
+        struct_extract({exact: place, pooled: CASE
+            WHEN resolution IS NULL AND limits IS NULL THEN NULL
+            WHEN typeof(min(amount)) = 'DOUBLE' THEN min(score) FILTER (amount > 0) ELSE min(score)
+        END}, if(resolution IS NULL AND limits IS NULL, 'exact', 'pooled')) AS score,
+        __eval_all_rows(size) AS all_rows,
+        __eval_positives(actual, amount, size) AS pos, __eval_negatives(actual, amount, size) AS neg,
+        __eval_spent(flagged, amount) AS flagged, __eval_spent(passed, amount) AS passed,
+        sum(square) FILTER (actual) AS pos_squares, sum(square) FILTER (NOT actual) AS neg_squares,
+        __eval_coarsest(digits) AS coarsest, __eval_finest(digits) AS finest
+    FROM (
+        SELECT *, struct_extract({exact: score, pooled: CASE
+            WHEN resolution IS NOT NULL THEN __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE))
+            WHEN limits IS NOT NULL AND score IS NOT NULL
+                THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))
+        END}, if(resolution IS NULL AND limits IS NULL, 'exact', 'pooled')) AS place
+        FROM query_table(score_rows)
+    )
+    GROUP BY GROUPING SETS ((__eval_key, place), (seen))
+),
+__eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label),
+__eval_ranked AS (
+    SELECT __eval_key, 1 AS model, score, pos, neg, coarsest AS digits FROM __eval_sums
+    WHERE NOT is_label AND kept AND pos + neg > 0
+),
+__eval_few_ties AS (FROM __eval_tie_check('__eval_ranked')),
+__eval_any_ties AS (SELECT true)
+SELECT __eval_key, bucket, score, pos, neg, flagged, passed, pos_squares, neg_squares
+FROM __eval_sums WHERE NOT is_label AND score IS NOT NULL AND (typeof(pos) <> 'DOUBLE' OR pos + neg > 0)
+UNION ALL BY NAME
+SELECT sizes.* FROM __eval_label_check('__eval_seen', source, y_true, y_score, pos_label), (
+    SELECT count(*) AS __eval_labels FROM __eval_sums WHERE is_label AND __eval_has_digits(coarsest)
+    HAVING __eval_ok(__eval_mixed_digits_fault(min(coarsest), max(finest)))
+), query_table(if(for_ranking, '__eval_few_ties', '__eval_any_ties')), (
+    SELECT
+        __eval_key, 0::BIGINT AS pos, 0::BIGINT AS neg,
+        __eval_total(r.pos, kept) AS positives, __eval_total(r.neg, kept) AS negatives,
+        __eval_total(all_rows, kept) AS n, __eval_total(all_rows, NOT kept) AS n_dropped
+    FROM __eval_sums r WHERE NOT is_label
+    GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_ungrouped("by")
+) sizes
+WHERE __eval_ok(__eval_overflow_fault(positives + negatives));
+
+-- The same from the caller's source.
+CREATE OR REPLACE MACRO __eval_score_counts(
+    source, y_true, y_score, pos_label, "by", weight := NULL, resolution := NULL, limits := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
+    probabilities_for := NULL, fault := NULL, only_if := true, count := NULL,
+    row_fault := NULL, has_limits := false, weight_kind := NULL, for_ranking := false
+) AS TABLE
+WITH __eval_checked_scores AS NOT MATERIALIZED (
+    FROM __eval_score_rows(
+        source, y_true, y_score, pos_label, "by", weight := weight, count := count, only_if := only_if,
+        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, resolution := resolution,
+        row_fault := row_fault, has_limits := has_limits, weight_kind := weight_kind,
+        probabilities_for := probabilities_for, fault := fault
+    )
+),
+-- Of the limits, only the next above a score can fall inside its step of the grid.
+__eval_limits_on_grid AS NOT MATERIALIZED (
+    SELECT * EXCLUDE (next_limit)
+    FROM (
+        SELECT *, CASE WHEN __eval_is_rounded(digits) AND amount > 0 THEN
+            list_filter(limits::DOUBLE[], lambda __eval_limit: NOT __eval_reaches(score, __eval_limit))[1]
+        END AS next_limit
+        FROM __eval_checked_scores
+    )
+    WHERE __eval_ok(__eval_off_grid_fault(score, next_limit, digits))
+)
+FROM __eval_count_scores(
+    if(limits IS NULL, '__eval_checked_scores', '__eval_limits_on_grid'), source, y_true, y_score, pos_label,
+    "by" := "by", resolution := resolution, limits := limits, for_ranking := for_ranking
+);
+
+-- How many steps a sum from the far end covers: all, or none where neither weights nor costs need it.
+-- Such sums are the slowest, and DuckDB 1.4 computes them even if nothing reads them.
+CREATE OR REPLACE MACRO __eval_reach_below(pos, passed) AS
+    CASE WHEN 'DOUBLE' IN (typeof(pos), typeof(passed)) THEN 1e15::BIGINT ELSE 0 END;
+
+-- The named score counts with their running cells and cost, from the highest score down.
+-- The row with no score comes first, as __eval_order 1: it flags nothing. Every row gets its totals.
+-- Each running sum is slow, so take from here only what you need: DuckDB 2 plans the rest away.
+CREATE OR REPLACE MACRO __eval_steps(score_counts) AS TABLE
+WITH __eval_held_counts AS MATERIALIZED (FROM query_table(score_counts)),
+-- One of the two is planned. With no groups the window needs no partition, and the totals need no window.
+__eval_running AS (
+    FROM (
+        SELECT
+            * EXCLUDE (__eval_key, positives, negatives), row_number() OVER down AS __eval_order,
+            sum(COLUMNS(['pos', 'neg', 'flagged'])) OVER (down ROWS UNBOUNDED PRECEDING) AS '\0_above',
+            sum(COLUMNS(['pos', 'neg', 'passed']))
+                OVER (down ROWS BETWEEN 1 FOLLOWING AND __eval_reach_below(pos, passed) FOLLOWING) AS '\0_below'
+        FROM __eval_held_counts WHERE __eval_is_plain(__eval_key) WINDOW down AS (ORDER BY score DESC NULLS FIRST)
+    ), (SELECT __eval_key, positives, negatives FROM __eval_held_counts WHERE score IS NULL)
+    UNION ALL
+    SELECT
+        * EXCLUDE (__eval_key, positives, negatives), row_number() OVER along,
+        sum(COLUMNS(['pos', 'neg', 'flagged'])) OVER (along ROWS UNBOUNDED PRECEDING),
+        sum(COLUMNS(['pos', 'neg', 'passed']))
+            OVER (along ROWS BETWEEN 1 FOLLOWING AND __eval_reach_below(pos, passed) FOLLOWING),
+        __eval_key, first_value(COLUMNS(['positives', 'negatives'])) OVER (along ROWS UNBOUNDED PRECEDING)
+    FROM __eval_held_counts WHERE NOT __eval_is_plain(__eval_key)
+    WINDOW along AS (PARTITION BY __eval_key ORDER BY score DESC NULLS FIRST)
+)
+SELECT * EXCLUDE (spent), CASE WHEN typeof(flagged) = 'DOUBLE' THEN spent ELSE (fp + fn)::DOUBLE END AS cost
+FROM (
+    SELECT
+        * EXCLUDE (pos_above, neg_above, flagged_above, pos_below, neg_below, passed_below),
+        coalesce(__eval_double(score), 'inf'::DOUBLE) AS threshold,
+        cast_to_type(pos_above, pos) AS tp, cast_to_type(neg_above, neg) AS fp,
+        -- The total less a running sum is exact for counts, but would leave dust of weights.
+        if(typeof(pos) = 'DOUBLE', cast_to_type(coalesce(pos_below, 0), pos), positives - tp) AS fn,
+        if(typeof(pos) = 'DOUBLE', cast_to_type(coalesce(neg_below, 0), neg), negatives - fp) AS tn,
+        coalesce(flagged_above, 0) + coalesce(passed_below, 0) AS spent
+    FROM __eval_running
+)
+WHERE CASE WHEN typeof(flagged) = 'DOUBLE' THEN __eval_ok(__eval_overflow_fault(spent, 'weighted costs')) ELSE true END;
+
+CREATE OR REPLACE MACRO __eval_price(tp, fp, fn, tn, prices) AS
+    tp * prices['tp_price'] + fp * prices['fp_price'] + fn * prices['fn_price'] + tn * prices['tn_price'];
+
+-- The same steps, charged by the table `costs` if one is named.
+CREATE OR REPLACE MACRO __eval_priced_steps(score_counts, costs, source, y_true, pos_label) AS TABLE
+WITH __eval_as_tallied AS NOT MATERIALIZED (FROM __eval_steps(score_counts)),
+__eval_by_table AS (
+    SELECT s.* REPLACE (__eval_price(tp, fp, fn, tn, p) AS cost)
+    FROM __eval_cost_key_check(costs, source, y_true, pos_label), __eval_as_tallied s,
+        __eval_cell_prices(costs, pos_label) p
+),
+__eval_checked AS (FROM __eval_by_table WHERE __eval_ok(__eval_overflow_fault(cost, 'weighted costs')))
+FROM query_table(if(costs IS NULL, '__eval_as_tallied', '__eval_checked'));
+
+-- The points of a curve: the steps of the groups in which something counts.
+CREATE OR REPLACE MACRO __eval_curve(
+    source, y_true, y_score, pos_label, "by", weight, count, resolution := NULL
+) AS TABLE
+WITH __eval_tally AS (
+    FROM __eval_score_counts(
+        source, y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution
+    )
+)
+SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
+WHERE positives + negatives > 0;
+
+-- sql/metrics/prediction_aggregates.sql
+-- What the aggregates of hard predictions are made of: one number per group, plain or with GROUP BY.
+
+CREATE OR REPLACE MACRO __eval_prediction_codings(y_true, y_pred, threshold, pos_label, is_binary) AS __eval_codings(
+    y_true, CASE WHEN NOT __eval_given(threshold) AND typeof(y_pred) <> 'BOOLEAN' THEN TRY_CAST(y_pred AS DOUBLE) END,
+    pos_label IS NULL AND (is_binary OR __eval_given(threshold)) AND typeof(y_true) <> 'BOOLEAN'
+);
+
+-- `result` over checked predictions. They are binary if `is_binary`, or with a threshold, pos_label or costs.
+-- `fault` is about the whole group.
+CREATE OR REPLACE MACRO __eval_checked_predictions(
+    result, arguments, y_true, y_pred, threshold, pos_label, weight, is_binary := false, fault := NULL
+) AS CASE WHEN __eval_ok(coalesce(
+    __eval_naming_fault(y_true, 'y_pred', y_pred),
+    __eval_group_fault(
+        arguments,
+        __eval_prediction_fault(
+            y_true, y_pred, threshold, pos_label, weight, is_binary := is_binary OR __eval_given(arguments['fp'])
+        ),
+        list_transform(__eval_held(arguments), lambda __eval_r: __eval_prediction_fault(
+            __eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos'], __eval_r['w'],
+            is_binary := is_binary OR __eval_given(__eval_r['fp'])
+        ))
+    ),
+    fault,
+    __eval_group_coding_fault(
+        arguments, y_true,
+        __eval_prediction_codings(y_true, y_pred, threshold, pos_label, is_binary OR __eval_given(arguments['fp'])),
+        list_transform(__eval_held(arguments), lambda __eval_r: __eval_prediction_codings(
+            __eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos'], is_binary OR __eval_given(__eval_r['fp'])
+        ))
+    )
+)) THEN result END;
+
+-- A row's place among tn, fp, fn and tp.
+CREATE OR REPLACE MACRO __eval_cell(y_true, y_pred, threshold, pos_label) AS
+    1 + 2 * __eval_positive(y_true, pos_label)::INTEGER + __eval_flagged(y_pred, threshold, pos_label)::INTEGER;
+
+CREATE OR REPLACE MACRO __eval_cell_sum(arguments, cell, amount, place) AS
+    sum(__eval_if_steady(arguments, amount)) FILTER (__eval_if_steady(arguments, cell = place));
+
+-- The weight in each cell.
+CREATE OR REPLACE MACRO __eval_cell_sums(arguments, cell, amount, held) AS list_transform(
+    [{
+        sums: [
+            __eval_cell_sum(arguments, cell, amount, 1), __eval_cell_sum(arguments, cell, amount, 2),
+            __eval_cell_sum(arguments, cell, amount, 3), __eval_cell_sum(arguments, cell, amount, 4)
+        ],
+        held: held
+    }],
+    lambda __eval_g: list_transform(__eval_g['sums'], lambda __eval_sum, __eval_place: coalesce(__eval_sum, list_sum(
+        list_transform(__eval_g['held'], lambda __eval_h: if(__eval_h['cell'] = __eval_place, __eval_h['amount'], 0))
+    ), 0))
+)[1];
+
+-- list_transform() acts as a "let", so that each sum is pasted in once.
+CREATE OR REPLACE MACRO __eval_metrics_of_sums(sums, beta) AS list_transform(
+    list_transform([sums], lambda __eval_s: CASE WHEN __eval_ok(__eval_overflow_fault(list_sum(__eval_s))) THEN {
+        tn: __eval_s[1] / __eval_unit(list_sum(__eval_s)), fp: __eval_s[2] / __eval_unit(list_sum(__eval_s)),
+        fn: __eval_s[3] / __eval_unit(list_sum(__eval_s)), tp: __eval_s[4] / __eval_unit(list_sum(__eval_s)),
+        beta: TRY_CAST(beta AS DOUBLE)
+    } END),
+    lambda __eval_c:
+        __eval_cell_formulas(__eval_c['tp'], __eval_c['fp'], __eval_c['fn'], __eval_c['tn'], __eval_c['beta'])
+)[1];
+
+-- Every metric of the cells, as a struct.
+CREATE OR REPLACE MACRO __eval_aggregate_cells(arguments, y_true, y_pred, threshold, pos_label, weight, beta := 1) AS
+__eval_checked_predictions(
+    __eval_metrics_of_sums(__eval_cell_sums(
+        arguments, __eval_cell(y_true, y_pred, threshold, pos_label), __eval_weight(weight),
+        list_transform(__eval_held(arguments), lambda __eval_r: {
+            cell: __eval_cell(__eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos']),
+            amount: __eval_weight(__eval_r['w'])
+        })
+    ), beta),
+    arguments, y_true, y_pred, threshold, pos_label := pos_label, weight := weight, is_binary := true,
+    fault := __eval_least_fault(__eval_beta_fault(beta))
+);
+
+-- Whether a prediction is right, which needs no positive class.
+CREATE OR REPLACE MACRO __eval_is_hit(y_true, y_pred, threshold, pos_label) AS CASE
+    WHEN __eval_given(threshold) OR pos_label IS NOT NULL
+        THEN __eval_positive(y_true, pos_label) = __eval_flagged(y_pred, threshold, pos_label)
+    ELSE __eval_same_class(y_true, y_pred)
+END;
+
+-- The share of rows predicted correctly, or with `hit := false` wrongly.
+CREATE OR REPLACE MACRO __eval_aggregate_hits(arguments, y_true, y_pred, threshold, pos_label, weight, hit) AS
+__eval_checked_predictions(
+    __eval_total_and_mean(
+        arguments, (__eval_is_hit(y_true, y_pred, threshold, pos_label) = hit)::DOUBLE,
+        __eval_counted_weight(y_true, y_pred, weight),
+        list_transform(__eval_held(arguments), lambda __eval_r: {
+            value: (__eval_is_hit(__eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos']) = hit)::DOUBLE,
+            amount: __eval_counted_weight(__eval_r['y'], __eval_r['p'], __eval_r['w'])
+        })
+    ),
+    arguments, y_true, y_pred, threshold, pos_label := pos_label, weight := weight
+)['mean'];
+
+CREATE OR REPLACE MACRO __eval_row_cost(y_true, y_pred, threshold, pos_label, tp_cost, fp_cost, fn_cost, tn_cost) AS
+CASE
+    WHEN NOT __eval_given(fp_cost) THEN (NOT __eval_is_hit(y_true, y_pred, threshold, pos_label))::DOUBLE
+    WHEN __eval_flagged(y_pred, threshold, pos_label)
+        THEN __eval_charge(__eval_positive(y_true, pos_label), tp_cost, fp_cost)
+    ELSE __eval_charge(NOT __eval_positive(y_true, pos_label), tn_cost, fn_cost)
+END;
+
+CREATE OR REPLACE MACRO __eval_aggregate_costs(
+    arguments, y_true, y_pred, threshold, pos_label, weight, tp_cost, fp_cost, fn_cost, tn_cost
+) AS __eval_checked_predictions(
+    __eval_total_and_mean(
+        arguments,
+        __eval_row_cost(
+            y_true, y_pred, threshold, pos_label,
+            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost
+        ),
+        __eval_counted_weight(y_true, y_pred, weight),
+        list_transform(__eval_held(arguments), lambda __eval_r: {
+            value: __eval_row_cost(
+                __eval_r['y'], __eval_r['p'], __eval_r['t'], __eval_r['pos'], tp_cost := __eval_r['tp'],
+                fp_cost := __eval_r['fp'], fn_cost := __eval_r['fn'], tn_cost := __eval_r['tn']
+            ),
+            amount: __eval_counted_weight(__eval_r['y'], __eval_r['p'], __eval_r['w'])
+        })
+    ),
+    arguments, y_true, y_pred, threshold, pos_label := pos_label, weight := weight, fault := __eval_group_fault(
+        arguments,
+        __eval_costs_fault(__eval_counted_class(y_true, y_pred, pos_label, weight), tp_cost, fp_cost, fn_cost, tn_cost),
+        list_transform(__eval_held(arguments), lambda __eval_r: __eval_costs_fault(
+            __eval_counted_class(__eval_r['y'], __eval_r['p'], __eval_r['pos'], __eval_r['w']),
+            __eval_r['tp'], __eval_r['fp'], __eval_r['fn'], __eval_r['tn']
+        ))
+    )
+);
+
+-- sql/metrics/score_aggregates.sql
+-- What the aggregates of scores are made of. The ranking ones hold each group's scores in a list, so for
+-- millions of rows in one group the table macros are the better choice.
+
+CREATE OR REPLACE MACRO __eval_checked_scores(
+    result, arguments, y_true, y_score, pos_label, weight, probabilities_for := NULL
+) AS CASE WHEN __eval_ok(coalesce(
+    __eval_naming_fault(y_true, 'y_score', y_score),
+    __eval_group_fault(
+        arguments, __eval_score_fault(y_true, y_score, pos_label, weight, probabilities_for),
+        list_transform(__eval_held(arguments), lambda __eval_r:
+            __eval_score_fault(__eval_r['y'], __eval_r['p'], __eval_r['pos'], __eval_r['w'], probabilities_for)
+        )
+    ),
+    __eval_group_coding_fault(
+        arguments, y_true, __eval_codings(y_true, NULL, pos_label IS NULL),
+        list_transform(__eval_held(arguments), lambda __eval_r:
+            __eval_codings(__eval_r['y'], NULL, __eval_r['pos'] IS NULL)
+        )
+    )
+)) THEN result END;
+
+CREATE OR REPLACE MACRO __eval_scored_row(score, actual, amount) AS
+    {'score': score, pos: amount * actual::INTEGER, neg: amount * (NOT actual)::INTEGER};
+
+-- The (score, pos, neg) of the rows that count.
+CREATE OR REPLACE MACRO __eval_scored_rows(arguments, y_true, y_score, pos_label, weight) AS coalesce(
+    list(__eval_if_steady(
+        arguments, __eval_scored_row(y_score, __eval_positive(y_true, pos_label), __eval_weight(weight))
+    )) FILTER (__eval_if_steady(arguments, __eval_is_counted(y_true, y_score, weight))),
+    list_transform(
+        list_filter(
+            __eval_held(arguments), lambda __eval_r: __eval_is_counted(__eval_r['y'], __eval_r['p'], __eval_r['w'])
+        ),
+        lambda __eval_r: __eval_scored_row(
+            __eval_r['p'], __eval_positive(__eval_r['y'], __eval_r['pos']), __eval_weight(__eval_r['w'])
+        )
+    )
+);
+
+-- The term of the step that a walk down the scores has open. Its `tp` and `fp` stop short of that step.
+CREATE OR REPLACE MACRO __eval_open_term(metric, walk) AS __eval_step_term(
+    metric, walk['pos'], walk['neg'], walk['tp'] + walk['pos'], walk['fp'] + walk['neg'],
+    positives := walk['positives'], negatives := walk['negatives']
+);
+
+-- One more row of that walk. A new score closes the open step.
+CREATE OR REPLACE MACRO __eval_walk_on(metric, walk, next) AS CASE
+    WHEN walk['score'] = next['score']
+        THEN struct_update(walk, pos := walk['pos'] + next['pos'], neg := walk['neg'] + next['neg'])
+    ELSE struct_update(
+        next, tp := walk['tp'] + walk['pos'], fp := walk['fp'] + walk['neg'],
+        total := walk['total'] + coalesce(__eval_open_term(metric, walk), 0),
+        largest := greatest(walk['largest'], __eval_open_term(metric, walk))
+    )
+END;
+
+-- A ranking metric of the scored rows. Rows carry the totals, since on DuckDB 1.x list_reduce() misreads
+-- anything it captures. A last row with no score closes the last step.
+CREATE OR REPLACE MACRO __eval_walked(metric, scored, positives, negatives, unit) AS list_transform(
+    [list_reduce(
+        list_transform(list_append(list_sort(scored, 'DESC'), NULL), lambda __eval_s: {
+            score: __eval_s['score'], pos: __eval_s['pos'] / unit, neg: __eval_s['neg'] / unit,
+            'positives': positives / unit, 'negatives': negatives / unit,
+            tp: 0::DOUBLE, fp: 0::DOUBLE, total: 0::DOUBLE, largest: NULL::DOUBLE
+        }),
+        lambda __eval_walk, __eval_next: __eval_walk_on(metric, __eval_walk, __eval_next)
+    )],
+    lambda __eval_w: __eval_from_terms(metric, __eval_w['total'], __eval_w['largest'], __eval_w['tp'], __eval_w['fp'])
+)[1];
+
+-- The sum of the positives' places among the scored rows, where ties put them last or first.
+CREATE OR REPLACE MACRO __eval_rank_sum(scored, are_last) AS list_sum(list_transform(
+    list_sort(
+        list_transform(scored, lambda __eval_s: {score: __eval_s['score'], flag: (__eval_s['pos'] > 0) = are_last}),
+        'ASC'
+    ),
+    lambda __eval_s, __eval_i: CASE WHEN __eval_s['flag'] = are_last THEN __eval_i ELSE 0 END
+));
+
+-- The fast path without weights: mid-ranks from sorting ties both ways, with no walk.
+CREATE OR REPLACE MACRO __eval_auc_of_ranks(scored, positives, negatives) AS __eval_ratio(
+    __eval_rank_sum(scored, true) + __eval_rank_sum(scored, false) - positives::HUGEINT * (positives::HUGEINT + 1),
+    2 * positives * negatives
+);
+
+CREATE OR REPLACE MACRO __eval_class_weights(scored) AS list_transform(
+    [{
+        pos: list_sum(list_transform(scored, lambda __eval_s: __eval_s['pos'])),
+        neg: list_sum(list_transform(scored, lambda __eval_s: __eval_s['neg']))
+    }],
+    lambda __eval_c: CASE WHEN __eval_ok(__eval_overflow_fault(__eval_c['pos'] + __eval_c['neg'])) THEN
+        {pos: __eval_c['pos'], neg: __eval_c['neg'], unit: __eval_unit(__eval_c['pos'] + __eval_c['neg'])}
+    END
+);
+
+-- Each list_transform() of one item acts as a "let".
+CREATE OR REPLACE MACRO __eval_ranked(metric, scored, is_weighted) AS list_transform(
+    [{'scored': scored, by_ranks: metric = 'auc' AND NOT is_weighted}],
+    lambda __eval_g: list_transform(__eval_class_weights(__eval_g['scored']), lambda __eval_c: CASE
+        WHEN __eval_g['by_ranks'] THEN __eval_auc_of_ranks(__eval_g['scored'], __eval_c['pos'], __eval_c['neg'])
+        ELSE __eval_walked(metric, __eval_g['scored'], __eval_c['pos'], __eval_c['neg'], __eval_c['unit'])
+    END)[1]
+)[1];
+
+CREATE OR REPLACE MACRO __eval_aggregate_ranking(arguments, y_true, y_score, pos_label, weight, metric) AS
+__eval_checked_scores(
+    __eval_ranked(
+        metric, __eval_scored_rows(arguments, y_true, y_score, pos_label, weight), bool_or(__eval_given(weight))
+    ),
+    arguments, y_true, y_score, pos_label, weight := weight
+);
+
+CREATE OR REPLACE MACRO __eval_aggregate_loss(arguments, y_true, y_score, pos_label, weight, metric) AS
+__eval_checked_scores(
+    __eval_total_and_mean(
+        arguments, __eval_loss(metric, __eval_positive(y_true, pos_label), __eval_double(y_score)),
+        __eval_counted_weight(y_true, y_score, weight),
+        list_transform(__eval_held(arguments), lambda __eval_r: {
+            value: __eval_loss(metric, __eval_positive(__eval_r['y'], __eval_r['pos']), __eval_double(__eval_r['p'])),
+            amount: __eval_counted_weight(__eval_r['y'], __eval_r['p'], __eval_r['w'])
+        })
+    ),
+    arguments, y_true, y_score, pos_label, weight := weight, probabilities_for := metric
+)['mean'];
 
 -- sql/inference/influence.sql
 -- How much each observation moves a metric, which is all that a closed form needs to know of it.
@@ -4966,202 +5082,85 @@ FROM query_table(CASE
     ELSE '__eval_by_ratio'
 END);
 
--- sql/inference/ks.sql
--- The interval of KS, the largest gap between the rates at which two classes are flagged.
--- A sample overstates a maximum. So the limits are those of the gap at the threshold where it is largest, with most of
--- the allowed misses given to the upper limit.
+-- sql/inference/methods.sql
+-- Which groups get the closed form: all under the method 'analytic', and by default an AUC that rests on few events.
 
--- The named observations, flagged on the positives' side of that threshold, the highest of any that tie.
-CREATE OR REPLACE MACRO __eval_at_largest_gap(observations) AS TABLE
-WITH __eval_with_gap AS MATERIALIZED (
-    SELECT
-        * EXCLUDE (pos, neg),
-        __eval_ratio(sum(pos) OVER down, sum(pos) OVER whole) - __eval_ratio(sum(neg) OVER down, sum(neg) OVER whole)
-            AS gap
-    FROM (
-        SELECT *, if(actual::BOOLEAN, copies * weight, 0) AS pos, copies * weight - pos AS neg
-        FROM query_table(observations)
-    )
-    WINDOW
-        whole AS (PARTITION BY __eval_key),
-        down AS (PARTITION BY __eval_key ORDER BY predicted DESC RANGE UNBOUNDED PRECEDING)
-)
-SELECT o.* EXCLUDE (gap) REPLACE (coalesce((predicted >= edge) = ranks_rightly, false) AS predicted)
-FROM __eval_with_gap o
-LEFT JOIN (
-    SELECT __eval_key, max(predicted) AS edge, arg_max(gap, predicted) > -__eval_noise() AS ranks_rightly
-    FROM (FROM __eval_with_gap QUALIFY abs(gap) >= max(abs(gap)) OVER (PARTITION BY __eval_key) - __eval_noise())
-    GROUP BY __eval_key
-) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key;
+-- The method of a call whose `usual` one takes neither a weight nor a cluster. Those two come from a tally.
+CREATE OR REPLACE MACRO __eval_chosen(method, usual, cluster, weight) AS
+    coalesce(method, if(__eval_is_clustered(cluster) OR typeof(weight) = 'DOUBLE', 'analytic', usual));
 
--- The named figures of the informedness of those `flagged` observations, with the limits of KS.
--- Independent rows that count alike get Newcombe's, and any others the closed form's.
-CREATE OR REPLACE MACRO __eval_with_ks_limits(figures, flagged, level, weight_kind) AS TABLE
-WITH __eval_with_rates AS MATERIALIZED (
+-- The named observations of those groups. `simple` names the other methods' figures, which say whether each `is_short`.
+CREATE OR REPLACE MACRO __eval_for_closed_form(observations, simple, method, usual) AS TABLE
+SELECT o.* FROM query_table(observations) o
+LEFT JOIN (SELECT __eval_key, is_short FROM query_table(simple) WHERE is_short) s
+    ON o.__eval_key IS NOT DISTINCT FROM s.__eval_key
+WHERE is_short OR __eval_chosen(method, usual, cluster, weight) = 'analytic';
+
+-- Each group of the named tally with its sizes, and its `simple` figures or those of the `closed_form`. The struct
+-- `ending` has the result's last columns: `method`, and `n_clusters` if there are clusters.
+CREATE OR REPLACE MACRO __eval_by_method(tally, simple, closed_form, method, usual) AS TABLE
+WITH __eval_with_method AS (
     SELECT
-        f.* REPLACE (__eval_clip(estimate, 0, 1) AS estimate), r.* EXCLUDE (__eval_key),
-        __eval_are_plain(cluster, weight, weight_kind) AS is_plain
-    FROM query_table(figures) f
+        s.*, f.* EXCLUDE (__eval_key),
+        {method: if(is_closed, 'analytic', __eval_chosen(method, usual, s.cluster, s.weight))} AS ending
+    FROM __eval_outcome_sizes(tally) s
     LEFT JOIN (
-        SELECT
-            __eval_key, sum(copies) FILTER (actual::BOOLEAN) AS positives,
-            sum(copies) FILTER (NOT actual::BOOLEAN) AS negatives,
-            sum(if(actual::BOOLEAN AND predicted, copies, 0)) / positives AS tpr,
-            sum(if(predicted AND NOT actual::BOOLEAN, copies, 0)) / negatives AS fpr
-        FROM query_table(flagged) GROUP BY __eval_key
-    ) r ON f.__eval_key IS NOT DISTINCT FROM r.__eval_key
+        FROM query_table(simple) WHERE NOT is_short
+        UNION ALL BY NAME SELECT *, true AS is_closed FROM query_table(closed_form)
+    ) f ON s.__eval_key IS NOT DISTINCT FROM f.__eval_key
+)
+FROM __eval_with_cluster_count('__eval_with_method');
+
+-- sql/inference/proportions.sql
+-- Metrics that divide a count of rows by a count that includes them.
+
+-- How far Wilson's lower limit lies below the rate; 1 - rate gives the upper's rise.
+CREATE OR REPLACE MACRO __eval_wilson_drop(rate, total, z) AS
+    (z * z * (rate - 0.5) + z * sqrt(total * rate * (1 - rate) + z * z / 4)) / (total + z * z);
+
+-- How far Newcombe's lower limit lies below a - b; swapping them gives the rise.
+CREATE OR REPLACE MACRO __eval_newcombe_drop(rate_a, n_a, rate_b, n_b, z) AS
+    sqrt(__eval_wilson_drop(rate_a, n_a, z) ** 2 + __eval_wilson_drop(1 - rate_b, n_b, z) ** 2);
+
+-- From the named observations, each group's `estimate, std_error`, and its `count` out of a `total`.
+-- That is also the `size` of Wilson's limits, unless they are not the `method`.
+CREATE OR REPLACE MACRO __eval_one_rate(observations, metric, method) AS TABLE
+SELECT
+    __eval_key, sum(copies * part) AS count, nullif(sum(copies * whole), 0) AS total, count / total AS estimate,
+    sqrt(estimate * (1 - estimate) / total) AS std_error, if(method = 'normal', NULL, total) AS size,
+    false AS is_short
+FROM __eval_with_fraction(observations, metric, 1) GROUP BY __eval_key;
+
+-- The named table of `count` and `total` with Clopper and Pearson's limits.
+-- The upper is 1 less the lower limit of the rows not counted.
+CREATE OR REPLACE MACRO __eval_with_exact_limits(rates, level) AS TABLE
+WITH __eval_sides AS (
+    SELECT unnest([count, total - count]) AS alpha, total - alpha + 1 AS beta FROM query_table(rates)
 ),
-__eval_with_degrees AS (
-    SELECT
-        * REPLACE (if(is_plain, __eval_normal_degrees(), degrees) AS degrees), (1 + estimate) / 2 AS share,
-        if(is_plain, 2 * row_spread, greatest(2 * row_spread, 4 / size)) AS inverse_sizes
-    FROM __eval_with_rates
-)
+__eval_quantiles AS MATERIALIZED (FROM __eval_beta_quantiles('__eval_sides', (1 - __eval_double(level)) / 2))
 SELECT
-    *, CASE
-        WHEN variance IS NULL THEN NULL
-        -- The two-sample Kolmogorov-Smirnov test.
-        WHEN estimate <= sqrt(inverse_sizes * -ln((1 - __eval_double(level)) / 2) / 2) THEN 0
-        WHEN is_plain THEN estimate - __eval_newcombe_drop(tpr, positives, fpr, negatives, t_low)
-        ELSE estimate - 2 * __eval_wilson_drop(share, size, t_low)
-    END AS ci_low, CASE
-        WHEN variance IS NULL THEN NULL
-        WHEN is_plain THEN estimate + __eval_newcombe_drop(fpr, negatives, tpr, positives, t_high)
-        ELSE estimate + 2 * __eval_wilson_drop(1 - share, size, t_high)
-    END AS ci_high
-FROM __eval_with_degrees
-LEFT JOIN __eval_criticals(
-    '__eval_with_degrees', 1 - 2 * __eval_ks_lower_tail() * (1 - __eval_double(level))
-) below(degrees, t_low) USING (degrees)
-LEFT JOIN __eval_criticals(
-    '__eval_with_degrees',
-    greatest(1 - 2 * (1 - __eval_ks_lower_tail()) * (1 - __eval_double(level)), __eval_double(level) / 2)
-) above(degrees, t_high) USING (degrees);
+    r.*, CASE WHEN total > 0 THEN coalesce(1 / (1 + exp(-low.u)), 0) END AS ci_low,
+    CASE WHEN total > 0 THEN coalesce(1 / (1 + exp(high.u)), 1) END AS ci_high
+FROM query_table(rates) r
+LEFT JOIN __eval_quantiles low ON low.alpha = count AND low.beta = total - count + 1
+LEFT JOIN __eval_quantiles high ON high.alpha = total - count AND high.beta = count + 1;
 
--- sql/inference/links.sql
--- From a summary of influence to limits and tests that hold with few events.
--- There are two links. A metric with a lowest value is a "share" of its range, and gets Wilson's limits on an
--- effective number of rows. A mean or a difference is an "amount", whose variance is taken to grow towards a limit by
--- the size of the events that would move it there.
-
--- A metric's range, from `low` to `high`, on [0, 1], and back.
-CREATE OR REPLACE MACRO __eval_as_share(value, low, high) AS
-    if(isinf(high), __eval_ratio(value, 1 + value), (value - low) / (high - low));
-
-CREATE OR REPLACE MACRO __eval_from_share(share, low, high) AS
-    CASE WHEN isfinite(high) THEN low + share * (high - low) WHEN share = 1 THEN high ELSE share / (1 - share) END;
-
--- How far the metric moves for each unit that its share moves.
-CREATE OR REPLACE MACRO __eval_stretch(value, low, high) AS if(isinf(high), (1 + value) ** 2, high - low);
-
--- The independent rows that would give a share this variance, leaning on Kish's number where events are few.
--- `rarer` is the smaller of the share and its complement.
-CREATE OR REPLACE MACRO __eval_effective_size(rarer, variance, fewest_rows, row_spread) AS __eval_ratio(
-    rarer * fewest_rows + __eval_prior_events(),
-    variance * fewest_rows / (1 - rarer) + __eval_prior_events() * row_spread
-);
-
--- The distance to an amount's limit, which solves distance² = t² (deviation² + slope * distance).
-CREATE OR REPLACE MACRO __eval_reach(t, deviation, slope) AS CASE
-    WHEN slope > 0 THEN t * slope * (t / 2 + sqrt(t * t / 4 + (deviation / slope) ** 2)) ELSE t * deviation
-END;
-
--- The named table with the range of a metric, as `low` and `high`.
-CREATE OR REPLACE MACRO __eval_with_range(summary, metric) AS TABLE
-SELECT *, __eval_lowest(metric)::DOUBLE AS low, __eval_highest(metric)::DOUBLE AS high FROM query_table(summary);
-
--- The named summary with `slope_up` and `slope_down`: by how much the variance grows for each unit that the amount
--- moves. That is the third moment over the second, with one more jump in that direction. It is never taken to shrink.
-CREATE OR REPLACE MACRO __eval_with_jumps(summary) AS TABLE
+-- McNemar's test of the prediction against its `rival`, with Bonett and Price's interval, as __eval_comparison takes
+-- them. The `discordant` rows are in one model's numerator only.
+CREATE OR REPLACE MACRO __eval_mcnemar(observations, metric) AS TABLE
 SELECT
-    *, greatest(__eval_ratio(third + up ** 3, variance + up ** 2), 0) AS slope_up,
-    greatest(__eval_ratio(down ** 3 - third, variance + down ** 2), 0) AS slope_down
-FROM (
-    -- With nothing to vary, one unit of the effective rows stands in for a jump.
-    SELECT
-        * EXCLUDE (rise, fall), if(rise + fall = 0, unit_spread, rise) AS up,
-        if(rise + fall = 0, unit_spread, fall) AS down
-    FROM query_table(summary)
-);
-
--- The named figures of an amount, those of a total no longer per unit of weight. `variance` stays so.
-CREATE OR REPLACE MACRO __eval_in_its_units(figures) AS TABLE
-SELECT * REPLACE (
-    times * estimate AS estimate, times * estimate_a AS estimate_a, times * estimate_b AS estimate_b,
-    times * std_error AS std_error, times * slope_up AS slope_up, times * slope_down AS slope_down
-)
-FROM query_table(figures);
-
--- The named summary of one model with what its limits need: a share's effective `size`, or else an amount's
--- `deviation` and slopes.
-CREATE OR REPLACE MACRO __eval_linked(summary, metric) AS TABLE
-WITH __eval_ranged AS (FROM __eval_with_range(summary, metric)),
-__eval_jumping AS (FROM __eval_with_jumps(summary)),
-__eval_as_amounts AS (
-    SELECT *, times * sqrt(variance) AS deviation, NULL::DOUBLE AS size FROM __eval_in_its_units('__eval_jumping')
-),
-__eval_as_shares AS (
-    SELECT
-        * EXCLUDE (low, high, share), NULL::DOUBLE AS deviation, 0 AS slope_up, 0 AS slope_down,
-        if(variance = 0, __eval_ratio(1, unit_spread), __eval_effective_size(
-            rarer, variance / __eval_stretch(estimate, low, high) ** 2, fewest_rows, row_spread
-        )) AS size
-    FROM (
-        SELECT *, least(share, 1 - share) AS rarer
-        FROM (SELECT *, __eval_clip(__eval_as_share(estimate, low, high), 0, 1) AS share FROM __eval_ranged)
-    )
-)
-FROM query_table(if(__eval_is_amount(metric), '__eval_as_amounts', '__eval_as_shares'));
-
--- The named table of `estimate, degrees` and those figures, with its `share`, `ci_low` and `ci_high`.
--- An amount to which no row could add less than nothing has no limit below 0.
-CREATE OR REPLACE MACRO __eval_with_limits(linked, metric, level) AS TABLE
-SELECT
-    * EXCLUDE (low, high, lower, upper, critical),
-    CASE WHEN size + estimate IS NULL
-        THEN __eval_clip(estimate - __eval_reach(critical, deviation, slope_down), if(best >= 0, 0, low), high)
-        ELSE least(__eval_from_share(lower, low, high), estimate) END AS ci_low,
-    CASE WHEN size + estimate IS NULL THEN estimate + __eval_reach(critical, deviation, slope_up)
-        ELSE greatest(__eval_from_share(upper, low, high), estimate) END AS ci_high
+    __eval_key, a / total AS estimate_a, b / total AS estimate_b, lead / total AS estimate,
+    sqrt(greatest(discordant - lead ** 2 / total, 0)) / total AS std_error,
+    if(total > 0, coalesce(__eval_ratio(lead, sqrt(discordant)), 0), NULL) AS statistic,
+    if(total > 0, (discordant + abs(lead)) / 2, NULL) AS larger, discordant - larger AS smaller,
+    lead / (total + 2) AS centre, sqrt(discordant + 2 - lead ** 2 / (total + 2)) / (total + 2) AS rise, rise AS "drop",
+    __eval_normal_degrees() AS degrees, false AS is_short
 FROM (
     SELECT
-        *, greatest(share - __eval_wilson_drop(share, size, critical), 0) AS lower,
-        least(share + __eval_wilson_drop(1 - share, size, critical), 1) AS upper
-    FROM (
-        SELECT *, __eval_clip(__eval_as_share(estimate, low, high), 0, 1) AS share
-        FROM __eval_with_range(linked, metric) LEFT JOIN __eval_criticals(linked, level) USING (degrees)
-    )
+        __eval_key, sum(copies * part) AS a, sum(copies * rival_part) AS b, a - b AS lead,
+        nullif(sum(copies * whole), 0) AS total, sum(copies * abs(part - rival_part)) AS discordant
+    FROM __eval_with_fraction(observations, metric, 1) GROUP BY __eval_key
 );
-
--- The named summary of a difference with the figures of __eval_comparison, whose test agrees with its limits.
-CREATE OR REPLACE MACRO __eval_linked_difference(summary, metric) AS TABLE
-WITH __eval_parted AS (
-    SELECT * EXCLUDE (low, high, jump) REPLACE (coalesce(jump, rise) AS rise, coalesce(jump, fall) AS fall)
-    FROM (
-        -- How far one row could part two models. It seldom moves through a whole ranking; a class is right or wrong.
-        -- But until the better ranking has misplaced a row, it might misplace the next of the smaller class as far as
-        -- the other model is above the middle of the range.
-        SELECT *, CASE
-            WHEN __eval_is_amount(metric) THEN NULL WHEN isinf(high) THEN 1 + greatest(estimate_a, estimate_b)
-            WHEN __eval_reads_scores(metric) THEN greatest(
-                greatest(1 - fewest_rows * (high - greatest(estimate_a, estimate_b)) / (high - low), 0)
-                * (2 * least(estimate_a, estimate_b) - low - high) / (fewest_rows * row_spread),
-                (high - low) / 4
-            )
-            ELSE high - low
-        END * if(variance = 0, unit_spread, row_spread) AS jump
-        FROM __eval_with_range(summary, metric)
-    )
-),
-__eval_standardised AS (
-    -- As Agresti and Min add rows on which the models disagree.
-    SELECT *, variance + if(__eval_is_amount(metric), 0, up ** 2) AS widened, CASE WHEN estimate = 0 THEN 0 * widened
-        ELSE __eval_ratio(estimate, sqrt(widened + if(estimate < 0, slope_up, slope_down) * abs(estimate)))
-    END AS statistic
-    FROM __eval_with_jumps('__eval_parted')
-)
-SELECT * REPLACE (test_degrees AS degrees), estimate AS centre, times * sqrt(widened) AS "drop", "drop" AS rise
-FROM __eval_in_its_units('__eval_standardised');
 
 -- sql/verbs/class_metrics.sql
 -- Every metric for each class against the rest.
@@ -5174,12 +5173,13 @@ WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
-        fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels)), may_differ := labels IS NOT NULL
+        fault := coalesce(__eval_beta_fault(beta), __eval_labels_fault(labels)),
+        classes := __eval_named_classes(labels, pos_label, true)
     )
 ),
 __eval_per_class AS (
     SELECT __eval_key, (place, label) AS __eval_order, label, tp + fn AS support, tp, fp, fn, tn
-    FROM __eval_one_against_rest('__eval_tally', labels) WHERE place IS NOT NULL
+    FROM __eval_one_against_rest('__eval_tally', __eval_shown_labels(labels, pos_label)) WHERE place IS NOT NULL
 ),
 __eval_measured AS (FROM __eval_with_metrics('__eval_per_class', beta)),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('class_metrics')))
@@ -5200,10 +5200,10 @@ __eval_tally AS MATERIALIZED (
         fault := coalesce(
             __eval_choice_fault('normalize', normalize, ['all', 'actual', 'predicted']), __eval_labels_fault(labels)
         ),
-        may_differ := true
+        classes := __eval_named_classes(labels, pos_label, true), any_spelling := true
     )
 ),
-__eval_all_classes AS MATERIALIZED (FROM __eval_classes('__eval_tally', labels, true)),
+__eval_all_classes AS MATERIALIZED (FROM __eval_classes('__eval_tally', __eval_shown_labels(labels, pos_label), true)),
 -- An id column passed by mistake must be refused before its square is built.
 __eval_shown_classes AS MATERIALIZED (
     FROM __eval_all_classes WHERE (
@@ -5236,17 +5236,21 @@ COMMENT ON MACRO TABLE eval_confusion IS 'Every pair of actual and predicted cla
 
 CREATE OR REPLACE MACRO eval_cost(
     source, y_true, y_pred, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
+    threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL, labels := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        may_differ := costs IS NOT NULL, row_fault := __eval_two_costs_fault(costs, fp_cost)
+        classes := __eval_label_texts(labels), any_spelling := costs IS NOT NULL AND pos_label IS NULL,
+        fault := __eval_labels_fault(labels), row_fault := __eval_two_costs_fault(costs, fp_cost)
     )
 ),
-__eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, '__eval_tally', pos_label)),
+__eval_prices AS MATERIALIZED (
+    SELECT p.* FROM __eval_cost_key_check(costs, '__eval_from', y_true, pos_label),
+        __eval_cost_table(costs, '__eval_tally', pos_label) p
+),
 __eval_charged AS (
     SELECT c.*, CASE
         WHEN c.priced THEN CASE WHEN c.predicted::VARCHAR = 'true' THEN flagged ELSE passed END
@@ -5312,13 +5316,11 @@ CREATE OR REPLACE MACRO __eval_metrics(
 WITH __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         source, y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
-        is_binary := average = 'binary', may_differ := labels IS NOT NULL, fault := coalesce(
+        is_binary := average = 'binary', is_macro := average = 'macro',
+        classes := __eval_named_classes(labels, pos_label, average <> 'binary'), fault := coalesce(
             __eval_beta_fault(beta),
             __eval_choice_fault('average', average, ['binary', 'macro', 'micro', 'weighted']),
             CASE WHEN zero_division IS NOT NULL THEN __eval_range_fault('zero_division', zero_division, 0, 1, '[]') END,
-            CASE WHEN average = 'binary' AND labels IS NOT NULL
-                THEN 'labels chooses the classes of an average; pass average :=, or pos_label :='
-            END,
             __eval_labels_fault(labels),
             CASE WHEN kappa_weights IS NOT NULL
                 THEN __eval_choice_fault('kappa_weights', kappa_weights, ['linear', 'quadratic'])
@@ -5339,7 +5341,8 @@ __eval_per_class AS MATERIALIZED (
     SELECT __eval_key, label, place, COLUMNS(['tp', 'fp', 'fn', 'tn']) / unit
     FROM (
         SELECT *, __eval_unit(sum(tp + fn) OVER (PARTITION BY __eval_key)) AS unit
-        FROM __eval_one_against_rest('__eval_tally', labels) WHERE average <> 'binary'
+        FROM __eval_one_against_rest('__eval_tally', __eval_shown_labels(labels, pos_label))
+        WHERE average <> 'binary'
     )
 ),
 -- The sets of cells whose metrics are averaged: the one binary set, one per class, or the classes pooled.
@@ -5396,8 +5399,9 @@ __eval_enum AS (FROM __eval_enum_order(source, y_true, y_pred)),
 __eval_ordinal AS (
     SELECT m.* REPLACE (k.kappa AS kappa)
     FROM __eval_measured m
-    LEFT JOIN __eval_weighted_kappa('__eval_tally', '__eval_enum', labels, kappa_weights) k
-        ON m.__eval_key IS NOT DISTINCT FROM k.__eval_key
+    LEFT JOIN __eval_weighted_kappa(
+        '__eval_tally', '__eval_enum', __eval_shown_labels(labels, pos_label), kappa_weights
+    ) k ON m.__eval_key IS NOT DISTINCT FROM k.__eval_key
 ),
 __eval_result AS (
     FROM __eval_without(if(kappa_weights IS NULL OR average = 'binary', '__eval_measured', '__eval_ordinal'), hidden)
@@ -5529,7 +5533,7 @@ __eval_ranks AS MATERIALIZED (
     GROUP BY __eval_key, seen, kept
 )
 SELECT __eval_key, n, n_dropped, __eval_share(ranks - p * (p + 1), 2 * p * (n - p)) AS auc
-FROM __eval_label_check('__eval_ranks', source, y_true, pos_label), (
+FROM __eval_label_check('__eval_ranks', source, y_true, y_score, pos_label), (
     SELECT
         __eval_key, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
         sum(size) FILTER (kept AND positive) AS p,
@@ -5801,7 +5805,7 @@ __eval_tally AS (
         )
     )
 ),
-__eval_every AS (FROM __eval_priced_steps('__eval_tally', costs, pos_label)),
+__eval_every AS (FROM __eval_priced_steps('__eval_tally', costs, '__eval_from', y_true, pos_label)),
 __eval_chosen AS (FROM __eval_steps_at('__eval_every', __eval_limits("at"))),
 __eval_measured AS (FROM __eval_threshold_table('__eval_chosen', beta)),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('thresholds')))
@@ -6016,123 +6020,202 @@ FROM (
     FROM __eval_of_rows r JOIN __eval_of_units u ON r.__eval_key IS NOT DISTINCT FROM u.__eval_key
 );
 
--- sql/inference/comparison.sql
--- The result that every comparison gives.
+-- sql/inference/ks.sql
+-- The interval of KS, the largest gap between the rates at which two classes are flagged.
+-- A sample overstates a maximum. So the limits are those of the gap at the threshold where it is largest, with most of
+-- the allowed misses given to the upper limit.
 
--- The named table of `estimate_a, estimate_b, difference, std_error` with `statistic`: 0 for identical
--- models and NULL for x / 0. A spread within `dust` is the rounding of the subtraction.
-CREATE OR REPLACE MACRO __eval_with_statistic(estimates) AS TABLE
-SELECT *, CASE
-    WHEN std_error > dust THEN difference / std_error WHEN std_error <= dust AND abs(difference) <= dust THEN 0
-END AS statistic
-FROM (SELECT *, 1e-14 * (abs(estimate_a) + abs(estimate_b)) AS dust FROM query_table(estimates));
-
--- Besides the result's own columns, `tests` has `degrees`, `span` and `direction`; the limits as a `centre`, the
--- deviations `drop` and `rise`, and any `slope_down` and `slope_up`; for an exact test `larger` and `smaller`, the two
--- kinds of disagreement; and the result's last columns in the struct `ending`.
-CREATE OR REPLACE MACRO __eval_comparison(tests, level, adjust, "by") AS TABLE
-WITH __eval_points AS (
+-- The named observations, flagged on the positives' side of that threshold, the highest of any that tie.
+CREATE OR REPLACE MACRO __eval_at_largest_gap(observations) AS TABLE
+WITH __eval_with_gap AS MATERIALIZED (
     SELECT
-        *, coalesce(larger, degrees / 2) AS alpha, coalesce(smaller + 1, 0.5) AS beta, CASE
-            WHEN larger IS NOT NULL THEN if(larger = 0, 'inf'::DOUBLE, 0)
-            WHEN statistic IS NOT NULL THEN __eval_log_odds(degrees, statistic ** 2)
-        END AS u
-    FROM query_table(tests)
-),
-__eval_with_p AS (
-    SELECT *, __eval_clip(if(larger IS NULL, 1, 2) * tail, 0, 1) AS p_value FROM __eval_beta_tail('__eval_points')
-),
-__eval_result AS (
-    SELECT
-        __eval_key, 0 AS __eval_order, name AS metric, n, n_dropped, estimate_a, estimate_b, difference, std_error,
-        __eval_clip(centre - __eval_reach(critical, "drop", slope_down), -span, span) AS ci_low,
-        __eval_clip(centre + __eval_reach(critical, rise, slope_up), -span, span) AS ci_high,
-        statistic, p_value, p_adjusted,
-        CASE WHEN p_adjusted < 1 - __eval_double(level)
-            THEN CASE sign(direction * difference) WHEN 1 THEN 'a' WHEN -1 THEN 'b' END
-        END AS better, unnest(ending)
-    FROM __eval_holm('__eval_with_p', adjust) LEFT JOIN __eval_criticals(tests, level) USING (degrees)
-)
-FROM __eval_finish('__eval_result', "by");
-
--- sql/verbs/calibration.sql
--- How well probabilities match the rate of positives.
-
-CREATE OR REPLACE MACRO __eval_edges_fault(edges, bins, strategy) AS CASE WHEN edges IS NOT NULL THEN coalesce(
-    CASE WHEN bins <> 10 OR strategy <> 'uniform' THEN 'edges replaces bins and strategy; pass one kind' END,
-    __eval_unit_limits_fault('edges', edges),
-    CASE WHEN TRY_CAST(TRY_CAST(edges AS VARCHAR[]) AS DOUBLE[]) <> __eval_limits(edges)
-        THEN concat('edges := ', edges::VARCHAR, ' does not rise; list each edge once, from low to high')
-    END
-) END;
-
--- The named bins with Wilson's limits, on their effective rows if they have squared weights.
-CREATE OR REPLACE MACRO __eval_with_bin_limits(pooled, level, weight_kind) AS TABLE
-SELECT
-    * EXCLUDE (z, rate, size),
-    CASE WHEN size > 0 THEN least(greatest(rate - __eval_wilson_drop(rate, size, z), 0), rate) END AS ci_low,
-    CASE WHEN size > 0 THEN greatest(least(rate + __eval_wilson_drop(1 - rate, size, z), 1), rate) END AS ci_high
-FROM (
-    SELECT * EXCLUDE (pos_spread, neg_spread, spread), CASE
-        WHEN weight_kind IS DISTINCT FROM 'importance' THEN count::DOUBLE
-        -- Beyond these, the squares have overflowed or vanished.
-        WHEN pos_squares + neg_squares BETWEEN 1e-300 AND 1e300 THEN __eval_effective_size(
-            least(rate, 1 - rate), pos_spread * (1 - rate) ** 2 + neg_spread * rate ** 2, 1 / spread, spread
-        )
-    END AS size
+        * EXCLUDE (pos, neg),
+        __eval_ratio(sum(pos) OVER down, sum(pos) OVER whole) - __eval_ratio(sum(neg) OVER down, sum(neg) OVER whole)
+            AS gap
     FROM (
-        SELECT
-            *, positive_rate AS rate, pos_squares / count / count AS pos_spread,
-            neg_squares / count / count AS neg_spread, pos_spread + neg_spread AS spread
-        FROM query_table(pooled)
+        SELECT *, if(actual::BOOLEAN, copies * weight, 0) AS pos, copies * weight - pos AS neg
+        FROM query_table(observations)
     )
-), __eval_z(coalesce(level, 0.95));
-
-CREATE OR REPLACE MACRO eval_calibration(
-    source, y_true, y_score, bins := 10, strategy := 'uniform', pos_label := NULL, weight := NULL, "by" := NULL,
-    count := NULL, edges := NULL, level := NULL, weight_kind := NULL
-) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
-__eval_tally AS NOT MATERIALIZED (
-    FROM __eval_score_counts(
-        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
-        probabilities_for := 'calibration', has_limits := level IS NOT NULL, weight_kind := weight_kind,
-        fault := coalesce(
-            __eval_whole_fault('bins', bins, 1), __eval_choice_fault('strategy', strategy, ['uniform', 'quantile']),
-            __eval_edges_fault(edges, bins, strategy), __eval_weight_kind_fault(weight_kind),
-            CASE WHEN level IS NOT NULL THEN __eval_level_fault(level) END
-        )
-    )
-),
-__eval_binned AS (
-    SELECT
-        __eval_key, score, pos, neg, pos_squares, neg_squares,
-        if(edges IS NULL, __eval_uniform_bin(score, bins), __eval_chosen_bin(score, edges)) AS bin
-    FROM __eval_tally WHERE strategy = 'uniform'
-    UNION ALL
-    SELECT
-        __eval_key, score, pos, neg, pos_squares, neg_squares, __eval_quantile_bin(fn + tn, positives + negatives, bins)
-    FROM __eval_steps('__eval_tally') WHERE strategy = 'quantile' AND score IS NOT NULL
-),
-__eval_rates AS (
-    SELECT bin AS __eval_order, * REPLACE (
-        CASE
-            WHEN edges IS NOT NULL THEN __eval_whole_edges(edges)[bin + 1]
-            WHEN strategy = 'uniform' THEN bin::DOUBLE / bins ELSE bin_low
-        END AS bin_low,
-        CASE
-            WHEN edges IS NOT NULL THEN __eval_whole_edges(edges)[bin + 2]
-            WHEN strategy = 'uniform' THEN (bin + 1)::DOUBLE / bins ELSE bin_high
-        END AS bin_high
-    )
-    FROM __eval_pooled_bins('__eval_binned')
-),
-__eval_limited AS (FROM __eval_with_bin_limits('__eval_rates', level, weight_kind)),
-__eval_result AS (
-    SELECT * EXCLUDE (pos_squares, neg_squares) FROM query_table(if(level IS NULL, '__eval_rates', '__eval_limited'))
+    WINDOW
+        whole AS (PARTITION BY __eval_key),
+        down AS (PARTITION BY __eval_key ORDER BY predicted DESC RANGE UNBOUNDED PRECEDING)
 )
-FROM __eval_finish('__eval_result', "by");
-COMMENT ON MACRO TABLE eval_calibration IS 'The mean probability and the rate of positives in each bin of scores.';
+SELECT o.* EXCLUDE (gap) REPLACE (coalesce((predicted >= edge) = ranks_rightly, false) AS predicted)
+FROM __eval_with_gap o
+LEFT JOIN (
+    SELECT __eval_key, max(predicted) AS edge, arg_max(gap, predicted) > -__eval_noise() AS ranks_rightly
+    FROM (FROM __eval_with_gap QUALIFY abs(gap) >= max(abs(gap)) OVER (PARTITION BY __eval_key) - __eval_noise())
+    GROUP BY __eval_key
+) g ON o.__eval_key IS NOT DISTINCT FROM g.__eval_key;
+
+-- The named figures of the informedness of those `flagged` observations, with the limits of KS.
+-- Independent rows that count alike get Newcombe's, and any others the closed form's.
+CREATE OR REPLACE MACRO __eval_with_ks_limits(figures, flagged, level, weight_kind) AS TABLE
+WITH __eval_with_rates AS MATERIALIZED (
+    SELECT
+        f.* REPLACE (__eval_clip(estimate, 0, 1) AS estimate), r.* EXCLUDE (__eval_key),
+        __eval_are_plain(cluster, weight, weight_kind) AS is_plain
+    FROM query_table(figures) f
+    LEFT JOIN (
+        SELECT
+            __eval_key, sum(copies) FILTER (actual::BOOLEAN) AS positives,
+            sum(copies) FILTER (NOT actual::BOOLEAN) AS negatives,
+            sum(if(actual::BOOLEAN AND predicted, copies, 0)) / positives AS tpr,
+            sum(if(predicted AND NOT actual::BOOLEAN, copies, 0)) / negatives AS fpr
+        FROM query_table(flagged) GROUP BY __eval_key
+    ) r ON f.__eval_key IS NOT DISTINCT FROM r.__eval_key
+),
+__eval_with_degrees AS (
+    SELECT
+        * REPLACE (if(is_plain, __eval_normal_degrees(), degrees) AS degrees), (1 + estimate) / 2 AS share,
+        if(is_plain, 2 * row_spread, greatest(2 * row_spread, 4 / size)) AS inverse_sizes
+    FROM __eval_with_rates
+)
+SELECT
+    *, CASE
+        WHEN variance IS NULL THEN NULL
+        -- The two-sample Kolmogorov-Smirnov test.
+        WHEN estimate <= sqrt(inverse_sizes * -ln((1 - __eval_double(level)) / 2) / 2) THEN 0
+        WHEN is_plain THEN estimate - __eval_newcombe_drop(tpr, positives, fpr, negatives, t_low)
+        ELSE estimate - 2 * __eval_wilson_drop(share, size, t_low)
+    END AS ci_low, CASE
+        WHEN variance IS NULL THEN NULL
+        WHEN is_plain THEN estimate + __eval_newcombe_drop(fpr, negatives, tpr, positives, t_high)
+        ELSE estimate + 2 * __eval_wilson_drop(1 - share, size, t_high)
+    END AS ci_high
+FROM __eval_with_degrees
+LEFT JOIN __eval_criticals(
+    '__eval_with_degrees', 1 - 2 * __eval_ks_lower_tail() * (1 - __eval_double(level))
+) below(degrees, t_low) USING (degrees)
+LEFT JOIN __eval_criticals(
+    '__eval_with_degrees',
+    greatest(1 - 2 * (1 - __eval_ks_lower_tail()) * (1 - __eval_double(level)), __eval_double(level) / 2)
+) above(degrees, t_high) USING (degrees);
+
+-- sql/inference/links.sql
+-- From a summary of influence to limits and tests that hold with few events.
+-- There are two links. A metric with a lowest value is a "share" of its range, and gets Wilson's limits on an
+-- effective number of rows. A mean or a difference is an "amount", whose variance is taken to grow towards a limit by
+-- the size of the events that would move it there.
+
+-- A metric's range, from `low` to `high`, on [0, 1], and back.
+CREATE OR REPLACE MACRO __eval_as_share(value, low, high) AS
+    if(isinf(high), __eval_ratio(value, 1 + value), (value - low) / (high - low));
+
+CREATE OR REPLACE MACRO __eval_from_share(share, low, high) AS
+    CASE WHEN isfinite(high) THEN low + share * (high - low) WHEN share = 1 THEN high ELSE share / (1 - share) END;
+
+-- How far the metric moves for each unit that its share moves.
+CREATE OR REPLACE MACRO __eval_stretch(value, low, high) AS if(isinf(high), (1 + value) ** 2, high - low);
+
+-- The independent rows that would give a share this variance, leaning on Kish's number where events are few.
+-- `rarer` is the smaller of the share and its complement.
+CREATE OR REPLACE MACRO __eval_effective_size(rarer, variance, fewest_rows, row_spread) AS __eval_ratio(
+    rarer * fewest_rows + __eval_prior_events(),
+    variance * fewest_rows / (1 - rarer) + __eval_prior_events() * row_spread
+);
+
+-- The distance to an amount's limit, which solves distance² = t² (deviation² + slope * distance).
+CREATE OR REPLACE MACRO __eval_reach(t, deviation, slope) AS CASE
+    WHEN slope > 0 THEN t * slope * (t / 2 + sqrt(t * t / 4 + (deviation / slope) ** 2)) ELSE t * deviation
+END;
+
+-- The named table with the range of a metric, as `low` and `high`.
+CREATE OR REPLACE MACRO __eval_with_range(summary, metric) AS TABLE
+SELECT *, __eval_lowest(metric)::DOUBLE AS low, __eval_highest(metric)::DOUBLE AS high FROM query_table(summary);
+
+-- The named summary with `slope_up` and `slope_down`: by how much the variance grows for each unit that the amount
+-- moves. That is the third moment over the second, with one more jump in that direction. It is never taken to shrink.
+CREATE OR REPLACE MACRO __eval_with_jumps(summary) AS TABLE
+SELECT
+    *, greatest(__eval_ratio(third + up ** 3, variance + up ** 2), 0) AS slope_up,
+    greatest(__eval_ratio(down ** 3 - third, variance + down ** 2), 0) AS slope_down
+FROM (
+    -- With nothing to vary, one unit of the effective rows stands in for a jump.
+    SELECT
+        * EXCLUDE (rise, fall), if(rise + fall = 0, unit_spread, rise) AS up,
+        if(rise + fall = 0, unit_spread, fall) AS down
+    FROM query_table(summary)
+);
+
+-- The named figures of an amount, those of a total no longer per unit of weight. `variance` stays so.
+CREATE OR REPLACE MACRO __eval_in_its_units(figures) AS TABLE
+SELECT * REPLACE (
+    times * estimate AS estimate, times * estimate_a AS estimate_a, times * estimate_b AS estimate_b,
+    times * std_error AS std_error, times * slope_up AS slope_up, times * slope_down AS slope_down
+)
+FROM query_table(figures);
+
+-- The named summary of one model with what its limits need: a share's effective `size`, or else an amount's
+-- `deviation` and slopes.
+CREATE OR REPLACE MACRO __eval_linked(summary, metric) AS TABLE
+WITH __eval_ranged AS (FROM __eval_with_range(summary, metric)),
+__eval_jumping AS (FROM __eval_with_jumps(summary)),
+__eval_as_amounts AS (
+    SELECT *, times * sqrt(variance) AS deviation, NULL::DOUBLE AS size FROM __eval_in_its_units('__eval_jumping')
+),
+__eval_as_shares AS (
+    SELECT
+        * EXCLUDE (low, high, share), NULL::DOUBLE AS deviation, 0 AS slope_up, 0 AS slope_down,
+        if(variance = 0, __eval_ratio(1, unit_spread), __eval_effective_size(
+            rarer, variance / __eval_stretch(estimate, low, high) ** 2, fewest_rows, row_spread
+        )) AS size
+    FROM (
+        SELECT *, least(share, 1 - share) AS rarer
+        FROM (SELECT *, __eval_clip(__eval_as_share(estimate, low, high), 0, 1) AS share FROM __eval_ranged)
+    )
+)
+FROM query_table(if(__eval_is_amount(metric), '__eval_as_amounts', '__eval_as_shares'));
+
+-- The named table of `estimate, degrees` and those figures, with its `share`, `ci_low` and `ci_high`.
+-- An amount to which no row could add less than nothing has no limit below 0.
+CREATE OR REPLACE MACRO __eval_with_limits(linked, metric, level) AS TABLE
+SELECT
+    * EXCLUDE (low, high, lower, upper, critical),
+    CASE WHEN size + estimate IS NULL
+        THEN __eval_clip(estimate - __eval_reach(critical, deviation, slope_down), if(best >= 0, 0, low), high)
+        ELSE least(__eval_from_share(lower, low, high), estimate) END AS ci_low,
+    CASE WHEN size + estimate IS NULL THEN estimate + __eval_reach(critical, deviation, slope_up)
+        ELSE greatest(__eval_from_share(upper, low, high), estimate) END AS ci_high
+FROM (
+    SELECT
+        *, greatest(share - __eval_wilson_drop(share, size, critical), 0) AS lower,
+        least(share + __eval_wilson_drop(1 - share, size, critical), 1) AS upper
+    FROM (
+        SELECT *, __eval_clip(__eval_as_share(estimate, low, high), 0, 1) AS share
+        FROM __eval_with_range(linked, metric) LEFT JOIN __eval_criticals(linked, level) USING (degrees)
+    )
+);
+
+-- The named summary of a difference with the figures of __eval_comparison, whose test agrees with its limits.
+CREATE OR REPLACE MACRO __eval_linked_difference(summary, metric) AS TABLE
+WITH __eval_parted AS (
+    SELECT * EXCLUDE (low, high, jump) REPLACE (coalesce(jump, rise) AS rise, coalesce(jump, fall) AS fall)
+    FROM (
+        -- How far one row could part two models. It seldom moves through a whole ranking; a class is right or wrong.
+        -- But until the better ranking has misplaced a row, it might misplace the next of the smaller class as far as
+        -- the other model is above the middle of the range.
+        SELECT *, CASE
+            WHEN __eval_is_amount(metric) THEN NULL WHEN isinf(high) THEN 1 + greatest(estimate_a, estimate_b)
+            WHEN __eval_reads_scores(metric) THEN greatest(
+                greatest(1 - fewest_rows * (high - greatest(estimate_a, estimate_b)) / (high - low), 0)
+                * (2 * least(estimate_a, estimate_b) - low - high) / (fewest_rows * row_spread),
+                (high - low) / 4
+            )
+            ELSE high - low
+        END * if(variance = 0, unit_spread, row_spread) AS jump
+        FROM __eval_with_range(summary, metric)
+    )
+),
+__eval_standardised AS (
+    -- As Agresti and Min add rows on which the models disagree.
+    SELECT *, variance + if(__eval_is_amount(metric), 0, up ** 2) AS widened, CASE WHEN estimate = 0 THEN 0 * widened
+        ELSE __eval_ratio(estimate, sqrt(widened + if(estimate < 0, slope_up, slope_down) * abs(estimate)))
+    END AS statistic
+    FROM __eval_with_jumps('__eval_parted')
+)
+SELECT * REPLACE (test_degrees AS degrees), estimate AS centre, times * sqrt(widened) AS "drop", "drop" AS rise
+FROM __eval_in_its_units('__eval_standardised');
 
 -- sql/verbs/gains.sql
 -- How many positives each quantile of the scores finds.
@@ -6153,7 +6236,7 @@ __eval_within_bins AS (
     WHERE __eval_quantile_bin(tp + fp, total, bins) = __eval_quantile_bin(tp + fp + pos + neg, total, bins)
 ),
 __eval_thinned AS (FROM __eval_lowered_to('__eval_within_bins', '__eval_spanned')),
-__eval_tally AS (FROM __eval_count_scores('__eval_thinned', '__eval_from', y_true, pos_label, "by")),
+__eval_tally AS (FROM __eval_count_scores('__eval_thinned', '__eval_from', y_true, y_score, pos_label, "by" := "by")),
 __eval_binned AS (
     SELECT
         __eval_key, __eval_quantile_bin(s.tp + s.fp - pos - neg, s.positives + negatives, bins) AS bin,
@@ -6573,8 +6656,8 @@ __eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, at_leas
 __eval_thinned AS (FROM __eval_lowered_to('__eval_hopeless', '__eval_spanned')),
 __eval_tally AS MATERIALIZED (
     FROM __eval_count_scores(
-        if(resolution IS NULL, '__eval_thinned', '__eval_read'), '__eval_from', y_true, pos_label, "by",
-        resolution := resolution
+        if(resolution IS NULL, '__eval_thinned', '__eval_read'), '__eval_from', y_true, y_score, pos_label,
+        "by" := "by", resolution := resolution
     )
 ),
 __eval_sizes AS (
@@ -6583,7 +6666,7 @@ __eval_sizes AS (
 ),
 __eval_points AS (
     SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn, cost
-    FROM __eval_priced_steps('__eval_tally', costs, pos_label) WHERE positives + negatives > 0
+    FROM __eval_priced_steps('__eval_tally', costs, '__eval_from', y_true, pos_label) WHERE positives + negatives > 0
 ),
 __eval_candidates AS (
     SELECT
@@ -6732,7 +6815,7 @@ FROM __eval_beta_tail('__eval_binomial');
 CREATE OR REPLACE MACRO eval_baseline(
     source, y_true, y_pred, level := 0.95, threshold := NULL, pos_label := NULL, "by" := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    weight := NULL, weight_kind := NULL, cluster := NULL, details := false, count := NULL
+    weight := NULL, weight_kind := NULL, cluster := NULL, details := false, count := NULL, labels := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
 __eval_tally AS MATERIALIZED (
@@ -6740,7 +6823,8 @@ __eval_tally AS MATERIALIZED (
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold,
         weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        may_differ := costs IS NOT NULL, row_fault := __eval_two_costs_fault(costs, fp_cost),
+        labels := labels, any_spelling := costs IS NOT NULL AND pos_label IS NULL,
+        row_fault := __eval_two_costs_fault(costs, fp_cost),
         fault := coalesce(__eval_level_fault(level), __eval_flag_fault('details', details))
     )
 ),
@@ -6752,7 +6836,10 @@ __eval_by_options AS (
     FROM __eval_against_majority('__eval_uncharged', '__eval_totals')
     UNION ALL BY NAME FROM __eval_against_cheaper('__eval_charged')
 ),
-__eval_prices AS MATERIALIZED (FROM __eval_cost_table(costs, '__eval_tally', pos_label)),
+__eval_prices AS MATERIALIZED (
+    SELECT p.* FROM __eval_cost_key_check(costs, '__eval_from', y_true, pos_label),
+        __eval_cost_table(costs, '__eval_tally', pos_label) p
+),
 __eval_by_table AS (FROM __eval_against_cheapest('__eval_observed', '__eval_prices')),
 __eval_duels AS (FROM query_table(if(costs IS NULL, '__eval_by_options', '__eval_by_table'))),
 __eval_tests AS MATERIALIZED (FROM __eval_against_constant('__eval_duels', '__eval_totals', weight_kind, level)),
@@ -6985,6 +7072,45 @@ FROM __eval_finish('__eval_result', __eval_sliced("by", slice));
 COMMENT ON MACRO TABLE eval_compare_slices IS
     'Whether a model does worse on each slice of the rows than on all the others, or than on a reference.';
 
+-- sql/inference/comparison.sql
+-- The result that every comparison gives.
+
+-- The named table of `estimate_a, estimate_b, difference, std_error` with `statistic`: 0 for identical
+-- models and NULL for x / 0. A spread within `dust` is the rounding of the subtraction.
+CREATE OR REPLACE MACRO __eval_with_statistic(estimates) AS TABLE
+SELECT *, CASE
+    WHEN std_error > dust THEN difference / std_error WHEN std_error <= dust AND abs(difference) <= dust THEN 0
+END AS statistic
+FROM (SELECT *, 1e-14 * (abs(estimate_a) + abs(estimate_b)) AS dust FROM query_table(estimates));
+
+-- Besides the result's own columns, `tests` has `degrees`, `span` and `direction`; the limits as a `centre`, the
+-- deviations `drop` and `rise`, and any `slope_down` and `slope_up`; for an exact test `larger` and `smaller`, the two
+-- kinds of disagreement; and the result's last columns in the struct `ending`.
+CREATE OR REPLACE MACRO __eval_comparison(tests, level, adjust, "by") AS TABLE
+WITH __eval_points AS (
+    SELECT
+        *, coalesce(larger, degrees / 2) AS alpha, coalesce(smaller + 1, 0.5) AS beta, CASE
+            WHEN larger IS NOT NULL THEN if(larger = 0, 'inf'::DOUBLE, 0)
+            WHEN statistic IS NOT NULL THEN __eval_log_odds(degrees, statistic ** 2)
+        END AS u
+    FROM query_table(tests)
+),
+__eval_with_p AS (
+    SELECT *, __eval_clip(if(larger IS NULL, 1, 2) * tail, 0, 1) AS p_value FROM __eval_beta_tail('__eval_points')
+),
+__eval_result AS (
+    SELECT
+        __eval_key, 0 AS __eval_order, name AS metric, n, n_dropped, estimate_a, estimate_b, difference, std_error,
+        __eval_clip(centre - __eval_reach(critical, "drop", slope_down), -span, span) AS ci_low,
+        __eval_clip(centre + __eval_reach(critical, rise, slope_up), -span, span) AS ci_high,
+        statistic, p_value, p_adjusted,
+        CASE WHEN p_adjusted < 1 - __eval_double(level)
+            THEN CASE sign(direction * difference) WHEN 1 THEN 'a' WHEN -1 THEN 'b' END
+        END AS better, unnest(ending)
+    FROM __eval_holm('__eval_with_p', adjust) LEFT JOIN __eval_criticals(tests, level) USING (degrees)
+)
+FROM __eval_finish('__eval_result', "by");
+
 -- sql/inference/interval.sql
 -- A metric with its confidence interval.
 
@@ -7054,6 +7180,262 @@ __eval_result AS (
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_interval IS
     'A metric with its confidence interval: wilson, normal, exact, delong, or analytic for any metric and sample.';
+
+-- sql/verbs/calibration.sql
+-- How well probabilities match the rate of positives.
+
+CREATE OR REPLACE MACRO __eval_edges_fault(edges, bins, strategy) AS CASE WHEN edges IS NOT NULL THEN coalesce(
+    CASE WHEN bins <> 10 OR strategy <> 'uniform' THEN 'edges replaces bins and strategy; pass one kind' END,
+    __eval_unit_limits_fault('edges', edges),
+    CASE WHEN TRY_CAST(TRY_CAST(edges AS VARCHAR[]) AS DOUBLE[]) <> __eval_limits(edges)
+        THEN concat('edges := ', edges::VARCHAR, ' does not rise; list each edge once, from low to high')
+    END
+) END;
+
+-- The named bins with Wilson's limits, on their effective rows if they have squared weights.
+CREATE OR REPLACE MACRO __eval_with_bin_limits(pooled, level, weight_kind) AS TABLE
+SELECT
+    * EXCLUDE (z, rate, size),
+    CASE WHEN size > 0 THEN least(greatest(rate - __eval_wilson_drop(rate, size, z), 0), rate) END AS ci_low,
+    CASE WHEN size > 0 THEN greatest(least(rate + __eval_wilson_drop(1 - rate, size, z), 1), rate) END AS ci_high
+FROM (
+    SELECT * EXCLUDE (pos_spread, neg_spread, spread), CASE
+        WHEN weight_kind IS DISTINCT FROM 'importance' THEN count::DOUBLE
+        -- Beyond these, the squares have overflowed or vanished.
+        WHEN pos_squares + neg_squares BETWEEN 1e-300 AND 1e300 THEN __eval_effective_size(
+            least(rate, 1 - rate), pos_spread * (1 - rate) ** 2 + neg_spread * rate ** 2, 1 / spread, spread
+        )
+    END AS size
+    FROM (
+        SELECT
+            *, positive_rate AS rate, pos_squares / count / count AS pos_spread,
+            neg_squares / count / count AS neg_spread, pos_spread + neg_spread AS spread
+        FROM query_table(pooled)
+    )
+), __eval_z(coalesce(level, 0.95));
+
+CREATE OR REPLACE MACRO eval_calibration(
+    source, y_true, y_score, bins := 10, strategy := 'uniform', pos_label := NULL, weight := NULL, "by" := NULL,
+    count := NULL, edges := NULL, level := NULL, weight_kind := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS NOT MATERIALIZED (
+    FROM __eval_score_counts(
+        '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
+        probabilities_for := 'calibration', has_limits := level IS NOT NULL, weight_kind := weight_kind,
+        fault := coalesce(
+            __eval_whole_fault('bins', bins, 1), __eval_choice_fault('strategy', strategy, ['uniform', 'quantile']),
+            __eval_edges_fault(edges, bins, strategy), __eval_weight_kind_fault(weight_kind),
+            CASE WHEN level IS NOT NULL THEN __eval_level_fault(level) END
+        )
+    )
+),
+__eval_binned AS (
+    SELECT
+        __eval_key, score, pos, neg, pos_squares, neg_squares,
+        if(edges IS NULL, __eval_uniform_bin(score, bins), __eval_chosen_bin(score, edges)) AS bin
+    FROM __eval_tally WHERE strategy = 'uniform'
+    UNION ALL
+    SELECT
+        __eval_key, score, pos, neg, pos_squares, neg_squares, __eval_quantile_bin(fn + tn, positives + negatives, bins)
+    FROM __eval_steps('__eval_tally') WHERE strategy = 'quantile' AND score IS NOT NULL
+),
+__eval_rates AS (
+    SELECT bin AS __eval_order, * REPLACE (
+        CASE
+            WHEN edges IS NOT NULL THEN __eval_whole_edges(edges)[bin + 1]
+            WHEN strategy = 'uniform' THEN bin::DOUBLE / bins ELSE bin_low
+        END AS bin_low,
+        CASE
+            WHEN edges IS NOT NULL THEN __eval_whole_edges(edges)[bin + 2]
+            WHEN strategy = 'uniform' THEN (bin + 1)::DOUBLE / bins ELSE bin_high
+        END AS bin_high
+    )
+    FROM __eval_pooled_bins('__eval_binned')
+),
+__eval_limited AS (FROM __eval_with_bin_limits('__eval_rates', level, weight_kind)),
+__eval_result AS (
+    SELECT * EXCLUDE (pos_squares, neg_squares) FROM query_table(if(level IS NULL, '__eval_rates', '__eval_limited'))
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_calibration IS 'The mean probability and the rate of positives in each bin of scores.';
+
+-- sql/inference/fit_check.sql
+-- Whether a model underfits or overfits, by its error and by its balanced error.
+
+-- From the named observations, `beats_chance`: whether a model that is no more accurate than the majority has learnt.
+-- Its balanced error must be below a guess's, and some class must be found significantly more often than it is
+-- predicted.
+CREATE OR REPLACE MACRO __eval_against_chance(observations, totals, level) AS TABLE
+WITH __eval_shares AS MATERIALIZED (
+    SELECT
+        o.__eval_key, cluster, actual, predicted, copies, weight / total AS share,
+        if(actual = predicted, share, 0) AS found
+    FROM query_table(observations) o JOIN query_table(totals) t ON o.__eval_key IS NOT DISTINCT FROM t.__eval_key
+),
+__eval_of_classes AS (
+    SELECT
+        __eval_key, actual, sum(copies * found) / sum(copies * share) AS recall,
+        sum(copies * share) ** 2 / sum(copies * share * share) AS size
+    FROM (
+        SELECT __eval_key, actual, copies, share, found FROM __eval_shares WHERE NOT __eval_is_clustered(cluster)
+        UNION ALL
+        SELECT __eval_key, actual, 1, sum(copies * share), sum(copies * found)
+        FROM __eval_shares WHERE __eval_is_clustered(cluster) GROUP BY __eval_key, actual, cluster
+    )
+    GROUP BY __eval_key, actual
+),
+__eval_points AS (
+    SELECT
+        c.__eval_key, recall, recall * size AS alpha, size - alpha + 1 AS beta,
+        if(recall = 0, 'inf'::DOUBLE, __eval_log_odds(chosen, 1 - chosen)) AS u
+    FROM __eval_of_classes c
+    LEFT JOIN (SELECT __eval_key, predicted, least(sum(copies * share), 1) AS chosen FROM __eval_shares GROUP BY 1, 2) p
+        ON c.__eval_key IS NOT DISTINCT FROM p.__eval_key AND actual = predicted
+)
+SELECT __eval_key, min(tail) * count(*) < 1 - __eval_double(level) AND sum(recall) > 1 + 1e-12 AS beats_chance
+FROM __eval_beta_tail('__eval_points') GROUP BY __eval_key;
+
+-- For each group of the named observations, the test rows' error less the training rows', as __eval_with_difference
+-- gives it. It comes once as it is, and once `is_balanced`: as the mean over the classes that both sides have,
+-- and of many, enough of.
+CREATE OR REPLACE MACRO __eval_gaps_in_error(observations, weight_kind, level) AS TABLE
+WITH __eval_misses AS MATERIALIZED (
+    SELECT
+        {id: __eval_key, is_balanced: is_balanced, in_test: in_test} AS __eval_key, cluster, copies, weight,
+        if(is_balanced, actual, NULL) AS stratum, (actual <> predicted)::DOUBLE AS miss
+    FROM (
+        SELECT o.*, unnest(if(is_shared, [false, true], [false])) AS is_balanced
+        FROM query_table(observations) o
+        JOIN (
+            SELECT
+                __eval_key, actual, least(sum(if(in_test, copies, 0)), sum(if(in_test, 0, copies)))
+                    >= if(count(*) OVER (PARTITION BY __eval_key) > 2, __eval_fewest_of_a_class(), 1) AS is_shared
+            FROM query_table(observations) GROUP BY 1, 2
+        ) c ON o.__eval_key IS NOT DISTINCT FROM c.__eval_key AND o.actual = c.actual
+    )
+),
+__eval_moved AS MATERIALIZED (FROM __eval_of_mean_rate('__eval_misses')),
+__eval_summarised AS (FROM __eval_summary('__eval_moved', 'error_rate')),
+-- The plain error of independent rows gets Wilson's own limits.
+__eval_shaped AS MATERIALIZED (
+    SELECT * REPLACE (if(is_exact, units, size) AS size, if(is_exact, __eval_normal_degrees(), degrees) AS degrees)
+    FROM (
+        SELECT *, is_plain AND NOT __eval_key.is_balanced AS is_exact
+        FROM __eval_linked('__eval_summarised', 'error_rate'),
+            (SELECT bool_or(__eval_are_plain(cluster, weight, weight_kind)) AS is_plain FROM query_table(observations))
+    )
+),
+__eval_limited AS MATERIALIZED (FROM __eval_with_limits('__eval_shaped', 'error_rate', level)),
+__eval_together AS (
+    SELECT id, is_balanced, sum(a * b) AS products
+    FROM (
+        SELECT
+            __eval_key.id, __eval_key.is_balanced, max(z) FILTER (__eval_key.in_test) AS a,
+            max(z) FILTER (NOT __eval_key.in_test) AS b
+        FROM __eval_of_clusters('__eval_moved') GROUP BY 1, 2, cluster
+    )
+    GROUP BY id, is_balanced
+),
+__eval_two_sides AS (
+    SELECT s.id AS __eval_key, s.is_balanced, own, other, products, other.squares AS other_squares
+    FROM (
+        SELECT
+            __eval_key.id, __eval_key.is_balanced, first(side) FILTER (__eval_key.in_test) AS own,
+            first(side) FILTER (NOT __eval_key.in_test) AS other
+        FROM __eval_limited side GROUP BY 1, 2
+    ) s
+    LEFT JOIN __eval_together t ON s.id IS NOT DISTINCT FROM t.id AND s.is_balanced = t.is_balanced
+)
+SELECT __eval_key, is_balanced, other.estimate AS trained, own.estimate AS tested, difference, ci_low, ci_high
+FROM __eval_with_difference('__eval_two_sides', 1);
+
+CREATE OR REPLACE MACRO eval_fit_check(
+    source, y_true, y_pred, split := NULL, train := 'train', test := 'test', tolerance := 0.02, level := 0.95,
+    threshold := NULL, pos_label := NULL, "by" := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
+    details := false, count := NULL, labels := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+__eval_tally AS MATERIALIZED (
+    SELECT *, __eval_positive(extra, train) AS in_train, __eval_positive(extra, test) AS in_test
+    FROM __eval_sampled_cells(
+        '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold,
+        weight := weight, count := count, weight_kind := weight_kind, cluster := cluster, labels := labels,
+        fault := coalesce(
+            __eval_level_fault(level), __eval_range_fault('tolerance', tolerance, 0, 1, '[]'),
+            __eval_flag_fault('details', details),
+            CASE WHEN coalesce(__eval_text(train) = __eval_text(test), true)
+                THEN 'train and test must be two different values' END
+        ),
+        row_fault := __eval_quoted_fault('split', split),
+        -- A default cannot name a column, so the one called split is looked up.
+        extra := struct_extract(
+            struct_pack(__eval_split := split, *COLUMNS(lambda __eval_name: __eval_name IN ('split', '__eval_key'))),
+            if(__eval_given(split), '__eval_split', 'split')
+        )
+    )
+),
+-- A row with no side is dropped, and one of another side is ignored.
+__eval_on_a_side AS MATERIALIZED (
+    SELECT * REPLACE (
+        coalesce(kept AND (in_train OR in_test), false) AS kept,
+        if(extra IS NULL OR in_train OR in_test, size, 0) AS size
+    )
+    FROM __eval_tally
+),
+__eval_observed AS MATERIALIZED (FROM __eval_counted_rows('__eval_on_a_side')),
+__eval_training AS MATERIALIZED (FROM __eval_observed WHERE NOT in_test),
+__eval_totals AS MATERIALIZED (FROM __eval_by_class('__eval_training')),
+__eval_duels AS (FROM __eval_against_majority('__eval_training', '__eval_totals')),
+__eval_both_gaps AS MATERIALIZED (FROM __eval_gaps_in_error('__eval_observed', weight_kind, level)),
+__eval_judged AS (
+    SELECT
+        s.*, u.units, e.trained, e.tested, (total - majority) / total AS baseline_error,
+        e.difference, e.ci_low, e.ci_high,
+        CASE
+            WHEN e.trained > 0 AND NOT (beats_baseline OR beats_chance) THEN 'underfit'
+            WHEN e.ci_low IS NULL THEN NULL
+            WHEN greatest(e.ci_low, b.ci_low) > __eval_double(tolerance) THEN 'overfit' ELSE 'ok'
+        END AS verdict,
+        struct_extract({plain: {verdict: verdict}, detailed: {
+            verdict: verdict, train_balanced_error: b.trained, test_balanced_error: b.tested,
+            balanced_gap: b.difference, balanced_ci_low: b.ci_low, balanced_ci_high: b.ci_high,
+            beats_baseline: beats_baseline, beats_chance: beats_chance
+        }}, if(details IS NOT DISTINCT FROM true, 'detailed', 'plain')) AS ending
+    FROM (
+        SELECT true AS __eval_both_sides
+        FROM (
+            SELECT bool_or(in_train) AS has_train, bool_or(in_test) AS has_test,
+                list_sort(list(DISTINCT __eval_text(extra)), 'ASC') AS sides
+            FROM __eval_tally WHERE extra IS NOT NULL
+        )
+        WHERE __eval_ok(CASE
+            WHEN list_contains(sides, 'nan') AND NOT __eval_is_text(train) THEN 'split column holds NaN; make it null'
+            WHEN len(sides) > 0 AND NOT coalesce(has_train AND has_test, false) THEN concat(
+                if(has_train, 'test := ' || __eval_show(test), 'train := ' || __eval_show(train)),
+                ' does not occur in the split column, which holds ''', array_to_string(sides[:10], ''', '''),
+                '''; the check needs predictions for training and test rows'
+            )
+        END)
+    ), __eval_outcome_sizes('__eval_on_a_side') s
+    LEFT JOIN __eval_against_constant('__eval_duels', '__eval_totals', weight_kind, level) m
+        ON s.__eval_key IS NOT DISTINCT FROM m.__eval_key
+    LEFT JOIN __eval_against_chance('__eval_training', '__eval_totals', level) c
+        ON s.__eval_key IS NOT DISTINCT FROM c.__eval_key
+    LEFT JOIN (FROM __eval_both_gaps WHERE NOT is_balanced) e ON s.__eval_key IS NOT DISTINCT FROM e.__eval_key
+    LEFT JOIN (FROM __eval_both_gaps WHERE is_balanced) b ON s.__eval_key IS NOT DISTINCT FROM b.__eval_key
+    LEFT JOIN (SELECT __eval_key, count(DISTINCT o.cluster) AS units FROM __eval_observed o GROUP BY __eval_key) u
+        ON s.__eval_key IS NOT DISTINCT FROM u.__eval_key
+),
+__eval_result AS (
+    SELECT
+        __eval_key, 0 AS __eval_order, n, n_dropped, trained AS train_error, tested AS test_error, baseline_error,
+        difference AS gap, ci_low, ci_high, unnest(ending)
+    FROM __eval_with_cluster_count('__eval_judged')
+)
+FROM __eval_finish('__eval_result', "by");
+COMMENT ON MACRO TABLE eval_fit_check IS
+    'Training and test error beside the baseline, with a verdict: underfit, overfit or ok.';
 
 -- sql/inference/compare.sql
 -- Whether two models differ on the same rows.
@@ -7249,181 +7631,4 @@ __eval_tests AS MATERIALIZED (
 )
 FROM __eval_comparison('__eval_tests', level, NULL, NULL);
 COMMENT ON MACRO TABLE eval_compare_rates IS 'Whether two rates, measured on separate test sets, differ.';
-
--- sql/inference/fit_check.sql
--- Whether a model underfits or overfits, by its error and by its balanced error.
-
--- From the named observations, `beats_chance`: whether a model that is no more accurate than the majority has learnt.
--- Its balanced error must be below a guess's, and some class must be found significantly more often than it is
--- predicted.
-CREATE OR REPLACE MACRO __eval_against_chance(observations, totals, level) AS TABLE
-WITH __eval_shares AS MATERIALIZED (
-    SELECT
-        o.__eval_key, cluster, actual, predicted, copies, weight / total AS share,
-        if(actual = predicted, share, 0) AS found
-    FROM query_table(observations) o JOIN query_table(totals) t ON o.__eval_key IS NOT DISTINCT FROM t.__eval_key
-),
-__eval_of_classes AS (
-    SELECT
-        __eval_key, actual, sum(copies * found) / sum(copies * share) AS recall,
-        sum(copies * share) ** 2 / sum(copies * share * share) AS size
-    FROM (
-        SELECT __eval_key, actual, copies, share, found FROM __eval_shares WHERE NOT __eval_is_clustered(cluster)
-        UNION ALL
-        SELECT __eval_key, actual, 1, sum(copies * share), sum(copies * found)
-        FROM __eval_shares WHERE __eval_is_clustered(cluster) GROUP BY __eval_key, actual, cluster
-    )
-    GROUP BY __eval_key, actual
-),
-__eval_points AS (
-    SELECT
-        c.__eval_key, recall, recall * size AS alpha, size - alpha + 1 AS beta,
-        if(recall = 0, 'inf'::DOUBLE, __eval_log_odds(chosen, 1 - chosen)) AS u
-    FROM __eval_of_classes c
-    LEFT JOIN (SELECT __eval_key, predicted, least(sum(copies * share), 1) AS chosen FROM __eval_shares GROUP BY 1, 2) p
-        ON c.__eval_key IS NOT DISTINCT FROM p.__eval_key AND actual = predicted
-)
-SELECT __eval_key, min(tail) * count(*) < 1 - __eval_double(level) AND sum(recall) > 1 + 1e-12 AS beats_chance
-FROM __eval_beta_tail('__eval_points') GROUP BY __eval_key;
-
--- For each group of the named observations, the test rows' error less the training rows', as __eval_with_difference
--- gives it. It comes once as it is, and once `is_balanced`: as the mean over the classes that both sides have,
--- and of many, enough of.
-CREATE OR REPLACE MACRO __eval_gaps_in_error(observations, weight_kind, level) AS TABLE
-WITH __eval_misses AS MATERIALIZED (
-    SELECT
-        {id: __eval_key, is_balanced: is_balanced, in_test: in_test} AS __eval_key, cluster, copies, weight,
-        if(is_balanced, actual, NULL) AS stratum, (actual <> predicted)::DOUBLE AS miss
-    FROM (
-        SELECT o.*, unnest(if(is_shared, [false, true], [false])) AS is_balanced
-        FROM query_table(observations) o
-        JOIN (
-            SELECT
-                __eval_key, actual, least(sum(if(in_test, copies, 0)), sum(if(in_test, 0, copies)))
-                    >= if(count(*) OVER (PARTITION BY __eval_key) > 2, __eval_fewest_of_a_class(), 1) AS is_shared
-            FROM query_table(observations) GROUP BY 1, 2
-        ) c ON o.__eval_key IS NOT DISTINCT FROM c.__eval_key AND o.actual = c.actual
-    )
-),
-__eval_moved AS MATERIALIZED (FROM __eval_of_mean_rate('__eval_misses')),
-__eval_summarised AS (FROM __eval_summary('__eval_moved', 'error_rate')),
--- The plain error of independent rows gets Wilson's own limits.
-__eval_shaped AS MATERIALIZED (
-    SELECT * REPLACE (if(is_exact, units, size) AS size, if(is_exact, __eval_normal_degrees(), degrees) AS degrees)
-    FROM (
-        SELECT *, is_plain AND NOT __eval_key.is_balanced AS is_exact
-        FROM __eval_linked('__eval_summarised', 'error_rate'),
-            (SELECT bool_or(__eval_are_plain(cluster, weight, weight_kind)) AS is_plain FROM query_table(observations))
-    )
-),
-__eval_limited AS MATERIALIZED (FROM __eval_with_limits('__eval_shaped', 'error_rate', level)),
-__eval_together AS (
-    SELECT id, is_balanced, sum(a * b) AS products
-    FROM (
-        SELECT
-            __eval_key.id, __eval_key.is_balanced, max(z) FILTER (__eval_key.in_test) AS a,
-            max(z) FILTER (NOT __eval_key.in_test) AS b
-        FROM __eval_of_clusters('__eval_moved') GROUP BY 1, 2, cluster
-    )
-    GROUP BY id, is_balanced
-),
-__eval_two_sides AS (
-    SELECT s.id AS __eval_key, s.is_balanced, own, other, products, other.squares AS other_squares
-    FROM (
-        SELECT
-            __eval_key.id, __eval_key.is_balanced, first(side) FILTER (__eval_key.in_test) AS own,
-            first(side) FILTER (NOT __eval_key.in_test) AS other
-        FROM __eval_limited side GROUP BY 1, 2
-    ) s
-    LEFT JOIN __eval_together t ON s.id IS NOT DISTINCT FROM t.id AND s.is_balanced = t.is_balanced
-)
-SELECT __eval_key, is_balanced, other.estimate AS trained, own.estimate AS tested, difference, ci_low, ci_high
-FROM __eval_with_difference('__eval_two_sides', 1);
-
-CREATE OR REPLACE MACRO eval_fit_check(
-    source, y_true, y_pred, split := NULL, train := 'train', test := 'test', tolerance := 0.02, level := 0.95,
-    threshold := NULL, pos_label := NULL, "by" := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
-    details := false, count := NULL
-) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
-__eval_tally AS MATERIALIZED (
-    SELECT *, __eval_positive(extra, train) AS in_train, __eval_positive(extra, test) AS in_test
-    FROM __eval_sampled_cells(
-        '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold,
-        weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
-        fault := coalesce(
-            __eval_level_fault(level), __eval_range_fault('tolerance', tolerance, 0, 1, '[]'),
-            __eval_flag_fault('details', details),
-            CASE WHEN coalesce(__eval_text(train) = __eval_text(test), true)
-                THEN 'train and test must be two different values' END
-        ),
-        row_fault := __eval_quoted_fault('split', split),
-        -- A default cannot name a column, so the one called split is looked up.
-        extra := struct_extract(
-            struct_pack(__eval_split := split, *COLUMNS(lambda __eval_name: __eval_name IN ('split', '__eval_key'))),
-            if(__eval_given(split), '__eval_split', 'split')
-        )
-    )
-),
--- A row with no side is dropped, and one of another side is ignored.
-__eval_on_a_side AS MATERIALIZED (
-    SELECT * REPLACE (
-        coalesce(kept AND (in_train OR in_test), false) AS kept,
-        if(extra IS NULL OR in_train OR in_test, size, 0) AS size
-    )
-    FROM __eval_tally
-),
-__eval_observed AS MATERIALIZED (FROM __eval_counted_rows('__eval_on_a_side')),
-__eval_training AS MATERIALIZED (FROM __eval_observed WHERE NOT in_test),
-__eval_totals AS MATERIALIZED (FROM __eval_by_class('__eval_training')),
-__eval_duels AS (FROM __eval_against_majority('__eval_training', '__eval_totals')),
-__eval_both_gaps AS MATERIALIZED (FROM __eval_gaps_in_error('__eval_observed', weight_kind, level)),
-__eval_judged AS (
-    SELECT
-        s.*, u.units, e.trained, e.tested, (total - majority) / total AS baseline_error,
-        e.difference, e.ci_low, e.ci_high,
-        CASE
-            WHEN e.trained > 0 AND NOT (beats_baseline OR beats_chance) THEN 'underfit'
-            WHEN e.ci_low IS NULL THEN NULL
-            WHEN greatest(e.ci_low, b.ci_low) > __eval_double(tolerance) THEN 'overfit' ELSE 'ok'
-        END AS verdict,
-        struct_extract({plain: {verdict: verdict}, detailed: {
-            verdict: verdict, train_balanced_error: b.trained, test_balanced_error: b.tested,
-            balanced_gap: b.difference, balanced_ci_low: b.ci_low, balanced_ci_high: b.ci_high,
-            beats_baseline: beats_baseline, beats_chance: beats_chance
-        }}, if(details IS NOT DISTINCT FROM true, 'detailed', 'plain')) AS ending
-    FROM (
-        SELECT true AS __eval_both_sides
-        FROM (
-            SELECT bool_or(in_train) AS has_train, bool_or(in_test) AS has_test,
-                list_sort(list(DISTINCT __eval_text(extra)), 'ASC') AS sides
-            FROM __eval_tally WHERE extra IS NOT NULL
-        )
-        WHERE __eval_ok(CASE
-            WHEN list_contains(sides, 'nan') AND NOT __eval_is_text(train) THEN 'split column holds NaN; make it null'
-            WHEN len(sides) > 0 AND NOT coalesce(has_train AND has_test, false) THEN concat(
-                if(has_train, 'test := ' || __eval_show(test), 'train := ' || __eval_show(train)),
-                ' does not occur in the split column, which holds ''', array_to_string(sides[:10], ''', '''),
-                '''; the check needs predictions for training and test rows'
-            )
-        END)
-    ), __eval_outcome_sizes('__eval_on_a_side') s
-    LEFT JOIN __eval_against_constant('__eval_duels', '__eval_totals', weight_kind, level) m
-        ON s.__eval_key IS NOT DISTINCT FROM m.__eval_key
-    LEFT JOIN __eval_against_chance('__eval_training', '__eval_totals', level) c
-        ON s.__eval_key IS NOT DISTINCT FROM c.__eval_key
-    LEFT JOIN (FROM __eval_both_gaps WHERE NOT is_balanced) e ON s.__eval_key IS NOT DISTINCT FROM e.__eval_key
-    LEFT JOIN (FROM __eval_both_gaps WHERE is_balanced) b ON s.__eval_key IS NOT DISTINCT FROM b.__eval_key
-    LEFT JOIN (SELECT __eval_key, count(DISTINCT o.cluster) AS units FROM __eval_observed o GROUP BY __eval_key) u
-        ON s.__eval_key IS NOT DISTINCT FROM u.__eval_key
-),
-__eval_result AS (
-    SELECT
-        __eval_key, 0 AS __eval_order, n, n_dropped, trained AS train_error, tested AS test_error, baseline_error,
-        difference AS gap, ci_low, ci_high, unnest(ending)
-    FROM __eval_with_cluster_count('__eval_judged')
-)
-FROM __eval_finish('__eval_result', "by");
-COMMENT ON MACRO TABLE eval_fit_check IS
-    'Training and test error beside the baseline, with a verdict: underfit, overfit or ok.';
 {% endraw %}{% endmacro %}
