@@ -21,8 +21,15 @@ from polars_eval._inputs.class_scores import (
     read_score_columns,
     read_score_lists,
 )
-from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label, read_columns
-from polars_eval._inputs.counts import count_or_default
+from polars_eval._inputs.columns import (
+    Frame,
+    IntoColumn,
+    IntoColumns,
+    Label,
+    read_column,
+    read_columns,
+)
+from polars_eval._inputs.counts import tally_columns
 from polars_eval._inputs.kinds import ByClassScore, ByLabel, ByTopScore, Kind
 from polars_eval._inputs.label_sets import read_label_sets
 from polars_eval._inputs.models import read_labels
@@ -189,19 +196,22 @@ def _ask_for_class_scores(
         scores = default_scores(engine.types_of(DEFAULTS))
     if isinstance(scores, Mapping) and len(scores) < 2:
         raise no_class_scores()
-    specs = {"y_true": y_true, "weight": weight}
     if not isinstance(scores, Mapping):
         _reading_lists(engine, "a column of lists")
-        truth = engine.column("y_true", y_true)
+        truth = read_column(engine, "y_true", y_true)
         if labels is None:
-            labels = default_labels(truth, [engine.column("scores", s) for s in as_list(scores)])
+            labels = default_labels(
+                truth, [read_column(engine, "scores", s) for s in as_list(scores)]
+            )
         read = partial(read_score_lists, labels=labels)
-        call: Call[Frame] = ask(engine, kind(None), read, by, scores=scores, count=count, **specs)
+        call: Call[Frame] = ask(
+            engine, kind(None), read, by, y_true=y_true, scores=scores, weight=weight, count=count
+        )
         return call.changed(kind=kind(read_score_classes(truth, "labels", labels)))
     if labels is not None:
         text = "{argument} is for lists, and {scores} names its own classes; leave it out"
         raise refusal(text, argument="labels")
-    columns = read_columns(engine, count=count_or_default(engine, count), **specs)
+    columns = read_columns(engine, y_true=y_true, **tally_columns(engine.names, weight, count))
     own = [engine.column("scores", spec, place) for place, spec in enumerate(scores.values())]
     with listing_labels(engine, [columns, {each.name: each for each in own}]):
         classes = read_score_classes(columns["y_true"], "scores", scores)

@@ -86,10 +86,10 @@ def one_score(
     if positive in (classes := named_classes(column, truth)):
         return end("first" if classes[0] == positive else "last"), checks
     text = "{column} has two scores in a row, and does not say which is for the positive class; "
-    text += _PICK_ONE + ", or a frame whose columns are named for the classes"
-    if classes or positive not in (-1, 0, 1):
+    text += _PICK_ONE + ", or {pos_label=} and a frame whose columns are named for the classes"
+    if classes or is_text(truth.dtype) or positive not in (-1, 0, 1):
         raise refusal(text, column=column)
-    if pos_label is not None and truth.dtype.is_numeric():
+    if truth.dtype.is_numeric():
         # Only 0/1 and -1/1 have an order that every library agrees on.
         label = truth.term
         other = (label < -1) | (label > 1) if positive == 1 else label.ne(positive) & label.ne(1)

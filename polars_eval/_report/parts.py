@@ -30,8 +30,6 @@ METHODS = {
     "mcnemar": "McNemar's exact test",
     "fisher": "Fisher's exact test",
     "analytic": "the analytic method",
-    "paired": "a paired t-test",
-    "bootstrap": "the bootstrap",
 }
 
 

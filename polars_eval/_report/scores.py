@@ -69,7 +69,7 @@ def sections(study: Study) -> tuple[list[Section], list[Row]]:
 def measure(study: Study, model: Candidate) -> Ranker:
     """Sort a model's scores once, and put to that tally every question that it can answer."""
     options = study.options | study.score_charges
-    plain = study.weight is None and study.cluster is None
+    plain = study.weight is None and study.cluster is None and study.digits is None
     areas = [] if plain else study.interval([model], "auc")
     (scores,) = tally_scores(study.frame, study.y_true, model.output, None, **options)
     if plain:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,17 +12,19 @@ import polars as pl
 
 from polars_eval._api import intervals
 from polars_eval._api.call import engine_for
+from polars_eval._api.predictions import metrics
 from polars_eval._engines.interface import Engine
 from polars_eval._engines.polars.engine import EagerEngine
 from polars_eval._errors import EvalError, is_limitation, refusal
-from polars_eval._inputs.columns import IntoColumn, Label, read_column
+from polars_eval._inputs.columns import Column, IntoColumn, Label, read_column, spelling
 from polars_eval._inputs.cost_table import two_class_prices
 from polars_eval._inputs.costs import has_costs
-from polars_eval._inputs.counts import count_or_default
+from polars_eval._inputs.counts import tally_columns
+from polars_eval._inputs.defaults import OUTPUTS, default_score, passed_over
 from polars_eval._inputs.labels import is_text
 from polars_eval._inputs.request import read_thresholds
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
-from polars_eval._options import as_list, is_number, number_in
+from polars_eval._options import as_list, number_in
 from polars_eval._report.class_scores import ClassScores
 from polars_eval._report.parts import Finding, Row, Topic
 from polars_eval.plot._panels import Panels, caption, model_names
@@ -59,6 +62,8 @@ class Study:
     cluster: IntoColumn | None
     weight_kind: str | None
     count: IntoColumn | None
+    digits: str | None
+    """A stored tally's column that says how its scores were rounded."""
     tests_costs: bool = True
     """Whether the table gives each row's own cost, which limits and tests of costs need."""
     omissions: list[Finding] = field(default_factory=list)
@@ -135,17 +140,14 @@ def plan(
     """Work out which models score and which predict, and read their columns once."""
     engine: Engine[Any] = engine_for(frame)
     is_remote = not (engine.is_in_memory or isinstance(frame, pl.LazyFrame))
-    shared["count"] = count_or_default(engine, shared["count"])
+    shared["y_true"] = _spelt(engine, shared["y_true"])
+    shared |= tally_columns(engine.names, shared["weight"], shared["count"])
     number_in("level", shared["level"], 0, 1)
     read_weight_kind(shared["weight_kind"])
-    if shared["cluster"] is not None:
-        engine.column("cluster", shared["cluster"])
     require_weight_kind(shared["weight"], shared["weight_kind"])
     if y_score is None and y_pred is None:
-        y_score, y_pred = (n if engine.types_of([n]) else None for n in ("y_score", "y_pred"))
-        if y_score is None and y_pred is None:
-            raise refusal("there is no model to report on; name one with {y_score=} or {y_pred=}")
-        y_pred = y_pred if threshold is None or y_score is None else None
+        y_score, y_pred = _default_outputs(engine, threshold, shared)
+    y_score, y_pred = _spelt(engine, y_score), _spelt(engine, y_pred)
     if threshold is not None and y_pred is not None:
         if y_score is not None:
             raise refusal("{y_pred} and {threshold} both give predictions; pass one of them")
@@ -156,26 +158,15 @@ def plan(
         text = "{argument} names the classes of predictions or of a column of lists; leave it out"
         raise refusal(text, argument="labels")
     has_costs(shared["charges"], shared["costs"])
-    named = {
-        "y_true": [shared["y_true"]],
-        "y_score": list(y_score.values()) if isinstance(y_score, Mapping) else as_list(y_score),
-        "y_pred": as_list(y_pred),
-        "threshold": as_list(threshold),
-        "weight": as_list(shared["weight"]),
-        "cluster": as_list(shared["cluster"]),
-        "count": as_list(shared["count"]),
-        "by": as_list(by),
-        **{role: [price] for role, price in shared["charges"].items()},
-    }
-    for role, specs in named.items():
-        for spec in specs:
-            column = read_column(engine, role, spec)
-            if not column.is_constant:
-                caption(role, spec)
-            if role == "y_score" and is_text(column.dtype):
-                raise refusal(
-                    "{column} holds text; pass predicted classes as {y_pred=}", column=column
-                )
+    used = _read_columns(
+        engine,
+        y_score=list(y_score.values()) if isinstance(y_score, Mapping) else y_score,
+        y_pred=y_pred,
+        threshold=threshold,
+        by=by,
+        **{role: shared[role] for role in ("y_true", "weight", "cluster", "count", "digits")},
+        **shared["charges"],
+    )
     rankers = [] if class_scores is not None else _models("y_score", y_score)
     if threshold is not None:
         deciders = _models("y_score", y_score, threshold, labels)
@@ -188,7 +179,7 @@ def plan(
     else:
         deciders = _models("y_pred", y_pred, labels=None if class_scores else labels)
     if isinstance(frame, pl.LazyFrame):
-        engine = EagerEngine(_used(frame, [s for specs in named.values() for s in specs]).collect())
+        engine = EagerEngine(_only(frame, used).collect())
     return Study(
         engine,
         rankers=rankers,
@@ -209,8 +200,44 @@ def _models(role: str, outputs: Any, threshold: Any = None, labels: Any = None) 
     ]
 
 
-def _used(frame: pl.LazyFrame, specs: list[Any]) -> pl.LazyFrame:
-    columns = [spec for spec in specs if not is_number(spec)]
-    if all(isinstance(spec, str) for spec in columns):
-        return frame.select(pl.selectors.by_name(set(columns)))
-    return frame
+def _default_outputs(engine: Engine[Any], threshold: Any, shared: Mapping[str, Any]) -> list[Any]:
+    """Give those of `y_score` and `y_pred` that the table has. A threshold needs only one."""
+    types = engine.types_of(OUTPUTS)
+    if not types:
+        raise refusal("there is no model to report on; name one with {y_score=} or {y_pred=}")
+    if threshold is None:
+        return [name if name in types else None for name in ("y_score", "y_pred")]
+    score = default_score(types)
+    if passed_over({"y_pred": score}):
+        # Only the rows can show whether `y_pred` is a score too, and any verb raises if it is.
+        options = {name: shared[name] for name in ("y_true", "pos_label", "weight", "count")}
+        metrics(engine, threshold=math.inf, **options).lazy().collect()
+    return [str(score), None]
+
+
+def _spelt(engine: Engine[Any], specs: Any) -> Any:
+    """Give default columns the table's own spelling, which results will call them by."""
+    if isinstance(specs, list | tuple):
+        return [_spelt(engine, spec) for spec in specs]
+    return spelling(engine.names, specs) if isinstance(specs, str) else specs
+
+
+def _read_columns(engine: Engine[Any], **named: Any) -> list[Column]:
+    """Find every column that the report will read, before any work is done."""
+    columns = []
+    listed = [(role, spec) for role, specs in named.items() for spec in as_list(specs)]
+    for role, spec in listed:
+        column = read_column(engine, role, spec)
+        if role == "y_score" and is_text(column.dtype):
+            raise refusal("{column} holds text; pass predicted classes as {y_pred=}", column=column)
+        if not column.is_constant:
+            caption(role, spec)
+            columns.append(column)
+    return columns
+
+
+def _only(frame: pl.LazyFrame, used: list[Column]) -> pl.LazyFrame:
+    """Keep the columns in use, unless an expression may read others."""
+    names = {column.stored for column in used if column.stored is not None}
+    is_plain = all(column.stored is not None for column in used)
+    return frame.select(pl.selectors.by_name(names)) if is_plain else frame

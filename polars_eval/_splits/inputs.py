@@ -12,8 +12,8 @@ import polars as pl
 from polars_eval._engines.database.table import Table
 from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import EvalError, refusal
-from polars_eval._inputs.columns import Column, Frame, IntoColumns
-from polars_eval._inputs.counts import EVAL_COUNT
+from polars_eval._inputs.columns import Column, Frame, IntoColumns, spelling
+from polars_eval._inputs.counts import EVAL_COUNT, EVAL_DIGITS
 from polars_eval._inputs.frames import Convertible, ForeignFrame, is_a
 from polars_eval._inputs.labels import is_text
 from polars_eval._options import as_list
@@ -24,7 +24,6 @@ Assign: TypeAlias = Callable[[list[pl.Series], int], list[pl.Series]]
 
 _ROW = "__eval_row"
 _ADDED = "__eval_added"
-_OF_TALLY = (EVAL_COUNT, "eval_digits")
 
 
 @dataclass(frozen=True)
@@ -97,10 +96,15 @@ def as_polars(frame: Frame | Convertible, *named: Any) -> Frame:
     table: Any = frame
     if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
         foreign = as_foreign(frame)
-        of_tally = [name for name in foreign.names if name.lower() in _OF_TALLY]
-        table = foreign.whole([*of_tally, *(spec for each in named for spec in as_list(each))])
+        specs = [EVAL_COUNT, EVAL_DIGITS, *(spec for each in named for spec in as_list(each))]
+        table = foreign.whole(spelt(foreign.names, spec) for spec in specs)
     result: Frame = table
     return result
+
+
+def spelt(names: Sequence[str], spec: Any) -> Any:
+    """Find a default column in any letter case, and leave an expression as it is."""
+    return spelling(names, spec) if isinstance(spec, str) else spec
 
 
 def as_foreign(frame: Convertible) -> ForeignFrame:
@@ -122,9 +126,8 @@ def count_column(frame: Frame) -> str | None:
     """Find a tally's `eval_count`, in any letter case."""
     # The schema of a wide frame takes longer than a small split.
     names = frame.columns if isinstance(frame, pl.DataFrame) else frame.collect_schema().names()
-    found = [name for name in names if name.lower() == EVAL_COUNT]
-    name = EVAL_COUNT if EVAL_COUNT in found else next(iter(found), None)
-    return name if name and frame.collect_schema()[name].is_numeric() else None
+    name = spelling(names, EVAL_COUNT)
+    return name if name in names and frame.collect_schema()[name].is_numeric() else None
 
 
 def refuse_tally(frame: Frame) -> None:

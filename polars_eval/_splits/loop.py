@@ -13,13 +13,14 @@ from polars_eval._errors import EvalError
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
 from polars_eval._inputs.cost_table import CostTable
 from polars_eval._inputs.costs import cost_options
+from polars_eval._inputs.counts import EVAL_DIGITS
 from polars_eval._inputs.frames import Convertible, is_a
 from polars_eval._options import bad_option, flag, whole_number
 from polars_eval._splits import estimators
 from polars_eval._splits.choice import choose_plan
 from polars_eval._splits.features import select_features
 from polars_eval._splits.fitting import Job, Learner, Rules, run_all
-from polars_eval._splits.inputs import Inputs, as_polars, refuse_tally
+from polars_eval._splits.inputs import Inputs, as_polars, refuse_tally, spelt
 from polars_eval._splits.learners import asks_for_groups, estimator_learner, read_models
 from polars_eval._splits.ledger import Ledger, Run, stacked
 from polars_eval._splits.models import Target
@@ -128,11 +129,12 @@ def cross_validate(
     used = (features, y_true, time, stratify, groups, key, metrics, *amounts.values())
     source = frame
     frame = as_polars(source, *used, fold, split, SPLIT_COLUMNS).lazy().collect()
+    amounts["weight"] = spelt(frame.columns, weight)
     named, sizes = read_models(model), read_train_sizes(train_sizes)
     is_estimator = {name: estimators.is_estimator(each) for name, each in named.items()}
     if n_jobs is not None and not whole_number("n_jobs", n_jobs, -(2**15), 2**15):
         raise bad_option("n_jobs", n_jobs, "runs nothing; pass a number of processes, or -1")
-    column = resolve(frame, frame.schema, "y_true", y_true)
+    column = resolve(frame, frame.schema, "y_true", spelt(frame.columns, y_true))
     target = Target.of(column, frame.select(column.source).to_series(), pos_label)
     asked = Metrics.of(metrics, column, target, amounts, average=average, costs=costs)
     threshold, truth = target.read_threshold(threshold, column), asked.truth(frame, column)
@@ -146,7 +148,7 @@ def cross_validate(
     plan = choose_plan(frame, fold, split, column.source, options, also_used)
     keys = [name for name, has in zip(RUN_KEYS, (None not in named, sizes), strict=True) if has]
     written = {*KEYS, *keys, "y_pred", "y_score", *target.score_columns.values()}
-    written |= {name for name in frame.columns if name.lower() == "eval_digits"}
+    written.add(spelt(frame.columns, EVAL_DIGITS))  # which is about the table's own scores
     labels = column.source.meta.root_names()
     if clash := written.intersection(labels):
         raise EvalError(f"y_true column {clash.pop()!r} is named like a result column; rename it")

@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from polars_eval._engines.polars.dialect import ON_SOURCE
+from polars_eval._engines.polars.foreign import ForeignEngine
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, Label
-from polars_eval._inputs.frames import are_same_rows, is_a, is_pandas
+from polars_eval._inputs.frames import ForeignFrame, are_same_rows, is_a, is_pandas
 from polars_eval._inputs.labels import is_text, label_checks
+from polars_eval._inputs.matrices import one_score
 from polars_eval._options import bad_option, number_in
 
 
@@ -122,9 +125,7 @@ class Target:
 
 
 def as_series(name: str, values: Any) -> pl.Series:
-    series = pl.Series(name, values)
-    if series.dtype == pl.Object:
-        return pl.Series(name, list(values))
+    series = ForeignFrame({name: values}).converted().to_series()
     if isinstance(series.dtype, pl.Array) and series.dtype.size == 1:
         return series.arr.first()  # A column vector, as neural networks return.
     if series.dtype.is_nested():
@@ -199,7 +200,7 @@ def as_columns(returned: Any, rows: int, target: Target, threshold: float | None
     for name in [needed, *names]:
         if len(given[name]) != rows:
             raise EvalError(f"it gave {len(given[name])} values of {name} for {rows} rows")
-    scores = [as_series(name, given[name]) for name in names]
+    scores = [_as_score(name, given[name], target) for name in names]
     for score in scores:
         if not (score.dtype.is_numeric() or score.dtype == pl.Boolean):
             raise EvalError(
@@ -212,6 +213,21 @@ def as_columns(returned: Any, rows: int, target: Target, threshold: float | None
     else:
         labels = target.of_flags(scores[0] >= threshold)
     return pl.DataFrame([labels, *(score.cast(pl.Float64) for score in scores)])
+
+
+def _as_score(name: str, values: Any, target: Target) -> pl.Series:
+    """Read one class's scores, which for two classes may come as both their probabilities."""
+    if target.positive is None or len(target.classes) != 2 or getattr(values, "ndim", 1) != 2:
+        return as_series(name, values)
+    engine = ForeignEngine(ForeignFrame({name: values}))
+    truth = Column("y_true", "y_true", target.values.dtype, pl.lit(pl.Series(target.classes)))
+    score, checks = one_score(engine.column(name, name), truth, target.positive)
+    for check in checks:
+        if engine.frame.select(check.broken.translate(ON_SOURCE).any()).item():
+            raise check.error(
+                **(engine.example(check.quotes, check.broken) if check.quotes else {})
+            )
+    return as_series(name, engine.frame.select(score.term.translate(ON_SOURCE)).to_series())
 
 
 def check_order(returned: Any, test: Any) -> None:

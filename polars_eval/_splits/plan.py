@@ -92,6 +92,13 @@ class Plan:
             if table.filter(pl.col("split") != "train")["draws"].n_unique() > 1:
                 text = "{column} counts draws of held-out rows, so it is not from this split; "
                 raise refusal(text + "drop or rename it", column=draws)
+        is_unnamed = not (isinstance(fold, str) or isinstance(split, str))
+        if is_unnamed and "repeat" in names and table["repeat"].unique_counts().n_unique() > 1:
+            raise refusal(
+                "{column} has values of unequal frequency, unlike the copies of a split; drop or "
+                "rename it, or name the split with {fold=} or {split=} if it does number repeats",
+                column=columns["repeat"],
+            )
         if (flags := columns.get("is_validation")) and flags.dtype != pl.Boolean:
             raise refusal("{column} must be Boolean; cast, drop or rename it", column=flags)
         absent = {role: pl.lit(0, pl.Int64) for role in ("repeat", "fold") if role not in names}

@@ -72,7 +72,7 @@ class Scorer:
         import numpy as np
 
         options = dict(self.options)
-        labels = _as_column("y_true", y_true)
+        labels = models.as_series("y_true", y_true)
         column = Column("y_true", "y_true", labels.dtype, pl.lit(labels))
         # The rows may lack a class that the estimator knows.
         learnt = np.asarray(getattr(estimator, "classes_", [])).ravel().tolist()
@@ -85,7 +85,7 @@ class Scorer:
         amounts = {role: options.pop(role, None) for role in COST_OPTIONS}
         table = _columns_for(amounts, X, labels)
         if sample_weight is not None:
-            amounts["weight"] = pl.lit(_as_column("sample_weight", sample_weight))
+            amounts["weight"] = pl.lit(models.as_series("sample_weight", sample_weight))
         asked = Metrics.of(self.metric, column, target, amounts, **options)
         if threshold is None and not asked.needs:
             predicted = models.as_columns(estimator.predict(X), len(labels), target, None)
@@ -110,10 +110,6 @@ class Scorer:
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self.options.items())
         return f"scorer({self.metric!r}{options})"
-
-
-def _as_column(name: str, values: Any) -> pl.Series:
-    return models.as_series(name, ForeignFrame({name: values}).converted().to_series())
 
 
 def _columns_for(costs: Mapping[str, Any], X: Any, labels: pl.Series) -> pl.DataFrame:

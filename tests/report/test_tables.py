@@ -133,3 +133,33 @@ def test_the_verdict_counts_labelled_rows_without_an_answer(report):
     assert "y_pred gave no answer for 50 of 100 labelled rows (50.0%)." in findings
     assert "60 of 110 rows were left out." in findings
     assert "no answer" not in report(frame.remove(eval_count=50)).findings
+
+
+def test_default_columns_are_found_in_any_letter_case(report):
+    stored = pe.tally(ROWS, digits=2)
+    expected = report(stored).findings
+    assert report(stored.rename(str.upper).lazy()).findings.lower() == expected.lower()
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_what_a_tally_cannot_answer_is_an_error(report, lazy):
+    close = ROWS.with_columns(y_score=0.5001 + pl.col("y_true") * 0.0007)
+    coarse, fine = pe.tally(ROWS, digits=1), pe.tally(ROWS, digits=2)
+    for frame, options, message in (
+        (pe.tally(close, digits=2), {}, "more digits"),
+        (pl.concat([coarse, fine]), {}, "different grids"),
+        (coarse, {"threshold": 0.33}, "lies between 0.3 and 0.4"),
+        (pe.tally(ROWS, weight="amount"), {}, "pass weight='weight'"),
+        (ROWS.with_columns(y_pred=1 - pl.col("y_score")), {"threshold": 0.5}, "name the one"),
+    ):
+        with pytest.raises(pe.EvalError, match=message):
+            report(frame.lazy() if lazy else frame, **options)
+
+
+def test_a_coarse_tally_is_reported_at_the_points_of_its_grid(report):
+    stored = pe.tally(ROWS, by="model", digits=1).cast({"y_pred": pl.Float64})
+    best = pe.best_threshold(stored, metric="total_cost")["threshold"].item()
+    findings = report(stored, by="model", threshold=0.5).findings
+    accuracy = ((ROWS["y_score"] >= 0.5) == ROWS["y_true"]).mean()
+    assert f"Its accuracy is {accuracy:.1%}" in findings
+    assert f"The cheapest threshold for y_score is {best:g}:" in findings

@@ -68,3 +68,26 @@ def test_a_scorer_knows_the_classes_of_its_estimator():
     del model.classes_
     with pytest.raises(pe.EvalError, match="never occurs"):
         pe.scorer("specificity", pos_label="a")(model, *rows)
+
+
+def test_a_function_may_return_both_probabilities_and_nan_among_text():
+    table = pl.DataFrame({"y_true": [0, 1] * 10, "p": [0.2, 0.7] * 10})
+
+    def probabilities(train, validation, test):
+        return np.column_stack([1 - test["p"], test["p"]])
+
+    for pos_label in (0, 1):
+        options = {"threshold": 0.5, "pos_label": pos_label, "metrics": "auc"}
+        assert pe.cross_validate(table, probabilities, **options).summary["mean"].item() == 1
+    with pytest.raises(pe.EvalError, match="not the probabilities of two classes"):
+        pe.cross_validate(table, lambda *parts: np.log(probabilities(*parts)), threshold=0)
+    text = pl.DataFrame({"y_true": ["a", "b"] * 10})
+    result = pe.cross_validate(text, lambda *parts: [*parts[2]["y_true"][:-1], np.nan])
+    assert result.summary["mean"].to_list() == [1, 1]
+
+
+def test_a_feature_named_repeat_is_not_taken_for_repeats():
+    table = pl.DataFrame({"repeat": [0] * 12 + [1] * 8, "fold": [0, 1] * 10})
+    with pytest.raises(pe.EvalError, match="'repeat' has values of unequal frequency"):
+        pe.cv(table)
+    assert len(pe.cv(table, fold="fold")) == 4

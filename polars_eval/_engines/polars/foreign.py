@@ -1,6 +1,6 @@
 """Tally another library's table in memory, as a Polars frame of the columns in use."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
@@ -29,7 +29,3 @@ class ForeignEngine(EagerEngine):
         if isinstance(column.dtype, pl.Array) and column.source.meta.is_column():
             return NamedMatrix(**vars(column), names=self._table.names_inside(column.name))
         return column
-
-    def types_of(self, names: Iterable[str]) -> dict[str, pl.DataType]:
-        # A column that cannot be converted must not pass for one that is absent.
-        return {name: self.column(name, name).dtype for name in names if name in self._table.names}
