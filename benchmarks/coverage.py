@@ -11,12 +11,15 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import NamedTuple
 
+import polars as pl
 from simulation.intervals import DEFAULT_INTERVALS, NAMED_INTERVALS
 from simulation.samples import FEW_CLUSTERS, FIFTEEN, FIFTY, FIVE, SETTINGS, SLICED, Setting
 from simulation.study import Study, simulate
 from simulation.verdicts import DEFAULT_TESTS, NAMED_TESTS, SLICE_TESTS
 
 FAULTS = {"no_width": "have no width", "without_estimate": "leave out their estimate"}
+SECOND_LOOK = 5
+"""How many times the usual trials it takes."""
 
 
 def covers_enough(percent: float, setting: Setting) -> bool:
@@ -32,6 +35,8 @@ class Table(NamedTuple):
     studies: Sequence[Study]
     settings: Sequence[Setting]
     on_target: Callable[[float, Setting], bool]
+    second_look: bool = True
+    """Whether a figure that misses its target is measured again, to tell a fault from noise."""
 
 
 SMALL = (FIVE, FIFTEEN, FIFTY, FEW_CLUSTERS)
@@ -39,24 +44,31 @@ TABLES = (
     Table("Coverage, %", DEFAULT_INTERVALS, SETTINGS, covers_enough),
     Table("False alarms (power), %", DEFAULT_TESTS, SETTINGS, seldom_alarms),
     Table("False alarms in 50 slices (power), %", SLICE_TESTS, SLICED, seldom_alarms),
-    Table("Coverage by name, %", NAMED_INTERVALS, SMALL, covers_enough),
-    Table("False alarms by name, %", NAMED_TESTS, SMALL, seldom_alarms),
+    Table("Coverage by name, %", NAMED_INTERVALS, SMALL, covers_enough, second_look=False),
+    Table("False alarms by name, %", NAMED_TESTS, SMALL, seldom_alarms, second_look=False),
 )
 
 
 def cell(table: Table, study: Study, setting: Setting, trials: int) -> tuple[str, Counter]:
     """Give a figure, in bold if it misses its target, and the counts of its trials."""
-    fewer = setting.rows > study.most_rows
-    trials = math.ceil(trials / 4) if fewer else trials
-    found = simulate(study.run, setting, trials)
-    counts = Counter(trials=trials, unanswered=trials - found["event"].count())
+    mark, chosen = "", trials
+    if setting.rows > study.most_rows:
+        mark, chosen = " †", math.ceil(trials / 4)
+    found = simulate(study.run, setting, chosen)
+    if table.second_look and not table.on_target(percent_of(found), setting):
+        mark, found = " ‡", simulate(study.run, setting, SECOND_LOOK * trials)
+    counts = Counter(trials=found.height, unanswered=found["event"].null_count())
     counts.update({fault: found[fault].sum() for fault in FAULTS if fault in found})
-    percent = round(100 * found["event"].mean(), 1)
+    percent = percent_of(found)
     text = f"{percent}" if table.on_target(percent, setting) else f"**{percent}**"
     if study.power:
-        power = simulate(study.power, setting, math.ceil(trials / 4))["event"].fill_null(False)
+        power = simulate(study.power, setting, math.ceil(chosen / 4))["event"].fill_null(False)
         text += f" ({100 * power.mean():.0f})"
-    return text + " †" * fewer, counts
+    return text + mark, counts
+
+
+def percent_of(found: pl.DataFrame) -> float:
+    return round(100 * found["event"].mean(), 1)
 
 
 def show(table: Table, trials: int, pool: Executor) -> None:

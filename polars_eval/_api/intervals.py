@@ -32,7 +32,7 @@ from polars_eval._inputs.columns import (
 )
 from polars_eval._inputs.cost_table import CostTable
 from polars_eval._inputs.costs import cost_options
-from polars_eval._inputs.counts import count_or_default
+from polars_eval._inputs.counts import tally_columns
 from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._inputs.outcomes import read_outcomes
 from polars_eval._inputs.request import Request, read_by
@@ -239,11 +239,11 @@ def compare(
     )
     verb = partial(comparisons.compare, adjust=read_adjust(adjust))
     engine, charges = engine_for(frame), cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
-    amounts = {"weight": weight, "count": count_or_default(engine, count)}
+    amounts = tally_columns(engine.names, weight, count)
     shared = read_columns(engine, y_true=y_true, threshold=threshold, **amounts, **charges)
     models = {}
     for role, output, own in (("a", a, threshold_a), ("b", b, threshold_b)):
-        models[role] = shared | {role: engine.column(role, output)}
+        models[role] = shared | {role: read_column(engine, role, output)}
         if own is not None:
             models[role]["threshold"] = read_column(engine, f"threshold_{role}", own)
     with listing_labels(engine, list(models.values())):
