@@ -14,8 +14,10 @@ from polars_eval._inference import drift as drifts
 from polars_eval._inference.methods import read_adjust, read_level
 from polars_eval._inputs.columns import Columns, Frame, IntoColumn, IntoColumns
 from polars_eval._inputs.kinds import ByRow
+from polars_eval._inputs.matrices import one_score
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.numbers import read_number
+from polars_eval._inputs.rounding import one_grid
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
 from polars_eval._inputs.slices import read_reference, with_slices
 from polars_eval._inputs.terms import as_term, when
@@ -101,7 +103,9 @@ def drift(
 
 def _read_unlabelled(columns: Columns) -> Model:
     """Keep every row, with whether it has a score as its class. Those with none are `n_dropped`."""
-    score, dtype, checks = read_number(columns["y_score"])
+    column, shape_checks = one_score(columns["y_score"], None, None)
+    score, dtype, number_checks = read_number(column)
+    checks = (*shape_checks, *number_checks, *one_grid(columns))
     has_score = score.is_not_null()
     model = Model.of(columns, has_score, score.fill_null(as_term(0, dtype)), dtype, *checks)
     return replace(model, ignored=when(has_score, False))
