@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from polars_eval._inference.bootstrap import are_counts
+from polars_eval._errors import refusal
 from polars_eval._inference.scored_rows import as_amounts, is_flagged, pooled
 from polars_eval._metrics.registry import CELLS
 from polars_eval._options import check_rows
@@ -15,7 +15,9 @@ from polars_eval._tally.outcomes import Outcomes
 from polars_eval._tally.steps import Steps
 from polars_eval._verbs.thresholds import SHOWN, Rule, best_threshold
 
-_ACTUAL, _FOLD, _POS, _NEG = map(pl.col, ("actual", "fold", "pos", "neg"))
+_ACTUAL, _COUNT, _FOLD, _POS, _NEG = map(pl.col, ("actual", "count", "fold", "pos", "neg"))
+_MOST_DEALT = 32
+"""A few equal rows are dealt one by one, lest all of a rare class fall into one fold."""
 
 
 class Folds(NamedTuple):
@@ -46,29 +48,59 @@ def with_cross_fit(
 def _dealt(rows: pl.DataFrame, groups: Groups, folds: Folds) -> pl.DataFrame:
     """Give the amounts from the highest score down, each with its `fold`.
 
-    In each group the negatives are shuffled and dealt to the folds in turn, and then the
-    positives. A row's luck depends only on its place in its class, in the order of its values.
+    The folds depend only on how many rows have which values, so a tally gets those of its rows.
+    """
+    values = pl.exclude(*groups.keys, "predicted", "count")
+    ordered = _merged(rows, folds).sort("predicted", values, descending=True).with_row_index()
+    most = max(folds.k, _MOST_DEALT)
+    parts = int(ordered["count"].clip(upper_bound=most).sum())
+    check_rows(parts, "{cross_fit}", "use fewer folds, or round the scores")
+    few, many = (ordered.filter(each) for each in (most >= _COUNT, most < _COUNT))
+    dealt = _in_turn(unmerged(few), groups, folds)
+    if not many.is_empty():
+        each_group = many.partition_by(list(groups.keys)) if groups.keys else [many]
+        drawn = (_at_random(each, folds) for each in each_group)
+        dealt = pl.concat([dealt, *drawn], how="diagonal").sort("index", maintain_order=True)
+    return as_amounts(dealt.lazy(), *groups.keys, "fold").collect()
+
+
+def _merged(rows: pl.DataFrame, folds: Folds) -> pl.DataFrame:
+    """Give each distinct row once, with its `count`."""
+    if "count" not in rows:
+        rows = rows.with_columns(count=1)
+    # A lazy plan may get here before its check refuses a weight that is not finite.
+    if folds.weight_kind == "counts" and "weight" in rows and rows["weight"].is_finite().all():
+        rows = rows.with_columns(count=pl.col("weight") * _COUNT, weight=1.0)
+    if rows["count"].cast(pl.Float64).sum() >= 2**62:
+        raise refusal("{weight} counts too many rows; pass {weight_kind='importance'}")
+    return rows.group_by(pl.exclude("count")).agg(_COUNT.cast(pl.Int64).sum())
+
+
+def _in_turn(rows: pl.DataFrame, groups: Groups, folds: Folds) -> pl.DataFrame:
+    """In each group, shuffle the negatives and deal them to the folds, and then the positives.
+
+    A row's luck depends only on its place in its class.
     """
     import numpy as np
 
-    if (
-        "weight" in rows
-        and rows["weight"].is_finite().all()
-        and are_counts(rows, folds.weight_kind)
-    ):
-        copies = pl.col("weight") * (pl.col("count") if "count" in rows else 1)
-        rows = rows.with_columns(count=copies, weight=1.0)
-    if "count" in rows:
-        check_rows(int(rows["count"].sum()), "{cross_fit}", "pass a sample of the rows")
-        rows = unmerged(rows.cast({"count": pl.Int64}))
-    values = pl.exclude(*groups.keys, "predicted")
-    ordered = rows.sort("predicted", values, descending=True)
     place = groups.over(pl.int_range(pl.len()), "actual")
-    ticket = ordered.select(2 * place + _ACTUAL).to_series().to_numpy()
+    ticket = rows.select(2 * place + _ACTUAL).to_series().to_numpy()
     luck = np.random.default_rng(folds.seed).random(ticket.max(initial=0) + 1)[ticket]
-    turn = groups.over((pl.col("luck") + _ACTUAL).rank("ordinal")) - 1
-    dealt = ordered.with_columns(luck=luck).lazy().with_columns(fold=turn % folds.k)
-    return as_amounts(dealt, *groups.keys, "fold").collect()
+    turn = groups.over((pl.col("luck") + _ACTUAL).rank("ordinal")).cast(pl.Int64) - 1
+    return rows.with_columns(luck=luck).with_columns(count=pl.lit(1, pl.Int64), fold=turn % folds.k)
+
+
+def _at_random(rows: pl.DataFrame, folds: Folds) -> pl.DataFrame:
+    """Draw how many of each row's copies fall into each fold.
+
+    An even split would be wrong: every fold would repeat the chance on which a threshold is chosen.
+    """
+    import numpy as np
+
+    chances = np.full(folds.k, 1 / folds.k)
+    counts = np.random.default_rng([folds.seed, 1]).multinomial(rows["count"].to_numpy(), chances)
+    row, fold = counts.nonzero()
+    return rows[row].with_columns(count=counts[row, fold], fold=fold)
 
 
 def _held_out_cells(
@@ -86,7 +118,7 @@ def _held_out_cells(
         return chosen.select(*keys, "threshold", fold=pl.lit(fold, dealt["fold"].dtype)).collect()
 
     # A fold at a time, so that memory does not grow with their number.
-    chosen = pl.concat(map(thresholds, range(max(1, dealt["fold"].n_unique()))))
+    chosen = pl.concat(map(thresholds, dealt["fold"].unique().to_list() or [0]))
     flagged = is_flagged("score")
     parts = (_POS * flagged, _NEG * flagged, _POS * ~flagged, _NEG * ~flagged)
     sums = [part.sum().alias(cell) for cell, part in zip(CELLS, parts, strict=True)]

@@ -34,6 +34,7 @@ def figures(rows, flags, scale=1):
 
 
 def oracle(table, metric, at_most, cross_fit, seed=0, resolution=None, weight=None, **costs):
+    costs.pop("weight_kind", None)
     table = table.drop_nulls(["y", "p"]).with_columns(w=weight or 1.0).filter(pl.col("w") > 0)
     charge = pl.when(y=1).then("amount").otherwise(0) if costs else pl.lit(0)
     rows = table.with_columns(order=pl.concat_list("p", "w", charge)).to_dicts()
@@ -64,7 +65,14 @@ def oracle(table, metric, at_most, cross_fit, seed=0, resolution=None, weight=No
     "options",
     [
         {"metric": "f1", "at_most": {}, "cross_fit": 5},
-        {"metric": "f1", "at_most": {"fp": 4}, "cross_fit": 2, "seed": 7, "weight": "w"},
+        {
+            "metric": "f1",
+            "at_most": {"fp": 4},
+            "cross_fit": 2,
+            "seed": 7,
+            "weight": "w",
+            "weight_kind": "importance",
+        },
         {"metric": "total_cost", "at_most": {"predicted_positives": 14}, "cross_fit": 3, **COSTS},
         {
             "metric": "total_cost",
@@ -72,6 +80,7 @@ def oracle(table, metric, at_most, cross_fit, seed=0, resolution=None, weight=No
             "cross_fit": 4,
             "resolution": 4,
             "weight": "w",
+            "weight_kind": "importance",
             **COSTS,
         },
     ],
@@ -93,7 +102,14 @@ def test_a_lazy_frame_is_scanned_once_and_its_order_does_not_matter():
         rows = TABLE.reverse().select(columns or pl.all())
         yield rows if predicate is None else rows.filter(predicate)
 
-    options = {"metric": "mean_cost", "cross_fit": 3, "by": "h", "weight": "w", **COSTS}
+    options = {
+        "metric": "mean_cost",
+        "cross_fit": 3,
+        "by": "h",
+        "weight": "w",
+        "weight_kind": "importance",
+        **COSTS,
+    }
     lazy = register_io_source(source, schema=TABLE.schema)
     query = pe.best_threshold(lazy, "y", ["p", "other"], **options)
     assert not scans
@@ -126,7 +142,9 @@ def test_a_score_of_noise_is_not_flattered():
         ({"seed": -1}, "seed=-1 is out of range"),
         ({"y_score": "amount", "resolution": 5}, "resolution needs probabilities"),
         ({"y_score": pl.lit(math.nan), "resolution": 5}, "holds NaN"),
-        ({"weight": pl.lit(math.inf)}, "must be finite"),
+        ({"weight": pl.lit(math.inf), "weight_kind": "counts"}, "must be finite"),
+        ({"weight": pl.lit(1e30), "weight_kind": "counts"}, "counts too many rows"),
+        ({"weight": "w"}, "needs weight_kind"),
     ],
 )
 def test_bad_input_is_refused(options, message):
@@ -135,12 +153,37 @@ def test_bad_input_is_refused(options, message):
         pe.best_threshold(TABLE.lazy(), "y", **valid | options).collect()
 
 
-def test_the_rows_that_a_weight_counts_are_dealt_one_by_one():
-    rows = scored(500, ties=True).select("y", "a")
-    options = {"metric": "accuracy", "cross_fit": 5}
-    expected = pe.best_threshold(rows, "y", "a", **options)["cross_fitted"][0]
-    counted, options = rows.group_by("y", "a").len(), options | {"weight": "len"}
-    told = pe.best_threshold(counted, "y", "a", weight_kind="counts", **options)
-    with pytest.warns(pe.EvalWarning, match="whole number"):
-        guessed = pe.best_threshold(counted, "y", "a", **options)
-    assert told["cross_fitted"][0] == guessed["cross_fitted"][0] == pytest.approx(expected)
+@pytest.mark.parametrize("rows", [50, 5000])
+def test_a_tally_gets_the_folds_of_its_rows(rows):
+    table = scored(rows, ties=True).select("y", pl.col("a").round(1), g=pl.row_index() % 2)
+    counted = table.group_by("y", "a", "g").len()
+
+    def fitted(frame, **options):
+        best = pe.best_threshold(frame, "y", "a", metric="f1", cross_fit=5, by="g", **options)
+        return best["cross_fitted"].to_list()
+
+    expected = pytest.approx(fitted(table))
+    assert fitted(counted, count="len") == expected
+    assert fitted(counted, weight="len", weight_kind="counts") == expected
+    assert fitted(table.filter(g=0)) + fitted(table.filter(g=1)) == expected
+
+
+def test_a_tally_of_trillions_is_not_expanded():
+    counts = [each * 10**12 for each in (50, 10, 2, 1, 5, 12)]
+    tally = pl.DataFrame({"y_true": [0] * 3 + [1] * 3, "y_score": [1, 2, 3] * 2, "n": counts})
+    found = pe.best_threshold(tally, metric="accuracy", cross_fit=10, count="n")
+    assert found.select("threshold", "cross_fitted").row(0) == pytest.approx((3, 72 / 80))
+
+
+def test_a_tally_of_noise_is_not_flattered():
+    rng = np.random.default_rng(0)
+    cells = pl.select(i=pl.int_range(1000)).select(
+        y_true=pl.col("i") % 2, y_score=pl.col("i") // 2 % 10, g=pl.col("i") // 20
+    )
+    tallies = (cells.with_columns(eval_count=rng.poisson(100, cells.height)) for _ in range(15))
+    found = pl.concat(
+        pe.best_threshold(tally, metric="accuracy", cross_fit=5, by="g", seed=seed)
+        for seed, tally in enumerate(tallies)
+    )
+    assert found["accuracy"].mean() > 0.513
+    assert found["cross_fitted"].mean() == pytest.approx(0.5, abs=0.005)
