@@ -56,9 +56,11 @@ def read_label_sets(columns: Columns, labels: Sequence[Label] | None) -> Model:
             beside = sides[other], pair[other], widths[other]
             checks.append(indicators.beyond_indicators(column, width, *beside))
             checks += [] if listed is None else indicators.beyond_labels(column, width, listed)
-    known = None if listed is None else listed.to_list()
-    strays = _StraysOfSets(prediction, model.counted, "", apart=pair, truth=truth, labels=known)
-    return model.with_checks(*checks, strays, details=dict(zip(WIDTHS, widths, strict=True)))
+    if is_text(dtype):
+        known = None if listed is None else listed.to_list()
+        strays = _StraysOfSets(prediction, model.counted, "", apart=pair, truth=truth, labels=known)
+        checks.append(strays)
+    return model.with_checks(*checks, details=dict(zip(WIDTHS, widths, strict=True)))
 
 
 def _shared_type(truth: Column, prediction: Column) -> pl.DataType:

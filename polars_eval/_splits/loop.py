@@ -166,11 +166,13 @@ def cross_validate(
         for name, each in named.items()
     ]
     keep_models = flag("keep_models", keep_models)
-    rules = Rules(target, threshold, asked.needs, score_train, keep_models, estimators.settings())
+    kept = frame.drop(written, strict=False)
+    needs = asked.needs_beside(kept)
+    rules = Rules(target, threshold, needs, score_train, keep_models, estimators.settings())
     folds, wanted = list(plan), list(product(learners, sizes or [None]))
     jobs = (Job.of(learner, rules, one, size, intake) for learner, size in wanted for one in folds)
     fits = run_all(jobs, len(wanted) * len(folds), n_jobs, progress)
-    ledger = Ledger(frame.drop(written, strict=False), truth, plan, asked)
+    ledger = Ledger(kept, truth, plan, asked)
     runs = {
         (learner.name, size): ledger.gather(
             zip(folds, islice(fits, len(folds)), strict=True),

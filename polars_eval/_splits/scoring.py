@@ -126,6 +126,20 @@ class Metrics(NamedTuple):
                     needs.setdefault(column, name)
         return needs
 
+    def needs_beside(self, table: pl.DataFrame) -> dict[str, str]:
+        """Add `y_score` to `needs` for an aggregate that finds it by a selector, as ours do."""
+        unscored = table.clear().with_columns(y_pred=self.target.values.clear())
+        scored = unscored.with_columns(y_score=pl.lit(None, pl.Float64))
+        for name, metric in self.metrics.items():
+            is_selector = isinstance(metric, pl.Expr) and metric.meta.has_multiple_outputs()
+            if (
+                is_selector
+                and not _finds_columns(metric, unscored)
+                and _finds_columns(metric, scored)
+            ):
+                return {"y_score": name} | self.needs
+        return self.needs
+
     def truth(self, frame: pl.DataFrame, column: Column) -> pl.DataFrame:
         """Give each row's `LABEL`, costs and `WEIGHT`, which includes a tally's count."""
         count = count_column(frame)
@@ -232,6 +246,14 @@ class Metrics(NamedTuple):
         """The `pos_label` of `cost`. A table of more than two classes prices each of them."""
         is_binary = has_costs(self.amounts) or len(self.target.classes) == 2
         return self.target.positive if is_binary else None
+
+
+def _finds_columns(metric: str | pl.Expr, table: pl.DataFrame) -> bool:
+    try:
+        table.select(metric)
+    except pl.exceptions.ColumnNotFoundError:
+        return False
+    return True
 
 
 def _names(metrics: Mapping[str, str | pl.Expr]) -> set[str]:

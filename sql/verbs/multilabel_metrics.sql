@@ -107,8 +107,11 @@ __eval_both_shapes AS (
     FROM __eval_with_metrics('__eval_per_label', 1) WHERE per_label::VARCHAR = 'true'
 ),
 __eval_spellings AS (
-    SELECT 'y_pred' AS role, decode(unnest(actual)) AS actual, decode(unnest(predicted)) AS predicted
-    FROM __eval_read WHERE labels IS NULL AND __eval_is_text(example)
+    SELECT DISTINCT 'y_pred' AS role, counted, decode(actual) AS actual, decode(predicted) AS predicted
+    FROM (
+        SELECT kept AND amount > 0 AS counted, unnest(actual) AS actual, unnest(predicted) AS predicted
+        FROM __eval_read WHERE __eval_is_text(example)
+    )
 ),
 __eval_result AS (
     SELECT __eval_key, __eval_order, COLUMNS(if(
@@ -117,7 +120,10 @@ __eval_result AS (
     )), "precision", recall, f1, jaccard
     FROM
         __eval_widths,
-        __eval_pair_check('__eval_spellings', '__eval_from', y_true, NULL, y_pred), __eval_both_shapes
+        __eval_pair_check(
+            '__eval_spellings', '__eval_from', y_true, NULL, y_pred, classes := __eval_label_texts(labels)
+        ),
+        __eval_both_shapes
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_multilabel_metrics IS
