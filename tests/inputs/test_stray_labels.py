@@ -109,7 +109,8 @@ def test_a_blank_answer_is_no_class_of_a_macro_average(engine):
         assert found[column].item() == pytest.approx((2 / 3 + 1 + 1) / 3)
 
 
-def test_only_an_enums_own_classes_are_known(engine):
+def test_only_an_enums_own_classes_are_known():
+    engine = ENGINES["eager"]  # DuckDB gets a frame's Enum as text
     rows = table(list("aab"), list("acb")).cast({"y": pl.Enum(list("abc"))})
     found = engine.verb("metrics", rows, *ONE, average="macro")
     assert found["f1"].item() == pytest.approx((2 / 3 + 1 + 0) / 3)
