@@ -1582,7 +1582,7 @@ CREATE OR REPLACE MACRO __eval_list_shape(x, list) AS {
     marked: CASE WHEN __eval_may_mark(x) THEN list_filter(list_transform(
         list, lambda __eval_v, __eval_i: if(TRY_CAST(__eval_v AS DOUBLE) = 1, encode((__eval_i - 1)::VARCHAR), NULL)
     ), lambda __eval_v: __eval_v IS NOT NULL) END,
-    suspect: CASE WHEN len(list) > 2 OR len(list) = 2 AND list[1] >= list[2] THEN list END
+    suspect: CASE WHEN len(list) > 2 OR len(list) = 2 AND list[1] >= list[2] THEN list[:] END
 };
 
 -- The aggregate of a column's values, if there are at most three. Only sets that small are gathered.

@@ -7,7 +7,7 @@ import polars as pl
 
 from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
-from polars_eval._inputs.columns import Columns, Table, spelling
+from polars_eval._inputs.columns import Columns, spelling
 from polars_eval._inputs.numbers import read_number
 from polars_eval._inputs.terms import Term, when
 
@@ -15,11 +15,6 @@ EVAL_COUNT, EVAL_DIGITS = "eval_count", "eval_digits"
 _MOST_ROWS = 10**18
 """A total that Int64 holds with room to spare."""
 _HARMLESS_COUNT = 10**9
-
-
-def count_or_default(table: Table, count: Any) -> Any:
-    """Give `count`, or else a tally's own column, so that no tally is misread as rows."""
-    return _own(table.names, EVAL_COUNT) if count is None else count
 
 
 def tally_columns(names: Sequence[str], weight: Any, count: Any) -> dict[str, Any]:

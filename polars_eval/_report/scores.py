@@ -80,7 +80,8 @@ def measure(study: Study, model: Candidate) -> Ranker:
     counted = study.weight is None or study.weight_kind == "counts"
     rows = sum(best[cell][0] or 0 for cell in CELLS) if counted else 0
     is_flattered = rows < _MANY_ROWS or errors < _MANY_ERRORS
-    if is_flattered and max(rows, areas[0]["n"]) <= MAX_ROWS:
+    is_short = counted and scores.steps.table.collect().height <= _MANY_ROWS
+    if is_flattered and (is_short or max(rows, areas[0]["n"]) <= MAX_ROWS):
         options |= {"metric": "total_cost", "cross_fit": _FOLDS, "weight_kind": study.weight_kind}
         with study.if_possible("cost", "the cost to expect on new rows"):
             best = best_threshold(study.frame, study.y_true, model.output, **options)

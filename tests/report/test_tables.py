@@ -163,3 +163,11 @@ def test_a_coarse_tally_is_reported_at_the_points_of_its_grid(report):
     accuracy = ((ROWS["y_score"] >= 0.5) == ROWS["y_true"]).mean()
     assert f"Its accuracy is {accuracy:.1%}" in findings
     assert f"The cheapest threshold for y_score is {best:g}:" in findings
+
+
+def test_a_tally_of_a_trillion_rows_is_cross_fitted_as_it_is(report):
+    cells = [(0, 0.1, 10**12), (0, 0.9, 900), (1, 0.1, 100), (1, 0.9, 10**6)]
+    frame = pl.DataFrame(cells, ["y_true", "y_score", "eval_count"], orient="row")
+    findings = report(frame).findings
+    assert "expect a cost of 1,000, against 1,000,100 with no model" in findings
+    assert "held out in turn" in findings
