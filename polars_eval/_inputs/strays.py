@@ -41,20 +41,32 @@ class Strays(Check):
 
     def confirmed(self, found: pl.DataFrame) -> Check | None:
         actual, predicted, counted = found
-        return self.judged(_distinct(actual), _distinct(predicted.filter(counted)))
+        answers = _distinct(predicted.filter(counted))
+        return self.judged(_distinct(actual), answers, others=_distinct(predicted))
 
-    def judged(self, truths: set[Any], predictions: set[Any]) -> Check | None:
-        """Give the check that these labels and predictions fail, if there is one."""
-        misspelt = None if self.any_spelling else self._misspelt(truths, predictions)
+    def judged(
+        self, truths: set[Any], predictions: set[Any], others: Collection[Any] = ()
+    ) -> Check | None:
+        """Give the check that these labels and predictions fail, if there is one.
+
+        The `others`, of rows that do not count, can only show that both use the same words.
+        """
+        if self.any_spelling:
+            return self._unexplained(truths, predictions)
+        disjoint = self._disjoint(truths, predictions) if truths.isdisjoint(others) else None
+        misspelt = disjoint or self._misspelt(truths, predictions)
         return misspelt or self._unexplained(truths, predictions)
+
+    def _disjoint(self, truths: set[Any], predictions: set[Any]) -> Check | None:
+        is_text = any(isinstance(label, str) for label in truths)
+        has_several = min(len(truths), len(predictions)) > 1
+        if self.labels or not (is_text and has_several and truths.isdisjoint(predictions)):
+            return None
+        sides = {"truths": _listed(truths), "predictions": _listed(predictions)}
+        return self._failed(_DISJOINT + _SPELL_ALIKE, **sides)
 
     def _misspelt(self, truths: set[Any], predictions: set[Any]) -> Check | None:
         listed = set(self.labels or ())
-        is_text = any(isinstance(label, str) for label in truths)
-        has_several = min(len(truths), len(predictions)) > 1
-        if is_text and has_several and not listed and truths.isdisjoint(predictions):
-            sides = {"truths": _listed(truths), "predictions": _listed(predictions)}
-            return self._failed(_DISJOINT + _SPELL_ALIKE, **sides)
         for value, own in _other_spellings(predictions, truths):
             if not {value, own} <= listed:
                 return self._failed("{column} holds " + _MISSPELT, value=value, own=own)

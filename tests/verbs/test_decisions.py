@@ -169,13 +169,12 @@ def test_a_false_positive_may_cost_an_expression_in_sql():
     assert [cost for (cost,) in found.fetchall()] == pytest.approx(expected.to_list())
 
 
-def test_booleans_in_costs_are_pointed_out_when_false_is_positive():
+def test_booleans_in_costs_are_refused_when_false_is_positive():
     call = {"y_true": pl.col("y_true") == 0, "pos_label": False}
     expected = TIES.eval.thresholds(fn_cost=9, fp_cost=2)
     assert_same(TIES.eval.thresholds(**call, costs={0: {1: 9}, 1: {0: 2}}), expected)
-    with pytest.warns(pe.EvalWarning, match="True in costs means the positive class"):
-        found = TIES.eval.thresholds(**call, costs={True: {False: 9}, False: {True: 2}})
-    assert_same(found, expected)
+    with pytest.raises(pe.EvalError, match="write the labels themselves, as 0 and 1"):
+        TIES.eval.thresholds(**call, costs={True: {False: 9}, False: {True: 2}})
 
 
 def test_costs_may_be_a_pandas_or_an_arrow_table():

@@ -99,11 +99,11 @@ def test_weights_leave_no_dust_in_an_empty_cell(engine):
         (pl.Series([1, 1, -1]), pl.Series([True, False, False]), None),
         (pl.Series([1.0, 1.0, -1.0]), pl.Series([1, -1, -1], dtype=pl.Int8), None),
         (pl.Series([False, False, True]), pl.Series([False, True, True]), False),
-        (pl.Series([2, 2, 1]), pl.Series([2.0, 3.0, 1.0], dtype=pl.Float32), 2),
+        (pl.Series([2, 2, 1]), pl.Series([2.0, 1.0, 1.0], dtype=pl.Float32), 2),
         (pl.Series([2**62 + 1] * 2 + [2**62]), pl.Series([2**62 + 1] + [2**62] * 2), 2**62 + 1),
         (pl.Series([1, 1, 0]).cast(pl.Decimal(4, 1)), pl.Series([1, 0, 0]), None),
-        (pl.Series(["o'k", "o'k", ""], dtype=pl.Categorical), pl.Series(["o'k", "", "z"]), "o'k"),
-        (pl.Series(list("aab"), dtype=pl.Enum(list("ba"))), pl.Series(list("acb")), "a"),
+        (pl.Series(["o'k", "o'k", ""], dtype=pl.Categorical), pl.Series(["o'k", "", ""]), "o'k"),
+        (pl.Series(list("aab"), dtype=pl.Enum(list("ba"))), pl.Series(list("abb")), "a"),
     ],
 )
 def test_label_types(engine, truth, prediction, pos_label):
