@@ -10,7 +10,7 @@ import polars as pl
 from polars_eval._api import predictions
 from polars_eval._api.requests import output_column
 from polars_eval._errors import refusal
-from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
+from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label, read_column
 from polars_eval._inputs.defaults import Y_PRED
 from polars_eval._options import as_list
 from polars_eval._verbs.confusion import in_enum_order
@@ -68,7 +68,7 @@ def confusion(
     )
     cells = eager(table)
     if labels is None:
-        cells = in_enum_order(cells, engine.column("y_true", y_true).dtype)
+        cells = in_enum_order(cells, read_column(engine, "y_true", y_true).dtype)
     return draw_confusion(cells, panels, models, normalize, threshold is not None, pos_label)
 
 

@@ -87,7 +87,8 @@ def trace_cost(scores: Scores, best: pl.DataFrame) -> Trace:
         _CONSTANT.alias("constant"),
         _ceiling(1).alias("ceiling"),
     ]
-    return trace(scores, whole, summaries, _legend, stairs=True)
+    # A threshold flags the same rows as the lowest score that reaches it.
+    return trace(scores, whole, summaries, _legend, stairs="to_next")
 
 
 def draw_cost(traces: Sequence[Trace]) -> Chart:

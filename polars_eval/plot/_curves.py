@@ -126,7 +126,7 @@ def trace_pr(scores: Scores, resolution: int | None = None) -> Trace:
         curves.pr(scores.steps).rename({"recall": "x", "precision": "y"}),
         [area.alias("area"), pl.col("y").last().alias("prevalence")],
         lambda row: _area("average precision", row["area"], resolution),
-        stairs=True,
+        stairs="from_previous",
     )
 
 

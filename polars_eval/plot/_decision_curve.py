@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import polars as pl
 
-from polars_eval._api.probabilities import net_benefit
+from polars_eval._api.requests import ask_for_scores, cut_at
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, Label
+from polars_eval._inputs.kinds import ByScore
 from polars_eval._inputs.limits import read_at
 from polars_eval._options import as_list
+from polars_eval._verbs.net_benefit import PERCENTS, net_benefit
 from polars_eval.plot import _drawing as draw
 from polars_eval.plot._drawing import Chart, alt
 from polars_eval.plot._panels import AnyFrame, Panels, eager, model_names
@@ -45,29 +49,42 @@ def decision_curve(
     ----------
     y_true, y_score, at, pos_label, weight, by, count
         As in `net_benefit`. A model helps where it lies above both grey lines. The axis stops a
-        little below 0, since a harmful rule can be endlessly so.
+        little below 0, since a harmful rule can be endlessly so. The thresholds `at` get
+        tooltips, and the line is computed between them too.
 
     Examples
     --------
     >>> df = pl.DataFrame({"y_true": [1, 0, 1, 0], "y_score": [0.9, 0.6, 0.4, 0.1]})
-    >>> df.eval.plot.decision_curve(at=[0.2, 0.5]).layer[1].data["net_benefit"].to_list()
+    >>> df.eval.plot.decision_curve(at=[0.2, 0.5]).layer[-1].data["net_benefit"].to_list()
     [0.0, 0.4375]
     """
     draw.require("altair")
     panels, models = Panels.of(by), model_names("y_score", y_score)
-    limits = None if at is None else read_at(at, 0, 1)
-    if limits and not 2 <= len(limits) <= MOST_POINTS:
+    limits = PERCENTS if at is None else read_at(at, 0, 1)
+    if not 2 <= len(limits) <= MOST_POINTS:
         text = f"lists {len(limits):,} threshold(s); a curve takes 2 to {MOST_POINTS:,}"
         raise refusal("{argument} " + text, argument="at")
     source: Any = frame
     options: dict[str, Any] = {"pos_label": pos_label, "weight": weight, "count": count}
-    table = net_benefit(source, y_true, as_list(y_score), at=limits, by=panels.by, **options)
-    points = eager(table).rename({"model": "legend"}).drop_nulls("net_benefit")
-    drawn = [(title, _layers(part, models)) for title, part in panels.split(points)]
+    fine = _subdivided(limits)
+    options |= {"by": panels.by, "probabilities_for": "net_benefit"}
+    call = ask_for_scores(source, ByScore(at=fine), y_true, as_list(y_score), **options)
+    table = eager(cut_at(call, limits).run(partial(net_benefit, at=fine)))
+    points = table.rename({"model": "legend"}).drop_nulls("net_benefit")
+    drawn = [(title, _layers(part, models, limits)) for title, part in panels.split(points)]
     return draw.arrange(drawn, "Decision curve", size=(440, 300) if len(drawn) == 1 else (240, 200))
 
 
-def _layers(points: pl.DataFrame, models: list[str]) -> list[Any]:
+def _subdivided(limits: Sequence[float]) -> tuple[float, ...]:
+    """Add thresholds about a pixel apart, since the net benefit bends, and jumps at each score."""
+    spare, fine = (MOST_POINTS - len(limits)) / (limits[-1] - limits[0]), set(limits)
+    for low, high in pairwise(limits):
+        parts = 1 + int(spare * (high - low))
+        fine |= {low + (high - low) * part / parts for part in range(parts)}
+    return tuple(sorted(fine))
+
+
+def _layers(points: pl.DataFrame, models: list[str], limits: Sequence[float]) -> list[Any]:
     lowest, highest = (
         points.select(end).item() or 0.0
         for end in (pl.min("net_benefit"), pl.max_horizontal("net_benefit", "treat_all").max())
@@ -80,10 +97,12 @@ def _layers(points: pl.DataFrame, models: list[str]) -> list[Any]:
     x = alt.X("threshold:Q", title="Threshold", scale=alt.Scale(zero=False), axis=ticks)
     y = alt.Y("net_benefit:Q", title="Net benefit", scale=scale, axis=ticks)
     # Models that left out different rows have their own lines for treating all.
-    rules = pl.concat(
-        points.select("threshold", "legend", net_benefit=benefit, rule=pl.lit(rule))
-        for rule, benefit in zip(_DASHES, (pl.col("treat_all"), pl.lit(0.0)), strict=True)
+    treat_all = points.select(
+        "threshold", "legend", net_benefit="treat_all", rule=pl.lit("Treat all")
     )
+    threshold = pl.col("threshold")
+    ends = treat_all.filter((threshold == threshold.min()) | (threshold == threshold.max()))
+    rules = pl.concat([treat_all, ends.with_columns(net_benefit=0.0, rule=pl.lit("Treat none"))])
     dashes = alt.StrokeDash(
         "rule:N",
         scale=alt.Scale(domain=list(_DASHES), range=list(_DASHES.values())),
@@ -92,9 +111,11 @@ def _layers(points: pl.DataFrame, models: list[str]) -> list[Any]:
         ),
     )
     guides = alt.Chart(rules).mark_line(color=draw.GREY, strokeWidth=1.2, clip=True)
-    base = alt.Chart(points).encode(x, y, draw.colour(models, {model: model for model in models}))
+    color = draw.colour(models, {model: model for model in models})
+    line = alt.Chart(points.select("legend", "threshold", "net_benefit"))
+    targets = alt.Chart(points.filter(pl.col("threshold").is_in(limits))).encode(x, y, color)
     return [
         guides.encode(x, y, dashes, detail="legend:N"),
-        base.mark_line(strokeWidth=2, strokeJoin="round", clip=True),
-        base.mark_circle(size=90, fillOpacity=0, clip=True).encode(tooltip=draw.tooltips(_TIPS)),
+        line.mark_line(strokeWidth=2, strokeJoin="round", clip=True).encode(x, y, color),
+        targets.mark_circle(size=90, fillOpacity=0, clip=True).encode(tooltip=draw.tooltips(_TIPS)),
     ]

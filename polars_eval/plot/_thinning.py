@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import polars as pl
 
@@ -21,19 +21,24 @@ _TOLERANCE = 1 / 2_000
 _TARGETS = 120
 """How many points are kept at even distances, for tooltips along a straight stretch."""
 
+Stairs: TypeAlias = Literal["from_previous", "to_next"] | None
+"""Whether a point's `y` holds from the previous point's `x`, or on to the next one's."""
 
-def thin(curves: pl.DataFrame, groups: Groups, *, stairs: bool = False) -> pl.DataFrame:
+
+def thin(curves: pl.DataFrame, groups: Groups, *, stairs: Stairs = None) -> pl.DataFrame:
     """Thin each group's curve, whose `x` only rises or only falls.
 
-    With `stairs`, each point's `y` holds from the `x` before it. The corners that this adds are
-    marked as not `reachable`: no threshold gives them. Points that are not finite are dropped.
+    The corners that `stairs` add are marked as not `reachable`: they are no row of the curve.
+    Points that are not finite are dropped.
     """
     outline = _outline(curves, groups).with_columns(reachable=True)
     if stairs:
-        before = groups.over(pl.col("x").shift())
-        corners = outline.with_columns(x=before, reachable=False)
-        outline = pl.concat([corners.with_row_index(), outline.with_row_index()])
-        outline = outline.sort("index", "reachable").drop("index")
+        is_corner_first = stairs == "from_previous"
+        neighbour = groups.over(pl.col("x").shift(1 if is_corner_first else -1))
+        corners = outline.with_columns(x=neighbour, reachable=False)
+        in_turn = (corners, outline) if is_corner_first else (outline, corners)
+        outline = pl.concat(each.with_row_index() for each in in_turn)
+        outline = outline.sort("index", maintain_order=True).drop("index")
     drawn = outline.filter(pl.col("x").is_finite(), pl.col("y").is_finite())
     if drawn.is_empty():
         return drawn

@@ -16,7 +16,7 @@ from polars_eval._verbs.thresholds import Prices
 from polars_eval.plot._digits import shortest
 from polars_eval.plot._drawing import require
 from polars_eval.plot._panels import Panels, model_names
-from polars_eval.plot._thinning import thin
+from polars_eval.plot._thinning import Stairs, thin
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def trace(
     summaries: Sequence[pl.Expr],
     describe: Callable[[dict[str, Any]], str],
     *,
-    stairs: bool = False,
+    stairs: Stairs = None,
 ) -> Trace:
     """Thin a model's whole curve, which has `x` and `y`.
 
