@@ -3640,6 +3640,51 @@ CREATE OR REPLACE MACRO eval_sample_size(error_rate, margin, level := 0.95, meth
 COMMENT ON MACRO eval_sample_size IS
     'The test rows that Wilson''s or the normal interval needs, as one number, for constant arguments.';
 
+-- sql/inference/rare_classes.sql
+-- Widen the limits of an average over classes that have few rows each. Each class's figure is then biased and hides its
+-- own variance. The bias does not shrink as classes are added, though the standard error does.
+
+-- Whether the metric is a mean over many classes, in which a rare one counts in full.
+CREATE OR REPLACE MACRO __eval_weighs_classes_alike(metric, average) AS __eval_is_averaged(metric, average)
+    AND (metric = 'balanced_accuracy' OR average = 'macro' AND metric NOT IN ('mcc', 'kappa'));
+
+-- A class that has more rows by luck gets both more weight and a better precision.
+CREATE OR REPLACE MACRO __eval_feels_rare_classes(metric, average) AS __eval_weighs_classes_alike(metric, average)
+    OR average = 'weighted' AND __eval_canonical(metric) IN ('precision', 'fdr', 'markedness');
+
+-- The named `limits`, both moved out by the bias, and the upper for classes that count as 0 unseen.
+CREATE OR REPLACE MACRO __eval_widened_for_rare_classes(limits, observations, metric, average, labels) AS TABLE
+WITH __eval_class_rows AS MATERIALIZED (
+    SELECT __eval_key, actual, cast_to_type(predicted, actual) AS predicted, sum(copies) AS amount
+    FROM query_table(observations) GROUP BY 1, 2, 3
+),
+__eval_rarities AS (
+    SELECT
+        __eval_key, count(*) FILTER (tp + fn > 0) AS seen, __eval_weighs_classes_alike(metric, average) AS alike,
+        if(
+            alike, coalesce(sum(__eval_ratio(0.5, tp + fn)), 0) / count(*), __eval_ratio(seen, sum(tp + fn))
+        ) AS rarity,
+        if(alike, __eval_ratio(count(*) - seen, greatest(seen, 1)), 0) AS unseen
+    FROM __eval_one_against_rest(
+        '__eval_class_rows', struct_extract({one: NULL, many: labels}, if(average = 'binary', 'one', 'many'))
+    )
+    WHERE if(metric = 'balanced_accuracy', tp + fn > 0, place IS NOT NULL) GROUP BY __eval_key
+),
+__eval_design_effects AS (
+    SELECT __eval_key, sum(copies) * sum(copies * share * share) AS design_effect
+    FROM (
+        SELECT *, weight / sum(copies * weight) OVER (PARTITION BY __eval_key) AS share FROM query_table(observations)
+    )
+    GROUP BY __eval_key
+)
+SELECT * EXCLUDE (value, bias, unseen) REPLACE (ci_low - bias AS ci_low, ci_high + bias + value * unseen AS ci_high)
+FROM (
+    SELECT l.*, __eval_clip(estimate, 0, 1) AS value, value * (1 - value) * rarity * design_effect AS bias, unseen
+    FROM query_table(limits) l
+    LEFT JOIN __eval_rarities r ON l.__eval_key IS NOT DISTINCT FROM r.__eval_key
+    LEFT JOIN __eval_design_effects d ON l.__eval_key IS NOT DISTINCT FROM d.__eval_key
+);
+
 -- sql/verbs/multiclass_metrics.sql
 -- The metrics of a score for each class.
 
@@ -6990,8 +7035,7 @@ WITH __eval_supports AS (
             __eval_label(actual) AS truth,
             unnest([truth, if(metric = 'balanced_accuracy', truth, __eval_label(predicted))]) AS label
         FROM query_table(observations)
-        WHERE __eval_is_averaged(metric, average)
-            AND (metric = 'balanced_accuracy' OR average = 'macro' AND metric NOT IN ('mcc', 'kappa'))
+        WHERE __eval_weighs_classes_alike(metric, average)
     )
     WHERE labels IS NULL OR metric = 'balanced_accuracy' OR label IN (
         SELECT __eval_label(__eval_each) FROM unnest(struct_extract(
@@ -7053,10 +7097,13 @@ __eval_tests AS (
         {method: if(__eval_is_exact(metric, average, z.cluster, z.weight, weight_kind), 'fisher', 'analytic')} AS ending
     FROM __eval_listed s JOIN __eval_sized z ON s.__eval_key IS NOT DISTINCT FROM z.__eval_key
     LEFT JOIN __eval_slice_tests(
-        '__eval_inexact', '__eval_counts', reference, metric, level, average := average, labels := labels, beta := beta
+        '__eval_inexact', '__eval_counts', reference, metric, level, average := average, beta := beta,
+        labels := __eval_shown_labels(labels, pos_label)
     ) t USING (slice_id)
     LEFT JOIN __eval_fisher('__eval_counts') f USING (slice_id)
-    LEFT JOIN __eval_incomparable('__eval_in_slices', reference, metric, average, labels) i USING (slice_id)
+    LEFT JOIN __eval_incomparable(
+        '__eval_in_slices', reference, metric, average, __eval_shown_labels(labels, pos_label)
+    ) i USING (slice_id)
     WHERE NOT is_reference
 ),
 __eval_adjusted AS (FROM __eval_holm('__eval_tests', adjust)),
@@ -7166,11 +7213,17 @@ __eval_measured AS NOT MATERIALIZED (FROM query_table(if(metric = 'ks', '__eval_
 __eval_estimates AS MATERIALIZED (
     FROM __eval_estimated(
         '__eval_tally', '__eval_measured', if(metric = 'ks', 'informedness', metric), method,
-        __eval_interval_methods(metric, average)[1], average := average, labels := labels, beta := beta
+        __eval_interval_methods(metric, average)[1], average := average, beta := beta,
+        labels := __eval_shown_labels(labels, pos_label)
     )
 ),
 __eval_of_ks AS (FROM __eval_with_ks_limits('__eval_estimates', '__eval_at_ks', level, weight_kind)),
 __eval_limited AS (FROM __eval_with_limits('__eval_estimates', metric, level)),
+__eval_widened AS (
+    FROM __eval_widened_for_rare_classes(
+        '__eval_limited', '__eval_observed', metric, average, __eval_shown_labels(labels, pos_label)
+    )
+),
 __eval_exact AS (FROM __eval_with_exact_limits('__eval_estimates', level)),
 __eval_result AS (
     SELECT
@@ -7178,7 +7231,8 @@ __eval_result AS (
         __eval_clip(ci_low, __eval_lowest(metric), __eval_highest(metric)) AS ci_low,
         __eval_clip(ci_high, __eval_lowest(metric), __eval_highest(metric)) AS ci_high, unnest(ending)
     FROM query_table(CASE
-        WHEN metric = 'ks' THEN '__eval_of_ks' WHEN method = 'exact' THEN '__eval_exact' ELSE '__eval_limited'
+        WHEN metric = 'ks' THEN '__eval_of_ks' WHEN method = 'exact' THEN '__eval_exact'
+        WHEN __eval_feels_rare_classes(metric, average) THEN '__eval_widened' ELSE '__eval_limited'
     END)
 )
 FROM __eval_finish('__eval_result', "by");
@@ -7528,7 +7582,7 @@ __eval_tests AS MATERIALIZED (
         __eval_highest(metric) - __eval_lowest(metric) AS span
     FROM __eval_paired_tests(
         '__eval_tally', metric, method, __eval_compare_methods(metric, average)[1], average,
-        labels := labels, beta := beta, costs := costs, pos_label := pos_label
+        labels := __eval_shown_labels(labels, pos_label), beta := beta, costs := costs, pos_label := pos_label
     )
 )
 FROM __eval_comparison('__eval_tests', level, adjust, "by");

@@ -12,6 +12,8 @@ from .population import COSTS, FAIR, STRONG, WEAK, Model
 from .samples import Sample
 from .study import Study
 
+_MANY_CLASSES = 30
+
 
 def covers(sample: Sample, table: pl.DataFrame, truth: float, **options) -> pl.DataFrame:
     """A method that is given by name is not told of clusters."""
@@ -47,6 +49,17 @@ def of_macro_f1(sample: Sample) -> pl.DataFrame:
     return covers(sample, sample.table(y=y, a=a), truth, metric="f1", average="macro")
 
 
+def of_many_classes(sample: Sample, metric: str, average: str) -> pl.DataFrame:
+    """The k-th class has 1/k times the rows of the first. One row in five is given any class."""
+    shares = 1 / np.arange(1, _MANY_CLASSES + 1)
+    shares /= shares.sum()
+    y, guess = sample.rng.choice(_MANY_CLASSES, (2, sample.size), p=shares)
+    table = sample.table(y=y, a=np.where(sample.errs(0.2), guess, y))
+    # Each class's precision, recall and F1 are equal.
+    truth = np.average(0.8 + 0.2 * shares, weights=shares if average == "weighted" else None)
+    return covers(sample, table, truth, metric=metric, average=average)
+
+
 def of_operating_point(sample: Sample) -> pl.DataFrame:
     truth = Model(sample.setting.prevalence, cut=special.ndtri(0.95)).truth("recall")
     table = sample.table(a=sample.evidence(FAIR))
@@ -61,6 +74,15 @@ DEFAULT_INTERVALS = (
     Study("F1", partial(of_metric, metric="f1")),
     Study("MCC", partial(of_metric, metric="mcc")),
     Study("Macro F1 of 4 classes", of_macro_f1),
+    Study("Macro F1 of 30 classes", partial(of_many_classes, metric="f1", average="macro")),
+    Study(
+        "Balanced accuracy of 30 classes",
+        partial(of_many_classes, metric="balanced_accuracy", average="macro"),
+    ),
+    Study(
+        "Weighted precision of 30 classes",
+        partial(of_many_classes, metric="precision", average="weighted"),
+    ),
     Study("AUC of 0.80", partial(of_metric, metric="auc", separation=WEAK)),
     Study("AUC of 0.95", partial(of_metric, metric="auc", separation=STRONG)),
     Study("Average precision", partial(of_metric, metric="average_precision")),

@@ -10,7 +10,7 @@ import polars as pl
 import polars_eval as pe
 
 from .population import COSTS, CUT, FAIR, MEAN_AMOUNT, WEAK, Model, opposites
-from .samples import Sample
+from .samples import SLICES, Sample
 from .study import Study
 
 _P = pl.col("p_value")
@@ -142,9 +142,13 @@ def slice_differs(sample: Sample, metric: str, first: float = FAIR) -> pl.DataFr
 
 
 def drifts(sample: Sample, shift: float = 0) -> pl.DataFrame:
+    """The level is that of Holm's first step, as in `_in_a_family`."""
     table = sample.table(a=sample.evidence(FAIR) + shift * (sample.slice == 0), slice=sample.slice)
-    found = pe.drift(table, "a", slice="slice", adjust=None, **sample.options)
-    return _in_a_family(found, shift != 0)
+    found = pe.drift(
+        table, "a", slice="slice", adjust=None, level=1 - 0.05 / SLICES, **sample.options
+    )
+    found = found.filter(slice=0) if shift else found
+    return found.group_by("trial").agg(event=pl.col("drifted").any())
 
 
 def rates_differ(sample: Sample, method: str) -> pl.DataFrame:

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._inference import few_events
+from polars_eval._inference import few_events, rare_classes
 from polars_eval._inference.analytic import analytic_interval
 from polars_eval._inference.bootstrap import bootstrap
 from polars_eval._inference.delong import one_area
@@ -37,7 +37,11 @@ def _closed_form(tally: Tally, analysis: Analysis) -> pl.LazyFrame:
     rows, kind = observations(tally, analysis.weight_kind), analysis.weight_kind
     if analysis.metric.name == "ks":
         return ks_interval(rows, tally.groups, analysis, are_plain=are_plain(tally, kind))
-    return analytic_interval(rows, tally.groups, analysis)
+    if not rare_classes.is_affected(analysis):
+        return analytic_interval(rows, tally.groups, analysis)
+    rows = rows.cache()
+    limits = analytic_interval(rows, tally.groups, analysis)
+    return rare_classes.widened(limits, rows, tally.groups, analysis)
 
 
 def as_intervals(limits: pl.LazyFrame, tally: Tally, analysis: Analysis) -> pl.LazyFrame:

@@ -84,7 +84,7 @@ __eval_tests AS MATERIALIZED (
         __eval_highest(metric) - __eval_lowest(metric) AS span
     FROM __eval_paired_tests(
         '__eval_tally', metric, method, __eval_compare_methods(metric, average)[1], average,
-        labels := labels, beta := beta, costs := costs, pos_label := pos_label
+        labels := __eval_shown_labels(labels, pos_label), beta := beta, costs := costs, pos_label := pos_label
     )
 )
 FROM __eval_comparison('__eval_tests', level, adjust, "by");

@@ -99,8 +99,7 @@ WITH __eval_supports AS (
             __eval_label(actual) AS truth,
             unnest([truth, if(metric = 'balanced_accuracy', truth, __eval_label(predicted))]) AS label
         FROM query_table(observations)
-        WHERE __eval_is_averaged(metric, average)
-            AND (metric = 'balanced_accuracy' OR average = 'macro' AND metric NOT IN ('mcc', 'kappa'))
+        WHERE __eval_weighs_classes_alike(metric, average)
     )
     WHERE labels IS NULL OR metric = 'balanced_accuracy' OR label IN (
         SELECT __eval_label(__eval_each) FROM unnest(struct_extract(
@@ -162,10 +161,13 @@ __eval_tests AS (
         {method: if(__eval_is_exact(metric, average, z.cluster, z.weight, weight_kind), 'fisher', 'analytic')} AS ending
     FROM __eval_listed s JOIN __eval_sized z ON s.__eval_key IS NOT DISTINCT FROM z.__eval_key
     LEFT JOIN __eval_slice_tests(
-        '__eval_inexact', '__eval_counts', reference, metric, level, average := average, labels := labels, beta := beta
+        '__eval_inexact', '__eval_counts', reference, metric, level, average := average, beta := beta,
+        labels := __eval_shown_labels(labels, pos_label)
     ) t USING (slice_id)
     LEFT JOIN __eval_fisher('__eval_counts') f USING (slice_id)
-    LEFT JOIN __eval_incomparable('__eval_in_slices', reference, metric, average, labels) i USING (slice_id)
+    LEFT JOIN __eval_incomparable(
+        '__eval_in_slices', reference, metric, average, __eval_shown_labels(labels, pos_label)
+    ) i USING (slice_id)
     WHERE NOT is_reference
 ),
 __eval_adjusted AS (FROM __eval_holm('__eval_tests', adjust)),

@@ -48,11 +48,17 @@ __eval_measured AS NOT MATERIALIZED (FROM query_table(if(metric = 'ks', '__eval_
 __eval_estimates AS MATERIALIZED (
     FROM __eval_estimated(
         '__eval_tally', '__eval_measured', if(metric = 'ks', 'informedness', metric), method,
-        __eval_interval_methods(metric, average)[1], average := average, labels := labels, beta := beta
+        __eval_interval_methods(metric, average)[1], average := average, beta := beta,
+        labels := __eval_shown_labels(labels, pos_label)
     )
 ),
 __eval_of_ks AS (FROM __eval_with_ks_limits('__eval_estimates', '__eval_at_ks', level, weight_kind)),
 __eval_limited AS (FROM __eval_with_limits('__eval_estimates', metric, level)),
+__eval_widened AS (
+    FROM __eval_widened_for_rare_classes(
+        '__eval_limited', '__eval_observed', metric, average, __eval_shown_labels(labels, pos_label)
+    )
+),
 __eval_exact AS (FROM __eval_with_exact_limits('__eval_estimates', level)),
 __eval_result AS (
     SELECT
@@ -60,7 +66,8 @@ __eval_result AS (
         __eval_clip(ci_low, __eval_lowest(metric), __eval_highest(metric)) AS ci_low,
         __eval_clip(ci_high, __eval_lowest(metric), __eval_highest(metric)) AS ci_high, unnest(ending)
     FROM query_table(CASE
-        WHEN metric = 'ks' THEN '__eval_of_ks' WHEN method = 'exact' THEN '__eval_exact' ELSE '__eval_limited'
+        WHEN metric = 'ks' THEN '__eval_of_ks' WHEN method = 'exact' THEN '__eval_exact'
+        WHEN __eval_feels_rare_classes(metric, average) THEN '__eval_widened' ELSE '__eval_limited'
     END)
 )
 FROM __eval_finish('__eval_result', "by");

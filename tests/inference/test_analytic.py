@@ -78,6 +78,25 @@ def test_an_average_over_classes(name, average):
     assert result["std_error"][0] == pytest.approx(by_nudging(value_of), rel=1e-6)
 
 
+def test_limits_over_rare_classes_allow_for_their_bias_and_for_unseen_ones(engine):
+    # 100 classes of two rows. In 40 of them, one row is given the next of those 40.
+    row = pl.int_range(200)
+    guess = pl.when(row % 2 == 0, row < 80).then((row // 2 + 1) % 40).otherwise(row // 2)
+    table = pl.select(y_true=row // 2, y_pred=guess)
+    micro, macro, with_unseen = (
+        engine.verb("interval", table, metric="recall", **options).row(0, named=True)
+        for options in (
+            {"average": "micro"},
+            {"average": "macro"},
+            {"average": "macro", "labels": list(range(125))},
+        )
+    )
+    assert (micro["estimate"], macro["estimate"]) == pytest.approx((0.8, 0.8))
+    assert macro["ci_high"] - macro["ci_low"] > 2 * (0.8 * 0.2 / 4 + 1.9 * macro["std_error"])
+    assert with_unseen["estimate"] == pytest.approx(0.64)
+    assert with_unseen["ci_high"] > 0.8
+
+
 def test_a_table_of_costs():
     def value_of(table):
         by = ("nudged", "step")

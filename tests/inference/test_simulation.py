@@ -49,6 +49,7 @@ def name(value):
         (FIVE, {"metric": "auc", "separation": STRONG}, "delong"),
         (FIFTEEN, {"metric": "auc", "separation": STRONG}, "delong"),
         (FIVE, {"metric": "mean_cost", "resamples": 100}, "bootstrap"),
+        (FIVE, {"metric": "ks", "resamples": 100}, "bootstrap"),
     ],
     ids=name,
 )
@@ -57,15 +58,15 @@ def test_a_default_interval_covers_where_a_textbook_one_does_not(setting, option
     assert not is_rare(~events(intervals.of_metric, setting, **options, method=unsound))
 
 
-@pytest.mark.parametrize("metric", ["auc", "f1", "average_precision"])
+@pytest.mark.parametrize("metric", ["auc", "f1", "average_precision", "ks"])
 def test_limits_on_five_positives_have_width_and_hold_their_estimate(metric):
-    run = partial(intervals.of_metric, metric=metric, separation=4, resamples=50)
+    run = partial(intervals.of_metric, metric=metric, separation=4)
     found = simulate(run, FIVE, 100)
     assert not found["no_width"].any()
     assert not found["without_estimate"].any()
 
 
-@pytest.mark.parametrize("metric", ["recall", "auc"])
+@pytest.mark.parametrize("metric", ["recall", "auc", "ks"])
 def test_an_interval_covers_with_uneven_weights(metric):
     assert is_rare(~events(intervals.of_metric, WEIGHTED, metric=metric))
 
@@ -75,7 +76,7 @@ def test_an_interval_covers_with_uneven_weights(metric):
     [
         (FEW_CLUSTERS, "error_rate", "mcnemar"),
         (FIVE, "log_loss", "paired"),
-        (FIFTEEN, "mean_cost", "paired"),
+        (FIVE, "mean_cost", "paired"),
     ],
     ids=name,
 )
@@ -85,8 +86,17 @@ def test_equal_models_that_err_in_opposite_ways_are_not_told_apart(setting, metr
     assert not is_rare(events(run, setting, method=unsound))
 
 
+def test_a_slice_that_has_missed_the_large_amounts_is_not_called_cheaper():
+    assert events(verdicts.slice_differs, SLICED[1], 100, metric="mean_cost").mean() < 0.03
+
+
+@pytest.mark.parametrize(("metric", "average"), [("f1", "macro"), ("precision", "weighted")])
+def test_an_average_over_many_rare_classes_is_covered(metric, average):
+    assert is_rare(~events(intervals.of_many_classes, FIFTEEN, metric=metric, average=average))
+
+
 def test_a_ranking_that_is_perfect_by_luck_seldom_wins():
-    assert events(verdicts.brittle_differs, FIFTEEN).mean() < 0.1
+    assert events(verdicts.brittle_differs, Setting("25 positives", 250, 0.1), 1000).mean() < 0.06
     assert events(verdicts.better_wins, FIFTEEN, metric="auc").mean() > 0.2
 
 
