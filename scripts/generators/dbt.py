@@ -6,7 +6,7 @@ from pathlib import Path
 
 from generators import NOTICE
 from polars_eval._metrics.averages import of_whole_matrix
-from polars_eval._metrics.registry import METRICS, OTHER_FIGURES, VERB_OF_FAMILY, Metric
+from polars_eval._metrics.registry import METRICS, OTHER_FIGURES, VERB_OF_FAMILY, Metric, of_family
 
 _OF_SCORES = ("auc", "score_metrics")
 _UNLISTED = {
@@ -70,6 +70,10 @@ def routing() -> str:
         "{# Private: the table macro that has each metric as a column, and if it reads scores. #}\n"
         "{% macro _routes() %}\n"
         f"    {{{{ return({{\n{''.join(lines)}    }}) }}}}\n"
+        "{% endmacro %}\n\n"
+        "{# The metrics of a ranking. #}\n"
+        "{% macro _of_ranking() %}\n"
+        f"    {{{{ return({list(of_family('ranking'))}) }}}}\n"
         "{% endmacro %}\n\n"
         "{# The metrics that are no average over the classes. #}\n"
         "{% macro _of_whole_matrix() %}\n"

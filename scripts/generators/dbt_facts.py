@@ -7,7 +7,7 @@ from generators import NOTICE
 from generators.facts import expanded, proportion_cells
 from generators.sql_formulas import as_sql
 from generators.sql_text import WIDTH
-from polars_eval._inference.few_events import FEWEST_EVENTS, FEWEST_IN_A_CLASS, FEWEST_MISPLACED
+from polars_eval._inference.few_events import FEWEST_IN_A_CLASS, FEWEST_MISPLACED
 from polars_eval._metrics.cells import has_fixed_denominator
 from polars_eval._metrics.grid import MOST_DIGITS, bands
 from polars_eval._metrics.registry import METRICS, SYNONYMS, of_family, shown_in
@@ -61,12 +61,8 @@ def text() -> str:
             {name: _paired_proportion(name) for name in cells if has_fixed_denominator(name)},
         ),
         "_enough": (
-            "How many rows in a class, misplaced rows and costly events the plain limits need.",
-            {
-                "rows": FEWEST_IN_A_CLASS,
-                "misplaced": FEWEST_MISPLACED,
-                "events": FEWEST_EVENTS,
-            },
+            "How many rows in a class, and misplaced rows, the large-sample limits need.",
+            {"rows": FEWEST_IN_A_CLASS, "misplaced": FEWEST_MISPLACED},
         ),
         "_confusion_limits": (
             "The most classes and cells of a confusion matrix.",

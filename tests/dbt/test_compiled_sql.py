@@ -259,8 +259,8 @@ COMPARISONS = [
     (CUTS | {"metric": "total_cost", "fp_cost": "k", "fn_cost": 4}, 0.01),
     (CUTS | {"metric": "total_cost", **COSTS}, 0.01),
     (CUTS | {"metric": "mean_cost", "fp_cost": 1, "fn_cost": 4, "count": "k"}, 0.01),
-    (CUTS | {"metric": "f1", "method": "analytic"}, 0.02),
-    (CUTS | {"metric": "mcc", "method": "analytic", "count": "k"}, 0.02),
+    (CUTS | {"metric": "f1"}, 0.02),
+    (CUTS | {"metric": "mcc", "count": "k"}, 0.02),
 ]
 NULL_COMPARISONS = [
     {"metric": "auc"},
@@ -282,7 +282,6 @@ def jinja(macro, table, options):
     given = {
         name: identifier(value) if name in columns and isinstance(value, str) else value
         for name, value in options.items()
-        if name != "method"
     }
     return f"{{{{ polars_eval.{macro}('dbt_{table}', **{given}) }}}}"
 
@@ -404,6 +403,7 @@ def test_few_positives_widen_the_limits_as_in_python(run, options):
     found = run(shown("not_worse", options, "equals")).sort("user").head(30)
     rows = TABLES["equals"].filter(pl.col("user") < 30)
     expected = pe.compare(rows, "y_true", "score", "rival", by="user", **options)
+    assert found["method"].equals(expected["method"])
     width = expected["ci_high"] - expected["ci_low"]
     for limit in ("ci_low", "ci_high"):
         assert ((found[limit] - expected[limit]) / width).abs().max() < 0.03

@@ -38,6 +38,7 @@ MODELS = {
     # Read as four rows, this would be right half of the time.
     "counted": "SELECT * FROM (VALUES (0, 0, 90), (0, 1, 1), (1, 0, 2), (1, 1, 70),"
     " (1, NULL, 0)) t(y_true, y_pred, eval_count)",
+    "tied": "SELECT *, 0.5 AS y_score, 2 AS eval_digits FROM (VALUES (0), (1)) t(y_true)",
     "shouted": "SELECT * FROM (VALUES (0, 0.1, 90, 1), (1, 0.7, 10, 1))"
     ' t("Y_TRUE", "Y_Score", "EVAL_COUNT", "Eval_Digits")',
     "shouted_again": "SELECT * FROM {{ ref('shouted') }}",
@@ -57,6 +58,8 @@ SLIP = {"champion": "y_pred", "challenger": "CASE WHEN i < 10 THEN 1 - y_true EL
 # Wrong in 6 rows of one group, whose p-value of 0.03 would double if corrected for the other.
 SIX = {**SLIP, "challenger": "CASE WHEN i < 6 THEN 1 - y_true ELSE y_true END", **BY}
 MOVED = {"slice": "the group", "y_score": "i"}
+# The same scores in both groups, but 30% of those in b are missing.
+THINNED = {**MOVED, "y_score": "CASE WHEN i < 100 OR patchy >= 0 THEN 0.5 END", "reference": "a"}
 SCORES = {"metric": "auc", "champion": "score"}
 EMPTY, ONE_CLASS = "false", "y_true = 1"
 PATCHY = {"metric": "accuracy", "y_pred": "patchy", "at_least": 1}
@@ -224,6 +227,8 @@ CASES = {
     "slices_empty": ("no_slice_worse", {"slice": "the group"}, EMPTY, 1),
     "steady": ("no_drift", {"slice": "the group"}, None, 0),
     "drifted": ("no_drift", {**MOVED, "reference": "a"}, None, 1),
+    "drifted_within_tolerance": ("no_drift", {**THINNED, "tolerance": "{{ 0.35 }}"}, None, 0),
+    "drifted_to_null": ("no_drift", THINNED, None, 1),
     "drifted_little": ("no_drift", {**MOVED, "max_psi": 100}, None, 0),
     "drifted_much": ("no_drift", {**MOVED, "max_psi": 0.1}, None, 2),
     "drift_empty": ("no_drift", {**MOVED, "max_psi": 100}, EMPTY, 1),
@@ -245,6 +250,8 @@ CASES = {
         ("shouted_again", "true"),
         "error",
     ),
+    "tally_ties_spare_a_loss": ("metric", {"metric": "brier", "at_most": 0.25}, "tied", 0),
+    "mistyped_digits": ("metric", {"metric": "auc", "at_least": 0}, "tied", "error"),
     "tally_baseline": ("beats_baseline", {}, "counted", 0),
     "tally_compared": ("not_worse", {"champion": "y_pred", "challenger": "0"}, "counted", 1),
     "mistyped_tally": ("not_worse", {**PRICED, "fn_cost": "1 + y_true"}, "counted", "error"),
@@ -256,11 +263,11 @@ CASES = {
 CAUSES = {"label": "Fraud", "metric": "f2", "bound": "high", "nan": "holds NaN"}
 CAUSES |= {"columns": "no column y_pred or", "column": "'lift' is not in", "tally": "mean"}
 CAUSES |= {"answer": "never occurs", "pair": "judged against itself", "score": "name the one"}
-CAUSES |= {"threshold": "0.7 and 0.8"}
+CAUSES |= {"threshold": "0.7 and 0.8", "digits": "more digits"}
 # What differs on PostgreSQL. A text is an error's.
 UNLIKE = {
     **{name: "only dbt-duckdb" for name, case in CASES.items() if case[0].startswith("no_")},
-    "loss": "only dbt-duckdb",
+    **dict.fromkeys(("loss", "tally_ties_spare_a_loss"), "only dbt-duckdb"),
     "other_adapter": "eval_gate runs on dbt-duckdb and dbt-postgres",
     "whole_matrix": "no option average",
     "margin_in_clusters": "no option cluster",

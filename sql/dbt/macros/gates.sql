@@ -27,6 +27,10 @@
     {% elif metric in polars_eval._of_whole_matrix() and options.get('average') == 'macro' %}
         {# These are the same under any average, and a micro one need not know which classes there are. #}
         {% do options.update(average='micro') %}
+    {% elif table_macro.endswith('eval_score_metrics') and metric not in polars_eval._of_ranking() %}
+        {# The ties of a tally spoil only a ranking. #}
+        {% set table_macro = '__eval_score_metrics' %}
+        {% do options.update(for_ranking=false) %}
     {% endif %}
     {{ polars_eval._evaluate_test(model, table_macro, columns, options, chosen) }}
     {{ polars_eval._broken_bounds(

@@ -45,7 +45,7 @@ macros:
     description: "A proportion of the same rows under both models: McNemar's test, with Bonett and Price's limits."
     docs: {show: false}
   - name: _by_paired_costs
-    description: "A cost: the paired test of a mean, from the named cells. A jump is the typical gap between a row's two charges."
+    description: "A cost: the paired test of a mean, from the named cells. A jump is the widest gap between a row's two charges."
     docs: {show: false}
   - name: _by_wald
     description: "The columns of a method from a query of `estimate_a, estimate_b`, the `variance` and `third` moment of their difference, the `jump` that one more event would make in it, a variance to add for `unseen` ones, and `fewest`, the size of the smaller class. A group that `is_short` of events gets the link for amounts of _inference/links.py."
@@ -54,7 +54,7 @@ macros:
     description: "The condition of each cell of a binary model."
     docs: {show: false}
   - name: _cells
-    description: "CTEs that end in __eval_cells, which has a row only if no row of the relation has a fault. It has the keys, `actual`, a column for each of `models`, `size`, `amount`, and `kept` for the rows with no null. With costs, `flagged` and `passed` are what the rows would be charged for each prediction. `reads` is one of: 'scores' actual is Boolean, and the models are scores 'binary' all are Boolean 'classes' all are text, unless an option makes them Boolean 'labels' the same, but in their own types, and they need share no label `is_tested` adds the sums `squares, cubes, absolute_cubes` of the gaps between the two charges of a row."
+    description: "CTEs that end in __eval_cells, which has a row only if no row of the relation has a fault. It has the keys, `actual`, a column for each of `models`, `size`, `amount`, and `kept` for the rows with no null. With costs, `flagged` and `passed` are what the rows would be charged for each prediction. `reads` is one of: 'scores' actual is Boolean, and the models are scores 'binary' all are Boolean 'classes' all are text, unless an option makes them Boolean 'labels' the same, but in their own types, and they need share no label `is_tested` adds the sums `squares, cubes` of the gaps between the two charges of a row, and the `widest`."
     docs: {show: false}
   - name: _checks
     description: "The checks as rows of VALUES: their order, bound, metric, limit, and the names that the column may have. Unless dropped rows have a bound, a last check, with a null order, holds them to 0."
@@ -105,7 +105,7 @@ macros:
     description: "A value as a 64-bit float."
     docs: {show: false}
   - name: _enough
-    description: "How many rows in a class, misplaced rows and costly events the plain limits need."
+    description: "How many rows in a class, and misplaced rows, the large-sample limits need."
     docs: {show: false}
   - name: _evaluate
     description: "The CTEs __eval_dbt_rows, and __eval_dbt_result with what a table macro such as eval_auc gives for them. `keys` are further columns of the rows, and `chosen` is that of _output."
@@ -235,6 +235,9 @@ macros:
     docs: {show: false}
   - name: _of_predictions
     description: "The result of a table macro that reads predictions, or scores at a threshold."
+    docs: {show: false}
+  - name: _of_ranking
+    description: "The metrics of a ranking."
     docs: {show: false}
   - name: _of_whole_matrix
     description: "The metrics that are no average over the classes."

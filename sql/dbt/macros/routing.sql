@@ -56,6 +56,11 @@
     }) }}
 {% endmacro %}
 
+{# The metrics of a ranking. #}
+{% macro _of_ranking() %}
+    {{ return(['auc', 'gini', 'average_precision', 'ks']) }}
+{% endmacro %}
+
 {# The metrics that are no average over the classes. #}
 {% macro _of_whole_matrix() %}
     {{ return(['accuracy', 'error_rate', 'balanced_accuracy', 'mcc', 'kappa']) }}

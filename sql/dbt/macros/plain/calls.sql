@@ -74,7 +74,7 @@
     } -%}
     {%- if table_macro not in verbs -%}
         {%- do polars_eval._refuse(
-            'this needs ' ~ table_macro ~ ', which only dbt-duckdb has; see what runs on '
+            'this needs ' ~ table_macro.lstrip('_') ~ ', which only dbt-duckdb has; see what runs on '
                 ~ target.type ~ ' in docs/dbt.md'
         ) -%}
     {%- endif -%}

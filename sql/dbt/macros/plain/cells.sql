@@ -13,7 +13,7 @@
        'binary'   all are Boolean
        'classes'  all are text, unless an option makes them Boolean
        'labels'   the same, but in their own types, and they need share no label
-   `is_tested` adds the sums `squares, cubes, absolute_cubes` of the gaps between the two charges of a row. #}
+   `is_tested` adds the sums `squares, cubes` of the gaps between the two charges of a row, and the `widest`. #}
 {% macro _cells(y_true, models, options, groups, reads, is_tested=false) -%}
     {%- set costs = polars_eval._costs(options) -%}
     {%- set is_binary = reads in ('scores', 'binary') or 'pos_label' in options or costs is not none
@@ -67,7 +67,7 @@
             {%- if costs and is_tested %}
             {%- set gap = flagged ~ ' - ' ~ passed %}
             sum(copies * power({{ gap }}, 2)) AS squares, sum(copies * power({{ gap }}, 3)) AS cubes,
-            sum(copies * power(abs({{ gap }}), 3)) AS absolute_cubes,
+            max(abs({{ gap }})) AS widest,
             {%- endif %}
             {{ polars_eval._first_fault(options, faults) }} AS fault
         FROM __eval_rows
@@ -84,7 +84,7 @@
             {%- endif %} AS {{ 'actual' if loop.first else name }},
             {% endfor -%}
             size, amount, {{ 'flagged, passed, ' if costs }}
-            {{ 'squares, cubes, absolute_cubes, ' if costs and is_tested }}
+            {{ 'squares, cubes, widest, ' if costs and is_tested }}
             {{ kept }} AS kept
             {%- if reads == 'classes' %},
             CASE WHEN {{ polars_eval._kind('y') }} = 'number' THEN cast({{ polars_eval._text('y') }} AS numeric) END

@@ -67,7 +67,7 @@
     {%- set positives, negatives = polars_eval._rows_where('actual'), polars_eval._rows_where('NOT actual') -%}
     {%- set enough, moved = polars_eval._enough(), '(below_a - below_b - mean) / nullif(others, 0)' -%}
     {%- set untried = 'greatest(1 - fewest * (1 - greatest(estimate_a, estimate_b)), 0)' -%}
-    {%- set jump = 'share * greatest(' ~ untried ~ ' * (2 * least(estimate_a, estimate_b) - 1), 0.25)' -%}
+    {%- set jump = 'greatest(' ~ untried ~ ' * (2 * least(estimate_a, estimate_b) - 1) / nullif(fewest, 0), share / 4)' -%}
     {%- set estimates -%}
     SELECT
         *, {{ jump }} AS jump, power({{ jump }}, 2) AS unseen,
@@ -117,7 +117,7 @@
     {{ polars_eval._by_wald(estimates) }}
 {%- endmacro %}
 
-{# A cost: the paired test of a mean, from the named cells. A jump is the typical gap between a row's two charges. #}
+{# A cost: the paired test of a mean, from the named cells. A jump is the widest gap between a row's two charges. #}
 {% macro _by_paired_costs(is_total, groups, cells='__eval_cells') -%}
     {%- set centred = 'greatest(squares - power(a - b, 2) / nullif(n, 0), 0)' -%}
     {%- set estimates -%}
@@ -134,8 +134,7 @@
             sum(CASE WHEN a THEN flagged ELSE passed END) AS a, sum(CASE WHEN b THEN flagged ELSE passed END) AS b,
             sum(CASE WHEN kept AND a <> b THEN squares ELSE 0 END) AS squares,
             sum(CASE WHEN NOT kept OR a = b THEN 0 WHEN a THEN cubes ELSE -cubes END) AS cubes,
-            coalesce(sum(CASE WHEN kept THEN absolute_cubes END) / nullif(sum(CASE WHEN kept THEN squares END), 0), 0)
-                AS gap
+            coalesce(nullif(max(CASE WHEN kept THEN widest END), 0), 1) AS gap
         FROM {{ cells }} {{ groups.group_by }}
     ) sums
     {%- endset -%}

@@ -121,10 +121,10 @@
     ) %}
 {% endmacro %}
 
-{# How many rows in a class, misplaced rows and costly events the plain limits need. #}
+{# How many rows in a class, and misplaced rows, the large-sample limits need. #}
 {% macro _enough() %}
     {% do return(
-        {'rows': 30, 'misplaced': 5, 'events': 10}
+        {'rows': 30, 'misplaced': 5}
     ) %}
 {% endmacro %}
 

@@ -26,15 +26,16 @@
     {%- endif -%}
     {%- set proportion, reads = polars_eval._paired_proportions().get(metric), 'binary' -%}
     {%- if metric == 'auc' -%}
-        {%- set method, reads, differences = 'delong', 'scores', polars_eval._by_delong(groups) -%}
+        {%- set method = "CASE WHEN is_short THEN 'analytic' ELSE 'delong' END" -%}
+        {%- set reads, differences = 'scores', polars_eval._by_delong(groups) -%}
     {%- elif is_cost -%}
-        {%- set method, differences = 'analytic', polars_eval._by_paired_costs(metric == 'total_cost', groups) -%}
+        {%- set method, differences = "'analytic'", polars_eval._by_paired_costs(metric == 'total_cost', groups) -%}
     {%- elif proportion -%}
         {%- set reads = 'classes' if proportion.rows == 'true' else 'binary' -%}
-        {%- set method, differences = 'mcnemar', polars_eval._by_mcnemar(proportion, groups) -%}
+        {%- set method, differences = "'mcnemar'", polars_eval._by_mcnemar(proportion, groups) -%}
     {%- else -%}
         {%- set beta = polars_eval._between('beta', options.get('beta', 1)) -%}
-        {%- set method, differences = 'delta', polars_eval._by_delta(formulas[metric], beta, groups) -%}
+        {%- set method, differences = "'delta'", polars_eval._by_delta(formulas[metric], beta, groups) -%}
     {%- endif -%}
     WITH {{ polars_eval._cells(columns[0], models, options, groups, reads, is_tested=true) }},
     __eval_differences AS MATERIALIZED (
@@ -67,7 +68,7 @@
     {%- do result.update(
         ci_low='centre - ' ~ polars_eval._reach('down', 't'), ci_high='centre + ' ~ polars_eval._reach('up', 't'),
         statistic='sign(difference) * greatest(z, 0 * z)',
-        p_value='p_value', p_adjusted='p_adjusted', better=better, method=polars_eval._text("'" ~ method ~ "'")
+        p_value='p_value', p_adjusted='p_adjusted', better=better, method=polars_eval._text(method)
     ) %}
     {{ polars_eval._finish(groups, result, '__eval_adjusted') }}
 {%- endmacro %}
