@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from polars_eval._errors import refusal, warn
+from polars_eval._errors import refusal
 from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import CLUSTER
 from polars_eval._metrics.ranking import around_tie
@@ -96,18 +96,6 @@ def around_its_estimate(limits: pl.LazyFrame, estimate: str) -> pl.LazyFrame:
         ci_low=wide.then(low.clip(upper_bound=value)),
         ci_high=wide.then(high.clip(lower_bound=value)),
     )
-
-
-def are_counts(rows: pl.DataFrame, kind: str | None) -> bool:
-    """Tell whether the weights count repeated rows, which only whole numbers can."""
-    whole = kind != "importance" and (rows["weight"] % 1 == 0).all()
-    if whole and kind is None and (rows["weight"] > 1).any():
-        warn(
-            "every {weight} is a whole number, so each is read as that many independent rows; "
-            "confirm it with {weight_kind='counts'}, or for amounts and sampling weights pass "
-            "{weight_kind='importance'}, or the result will seem surer than it is"
-        )
-    return whole
 
 
 def _units(
