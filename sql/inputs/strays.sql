@@ -1,13 +1,13 @@
 -- Predictions that never occur among the true labels. Such a "stray" may be a class that the sample lacks, another
 -- spelling of a class, or no answer at all, and only the whole table can tell.
 
--- Each label of each model's `role`, and whether it `is_true`, `is_predicted` in a row that counts, and `is_listed` in
--- `classes`. `pairs` names a table of `role`, `actual` and `predicted`. It may say which rows are `counted`, and that
--- the call is `binarised`: that it sets a positive class against the rest.
+-- Each label of each model's `role`, and whether it `is_true`, `is_said` in any row, `is_predicted` in one that counts,
+-- and `is_listed` in `classes`. `pairs` names a table of `role`, `actual` and `predicted`. It may say which rows are
+-- `counted`, and that the call is `binarised`: that it sets a positive class against the rest.
 CREATE OR REPLACE MACRO __eval_label_uses(pairs, classes) AS TABLE
 SELECT
-    role, label, bool_or(side = 1) AS is_true, bool_or(side = 2 AND counted IS NOT false) AS is_predicted,
-    bool_or(side = 3) AS is_listed, bool_or(binarised) AS binarised
+    role, label, bool_or(side = 1) AS is_true, bool_or(side = 2) AS is_said, bool_or(side = 3) AS is_listed,
+    bool_or(side = 2 AND counted IS NOT false) AS is_predicted, bool_or(binarised) AS binarised
 FROM (
     SELECT
         role, counted, binarised, unnest([1, 2, 3]) AS side,
@@ -36,7 +36,7 @@ CREATE OR REPLACE MACRO __eval_is_declared(label, types) AS
 -- stands for. The uses come with __eval_described.
 CREATE OR REPLACE MACRO __eval_stray_findings(uses, pos_label, is_macro) AS TABLE
 SELECT
-    role, bool_or(binarised) AS binarised, bool_or(is_true AND is_predicted) AS share_a_label,
+    role, bool_or(binarised) AS binarised, bool_or(is_true AND is_said) AS share_a_label,
     count(*) FILTER (is_true OR is_predicted) AS n_labels,
     min(label, 11) FILTER (is_true) AS truths, min(label, 11) FILTER (is_predicted) AS predictions,
     min(label, 11) FILTER (is_stray) AS strays, min(label) FILTER (is_true AND NOT is_listed) AS unlisted,

@@ -4,20 +4,18 @@
 -- `labels` if given, else those that occur, else with `both_booleans`, false and true.
 CREATE OR REPLACE MACRO __eval_classes(cells, labels, both_booleans) AS TABLE
 WITH __eval_counted AS (FROM query_table(cells) WHERE amount > 0),
+-- `labels` may be a long expression, so it is bound once.
+__eval_given AS (
+    SELECT struct_extract({list: x, other: NULL::INTEGER[]}, if(typeof([x]) LIKE '%[][]', 'list', 'other')) AS list
+    FROM (SELECT labels AS x)
+),
 __eval_listed AS (
     SELECT __eval_key, example, unnest(list) AS given, unnest(range(len(list))) AS place
     FROM (
-        SELECT __eval_key, min(actual) AS example, CASE
-            WHEN labels IS NOT NULL THEN struct_extract(
-                {list: labels, other: [NULL]}, CASE WHEN typeof(labels) LIKE '%[]' THEN 'list' ELSE 'other' END
-            )
-        END AS list
-        FROM __eval_counted GROUP BY __eval_key
-    )
-    WHERE (
-        SELECT __eval_ok(__eval_size_fault(
-            count(*) * len(TRY_CAST(labels AS VARCHAR[])), 'list fewer labels, or use fewer groups'
-        )) FROM (SELECT DISTINCT __eval_key FROM __eval_counted WHERE labels IS NOT NULL)
+        SELECT *
+        FROM (SELECT __eval_key, min(actual) AS example FROM __eval_counted GROUP BY __eval_key), __eval_given
+        WHERE list IS NOT NULL
+        QUALIFY __eval_ok(__eval_size_fault(count(*) OVER () * len(list), 'list fewer labels, or use fewer groups'))
     )
 )
 SELECT __eval_key, cast_to_type(__eval_label(given), example) AS label, place
@@ -31,7 +29,7 @@ SELECT DISTINCT __eval_key, unnest(CASE
     WHEN both_booleans AND typeof(actual) = 'BOOLEAN' THEN [cast_to_type('0', actual), cast_to_type('1', actual)]
     ELSE [actual, predicted]
 END), 0
-FROM __eval_counted WHERE labels IS NULL;
+FROM __eval_counted, __eval_given WHERE list IS NULL;
 
 -- `label, tp, fp, fn, tn` for each class that occurs or is listed; `place` is NULL for one that `labels` omits.
 -- The work grows with the pairs that occur, never with the square of the classes.

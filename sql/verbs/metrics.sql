@@ -30,14 +30,15 @@ __eval_sizes AS MATERIALIZED (
         if(average = 'binary', __eval_total(amount, actual::VARCHAR = 'false' AND actual = predicted), NULL) AS tn
     FROM __eval_tally GROUP BY __eval_key
 ),
-__eval_per_class AS MATERIALIZED (
+__eval_each_class AS (
     SELECT __eval_key, label, place, COLUMNS(['tp', 'fp', 'fn', 'tn']) / unit
     FROM (
         SELECT *, __eval_unit(sum(tp + fn) OVER (PARTITION BY __eval_key)) AS unit
         FROM __eval_one_against_rest('__eval_tally', __eval_shown_labels(labels, pos_label))
-        WHERE average <> 'binary'
     )
 ),
+__eval_no_class AS (SELECT __eval_key, 0 AS label, 0 AS place, tp, fp, fn, tn FROM __eval_sizes WHERE false),
+__eval_per_class AS MATERIALIZED (FROM query_table(if(average = 'binary', '__eval_no_class', '__eval_each_class'))),
 -- The sets of cells whose metrics are averaged: the one binary set, one per class, or the classes pooled.
 __eval_parts AS (
     SELECT __eval_key, tp, fp, fn, tn FROM __eval_sizes WHERE average = 'binary'

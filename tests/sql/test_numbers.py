@@ -128,7 +128,7 @@ def small():
     "call",
     [
         "confusion('many', i % 4000, i % 4000, by := 'g')",
-        "class_metrics('many', i, i, labels := range(2000), by := 'i')",
+        "class_metrics('many', i, i + 1, labels := range(2000), by := 'i')",
         "thresholds('few', i % 2, i, \"at\" := range(10000), by := 'i')",
         "error_distribution(1000000000, 0.1)",
     ],

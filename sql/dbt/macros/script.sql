@@ -1808,13 +1808,13 @@ CREATE OR REPLACE MACRO __eval_coding_fault(described) AS
 -- Predictions that never occur among the true labels. Such a "stray" may be a class that the sample lacks, another
 -- spelling of a class, or no answer at all, and only the whole table can tell.
 
--- Each label of each model's `role`, and whether it `is_true`, `is_predicted` in a row that counts, and `is_listed` in
--- `classes`. `pairs` names a table of `role`, `actual` and `predicted`. It may say which rows are `counted`, and that
--- the call is `binarised`: that it sets a positive class against the rest.
+-- Each label of each model's `role`, and whether it `is_true`, `is_said` in any row, `is_predicted` in one that counts,
+-- and `is_listed` in `classes`. `pairs` names a table of `role`, `actual` and `predicted`. It may say which rows are
+-- `counted`, and that the call is `binarised`: that it sets a positive class against the rest.
 CREATE OR REPLACE MACRO __eval_label_uses(pairs, classes) AS TABLE
 SELECT
-    role, label, bool_or(side = 1) AS is_true, bool_or(side = 2 AND counted IS NOT false) AS is_predicted,
-    bool_or(side = 3) AS is_listed, bool_or(binarised) AS binarised
+    role, label, bool_or(side = 1) AS is_true, bool_or(side = 2) AS is_said, bool_or(side = 3) AS is_listed,
+    bool_or(side = 2 AND counted IS NOT false) AS is_predicted, bool_or(binarised) AS binarised
 FROM (
     SELECT
         role, counted, binarised, unnest([1, 2, 3]) AS side,
@@ -1843,7 +1843,7 @@ CREATE OR REPLACE MACRO __eval_is_declared(label, types) AS
 -- stands for. The uses come with __eval_described.
 CREATE OR REPLACE MACRO __eval_stray_findings(uses, pos_label, is_macro) AS TABLE
 SELECT
-    role, bool_or(binarised) AS binarised, bool_or(is_true AND is_predicted) AS share_a_label,
+    role, bool_or(binarised) AS binarised, bool_or(is_true AND is_said) AS share_a_label,
     count(*) FILTER (is_true OR is_predicted) AS n_labels,
     min(label, 11) FILTER (is_true) AS truths, min(label, 11) FILTER (is_predicted) AS predictions,
     min(label, 11) FILTER (is_stray) AS strays, min(label) FILTER (is_true AND NOT is_listed) AS unlisted,
@@ -2394,20 +2394,18 @@ FROM (
 -- `labels` if given, else those that occur, else with `both_booleans`, false and true.
 CREATE OR REPLACE MACRO __eval_classes(cells, labels, both_booleans) AS TABLE
 WITH __eval_counted AS (FROM query_table(cells) WHERE amount > 0),
+-- `labels` may be a long expression, so it is bound once.
+__eval_given AS (
+    SELECT struct_extract({list: x, other: NULL::INTEGER[]}, if(typeof([x]) LIKE '%[][]', 'list', 'other')) AS list
+    FROM (SELECT labels AS x)
+),
 __eval_listed AS (
     SELECT __eval_key, example, unnest(list) AS given, unnest(range(len(list))) AS place
     FROM (
-        SELECT __eval_key, min(actual) AS example, CASE
-            WHEN labels IS NOT NULL THEN struct_extract(
-                {list: labels, other: [NULL]}, CASE WHEN typeof(labels) LIKE '%[]' THEN 'list' ELSE 'other' END
-            )
-        END AS list
-        FROM __eval_counted GROUP BY __eval_key
-    )
-    WHERE (
-        SELECT __eval_ok(__eval_size_fault(
-            count(*) * len(TRY_CAST(labels AS VARCHAR[])), 'list fewer labels, or use fewer groups'
-        )) FROM (SELECT DISTINCT __eval_key FROM __eval_counted WHERE labels IS NOT NULL)
+        SELECT *
+        FROM (SELECT __eval_key, min(actual) AS example FROM __eval_counted GROUP BY __eval_key), __eval_given
+        WHERE list IS NOT NULL
+        QUALIFY __eval_ok(__eval_size_fault(count(*) OVER () * len(list), 'list fewer labels, or use fewer groups'))
     )
 )
 SELECT __eval_key, cast_to_type(__eval_label(given), example) AS label, place
@@ -2421,7 +2419,7 @@ SELECT DISTINCT __eval_key, unnest(CASE
     WHEN both_booleans AND typeof(actual) = 'BOOLEAN' THEN [cast_to_type('0', actual), cast_to_type('1', actual)]
     ELSE [actual, predicted]
 END), 0
-FROM __eval_counted WHERE labels IS NULL;
+FROM __eval_counted, __eval_given WHERE list IS NULL;
 
 -- `label, tp, fp, fn, tn` for each class that occurs or is listed; `place` is NULL for one that `labels` omits.
 -- The work grows with the pairs that occur, never with the square of the classes.
@@ -5388,14 +5386,15 @@ __eval_sizes AS MATERIALIZED (
         if(average = 'binary', __eval_total(amount, actual::VARCHAR = 'false' AND actual = predicted), NULL) AS tn
     FROM __eval_tally GROUP BY __eval_key
 ),
-__eval_per_class AS MATERIALIZED (
+__eval_each_class AS (
     SELECT __eval_key, label, place, COLUMNS(['tp', 'fp', 'fn', 'tn']) / unit
     FROM (
         SELECT *, __eval_unit(sum(tp + fn) OVER (PARTITION BY __eval_key)) AS unit
         FROM __eval_one_against_rest('__eval_tally', __eval_shown_labels(labels, pos_label))
-        WHERE average <> 'binary'
     )
 ),
+__eval_no_class AS (SELECT __eval_key, 0 AS label, 0 AS place, tp, fp, fn, tn FROM __eval_sizes WHERE false),
+__eval_per_class AS MATERIALIZED (FROM query_table(if(average = 'binary', '__eval_no_class', '__eval_each_class'))),
 -- The sets of cells whose metrics are averaged: the one binary set, one per class, or the classes pooled.
 __eval_parts AS (
     SELECT __eval_key, tp, fp, fn, tn FROM __eval_sizes WHERE average = 'binary'
