@@ -11,7 +11,7 @@ from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._api.requests import listing_labels
 from polars_eval._errors import refusal
 from polars_eval._inference import leaderboard as ranking
-from polars_eval._inference.methods import Analysis, Sampling, read_analysis, smooth_metric
+from polars_eval._inference.methods import Sampling, read_analysis, smooth_metric
 from polars_eval._inputs.columns import (
     Frame,
     IntoColumn,
@@ -85,16 +85,12 @@ def leaderboard(
     if len(as_list(y_pred)) < 2:
         text = "{argument} must list two or more models; for one, use interval"
         raise refusal(text, argument="y_pred")
-
-    def closed_form(*, paired: bool) -> Analysis:
-        """A bootstrap's smallest p-value would not survive the correction."""
-        sampling = Sampling(weight, weight_kind, cluster)
-        read = partial(read_analysis, level=level, sampling=sampling, average=average, beta=beta)
-        default = read(metric, None, labels=labels, paired=paired)
-        is_closed = default.method != "bootstrap"
-        return default if is_closed else read(metric, "analytic", labels=labels, paired=paired)
-
-    analysis, engine = closed_form(paired=True), engine_for(frame)
+    sampling = Sampling(weight, weight_kind, cluster)
+    alone, analysis = (
+        read_analysis(metric, None, level, sampling, average, beta, labels=labels, paired=paired)
+        for paired in (False, True)
+    )
+    engine = engine_for(frame)
     specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"threshold": threshold}
     names, columns = read_models(
         engine, y_true=y_true, y_pred=y_pred, weight=weight, count=count, **specs
@@ -105,5 +101,5 @@ def leaderboard(
     # A masked sum for each way that the models can fall would double with every model.
     kind = ByOutcome() if isinstance(analysis.kind, ByClass) else analysis.kind
     call = Call(engine, Request(kind, read_by(engine, by), (model,)))
-    verb = partial(ranking.leaderboard, alone=closed_form(paired=False), names=names)
+    verb = partial(ranking.leaderboard, alone=alone, names=names)
     return run_analysis(call, verb, analysis, cluster, labels)

@@ -11,6 +11,7 @@ from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import is_clustered
 from polars_eval._inference.scored_rows import as_amounts
 from polars_eval._inputs.outcomes import output_names
+from polars_eval._tally.cells import Cells
 from polars_eval._tally.steps import Steps
 from polars_eval._tally.tally import SIZES, Tally
 
@@ -24,18 +25,24 @@ def leaderboard(
 
     Any pair could have been the best and another, so the p-values allow for every pair.
     """
-    groups, outputs, count = tally.groups, output_names(len(names)), len(names)
+    groups, count = tally.groups, len(names)
+    entries = {output: str(place) for place, output in enumerate(output_names(count))}
+    numbers = set(entries.values())
     places = pl.LazyFrame({"entry": range(count)})
-    wide, sizes = tally.table.cache(), tally.sizes().join(places, how="cross").cache()
+    wide, sizes = (
+        tally.table.rename(entries).cache(),
+        tally.sizes().join(places, how="cross").cache(),
+    )
     each = replace(groups, keys=(*groups.keys, "entry"))
 
     def stacked(table: pl.LazyFrame) -> Tally:
-        rest = pl.exclude(outputs)
-        long = (
-            table.select(rest, predicted=output, entry=pl.lit(place, pl.Int64))
-            for place, output in enumerate(outputs)
+        long = table.unpivot(
+            index=[name for name in table.collect_schema() if name not in numbers],
+            variable_name="entry",
+            value_name="predicted",
         )
-        return type(tally)(pl.concat(long, how="vertical_relaxed"), sizes, each)
+        rows = type(tally)(long.cast({"entry": pl.Int64}), sizes, each)
+        return rows.merged() if isinstance(rows, Cells) else rows
 
     rows = stacked(wide)
     if alone.method == "delong":
@@ -46,11 +53,9 @@ def leaderboard(
     ranked = estimates.with_columns(rank=groups.over(merit.round_sig_figs(12).rank("min")))
     ranked = ranked.sort("rank", "entry", nulls_last=True).cache()
     best = groups.agg(ranked, [_ENTRY.first().alias("leader"), _ESTIMATE.first().alias("top")])
-    of_best = pl.coalesce(pl.when(i == _LEADER).then(output) for i, output in enumerate(outputs))
-    rivals = stacked(groups.join(wide, best.cache()).with_columns(of_best=of_best))
-    rivals = replace(
-        rivals, table=rivals.table.rename({"of_best": "rival"}).filter(_ENTRY != _LEADER)
-    )
+    of_best = pl.concat_list(entries.values()).list.get(_LEADER)
+    rivals = stacked(groups.join(wide, best.cache()).with_columns(rival=of_best).drop("top"))
+    rivals = replace(rivals, table=rivals.table.filter(_ENTRY != _LEADER).drop("leader"))
     tests = paired_tests(rivals, analysis).select(*each.keys, "p_value", tested_by="method")
     p = (pl.col("p_value") * (count * (count - 1) // 2)).clip(upper_bound=1)
     return groups.join(each.join(ranked, tests), best).select(

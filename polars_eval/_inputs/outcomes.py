@@ -57,21 +57,18 @@ def read_outcomes(
             fix=ASK_AVERAGE if average and metric.family == "cells" else ASK_POS_LABEL,
         )
         read = [read_predictions(c, classes, r) for r, c in models.items()]
-    if len(read) == 1:
-        return _outcome(metric, read[0], costs, pos_label)
-    scored = Term("all", *(each.output.is_not_null() for each in read))
-    # The first model's columns keep their roles, and every other is still evaluated.
-    merged = {f"{i}_{role}": c for i, each in enumerate(read) for role, c in each.columns.items()}
-    merged |= {role: column for each in reversed(read) for role, column in each.columns.items()}
-    first, *rivals = (
-        _outcome(
-            metric, replace(m, actual=when(scored, m.actual), columns=merged), costs, pos_label
-        )
-        for m in read
+    first = read[0] if len(read) == 1 else _on_shared_rows(read)
+    each_alone = [replace(each, columns=first.columns) for each in read]
+    rivals, prices = each_alone[1:], [read_cost_table(costs, m, pos_label) for m in each_alone]
+    outcome = _outcome(metric, first, prices[0])
+    # Only the first model's terms ask whether all scored a row, or they would grow as a square.
+    outputs = (_outcome(metric, *each).output for each in zip(rivals, prices[1:], strict=True))
+    details = dict(zip(output_names(len(read))[1:], outputs, strict=False))
+    return outcome.with_checks(
+        *(check for each in rivals for check in each.checks),
+        *_all_priced(first, each_alone, prices),
+        details={**outcome.details, **details},
     )
-    outputs = zip(output_names(len(read))[1:], (each.output for each in rivals), strict=True)
-    checks = (check for each in rivals for check in each.checks)
-    return first.with_checks(*checks, details={**first.details, **dict(outputs)})
 
 
 def output_names(models: int) -> list[str]:
@@ -79,9 +76,45 @@ def output_names(models: int) -> list[str]:
     return ["predicted", "rival", *(f"rival_{i}" for i in range(2, models))]
 
 
-def _outcome(
-    metric: Metric, model: Model, costs: CostTable | None, pos_label: Label | None
-) -> Model:
+def _on_shared_rows(models: Sequence[Model]) -> Model:
+    """Leave the first model's rows unlabelled where another has no output."""
+    scored = _in_pairs("all", [each.output.is_not_null() for each in models])
+    # The first model's columns keep their roles, and every other is still evaluated.
+    merged = {f"{i}_{role}": c for i, each in enumerate(models) for role, c in each.columns.items()}
+    merged |= {role: column for each in reversed(models) for role, column in each.columns.items()}
+    return replace(models[0], actual=when(scored, models[0].actual), columns=merged)
+
+
+def _in_pairs(operation: str, terms: Sequence[Term]) -> Term:
+    """Combine any number of terms in a shallow tree, since engines recurse through it."""
+    if (half := len(terms) // 2) == 0:
+        return terms[0]
+    return Term(operation, _in_pairs(operation, terms[:half]), _in_pairs(operation, terms[half:]))
+
+
+def _price(model: Model, prices: pl.DataFrame) -> Term:
+    """A right answer that has no price is free."""
+    actual, output = model.actual, model.output
+    return Term("price", actual, output, prices).fill_null(when(actual.eq(output), 0.0))
+
+
+def _all_priced(
+    shared: Model, models: Sequence[Model], prices: Sequence[pl.DataFrame | None]
+) -> list[Check]:
+    """Require a price for what each model predicts, on the rows that count for all."""
+    lacking = [
+        when(_price(model, own).is_null(), model.output)
+        for model, own in zip(models, prices, strict=True)
+        if own is not None
+    ]
+    if not lacking:
+        return []
+    quotes = {"actual": shared.actual, "predicted": _in_pairs("fill_null", lacking)}
+    broken = shared.counted & quotes["predicted"].is_not_null()
+    return [Check(shared.classes, broken, UNPRICED, quotes=quotes)]
+
+
+def _outcome(metric: Metric, model: Model, table: pl.DataFrame | None) -> Model:
     actual, output = model.actual, model.output
     is_kept = when(model.kept, True)
     if not metric.needs_positive_class:
@@ -98,10 +131,8 @@ def _outcome(
         value = when(output, flagged, passed).fill_null(0.0)
         dearer = flagged > passed
         extremes = {"worst": when(dearer, flagged, passed), "best": when(dearer, passed, flagged)}
-    elif (table := read_cost_table(costs, model, pos_label)) is not None:
-        value = Term("price", actual, output, table).fill_null(when(actual.eq(output), 0.0))
-        quotes = {"actual": actual, "predicted": output}
-        checks = [Check(model.classes, model.counted & value.is_null(), UNPRICED, quotes=quotes)]
+    elif table is not None:
+        value = _price(model, table)
         extremes = {
             name: Term("price", actual, actual, prices).fill_null(0.0)
             for name, prices in extreme_prices(table).items()

@@ -71,6 +71,33 @@ def test_equal_models_share_a_rank_in_the_order_given():
     ]
 
 
+def test_a_thousand_models():
+    errors = {f"m{i}": pl.int_range(2000, eager=True) >= 1000 - i for i in range(1000)}
+    board = pe.leaderboard(pl.DataFrame(errors).with_columns(y=True), "y", list(errors))
+    assert board["model"].to_list() == list(errors)[::-1]
+    assert board["estimate"].to_list() == pytest.approx([i / 2000 for i in range(1, 1001)])
+    # McNemar's p-value for d errors more is 2 / 2**d, and there are 499,500 pairs.
+    assert board["worse_than_best"].to_list() == [d >= 25 for d in range(1000)]
+
+
+def test_labels_beside_pos_label_make_any_other_answer_wrong():
+    table = pl.DataFrame({"y": ["bad", "ok"] * 2, "a": ["bad", "pass"] * 2, "b": ["bad", "ok"] * 2})
+    options = {"metric": "precision", "pos_label": "bad"}
+    with pytest.raises(pe.EvalError, match=r"'pass', which never occurs"):
+        pe.leaderboard(table, "y", ["b", "a"], **options)
+    board = pe.leaderboard(table, "y", ["a", "b"], labels=["ok", "bad"], **options)
+    assert board.select("model", "estimate").rows() == [("b", 1), ("a", 0.5)]
+
+
+def test_only_the_shared_rows_need_a_price():
+    table = pl.DataFrame({"y": list("xxyy"), "a": ["x", "y", "y", None], "b": list("xxyx")})
+    options = {"metric": "mean_cost", "costs": {"x": {"y": 3}}}
+    board = pe.leaderboard(table, "y", ["a", "b"], **options)
+    assert board.select("model", "estimate").rows() == [("b", 0), ("a", 1)]
+    with pytest.raises(pe.EvalError, match=r"no cell for actual 'y', predicted 'x'"):
+        pe.leaderboard(table.fill_null("y"), "y", ["a", "b"], **options)
+
+
 def test_no_rows_rank_nothing():
     board = pe.leaderboard(TABLE.clear(), "y", ["a", "b"], metric="auc")
     assert board.select("model", "rank", "n").rows() == [("a", None, 0), ("b", None, 0)]
