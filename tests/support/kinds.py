@@ -5,6 +5,7 @@ from support.calls import COSTS, PRICES
 
 from polars_eval._inputs import kinds
 
+WEIGHTED = {"weight": "w", "weight_kind": "importance"}
 CLASS_SCORES = {"a": "p", "b": "other", "c": "h"}
 # (kind, verb, columns, options). Each takes `weight`, `count` and `by` as well.
 KINDS = {
@@ -28,9 +29,9 @@ KINDS = {
         kinds.ByOutcome,
         "compare",
         ("y", "pred", "p"),
-        {"metric": "f1", "threshold_b": 0.5, "weight_kind": "importance"},
+        {"metric": "f1", "threshold_b": 0.5, **WEIGHTED},
     ),
-    "rows": (kinds.ByRow, "interval", ("y", "p"), {"metric": "brier", "weight_kind": "importance"}),
+    "rows": (kinds.ByRow, "interval", ("y", "p"), {"metric": "brier", **WEIGHTED}),
     "storage": (kinds.ForStorage, "tally", ("y", "other", "pred"), {"digits": 1, "mean": "amount"}),
 }
 each_kind = pytest.mark.parametrize(

@@ -67,8 +67,6 @@ def test_each_kind_of_tally_is_that_of_polars(
 ):
     table, common = TABLES[shape]
     options = options | common
-    if "weight" not in options:
-        options.pop("weight_kind", None)
     expected = getattr(pe, verb)(table, *columns, **options)
     assert_same(engine.verb(verb, table, *columns, **options), expected)
     assert kind in kinds_asked_for

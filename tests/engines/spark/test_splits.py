@@ -48,6 +48,14 @@ def test_a_column_of_the_same_name_is_replaced(engine):
     assert_same(engine.verb("kfold", table, **options), table.eval.kfold(**options))
 
 
+def test_a_tally_is_split_only_by_groups(engine):
+    tally = pl.DataFrame({"id": [1, 2], "day": ["a", "b"], "EVAL_COUNT": [5, 7]})
+    with pytest.raises(pe.EvalError, match="is a tally"):
+        engine.verb("kfold", tally, key="id", stable=True)
+    options = {"groups": "day", "stable": True}
+    assert_same(engine.verb("holdout", tally, **options), pe.holdout(tally, **options))
+
+
 @pytest.mark.usefixtures("no_python_workers")
 def test_a_split_leaves_rows_in_their_partitions_and_runs_no_python(spark):
     rows = spark.range(30, numPartitions=3)
