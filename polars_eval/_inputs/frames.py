@@ -73,9 +73,10 @@ class ForeignFrame:
             table = _read_stream(frame)
             names, self._read = table.column_names, table.column
         self.columns = [str(name) for name in names]
-        self._by_place = self.columns + [
+        named = (
             None if name is None or str(name) in self.columns else str(name) for name in levels
-        ]
+        )
+        self._by_place = [*self.columns, *named]
         self.names = [name for name in self._by_place if name is not None]
         """The `columns`, and then the named levels of a pandas index."""
         self._converted: dict[int, pl.Series] = {}

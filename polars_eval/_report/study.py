@@ -210,8 +210,10 @@ def _default_outputs(engine: Engine[Any], threshold: Any, shared: Mapping[str, A
     score = default_score(types)
     if passed_over({"y_pred": score}):
         # Only the rows can show whether `y_pred` is a score too, and any verb raises if it is.
+        frame: Any = engine
         options = {name: shared[name] for name in ("y_true", "pos_label", "weight", "count")}
-        metrics(engine, threshold=math.inf, **options).lazy().collect()
+        found: pl.DataFrame | pl.LazyFrame = metrics(frame, threshold=math.inf, **options)
+        found.lazy().collect()
     return [str(score), None]
 
 

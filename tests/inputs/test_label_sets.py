@@ -22,13 +22,13 @@ BOTH_SETS = "'ham'.*'spam'.*'HAM'.*'SPAM'.*share no label"
         ("interval", "yp", {}),
         ("baseline", "yp", {}),
         ("fit_check", "yp", {}),
-        ("compare", "yyp", {}),
-        ("compare", "ypy", {"metric": "recall", "pos_label": "spam"}),
+        ("compare", "ycp", {}),
+        ("compare", "ypc", {"metric": "recall", "pos_label": "spam"}),
     ],
 )
 def test_another_spelling_is_an_error_that_shows_both(engine, verb, columns, options):
     with pytest.raises(engine.error, match=BOTH_SETS):
-        engine.verb(verb, SHOUTED, *columns, **options)
+        engine.verb(verb, SHOUTED.with_columns(c="y"), *columns, **options)
 
 
 @pytest.mark.parametrize("dtype", [pl.Categorical, pl.Enum(["HAM", "SPAM", "ham", "spam"])])

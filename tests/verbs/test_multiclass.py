@@ -190,11 +190,11 @@ def test_lists_must_be_as_long_in_every_group(engine):
         ("auc", ("tags", "y"), "label goes"),
         ("auc", ("y", "tags"), "number goes.*multiclass_metrics"),
         ("multiclass_metrics", ("tags", "tags"), "label goes"),
-        ("compare", ("y", "y", "tags"), "label goes"),
+        ("compare", ("y", "p", "tags"), "label goes"),
     ],
 )
 def test_a_list_where_one_value_goes_is_shown(name, verb, columns, fix):
-    table, engine = pl.DataFrame({"y": [0, 1], "tags": [[3, 4]] * 2}), ENGINES[name]
+    table, engine = pl.DataFrame({"y": [0, 1], "p": 1, "tags": [[3, 4]] * 2}), ENGINES[name]
     with pytest.raises(engine.error, match=r"'tags' has type .* holds \[3, 4\] where one " + fix):
         engine.verb(verb, table, *columns)
 
