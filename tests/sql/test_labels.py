@@ -104,3 +104,15 @@ def test_booleans_in_costs_are_ambiguous_only_for_boolean_labels(con, call):
     with pytest.raises(duckdb.Error, match="as 0 and 1"):
         con.execute(query).fetchall()
     assert con.execute(query.replace("n = 1", "n")).fetchall() == [(True,)]
+
+
+def test_no_collation_makes_two_spellings_one():
+    con = pe.sql.connect()
+    con.execute("""
+        SET default_collation = 'nocase.noaccent';
+        CREATE TABLE t(y VARCHAR COLLATE nocase, p VARCHAR COLLATE nocase);
+        INSERT INTO t VALUES ('yes', 'yes'), ('no', 'nó'), ('no', 'no')""")
+    query = "SELECT fp FROM eval_metrics('t', y, {}, pos_label := 'yes', labels := ['yes', 'no'])"
+    assert con.execute(query.format("p")).fetchall() == [(1,)]
+    with pytest.raises(duckdb.Error, match=r"'NO' where.*'no'"):
+        con.execute(query.format("upper(p)")).fetchall()
