@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     Frame = typing_extensions.TypeVar("Frame", pl.DataFrame, pl.LazyFrame, default=pl.DataFrame)
 else:
     Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
-OWN_NAMES = {"y_true", "y_pred", "y_score", "scores", "a", "b", "split"}
-OWN_NAMES |= {"weight", "eval_count", "eval_digits"}
+_OWN_NAMES = {"y_true", "y_pred", "y_score", "scores", "a", "b", "split"}
+_OWN_NAMES |= {"weight", "eval_count", "eval_digits"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,7 @@ def read_column(table: Table, role: str, spec: Any, place: int = 0) -> Column:
 
 def spelling(names: Sequence[str], name: str) -> str:
     """Find one of the package's own names in any letter case, since warehouses change it."""
-    if name not in OWN_NAMES or name in names:
+    if name not in _OWN_NAMES or name in names:
         return name
     found = [each for each in names if each.lower() == name]
     if len(found) > 1:

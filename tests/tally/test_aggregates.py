@@ -65,3 +65,9 @@ def test_what_a_tally_cannot_answer_is_refused(polars, table, threshold, message
 def test_a_default_column_may_be_a_key():
     found = TALLY.group_by("y_true").agg(pe.expr.accuracy(**HALF)).sort("y_true")
     assert found["accuracy"].to_list() == pytest.approx([4 / 5, 2 / 4])
+
+
+@pytest.mark.parametrize(("rows", "area"), [(4, 1 / 3), (0, None)])
+def test_a_column_called_weight_is_no_input_of_plain_rows(rows, area):
+    some = (pl.col(name).head(rows) for name in ("y_true", "y_score"))
+    assert ROWS.rename({"w": "weight"}).select(pe.expr.auc(*some)).item() == pytest.approx(area)

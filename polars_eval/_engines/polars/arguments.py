@@ -6,7 +6,6 @@ from typing import Any, cast
 import polars as pl
 
 from polars_eval._inputs.columns import (
-    OWN_NAMES,
     Column,
     as_constant,
     as_expr,
@@ -18,6 +17,8 @@ from polars_eval._inputs.counts import EVAL_COUNT, EVAL_DIGITS, tally_columns
 from polars_eval._inputs.defaults import OUTPUTS, default_score, is_unnamed, passed_over
 from polars_eval._versions import column_of
 
+_DEFAULTS = ("y_true", *OUTPUTS, "weight", EVAL_COUNT)
+
 
 class Arguments:
     """The `inputs` whose types an aggregate needs, and the way from those to its columns.
@@ -28,17 +29,17 @@ class Arguments:
     def __init__(self, specs: Mapping[str, Any]) -> None:
         self._constants = {k: c for k, spec in specs.items() if (c := as_constant(k, spec))}
         varying = {role: spec for role, spec in specs.items() if role not in self._constants}
-        self._own = {k: v for k, v in varying.items() if isinstance(v, str) and v in OWN_NAMES}
+        self._own = {k: v for k, v in varying.items() if isinstance(v, str) and v in _DEFAULTS}
         self._other = {role: spec for role, spec in varying.items() if role not in self._own}
         self._seeks_score = is_unnamed(specs.get("y_pred")) and "threshold" in specs
         self._weight = specs.get("weight")
-        sought = {EVAL_COUNT, EVAL_DIGITS, "weight", *self._own.values()}
-        names = sorted(sought.union(OUTPUTS) if self._seeks_score else sought)
-        # A pattern finds any letter case, and only a name finds a key of `group_by`.
-        present = pl.selectors.by_name(names, require_all=False)
-        present |= pl.selectors.matches(f"(?i)^({'|'.join(names)})$")
+        sought = {EVAL_COUNT, EVAL_DIGITS, *self._own.values()}
+        fields: list[pl.Expr] = [_any_case(sought.union(OUTPUTS if self._seeks_score else ()))]
+        if "weight" not in sought:
+            # It is only looked for, so its length need not be that of the other inputs.
+            fields.append(_any_case({"weight"}).first())
         others = (as_expr(role, spec) for role, spec in self._other.items())
-        self.inputs = [*others, pl.struct(present, none=pl.lit(0))]
+        self.inputs = [*others, pl.struct(*fields, none=pl.lit(0))]
 
     def columns(self, typed: Sequence[tuple[pl.Expr, pl.DataType]]) -> dict[str, Column]:
         """Give each column by its role, from the inputs and their types."""
@@ -69,3 +70,10 @@ class Arguments:
     def _is_counted(weight: Any) -> bool:
         """A weight that is made of the count has counted each row already."""
         return EVAL_COUNT in map(str.lower, as_expr("weight", weight).meta.root_names())
+
+
+def _any_case(names: set[str]) -> pl.Expr:
+    """A pattern finds any letter case, and only a name finds a key of `group_by`."""
+    listed = sorted(names)
+    pattern = pl.selectors.matches(f"(?i)^({'|'.join(listed)})$")
+    return (pl.selectors.by_name(listed, require_all=False) | pattern).as_expr()
