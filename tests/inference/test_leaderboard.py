@@ -1,5 +1,6 @@
 """Several models in order."""
 
+import duckdb
 import polars as pl
 import pytest
 from support.engines import assert_same
@@ -78,6 +79,15 @@ def test_a_thousand_models():
     assert board["estimate"].to_list() == pytest.approx([i / 2000 for i in range(1, 1001)])
     # McNemar's p-value for d errors more is 2 / 2**d, and there are 499,500 pairs.
     assert board["worse_than_best"].to_list() == [d >= 25 for d in range(1000)]
+
+
+@pytest.mark.parametrize("options", [{"threshold": 0.5}, {"metric": "brier"}], ids=str)
+def test_many_models_in_a_database(options):
+    models = {f"m{i}": pl.col("shy" if i == 20 else "a") ** (1 + i / 10) for i in range(40)}
+    table = TABLE.select("y", **models)
+    board = pe.leaderboard(duckdb.from_arrow(table.to_arrow()), "y", list(models), **options)
+    assert_same(board, pe.leaderboard(table, "y", list(models), **options))
+    assert board["n_dropped"].unique().to_list() == [90]
 
 
 def test_labels_beside_pos_label_make_any_other_answer_wrong():

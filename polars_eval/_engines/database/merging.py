@@ -1,6 +1,6 @@
 """A `Merge` as SQL."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -48,9 +48,18 @@ def merged_once(table: Query, merge: Merge, ranked: Iterable[Term] = ()) -> Merg
     sql = partial(_sql, table, merge)
 
     def is_early(term: Term) -> bool:
-        return any(column.alias not in raw for column in _columns_in(term))
+        return any(c.alias not in raw and c.alias not in late_masks for c in _columns_in(term))
 
+    def with_masks(query: Query, masks: Mapping[str, Term]) -> Query:
+        return query.with_columns(**{k: sql(t) for k, t in masks.items()}) if masks else query
+
+    late_masks = {
+        alias: term
+        for alias, term in merge.masks.items()
+        if all(column.alias in raw for column in _columns_in(term))
+    }
     rows = table.select({alias: column.source for alias, column in merge.sources.items()})
+    rows = with_masks(rows, merge.masks)
     keys = {name: sql(term) for name, term in merge.keys.items() if is_early(term)}
     keys = {alias: rows[alias] for alias in raw} | keys
     flags = {name: when(term, 1) for name, term in merge.flags.items()}
@@ -69,7 +78,7 @@ def merged_once(table: Query, merge: Merge, ranked: Iterable[Term] = ()) -> Merg
         totals |= {name: _aggregate(kind, rows[name]) for name in names}
     query = rows.select({**{name: rows[name] for name in keys}, **totals}, group_by=keys)
     return Merged(
-        query,
+        with_masks(query, late_masks),
         {name: query[name] if name in keys else sql(term) for name, term in merge.keys.items()},
         {
             name: _aggregate(exp.Sum, query[name])

@@ -30,6 +30,8 @@ class Merge:
     least: Mapping[str, Term] = field(default_factory=dict)
     search: tuple[Term, Sequence[float]] | None = None
     """A score and rising edges. `found(values)` is the value at the number that it reaches."""
+    masks: Mapping[str, Term] = field(default_factory=dict)
+    """Conditions that the keys read as further columns, by alias. Compute them first."""
 
     @property
     def flags(self) -> dict[str, Term]:
@@ -58,8 +60,16 @@ def as_they_are(request: Request, model: Model) -> Merge:
 def for_tally(request: Request, model: Model) -> Merge:
     """Merge as far as the kind of tally and its checks allow."""
     merge, finer = _for_kind(request, model), finer_keys(model.checks)
-    keys = {name: when(_is_sound(model), term) for name, term in finer.items()}
-    return replace(merge, keys={**merge.keys, **keys})
+    return _masked(merge, finer, "sound", _is_sound(model)) if finer else merge
+
+
+def _masked(merge: Merge, keys: Mapping[str, Term], name: str, condition: Term) -> Merge:
+    """Set keys that are null unless a condition holds, which is too long to repeat in each."""
+    mask = Column(name, name, pl.Boolean(), None)
+    masked = {key: when(mask.term, term) for key, term in keys.items()}
+    return replace(
+        merge, keys={**merge.keys, **masked}, masks={**merge.masks, mask.alias: condition}
+    )
 
 
 def _for_kind(request: Request, model: Model) -> Merge:
@@ -113,9 +123,9 @@ def _is_sound(model: Model) -> Term:
 def _without_the_rest(merge: Merge) -> Merge:
     """Merge the rows that do not count, however they differ. `kept` says which are in `n`."""
     model, plain = merge.model, (*merge.request.keys, "actual", "ignored")
-    counted = model.counted & _is_sound(model)
-    keys = {k: term if k in plain else when(counted, term) for k, term in merge.keys.items()}
-    return replace(merge, keys=keys | {"kept": model.kept})
+    keys = {name: term for name, term in merge.keys.items() if name not in plain}
+    merge = _masked(merge, keys, "counted", model.counted & _is_sound(model))
+    return replace(merge, keys={**merge.keys, "kept": model.kept})
 
 
 def _edges_reached(score: Term, bins: int, dtype: pl.DataType) -> Term:

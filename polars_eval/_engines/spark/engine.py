@@ -76,6 +76,7 @@ def _rows(frame: sql.DataFrame, merge: Merge) -> sql.DataFrame:
     if merge.search is not None:
         score, edges = merge.search
         rows = dialect.with_bucket(rows, score.translate(ON_ALIASES), edges)
+    rows = rows.select("*", *(t.translate(ON_ALIASES).alias(k) for k, t in merge.masks.items()))
     terms = {**merge.keys, **merge.sums, **merge.least}
     count = merge.model.count
     columns = {name: term.translate(ON_ALIASES) for name, term in terms.items()}
