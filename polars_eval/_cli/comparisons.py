@@ -104,8 +104,8 @@ def _check_comparison(source: Source, kind: str, left: pl.Expr, right: pl.Expr) 
                 source,
                 {a: left, b: right},
                 f"--where would compare {a!r} with {b!r} letter by letter; write both alike, with "
-                "dates as 2024-01-31, or convert the column, as with day::date, at::timestamp or "
-                "v::float, or pass --null if a cell means missing",
+                "dates as 2024-01-31, or convert the column, as with v::float, at::timestamp or "
+                "strptime(day, '%d/%m/%Y'), or pass --null if a cell means missing",
             )
 
 

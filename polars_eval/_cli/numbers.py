@@ -10,6 +10,8 @@ from polars_eval._cli.source import Source
 from polars_eval._errors import EvalError
 
 MARKS = (".", ",")
+_COLUMNS_AT_ONCE = 500
+"""Polars takes about 100 kB to plan the survey of each."""
 _GAPS = " '\u00a0\u202f\u2019"
 
 
@@ -114,13 +116,12 @@ def _close(cell: pl.Expr, place: pl.Expr) -> dict[str, pl.Expr]:
 def _findings(
     cells: pl.LazyFrame, asked: Mapping[str, Mapping[str, pl.Expr]]
 ) -> dict[str, dict[str, Any]]:
-    if not asked:
-        return {}
-    structs = (
-        pl.struct(expr.alias(name) for name, expr in exprs.items()).alias(f"found_{i}")
-        for i, exprs in enumerate(asked.values())
-    )
-    return dict(zip(asked, cells.select(structs).collect().row(0), strict=True))
+    found, names = {}, list(asked)
+    for start in range(0, len(names), _COLUMNS_AT_ONCE):
+        batch = names[start : start + _COLUMNS_AT_ONCE]
+        structs = (pl.struct(**asked[name]).alias(f"found_{i}") for i, name in enumerate(batch))
+        found |= dict(zip(batch, cells.select(structs).collect().row(0), strict=True))
+    return found
 
 
 def _place(found: Mapping[str, Any] | None) -> str | None:

@@ -97,7 +97,9 @@ def _only_object(text: Text) -> dict[str, Any] | None:
         written = "".join(start) + lines.read()
     try:
         whole = json.loads(written, parse_constant=_Constant, object_pairs_hook=without_repeats)
-    except json.JSONDecodeError:
+    except json.JSONDecodeError as error:
+        if start and start[0].strip() == "{":
+            raise _not_json(text, error.lineno, error) from error
         return None
     return whole if isinstance(whole, dict) else None
 
@@ -165,10 +167,14 @@ def _records(text: Text) -> Iterator[Any]:
                 if part.strip():
                     yield from parse(part) if is_array else [parse(part.rstrip())]
             except json.JSONDecodeError as error:
-                raise EvalError(
-                    f"line {above + error.lineno} of {text.name} is not JSON ({error.msg}); "
-                    "write one whole object on each line, or one array of them"
-                ) from error
+                raise _not_json(text, above + error.lineno, error) from error
+
+
+def _not_json(text: Text, line: int, error: json.JSONDecodeError) -> EvalError:
+    return EvalError(
+        f"line {line} of {text.name} is not JSON ({error.msg}); "
+        "write one whole object on each line, or one array or object of them"
+    )
 
 
 def _fields(record: dict[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:

@@ -72,7 +72,7 @@ def _from_cells(source: Source, kinds: Mapping[str, Kind], reading: Reading) -> 
     cells = {name: trimmed_cell(name, MISSING + reading.null) for name in kinds}
     few = [name for name, kind in kinds.items() if kind in ("label", "group")]
     surveys = numbers.survey(source, cells, few)
-    converted = {}
+    converted, conditions = {}, {}
     for name, found in surveys.items():
         kind, cell = kinds[name], cells[name]
         if found.empty:
@@ -80,12 +80,11 @@ def _from_cells(source: Source, kinds: Mapping[str, Kind], reading: Reading) -> 
         elif found.boolean and kind != "id":
             converted[name] = cell.str.to_lowercase() == "true"
         elif found.whole:
-            whole = cell.cast(pl.Int64)
-            written = cell.str.strip_prefix("+") if kind == "label" else cell
-            coded = found.coded and kind != "number"
+            converted[name] = whole = cell.cast(pl.Int64)
             # 007 is a code, but a long number is a number, which an integer keeps exactly.
-            if not coded or _holds(source, (whole.cast(pl.String) == written).all()):
-                converted[name] = whole
+            if found.coded and kind != "number":
+                written = cell.str.strip_prefix("+") if kind == "label" else cell
+                conditions[name] = (whole.cast(pl.String) == written).all()
         elif kind == "number" or (found.marks and not found.coded and kind != "id"):
             try:
                 mark = numbers.choose_mark(name, surveys, source.separators, reading.decimal)
@@ -93,15 +92,13 @@ def _from_cells(source: Source, kinds: Mapping[str, Kind], reading: Reading) -> 
                 if kind == "number":
                     raise
                 continue
-            value = numbers.parse(cell, mark, plain=found.plain and mark == ".")
-            # Versions 1.1 and 1.10 are two groups.
-            if kind in ("number", "label") or _holds(source, value.n_unique() == cell.n_unique()):
-                converted[name] = value
-    return converted
-
-
-def _holds(source: Source, claim: pl.Expr) -> bool:
-    return bool(source.frame.select(claim).collect().item())
+            converted[name] = value = numbers.parse(cell, mark, plain=found.plain and mark == ".")
+            if kind not in ("number", "label"):  # versions 1.1 and 1.10 are two groups
+                conditions[name] = value.n_unique() == cell.n_unique()
+    # The streaming engine's plan for thousands of such counts would take gigabytes.
+    met = source.frame.select(each.alias(name) for name, each in conditions.items())
+    unmet = {each.name for each in met.collect(engine="in-memory") if not each.item()}
+    return {name: value for name, value in converted.items() if name not in unmet}
 
 
 def _text_columns(

@@ -188,6 +188,7 @@ SCORES = "y_true,y_score,w\n1,0.9,1\n0,0.2,1\n\n1,{},{}\n"
         ("cost a.jsonl", labelled("1", "[1]"), "row 2 of a.jsonl: 'y_true' is the list"),
         ("cost a.jsonl", labelled("1", "NaN"), "row 2 of a.jsonl: 'y_true' is NaN"),
         ("cost a.jsonl", labelled("1") + '{"y_true": 1\n', "line 2 of a.jsonl is not JSON"),
+        ("cost a.json", '{\n"a": 1,\n"b" 2\n}', "line 3 of a.json is not JSON"),
         ("cost a.jsonl", labelled("1") + "3\n", "row 2 of a.jsonl is not an object"),
         ("cost a.json", '[{"y_true": 1},\n{"y_true": "1"}]', "row 2 of a.json: 'y_true'"),
         (
