@@ -13,9 +13,10 @@ from polars_eval._cli.partitions import with_partitions
 from polars_eval._cli.paths import File
 from polars_eval._cli.source import Source, numbered
 from polars_eval._cli.text import decode
-from polars_eval._cli.uses import EVAL_DIGITS, Reading, Use
+from polars_eval._cli.uses import Reading, Use
 from polars_eval._cli.wording import engine_words
 from polars_eval._errors import EvalError, listing
+from polars_eval._inputs.counts import EVAL_DIGITS
 from polars_eval._inputs.labels import is_text
 
 _MAGIC = {

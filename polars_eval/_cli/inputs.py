@@ -16,6 +16,7 @@ from polars_eval._cli.table import typed
 from polars_eval._cli.uses import MODELS, Reading, Use
 from polars_eval._errors import EvalError
 from polars_eval._inputs.defaults import OUTPUTS
+from polars_eval._inputs.labels import may_have_fractions
 from polars_eval._options import as_list
 
 SCORE = "__eval_score"
@@ -110,8 +111,7 @@ def _default_score(source: Source, reading: Reading) -> str:
     if "y_pred" not in source.schema:
         return "y_score"
     read, value = typed(source, {"y_pred": Use("y_pred", "other")}, reading), pl.col("y_pred")
-    dtype = read.schema["y_pred"]
-    has_fractions = dtype.is_float() or dtype.is_decimal()
+    has_fractions = may_have_fractions(read.schema["y_pred"])
     if "y_score" not in source.schema:  # the error about it then says what hard predictions lack
         return "y_pred" if has_fractions else "y_score"
     if has_fractions and (rows := read.find("y_pred", value.cast(pl.Float64).fill_nan(0) % 1 > 0)):

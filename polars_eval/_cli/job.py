@@ -18,11 +18,11 @@ from polars_eval._cli.inputs import load, reading_of
 from polars_eval._cli.paths import File, find_files, refuse_repeats
 from polars_eval._cli.table import typed
 from polars_eval._cli.terminal import progress
-from polars_eval._cli.uses import EVAL_DIGITS, Kind, Reading, Use
-from polars_eval._cli.wording import in_flags, plain_warnings
+from polars_eval._cli.uses import Kind, Reading, Use
+from polars_eval._cli.wording import in_flags
 from polars_eval._errors import EvalError
 from polars_eval._inputs.costs import COST_OPTIONS
-from polars_eval._inputs.counts import EVAL_COUNT
+from polars_eval._inputs.counts import EVAL_COUNT, EVAL_DIGITS
 from polars_eval._inputs.labels import is_text
 from polars_eval._options import as_list
 from polars_eval._report.files import check_target, whole_file
@@ -105,7 +105,7 @@ def start(
     `is_macro` says that the result averages over the classes, each with an equal share.
     """
     passed, uses = dict(passed), dict(uses)
-    with _scratch() as scratch, progress() as step, plain_warnings(uses):
+    with _scratch() as scratch, progress() as step:
         step("Reading")
         files, labels, prices = (
             find_files(patterns, scratch)

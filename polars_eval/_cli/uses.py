@@ -6,7 +6,6 @@ from typing import Literal, TypeAlias
 Kind: TypeAlias = Literal["number", "label", "numbers", "labels", "group", "id", "other"]
 MODELS = ("y_pred", "y_score", "a", "b", "scores", "class_score")
 """The options that name what a model said."""
-EVAL_DIGITS = "eval_digits"
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "\\N")
 
 

@@ -1,18 +1,14 @@
-"""Errors and warnings in the words of the command line."""
+"""Errors in the words of the command line."""
 
 import re
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import polars as pl
 
 from polars_eval._cli import options
-from polars_eval._cli.terminal import note
 from polars_eval._cli.uses import Use
-from polars_eval._errors import ColumnName, EvalError, EvalWarning, Wording, amended, message_for
+from polars_eval._errors import ColumnName, EvalError, Wording, amended, message_for
 
 _ADVICE_FOR_PYTHON = r"(?is)\n\n.*|[\s,;.:(]*\b(hint|consider|try|you might|pass|specify|set) .*"
 
@@ -43,23 +39,6 @@ def in_flags(error: EvalError, uses: Mapping[str, Use]) -> str:
     if error.column and error.value != error.value:
         error = amended(error, fix="pass --null NaN to read it as missing")
     return ": ".join([*places[:1], message_for(error, Flags(uses))])
-
-
-@contextmanager
-def plain_warnings(uses: Mapping[str, Use]) -> Iterator[None]:
-    """Print each of the package's warnings once, whatever Python's filters say."""
-    shown, show_other = set(), warnings.showwarning
-
-    def show(message: Warning | str, *more: Any, **named: Any) -> None:
-        if not isinstance(message, EvalWarning):
-            show_other(message, *more, **named)
-        elif (line := message_for(message, Flags(uses))) not in shown:
-            shown.add(line)
-            note(f"warning: {line}")
-
-    with warnings.catch_warnings(action="always", category=EvalWarning):
-        warnings.showwarning = show
-        yield
 
 
 def engine_words(error: BaseException) -> str:

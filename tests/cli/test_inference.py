@@ -33,6 +33,12 @@ CASES = {
     "compare --y-true y --a a --b b --metric brier --method analytic": lambda: pe.compare(
         TABLE, "y", "a", "b", metric="brier", method="analytic"
     ),
+    "compare --y-true y --a a --b b --metric auc --by shop --adjust none": lambda: pe.compare(
+        TABLE, "y", "a", "b", metric="auc", by="shop", adjust=None
+    ),
+    "drift --y-score a --slice shop --tolerance 0": lambda: pe.drift(
+        TABLE, "a", slice="shop", tolerance=0
+    ),
     "compare-slices --y-true y --y-score a --threshold 0.5 --slice shop --reference 0 "
     "--adjust none": lambda: pe.compare_slices(
         TABLE, "y", "a", threshold=0.5, slice="shop", reference=0, adjust=None

@@ -88,6 +88,28 @@ def test_every_command_reads_eval_count(run):
     assert run("tally t.csv --digits 1").out.splitlines()[1].startswith("0,0.2,60")
 
 
+@pytest.mark.parametrize("case", [str.lower, str.upper])
+def test_a_tally_is_not_misread(run, case):
+    Path("t.csv").write_text(
+        case("y_true,y_score,weight,eval_count,eval_digits\n1,.9,2,3,2\n0,.12,1,5,2")
+    )
+    assert "--weight 'weight'" in run("auc t.csv").error
+    assert run("auc t.csv --weight weight --format json").rows[0]["n"] == 8
+    assert "0.12 and 0.13" in run("metrics t.csv --weight weight --threshold 0.121").error
+    Path("p.csv").write_text("y_pred\n1\n1\n")
+    assert "--weight 'weight'" in run("cost p.csv --truth t.csv --row-order").error
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "jsonl"])
+def test_tallies_stack_unless_their_digits_differ(run, suffix):
+    rows = pl.DataFrame({"y_true": [1, 0], "y_score": [0.9, 0.2], "eval_count": 2})
+    getattr(rows, f"write_{suffix.replace('jsonl', 'ndjson')}")(f"0.{suffix}")
+    for digits in (1, 2):
+        run(f"tally 0.{suffix} --digits {digits} -o {digits}.{suffix}")
+    assert run(f"auc 0.{suffix} 1.{suffix} --format json").rows[0]["n"] == 8
+    assert "--digits" in run(f"auc 1.{suffix} 2.{suffix}").error
+
+
 def test_a_count_is_named_by_its_flag_and_a_bad_one_by_its_row(run):
     Path("t.csv").write_text(COUNTED.replace("eval_count", "rows"))
     assert run("auc t.csv --count rows --format json").rows[0]["n"] == 100
