@@ -9,9 +9,12 @@ from polars_eval._cli.source import FILE, ROW, column
 from polars_eval._cli.uses import Reading
 from polars_eval._errors import EvalError
 
-_TOTAL = r"(?i)^[\s\x00]*((grand |sub)?totals?|sum|summe|gesamt|average|mean):?\s*(\x00|$)"
-_LINE = pl.concat_str(pl.exclude(FILE, ROW), separator="\0", ignore_nulls=True)
+_LINE = pl.col("line")
 """A row's cells as one text. Testing each of thousands of columns would be slow to plan."""
+_IS_BLANK = ~_LINE.str.contains(r"[^\s\x00]")
+_IS_TOTAL = _LINE.str.contains(
+    r"(?i)^[\s\x00]*((grand |sub)?totals?|sum|summe|gesamt|average|mean):?\s*(\x00|$)"
+)
 
 
 def only_cases(
@@ -22,53 +25,55 @@ def only_cases(
     reading: Reading,
 ) -> pl.LazyFrame:
     """Drop blank rows and copies of the header, which maps each column to its written name."""
-    folded = set(map(fold, wanted))
-    used = [name for name, heading in header.items() if fold(heading) in folded]
-    # One column alone could hold its own name as a value.
-    telling = {name: header[name] for name in (used if len(used) > 1 else list(header)[-3:])}
-    headings = [heading.lower() for heading in telling.values()]
-    texts = [column(name).str.strip_chars().str.to_lowercase().fill_null("") for name in telling]
-    in_place = (text == heading for text, heading in zip(texts, headings, strict=True))
-    all_headings = pl.Series([heading.lower() for heading in header.values() if heading], dtype=str)
-    out_of_place = pl.all_horizontal(text.is_in(all_headings.implode()) for text in texts)
-    row, line = pl.col(ROW), pl.col("line")
-    kinds = cells.select(
-        row,
-        line=_LINE,
-        repeated=pl.all_horizontal(in_place) & (len(header) > 1),
-        named=out_of_place & (len(header) > 1),
-    )
-    blank = ~line.str.contains(r"[^\s\x00]")
-    odd = kinds.filter(blank | pl.col("named") | pl.col("repeated") | line.str.contains(_TOTAL))
-    found = odd.with_columns(blank=blank).collect()
-    if found.is_empty():
+    headings = {name: heading.lower() for name, heading in header.items() if heading}
+    line = pl.concat_str(pl.exclude(FILE, ROW), separator="\0", ignore_nulls=True)
+    rows = cells.select(ROW, line=line, **_header_tests(headings, wanted))
+    odd = rows.filter(_IS_BLANK | _IS_TOTAL | pl.col("only_names")).collect()
+    if odd.is_empty():
         return cells
-    _refuse_reordered_header(found.filter("named", ~pl.col("repeated")), file, all_headings)
-    skipped = found.filter(pl.col("blank") | pl.col("repeated"))[ROW]
-    kept = cells.filter(~row.is_in(skipped.implode()))
+    _refuse_doubtful_headers(odd.filter("only_names"), file, set(headings.values()))
+    row = pl.col(ROW)
+    is_copy = row.is_in(odd.filter("is_header")[ROW].implode())
+    kept = cells.filter(~is_copy, ~row.is_in(odd.filter(_IS_BLANK)[ROW].implode()))
     last = kept.select(row.max()).collect().item() or 0
     first_name = next(iter(header))
     # A class called "average" would occur before the last row too.
-    if (
-        first_name not in reading.as_text
-        and found.filter(line.str.contains(_TOTAL))[ROW].min() == last
-    ):
+    if first_name not in reading.as_text and odd.filter(_IS_TOTAL)[ROW].min() == last:
         raise EvalError(
             f"row {last} of {file} looks like a total; remove the row, "
             f"or pass --as-text {first_name!r} if it is a case"
         )
-    if reading.row_order:  # a blank line keeps its place, or every later row would shift
-        return cells.filter(row <= last, ~row.is_in(found.filter("repeated")[ROW].implode()))
-    return kept
+    # Where rows are matched by their order, a blank one keeps its place.
+    return cells.filter(~is_copy, row <= last) if reading.row_order else kept
 
 
-def _refuse_reordered_header(rows: pl.DataFrame, file: str, headings: pl.Series) -> None:
-    """Files that were run together may have their columns in different orders."""
-    names = pl.col("line").str.to_lowercase().str.split("\0")
-    names = names.list.eval(pl.element().str.strip_chars())
-    has_all = names.list.set_intersection(headings.implode()).list.len() == headings.n_unique()
-    if row := rows.filter(has_all)[ROW].min():
-        raise EvalError(
-            f"row {row!s} of {file} repeats the header in another order; "
-            "give each part as a file of its own"
-        )
+def _header_tests(headings: Mapping[str, str], wanted: Collection[str]) -> dict[str, pl.Expr]:
+    """Test the wanted columns and those at both ends for holding names, and their own ones."""
+    if len(headings) < 2:  # one column alone could hold its own name as a value
+        return {"only_names": pl.lit(False), "is_header": pl.lit(False)}
+    folded, names = set(map(fold, wanted)), list(headings)
+    used = [name for name in names if fold(headings[name]) in folded]
+    texts = {
+        name: column(name).str.strip_chars().str.to_lowercase().fill_null("")
+        for name in (*names[:2], *used, *names[-2:])
+    }
+    every = pl.Series(list(headings.values())).implode()
+    return {
+        "only_names": pl.all_horizontal(text.is_in(every) for text in texts.values()),
+        "is_header": pl.all_horizontal(text == headings[name] for name, text in texts.items()),
+    }
+
+
+def _refuse_doubtful_headers(rows: pl.DataFrame, file: str, headings: set[str]) -> None:
+    """A row of names is no plain copy if its order differs, or if the names are classes too."""
+    cells = _LINE.str.to_lowercase().str.split("\0").list.eval(pl.element().str.strip_chars())
+    shared = cells.list.set_intersection(pl.Series(list(headings), dtype=pl.String).implode())
+    has_all = shared.list.len() == len(headings)
+    if rows.filter(~has_all).height:
+        doubtful = rows.filter("is_header")
+        fault = "may be a case or the header again; give the columns names that are not classes"
+    else:
+        doubtful = rows.filter(~pl.col("is_header"))
+        fault = "repeats the header in another order; give each part as a file of its own"
+    if doubtful.height:
+        raise EvalError(f"row {doubtful[ROW][0]} of {file} {fault}")

@@ -70,7 +70,8 @@ def _type(source: Source, value: pl.Expr) -> pl.DataType:
 
 def _distinct(source: Source, **values: pl.Expr) -> pl.DataFrame:
     """Give the distinct values, as text, with a row for each item of an `IN` list."""
-    found = source.frame.select(**values).unique(maintain_order=True).collect()
+    named = ((v if v.meta.root_names() else v.first()).alias(name) for name, v in values.items())
+    found = source.frame.select(named).unique(maintain_order=True).collect()
     for name, dtype in found.schema.items():
         found = found.explode(name, empty_as_null=False) if dtype == pl.List else found
     return found.cast(pl.String).drop_nulls()
@@ -151,7 +152,8 @@ def _misleads(kind: str) -> pl.Expr:
     else:
         dated, local = a("dated") | b("dated"), a("local") | b("local")
         doubtful = dated & (local | (a("digits") & b("digits")))
-    return (meant != compare(pl.col("a"), pl.col("b"))).fill_null(doubtful)
+    as_text: pl.Expr = compare(pl.col("a"), pl.col("b"))
+    return (meant != as_text).fill_null(doubtful)
 
 
 def _fault(source: Source, operands: dict[Any, pl.Expr], message: str) -> EvalError:

@@ -116,10 +116,13 @@ def _close(cell: pl.Expr, place: pl.Expr) -> dict[str, pl.Expr]:
 def _findings(
     cells: pl.LazyFrame, asked: Mapping[str, Mapping[str, pl.Expr]]
 ) -> dict[str, dict[str, Any]]:
-    found, names = {}, list(asked)
+    found, names = dict[str, dict[str, Any]](), list(asked)
     for start in range(0, len(names), _COLUMNS_AT_ONCE):
         batch = names[start : start + _COLUMNS_AT_ONCE]
-        structs = (pl.struct(**asked[name]).alias(f"found_{i}") for i, name in enumerate(batch))
+        structs = (
+            pl.struct(expr.alias(what) for what, expr in asked[name].items()).alias(f"found_{i}")
+            for i, name in enumerate(batch)
+        )
         found |= dict(zip(batch, cells.select(structs).collect().row(0), strict=True))
     return found
 

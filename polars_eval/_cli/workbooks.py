@@ -1,7 +1,9 @@
 """Give the sheet of an Excel workbook as CSV text, so that it is read by the same rules."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
+from typing import Any
 
 import polars as pl
 
@@ -20,7 +22,7 @@ def as_csv(file: File, wanted_sheets: tuple[str, ...]) -> Text:
         )
     from fastexcel import FastExcelError
 
-    read = partial(
+    read: Callable[..., Any] = partial(
         pl.read_excel,
         file.path.read_bytes(),
         has_header=False,

@@ -80,7 +80,7 @@ def test_a_misleading_comparison_is_refused(run, condition):
         ("at >= '2026-01-15'", 2),
         ("at BETWEEN '2026-01-01' AND '2026-01-31'", 3),
         ("at >= '2026-01-15T12:00'", 1),
-        ("at::timestamp >= '2026-01-15 12:00:00'::timestamp", 1),
+        ("at::timestamp >= TIMESTAMP '2026-01-15T12:00:00'", 1),
         ("local = '15/01/2026'", 1),
         ("strptime(local, '%d/%m/%Y') >= DATE '2026-01-20'", 1),
         ("size::float > 50", 1),

@@ -46,6 +46,7 @@ SAVED = {
     "all quoted": "\n".join('"' + row.replace(",", '","') + '"' for row in CLEAN.splitlines()),
     "NA score": CLEAN.replace(",,", ",NA,"),
     "NA label": CLEAN.replace("ok,,", "#N/A,0.99,"),
+    "empty last columns": CLEAN.replace("\n", ",,,\n"),
     "header again": CLEAN.replace("Genève,fraud", f"{HEADER}\nGenève,fraud"),
     "a column twice": "".join(f"{row},{row.split(',')[2]}\n" for row in CLEAN.splitlines()),
     "an unused name twice": f"{HEADER},x,x\n" + BODY.replace("\n", ",1,2\n"),
@@ -116,6 +117,12 @@ def test_a_repeated_name_takes_no_other_columns_name(run):
     file = save("y_true,p,p,p_3,y_pred,y_pred\n1,0,0,1,0,1\n0,1,2,0,0,1\n")
     assert run("auc --y-score p_3 --format json", file).rows[0]["auc"] == 1
     assert "2 columns named 'p', which differ in row 3" in run("auc --y-score p", file).error
+
+
+def test_a_case_whose_classes_are_the_columns_names_is_never_dropped(run):
+    line = "cost --y-true human --y-pred ai --format json"
+    assert run(line, save("id,human,ai\n1,human,ai\n2,ai,ai\n3,ai,human\n")).rows[0]["n"] == 3
+    assert "row 2 of in.csv may be a case" in run(line, save("human,ai\nhuman,ai\nai,ai\n")).error
 
 
 def test_a_file_with_thousands_of_columns(run):

@@ -93,11 +93,11 @@ def test_a_tally_is_not_misread(run, case):
     Path("t.csv").write_text(
         case("y_true,y_score,weight,eval_count,eval_digits\n1,.9,2,3,2\n0,.12,1,5,2")
     )
-    assert "--weight 'weight'" in run("auc t.csv").error
+    assert f"--weight {case('weight')!r}" in run("auc t.csv").error
     assert run("auc t.csv --weight weight --format json").rows[0]["n"] == 8
     assert "0.12 and 0.13" in run("metrics t.csv --weight weight --threshold 0.121").error
     Path("p.csv").write_text("y_pred\n1\n1\n")
-    assert "--weight 'weight'" in run("cost p.csv --truth t.csv --row-order").error
+    assert f"--weight {case('weight')!r}" in run("cost p.csv --truth t.csv --row-order").error
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "jsonl"])
