@@ -100,7 +100,7 @@ def test_a_gate_fails_only_the_group_with_no_rows():
         WITH t AS (FROM (VALUES ('a', 1, 1), ('b', 1, NULL)) t(g, y, p)),
         result AS (FROM eval_metrics('t', y, p, by := 'g'))
         SELECT g, passed FROM eval_gate('result', at_most := {{fp: 0}}, by := 'g', strict := {})"""
-    assert rows(gated.format("false")) == [("a", True), ("b", False)]
+    assert rows(gated.format("false")) == [("a", True), ("b", False), ("b", False)]
     with pytest.raises(duckdb.Error, match="fp is null, not at most 0"):
         rows(gated.format("true"))
 

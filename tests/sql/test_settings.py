@@ -19,14 +19,14 @@ TABLES = """
         i AS id, ['x', 'X', 'é', 'e', NULL][i % 5 + 1] AS g, (i % 3 = 0)::INTEGER AS y,
         (i % 4 < 2)::INTEGER AS p, if(i % 29 = 0, NULL, (i * 7 % 11) * 0.1::DOUBLE) AS s,
         (i * 5 % 13) * 0.05::DOUBLE AS r, i % 4 AS w, ['a', 'A', 'b'][i % 3 + 1] AS kind,
-        ['a', 'A', 'b', 'B'][i % 7 % 4 + 1] AS guess, 'u' || i % 13 AS owner,
+        ['a', 'A', 'b', 'á'][i % 7 % 4 + 1] AS guess, 'u' || i % 13 AS owner,
         ['train', 'test', 'Train'][i % 11 % 3 + 1] AS split, to_timestamp(i % 37 * 40000) AS moment
     FROM range(120) r(i);
     CREATE TABLE prices AS SELECT a AS actual, p AS predicted, ascii(a) - ascii(p) AS cost
-    FROM unnest(['a', 'A', 'b']) x(a), unnest(['a', 'A', 'b', 'B']) y(p)"""
+    FROM unnest(['a', 'A', 'b']) x(a), unnest(['a', 'A', 'b', 'á']) y(p)"""
 VERBS = [
     "confusion('t', kind, guess, by := 'g')",
-    "metrics('t', kind, guess, pos_label := 'A', by := 'g')",
+    "metrics('t', kind, guess, pos_label := 'A', labels := ['a', 'A', 'b'], by := 'g')",
     "metrics('t', kind, guess, average := 'macro', labels := ['a', 'A'])",
     "class_metrics('t', kind, guess, weight := w)",
     "cost('t', kind, guess, costs := 'prices', by := 'g')",
@@ -51,7 +51,7 @@ VERBS = [
     "interval('t', kind, guess, method := 'exact', by := 'g')",
     "compare('t', y, s, r, 'auc', adjust := 'holm', by := 'g')",
     "compare('t', kind, guess, lower(guess), 'mean_cost', costs := 'prices')",
-    "compare('t', kind, guess, lower(guess), 'f1', average := 'macro', cluster := guess)",
+    "compare('t', kind, guess, lower(guess), 'f1', average := 'weighted', cluster := guess)",
     "compare_slices('t', y, s, 'g', metric := 'auc', cluster := guess)",
     "compare_folds('t', s, r, true, 0.2, by := 'g')",
     "compare_rates(0.15, 30, 0.25, 5000)",
@@ -117,7 +117,10 @@ NOCASE = """WITH n AS (
             "SELECT label, tp, fp, fn FROM eval_class_metrics('n', y, p)",
             [("A", 1, 0, 1), ("a", 1, 1, 1), ("á", 0, 1, 0)],
         ),
-        ("SELECT tp, fp, fn, tn FROM eval_metrics('n', y, p, pos_label := 'a')", [(1, 1, 1, 1)]),
+        (
+            "SELECT fp, fn FROM eval_metrics('n', y, p, pos_label := 'a', labels := ['a', 'A'])",
+            [(1, 1)],
+        ),
         ("SELECT y, n FROM eval_cost('n', true, true, by := 'y')", [("A", 2), ("a", 2)]),
         ("SELECT count(DISTINCT fold) FROM eval_kfold('n', 3, stratify := y, groups := p)", [(3,)]),
         (

@@ -31,9 +31,9 @@ TESTS = [
 ]
 PYTHON_ONLY = [
     ("interval", ("y", "pred"), {"metric": "f1", "method": "bootstrap", **FEW}),
-    ("interval", ("y", "p"), {"metric": "ks", "cluster": "amount", **FEW}),
+    ("interval", ("y", "p"), {"metric": "ks", "method": "bootstrap", "cluster": "amount", **FEW}),
     ("interval", ("y", "p"), {"metric": "recall", "at_least": {"specificity": 0.7}, **FEW}),
-    ("compare", ("y", "p", "other"), {"metric": "ks", **FEW}),
+    ("compare", ("y", "p", "other"), {"metric": "ks", "resamples": 40, "adjust": None}),
     ("best_threshold", ("y", "p"), {"metric": "f1", "cross_fit": 3}),
     ("leaderboard", ("y", ["pred", "h"]), {}),
     ("metrics", ("y", ["p", "other"]), {"threshold": 0.5}),
