@@ -1408,7 +1408,7 @@ __eval_result AS (
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_gate IS
-    'Each row of a result against at_least, at_most and max_dropped. A NULL or an empty table fails; strict raises.';
+    'Each row of a result against at_least, at_most and max_dropped. A NULL, no rows or dropped rows fail; strict raises.';
 
 -- sql/inputs/arguments.sql
 -- Evaluating each of the caller's expressions once per row. DuckDB pastes an argument in wherever a macro
@@ -2783,7 +2783,7 @@ END;
 
 -- For a y_true that is written as an output is. Two expressions that read alike may still differ.
 CREATE OR REPLACE MACRO __eval_self_fault(y_true) AS CASE
-    WHEN NOT regexp_matches(y_true, '^[(''-]|\w\(|^CASE |^(SUBQUERY|NULL|true|false|[\d.]+)$')
+    WHEN NOT regexp_matches(y_true, '^[(''-]|\w\(|^CASE |^(SUBQUERY|NULL|true|false|[\d.]*)$')
     THEN concat('y_true column ''', y_true, ''' is judged against itself; name two columns')
 END;
 
@@ -2870,7 +2870,8 @@ CREATE OR REPLACE MACRO __eval_label_set_fault(role, x, list) AS __eval_column(r
     WHEN NOT (__eval_holds_numbers(x) OR __eval_holds_text(x) OR __eval_may_mark(x) OR typeof(x) = typeof([NULL]))
         THEN concat(' has type ', typeof(x), ', not a list of labels; ', __eval_list_them())
     WHEN list_count(list) < len(list) THEN concat(
-        ' holds ', __eval_excerpt(x), ', with a null; ', if(__eval_may_mark(x), 'fill it in', 'drop it with list_filter'),
+        ' holds ', __eval_excerpt(x), ', with a null; ',
+        if(__eval_may_mark(x), 'fill it in', 'drop it with list_filter'),
         ', or make the whole list NULL'
     )
     WHEN regexp_matches(typeof(x), '^(FLOAT|DOUBLE|DECIMAL)')
@@ -4173,9 +4174,10 @@ __eval_both_shapes AS (
     FROM __eval_with_metrics('__eval_per_label', 1) WHERE per_label::VARCHAR = 'true'
 ),
 __eval_spellings AS (
-    SELECT DISTINCT 'y_pred' AS role, counted, decode(actual) AS actual, decode(predicted) AS predicted
+    SELECT 'y_pred' AS role, counted, decode(actual) AS actual, decode(predicted) AS predicted
     FROM (
-        SELECT kept AND amount > 0 AS counted, unnest(actual) AS actual, unnest(predicted) AS predicted
+        -- Still as bytes, which no collation merges.
+        SELECT DISTINCT kept AND amount > 0 AS counted, unnest(actual) AS actual, unnest(predicted) AS predicted
         FROM __eval_read WHERE __eval_is_text(example)
     )
 ),

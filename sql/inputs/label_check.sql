@@ -38,7 +38,7 @@ END;
 
 -- For a y_true that is written as an output is. Two expressions that read alike may still differ.
 CREATE OR REPLACE MACRO __eval_self_fault(y_true) AS CASE
-    WHEN NOT regexp_matches(y_true, '^[(''-]|\w\(|^CASE |^(SUBQUERY|NULL|true|false|[\d.]+)$')
+    WHEN NOT regexp_matches(y_true, '^[(''-]|\w\(|^CASE |^(SUBQUERY|NULL|true|false|[\d.]*)$')
     THEN concat('y_true column ''', y_true, ''' is judged against itself; name two columns')
 END;
 

@@ -10,7 +10,8 @@ CREATE OR REPLACE MACRO __eval_label_set_fault(role, x, list) AS __eval_column(r
     WHEN NOT (__eval_holds_numbers(x) OR __eval_holds_text(x) OR __eval_may_mark(x) OR typeof(x) = typeof([NULL]))
         THEN concat(' has type ', typeof(x), ', not a list of labels; ', __eval_list_them())
     WHEN list_count(list) < len(list) THEN concat(
-        ' holds ', __eval_excerpt(x), ', with a null; ', if(__eval_may_mark(x), 'fill it in', 'drop it with list_filter'),
+        ' holds ', __eval_excerpt(x), ', with a null; ',
+        if(__eval_may_mark(x), 'fill it in', 'drop it with list_filter'),
         ', or make the whole list NULL'
     )
     WHEN regexp_matches(typeof(x), '^(FLOAT|DOUBLE|DECIMAL)')

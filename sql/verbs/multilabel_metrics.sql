@@ -107,9 +107,10 @@ __eval_both_shapes AS (
     FROM __eval_with_metrics('__eval_per_label', 1) WHERE per_label::VARCHAR = 'true'
 ),
 __eval_spellings AS (
-    SELECT DISTINCT 'y_pred' AS role, counted, decode(actual) AS actual, decode(predicted) AS predicted
+    SELECT 'y_pred' AS role, counted, decode(actual) AS actual, decode(predicted) AS predicted
     FROM (
-        SELECT kept AND amount > 0 AS counted, unnest(actual) AS actual, unnest(predicted) AS predicted
+        -- Still as bytes, which no collation merges.
+        SELECT DISTINCT kept AND amount > 0 AS counted, unnest(actual) AS actual, unnest(predicted) AS predicted
         FROM __eval_read WHERE __eval_is_text(example)
     )
 ),

@@ -14,7 +14,7 @@ ABSENT = TABLE.head(2).with_columns(g=pl.lit("absent"), y=7, p=math.nan, w=-1.0,
 COUNTED = pl.concat(
     [TABLE.with_columns(copies=np.random.default_rng(1).integers(0, 6, TABLE.height)), ABSENT],
     how="vertical_relaxed",
-)
+).with_columns(oracle="kind")
 FEW = {"resamples": 30}
 FLAT_COSTS = {"fp_cost": 5, "fn_cost": 2}
 TESTS = [
@@ -24,7 +24,7 @@ TESTS = [
     ("interval", ("y", "p"), {"metric": "log_loss", "method": "analytic"}),
     ("compare", ("y", "pred", "h"), {}),
     ("compare", ("y", "pred", "h"), {"metric": "total_cost", **FLAT_COSTS}),
-    ("compare", ("kind", "guess", "kind"), {"metric": "mean_cost", "costs": PRICES}),
+    ("compare", ("kind", "guess", "oracle"), {"metric": "mean_cost", "costs": PRICES}),
     ("drift", ("p",), {"slice": "kind", "reference": "a"}),
     ("baseline", ("y", "pred"), {"details": True}),
     ("fit_check", ("y", "pred"), {"split": "kind", "train": "a", "test": "b"}),
