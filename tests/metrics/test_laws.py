@@ -132,10 +132,11 @@ def test_a_verb_has_only_the_metrics_shown_in_it(engine, verb):
 
 
 @pytest.mark.parametrize("name", METRICS)
-def test_intervals_and_comparisons_estimate_it(name):
+@pytest.mark.parametrize("method", [None, "bootstrap"])
+def test_intervals_and_comparisons_estimate_it(name, method):
     column, options = call_of(name)
     rows = BASE.with_columns(w=1)
-    options |= {"metric": name, "resamples": 10}
+    options |= {"metric": name, "method": method, "resamples": 40}
     value = near(expected(name, rows))
     assert pe.interval(rows, "y", column, **options)["estimate"].item() == value
     assert pe.compare(rows, "y", column, column, **options)["estimate_a"].item() == value

@@ -45,7 +45,8 @@ def test_scaling_the_weights_changes_no_aggregate(engine, name):
 
 @pytest.mark.parametrize("weight", [1e80, 1e160, 1e-200])
 def test_a_bootstrap_of_scaled_weights_is_the_same(weight):
-    options = {"metric": "mcc", "weight": "w", "weight_kind": "importance", "resamples": 50}
+    options = {"metric": "mcc", "weight": "w", "weight_kind": "importance"}
+    options |= {"method": "bootstrap", "resamples": 50}
     plain, scaled = (
         TABLE.with_columns(w=each).eval.interval("y", "pred", **options) for each in (1.0, weight)
     )
