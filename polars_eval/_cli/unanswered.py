@@ -47,7 +47,10 @@ def as_wrong(
         wrong = _opposite(actual, truths, answers, arguments, schema)
         if wrong is None:
             if "kappa_weights" in arguments:
-                raise without_meaning("--kappa-weights, as no answer has no place in their order")
+                raise EvalError(
+                    "--kappa-weights needs each prediction's place among the classes, which an "
+                    "unanswered row lacks; leave out either that or --unanswered"
+                )
             is_word = is_text(schema[actual])
             wrong = (
                 pl.lit(NO_ANSWER) if is_word else pl.lit(min(0, *truths, *answers) - 1, pl.Int64)

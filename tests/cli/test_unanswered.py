@@ -101,6 +101,7 @@ def test_a_row_that_a_submission_lacks(run):
     Path("p.csv").write_text("id,y_pred,w\n1,a,1\n")
     line = f"metrics p.csv --truth t.csv --on id --select accuracy {WRONG}"
     assert run(line).rows == [{"accuracy": 0.25}]
+    assert "with --unanswered wrong" in run(line.removesuffix(WRONG)).error
     assert "put that column in the file of labels" in run(line, "--weight", "w").error
     Path("p.csv").write_text("id,y_pred\n1,\n")
     assert run(line).rows == [{"accuracy": 0}]
