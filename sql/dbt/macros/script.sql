@@ -1410,7 +1410,7 @@ __eval_result AS (
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_gate IS
-    'Each row of a result against at_least, at_most and max_dropped. A NULL, no rows or dropped rows fail; strict raises.';
+    'Each row of a result against at_least, at_most and max_dropped. NULL, no rows or dropped rows fail; strict raises.';
 
 -- sql/inputs/arguments.sql
 -- Evaluating each of the caller's expressions once per row. DuckDB pastes an argument in wherever a macro
@@ -3865,7 +3865,9 @@ FROM (
         CASE WHEN __eval_binary AND (typeof(__eval_y) <> 'BOOLEAN' OR pos_label IS NOT NULL OR classes IS NOT NULL)
             THEN __eval_compact_label(__eval_y, pos_label) END AS __eval_seen_y,
         CASE WHEN __eval_binary AND (typeof(__eval_a) <> 'BOOLEAN' OR pos_label IS NOT NULL)
-            AND NOT __eval_given(__eval_t) THEN __eval_compact_class(__eval_a, pos_label) END AS __eval_seen_p,
+            AND NOT __eval_given(__eval_t)
+        THEN if(classes IS NULL, __eval_compact_label(__eval_a, pos_label), __eval_compact_class(__eval_a, pos_label))
+        END AS __eval_seen_p,
         __eval_first_of(
             __eval_call_fault,
             __eval_prediction_fault(
