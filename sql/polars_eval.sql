@@ -1408,7 +1408,7 @@ __eval_result AS (
 )
 FROM __eval_finish('__eval_result', "by");
 COMMENT ON MACRO TABLE eval_gate IS
-    'Each row of a result against at_least, at_most and max_dropped. NULL, no rows or dropped rows fail; strict raises.';
+    'Each result row against at_least, at_most and max_dropped. NULL, no rows or dropped rows fail; strict raises.';
 
 -- sql/inputs/arguments.sql
 -- Evaluating each of the caller's expressions once per row. DuckDB pastes an argument in wherever a macro
