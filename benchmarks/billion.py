@@ -20,7 +20,7 @@ CALLS = (
     'tally("y", "p")',
 )
 ALL_COUNTED = """
-assert pl.scan_parquet(path).eval.metrics("y", "y").collect()["n"].item() == 10**9
+assert pl.scan_parquet(path).eval.metrics("y", "p", threshold=0.5).collect()["n"].item() == 10**9
 """
 
 
