@@ -121,8 +121,8 @@ def best_threshold(
         A number of folds, and what chooses them. The best row flatters the threshold, which was
         fitted to these rows, so each fold is also judged at the threshold chosen on the others.
     weight_kind
-        As in `interval`, for `cross_fit`: the rows that a weight counts are dealt to the folds
-        one by one.
+        As in `interval`, for `cross_fit`: the rows that a weight counts may fall in different
+        folds.
     count
         As in `roc`.
     select
