@@ -1,5 +1,6 @@
 """sql/dbt/macros/plain/facts.sql: what the plain SQL takes from the Python package, as data."""
 
+import math
 import pprint
 import textwrap
 
@@ -55,6 +56,10 @@ def text() -> str:
         "_directions": (
             "The sign of each metric's change for the better, or 0.",
             {name: metric.direction for name, metric in METRICS.items()},
+        ),
+        "_spans": (
+            "The width of each bounded metric's range, which no difference can exceed.",
+            {name: m.high - m.low for name, m in METRICS.items() if m.high < math.inf},
         ),
         "_paired_proportions": (
             "The proportions of the same rows for any model: which rows, and if of hits or misses.",

@@ -42,7 +42,8 @@ def example(request, dbt, checkout, monkeypatch):
 
     def fetch(query):
         with duckdb.connect(project / "fraud.duckdb") as con:
-            return con.execute(query).pl()
+            rows = con.sql(query)
+            return None if rows is None else rows.pl()
 
     # The same tally, with dbt's default for a change of columns.
     tally = (project / "models" / "daily_tally.sql").read_text()

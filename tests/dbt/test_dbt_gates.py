@@ -275,6 +275,13 @@ UNLIKE = {
     "mistyped_share": "max_dropped 30.0 is out of range",
     "mistyped_margin": "margin -1.0 is out of range",
 }
+# These try the plain SQL's own arithmetic and checks. DuckDB's are in its macros, which have tests.
+PLAIN_ONLY = {
+    *("pooled", "cells", "null_metric", "cost_met", "mistyped_label", "mistyped_answer"),
+    *("identical", "backwards", "comparison_null", "few_ranked", "no_evidence"),
+    *("formula_worse", "formula_the_same", "margin_of_ranks", "margin_needs_evidence"),
+    *("tally_cells", "tally_baseline", "tally_compared", "mistyped_tally"),
+}
 ON_DUCKDB = {
     "mistyped_option": "supplied arguments",
     "mistyped_share": "max_dropped := 30",
@@ -292,9 +299,10 @@ def assert_documented(macros):
         assert [each["name"] for each in macro["arguments"] if each["description"]] == parameters
 
 
-def write_gates(folder, target, files):
+def write_gates(folder, target, files, names):
     tests = {model: [] for model in MODELS}
-    for name, (gate, given, rows, _) in CASES.items():
+    for name in names:
+        gate, given, rows, _ = CASES[name]
         model, where = (rows, None) if rows in MODELS else ("scored", rows)
         if isinstance(rows, tuple):
             model, where = rows
@@ -305,9 +313,10 @@ def write_gates(folder, target, files):
     write_project(folder, target, files | models | {"models/schema.yml": schema})
 
 
-def assert_outcomes(nodes, own):
+def assert_outcomes(nodes, own, left_out=()):
     expected = {name: case[-1] for name, case in CASES.items()}
     expected |= {f"mistyped_{name}": cause for name, cause in CAUSES.items()} | own
+    expected = {name: outcome for name, outcome in expected.items() if name not in left_out}
     found = {}
     for name, outcome in expected.items():
         node = nodes[name]
@@ -325,7 +334,8 @@ def test_gates_on_duckdb_from_a_git_url(dbt, checkout, tmp_path):
         subprocess.run([*git, *command], cwd=checkout, check=True, capture_output=True)
     package = {"git": checkout.as_uri(), "subdirectory": "sql/dbt", "revision": "v1"}
     target = {"type": "duckdb", "path": "odd-name.duckdb", "schema": "Some Schema"}
-    write_gates(tmp_path, target, {"packages.yml": {"packages": [package]}})
+    names = [name for name in CASES if name not in PLAIN_ONLY]
+    write_gates(tmp_path, target, {"packages.yml": {"packages": [package]}}, names)
 
     dbt(tmp_path, "deps")
     # The same vars throughout, so that dbt parses the project once.
@@ -334,14 +344,14 @@ def test_gates_on_duckdb_from_a_git_url(dbt, checkout, tmp_path):
     dbt(tmp_path, "docs", "generate", "--empty-catalog", "--select", "fleeting", *no_hook)
     assert_documented(json.loads((tmp_path / "target" / "manifest.json").read_text())["macros"])
     dbt(tmp_path, "run-operation", "polars_eval.install", *no_hook)
-    assert_outcomes(dbt(tmp_path, "build", *no_hook, succeeds=False), ON_DUCKDB)
+    assert_outcomes(dbt(tmp_path, "build", *no_hook, succeeds=False), ON_DUCKDB, PLAIN_ONLY)
 
 
 @pytest.mark.slow
 def test_gates_on_postgres_with_nothing_installed(dbt, postgres_target, query, tmp_path):
     # What dispatch would find on an adapter that has no macros of its own.
     files = {"tests/other_adapter.sql": "{{ polars_eval.default___gate('scored', {}) }}"}
-    write_gates(tmp_path, postgres_target | {"schema": "Some Schema"}, files)
+    write_gates(tmp_path, postgres_target | {"schema": "Some Schema"}, files, CASES)
     shutil.copytree(PACKAGE, tmp_path / "dbt_packages" / "polars_eval")
     assert_outcomes(dbt(tmp_path, "build", succeeds=False), UNLIKE)
     assert query("SELECT 1 FROM pg_proc WHERE proname ~ 'eval_'").is_empty()

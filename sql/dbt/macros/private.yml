@@ -320,6 +320,9 @@ macros:
   - name: _sizes
     description: "The aggregates `n` and `n_dropped` of __eval_cells."
     docs: {show: false}
+  - name: _spans
+    description: "The width of each bounded metric's range, which no difference can exceed."
+    docs: {show: false}
   - name: _spelling_fault
     description: "The fault of a stray, or of an entry of `labels`, that is another spelling of a label: Yes for yes, or -1 for 0."
     docs: {show: false}
@@ -367,6 +370,9 @@ macros:
     docs: {show: false}
   - name: _with_lower_names
     description: "The relation, where a column that is read by its name has that name in lower case too. dbt can list the columns of a table or a view that it is about to read, but not of a CTE; there _column_faults raises."
+    docs: {show: false}
+  - name: _within
+    description: "A limit held between `-span` and `span`, if there is a span. Null stays null, as it would not in `least`."
     docs: {show: false}
   - name: _z_as_t
     description: "The inverse of _t_as_z."

@@ -61,6 +61,12 @@
     {{ t }} * ({{ half }} + sqrt(power({{ half }}, 2) + spread))
 {%- endmacro %}
 
+{# A limit held between `-span` and `span`, if there is a span. Null stays null, as it would not in `least`. #}
+{% macro _within(limit, span) -%}
+    {%- if span is none %}{{ return(limit) }}{% endif -%}
+    CASE WHEN abs({{ limit }}) > {{ span }} THEN sign({{ limit }}) * {{ span }} ELSE {{ limit }} END
+{%- endmacro %}
+
 {# The AUC: DeLong's test. A row's place is the share of the other class that scores below it, a tie counting half.
    A jump is a row moving through a quarter of the ranking, or further until the better model has misplaced one. #}
 {% macro _by_delong(groups) -%}

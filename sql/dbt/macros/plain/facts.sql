@@ -109,6 +109,37 @@
     ) %}
 {% endmacro %}
 
+{# The width of each bounded metric's range, which no difference can exceed. #}
+{% macro _spans() %}
+    {% do return(
+        {'accuracy': 1.0,
+         'error_rate': 1.0,
+         'balanced_accuracy': 1.0,
+         'prevalence': 1.0,
+         'precision': 1.0,
+         'recall': 1.0,
+         'specificity': 1.0,
+         'npv': 1.0,
+         'fpr': 1.0,
+         'fnr': 1.0,
+         'fdr': 1.0,
+         'false_omission_rate': 1.0,
+         'f1': 1.0,
+         'fbeta': 1.0,
+         'jaccard': 1.0,
+         'mcc': 2.0,
+         'kappa': 2.0,
+         'informedness': 2.0,
+         'markedness': 2.0,
+         'predicted_positive_rate': 1.0,
+         'auc': 1.0,
+         'gini': 2.0,
+         'average_precision': 1.0,
+         'ks': 1.0,
+         'brier': 1.0}
+    ) %}
+{% endmacro %}
+
 {# The proportions of the same rows for any model: which rows, and if of hits or misses. #}
 {% macro _paired_proportions() %}
     {% do return(

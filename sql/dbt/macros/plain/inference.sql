@@ -63,10 +63,12 @@
             THEN CASE sign({{ polars_eval._directions()[metric] }} * difference) WHEN 1 THEN 'a' WHEN -1 THEN 'b' END
         END
     {%- endset %}
+    {%- set span = polars_eval._spans().get(metric) %}
     {%- set result = {'metric': polars_eval._text(polars_eval._literal(metric))} %}
     {%- do result.update(polars_eval._as_they_are('n n_dropped estimate_a estimate_b difference std_error')) %}
     {%- do result.update(
-        ci_low='centre - ' ~ polars_eval._reach('down', 't'), ci_high='centre + ' ~ polars_eval._reach('up', 't'),
+        ci_low=polars_eval._within('centre - ' ~ polars_eval._reach('down', 't'), span),
+        ci_high=polars_eval._within('centre + ' ~ polars_eval._reach('up', 't'), span),
         statistic='sign(difference) * greatest(z, 0 * z)',
         p_value='p_value', p_adjusted='p_adjusted', better=better, method=polars_eval._text(method)
     ) %}
