@@ -1,5 +1,6 @@
 """sql/dbt/macros/plain/facts.sql: what the plain SQL takes from the Python package, as data."""
 
+import ast
 import math
 import pprint
 import textwrap
@@ -9,7 +10,7 @@ from generators.facts import expanded, proportion_cells
 from generators.sql_formulas import as_sql
 from generators.sql_text import WIDTH
 from polars_eval._inference.few_events import FEWEST_IN_A_CLASS, FEWEST_MISPLACED
-from polars_eval._metrics.cells import has_fixed_denominator
+from polars_eval._metrics.cells import has_fixed_denominator, is_ratio_of_sums
 from polars_eval._metrics.grid import MOST_DIGITS, bands
 from polars_eval._metrics.registry import METRICS, SYNONYMS, of_family, shown_in
 from polars_eval._options import MAX_ROWS
@@ -22,6 +23,16 @@ def _paired_proportion(name: str) -> dict[str, str | bool]:
     part, whole = proportion_cells(METRICS[name])
     rows = "true" if len(whole) == 4 else "actual" if "tp" in whole else "NOT actual"
     return {"rows": rows, "of_hits": part[0] in ("tp", "tn")}
+
+
+def _totals(name: str) -> tuple[list[str], list[str]]:
+    """Give the sums of cells behind each of the two shares of `_inference/influence.py`."""
+    if is_ratio_of_sums(name) and isinstance(division := expanded(name), ast.BinOp):
+        whole = as_sql(division.right, ratio=_RATIO)
+        return [whole], [whole]
+    if "flagged" in METRICS[name].formula:
+        return ["tp + fn", "tp + fp"], ["fp + tn", "fn + tn"]
+    return ["tp + fn"], ["fp + tn"]
 
 
 def _bands(digits: int, *, is_float32: bool) -> dict[str, str]:
@@ -47,6 +58,10 @@ def text() -> str:
         "_formulas": (
             "Each metric of the cells, over the float columns tp, fp, fn, tn and beta.",
             {name: as_sql(expanded(name), ratio=_RATIO) for name in cells},
+        ),
+        "_totals": (
+            "The two totals that each metric of the cells rests on, each a list of sums of cells.",
+            {name: _totals(name) for name in cells},
         ),
         "_shown_in_metrics": (
             "The metrics that are columns of `metrics`.",

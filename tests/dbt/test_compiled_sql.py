@@ -259,8 +259,9 @@ COMPARISONS = [
     (CUTS | {"metric": "total_cost", "fp_cost": "k", "fn_cost": 4}, 0.01),
     (CUTS | {"metric": "total_cost", **COSTS}, 0.01),
     (CUTS | {"metric": "mean_cost", "fp_cost": 1, "fn_cost": 4, "count": "k"}, 0.01),
-    (CUTS | {"metric": "f1"}, 0.02),
-    (CUTS | {"metric": "mcc", "count": "k"}, 0.02),
+    (CUTS | {"metric": "fbeta", "beta": 2}, 1e-4),
+    (CUTS | {"metric": "mcc", "count": "k"}, 1e-4),
+    (CUTS | {"metric": "lr_positive"}, 1e-4),
 ]
 NULL_COMPARISONS = [
     {"metric": "auc"},
@@ -379,7 +380,8 @@ def test_a_comparison_comes_close_to_pythons(run, options, tolerance):
     found = run(shown("not_worse", options)).sort("user", nulls_last=True)
     expected = pe.compare(ROWS, "y_true", "score", "rival", by="user", **{"adjust": None} | options)
     assert found.columns == expected.columns
-    exact = ["user", "metric", "n", "n_dropped", "estimate_a", "estimate_b", "difference", "better"]
+    exact = ["user", "metric", "n", "n_dropped", "estimate_a", "estimate_b", "difference"]
+    exact += ["better", "method"]
     assert_same(found[exact], expected[exact])
     width = (expected["ci_high"] - expected["ci_low"]).max()
     limits, chances = ["std_error", "ci_low", "ci_high"], ["p_value", "p_adjusted"]
@@ -388,7 +390,7 @@ def test_a_comparison_comes_close_to_pythons(run, options, tolerance):
 
 
 @pytest.mark.parametrize("options", NULL_COMPARISONS)
-def test_equal_models_seldom_differ_even_with_few_positives(run, options):
+def test_with_few_positives_equal_models_seldom_differ_and_limits_widen_as_in_python(run, options):
     found = run(shown("not_worse", options, "equals"))
     misses = pl.col("better").is_not_null() | ~pl.lit(0).is_between("ci_low", "ci_high")
     rates = found.group_by(pl.col("user") % 3).agg(
@@ -397,10 +399,7 @@ def test_equal_models_seldom_differ_even_with_few_positives(run, options):
     assert rates["tested"].min() > 390
     assert rates["misses"].max() < 0.075  # 5% and two standard errors
 
-
-@pytest.mark.parametrize("options", [NULL_COMPARISONS[0], NULL_COMPARISONS[-1]])
-def test_few_positives_widen_the_limits_as_in_python(run, options):
-    found = run(shown("not_worse", options, "equals")).sort("user").head(30)
+    found = found.sort("user").head(30)
     rows = TABLES["equals"].filter(pl.col("user") < 30)
     expected = pe.compare(rows, "y_true", "score", "rival", by="user", **options)
     assert found["method"].equals(expected["method"])

@@ -338,13 +338,10 @@ def test_gates_on_duckdb_from_a_git_url(dbt, checkout, tmp_path):
     write_gates(tmp_path, target, {"packages.yml": {"packages": [package]}}, names)
 
     dbt(tmp_path, "deps")
-    # The same vars throughout, so that dbt parses the project once.
-    no_hook = ["--vars", "{polars_eval_install: false}"]
     # Compiling needs no model to exist.
-    dbt(tmp_path, "docs", "generate", "--empty-catalog", "--select", "fleeting", *no_hook)
+    dbt(tmp_path, "docs", "generate", "--empty-catalog", "--select", "fleeting")
     assert_documented(json.loads((tmp_path / "target" / "manifest.json").read_text())["macros"])
-    dbt(tmp_path, "run-operation", "polars_eval.install", *no_hook)
-    assert_outcomes(dbt(tmp_path, "build", *no_hook, succeeds=False), ON_DUCKDB, PLAIN_ONLY)
+    assert_outcomes(dbt(tmp_path, "build", succeeds=False), ON_DUCKDB, PLAIN_ONLY)
 
 
 @pytest.mark.slow

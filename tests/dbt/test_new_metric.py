@@ -116,5 +116,9 @@ def test_dbt_gates_it(dbt, project, tmp_path, adapter, request):
     schema = {"models": [{"name": "scored", "data_tests": tests}]}
     write_project(tmp_path, target, {"models/scored.sql": ROWS, "models/schema.yml": schema})
     shutil.copytree(project / "sql/dbt", tmp_path / "dbt_packages/polars_eval")
-    nodes = dbt(tmp_path, "build", succeeds=False)
+    # Here the macros are installed by hand, and in the other projects by the hook.
+    no_hook = ["--vars", "{polars_eval_install: false}"]
+    if adapter == "duckdb":
+        dbt(tmp_path, "run-operation", "polars_eval.install", *no_hook)
+    nodes = dbt(tmp_path, "build", *no_hook, succeeds=False)
     assert {n: nodes[n]["failures"] for n in cases} == {n: case[-1] for n, case in cases.items()}

@@ -38,8 +38,8 @@ macros:
   - name: _by_delong
     description: "The AUC: DeLong's test. A row's place is the share of the other class that scores below it, a tie counting half. A jump is a row moving through a quarter of the ranking, or further until the better model has misplaced one."
     docs: {show: false}
-  - name: _by_delta
-    description: "Any other formula of the cells: the delta method, by nudging each cell. For the variance, half a row is added to each of the four ways to disagree, which for accuracy gives Bonett and Price's."
+  - name: _by_influence
+    description: "Any other metric of the cells: the closed form of _inference/spread.py, for independent rows. The variance is the jackknife's, and a jump is one row parting the models by the metric's whole range."
     docs: {show: false}
   - name: _by_mcnemar
     description: "A proportion of the same rows under both models: McNemar's test, with Bonett and Price's limits."
@@ -48,7 +48,7 @@ macros:
     description: "A cost: the paired test of a mean, from the named cells. A jump is the widest gap between a row's two charges."
     docs: {show: false}
   - name: _by_wald
-    description: "The columns of a method from a query of `estimate_a, estimate_b`, the `variance` and `third` moment of their difference, the `jump` that one more event would make in it, a variance to add for `unseen` ones, and `fewest`, the size of the smaller class. A group that `is_short` of events gets the link for amounts of _inference/links.py."
+    description: "The columns of a method from a query of `estimate_a, estimate_b`, the `std_error`, `variance` and `third` moment of their difference, the `jump` that one more event would make in it, a variance to add for `unseen` ones, and `fewest`, the size of the smaller class. A group that `is_short` of events gets the link for amounts of _inference/links.py."
     docs: {show: false}
   - name: _cell_conditions
     description: "The condition of each cell of a binary model."
@@ -148,6 +148,9 @@ macros:
     docs: {show: false}
   - name: _holds
     description: "The text of a fault in a column: what it holds, as SQL, and the rest of the sentence."
+    docs: {show: false}
+  - name: _influence
+    description: "__eval_cells with each model's estimate, how far one of its rows `moves` their difference, and that row's mean `share_1` and `share_2` of the two totals that the metric rests on. `mass` counts the kept rows."
     docs: {show: false}
   - name: _is_built
     description: "Whether dbt is about to run the SQL, and the relation is no ephemeral model, so that its columns can be listed."
@@ -352,6 +355,9 @@ macros:
     docs: {show: false}
   - name: _total
     description: "The amount in the kept cells that meet a condition: a count, or a float if there are weights."
+    docs: {show: false}
+  - name: _totals
+    description: "The two totals that each metric of the cells rests on, each a list of sums of cells."
     docs: {show: false}
   - name: _two_scores
     description: "The error for a relation with two scores to choose from."

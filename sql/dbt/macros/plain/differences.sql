@@ -32,9 +32,10 @@
     sum(CASE WHEN kept AND {{ condition }} THEN {{ polars_eval._double('size') }} ELSE 0 END) {{ over }}
 {%- endmacro %}
 
-{# The columns of a method from a query of `estimate_a, estimate_b`, the `variance` and `third` moment of their
-   difference, the `jump` that one more event would make in it, a variance to add for `unseen` ones, and `fewest`, the
-   size of the smaller class. A group that `is_short` of events gets the link for amounts of _inference/links.py. #}
+{# The columns of a method from a query of `estimate_a, estimate_b`, the `std_error`, `variance` and `third` moment of
+   their difference, the `jump` that one more event would make in it, a variance to add for `unseen` ones, and
+   `fewest`, the size of the smaller class.
+   A group that `is_short` of events gets the link for amounts of _inference/links.py. #}
 {% macro _by_wald(estimates) -%}
     {%- set at_zero = 'spread + abs(centre) * CASE WHEN centre < 0 THEN slope_up ELSE slope_down END' -%}
     SELECT
@@ -43,7 +44,7 @@
         END AS z
     FROM (
         SELECT
-            *, sqrt(variance) AS std_error, estimate_a - estimate_b AS centre,
+            *, estimate_a - estimate_b AS centre,
             CASE WHEN fewest > 1 THEN variance + CASE WHEN is_short THEN unseen ELSE 0 END END AS spread,
             {%- for side, sign in (('down', '-'), ('up', '+')) %}
             CASE WHEN is_short AND jump > 0
@@ -73,10 +74,11 @@
     {%- set positives, negatives = polars_eval._rows_where('actual'), polars_eval._rows_where('NOT actual') -%}
     {%- set enough, moved = polars_eval._enough(), '(below_a - below_b - mean) / nullif(others, 0)' -%}
     {%- set untried = 'greatest(1 - fewest * (1 - greatest(estimate_a, estimate_b)), 0)' -%}
-    {%- set jump = 'greatest(' ~ untried ~ ' * (2 * least(estimate_a, estimate_b) - 1) / nullif(fewest, 0), share / 4)' -%}
+    {%- set far = untried ~ ' * (2 * least(estimate_a, estimate_b) - 1) / nullif(fewest, 0)' -%}
+    {%- set jump = 'greatest(' ~ far ~ ', share / 4)' -%}
     {%- set estimates -%}
     SELECT
-        *, {{ jump }} AS jump, power({{ jump }}, 2) AS unseen,
+        *, sqrt(variance) AS std_error, {{ jump }} AS jump, power({{ jump }}, 2) AS unseen,
         fewest < {{ enough.rows }} OR variance < 1e-24
             OR fewest * least(estimate_a, 1 - estimate_a, estimate_b, 1 - estimate_b) < {{ enough.misplaced }}
             AS is_short
@@ -125,11 +127,12 @@
 
 {# A cost: the paired test of a mean, from the named cells. A jump is the widest gap between a row's two charges. #}
 {% macro _by_paired_costs(is_total, groups, cells='__eval_cells') -%}
-    {%- set centred = 'greatest(squares - power(a - b, 2) / nullif(n, 0), 0)' -%}
+    {%- set variance = 'greatest(squares - power(a - b, 2) / nullif(n, 0), 0)'
+        ~ ' * n / nullif(n - 1, 0) / scale / scale' -%}
     {%- set estimates -%}
     SELECT
         {{ groups.lead }}n, n_dropped, n AS fewest, a / scale AS estimate_a, b / scale AS estimate_b,
-        {{ centred }} * n / nullif(n - 1, 0) / scale / scale AS variance,
+        {{ variance }} AS variance, sqrt({{ variance }}) AS std_error,
         (cubes - 3 * (a - b) * squares / nullif(n, 0) + 2 * power(a - b, 3) / nullif(power(n, 2), 0))
             / power(scale, 3) AS third,
         gap / scale AS jump, 0 AS unseen, true AS is_short
@@ -148,54 +151,76 @@
 {%- endmacro %}
 
 {# A formula of the cells, for `model`'s columns of those names with `step` added to the cell of the current row. #}
-{% macro _nudged(formula, beta, model, prefix, step=0) -%}
+{% macro _nudged(formula, beta, model, step=0) -%}
     (
         SELECT {{ formula }} FROM (
             SELECT {{ polars_eval._double(beta) }} AS beta
             {%- for cell, condition in polars_eval._cell_conditions(model).items() -%}
-            , {{ prefix }}{{ cell }}_{{ model }}
-                {{ ' + CASE WHEN ' ~ condition ~ ' THEN ' ~ step ~ ' ELSE 0 END' if step }} AS {{ cell }}
+            , {{ cell }}_{{ model }} {{ '+ CASE WHEN ' ~ condition ~ ' THEN ' ~ step ~ ' ELSE 0 END' if step }}
+                AS {{ cell }}
             {%- endfor %}
         ) cells
     )
 {%- endmacro %}
 
-{# Any other formula of the cells: the delta method, by nudging each cell. For the variance, half a row is added to
-   each of the four ways to disagree, which for accuracy gives Bonett and Price's. #}
-{% macro _by_delta(formula, beta, groups) -%}
-    {%- set estimates -%}
+{# __eval_cells with each model's estimate, how far one of its rows `moves` their difference, and that row's mean
+   `share_1` and `share_2` of the two totals that the metric rests on. `mass` counts the kept rows. #}
+{% macro _influence(metric, beta, groups) -%}
+    {%- set formula = polars_eval._formulas()[metric] -%}
     SELECT
-        {{ groups.lead }}{{ polars_eval._sizes() }}, min(least(tp_a + fn_a, fp_a + tn_a)) AS fewest,
-        min(least(tp_a + fn_a, fp_a + tn_a)) < {{ polars_eval._enough().rows }} AS is_short,
-        0 AS third, 0 AS jump, 0 AS unseen,
-        min({{ polars_eval._nudged(formula, beta, 'a', '') }}) AS estimate_a,
-        min({{ polars_eval._nudged(formula, beta, 'b', '') }}) AS estimate_b,
-        sum(power((
-            {%- for model in ('a', 'b') %}
-            {{ '-' if not loop.first }} (
-                {{ polars_eval._nudged(formula, beta, model, 'padded_', '1e-6 * mass') }}
-                - {{ polars_eval._nudged(formula, beta, model, 'padded_') }}
-            )
-            {%- endfor %}
-        ) / 1e-6, 2) / nullif(mass, 0)) AS variance
+        *,
+        {%- for model in ('a', 'b') %}
+        {{ polars_eval._nudged(formula, beta, model) }} AS estimate_{{ model }},
+        {%- endfor %}
+        {%- for totals in polars_eval._totals()[metric] %}
+        (
+            {%- for model in ('a', 'b') %}{% for total in totals %}
+            + coalesce({{ polars_eval._nudged(total, beta, model, 1) }}
+                / nullif({{ polars_eval._nudged(total, beta, model) }}, 0) - 1, 0)
+            {%- endfor %}{% endfor %}
+        ) / {{ 2 * totals | length }} AS share_{{ loop.index }},
+        {%- endfor %}
+        {%- for model in ('a', 'b') %}
+        {{ '-' if not loop.first }} (
+            {{ polars_eval._nudged(formula, beta, model, 'step_' ~ model) }}
+            - {{ polars_eval._nudged(formula, beta, model, '-step_' ~ model) }}
+        ) / nullif(2 * step_{{ model }}, 0)
+        {%- endfor %} AS moves
     FROM (
         SELECT
-            *
-            {%- for model in ('a', 'b') %}{% for cell, condition in polars_eval._cell_conditions(model).items() %},
-            {{ polars_eval._rows_where(condition, 'OVER whole') }} AS {{ cell }}_{{ model }},
-            sum(CASE WHEN {{ condition }} THEN mass ELSE 0 END) OVER whole AS padded_{{ cell }}_{{ model }}
+            *, CASE WHEN kept THEN {{ polars_eval._double('size') }} ELSE 0 END AS mass
+            {%- for model in ('a', 'b') %},
+            1e-5 * {{ polars_eval._rows_where('true', 'OVER (PARTITION BY ' ~ groups.lead ~ 'actual, ' ~ model ~ ')') }}
+                AS step_{{ model }}
+            {%- for cell, condition in polars_eval._cell_conditions(model).items() %},
+            {{ polars_eval._rows_where(condition, 'OVER (' ~ groups.partition ~ ')') }} AS {{ cell }}_{{ model }}
             {%- endfor %}{% endfor %}
-        FROM (
-            SELECT {{ groups.lead }}actual, a, b, kept, size,
-                CASE WHEN kept THEN {{ polars_eval._double('size') }} ELSE 0 END AS mass
-            FROM __eval_cells
-            UNION ALL
-            SELECT DISTINCT {{ groups.lead }}class, flag, NOT flag, true, 0, 0.5
-            FROM __eval_cells, (VALUES (true), (false)) classes (class), (VALUES (true), (false)) flags (flag)
-        ) padded
-        WINDOW whole AS ({{ groups.partition }})
+        FROM __eval_cells
     ) totals
-    {{ groups.group_by }}
+    OFFSET 0
+{%- endmacro %}
+
+{# Any other metric of the cells: the closed form of _inference/spread.py, for independent rows. The variance is the
+   jackknife's, and a jump is one row parting the models by the metric's whole range. #}
+{% macro _by_influence(metric, beta, groups) -%}
+    {%- set span = polars_eval._spans().get(metric, '1 + greatest(estimate_a, estimate_b)') -%}
+    {%- set jump = '(' ~ span ~ ') * (squares_1 + squares_2) / 2' -%}
+    {%- set estimates -%}
+    SELECT
+        *, sqrt(squares * n / nullif(n - 1, 0)) AS std_error, jackknife * (n - 1) / nullif(n, 0) AS variance,
+        {{ jump }} AS jump, power({{ jump }}, 2) AS unseen, true AS is_short,
+        CASE WHEN contributors > 1 THEN greatest(1 / greatest(squares_1, squares_2), 2) END AS fewest
+    FROM (
+        SELECT
+            {{ groups.lead }}{{ polars_eval._sizes() }}, min(estimate_a) AS estimate_a, min(estimate_b) AS estimate_b,
+            sum(mass * power(moves, 2)) AS squares, sum(mass * power(moves, 3)) AS third,
+            sum(mass * power(moves / nullif(1 - (share_1 + share_2) / 2, 0), 2)) AS jackknife,
+            sum(mass * power(share_1, 2)) AS squares_1, sum(mass * power(share_2, 2)) AS squares_2,
+            least({{ polars_eval._rows_where('share_1 > 0') }}, {{ polars_eval._rows_where('share_2 > 0') }})
+                AS contributors
+        FROM ({{ polars_eval._influence(metric, beta, groups) }}) influence
+        {{ groups.group_by }}
+    ) sums
     {%- endset -%}
     {{ polars_eval._by_wald(estimates) }}
 {%- endmacro %}

@@ -29,6 +29,36 @@
     ) %}
 {% endmacro %}
 
+{# The two totals that each metric of the cells rests on, each a list of sums of cells. #}
+{% macro _totals() %}
+    {% do return(
+        {'accuracy': (['tp + fp + fn + tn'], ['tp + fp + fn + tn']),
+         'error_rate': (['tp + fp + fn + tn'], ['tp + fp + fn + tn']),
+         'balanced_accuracy': (['tp + fn'], ['fp + tn']),
+         'prevalence': (['tp + fp + fn + tn'], ['tp + fp + fn + tn']),
+         'precision': (['tp + fp'], ['tp + fp']),
+         'recall': (['tp + fn'], ['tp + fn']),
+         'specificity': (['fp + tn'], ['fp + tn']),
+         'npv': (['fn + tn'], ['fn + tn']),
+         'fpr': (['fp + tn'], ['fp + tn']),
+         'fnr': (['tp + fn'], ['tp + fn']),
+         'fdr': (['tp + fp'], ['tp + fp']),
+         'false_omission_rate': (['fn + tn'], ['fn + tn']),
+         'f1': (['2 * tp + fn + fp'], ['2 * tp + fn + fp']),
+         'fbeta': (['(1 + pow(beta, 2)) * tp + pow(beta, 2) * fn + fp'],
+                   ['(1 + pow(beta, 2)) * tp + pow(beta, 2) * fn + fp']),
+         'jaccard': (['tp + fp + fn'], ['tp + fp + fn']),
+         'mcc': (['tp + fn', 'tp + fp'], ['fp + tn', 'fn + tn']),
+         'kappa': (['tp + fn', 'tp + fp'], ['fp + tn', 'fn + tn']),
+         'informedness': (['tp + fn'], ['fp + tn']),
+         'markedness': (['tp + fn', 'tp + fp'], ['fp + tn', 'fn + tn']),
+         'lr_positive': (['tp + fn'], ['fp + tn']),
+         'lr_negative': (['tp + fn'], ['fp + tn']),
+         'diagnostic_odds_ratio': (['tp + fn'], ['fp + tn']),
+         'predicted_positive_rate': (['tp + fp + fn + tn'], ['tp + fp + fn + tn'])}
+    ) %}
+{% endmacro %}
+
 {# The metrics that are columns of `metrics`. #}
 {% macro _shown_in_metrics() %}
     {% do return(

@@ -35,7 +35,7 @@
         {%- set method, differences = "'mcnemar'", polars_eval._by_mcnemar(proportion, groups) -%}
     {%- else -%}
         {%- set beta = polars_eval._between('beta', options.get('beta', 1)) -%}
-        {%- set method, differences = "'delta'", polars_eval._by_delta(formulas[metric], beta, groups) -%}
+        {%- set method, differences = "'analytic'", polars_eval._by_influence(metric, beta, groups) -%}
     {%- endif -%}
     WITH {{ polars_eval._cells(columns[0], models, options, groups, reads, is_tested=true) }},
     __eval_differences AS MATERIALIZED (
