@@ -135,6 +135,7 @@ CALLS = [
     ("confusion", "scored", {**TEXT, "labels": ["ok", "absent", FRAUD], "normalize": "predicted"}),
     ("confusion", "scored", {"y_true": "three", "y_pred": "other", "labels": [2, 0]}),
     ("confusion", "scored", {"y_true": "y", "y_pred": "same", "by": ODD}),
+    ("confusion", "scored", {**TEXT, "labels": ["ok"]}),
     ("confusion", "stored", {"threshold": 0.7}),
     ("confusion", "faulty", {"y_true": "text", "y_pred": "capitals"}),
     ("metrics", "scored", {**TEXT, "pos_label": FRAUD, "beta": 0.5, "weight": "tiny"}),

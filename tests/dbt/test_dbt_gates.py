@@ -120,7 +120,7 @@ CASES = {
         None,
         1,
     ),
-    "waiting": ("metric", {**PATCHY, "y_true": "patchy", "y_pred": "patchy + 0"}, None, 0),
+    "waiting": ("metric", {**PATCHY, "y_true": "patchy", "y_pred": "nullif(patchy, 9)"}, None, 0),
     "waiting_baseline": ("beats_baseline", {"y_true": "patchy", **BY}, None, 0),
     "dropped_bounded": (
         "metric",

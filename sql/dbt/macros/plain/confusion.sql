@@ -51,7 +51,7 @@
     __eval_classes AS (
         {%- for label in labels or ["'0'", "'1'"] %}
         {{ 'UNION' if not loop.first }}
-        SELECT
+        SELECT DISTINCT
             {{ groups.lead }}matrix, CASE WHEN false THEN label ELSE {{ label }} END AS label,
             {{ loop.index if labels else 0 }} AS place
         FROM __eval_seen {{ 'WHERE ' ~ polars_eval._kind('label') ~ " = 'boolean'" if not labels }}

@@ -114,7 +114,7 @@
     CROSS JOIN __eval_labels p
     LEFT JOIN __eval_labels shared ON shared.side = 0 AND shared.label = p.label
     WHERE p.side > 0 AND p.kind = 'text'
-    GROUP BY p.side HAVING count(*) > 1 AND count(shared.label) = 0
+    GROUP BY p.side HAVING count(*) FILTER (WHERE p.counts) > 1 AND count(shared.label) = 0
 {%- endmacro %}
 
 {# The queries of the faults of __eval_labels, in the order in which they are reported. `is_compared` says that hard

@@ -87,7 +87,8 @@
                 {{ groups.lead }}{{ name }} AS score,
                 sum(CASE WHEN {{ positive }} THEN cast(amount AS numeric) ELSE 0 END) AS pos,
                 sum(CASE WHEN {{ positive }} THEN 0 ELSE cast(amount AS numeric) END) AS neg
-            FROM __eval_sums WHERE {{ kept }} AND EXISTS (SELECT 1 FROM __eval_tallied WHERE digits > 0)
+            FROM __eval_sums
+            WHERE {{ kept }} AND amount > 0 AND EXISTS (SELECT 1 FROM __eval_tallied WHERE digits > 0)
             GROUP BY {{ groups.lead }}{{ name }}
         ) steps
         {{ groups.group_by }}
