@@ -224,7 +224,7 @@ SLICE_TESTS = (
     _study("`compare_slices`, error rate of 2%", slice_errs, {"factor": 3}, rate=0.02),
     _study("`compare_slices`, AUC", slice_differs, {"first": 0.6}, metric="auc"),
     _study("`compare_slices`, skewed cost", slice_differs, {"first": 0.6}, metric="mean_cost"),
-    _study("`drift`", drifts, {"shift": 0.5}),
+    _study("`drift`", drifts, {"shift": 1}),
 )
 NAMED_TESTS = (
     Study('`compare`, AUC, erratic, `"delong"`', partial(erratic_differs, method="delong")),

@@ -150,4 +150,8 @@ def _resample(
         if independent < 2 or not all(map(math.isfinite, estimates)):
             return result
         advance(len(drawn))
-    return result | resampling.percentiles(estimates, np.hstack(batches)[:, 1:], analysis)
+    resamples = np.hstack(batches)[:, 1:]
+    if analysis.is_default and clusters is not None and len(statistics) == 2:
+        sizes = np.bincount(clusters, counts * weights)
+        resamples = resampling.for_few_clusters(estimates, resamples, sizes, analysis.level)
+    return result | resampling.percentiles(estimates, resamples, analysis)

@@ -36,6 +36,7 @@ def compare(tally: Any, analysis: Analysis, adjust: str | None = None) -> pl.Laz
 def paired_tests(tally: Any, analysis: Analysis) -> pl.LazyFrame:
     """Give each group's sizes, estimates, `difference`, its limits and test, and `method`."""
     name, method, level = analysis.metric.name, analysis.method, analysis.level
+    tests: pl.LazyFrame
     if method == "analytic":
         rows = observations(tally, analysis.weight_kind)
         tests = tally.with_sizes(analytic_test(rows, tally.groups, analysis))

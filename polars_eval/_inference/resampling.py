@@ -191,6 +191,23 @@ def _unseen(seed: int) -> Iterator[Array]:
         yield from rng.poisson(0.5, (256, 2))
 
 
+def for_few_clusters(
+    estimates: Sequence[float], values: Array, sizes: Array, level: float
+) -> Array:
+    """Stretch each model's resampled `values` from the normal's quantile to Student's.
+
+    Few or uneven clusters understate their own spread.
+    """
+    from scipy import special
+
+    shares, tail = sizes / sizes.sum(), (1 - level) / 2
+    degrees = max(1 / (shares @ shares) - 1, 1)
+    centres = np.array(estimates)[:, None]
+    stretch = special.stdtrit(degrees, tail) / special.ndtri(tail)
+    stretched: Array = centres + stretch * (values - centres)
+    return stretched
+
+
 def percentiles(estimates: Sequence[float], values: Array, analysis: Analysis) -> dict[str, float]:
     """Summarise the resampled `values`, a row per model: of one model, or of a minus b."""
     if analysis.metric.family == "cells" and analysis.metric.high == math.inf:

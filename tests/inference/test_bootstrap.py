@@ -100,6 +100,15 @@ def test_resamples_must_be_enough_for_a_verdict(options, needed):
         call(resamples=needed - 1)
 
 
+def test_the_default_test_of_ks_allows_for_few_clusters():
+    options = {"metric": "ks", "cluster": pl.row_index() % 5, "resamples": 200}
+    default, named = (
+        pe.compare(TABLE, "y", "a", "b", method=method, **options) for method in (None, "bootstrap")
+    )
+    # Student's quantile on four degrees of freedom, over the normal's.
+    assert default["std_error"][0] / named["std_error"][0] == pytest.approx(2.7764 / 1.96, rel=1e-3)
+
+
 def test_one_positive_has_an_auc_but_no_interval():
     table = pl.DataFrame({"y": [0, 0, 1, 0], "a": [0.3, 0.9, 0.5, 0.2]})
     assert interval(table, metric="auc").row(0)[3:7] == pytest.approx((2 / 3, None, None, None))
