@@ -19,6 +19,9 @@ from polars_eval._tally.slices import Slices
 
 _FIGURES = pl.Schema({"psi": float, "ks": float, "p_value": float, "p_large": float, "units": int})
 _TAIL = 0.01
+_WIDEST_TAIL = 0.05
+"""An outermost score, such as the 1 of an indicator, is a tail up to this share. Beyond it, a
+halving is large by `ks`."""
 _FEWEST_IN_A_TAIL = 5
 """Effective rows, of both sides. A test of fewer would only weaken the other tests."""
 _P, _OWN_MEAN, _REST_MEAN = map(pl.col, ("p", "own_mean", "rest_mean"))
@@ -93,16 +96,23 @@ def _p_value(statistic: pl.Expr, is_clustered: bool) -> pl.Expr:
 
 
 def _ranked(scored: pl.DataFrame, amount: pl.Expr) -> pl.DataFrame:
-    """Add `rank`: the share of a group's amount under each score, with half of that at it."""
-    below, up_to = below_and_up_to(amount, "group")
-    return scored.with_columns(rank=ratio((below + up_to) / 2, amount.sum().over("group")))
+    """Add the share of a group's amount that is `tied` at each score, and the score's `rank`.
+
+    That is the share under it, with half of the share at it.
+    """
+    (below, up_to), total = below_and_up_to(amount, "group"), amount.sum().over("group")
+    return scored.with_columns(
+        rank=ratio((below + up_to) / 2, total), tied=ratio(up_to - below, total)
+    )
 
 
 def _tails(scored: pl.DataFrame, listed: pl.DataFrame) -> list[pl.DataFrame]:
     """Give each side's share beyond the low and the high percentile of the reference, or of all."""
     ranked = _ranked(scored, AMOUNT * pl.col("is_reference").fill_null(True)).drop_nulls("rank")
+    # Only an outermost score is as near its end as half its own share.
+    reach = (pl.col("tied") / 2).clip(_TAIL, _WIDEST_TAIL / 2)
     ends = pl.col("rank"), 1 - pl.col("rank")
-    return [two_sides(ranked, end <= _TAIL + NUDGE, listed) for end in ends]
+    return [two_sides(ranked, end <= reach + NUDGE, listed) for end in ends]
 
 
 def _tail_test(tail: pl.DataFrame, is_clustered: bool) -> pl.DataFrame:

@@ -30,12 +30,14 @@ CREATE OR REPLACE MACRO __eval_drift_values() AS ['missing', 'low', 'high', 'ran
 
 -- The two sides of each slice in each `test`. The slices and groups of each test get numbers of their own.
 -- A rank is the share of a group's weight under a score, with half of that at it. The tails go by the rank in the
--- reference, or else in the whole group.
+-- reference, or else in the whole group. They `reach` to a rank of 0.01, or take in an outermost score that holds up
+-- to 0.05, since only that score is as near its end as half its own share.
 CREATE OR REPLACE MACRO __eval_drift_sides(counted, reference) AS TABLE
 WITH __eval_ranked AS (
     SELECT
         *, (sum(amount) OVER up_to - sum(amount) OVER tied / 2) / sum(amount) OVER whole AS rank,
-        __eval_ratio(sum(usual) OVER up_to - sum(usual) OVER tied / 2, sum(usual) OVER whole) AS usual_rank
+        __eval_ratio(sum(usual) OVER up_to - sum(usual) OVER tied / 2, sum(usual) OVER whole) AS usual_rank,
+        least(greatest(__eval_ratio(sum(usual) OVER tied / 2, sum(usual) OVER whole), 0.01), 0.025) + 1e-12 AS reach
     FROM (SELECT *, if(reference IS NULL OR is_reference, amount, 0) AS usual FROM query_table(counted))
     WINDOW
         whole AS (PARTITION BY group_id, score IS NULL),
@@ -49,7 +51,7 @@ __eval_valued AS (
         FROM (
             SELECT slice_id, group_id, is_reference, cluster_id, amount, row_weight, scale, CASE
                 WHEN score IS NULL THEN [1]
-                ELSE [0, (usual_rank <= 0.01 + 1e-12)::DOUBLE, (1 - usual_rank <= 0.01 + 1e-12)::DOUBLE]
+                ELSE [0, (usual_rank <= reach)::DOUBLE, (1 - usual_rank <= reach)::DOUBLE]
                     || if(cluster_id IS NULL, [], [rank, abs(rank - 0.5)])
             END AS xs
             FROM __eval_ranked

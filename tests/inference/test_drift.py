@@ -139,6 +139,16 @@ def test_scores_that_go_missing_are_drift(engine):
 
 
 @in_both
+@pytest.mark.parametrize("rare", [0, 1])
+@pytest.mark.parametrize(
+    ("before", "after"), [(1900, 400), (2100, 200), (3000, 1200), (5100, 2500)]
+)
+def test_a_rare_event_that_halves_is_drift_and_one_that_wobbles_is_not(engine, rare, before, after):
+    table = counted(*({rare: k, 1 - rare: 100_000 - k} for k in (before, after, before + 600)))
+    assert verdicts(engine, table) == [True, False]
+
+
+@in_both
 def test_a_reference_with_no_scores(engine):
     table = counted({None: 100}, {1: 100}, {None: 100})
     assert verdicts(engine, table) == [True, None]

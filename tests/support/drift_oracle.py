@@ -162,9 +162,12 @@ def p_value(own, rest, group, ks, has_reference):
     tests = [Difference(own, rest, group, lambda s: s is None).of_shares()]
     if ks is not None:
         own, rest, group = map(scored, (own, rest, group))
-        usual, rank = mid_ranks(group, rest if has_reference else group), mid_ranks(group, group)
+        among = rest if has_reference else group
+        usual, rank = mid_ranks(group, among), mid_ranks(group, group)
         for end in (0, 1):
             beyond = {s: abs(u - end) <= 0.01 + NUDGE for s, u in usual.items()}
+            outermost = (min, max)[end](row["s"] for row in among)
+            beyond[outermost] |= shares(among, [outermost], total(among))[0] <= 0.05 + NUDGE
             tests.append(Difference(own, rest, group, beyond.get).of_shares(is_tail=True))
         if own[0]["unit"] is None:
             tests.append(stats.kstwobign.sf(ks / math.sqrt(1 / kish(own) + 1 / kish(rest))))
