@@ -148,7 +148,8 @@ def multilabel_metrics(
         labels by their support (`"weighted"`), or over the rows (`"samples"`).
     labels
         The labels to judge; any other is ignored. By default, those that occur in the group, or
-        every position of the indicators.
+        every position of the indicators. A macro average of text needs them if some predicted
+        label never occurs in `y_true`.
     per_label
         Give a row for each label instead of the averages.
     zero_division
@@ -174,7 +175,7 @@ def multilabel_metrics(
     if flag("per_label", per_label):
         verb = partial(multilabel.label_metrics)
     specs = {"y_true": y_true, "y_pred": y_pred, "weight": weight, "count": count}
-    read = partial(read_label_sets, labels=labels)
+    read = partial(read_label_sets, labels=labels, is_macro=average == "macro" and not per_label)
     call = ask(_reading_lists(frame, "multilabel_metrics"), ByLabel(), read, by, **specs)
     listed = [read_labels(labels, model) for model in call.request.models]
     return call.changed(kind=ByLabel(listed[0])).run(*(partial(verb, labels=c) for c in listed))

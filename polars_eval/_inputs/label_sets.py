@@ -33,7 +33,7 @@ class _StraysOfSets(Strays):
         return self.judged(truths, predictions)
 
 
-def read_label_sets(columns: Columns, labels: Sequence[Label] | None) -> Model:
+def read_label_sets(columns: Columns, labels: Sequence[Label] | None, *, is_macro: bool) -> Model:
     """Read the lists in `y_true` and `y_pred`, in one type, which is the model's `dtype`."""
     truth, prediction = columns["y_true"], columns["y_pred"]
     check_distinct(truth, prediction)
@@ -59,7 +59,7 @@ def read_label_sets(columns: Columns, labels: Sequence[Label] | None) -> Model:
     if is_text(dtype):
         known = None if listed is None else listed.to_list()
         strays = _StraysOfSets(prediction, model.counted, "", apart=pair, truth=truth, labels=known)
-        checks.append(strays)
+        checks.append(replace(strays, is_macro=is_macro))
     return model.with_checks(*checks, details=dict(zip(WIDTHS, widths, strict=True)))
 
 

@@ -12,13 +12,13 @@ import polars as pl
 
 from polars_eval._errors import listing
 from polars_eval._inputs.checks import Check
-from polars_eval._inputs.columns import Column, Label
+from polars_eval._inputs.columns import Column, Label, is_list
 
 _OUTER = " \t\r\n\u00a0\"'`\u201c\u201d\u2018\u2019"
 """The spaces and quotes that do not make another label of a text that they enclose."""
 _NEVER_OCCURS = (
     "{column} holds {strays}, which never occurs in {truth} and may be a class or no answer; "
-    "list the classes with {labels=}, and any other prediction is wrong"
+    "list the classes with {labels=}"
 )
 _SPELL_ALIKE = "; spell the classes alike in both"
 _MISSPELT = "{value!r} where {truth} holds {own!r}" + _SPELL_ALIKE + ", or list both in {labels=}"
@@ -86,11 +86,12 @@ class Strays(Check):
             return None
         if not strays:
             return None
-        return self._failed(_NEVER_OCCURS, strays=_listed(strays), value=min(strays))
+        then = "" if is_list(self.column.dtype) else ", and any other prediction is wrong"
+        return self._failed(_NEVER_OCCURS + then, strays=_listed(strays), value=min(strays))
 
     def _declared(self) -> set[str]:
         """An Enum names its classes."""
-        types = (self.truth.dtype, self.column.dtype)
+        types = (getattr(each.dtype, "inner", each.dtype) for each in (self.truth, self.column))
         return {label for each in types if isinstance(each, pl.Enum) for label in each.categories}
 
     def _failed(self, text: str, **parts: Any) -> Check:

@@ -104,8 +104,11 @@ HAVING __eval_ok(min(coalesce(
     CASE
         WHEN named IS NULL AND len(strays) > 0 AND (pos_label IS NULL OR n_labels > 2) THEN concat(
             output_holds, replace(__eval_first_few(strays), '''', mark), ', which never occurs in ', __eval_y_true,
-            ' and may be a class or no answer; list the classes with labels :=, and any other prediction is wrong',
-            CASE WHEN pos_label IS NULL THEN ' (for the accuracy alone, average := ''micro'' needs no labels)' END
+            ' and may be a class or no answer; list the classes with labels :=',
+            CASE WHEN NOT ends_with(__eval_types[1], '][]') THEN concat(
+                ', and any other prediction is wrong',
+                CASE WHEN pos_label IS NULL THEN ' (for the accuracy alone, average := ''micro'' needs no labels)' END
+            ) END
         )
         WHEN named IS NOT NULL AND binarised AND unlisted IS NOT NULL
             THEN concat(truth_holds, mark, unlisted, mark, ', which labels lacks; list every class')

@@ -122,7 +122,8 @@ __eval_result AS (
     FROM
         __eval_widths,
         __eval_pair_check(
-            '__eval_spellings', '__eval_from', y_true, NULL, y_pred, classes := __eval_label_texts(labels)
+            '__eval_spellings', '__eval_from', y_true, NULL, y_pred, classes := __eval_label_texts(labels),
+            is_macro := average = 'macro' AND per_label::VARCHAR = 'false'
         ),
         __eval_both_shapes
 )

@@ -69,11 +69,11 @@ def test_each_label_is_as_in_scikit_learn(engine, labels):
 @both
 def test_text_labels_and_counted_rows_give_the_same(engine):
     table = TABLE.with_columns(y_pred=pl.when(pl.row_index() % 9 > 0).then("y_pred"))
-    expected = table[np.repeat(np.arange(80), table["w"])].eval.multilabel_metrics(average="macro")
+    expected = table[np.repeat(np.arange(80), table["w"])].eval.multilabel_metrics()
     assert expected["n_dropped"].item() > 0
     text = table.with_columns(pl.col("y_true", "y_pred").cast(pl.List(pl.String)))
     text = text.cast({"y_pred": pl.List(pl.Categorical)}).rename({"w": "eval_count"})
-    assert_same(engine.verb("multilabel_metrics", text, average="macro"), expected)
+    assert_same(engine.verb("multilabel_metrics", text), expected)
 
 
 @both
@@ -233,3 +233,13 @@ def test_lists_that_only_resemble_a_mistake_are_labels(engine, y_true, y_pred, o
     table = pl.DataFrame({"y_true": y_true, "y_pred": y_pred})
     found = engine.verb("multilabel_metrics", table, **options)
     assert found["recall"].item() == pytest.approx(recall)
+
+
+def test_no_answer_is_no_label_of_a_macro_average(engine):
+    table = pl.DataFrame({"y_true": [["a", "b"], ["a"]], "y_pred": [["a", "b"], ["sorry"]]})
+    with pytest.raises(engine.error, match=r"'sorry', which never occurs.*labels ?:?=(\n|$)"):
+        engine.verb("multilabel_metrics", table, average="macro")
+    named = engine.verb("multilabel_metrics", table, average="macro", labels=["a", "b"])
+    assert named["f1"].item() == pytest.approx((2 / 3 + 1) / 2)
+    assert engine.verb("multilabel_metrics", table, average="macro", per_label=True).height == 3
+    assert engine.verb("multilabel_metrics", table)["precision"].item() == pytest.approx(2 / 3)
