@@ -110,6 +110,10 @@ class Target:
         changed = labels.cast(values.dtype, strict=False).ne_missing(values)
         if values.dtype.is_float():
             changed |= values.is_nan() | (values != values.round())
+        if self.positive is not None and len(self.classes) == 2:
+            # One other number may stand for no answer. Several are scores.
+            is_other = ~labels.is_in(self.classes).fill_null(True)
+            changed |= is_other & (labels.filter(is_other).n_unique() > 1)
         if changed.any():
             raise EvalError(
                 f"it predicted {values.filter(changed)[0]!r}, which is not a label; return "

@@ -194,7 +194,8 @@ class Metrics(NamedTuple):
         by: Sequence[str],
     ) -> pl.DataFrame:
         """Call a verb, and name the classes for it, so that any other prediction is wrong."""
-        call = partial(verb, y_true=LABEL, by=by, **self._arguments(verb, scored, wanted))
+        truth = pl.col(LABEL).alias("y_true")  # as an error will call it
+        call = partial(verb, y_true=truth, by=by, **self._arguments(verb, scored, wanted))
         reads_classes = verb in (predictions.metrics, predictions.cost)
         # The order of the classes is not known, and `kappa_weights` would take it from `labels`.
         if not reads_classes or "labels" in self.options or self.options.get("kappa_weights"):

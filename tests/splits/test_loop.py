@@ -314,3 +314,9 @@ def test_progress_shows_only_where_someone_watches(where, monkeypatch):
     assert stream.getvalue() == ""
     IRIS.eval.cross_validate(always_one)
     assert ("0/5" in stream.getvalue()) == (where != "log")
+
+
+def test_whole_scores_are_not_taken_for_wrong_classes():
+    table = pl.DataFrame({"y_true": [0, 1] * 20, "points": [400, 700] * 20})
+    with pytest.raises(pe.EvalError, match=r"which is not a label.*pass threshold="):
+        pe.cross_validate(table, lambda train, validation, test: test["points"], k=2)
