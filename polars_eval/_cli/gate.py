@@ -88,10 +88,9 @@ def _run(**values: Any) -> None:
     if len(failed):
         advice = ""
         if _UNANSWERED in failed:
-            advice = (
-                "; labelled rows lack a prediction, so count them with --unanswered wrong, "
-                "or allow a share of them with --max-dropped"
-            )
+            advice = "; labelled rows lack a prediction, so allow a share with --max-dropped"
+            if "score_metrics" not in verbs:
+                advice += ", or count them with --unanswered wrong"
         elif "n_dropped" in failed and "n_dropped" not in {*bounds["at_least"], *bounds["at_most"]}:
             advice = "; the result left rows out, so allow a share of them with --max-dropped"
         note(f"the gate failed {len(failed)} of {outcomes[0].height} checks{advice}")

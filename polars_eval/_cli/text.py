@@ -10,6 +10,8 @@ from polars_eval._cli.terminal import note
 from polars_eval._errors import EvalError
 
 _KNOWN = ("utf-8", "cp1252", "utf-16le", "utf-16be", "utf-32le", "utf-32be")
+_NOT_SCANNED = (".bz2", ".lz4")
+"""The compressions that Polars does not undo."""
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
@@ -33,9 +35,10 @@ def decode(name: str, file: Path, encoding: str | None) -> Text:
     import pyarrow as pa
     from bs4.dammit import UnicodeDammit
 
+    can_scan = file.suffix.lower() not in _NOT_SCANNED
     with pa.input_stream(str(file)) as stream:  # decompresses by the file's suffix
         data = stream.read(3)
-        if encoding and encoding.lower() in ("utf-8", "utf8") and data != codecs.BOM_UTF8:
+        if can_scan and (encoding or "").lower() in ("utf-8", "utf8") and data != codecs.BOM_UTF8:
             return Text(name, file)
         data += stream.read()
     if encoding:
@@ -50,4 +53,4 @@ def decode(name: str, file: Path, encoding: str | None) -> Text:
     if found.original_encoding == "cp1252":
         note(f"{name}: read it as Windows-1252; if it is not, pass --encoding")
     plain = found.original_encoding == "utf-8" and not data.startswith(codecs.BOM_UTF8)
-    return Text(name, file if plain else text.encode())
+    return Text(name, file if plain and can_scan else text.encode())

@@ -38,7 +38,7 @@ def in_flags(error: EvalError, uses: Mapping[str, Use]) -> str:
     places = getattr(error, "__notes__", [])
     if error.column and error.value != error.value:
         error = amended(error, fix="pass --null NaN to read it as missing")
-    if "would hide that they are left out" in str(error):
+    if (error.fix or "").startswith("select n_dropped"):
         fix = "add --select n_dropped, or for classes count them with --unanswered wrong"
         error = amended(error, fix=fix)
     return ": ".join([*places[:1], message_for(error, Flags(uses))])

@@ -32,9 +32,10 @@ def test_a_tally_is_csv_with_its_scores_in_full(run):
 
 
 SUFFIXES = ["csv", "tsv", "json", "jsonl", "ndjson", "parquet", "arrow", "feather", "dat"]
+COMPRESSED = ["csv.gz", "jsonl.gz", "json.bz2", "csv.bz2", "jsonl.lz4", "tsv.zst"]
 
 
-@pytest.mark.parametrize("suffix", [*SUFFIXES, "csv.gz", "jsonl.gz", "json.bz2", "tsv.zst"])
+@pytest.mark.parametrize("suffix", [*SUFFIXES, *COMPRESSED])
 def test_a_tally_reads_back_the_same(run, suffix):
     rows = {
         "y_true": ["007", "007", "7", "7", None],

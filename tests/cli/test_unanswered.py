@@ -136,3 +136,10 @@ def test_it_hides_no_other_fault(run, rows, flags, words):
 def test_it_says_where_it_has_no_meaning(run, line):
     Path("t.csv").write_text("y_true,y_score,b\n1,0.9,1\n0,0.1,0\n")
     assert "--unanswered wrong has no meaning" in run(f"{line} t.csv --unanswered wrong").error
+
+
+def test_a_selection_that_would_hide_unanswered_rows_names_the_cause_and_the_fix(run):
+    pl.DataFrame({"y_true": [1, 0], "y_pred": [1, None]}).write_parquet("shy.parquet")
+    refused = run("metrics shy.parquet --select accuracy")
+    assert "'y_pred' is null in rows that have a label" in refused.err
+    assert "add --select n_dropped" in refused.err
