@@ -26,7 +26,7 @@ with closing(sqlite3.connect(":memory:")) as connection:
     # A nightly job would replace only the days whose labels have changed.
     daily = predictions.eval.tally("is_fraud", "challenger", digits=2, mean="amount", by="day")
     connection.execute(f"CREATE TABLE daily ({', '.join(daily.columns)})")
-    connection.executemany("INSERT INTO daily VALUES (?, ?, ?, ?, ?)", daily.iter_rows())
+    connection.executemany("INSERT INTO daily VALUES (?, ?, ?, ?, ?, ?)", daily.iter_rows())
 
     print("How good was each week, and what did it cost? Only the tally is read.")
     weeks = pe.table(connection, query="SELECT *, strftime('%W', day) AS week FROM daily")

@@ -1766,7 +1766,8 @@ CREATE OR REPLACE MACRO __eval_prediction_fault(
             AND (TRY_CAST(y_true AS DOUBLE) NOT BETWEEN 0 AND 1 OR TRY_CAST(y_pred AS DOUBLE) NOT BETWEEN 0 AND 1)
         THEN concat(
             __eval_column('y_true', y_true), ' holds ', __eval_text(y_true), ' and ', __eval_column(role, y_pred),
-            ' holds ', __eval_text(y_pred), ', which cannot match; cast one of them'
+            ' holds ', __eval_text(y_pred), ', which cannot match; ',
+            'compare the number with its positive label to make it Boolean too'
         )
     END END,
     __eval_label_fault(
@@ -2849,8 +2850,11 @@ HAVING __eval_ok(min(coalesce(
     CASE
         WHEN named IS NULL AND len(strays) > 0 AND (pos_label IS NULL OR n_labels > 2) THEN concat(
             output_holds, replace(__eval_first_few(strays), '''', mark), ', which never occurs in ', __eval_y_true,
-            ' and may be a class or no answer; list the classes with labels :=, and any other prediction is wrong',
-            CASE WHEN pos_label IS NULL THEN ' (for the accuracy alone, average := ''micro'' needs no labels)' END
+            ' and may be a class or no answer; list the classes with labels :=',
+            CASE WHEN NOT ends_with(__eval_types[1], '][]') THEN concat(
+                ', and any other prediction is wrong',
+                CASE WHEN pos_label IS NULL THEN ' (for the accuracy alone, average := ''micro'' needs no labels)' END
+            ) END
         )
         WHEN named IS NOT NULL AND binarised AND unlisted IS NOT NULL
             THEN concat(truth_holds, mark, unlisted, mark, ', which labels lacks; list every class')
@@ -3455,12 +3459,14 @@ CREATE OR REPLACE MACRO __eval_drift_values() AS ['missing', 'low', 'high', 'ran
 
 -- The two sides of each slice in each `test`. The slices and groups of each test get numbers of their own.
 -- A rank is the share of a group's weight under a score, with half of that at it. The tails go by the rank in the
--- reference, or else in the whole group.
+-- reference, or else in the whole group. They `reach` to a rank of 0.01, or take in an outermost score that holds up
+-- to 0.05, since only that score is as near its end as half its own share.
 CREATE OR REPLACE MACRO __eval_drift_sides(counted, reference) AS TABLE
 WITH __eval_ranked AS (
     SELECT
         *, (sum(amount) OVER up_to - sum(amount) OVER tied / 2) / sum(amount) OVER whole AS rank,
-        __eval_ratio(sum(usual) OVER up_to - sum(usual) OVER tied / 2, sum(usual) OVER whole) AS usual_rank
+        __eval_ratio(sum(usual) OVER up_to - sum(usual) OVER tied / 2, sum(usual) OVER whole) AS usual_rank,
+        least(greatest(__eval_ratio(sum(usual) OVER tied / 2, sum(usual) OVER whole), 0.01), 0.025) + 1e-12 AS reach
     FROM (SELECT *, if(reference IS NULL OR is_reference, amount, 0) AS usual FROM query_table(counted))
     WINDOW
         whole AS (PARTITION BY group_id, score IS NULL),
@@ -3474,7 +3480,7 @@ __eval_valued AS (
         FROM (
             SELECT slice_id, group_id, is_reference, cluster_id, amount, row_weight, scale, CASE
                 WHEN score IS NULL THEN [1]
-                ELSE [0, (usual_rank <= 0.01 + 1e-12)::DOUBLE, (1 - usual_rank <= 0.01 + 1e-12)::DOUBLE]
+                ELSE [0, (usual_rank <= reach)::DOUBLE, (1 - usual_rank <= reach)::DOUBLE]
                     || if(cluster_id IS NULL, [], [rank, abs(rank - 0.5)])
             END AS xs
             FROM __eval_ranked
@@ -4191,7 +4197,8 @@ __eval_result AS (
     FROM
         __eval_widths,
         __eval_pair_check(
-            '__eval_spellings', '__eval_from', y_true, NULL, y_pred, classes := __eval_label_texts(labels)
+            '__eval_spellings', '__eval_from', y_true, NULL, y_pred, classes := __eval_label_texts(labels),
+            is_macro := average = 'macro' AND per_label::VARCHAR = 'false'
         ),
         __eval_both_shapes
 )

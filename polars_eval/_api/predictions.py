@@ -169,6 +169,7 @@ def metrics(
         binary=average == "binary" and not counts_hits,
         is_macro=is_macro(average, chosen.metrics),
         fix=ASK_AVERAGE,
+        counts_hits=counts_hits,
     )
     specs = {"threshold": threshold, "weight": weight, "count": count}
     call = ask_for_cells(frame, y_true, y_pred, classes, by, **specs).with_models(chosen.guarded)

@@ -157,7 +157,8 @@ def _coded(column: Column, columns: Sequence[Column], fix: str) -> list[Check]:
 
 def _beside_boolean(columns: Sequence[Column]) -> list[Check]:
     """Numbers match Booleans only as 0 and 1."""
-    text = "{column} holds {value!r}, which cannot match Boolean {other}; cast one of them"
+    text = "{column} holds {value!r}, which cannot match Boolean {other}; "
+    text += "compare it with its positive label to make it Boolean too"
     return [
         Check(
             number,
@@ -175,10 +176,11 @@ def _beside_boolean(columns: Sequence[Column]) -> list[Check]:
 def _occurs(columns: Sequence[Column], flags: Sequence[Term], label: Label) -> Check:
     """A pos_label that is absent from a table with several labels is a typing mistake."""
     where = "{column} or {other}" if len(columns) > 1 else "{column}"
+    fix = "pass one of {choices}" + (", or name the classes with {labels=}" * (len(columns) > 1))
     return Check(
         columns[0],
         Term("any", *(column.term.is_not_null() for column in columns)),
-        "{argument} {value!r} does not occur in " + where + "; pass one of {choices}",
+        "{argument} {value!r} does not occur in " + where + "; " + fix,
         {"argument": "pos_label", "value": label, "other": columns[-1]},
         label_columns=columns,
         unless_any=Term("any", *flags),

@@ -42,6 +42,8 @@ class Classes(NamedTuple):
     """Whether predictions may be other words than the labels, such as decisions."""
     fix: str = ASK_POS_LABEL
     """What to advise where it needs a positive class and has none."""
+    counts_hits: bool = False
+    """Whether being right is all that matters. A Boolean then matches -1/1 too."""
 
 
 def priced_classes(pos_label: Label | None, labels: Any, costs: object) -> Classes:
@@ -56,7 +58,8 @@ def read_predictions(columns: Columns, classes: Classes, role: str = "y_pred") -
     check_count("labels", length_hint(classes.labels))
     if "threshold" in columns:
         return _at_threshold(columns, prediction, classes)
-    if not classes.binary and classes.pos_label is None:
+    is_binary = classes.binary or (classes.counts_hits and pl.Boolean in (c.dtype for c in sides))
+    if not is_binary and classes.pos_label is None:
         pair, dtype, checks = read_classes(sides)
         model = Model.of(columns, pair[0], pair[1], dtype, *checks)
         listed = read_labels(classes.labels, model)

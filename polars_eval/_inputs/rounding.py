@@ -23,7 +23,7 @@ MOST_TIED = 0.25
 """The share of the pairs of a positive and a negative row that rounding may leave tied."""
 _DIGITS = range(1, MOST_DIGITS + 1)
 _MIXED = (
-    "{column} holds {value} and {other}, so its scores lie on different grids; "
+    "the column {column.name!r} holds {value} and {other}, so the scores lie on different grids; "
     "tally the whole table again with {digits=value}"
 )
 _OFF_GRID = (

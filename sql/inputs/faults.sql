@@ -104,7 +104,8 @@ CREATE OR REPLACE MACRO __eval_prediction_fault(
             AND (TRY_CAST(y_true AS DOUBLE) NOT BETWEEN 0 AND 1 OR TRY_CAST(y_pred AS DOUBLE) NOT BETWEEN 0 AND 1)
         THEN concat(
             __eval_column('y_true', y_true), ' holds ', __eval_text(y_true), ' and ', __eval_column(role, y_pred),
-            ' holds ', __eval_text(y_pred), ', which cannot match; cast one of them'
+            ' holds ', __eval_text(y_pred), ', which cannot match; ',
+            'compare the number with its positive label to make it Boolean too'
         )
     END END,
     __eval_label_fault(

@@ -81,6 +81,13 @@ def test_accuracy_alone_takes_any_classes(name, kind):
         ENGINES[name].verb("metrics", table, select=["accuracy", "tp"])
 
 
+def test_accuracy_alone_matches_booleans_with_either_coding():
+    table = {"y_true": [True, False, False], "y_pred": [1, -1, 1]}
+    assert (
+        pe.metrics(table, select="accuracy").item() == pe.metrics(table)["accuracy"].item() == 2 / 3
+    )
+
+
 def test_a_synonym_names_its_column():
     found = pe.thresholds(TABLE, "y", "p", select=["tpr", "threshold", "recall"])
     assert found.columns == ["threshold", "tpr", "recall"]
