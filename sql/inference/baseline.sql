@@ -118,7 +118,7 @@ CREATE OR REPLACE MACRO eval_baseline(
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
     weight := NULL, weight_kind := NULL, cluster := NULL, details := false, count := NULL, labels := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_sampled_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold,

@@ -64,7 +64,7 @@ CREATE OR REPLACE MACRO eval_compare(
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL, weight := NULL,
     weight_kind := NULL, cluster := NULL, average := 'binary', labels := NULL, beta := 1, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
         '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric, average := average,

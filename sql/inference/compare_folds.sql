@@ -4,7 +4,7 @@ CREATE OR REPLACE MACRO eval_compare_folds(
     source, a, b, higher_is_better := NULL, test_fraction := NULL, method := 'corrected',
     level := 0.95, adjust := 'holm', "by" := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_folds AS (
     SELECT __eval_key, __eval_double(__eval_a) AS value_a, __eval_double(__eval_b) AS value_b
     FROM __eval_evaluated('__eval_from', NULL, a, 'a', "by", b := b, fault := coalesce(

@@ -124,7 +124,7 @@ CREATE OR REPLACE MACRO eval_compare_slices(
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
     average := 'binary', beta := 1, labels := NULL, weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
         '__eval_from', y_true, y_pred, pos_label, __eval_sliced("by", slice), metric := metric, average := average,

@@ -97,7 +97,7 @@ CREATE OR REPLACE MACRO eval_drift(
     source, y_score, slice := NULL, reference := NULL, bins := 10, adjust := 'holm', level := 0.95, "by" := NULL,
     weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL, tolerance := 0.02
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_unlabelled AS MATERIALIZED (
     FROM __eval_unlabelled_rows(
         '__eval_from', y_score, __eval_sliced("by", slice), weight := weight, count := count,

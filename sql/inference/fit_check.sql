@@ -92,7 +92,7 @@ CREATE OR REPLACE MACRO eval_fit_check(
     threshold := NULL, pos_label := NULL, "by" := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
     details := false, count := NULL, labels := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     SELECT *, __eval_positive(extra, train) AS in_train, __eval_positive(extra, test) AS in_test
     FROM __eval_sampled_cells(

@@ -3,7 +3,7 @@
 CREATE OR REPLACE MACRO eval_gate(
     source, at_least := NULL, at_most := NULL, strict := false, "by" := NULL, max_dropped := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_rows AS (
     -- Through text, any column can be looked up by name, and a FLOAT of 0.7 meets that bound.
     -- Joining to one row leaves an empty table with a row of NULLs, which fails.

@@ -29,7 +29,7 @@ CREATE OR REPLACE MACRO eval_interval(
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
     average := 'binary', labels := NULL, beta := 1, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
         '__eval_from', y_true, y_pred, pos_label, "by", metric := metric, average := average, labels := labels,

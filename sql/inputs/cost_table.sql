@@ -14,7 +14,7 @@ __eval_read AS (
         ELSE [__eval_label(t.actual), __eval_label(t.predicted)] END AS pair,
         concat('actual ', __eval_show(t.actual), ', predicted ', __eval_show(t.predicted)) AS cell
     FROM
-        query_table(coalesce(costs, '__eval_no_costs')) t,
+        query_table(__eval_named(coalesce(costs, '__eval_no_costs'))) t,
         (SELECT bool_or(binarised) AS binarised FROM query_table(tally))
 )
 SELECT pair[1] AS actual, pair[2] AS predicted, price
@@ -41,7 +41,7 @@ CREATE OR REPLACE MACRO __eval_cost_key_check(costs, source, y_true, pos_label) 
 WITH __eval_no_costs AS (SELECT '' AS actual)
 SELECT true AS __eval_costs_ok
 FROM __eval_described(source, y_true, NULL, NULL),
-    (SELECT typeof(any_value(actual)) AS keys FROM query_table(coalesce(costs, '__eval_no_costs')))
+    (SELECT typeof(any_value(actual)) AS keys FROM query_table(__eval_named(coalesce(costs, '__eval_no_costs'))))
 WHERE __eval_ok(CASE WHEN keys = 'BOOLEAN' AND __eval_types[1] = 'BOOLEAN[]' AND TRY_CAST(pos_label AS DOUBLE) = 0 THEN
     'true in costs may mean the label true, or the positive class, which is the label false here; '
     || 'to price the labels, write them as 0 and 1'

@@ -36,6 +36,14 @@ CREATE OR REPLACE MACRO __eval_ok(fault) AS error(fault) IS NULL;
 CREATE OR REPLACE MACRO __eval_first_of(a, b, c := NULL, d := NULL) AS
     substr(least('1' || a, '2' || b, '3' || c, '4' || d), 2);
 
+-- A user's table or file, for query_table(). DuckDB 1.4 splits a path at its dots, unless it is in double quotes.
+CREATE OR REPLACE MACRO __eval_named(source) AS CASE
+    WHEN typeof(source) = 'VARCHAR' AND NOT contains(source::VARCHAR, '"')
+        AND regexp_matches(source::VARCHAR, '[/\\]|(\..*){2}\.(parquet|csv|tsv|json|jsonl|ndjson|gz|zst)$')
+    THEN cast_to_type('"' || source::VARCHAR || '"', source)
+    ELSE source
+END;
+
 -- The name of the source, unless an option has a fault. query_table() raises it while binding.
 CREATE OR REPLACE MACRO __eval_source(source, fault) AS
     CASE WHEN fault IS NULL THEN source ELSE error(fault) END;

@@ -65,7 +65,7 @@ CREATE OR REPLACE MACRO eval_holdout(
     source, test := 0.2, validation := 0, repeats := 1, replace := false, stable := false,
     stratify := NULL, groups := NULL, key := NULL, seed := 0
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
         __eval_source('__eval_from', coalesce(

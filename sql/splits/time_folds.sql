@@ -27,7 +27,7 @@ WHERE __eval_ok(CASE
 END);
 
 CREATE OR REPLACE MACRO eval_time_folds(source, "time", k := 5, gap := NULL) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_kept AS MATERIALIZED (
     FROM __eval_time_rows(__eval_source('__eval_from', __eval_whole_fault('k', k, 2, high := 10000)), "time", gap)
 ),

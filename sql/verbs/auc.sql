@@ -79,7 +79,7 @@ CREATE OR REPLACE MACRO eval_auc(
     source, y_true, y_score, max_fpr := NULL, min_tpr := NULL, resolution := NULL,
     pos_label := NULL, weight := NULL, "by" := NULL, bounds := false, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS (
     FROM __eval_score_counts(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,

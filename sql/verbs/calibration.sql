@@ -34,7 +34,7 @@ CREATE OR REPLACE MACRO eval_calibration(
     source, y_true, y_score, bins := 10, strategy := 'uniform', pos_label := NULL, weight := NULL, "by" := NULL,
     count := NULL, edges := NULL, level := NULL, weight_kind := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS NOT MATERIALIZED (
     FROM __eval_score_counts(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,

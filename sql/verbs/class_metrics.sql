@@ -4,7 +4,7 @@ CREATE OR REPLACE MACRO eval_class_metrics(
     source, y_true, y_pred, labels := NULL, beta := 1,
     threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,

@@ -3,7 +3,7 @@
 CREATE OR REPLACE MACRO eval_roc(
     source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_result AS (
     SELECT *, __eval_cell_metrics(tp, fp, fn, tn)['recall'] AS tpr, __eval_cell_metrics(tp, fp, fn, tn)['fpr'] AS fpr
     FROM __eval_curve(
@@ -16,7 +16,7 @@ COMMENT ON MACRO TABLE eval_roc IS 'The ROC curve: one row per distinct score, f
 CREATE OR REPLACE MACRO eval_pr(
     source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_result AS (
     SELECT *, __eval_cell_metrics(tp, fp, fn, tn)['precision'] AS "precision",
         __eval_cell_metrics(tp, fp, fn, tn)['recall'] AS recall

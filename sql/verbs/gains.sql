@@ -3,7 +3,7 @@
 CREATE OR REPLACE MACRO eval_gains(
     source, y_true, y_score, bins := 10, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_read AS MATERIALIZED (
     FROM __eval_score_rows(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,

@@ -39,7 +39,7 @@ FROM __eval_keyed(source, "by") WHERE __eval_ok(__eval_quoted_fault('model', mod
 CREATE OR REPLACE MACRO eval_roc_hull(
     source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL, model := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_models AS NOT MATERIALIZED (FROM __eval_with_model('__eval_from', model, "by")),
 __eval_bends AS (
     SELECT

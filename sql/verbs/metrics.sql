@@ -106,7 +106,7 @@ CREATE OR REPLACE MACRO eval_metrics(
     source, y_true, y_pred, beta := 1, average := 'binary', labels := NULL, zero_division := 0,
     threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL, kappa_weights := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source))
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source)))
 FROM __eval_metrics(
     '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
     beta := beta, kappa_weights := kappa_weights,

@@ -3,7 +3,7 @@
 CREATE OR REPLACE MACRO eval_multiclass_auc(
     source, y_true, scores, average := 'macro', weight := NULL, "by" := NULL, labels := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_read AS MATERIALIZED (
     FROM __eval_class_rows(
         '__eval_from', y_true, scores, labels, "by", weight := weight, count := count,

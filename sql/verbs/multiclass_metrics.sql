@@ -6,7 +6,7 @@ CREATE OR REPLACE MACRO __eval_credit(k, above, tied) AS __eval_share(k - above,
 CREATE OR REPLACE MACRO eval_multiclass_metrics(
     source, y_true, scores, labels := NULL, top_k := 3, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_read AS (
     SELECT *, numbers[place] AS own, list_max(numbers) AS top
     FROM __eval_class_rows(

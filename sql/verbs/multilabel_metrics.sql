@@ -4,7 +4,7 @@ CREATE OR REPLACE MACRO eval_multilabel_metrics(
     source, y_true, y_pred, average := 'micro', labels := NULL, per_label := false, zero_division := 0,
     weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_read AS MATERIALIZED (
     FROM __eval_label_set_rows(
         '__eval_from', y_true, y_pred, labels, "by", weight := weight, count := count, fault := coalesce(

@@ -10,7 +10,7 @@ CREATE OR REPLACE MACRO __eval_benefit(hits, false_alarms, total, threshold) AS
 CREATE OR REPLACE MACRO eval_net_benefit(
     source, y_true, y_score, "at" := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS (
     FROM __eval_score_counts(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,

@@ -37,7 +37,7 @@ FROM __eval_finish('__eval_result', "by");
 CREATE OR REPLACE MACRO eval_score_metrics(
     source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source))
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source)))
 FROM __eval_score_metrics(
     '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
     hidden := __eval_hidden_in('score_metrics')

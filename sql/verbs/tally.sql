@@ -39,7 +39,7 @@ CREATE OR REPLACE MACRO eval_tally(
     source, y_true, y_score := NULL, y_pred := NULL, digits := 3, weight := NULL, mean := NULL, count := NULL,
     "by" := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_with_values AS NOT MATERIALIZED (
     FROM __eval_with_means('__eval_from', mean, CASE WHEN digits IS NOT NULL
         THEN __eval_whole_fault('digits', digits, 1, high := __eval_most_digits())

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from release import command_line, database_file, running, stored
+from release import command_line, running, stored
 from release.digest import assert_matches
 
 import polars_eval as pe
@@ -20,7 +20,7 @@ def _command(release, line, entry, folder):
 
 
 def _view(release, view, entry, folder):
-    with pe.sql.connect(database_file.unpack(release, folder)) as con:
+    with pe.sql.connect(stored.unpack_database(release, folder)) as con:
         return running.in_duckdb(entry["sql"], con)
 
 

@@ -1,6 +1,7 @@
 """Read and write the expectations, which have a folder for each release."""
 
 import json
+import lzma
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -18,6 +19,13 @@ def read(release, name):
 def entries(name):
     """List `(release, key, value)` for one file of every release."""
     return [(release, *item) for release in RELEASES for item in read(release, name).items()]
+
+
+def unpack_database(release, folder):
+    """Give the path of a copy of the database file that a release wrote."""
+    path = folder / "copy.duckdb"
+    path.write_bytes(lzma.decompress((EXPECTED / release / "database.duckdb.xz").read_bytes()))
+    return path
 
 
 def write(release, name, content):

@@ -7,10 +7,10 @@ import duckdb
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from release import calls, command_line, database_file
+from release import calls, command_line
 from release.digest import assert_matches, digest
 from release.running import copy_table
-from release.stored import EXPECTED, ROOT, read
+from release.stored import EXPECTED, ROOT, read, unpack_database
 from release.tables import TALLIED_ROWS, TALLY, tables
 
 import polars_eval as pe
@@ -34,9 +34,8 @@ def file(request, release):
 @pytest.fixture
 def upgraded(release, tmp_path):
     """The release's database file with today's macros, and the rows that came later."""
-    path = database_file.unpack(release, tmp_path)
-    database_file.upgrade(path)
-    with duckdb.connect(path) as con:
+    with duckdb.connect(unpack_database(release, tmp_path)) as con:
+        pe.sql.install(con)
         copy_table(con, "later", NEW_ROWS)
         yield con
 

@@ -4,10 +4,11 @@ import functools
 
 import duckdb
 import pytest
-from release import database_file
 from release.digest import assert_matches
 from release.running import in_duckdb
-from release.stored import entries, read
+from release.stored import entries, read, unpack_database
+
+import polars_eval as pe
 
 pytestmark = pytest.mark.sql
 
@@ -30,11 +31,14 @@ def database(tmp_path_factory):
 
     @functools.cache
     def connect(release, upgraded):
-        path = database_file.unpack(release, tmp_path_factory.mktemp("database"))
+        path = unpack_database(release, tmp_path_factory.mktemp("database"))
+        con = duckdb.connect(path, read_only=not upgraded)
+        opened.append(con)
         if upgraded:
-            database_file.upgrade(path, recreate=with_other_columns(release))
-        opened.append(duckdb.connect(path, read_only=True))
-        return opened[-1]
+            pe.sql.install(con)
+            for name, query in with_other_columns(release):
+                con.execute(f"CREATE OR REPLACE VIEW {name} AS {query}")
+        return con
 
     yield connect
     for con in opened:

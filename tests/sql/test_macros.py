@@ -117,6 +117,18 @@ def test_sources(tmp_path):
         assert rows(query, con) == [(10, 0, 0.56)]
 
 
+def test_a_path_may_have_any_number_of_dots(tmp_path, monkeypatch):
+    (tmp_path / "v1.2.3").mkdir()
+    monkeypatch.chdir(tmp_path / "v1.2.3")
+    TIES.write_parquet("run.1.2.parquet")
+    TIES.write_parquet("run.parquet")
+    for source in ("./run.parquet", "../v1.2.3/run.parquet", "run.1.2.parquet", "./*.1.2.parquet"):
+        assert rows(f"FROM eval_auc('{source}', y_true, y_score)") == [(10, 0, 0.56)]
+    (tmp_path / "costs.csv").write_text("actual,predicted,cost\n0,1,7\n1,0,1\n")
+    cost = "eval_cost('run.parquet', y_true, 1, costs := '../costs.csv')"
+    assert rows(f"SELECT total_cost FROM {cost}") == [(7 * 5,)]
+
+
 @pytest.mark.parametrize(
     ("inner", "outer"),
     [

@@ -76,6 +76,14 @@ CREATE OR REPLACE MACRO __eval_ok(fault) AS error(fault) IS NULL;
 CREATE OR REPLACE MACRO __eval_first_of(a, b, c := NULL, d := NULL) AS
     substr(least('1' || a, '2' || b, '3' || c, '4' || d), 2);
 
+-- A user's table or file, for query_table(). DuckDB 1.4 splits a path at its dots, unless it is in double quotes.
+CREATE OR REPLACE MACRO __eval_named(source) AS CASE
+    WHEN typeof(source) = 'VARCHAR' AND NOT contains(source::VARCHAR, '"')
+        AND regexp_matches(source::VARCHAR, '[/\\]|(\..*){2}\.(parquet|csv|tsv|json|jsonl|ndjson|gz|zst)$')
+    THEN cast_to_type('"' || source::VARCHAR || '"', source)
+    ELSE source
+END;
+
 -- The name of the source, unless an option has a fault. query_table() raises it while binding.
 CREATE OR REPLACE MACRO __eval_source(source, fault) AS
     CASE WHEN fault IS NULL THEN source ELSE error(fault) END;
@@ -1323,7 +1331,7 @@ FROM __eval_effective;
 CREATE OR REPLACE MACRO eval_gate(
     source, at_least := NULL, at_most := NULL, strict := false, "by" := NULL, max_dropped := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_rows AS (
     -- Through text, any column can be looked up by name, and a FLOAT of 0.7 meets that bound.
     -- Joining to one row leaves an empty table with a row of NULLs, which fails.
@@ -3086,7 +3094,7 @@ CREATE OR REPLACE MACRO eval_holdout(
     source, test := 0.2, validation := 0, repeats := 1, replace := false, stable := false,
     stratify := NULL, groups := NULL, key := NULL, seed := 0
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
         __eval_source('__eval_from', coalesce(
@@ -3171,7 +3179,7 @@ CREATE OR REPLACE MACRO eval_kfold(
     source, k := 5, repeats := 1, validation := 0, stable := false,
     stratify := NULL, groups := NULL, key := NULL, seed := 0
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_input AS NOT MATERIALIZED (
     FROM __eval_split_rows(
         __eval_source('__eval_from', coalesce(
@@ -3234,7 +3242,7 @@ WHERE __eval_ok(CASE
 END);
 
 CREATE OR REPLACE MACRO eval_time_folds(source, "time", k := 5, gap := NULL) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_kept AS MATERIALIZED (
     FROM __eval_time_rows(__eval_source('__eval_from', __eval_whole_fault('k', k, 2, high := 10000)), "time", gap)
 ),
@@ -3528,7 +3536,7 @@ CREATE OR REPLACE MACRO eval_drift(
     source, y_score, slice := NULL, reference := NULL, bins := 10, adjust := 'holm', level := 0.95, "by" := NULL,
     weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL, tolerance := 0.02
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_unlabelled AS MATERIALIZED (
     FROM __eval_unlabelled_rows(
         '__eval_from', y_score, __eval_sliced("by", slice), weight := weight, count := count,
@@ -3701,7 +3709,7 @@ CREATE OR REPLACE MACRO __eval_credit(k, above, tied) AS __eval_share(k - above,
 CREATE OR REPLACE MACRO eval_multiclass_metrics(
     source, y_true, scores, labels := NULL, top_k := 3, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_read AS (
     SELECT *, numbers[place] AS own, list_max(numbers) AS top
     FROM __eval_class_rows(
@@ -3771,7 +3779,7 @@ __eval_read AS (
         ELSE [__eval_label(t.actual), __eval_label(t.predicted)] END AS pair,
         concat('actual ', __eval_show(t.actual), ', predicted ', __eval_show(t.predicted)) AS cell
     FROM
-        query_table(coalesce(costs, '__eval_no_costs')) t,
+        query_table(__eval_named(coalesce(costs, '__eval_no_costs'))) t,
         (SELECT bool_or(binarised) AS binarised FROM query_table(tally))
 )
 SELECT pair[1] AS actual, pair[2] AS predicted, price
@@ -3798,7 +3806,7 @@ CREATE OR REPLACE MACRO __eval_cost_key_check(costs, source, y_true, pos_label) 
 WITH __eval_no_costs AS (SELECT '' AS actual)
 SELECT true AS __eval_costs_ok
 FROM __eval_described(source, y_true, NULL, NULL),
-    (SELECT typeof(any_value(actual)) AS keys FROM query_table(coalesce(costs, '__eval_no_costs')))
+    (SELECT typeof(any_value(actual)) AS keys FROM query_table(__eval_named(coalesce(costs, '__eval_no_costs'))))
 WHERE __eval_ok(CASE WHEN keys = 'BOOLEAN' AND __eval_types[1] = 'BOOLEAN[]' AND TRY_CAST(pos_label AS DOUBLE) = 0 THEN
     'true in costs may mean the label true, or the positive class, which is the label false here; '
     || 'to price the labels, write them as 0 and 1'
@@ -4059,7 +4067,7 @@ CREATE OR REPLACE MACRO eval_tally(
     source, y_true, y_score := NULL, y_pred := NULL, digits := 3, weight := NULL, mean := NULL, count := NULL,
     "by" := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_with_values AS NOT MATERIALIZED (
     FROM __eval_with_means('__eval_from', mean, CASE WHEN digits IS NOT NULL
         THEN __eval_whole_fault('digits', digits, 1, high := __eval_most_digits())
@@ -4081,7 +4089,7 @@ CREATE OR REPLACE MACRO eval_multilabel_metrics(
     source, y_true, y_pred, average := 'micro', labels := NULL, per_label := false, zero_division := 0,
     weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_read AS MATERIALIZED (
     FROM __eval_label_set_rows(
         '__eval_from', y_true, y_pred, labels, "by", weight := weight, count := count, fault := coalesce(
@@ -5229,7 +5237,7 @@ CREATE OR REPLACE MACRO eval_class_metrics(
     source, y_true, y_pred, labels := NULL, beta := 1,
     threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
@@ -5253,7 +5261,7 @@ CREATE OR REPLACE MACRO eval_confusion(
     source, y_true, y_pred, labels := NULL, normalize := 'all',
     threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
@@ -5298,7 +5306,7 @@ CREATE OR REPLACE MACRO eval_cost(
     source, y_true, y_pred, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
     threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL, labels := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
@@ -5473,7 +5481,7 @@ CREATE OR REPLACE MACRO eval_metrics(
     source, y_true, y_pred, beta := 1, average := 'binary', labels := NULL, zero_division := 0,
     threshold := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL, kappa_weights := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source))
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source)))
 FROM __eval_metrics(
     '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold, weight := weight, count := count,
     beta := beta, kappa_weights := kappa_weights,
@@ -5613,7 +5621,7 @@ CREATE OR REPLACE MACRO eval_auc(
     source, y_true, y_score, max_fpr := NULL, min_tpr := NULL, resolution := NULL,
     pos_label := NULL, weight := NULL, "by" := NULL, bounds := false, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS (
     FROM __eval_score_counts(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
@@ -5655,7 +5663,7 @@ COMMENT ON MACRO TABLE eval_auc IS
 CREATE OR REPLACE MACRO eval_roc(
     source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_result AS (
     SELECT *, __eval_cell_metrics(tp, fp, fn, tn)['recall'] AS tpr, __eval_cell_metrics(tp, fp, fn, tn)['fpr'] AS fpr
     FROM __eval_curve(
@@ -5668,7 +5676,7 @@ COMMENT ON MACRO TABLE eval_roc IS 'The ROC curve: one row per distinct score, f
 CREATE OR REPLACE MACRO eval_pr(
     source, y_true, y_score, resolution := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_result AS (
     SELECT *, __eval_cell_metrics(tp, fp, fn, tn)['precision'] AS "precision",
         __eval_cell_metrics(tp, fp, fn, tn)['recall'] AS recall
@@ -5721,7 +5729,7 @@ FROM __eval_keyed(source, "by") WHERE __eval_ok(__eval_quoted_fault('model', mod
 CREATE OR REPLACE MACRO eval_roc_hull(
     source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL, model := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_models AS NOT MATERIALIZED (FROM __eval_with_model('__eval_from', model, "by")),
 __eval_bends AS (
     SELECT
@@ -5771,7 +5779,7 @@ CREATE OR REPLACE MACRO __eval_benefit(hits, false_alarms, total, threshold) AS
 CREATE OR REPLACE MACRO eval_net_benefit(
     source, y_true, y_score, "at" := NULL, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS (
     FROM __eval_score_counts(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
@@ -5830,7 +5838,7 @@ FROM __eval_finish('__eval_result', "by");
 CREATE OR REPLACE MACRO eval_score_metrics(
     source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source))
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source)))
 FROM __eval_score_metrics(
     '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
     hidden := __eval_hidden_in('score_metrics')
@@ -5852,7 +5860,7 @@ CREATE OR REPLACE MACRO eval_thresholds(
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL,
     count := NULL, costs := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS (
     FROM __eval_score_counts(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
@@ -6284,7 +6292,7 @@ FROM __eval_in_its_units('__eval_standardised');
 CREATE OR REPLACE MACRO eval_gains(
     source, y_true, y_score, bins := 10, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_read AS MATERIALIZED (
     FROM __eval_score_rows(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
@@ -6555,7 +6563,7 @@ COMMENT ON MACRO eval_brier IS 'The mean squared error of the probabilities.';
 CREATE OR REPLACE MACRO eval_multiclass_auc(
     source, y_true, scores, average := 'macro', weight := NULL, "by" := NULL, labels := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_read AS MATERIALIZED (
     FROM __eval_class_rows(
         '__eval_from', y_true, scores, labels, "by", weight := weight, count := count,
@@ -6691,7 +6699,7 @@ CREATE OR REPLACE MACRO eval_best_threshold(
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL, weight := NULL, "by" := NULL,
     count := NULL, costs := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_read AS NOT MATERIALIZED (
     FROM __eval_score_rows(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
@@ -6878,7 +6886,7 @@ CREATE OR REPLACE MACRO eval_baseline(
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
     weight := NULL, weight_kind := NULL, cluster := NULL, details := false, count := NULL, labels := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_sampled_cells(
         '__eval_from', y_true, y_pred, pos_label, "by", threshold := threshold,
@@ -7072,7 +7080,7 @@ CREATE OR REPLACE MACRO eval_compare_slices(
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
     average := 'binary', beta := 1, labels := NULL, weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
         '__eval_from', y_true, y_pred, pos_label, __eval_sliced("by", slice), metric := metric, average := average,
@@ -7206,7 +7214,7 @@ CREATE OR REPLACE MACRO eval_interval(
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
     average := 'binary', labels := NULL, beta := 1, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
         '__eval_from', y_true, y_pred, pos_label, "by", metric := metric, average := average, labels := labels,
@@ -7288,7 +7296,7 @@ CREATE OR REPLACE MACRO eval_calibration(
     source, y_true, y_score, bins := 10, strategy := 'uniform', pos_label := NULL, weight := NULL, "by" := NULL,
     count := NULL, edges := NULL, level := NULL, weight_kind := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS NOT MATERIALIZED (
     FROM __eval_score_counts(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count,
@@ -7425,7 +7433,7 @@ CREATE OR REPLACE MACRO eval_fit_check(
     threshold := NULL, pos_label := NULL, "by" := NULL, weight := NULL, weight_kind := NULL, cluster := NULL,
     details := false, count := NULL, labels := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     SELECT *, __eval_positive(extra, train) AS in_train, __eval_positive(extra, test) AS in_test
     FROM __eval_sampled_cells(
@@ -7574,7 +7582,7 @@ CREATE OR REPLACE MACRO eval_compare(
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL, weight := NULL,
     weight_kind := NULL, cluster := NULL, average := 'binary', labels := NULL, beta := 1, count := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
         '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric, average := average,
@@ -7608,7 +7616,7 @@ CREATE OR REPLACE MACRO eval_compare_folds(
     source, a, b, higher_is_better := NULL, test_fraction := NULL, method := 'corrected',
     level := 0.95, adjust := 'holm', "by" := NULL
 ) AS TABLE
-WITH __eval_from AS NOT MATERIALIZED (FROM query_table(source)),
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_folds AS (
     SELECT __eval_key, __eval_double(__eval_a) AS value_a, __eval_double(__eval_b) AS value_b
     FROM __eval_evaluated('__eval_from', NULL, a, 'a', "by", b := b, fault := coalesce(
