@@ -36,16 +36,20 @@ class Check:
     same: Term | None = None
     """This must not differ between rows. `broken` may then look at all the rows, for the error."""
     safe_range: tuple[float, float] | None = None
-    """No value of the column in this range is broken."""
+    """The check cannot fail if all of its `columns` lie in this range."""
     apart: Sequence[Term] = ()
     """Engines tell their findings apart by these, so that `confirmed` can see the whole table."""
+
+    @property
+    def columns(self) -> Sequence[Column]:
+        return self.label_columns or (self.column,)
 
     def confirmed(self, found: pl.DataFrame) -> "Check | None":
         """Give the check to report, from each set of values of `apart` and whether it is broken."""
         return self
 
     def is_safe(self, low: float, high: float) -> bool:
-        """Tell whether the check must pass on a column that lies between these values."""
+        """Tell whether the check must pass on columns that lie between these values."""
         return bool(self.safe_range and self.safe_range[0] <= low and high <= self.safe_range[1])
 
     def error(self, **found: Any) -> EvalError:

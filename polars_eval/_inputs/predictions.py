@@ -170,6 +170,9 @@ def _strays(
         prediction,
         model.counted,
         "",
+        label_columns=(truth, prediction),
+        # Among 0 and 1 there is no third label, and no other coding.
+        safe_range=(0, 1) if listed is None else None,
         apart=pair,
         truth=truth,
         labels=None if listed is None else listed.to_list(),

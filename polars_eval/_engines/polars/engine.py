@@ -121,11 +121,11 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
             return checked(kind, rows, [])
         rows = replace(rows, run_once=lambda query: self._collect(query).lazy())
         # One bitwise OR clears 0/1 labels. Only other integers get their checks, in a second pass.
-        whole = (c for c in checks if c.column.dtype.is_integer() and c.column.role not in _AMOUNTS)
-        screened = {check: check.column.alias for check in whole if check.is_safe(0, 1)}
+        screened = [check for check in checks if _can_screen(check, rows)]
         if not screened:
             return checked(kind, rows, checks)
-        bits = (~pl.col(name).bitwise_or().is_between(0, 1) for name in set(screened.values()))
+        names = {column.alias for check in screened for column in check.columns}
+        bits = (~pl.col(name).bitwise_or().is_between(0, 1) for name in names)
         rest = [check for check in checks if check not in screened]
         tally = checked(kind, rows, rest, pl.any_horizontal(bits).alias("other_bits"))
         if not small.collect_unplanned(tally.findings[0].table)["other_bits"].any():
@@ -211,6 +211,13 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
 
         branches = (branch(each) for tally in tallies for each in tally.findings)
         return for_any_sink(pl.concat([*branches, result]))
+
+
+def _can_screen(check: Check, rows: Rows) -> bool:
+    """A tally of many classes shows the pairs of labels at no cost, so they need no screen."""
+    are_labels = all(c.dtype.is_integer() and c.role not in _AMOUNTS for c in check.columns)
+    is_free = bool(check.apart) and rows.model.dtype != pl.Boolean
+    return are_labels and check.is_safe(0, 1) and not is_free
 
 
 def _needs_no_plan(tally: Tally) -> bool:

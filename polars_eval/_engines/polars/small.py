@@ -37,9 +37,13 @@ def collect_unplanned(query: pl.LazyFrame) -> pl.DataFrame:
 
 def still_needed(checks: Sequence[Check], stored: Stored) -> list[Check]:
     """Leave out the checks that a look at a column's extremes shows cannot fail."""
-    ranged = {check.column for check in checks if check.safe_range}
+    ranged = {column for check in checks if check.safe_range for column in check.columns}
     seen = {column: _extremes(stored(column)) for column in ranged if not column.is_constant}
-    return [check for check in checks if not check.is_safe(*seen.get(check.column, _UNKNOWN))]
+    return [
+        check
+        for check in checks
+        if not all(check.is_safe(*seen.get(column, _UNKNOWN)) for column in check.columns)
+    ]
 
 
 def _extremes(values: pl.Series | None) -> tuple[Any, Any]:

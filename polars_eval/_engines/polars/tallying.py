@@ -97,8 +97,22 @@ def checked(kind: Any, rows: Rows, checks: Sequence[Check], *more: pl.Expr) -> T
         findings = Findings(checks, found_in(rows, checks, *more))
         return replace(make(kind, rows), findings=(findings,))
     sought = [*as_findings(conditions_of(checks)), *more]
-    finer = make(kind, replace(told_apart(rows, checks), findings=sought))
+    finer = make(kind, replace(told_apart(_merged_first(rows, checks), checks), findings=sought))
     return with_findings(finer, finer.row_counts, rows, checks)
+
+
+def _merged_first(rows: Rows, checks: Sequence[Check]) -> Rows:
+    """Count equal rows before anything is computed, if they are told apart by all their columns."""
+    model, labels = rows.model, {c for check in checks if check.apart for c in check.label_columns}
+    varying = {column for column in model.columns.values() if not column.is_constant}
+    # Charges would have to be multiplied by the counts.
+    if model.dtype != pl.Boolean or model.charges or varying != labels:
+        return rows
+    every = replace(rows.groups, keys=tuple(rows.source.collect_schema()))
+    source = rows.source.with_columns(**rows.counter.columns)
+    source = every.agg(source, [rows.counter.every.alias("count")])
+    sizes = _sizes(model.ignored is not None, BY_COUNT)
+    return replace(rows, source=source, counter=BY_COUNT, sizes=sizes)
 
 
 def _classes(rows: Rows) -> dict[Term, str]:
