@@ -58,7 +58,8 @@ def read_predictions(columns: Columns, classes: Classes, role: str = "y_pred") -
     check_count("labels", length_hint(classes.labels))
     if "threshold" in columns:
         return _at_threshold(columns, prediction, classes)
-    is_binary = classes.binary or (classes.counts_hits and pl.Boolean in (c.dtype for c in sides))
+    has_boolean = any(column.dtype == pl.Boolean for column in sides)
+    is_binary = classes.binary or (classes.counts_hits and has_boolean)
     if not is_binary and classes.pos_label is None:
         pair, dtype, checks = read_classes(sides)
         model = Model.of(columns, pair[0], pair[1], dtype, *checks)
