@@ -101,5 +101,6 @@ class TestMoreRowsThan32BitsCount:
         assert table.eval.confusion().collect()["count"].to_list() == [0, 0, 0, self.ROWS]
 
     def test_an_aggregate_refuses_them(self, table):
-        with pytest.raises(pl.exceptions.ComputeError, match=r"polars\[rt64\]"):
+        polars_1, polars_2 = pl.exceptions.PanicException, pl.exceptions.ComputeError
+        with pytest.raises((polars_1, polars_2), match=r"polars\[rt64\]"):
             table.select(pe.expr.recall()).collect()

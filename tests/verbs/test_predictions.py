@@ -151,6 +151,8 @@ def test_averages_match_scikit_learn(engine, rows, average, labels, zero_divisio
     rows += [("a", "b", 1.0), ("b", "a", 1.0)]
     table = pl.DataFrame(rows, ["y_true", "y_pred", "w"], orient="row")
     y, p, w = (column.to_numpy() for column in table)
+    if average == "macro" and labels is None and not {*p} <= {*y}:
+        labels = sorted({*y, *p})  # A class that is only predicted must be named.
     options = {"average": average, "labels": labels, "beta": 0.5}
     found = engine.verb("metrics", table, weight="w", zero_division=zero_division, **options)
     with warnings.catch_warnings(action="ignore"):
