@@ -1,8 +1,6 @@
-"""The package's error and warning. They keep their parts, for each front end to word its way."""
+"""The package's error and warning. An error keeps its parts, for each front end to word its way."""
 
 import string
-import sys
-import warnings
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +10,6 @@ from types import MappingProxyType
 from typing import Any
 
 _PLAIN = (str, Number, tuple, list, date, timedelta, type(None))
-_LIBRARIES = ("polars_eval.", "polars.")
 _LATEST: deque[tuple[str, dict[str, Any]]] = deque(maxlen=64)
 """The messages and the parts of the last errors made."""
 
@@ -89,12 +86,9 @@ class EvalError(ValueError):
 
 
 class EvalWarning(UserWarning):
-    """A call that has a result, but perhaps not the one that was meant."""
+    """A method that was asked for by name does not hold for these numbers."""
 
     __module__ = "polars_eval"
-
-    _text = ""
-    _parts: Mapping[str, Any] = MappingProxyType({})
 
 
 class _Described(str):
@@ -130,18 +124,7 @@ def is_limitation(error: EvalError) -> bool:
     return "is_limitation" in error._parts
 
 
-def warn(text: str, /, **parts: Any) -> None:
-    """Warn the user's own line of code, with a text and parts as `refusal` takes them."""
-    worded = refusal(text, **parts)
-    warning = EvalWarning(str(worded))
-    warning._text, warning._parts = worded._text, worded._parts
-    depth, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
-        depth, frame = depth + 1, frame.f_back
-    warnings.warn(warning, stacklevel=depth)
-
-
-def message_for(error: EvalError | EvalWarning, wording: Wording) -> str:
+def message_for(error: EvalError, wording: Wording) -> str:
     """Write a message in the terms of a front end."""
     return wording.vformat(error._text, (), error._parts) or str(error)
 

@@ -1,11 +1,12 @@
 """What to expect of a test set before there is one."""
 
 import math
+import warnings
 from typing import Literal
 
 import polars as pl
 
-from polars_eval._errors import warn
+from polars_eval._errors import EvalWarning
 from polars_eval._inference.distributions import normal_critical
 from polars_eval._inference.methods import read_level
 from polars_eval._options import check_rows, number_in, one_of, whole_number
@@ -79,12 +80,11 @@ def sample_size(
     variance = max(each * (1 - each) for each in rates)
     rows = max(math.ceil(variance * (normal_critical(read_level(level)) / margin) ** 2), 1)
     if not is_wilson and (expected := rows * min(rate, 1 - rate)) < _FEWEST_EXPECTED:
-        warn(
-            "{rows} rows would hold about {expected:.2g} {outcomes}, too few for the normal "
-            "approximation; pass {method='wilson'}",
-            argument="method",
-            rows=rows,
-            expected=expected,
-            outcomes="errors" if rate <= 0.5 else "right answers",
+        outcomes = "errors" if rate <= 0.5 else "right answers"
+        warnings.warn(
+            f"{rows} rows would hold about {expected:.2g} {outcomes}, too few for the normal "
+            "approximation; pass method='wilson'",
+            EvalWarning,
+            stacklevel=2,
         )
     return rows
