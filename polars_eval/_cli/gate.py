@@ -88,9 +88,8 @@ def _run(**values: Any) -> None:
     if len(failed):
         advice = ""
         if _UNANSWERED in failed:
-            advice = "; labelled rows lack a prediction, so allow a share with --max-dropped"
-            if "score_metrics" not in verbs:
-                advice += ", or count them with --unanswered wrong"
+            count = "" if "score_metrics" in verbs else "count them with --unanswered wrong, or "
+            advice = f"; labelled rows lack a prediction, so {count}allow some with --max-dropped"
         elif "n_dropped" in failed and "n_dropped" not in {*bounds["at_least"], *bounds["at_most"]}:
             advice = "; the result left rows out, so allow a share of them with --max-dropped"
         note(f"the gate failed {len(failed)} of {outcomes[0].height} checks{advice}")

@@ -43,7 +43,7 @@ VERBS = [
     "multiclass_auc('t', kind, MAP {'a': s, 'A': r, 'b': w}, 'hand_till')",
     "multiclass_metrics('t', kind, [w, id % 3, 1], ['A', 'b', 'a'], top_k := 2, by := 'g')",
     "multiclass_metrics('t', y, [1 - r, r], count := w)",
-    "multilabel_metrics('t', [kind, 'b'], [guess, kind], 'macro', by := 'g')",
+    "multilabel_metrics('t', [kind, 'b'], [guess, kind], 'weighted', by := 'g')",
     "multilabel_metrics('t', [kind], [guess, 'A'], 'samples', labels := ['a', 'A'], count := w)",
     "multilabel_metrics('t', [kind], [guess], per_label := true)",
     "gains('t', y, s, bins := 4)",
