@@ -272,36 +272,41 @@ __eval_in_pools_1 AS (
 __eval_means_1 AS (
     SELECT
         slice_id, group_id, own_mean, "left", held_held, held_gave, gave_gave, pool_cells, pool_rows, pool_units,
-        __eval_clip((pool_mean - taken) / nullif("left", 0), 0, 1) AS rest_mean
+        __eval_clip(rest_mean, 0, 1) AS rest_mean
     FROM (
-        SELECT l.slice_id, l.group_id, l.own_mean, l.taken, l."left", r.pool_mean, r.held_held, r.held_gave,
-            r.gave_gave, r.pool_cells, r.pool_rows, r.pool_units
+        SELECT
+            *,
+            (pool_mean - taken) * (pool_mean - taken > 1e-12 * pool_mean)::BIGINT / nullif("left", 0) AS rest_mean
         FROM (
-            SELECT
-                slice_id,
-                min(group_id) AS group_id,
-                min(pool) AS pool,
-                coalesce(sum(amount * mean), 0) / nullif(coalesce(sum(amount), 0), 0) AS own_mean,
-                coalesce(sum(share * mean), 0) AS taken,
-                1 - coalesce(sum(share), 0) AS "left"
-            FROM __eval_in_pools_1 t
-            WHERE tested
-            GROUP BY slice_id
-        ) l
-        INNER JOIN (
-            SELECT
-                pool,
-                coalesce(sum(share * mean), 0) AS pool_mean,
-                coalesce(sum(spread * share * held), 0) AS held_held,
-                coalesce(sum(spread * share * gave), 0) AS held_gave,
-                coalesce(sum(spread * share * mean * gave), 0) AS gave_gave,
-                coalesce(sum(spread * (share * share)), 0) AS pool_cells,
-                coalesce(sum(row_spread * (share * share)), 0) AS pool_rows,
-                count(DISTINCT unit) AS pool_units
-            FROM __eval_in_pools_1 t
-            WHERE in_pool
-            GROUP BY pool
-        ) r ON l.pool = r.pool
+            SELECT l.slice_id, l.group_id, l.own_mean, l.taken, l."left", r.pool_mean, r.held_held, r.held_gave,
+                r.gave_gave, r.pool_cells, r.pool_rows, r.pool_units
+            FROM (
+                SELECT
+                    slice_id,
+                    min(group_id) AS group_id,
+                    min(pool) AS pool,
+                    coalesce(sum(amount * mean), 0) / nullif(coalesce(sum(amount), 0), 0) AS own_mean,
+                    coalesce(sum(share * mean), 0) AS taken,
+                    1 - coalesce(sum(share), 0) AS "left"
+                FROM __eval_in_pools_1 t
+                WHERE tested
+                GROUP BY slice_id
+            ) l
+            INNER JOIN (
+                SELECT
+                    pool,
+                    coalesce(sum(share * mean), 0) AS pool_mean,
+                    coalesce(sum(spread * share * held), 0) AS held_held,
+                    coalesce(sum(spread * share * gave), 0) AS held_gave,
+                    coalesce(sum(spread * share * mean * gave), 0) AS gave_gave,
+                    coalesce(sum(spread * (share * share)), 0) AS pool_cells,
+                    coalesce(sum(row_spread * (share * share)), 0) AS pool_rows,
+                    count(DISTINCT unit) AS pool_units
+                FROM __eval_in_pools_1 t
+                WHERE in_pool
+                GROUP BY pool
+            ) r ON l.pool = r.pool
+        ) t
     ) t
 ),
 -- _inference/drift_means.py, _sides: Take each tested slice's cells out of the sums of its pool.

@@ -265,15 +265,15 @@ __eval_of_difference_3 AS (
 __eval_of_difference_4 AS (
     SELECT
         __eval_key, copies, weight, best, estimate_a, estimate, z, share_1, share_2, estimate_b,
-        jump AS rise,
-        jump AS fall,
+        rise_2 AS rise,
+        rise_2 AS fall,
         cluster
     FROM (
         SELECT
             *,
             {% if not metric in ['log_loss', 'brier'] %}rise
             {% else %}share_1 * CASE WHEN rise < 0 THEN 0 ELSE rise END
-            {%- endif %} AS jump
+            {%- endif %} AS rise_2
         FROM (
             SELECT
                 __eval_key, copies, weight, best, estimate_a, estimate, z, share_1, share_2, estimate_b,

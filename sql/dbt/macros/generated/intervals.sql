@@ -76,23 +76,27 @@ __eval_proportion_interval_2 AS (
     SELECT
         __eval_key, n, n_dropped, estimate, std_error,
         CASE
-            WHEN total > 0 THEN count / nullif(total, 0) - (z * z * (count / nullif(total, 0) - 0.5e0) + z
-                * sqrt(nullif(greatest(ci_low_part, -1e-300), -1e-300))) / nullif(total + z * z, 0)
+            WHEN total > 0 THEN count / nullif(total, 0) - (ci_low_part * ci_low_part * (count / nullif(total, 0)
+                - 0.5e0) + ci_low_part * sqrt(nullif(greatest(ci_low_part_2, -1e-300), -1e-300))) / nullif(total
+                + ci_low_part * ci_low_part, 0)
         END AS ci_low,
         CASE
-            WHEN total > 0 THEN count / nullif(total, 0) + (z * z * (1 - count / nullif(total, 0) - 0.5e0) + z
-                * sqrt(nullif(greatest(ci_high_part, -1e-300), -1e-300))) / nullif(total + z * z, 0)
+            WHEN total > 0 THEN count / nullif(total, 0) + (ci_low_part * ci_low_part * (1 - count / nullif(total, 0)
+                - 0.5e0) + ci_low_part * sqrt(nullif(greatest(ci_high_part, -1e-300), -1e-300))) / nullif(total
+                + ci_low_part * ci_low_part, 0)
         END AS ci_high,
         NULL AS neg_squares, NULL AS negatives, NULL AS pos_squares, NULL AS positives, NULL AS units
     FROM (
         SELECT
             *,
-            total * (count / nullif(total, 0)) * (1 - count / nullif(total, 0)) + z * z / 4 AS ci_low_part,
-            total * (1 - count / nullif(total, 0)) * (1 - (1 - count / nullif(total, 0))) + z * z / 4 AS ci_high_part
+            total * (count / nullif(total, 0)) * (1 - count / nullif(total, 0)) + ci_low_part * ci_low_part
+                / 4 AS ci_low_part_2,
+            total * (1 - count / nullif(total, 0)) * (1 - (1 - count / nullif(total, 0))) + ci_low_part * ci_low_part
+                / 4 AS ci_high_part
         FROM (
             SELECT
                 *,
-                {{ polars_eval._normal_critical(level) }} AS z
+                {{ polars_eval._normal_critical(level) }} AS ci_low_part
             FROM (
                 SELECT
                     __eval_key, n, n_dropped, count, total,

@@ -197,35 +197,38 @@ __eval_exact_2 AS (
         group_id, slice_id, p_value,
         count / nullif(total, 0) AS estimate,
         other_count / nullif(other_total, 0) AS other_estimate,
-        gap - sqrt(nullif(greatest(ci_low_part_3, -1e-300), -1e-300)) AS ci_low,
+        gap - sqrt(nullif(greatest(ci_low_part_4, -1e-300), -1e-300)) AS ci_low,
         gap + sqrt(nullif(greatest(ci_high_part_3, -1e-300), -1e-300)) AS ci_high,
         NULL AS units
     FROM (
         SELECT
             *,
-            power((z * z * (count / nullif(total, 0) - 0.5e0) + z * sqrt(nullif(greatest(ci_low_part, -1e-300),
-                -1e-300))) / nullif(total + z * z, 0), 2) + power((z * z * (1 - other_count / nullif(other_total, 0)
-                - 0.5e0) + z * sqrt(nullif(greatest(ci_low_part_2, -1e-300), -1e-300))) / nullif(other_total + z * z,
-                0), 2) AS ci_low_part_3,
-            power((z * z * (other_count / nullif(other_total, 0) - 0.5e0) + z * sqrt(nullif(greatest(ci_high_part,
-                -1e-300), -1e-300))) / nullif(other_total + z * z, 0), 2) + power((z * z * (1 - count / nullif(total, 0)
-                - 0.5e0) + z * sqrt(nullif(greatest(ci_high_part_2, -1e-300), -1e-300))) / nullif(total + z * z, 0),
-                2) AS ci_high_part_3
+            power((ci_low_part * ci_low_part * (count / nullif(total, 0) - 0.5e0) + ci_low_part
+                * sqrt(nullif(greatest(ci_low_part_2, -1e-300), -1e-300))) / nullif(total + ci_low_part * ci_low_part,
+                0), 2) + power((ci_low_part * ci_low_part * (1 - other_count / nullif(other_total, 0) - 0.5e0)
+                + ci_low_part * sqrt(nullif(greatest(ci_low_part_3, -1e-300), -1e-300))) / nullif(other_total
+                + ci_low_part * ci_low_part, 0), 2) AS ci_low_part_4,
+            power((ci_low_part * ci_low_part * (other_count / nullif(other_total, 0) - 0.5e0) + ci_low_part
+                * sqrt(nullif(greatest(ci_high_part, -1e-300), -1e-300))) / nullif(other_total + ci_low_part
+                * ci_low_part, 0), 2) + power((ci_low_part * ci_low_part * (1 - count / nullif(total, 0) - 0.5e0)
+                + ci_low_part * sqrt(nullif(greatest(ci_high_part_2, -1e-300), -1e-300))) / nullif(total + ci_low_part
+                * ci_low_part, 0), 2) AS ci_high_part_3
         FROM (
             SELECT
                 *,
-                total * (count / nullif(total, 0)) * (1 - count / nullif(total, 0)) + z * z / 4 AS ci_low_part,
+                total * (count / nullif(total, 0)) * (1 - count / nullif(total, 0)) + ci_low_part * ci_low_part
+                    / 4 AS ci_low_part_2,
                 other_total * (1 - other_count / nullif(other_total, 0)) * (1 - (1 - other_count
-                    / nullif(other_total, 0))) + z * z / 4 AS ci_low_part_2,
-                other_total * (other_count / nullif(other_total, 0)) * (1 - other_count / nullif(other_total, 0)) + z
-                    * z / 4 AS ci_high_part,
-                total * (1 - count / nullif(total, 0)) * (1 - (1 - count / nullif(total, 0))) + z * z
-                    / 4 AS ci_high_part_2
+                    / nullif(other_total, 0))) + ci_low_part * ci_low_part / 4 AS ci_low_part_3,
+                other_total * (other_count / nullif(other_total, 0)) * (1 - other_count / nullif(other_total, 0))
+                    + ci_low_part * ci_low_part / 4 AS ci_high_part,
+                total * (1 - count / nullif(total, 0)) * (1 - (1 - count / nullif(total, 0))) + ci_low_part
+                    * ci_low_part / 4 AS ci_high_part_2
             FROM (
                 SELECT
                     *,
                     count / nullif(total, 0) - other_count / nullif(other_total, 0) AS gap,
-                    {{ polars_eval._normal_critical(level) }} AS z
+                    {{ polars_eval._normal_critical(level) }} AS ci_low_part
                 FROM (
                     SELECT
                         group_id, slice_id, count, total, other_count, other_total,
