@@ -84,8 +84,8 @@ def text() -> str:
             {"classes": MAX_CLASSES, "cells": MAX_ROWS},
         ),
         "_bands": (
-            "For each `digits`, the grid's bands for 32-bit scores and for others. Each is the least"
-            " score in it,\n   its low and its scale.",
+            "For each `digits`, the grid's bands for 32-bit scores and for others. Each is the"
+            " least score in it,\n   its low and its scale.",
             {
                 digits: (_bands(digits, pl.Float32()), _bands(digits, pl.Float64()))
                 for digits in range(1, MOST_DIGITS + 1)

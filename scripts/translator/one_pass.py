@@ -153,7 +153,7 @@ class _Pipeline:
     def _step(
         self, op: str, detail: object, inputs: tuple[Step, ...], columns: Mapping[str, Node]
     ) -> Step:
-        """The steps of two cases merge if they read the same columns, and stand for steps that would."""
+        """Two cases' steps merge if they read the same columns, and their originals would."""
         calls = (_Pipeline, self.origin.calls, *self.source.columns)
         return Step(op, detail, inputs, dict(columns), self.origin.site, calls)
 

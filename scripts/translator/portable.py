@@ -17,7 +17,7 @@ _sum, _times = partial(nodes.arithmetic, "+"), partial(nodes.arithmetic, "*")
 @functools.cache
 def rewritten(value: Node) -> Node:
     args = [rewritten(arg) for arg in value.args]
-    # ClickHouse has no type that holds a 64-bit integer beside a float, or beside one of its counts.
+    # No type in ClickHouse holds a 64-bit integer beside a float, or beside one of its counts.
     if value.op in _OF_ONE_TYPE and value.kind == Kind.FLOAT:
         args = [_as_float(arg) for arg in args]
     if value.op in ("least", "greatest"):

@@ -1,7 +1,6 @@
 """Run the real dbt on a copy of the package and the example."""
 
 import functools
-import io
 import json
 import multiprocessing
 import shutil
@@ -11,9 +10,10 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-import polars as pl
 import pytest
+from support import databases
 from support.dbt import UNLISTED, Warehouse, compile_all, invoke
+from support.engines import connection
 
 ROOT = Path(__file__).parents[2]
 
@@ -63,30 +63,6 @@ def postgres_target(dbt, request):
 
 
 @pytest.fixture(scope="session")
-def query(postgres_target, postgres):
-    """Give a function that runs SQL in PostgreSQL, and returns any rows as a frame."""
-    import psycopg2
-
-    types = {16: pl.Boolean, 20: pl.Int64, 25: pl.String, 701: pl.Float64, 1082: pl.Date}
-    types |= {700: pl.Float32, 21: pl.Int8, 23: pl.Int32, 1184: pl.Datetime("us", "UTC")}
-
-    def run(sql, stdin=None):
-        with connection.cursor() as cursor:
-            if stdin:
-                return cursor.copy_expert(sql, io.StringIO(stdin))
-            cursor.execute(sql)
-            if cursor.description:
-                schema = {column.name: types[column.type_code] for column in cursor.description}
-                return pl.DataFrame(cursor.fetchall(), schema, orient="row")
-
-    connection = psycopg2.connect(**postgres)
-    connection.autocommit = True
-    run.error = psycopg2.Error
-    yield run
-    connection.close()
-
-
-@pytest.fixture(scope="session")
 def warehouses(dbt, request, tmp_path_factory):
     """Give a function from the name of a dialect to its `Warehouse`."""
     # In one project, dbt parses the package only once.
@@ -95,7 +71,10 @@ def warehouses(dbt, request, tmp_path_factory):
     @functools.cache
     def named(name):
         adapter = name.removesuffix(UNLISTED)
-        database = request.getfixturevalue(f"on_{adapter}")
+        if adapter == "duckdb":  # with the macros that the package's hook installs
+            database = databases.DuckDB(connection())
+        else:
+            database = request.getfixturevalue(f"on_{adapter}")
         return Warehouse(name, database, partial(compile_all, dbt, project, name), loaded[adapter])
 
     return named

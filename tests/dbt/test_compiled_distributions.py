@@ -17,8 +17,8 @@ CALLS = {
     "normal_p": "_normal_p('t')",
     "t_p": "_t_p('t', 'degrees')",
     "binomial": "_binomial_at_least('count', 'total', 'rate')",
-    **{("normal", level): f"_normal_critical('{level}')" for level in LEVELS},
-    **{("t", level): f"_t_critical('{level}', 'degrees')" for level in LEVELS},
+    **{("normal", level): f"_normal_critical({level})" for level in LEVELS},
+    **{("t", level): f"_t_critical({level}, 'degrees')" for level in LEVELS},
 }
 CALLS = {name: f"{{{{ polars_eval.{call} }}}}" for name, call in CALLS.items()}
 
@@ -29,14 +29,13 @@ def grid(**values):
 
 
 @pytest.fixture(scope="module")
-def in_sql(runner, query):
-    run = runner(list(CALLS.values()))
+def in_sql(warehouses):
+    postgres = warehouses("postgres")
 
     def evaluate(name, points):
-        columns = ", ".join(f"{column} float8" for column in points.columns)
-        query(f"DROP TABLE IF EXISTS points; CREATE TEMP TABLE points (place integer, {columns})")
-        query("COPY points FROM STDIN (FORMAT csv, HEADER)", points.with_row_index().write_csv())
-        return run(CALLS[name], "SELECT {} FROM points ORDER BY place").to_series()
+        postgres.database.load("points", points.with_columns(place=pl.int_range(pl.len())))
+        value = postgres.sql(CALLS[name], CALLS.values())
+        return postgres.database.query(f"SELECT {value} FROM points ORDER BY place").to_series()
 
     return evaluate
 

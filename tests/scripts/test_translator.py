@@ -19,6 +19,7 @@ from translator.for_dbt import Dbt
 from translator.for_duckdb import DuckDB
 from translator.frames import Frame
 from translator.merging import merged_steps
+from translator.one_pass import in_one_pass
 from translator.sites import UntranslatableError, run
 
 pytestmark = pytest.mark.sql
@@ -31,15 +32,14 @@ ROWS = pl.DataFrame(
         "flag": [True, False, None, True, True, None, False],
     }
 )
-DBT = SimpleNamespace(
-    type_float=lambda: "double", type_boolean=lambda: "boolean", type_string=lambda: "text"
-)
+DIALECT = {"float": "double", "integer": "bigint", "bit": "integer", "boolean": "boolean"}
+PACKAGE = SimpleNamespace(_dialect=lambda: DIALECT | {"text": "text", "fence": ""})
 
 
-def translated(function, cases, late=()):
+def translated(function, cases, late=(), rewritten=lambda frame: frame):
     rows = Frame.table("rows", {name: kind_of(dtype) for name, dtype in ROWS.schema.items()})
     arguments = {"pl": stand_in.polars, "rows": rows}
-    frames = [run(function, (arguments | case).items()) for case in cases]
+    frames = [rewritten(run(function, (arguments | case).items())) for case in cases]
     return merged_steps(frames, Cases(cases, late)), Cases(cases, late)
 
 
@@ -49,28 +49,36 @@ def in_duckdb(con, function, cases, late=()):
         parameters = writing.parameters(body)
         con.execute(f"CREATE OR REPLACE TEMP MACRO {name}({', '.join(parameters)}) AS TABLE {body}")
     for case in cases:
-        values = {"rows": "rows", "given": "given"} | case
+        values = {"rows": "source", "given": "given"} | case
         arguments = ", ".join(f"{name} := {values[name[1:]]!r}" for name in parameters)
         flags = ", ".join(f"{case[name]} AS {name}" for name in late) or "1"
         yield f"WITH given AS (SELECT {flags}) FROM __eval_tried({arguments})"
 
 
-def in_dbt(con, function, cases, late=()):
-    steps, known = translated(function, cases)
+def in_dbt(con, function, cases, late=(), **options):
+    steps, known = translated(function, cases, **options)
     template = jinja2.Template(writing.query(steps, Dbt(known)))
-    return (template.render(dbt=DBT, rows='"rows"', **case) for case in cases)
+    return (template.render(polars_eval=PACKAGE, rows="source", **case) for case in cases)
 
 
-@pytest.fixture(params=[in_duckdb, in_dbt])
+def read_once(con, function, cases, late=()):
+    queries = [next(in_dbt(con, function, [case], rewritten=in_one_pass)) for case in cases]
+    assert all(query.count("FROM source ") == 1 for query in queries)
+    return queries
+
+
+@pytest.fixture(params=[in_duckdb, in_dbt, read_once])
 def agrees(request):
     """Check that the SQL of a function gives Polars' rows in each case."""
     con = connection().cursor()
-    con.register("rows", ROWS.to_arrow())
+    con.register("source", ROWS.to_arrow())
 
     def check(function, cases=({},), late=()):
         for case, query in zip(cases, request.param(con, function, cases, late), strict=True):
             expected = function(pl, ROWS.lazy(), **case).collect()
-            found = fetch(query, con).select(expected.columns).cast(expected.schema)
+            # For dbt, a keyword becomes a name by an underscore.
+            found = fetch(query, con).rename(lambda name: name.removesuffix("_"))
+            found = found.select(expected.columns).cast(expected.schema)
             assert_frame_equal(found, expected, check_row_order=False, rel_tol=1e-12)
 
     return check

@@ -218,9 +218,10 @@ class Databricks(Database):
 
     @property
     def failure(self):
+        from py4j.protocol import Py4JJavaError
         from pyspark.errors import PySparkException
 
-        return PySparkException
+        return PySparkException, Py4JJavaError
 
     def load(self, name, frame):
         to_spark(self.connection.session, frame).createOrReplaceTempView(name)

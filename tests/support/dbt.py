@@ -21,13 +21,15 @@ _SETTINGS = {
     "postgres": "SET jit = off",
     "databricks": "SET spark.sql.analyzer.maxIterations = 1000",
 }
+_COLUMNS = {f"dbt_{table}": frame.columns for table, frame in TABLES.items()}
 _OWN_FIRST = {"macro_namespace": "polars_eval", "search_order": ["own", "polars_eval"]}
 _TARGET = """
 {% macro default___adapter() %}{{ return(model.name.split('_')[0]) }}{% endmacro %}
 {% macro default___columns(relation) %}
     {% set names = [] %}
     {% for name in LISTED[relation] %}
-        {% do names.append(name | upper if model.name == 'snowflake' and name.islower() and name.isidentifier() else name) %}
+        {% set is_folded = model.name == 'snowflake' and name.islower() and name.isidentifier() %}
+        {% do names.append(name | upper if is_folded else name) %}
     {% endfor %}
     {{ return(none if '_' in model.name else names) }}
 {% endmacro %}
@@ -60,9 +62,8 @@ def invoke(project, arguments, environment):
     return done.success, f"{printed.getvalue()}{done.exception or ''}"
 
 
-def compile_all(dbt, project, name, calls):
+def compile_all(dbt, project, name, calls, listed=_COLUMNS):
     """Give the SQL of each call in a dialect, with no connection to its database."""
-    listed = {f"dbt_{table}": frame.columns for table, frame in TABLES.items()}
     files = {
         "dbt_project.yml": {"name": "own", "profile": "own", "dispatch": [_OWN_FIRST]},
         "macros/target.sql": _TARGET.replace("LISTED", json.dumps(listed)),
@@ -78,13 +79,8 @@ class Warehouse:
     """Runs the package's macros on the `TABLES`, in one database."""
 
     def __init__(self, name, database, compile_calls, loaded):
-        self.name, self.database, self._compile, self._loaded = (
-            name,
-            database,
-            compile_calls,
-            loaded,
-        )
-        self._compiled = {}
+        self.name, self.database = name, database
+        self._compile, self._compiled, self._loaded = compile_calls, {}, loaded
 
     def frame(self, table):
         """Give a table as this database holds it."""
@@ -117,9 +113,8 @@ class Suite:
 
     def __init__(self, everywhere, more=(), names=DIALECTS):
         every = [*everywhere, *more]
-        self._cases = {
-            name: every if name in _QUICK or os.environ.get("ALL") else everywhere for name in names
-        }
+        in_full = (*_QUICK, *os.environ.get("POLARS_EVAL_DATABASES", "").split())
+        self._cases = {name: every if name in in_full else everywhere for name in names}
 
     def parametrize(self, test):
         cases = [

@@ -5,6 +5,7 @@ import pickle
 import sys
 
 import pyarrow as pa
+from fakesnow import transforms
 from fakesnow.instance import FakeSnow
 
 
@@ -27,6 +28,8 @@ def answer(connection, sql, arrow_file):
 
 
 def serve():
+    # Snowflake adds integers exactly, and this would add them as floats.
+    transforms.numeric_agg_implicit_cast = lambda expression: expression
     connection = FakeSnow().connect(database="db", schema="public")
     while sys.stdin.buffer.peek():
         request = pickle.load(sys.stdin.buffer)

@@ -13,8 +13,9 @@ SETTINGS = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "1g",
     # Hundreds of tiny queries: compiling them well would take longer than running them.
+    # Planning dbt's drift takes more than the default stack.
     "spark.driver.extraJavaOptions": (
-        "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
+        "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC -Xss4m"
     ),
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",

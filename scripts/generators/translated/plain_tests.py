@@ -27,7 +27,7 @@ _IDS = {KEY: Kind.COUNT, "group_id": Kind.COUNT, "is_reference": Kind.BOOLEAN}
 _SLICE_ID = pl.when(_IS_REFERENCE).then(-pl.col(KEY)).otherwise(KEY).alias("slice_id")
 
 
-def _rows(is_clustered: bool, name: str = "__eval_observations", **kinds: Kind) -> Any:
+def _rows(is_clustered: bool, name: str = "__eval_observations", /, **kinds: Kind) -> Any:
     kinds |= dict.fromkeys(("copies", "weight"), Kind.FLOAT)
     rows = table(name, **kinds, **{CLUSTER: Kind.COUNT} if is_clustered else {})
     return rows.with_columns(count="copies")
@@ -113,7 +113,7 @@ def drift_tests(has_reference: bool, is_clustered: bool, shares_ctes: bool) -> A
     rows = ranked.rename({"kept": "actual"})
     is_reference = _IS_REFERENCE.any() if has_reference else pl.lit(None, pl.Boolean)
     figures = [shared_value(pl.col("group_id")), AMOUNT.sum().alias("scale")]
-    slices = GROUPS.agg(rows, figures + [is_reference.alias("is_reference")])
+    slices = GROUPS.agg(rows, [*figures, is_reference.alias("is_reference")])
     found: Any = drift.compared(
         rows.drop("group_id", "is_reference", "count"),
         slices.with_columns(slice_id=KEY),
@@ -130,14 +130,9 @@ def drift_of(is_adjusted: bool, has_reference: bool, is_clustered: bool) -> pl.L
     tests = table("__eval_tests", **figures, units=Kind.COUNT).rename({KEY: "slice_id"})
     tally = Outcomes(_rows(is_clustered, **_IDS), sizes(), GROUPS)
     found = _in_slices(tally, has_reference).sizes().join(tests, "slice_id", "left")
-    columns = (
-        pl.col("slice_id").alias(KEY),
-        *SIZES,
-        "n_reference",
-        *figures,
-        *cluster_count(tally),
-    )
-    return drift.judged(found.select(columns), "holm" if is_adjusted else None, LEVEL)
+    key = pl.col("slice_id").alias(KEY)
+    named = found.select(key, *SIZES, "n_reference", *figures, *cluster_count(tally))
+    return drift.judged(named, "holm" if is_adjusted else None, LEVEL)
 
 
 _JUDGED = list(every(metric=METRICS, is_adjusted=_FLAGS))
