@@ -27,10 +27,10 @@ def _float(value: float) -> str:
 
 
 def _bands(digits: int, width: pl.DataType) -> list[str]:
-    """Give each band but the first as its `low` in a score's width, its `low` and its `scale`."""
+    """Give each band but the first as its `low` in a score's width, and its `scale`."""
     lows, scales = zip(*bands(digits, is_float32=width == pl.Float32)[1:], strict=True)
-    rows = zip(pl.Series(lows).cast(width), lows, scales, strict=True)
-    return [f"{_float(edge)} {_float(low)} {scale:.0e}" for edge, low, scale in rows]
+    rows = zip(pl.Series(lows).cast(width), scales, strict=True)
+    return [f"{_float(low)} {scale:.0e}" for low, scale in rows]
 
 
 def _macro(name: str, comment: str, value: object) -> str:
@@ -85,7 +85,7 @@ def text() -> str:
         ),
         "_bands": (
             "For each `digits`, the grid's bands for 32-bit scores and for others. Each is the"
-            " least score in it,\n   its low and its scale.",
+            " least score in it,\n   and its scale.",
             {
                 digits: (_bands(digits, pl.Float32()), _bands(digits, pl.Float64()))
                 for digits in range(1, MOST_DIGITS + 1)

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 import polars as pl
 
 from generators.macros import GROUPS, TableMacro, every, table
 from generators.primitives import Labels
-from generators.translated.scores import SqlRanking
 from generators.translated.shared import BETA
-from polars_eval._metrics.arithmetic import unit_of
+from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.averages import AVERAGES
 from polars_eval._metrics.probabilities import bin_edge
+from polars_eval._metrics.ranking import Ranking
 from polars_eval._metrics.registry import CELLS, of_family
 from polars_eval._tally.cells import BinaryCells, Cells
 from polars_eval._tally.steps import Bins, Steps
+from polars_eval._tally.tally import Tally
 from polars_eval._verbs import cost, curves, metrics, score_bins, score_metrics, thresholds
 from translator.nodes import Kind
 from translator.stand_in import option, primitive
@@ -116,30 +118,33 @@ def _edge(limit: pl.Expr) -> Any:
     return primitive("edge", Kind.FLOAT, pl.col("is_float32"), limit)
 
 
-class _ForArea(_Steps):
-    """One pass down the scores gives all that the AUC reads."""
+class _OfPairs(Ranking):
+    """The AUC from the `pairs` of dbt's macro `_ranked_pairs`."""
 
-    RANKING = SqlRanking()
-    is_weighted = False
+    def __init__(self, is_weighted: bool) -> None:
+        def of_class(rows: pl.Expr) -> pl.Expr:
+            others = _AMOUNT.filter(~rows).sum()
+            every = _AMOUNT.filter(rows).sum() * (others > 0 if is_weighted else others)
+            return ratio(pl.col("pairs").filter(rows).sum(), every)
 
-    def running(self) -> Any:
-        steps = self.table.with_columns(pl.col(self.WEIGHTS).name.prefix("scaled_"))
-        tp = GROUPS.over(pl.col("scaled_pos").cum_sum())
-        return GROUPS.sort(steps, "score").with_columns(scaled_tp=tp)
+        self.won_or_tied, self.lost_or_tied = of_class(_ACTUAL), of_class(~_ACTUAL)
 
-
-class _ForWeightedArea(_ForArea):
-    is_weighted = True
+    def auc(self, tie: float = 0.5) -> pl.Expr:
+        return (tie * self.won_or_tied + (1 - tie) * (1 - self.lost_or_tied)).clip(0, 1)
 
 
 def auc_of(is_weighted: bool) -> pl.LazyFrame:
     """Each group's AUC, with the bounds for its ties."""
-    steps = (_ForWeightedArea if is_weighted else _ForArea).summed()
-    if is_weighted:
-        sides = pl.col(Steps.WEIGHTS)
-        scaled = steps.table.with_columns(sides / unit_of(GROUPS.over(sides.sum())))
-        steps = replace(steps, table=scaled)
-    return score_metrics.auc(steps, bounds=True)
+    kinds = dict.fromkeys(("actual", "kept"), Kind.BOOLEAN)
+    rows = table("__eval_reduced", **kinds, amount=Kind.FLOAT, pairs=Kind.FLOAT).filter("kept")
+    pairs: Any = SimpleNamespace(
+        RANKING=_OfPairs(is_weighted),
+        is_weighted=is_weighted,
+        groups=GROUPS,
+        running=lambda: rows,
+        with_sizes=Tally(rows, sizes(), GROUPS).with_sizes,
+    )
+    return score_metrics.auc(pairs, bounds=True)
 
 
 def partial_auc_of(part: str) -> pl.LazyFrame:

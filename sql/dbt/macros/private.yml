@@ -42,7 +42,7 @@ macros:
     description: "Every metric averaged over each group's classes."
     docs: {show: false}
   - name: _bands
-    description: "For each `digits`, the grid's bands for 32-bit scores and for others. Each is the least score in it, its low and its scale."
+    description: "For each `digits`, the grid's bands for 32-bit scores and for others. Each is the least score in it, and its scale."
     docs: {show: false}
   - name: _baseline
     description: "The columns of eval_baseline that a test needs. Classes go by their rank, which settles a tie for the commonest."
@@ -93,10 +93,10 @@ macros:
     description: "A value as one of the dialect's types."
     docs: {show: false}
   - name: _cells
-    description: "The CTEs __eval_cells, __eval_sizes and __eval_checked, which raises if the relation has a fault. The cells have the keys, their id `__eval_key`, `actual`, a column for each of `models`, `amount`, and `kept` for the rows with no null. The sizes have the keys, their id, `n` and `n_dropped`. `reads` is one of: 'ranks' actual is Boolean, and the models are scores that a tally's rounding must not have tied 'scores' the same, whatever ties 'probabilities' the same, from 0 to 1 'binary' all are Boolean 'classes' all are text, which is '1' or '0' if an option makes them Boolean 'labels' the same, and they need share no label With costs, `flagged` and `passed` are what a cell would be charged for each prediction. If it `is_tested`, they are the charges of one row, and a cell is so many `copies` of one `weight` in one `cluster`."
+    description: "The CTEs __eval_cells, __eval_sizes and __eval_checked, which raises if the relation has a fault. The cells have the keys, their id `__eval_key`, `actual`, a column for each of `models`, `amount`, and `kept` for the rows with no null. The sizes have the keys, their id, `n` and `n_dropped`. `reads` is one of: 'ranks' actual is Boolean, and the models are scores that a tally's rounding must not have tied 'scores' the same, whatever ties 'probabilities' the same, from 0 to 1 'binary' all are Boolean 'classes' all are text, which is '1' or '0' if an option makes them Boolean 'labels' the same, and they need share no label With costs, `flagged` and `passed` are what a cell would be charged for each prediction. If it `is_tested`, they are the charges of one row, and a cell is so many `copies` of one `weight` in one `cluster`. `reduced` is a SELECT that merges the cells further, and keeps their labels and sizes. It becomes __eval_reduced, which the sizes and the checks then read."
     docs: {show: false}
   - name: _checked
-    description: "One row `is_sound`, or an error. `sides` maps the columns of __eval_sums that hold labels to a role and to the user's expression, y_true first. `is_compared` says that hard predictions must be spelt like the labels. The faults in `more` are further SQL, of which the first comes first. Reading the sizes makes the database check each row."
+    description: "One row `is_sound`, or an error. `sides` maps the columns of the CTE `sums` that hold labels to a role and to the user's expression, y_true first. `is_compared` says that hard predictions must be spelt like the labels. The faults in `more` are further SQL, of which the first comes first. Reading the sizes makes the database check each row."
     docs: {show: false}
   - name: _checked_size
     description: "The aggregate of how many rows there are, which raises if one has a bad count or weight, or one of `faults`. In a WHERE, the database could make the check before a filter of the user's."
@@ -320,6 +320,9 @@ macros:
   - name: _judged
     description: "Each check that applies, with its `bound` and whether it `passed`."
     docs: {show: false}
+  - name: _kept_order
+    description: "What tells PostgreSQL that a step's rows are wanted by score. It then groups and ranks them with one sort."
+    docs: {show: false}
   - name: _key
     description: "An entry of `by` or `slice` as its SQL and its name, which is that SQL unless it ends in `AS name`. A name in double quotes is no SQL."
     docs: {show: false}
@@ -434,9 +437,6 @@ macros:
   - name: _occurring_classes
     description: "Each `label` that occurs in a group, with its `own` value, and as its `place` too. If `has_both`, a group with a Boolean class has the other as well. Where no constant can take a column's type, that must occur in some group."
     docs: {show: false}
-  - name: _of_band
-    description: "The `low` (0) or the `scale` (1) of the one of some bands that the float `wide` is in. It looks among eights first."
-    docs: {show: false}
   - name: _of_families
     description: "The metrics of some families."
     docs: {show: false}
@@ -456,7 +456,7 @@ macros:
     description: "A condition that is true unless `fault` gives a text, which it then raises."
     docs: {show: false}
   - name: _on_grid
-    description: "The largest point of the grid that the float `wide` reaches, given the `low` and the `scale` of its band."
+    description: "The largest point of the grid that the float `wide` reaches, given the `scale` of its band. Only with one digit does a band start between two multiples of its step, at 1.1."
     docs: {show: false}
   - name: _one_of
     description: "One of some choices, or else an error."
@@ -495,7 +495,7 @@ macros:
     description: "For each of DuckDB's table macros, the one here that stands for it, its own options, and whether it reads scores."
     docs: {show: false}
   - name: _positive
-    description: "Whether the label in a column is positive."
+    description: "Whether the label in a column is positive. Text is refused beside a positive class that is none, so the commonest labels need no look at their type."
     docs: {show: false}
   - name: _positive_class
     description: "The positive class as a quoted constant."
@@ -511,6 +511,9 @@ macros:
     docs: {show: false}
   - name: _quoted
     description: "A column's name, quoted. Where names are stored in capitals, a plain one gets them, unless it is among `columns`."
+    docs: {show: false}
+  - name: _ranked_pairs
+    description: "The cells merged by label, after one sort. Their `pairs` are those with a row of the other class whose score is no higher. With weights, that class counts as 1 in all, which keeps the products in range."
     docs: {show: false}
   - name: _ratio
     description: "Division, null where the answer is undefined."
@@ -547,6 +550,9 @@ macros:
     docs: {show: false}
   - name: _sampling_faults
     description: "The faults of a row of a sample: in a weight that counts rows, and in its cluster."
+    docs: {show: false}
+  - name: _scale
+    description: "The scale of the one of some bands that the float `wide` is in. It looks among eights first."
     docs: {show: false}
   - name: _score_metrics
     description: "The columns of eval_score_metrics, or else the `metrics` that are named."
@@ -626,14 +632,14 @@ macros:
   - name: _text
     description: "A value as text."
     docs: {show: false}
-  - name: _threshold_band
-    description: "The columns that _off_grid_fault reads: the band of the threshold of the model `name`, at the row's digits."
-    docs: {show: false}
   - name: _threshold_columns
     description: "What is read of a model with a threshold, as the columns that _reaches needs."
     docs: {show: false}
   - name: _threshold_faults
     description: "The faults of a score and its threshold, in the columns `name` and `name`_threshold."
+    docs: {show: false}
+  - name: _threshold_scale
+    description: "The column that _off_grid_fault reads: the scale at the threshold of the model `name`, at the row's digits."
     docs: {show: false}
   - name: _thresholds
     description: "The columns of eval_thresholds."
@@ -677,11 +683,11 @@ macros:
   - name: _whole
     description: "A query with whatever its dialect puts around it. Every macro and test ends in this."
     docs: {show: false}
-  - name: _with_bands
-    description: "__eval_rows with the `low` and the `scale` of the band of its score, which is `wide` as a 64-bit float."
-    docs: {show: false}
   - name: _with_bare_names
     description: "The relation, where a column that is read by its name can be found without quotes."
+    docs: {show: false}
+  - name: _with_scale
+    description: "__eval_rows with the `scale` of the band of its score, which is `wide` as a 64-bit float."
     docs: {show: false}
   - name: _with_scores
     description: "The start of such a verb."

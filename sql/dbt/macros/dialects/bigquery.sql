@@ -14,5 +14,6 @@
         'listing': "string_agg(DISTINCT {0}, ', ' ORDER BY {0})",
         'range': 'generate_array({0}, {1} - 1)',
         'each': 'CROSS JOIN UNNEST({0}) AS __eval_entry',
+        'partitions_by_floats': false,
     }) }}
 {% endmacro %}

@@ -53,10 +53,12 @@
         'range': none, 'each': 'CROSS JOIN UNNEST({0}) __eval_each (__eval_entry)', 'entry': '__eval_entry',
     } %}
 
-    {# A value that is never null and tells the groups of some keys apart. Whether a CTE is computed once however many
-       read it. What precedes the body of one that must not be, what ends each step, and what surrounds a whole query. #}
+    {# A value that is never null and tells the groups of some keys apart. Whether a float may partition a window.
+       Whether a CTE is computed once however many read it. What precedes the body of one that must not be, what ends
+       each step, and what surrounds a whole query. #}
     {% set of_plans = {
-        'group_id': 'dense_rank() OVER (ORDER BY {0})', 'shares_ctes': false, 'inline': '', 'fence': '', 'query': '{0}',
+        'group_id': 'dense_rank() OVER (ORDER BY {0})', 'partitions_by_floats': true,
+        'shares_ctes': false, 'inline': '', 'fence': '', 'query': '{0}',
     } %}
     {{ return(dict(dict(dict(dict(types, **spelling), **of_values), **of_rows), **of_plans)) }}
 {% endmacro %}

@@ -3,41 +3,8 @@
 {# Each group's AUC, with the bounds for its ties. #}
 {% macro _auc_of(is_weighted) -%}
 {%- set sql = polars_eval._dialect() %}
-WITH
-{#- translated/plain_figures.py, _Steps.summed #}
-__eval_steps_summed_1 AS (
-    SELECT
-        __eval_key, score,
-        coalesce(sum(CASE WHEN actual THEN amount END), 0) AS pos,
-        coalesce(sum(CASE WHEN NOT actual THEN amount END), 0) AS neg
-    FROM __eval_cells t
-    WHERE kept AND amount > 0
-    GROUP BY __eval_key, score {{ sql.fence }}
-),
-{%- if is_weighted %}
-{#- translated/plain_figures.py, auc_of: Each group's AUC, with the bounds for its ties. #}
-__eval_auc_of_1 AS (
-    SELECT
-        __eval_key, score,
-        pos / nullif(pos_part_2, 0) AS pos,
-        neg / nullif(neg_part_2, 0) AS neg
-    FROM (
-        SELECT
-            *,
-            {{ polars_eval._unit('pos_part') }} AS pos_part_2,
-            {{ polars_eval._unit('neg_part') }} AS neg_part_2
-        FROM (
-            SELECT
-                *,
-                coalesce(sum(pos) OVER (PARTITION BY __eval_key), 0) AS pos_part,
-                coalesce(sum(neg) OVER (PARTITION BY __eval_key), 0) AS neg_part
-            FROM __eval_steps_summed_1 t {{ sql.fence }}
-        ) t {{ sql.fence }}
-    ) t {{ sql.fence }}
-),
-{%- endif %}
-{#- _tally/tally.py, Tally.with_sizes: Put `n` and `n_dropped` before a result, with nulls for the groups it lacks. #}
-__eval_tally_with_sizes_1 AS (
+SELECT __eval_key, n, n_dropped, auc, auc_min, auc_max
+FROM (
     SELECT
         l.__eval_key, l.n, l.n_dropped,
         r.auc AS auc,
@@ -54,58 +21,68 @@ __eval_tally_with_sizes_1 AS (
     LEFT JOIN (
         SELECT
             __eval_key,
-            CASE WHEN coalesce(wins, 0) / auc_part < 0 THEN 0 WHEN coalesce(wins, 0) / auc_part > 1 THEN 1 ELSE
-                coalesce(wins, 0) / auc_part END AS auc,
-            CASE WHEN {% if not is_weighted %}auc{% else %}auc - 1e-13{% endif %} < 0 THEN 0 WHEN {% if not is_weighted
-                %}auc{% else %}auc - 1e-13{% endif %} > 1 THEN 1 ELSE {% if not is_weighted %}auc{% else %}auc - 1e-13{%
-                endif %} END AS auc_min,
-            CASE WHEN {% if not is_weighted %}auc_2{% else %}auc_2 + 1e-13{% endif %} < 0 THEN 0 WHEN {% if not
-                is_weighted %}auc_2{% else %}auc_2 + 1e-13{% endif %} > 1 THEN 1 ELSE {% if not is_weighted %}auc_2{%
-                else %}auc_2 + 1e-13{% endif %} END AS auc_max
+            CASE WHEN auc_part_4 < 0 THEN 0 WHEN auc_part_4 > 1 THEN 1 ELSE auc_part_4 END AS auc,
+            CASE WHEN auc < 0 THEN 0 WHEN auc > 1 THEN 1 ELSE auc END AS auc_min,
+            CASE WHEN auc_2 < 0 THEN 0 WHEN auc_2 > 1 THEN 1 ELSE auc_2 END AS auc_max
         FROM (
             SELECT
                 *,
-                CASE WHEN coalesce(wins_2, 0) / auc_part < 0 THEN 0 WHEN coalesce(wins_2, 0) / auc_part > 1 THEN 1 ELSE
-                    coalesce(wins_2, 0) / auc_part END AS auc,
-                CASE WHEN coalesce(wins_3, 0) / auc_part < 0 THEN 0 WHEN coalesce(wins_3, 0) / auc_part > 1 THEN 1 ELSE
-                    coalesce(wins_3, 0) / auc_part END AS auc_2
+                {% if not is_weighted %}CASE WHEN auc_min_part < 0 THEN 0 WHEN auc_min_part > 1 THEN 1 ELSE auc_min_part
+                    END
+                {% else %}CASE WHEN auc_min_part_2 < 0 THEN 0 WHEN auc_min_part_2 > 1 THEN 1 ELSE auc_min_part_2 END
+                    - 1e-13
+                {%- endif %} AS auc,
+                {% if not is_weighted %}CASE WHEN auc_max_part < 0 THEN 0 WHEN auc_max_part > 1 THEN 1 ELSE auc_max_part
+                    END
+                {% else %}CASE WHEN auc_max_part_2 < 0 THEN 0 WHEN auc_max_part_2 > 1 THEN 1 ELSE auc_max_part_2 END
+                    + 1e-13
+                {%- endif %} AS auc_2
             FROM (
                 SELECT
                     *,
-                    nullif(coalesce(total, 0) * coalesce(total_2, 0), 0) AS auc_part
+                    {% if not is_weighted %}0.5e0 * (coalesce(auc_part, 0) / nullif(coalesce(auc_part_2, 0)
+                        * coalesce(others, 0), 0)) + 0.5e0 * (1 - coalesce(auc_part_3, 0) / nullif(coalesce(others, 0)
+                        * coalesce(others_2, 0), 0))
+                    {% else %}0.5e0 * (coalesce(auc_part, 0) / nullif(coalesce(auc_part_2, 0) * cast(coalesce(others, 0)
+                        > 0 AS {{ sql.bit }}), 0)) + 0.5e0 * (1 - coalesce(auc_part_3, 0) / nullif(coalesce(others, 0)
+                        * cast(coalesce(others_2, 0) > 0 AS {{ sql.bit }}), 0))
+                    {%- endif %} AS auc_part_4,
+                    {% if not is_weighted %}0 * (coalesce(auc_part, 0) / nullif(coalesce(auc_part_2, 0)
+                        * coalesce(others, 0), 0)) + (1 - coalesce(auc_part_3, 0) / nullif(coalesce(others, 0)
+                        * coalesce(others_2, 0), 0))
+                    {% else %}NULL
+                    {%- endif %} AS auc_min_part,
+                    {% if is_weighted %}0 * (coalesce(auc_part, 0) / nullif(coalesce(auc_part_2, 0)
+                        * cast(coalesce(others, 0) > 0 AS {{ sql.bit }}), 0)) + (1 - coalesce(auc_part_3, 0)
+                        / nullif(coalesce(others, 0) * cast(coalesce(others_2, 0) > 0 AS {{ sql.bit }}), 0))
+                    {% else %}NULL
+                    {%- endif %} AS auc_min_part_2,
+                    {% if not is_weighted %}coalesce(auc_part, 0) / nullif(coalesce(auc_part_2, 0)
+                        * coalesce(others, 0), 0) + 0 * (1 - coalesce(auc_part_3, 0) / nullif(coalesce(others, 0)
+                        * coalesce(others_2, 0), 0))
+                    {% else %}NULL
+                    {%- endif %} AS auc_max_part,
+                    {% if is_weighted %}coalesce(auc_part, 0) / nullif(coalesce(auc_part_2, 0)
+                        * cast(coalesce(others, 0) > 0 AS {{ sql.bit }}), 0) + 0 * (1 - coalesce(auc_part_3, 0)
+                        / nullif(coalesce(others, 0) * cast(coalesce(others_2, 0) > 0 AS {{ sql.bit }}), 0))
+                    {% else %}NULL
+                    {%- endif %} AS auc_max_part_2
                 FROM (
                     SELECT
                         __eval_key,
-                        sum(scaled_neg * (scaled_tp - 0.5e0 * scaled_pos)) AS wins,
-                        sum(scaled_pos) AS total,
-                        sum(scaled_neg) AS total_2,
-                        sum(scaled_neg * (scaled_tp - scaled_pos)) AS wins_2,
-                        sum(scaled_neg * (scaled_tp - 0 * scaled_pos)) AS wins_3
-                    FROM (
-                        SELECT
-                            __eval_key, scaled_pos, scaled_neg,
-                            sum(scaled_pos) OVER (PARTITION BY __eval_key ORDER BY score DESC NULLS LAST ROWS UNBOUNDED
-                                PRECEDING) AS scaled_tp
-                        FROM (
-                            SELECT
-                                __eval_key, score,
-                                pos AS scaled_pos,
-                                neg AS scaled_neg
-                            FROM {% if not is_weighted %}__eval_steps_summed_1{% else %}__eval_auc_of_1{% endif %} t {{
-                                sql.fence }}
-                        ) t {{ sql.fence }}
-                    ) t
+                        sum(CASE WHEN actual THEN pairs END) AS auc_part,
+                        sum(CASE WHEN actual THEN amount END) AS auc_part_2,
+                        sum(CASE WHEN NOT actual THEN amount END) AS others,
+                        sum(CASE WHEN NOT actual THEN pairs END) AS auc_part_3,
+                        sum(CASE WHEN NOT NOT actual THEN amount END) AS others_2
+                    FROM __eval_reduced t
+                    WHERE kept
                     GROUP BY __eval_key {{ sql.fence }}
                 ) t {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
     ) r ON l.__eval_key = r.__eval_key {{ sql.fence }}
-),
-__eval_tally_with_sizes_1_last AS (
-    SELECT __eval_key, n, n_dropped, auc, auc_min, auc_max
-    FROM __eval_tally_with_sizes_1 t
-)
-SELECT * FROM __eval_tally_with_sizes_1_last
+) t
 {%- endmacro %}
 
 {# Each group's AUC, and its area up to the `limit` that the option `part` gave. #}

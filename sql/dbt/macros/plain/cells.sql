@@ -22,8 +22,10 @@
        'classes'        all are text, which is '1' or '0' if an option makes them Boolean
        'labels'         the same, and they need share no label
    With costs, `flagged` and `passed` are what a cell would be charged for each prediction. If it `is_tested`, they are
-   the charges of one row, and a cell is so many `copies` of one `weight` in one `cluster`. #}
-{% macro _cells(y_true, models, options, groups, reads, is_tested=false) -%}
+   the charges of one row, and a cell is so many `copies` of one `weight` in one `cluster`.
+   `reduced` is a SELECT that merges the cells further, and keeps their labels and sizes. It becomes __eval_reduced, which
+   the sizes and the checks then read. #}
+{% macro _cells(y_true, models, options, groups, reads, is_tested=false, reduced=none) -%}
     {%- set sql, costs = polars_eval._dialect(), polars_eval._costs(options) -%}
     {%- set are_scores = reads in ('ranks', 'scores', 'probabilities') -%}
     {%- set are_text = reads in ('classes', 'labels') -%}
@@ -44,12 +46,12 @@
             {%- do faults.append(polars_eval._threshold_faults(name, model)) -%}
             {%- if options.has_digits -%}
                 {%- do columns.update({name ~ '_limit': polars_eval._double(columns[name ~ '_threshold'])}) -%}
-                {%- do banded.append(polars_eval._threshold_band(name)) -%}
+                {%- do banded.append(polars_eval._threshold_scale(name)) -%}
                 {%- do faults.append(polars_eval._off_grid_fault(name, counts)) -%}
             {%- endif -%}
         {%- elif are_scores -%}
             {%- do columns.update({name: polars_eval._number(model.sql), 'is_float32': polars_eval._has_float32(model)}) -%}
-            {%- do details.update({'is_float32': 'is_float32'} if name == 'score' else {}) -%}
+            {%- do details.update({'is_float32': 'is_float32'} if name == 'score' and not reduced else {}) -%}
             {%- do faults.append(polars_eval._nan_fault(model.role, model.sql, name)) -%}
             {%- do faults.append(polars_eval._probability_fault(name, model) if reads == 'probabilities' else '') -%}
         {%- else -%}
@@ -74,15 +76,19 @@
         {%- do faults.append(polars_eval._sampling_faults(options, kept)) -%}
     {%- endif -%}
 
+    {%- set unread = ', ' ~ sql.unread ~ ' AS __eval_unread' if sql.unread else '' -%}
+    {%- set sums = '__eval_reduced' if reduced else '__eval_sums' -%}
+
     {{ polars_eval._read(columns, options, groups) }},
     __eval_sums AS (
-        SELECT *{{ ', ' ~ sql.unread ~ ' AS __eval_unread' if sql.unread }}
+        SELECT *{{ unread }}
         FROM (
             SELECT
-                {{ groups.lead }}y,
+                {{ groups.lead }}
                 {%- for name, value in details.items() %}
                 {{ value }} AS {{ name }},
                 {%- endfor %}
+                y,
                 {%- for name, value in charges.items() if not is_tested %}
                 sum(CASE WHEN {{ counts }} THEN {{ amount }} * {{ value }} END) AS {{ name }},
                 {%- endfor %}
@@ -91,6 +97,7 @@
                 sum({{ amount }}) AS amount
             FROM {{ '(SELECT *' ~ banded | join ~ ' FROM __eval_rows) banded' if banded else '__eval_rows' }}
             GROUP BY {{ range(1, groups.named | length + details | length + 2) | join(', ') }}
+            {{ polars_eval._kept_order(groups) if reduced }}
         ) sums
     ),
     __eval_cells AS (
@@ -105,25 +112,28 @@
             {%- for name in sides if are_text %}
             {{ name }} AS own_{{ name }},
             {%- endfor %}
-            {{ 'is_float32,' if 'is_float32' in details }}{{ 'coarsest,' if options.has_digits }}
+            {{ 'is_float32,' if 'is_float32' in details }}{{ 'coarsest, finest,' if options.has_digits }}
             {{ 'flagged, passed,' if costs }}
             {{ polars_eval._numbered(['cluster'] if 'cluster' in details else []) }} AS cluster,
             {{ 'size AS copies, weight' if is_important else 'amount AS copies, ' ~ polars_eval._double(1) ~ ' AS weight' }},
-            amount, {{ kept }} AS kept
+            y, size, amount, {{ kept }} AS kept
         FROM __eval_sums
     ),
+    {%- if reduced %}
+    __eval_reduced AS (SELECT *{{ unread }} FROM ({{ reduced }}) merged),
+    {%- endif %}
     __eval_sizes AS (
         SELECT
             {{ groups.lead }}{{ groups.ids }},
             {{ polars_eval._counted('sum(CASE WHEN ' ~ kept ~ ' THEN size END)') }} AS n,
             {{ polars_eval._counted('sum(CASE WHEN ' ~ kept ~ ' THEN 0 ELSE size END)') }} AS n_dropped
-        FROM __eval_sums {{ groups.group_by }}
+        FROM {{ sums }} {{ groups.group_by }}
     ),
     __eval_checked AS (
         {%- set more = [options.fault, groups.get('fault')] %}
         {%- for name in models if reads == 'ranks' and options.has_digits %}
             {%- do more.append(polars_eval._ties_fault(name, options)) %}
         {%- endfor %}
-        {{ polars_eval._checked(sides, options, is_binary, reads != 'labels' and sides | length > 1, more) }}
+        {{ polars_eval._checked(sums, sides, options, is_binary, reads != 'labels' and sides | length > 1, more) }}
     )
 {%- endmacro %}

@@ -2,10 +2,10 @@
    y_true: it may be a class that the sample lacks, or no answer. Each fault is an aggregate over the rows of _labels,
    which gives a text or null. #}
 
-{# One row `is_sound`, or an error. `sides` maps the columns of __eval_sums that hold labels to a role and to the user's
-   expression, y_true first. `is_compared` says that hard predictions must be spelt like the labels. The faults in
+{# One row `is_sound`, or an error. `sides` maps the columns of the CTE `sums` that hold labels to a role and to the
+   user's expression, y_true first. `is_compared` says that hard predictions must be spelt like the labels. The faults in
    `more` are further SQL, of which the first comes first. Reading the sizes makes the database check each row. #}
-{% macro _checked(sides, options, is_binary, is_compared, more) -%}
+{% macro _checked(sums, sides, options, is_binary, is_compared, more) -%}
     {%- set faults, names = [], [] -%}
     {%- for role, written in sides.values() -%}
         {%- do names.append(polars_eval._described(role, written)) -%}
@@ -34,14 +34,14 @@
         SELECT {{ first }} AS fault, size
         FROM (
             SELECT coalesce({{ faults | select | join(',\n') }}) AS fault, sum(size) AS size
-            FROM ({{ polars_eval._labels(sides, names, options) }}) labels
+            FROM ({{ polars_eval._labels(sums, sides, names, options) }}) labels
         ) of_labels
     ) faults
 {%- endmacro %}
 
 {# Each distinct `label` of each `side`, from 0, with its `kind` and whether it `counts`. `is_true` says that y_true
    holds it too, and `spelling` is how y_true holds it but for its case, and the spaces and quotes around it. #}
-{% macro _labels(sides, names, options) -%}
+{% macro _labels(sums, sides, names, options) -%}
     {%- set sql, classes = polars_eval._dialect(), polars_eval._classes(options) -%}
     {%- set padding = '[' ~ polars_eval._padding() ~ ']+' -%}
     {%- set totals = 'max(counts) AS counts, sum(size) AS size'
@@ -71,7 +71,7 @@
                 {%- endfor %}
             FROM (
                 SELECT {{ sides | join(', ') }}, {{ totals }}
-                FROM (SELECT *, CASE WHEN y IS NOT NULL AND amount > 0 THEN 1 ELSE 0 END AS counts FROM __eval_sums) sums
+                FROM (SELECT *, CASE WHEN y IS NOT NULL AND amount > 0 THEN 1 ELSE 0 END AS counts FROM {{ sums }}) sums
                 GROUP BY {{ sides | join(', ') }}
             ) seen
             CROSS JOIN ({{ polars_eval._values(['side'], range(names | length) | batch(1)) }}) sides

@@ -1,58 +1,52 @@
 {# Private: the grid of a stored tally, and the mistakes that its rounding can cause. #}
 
-{# The `low` (0) or the `scale` (1) of the one of some bands that the float `wide` is in. It looks among eights first. #}
-{% macro _of_band(wide, bands, part) -%}
+{# The scale of the one of some bands that the float `wide` is in. It looks among eights first. #}
+{% macro _scale(wide, bands) -%}
     CASE
         {%- for eight in bands | batch(8) | list | reverse %}
         {{ 'ELSE' if loop.last else 'WHEN ' ~ wide ~ ' >= ' ~ eight[0].split()[0] ~ ' THEN' }} CASE
-            {%- for band in eight | reverse %} WHEN {{ wide }} >= {{ band.split()[0] }} THEN {{ band.split()[part + 1] }}
-            {%- endfor %}
-            {{- ' ELSE ' ~ ('-1e308', '1e0')[part] if loop.last }} END
+            {%- for band in eight | reverse %} WHEN {{ wide }} >= {{ band.split() | join(' THEN ') }}{% endfor %}
+            {{- ' ELSE 1e0' if loop.last }} END
         {%- endfor %}
     END
 {%- endmacro %}
 
-{# The largest point of the grid that the float `wide` reaches, given the `low` and the `scale` of its band. #}
-{% macro _on_grid(wide, low, scale, is_float32) -%}
+{# The largest point of the grid that the float `wide` reaches, given the `scale` of its band. Only with one digit
+   does a band start between two multiples of its step, at 1.1. #}
+{% macro _on_grid(wide, scale, is_float32, digits) -%}
     {%- set step = 'floor(' ~ wide ~ ' * ' ~ scale ~ ')' -%}
-    greatest({{ low }}, CASE
-        {%- for tried in (step ~ ' + 1', step) %}
-        WHEN {{ wide }} >= {{ polars_eval._edge(is_float32, '(' ~ tried ~ ') / ' ~ scale) }} THEN {{ tried }}
+    CASE
+        WHEN {{ digits }} = 1 AND {{ wide }} < 2 AND {{ wide }} >= {{ polars_eval._edge(is_float32, '11e-1') }} THEN 11e-1
+        {%- for tried in ('(' ~ step ~ ' + 1) / ' ~ scale, step ~ ' / ' ~ scale) %}
+        WHEN {{ wide }} >= {{ polars_eval._edge(is_float32, tried) }} THEN {{ tried }}
         {%- endfor %}
-        ELSE {{ step }} - 1
-    END / {{ scale }})
+        ELSE ({{ step }} - 1) / {{ scale }}
+    END
 {%- endmacro %}
 
-{# __eval_rows with the `low` and the `scale` of the band of its score, which is `wide` as a 64-bit float. #}
-{% macro _with_bands(digits) -%}
+{# __eval_rows with the `scale` of the band of its score, which is `wide` as a 64-bit float. #}
+{% macro _with_scale(digits) -%}
     {%- set narrow, wide = polars_eval._bands()[digits] -%}
-    SELECT
-        *
-        {%- for name in ('low', 'scale') %},
-        {{ polars_eval._double(
-            'CASE WHEN is_float32 THEN ' ~ polars_eval._of_band('wide', narrow, loop.index0)
-                ~ ' ELSE ' ~ polars_eval._of_band('wide', wide, loop.index0) ~ ' END'
-        ) }} AS {{ name }}
-        {%- endfor %}
+    SELECT *, {{ polars_eval._double(
+        'CASE WHEN is_float32 THEN ' ~ polars_eval._scale('wide', narrow) ~ ' ELSE ' ~ polars_eval._scale('wide', wide) ~ ' END'
+    ) }} AS scale
     FROM __eval_rows
 {%- endmacro %}
 
-{# The columns that _off_grid_fault reads: the band of the threshold of the model `name`, at the row's digits. #}
-{% macro _threshold_band(name) -%}
-    {%- for part in ('low', 'scale') -%}
-        {%- set found, place = [], loop.index0 -%}
-        {%- for digits, (_, bands) in polars_eval._bands().items() -%}
-            {%- do found.append('WHEN ' ~ digits ~ ' THEN ' ~ polars_eval._of_band(name ~ '_limit', bands, place)) -%}
-        {%- endfor %},
-        {{ polars_eval._double('CASE digits ' ~ found | join('\n') ~ ' END') }} AS {{ name }}_{{ part }}
-    {%- endfor %}
+{# The column that _off_grid_fault reads: the scale at the threshold of the model `name`, at the row's digits. #}
+{% macro _threshold_scale(name) -%}
+    {%- set found = [] -%}
+    {%- for digits, (_, bands) in polars_eval._bands().items() -%}
+        {%- do found.append('WHEN ' ~ digits ~ ' THEN ' ~ polars_eval._scale(name ~ '_limit', bands)) -%}
+    {%- endfor %},
+    {{ polars_eval._double('CASE digits ' ~ found | join('\n') ~ ' END') }} AS {{ name }}_scale
 {%- endmacro %}
 
 {# The fault of a threshold between two points of the grid, when a rounded row lies on the lower: it may have reached
    the threshold. `counts` is true for the rows that count. #}
 {% macro _off_grid_fault(name, counts) -%}
     {%- set limit, scale = name ~ '_limit', name ~ '_scale' -%}
-    {%- set below = polars_eval._on_grid(limit, name ~ '_low', scale, 'false') -%}
+    {%- set below = polars_eval._on_grid(limit, scale, 'false', 'digits') -%}
     WHEN CASE WHEN digits > 0 AND {{ counts }} AND NOT {{ polars_eval._is_whole(limit) }}
         THEN NOT {{ polars_eval._reaches(name) }} AND {{ name }} = {{ polars_eval._edge(name ~ '_is_float32', below) }}
     END THEN 'threshold ' || {{ polars_eval._show(limit) }} || ' is off the grid of a tally with digits='

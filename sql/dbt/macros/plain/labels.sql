@@ -33,8 +33,6 @@
     {%- set label -%}
     (CASE
         WHEN {{ text }} IN ('0', '1') THEN {{ text }}
-        WHEN lower({{ sql.type_name.format(value) }}) LIKE '%bool%' AND {{ text }} IN ('true', 'false')
-            THEN CASE {{ text }} WHEN 'true' THEN '1' ELSE '0' END
         ELSE CASE {{ polars_eval._kind(value) }}
             WHEN 'boolean' THEN CASE {{ text }} WHEN 'true' THEN '1' WHEN 'false' THEN '0' END
             WHEN 'number' THEN CASE
@@ -56,10 +54,17 @@
     CASE {{ flag }} WHEN true THEN '1' WHEN false THEN '0' END
 {%- endmacro %}
 
-{# Whether the label in a column is positive. #}
+{# Whether the label in a column is positive. Text is refused beside a positive class that is none, so the commonest
+   labels need no look at their type. #}
 {% macro _positive(name, options) -%}
-    {%- set held = polars_eval._text(name) if options.get('pos_label') is string else polars_eval._label(name) -%}
-    ({{ held }} = {{ polars_eval._positive_class(options) }})
+    {%- set text, class = polars_eval._text(name), polars_eval._positive_class(options) -%}
+    {%- if options.get('pos_label') is string %}{{ return('(' ~ text ~ ' = ' ~ class ~ ')') }}{% endif -%}
+    (CASE {{ text }}
+        {%- for spelt, label in (('0', 0), ('false', 0), ('1', 1), ('true', 1)) %}
+        WHEN '{{ spelt }}' THEN {{ (class == "'" ~ label ~ "'") | lower }}
+        {%- endfor %}
+        ELSE {{ polars_eval._label(name) }} = {{ class }}
+    END)
 {%- endmacro %}
 
 {# Whether the hard prediction in the column `name` is positive. One outside `labels` is wrong. #}

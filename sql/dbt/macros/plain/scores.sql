@@ -1,8 +1,44 @@
 {# Private: the verbs of scores, which feed __eval_cells to the statistics in ../generated/. #}
 
 {# The start of such a verb. #}
-{% macro _with_scores(columns, options, groups, reads) -%}
-    WITH {{ polars_eval._cells(columns[0], {'score': polars_eval._model('y_score', columns[1])}, options, groups, reads) }}
+{% macro _with_scores(columns, options, groups, reads, reduced=none) -%}
+    {%- set models = {'score': polars_eval._model('y_score', columns[1])} -%}
+    WITH {{ polars_eval._cells(columns[0], models, options, groups, reads, reduced=reduced) }}
+{%- endmacro %}
+
+{# What tells PostgreSQL that a step's rows are wanted by score. It then groups and ranks them with one sort. #}
+{% macro _kept_order(groups) -%}
+    {{ 'ORDER BY ' ~ groups.lead ~ 'score' if polars_eval._adapter() == 'postgres' }}
+{%- endmacro %}
+
+{# The cells merged by label, after one sort. Their `pairs` are those with a row of the other class whose score is no
+   higher. With weights, that class counts as 1 in all, which keeps the products in range. #}
+{% macro _ranked_pairs(options, groups) -%}
+    {%- set sql = polars_eval._dialect() -%}
+    {%- set keys = (groups.named | join(', ') if sql.partitions_by_floats else '__eval_key') if groups.named -%}
+    {%- set group = 'PARTITION BY ' ~ keys if keys else '' -%}
+    SELECT
+        {{ groups.lead }}y, actual, kept, max(score) AS score, {{ groups.ids }},
+        {{ 'min(coarsest) AS coarsest, max(finest) AS finest,' if options.has_digits }}
+        sum(size) AS size, sum(amount) AS amount, sum(amount * lower_others) AS pairs
+    FROM (
+        SELECT
+            *,
+            CASE actual
+            {%- for class, other in (('true', 'NOT actual'), ('false', 'actual')) %}
+                {%- set others = 'sum(CASE WHEN kept AND ' ~ other ~ ' THEN amount ELSE 0 END)' %}
+                WHEN {{ class }} THEN {{ others }} OVER ({{ group }} ORDER BY score RANGE UNBOUNDED PRECEDING)
+                {{- ' / nullif(' ~ others ~ ' OVER (' ~ group ~ '), 0)' if 'weight' in options }}
+            {%- endfor %}
+            END AS lower_others
+        FROM (
+            SELECT
+                {{ groups.lead }}{{ '__eval_key, ' if keys == '__eval_key' }}{{ 'coarsest, finest,' if options.has_digits }}
+                y, actual, kept, score, size, amount
+            FROM __eval_cells {{ polars_eval._kept_order(groups) }} {{ sql.fence }}
+        ) cells
+    ) ranked
+    GROUP BY {{ groups.lead }}y, actual, kept
 {%- endmacro %}
 
 {# The columns of eval_auc. Only its bounds allow for the ties of a tally. #}
@@ -13,7 +49,8 @@
     {%- if parts | length + has_bounds > 1 -%}
         {%- do polars_eval._refuse('max_fpr, min_tpr and bounds do not go together; pass one of them') -%}
     {%- endif -%}
-    {{ polars_eval._with_scores(columns, options, groups, 'scores' if has_bounds else 'ranks') }}
+    {%- set reduced = none if parts else polars_eval._ranked_pairs(options, groups) -%}
+    {{ polars_eval._with_scores(columns, options, groups, 'scores' if has_bounds else 'ranks', reduced) }}
     {%- if parts %}
         {%- set ends = '(]' if parts[0] == 'max_fpr' else '[)' %}
         {%- set limit = polars_eval._in_range(parts[0], options[parts[0]], 1, ends) %}

@@ -12,8 +12,9 @@
     {%- if has_score -%}
         {%- set score = polars_eval._number(options.y_score) -%}
         {%- set lowered -%}
-            CASE WHEN {{ polars_eval._is_whole('wide') }} THEN wide
-                WHEN wide IS NOT NULL THEN {{ polars_eval._on_grid('wide', 'low', 'scale', 'is_float32') }}
+            {#- A smaller whole number is a point of the grid anyway. #}
+            CASE WHEN abs(wide) > 1e6 AND {{ polars_eval._is_whole('wide') }} THEN wide
+                ELSE {{ polars_eval._on_grid('wide', 'scale', 'is_float32', digits) }}
             END
         {%- endset -%}
         {%- do read.update(wide=polars_eval._double(score), is_float32=polars_eval._is_float32(options.y_score)) -%}
@@ -66,7 +67,7 @@
             {{ polars_eval._digit_range() ~ ',' if options.has_digits }}
             {{ polars_eval._checked_size(options, faults) }} AS size
         FROM {% if is_rounded -%}
-            ({{ polars_eval._with_bands(digits) }} {{ polars_eval._dialect().fence }}) banded
+            ({{ polars_eval._with_scale(digits) }} {{ polars_eval._dialect().fence }}) banded
         {%- else %}__eval_rows{% endif %}
         GROUP BY {{ range(1, groups.named | length + keys | length + 1) | join(', ') }}
     ),
