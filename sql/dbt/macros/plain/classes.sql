@@ -17,14 +17,17 @@
     {{ return((classes, counted)) }}
 {% endmacro %}
 
-{# The CTE __eval_listed, if there are such labels: each `label`, its `place`, and its `own` value. #}
+{# The CTE __eval_listed, if there are such labels: each `label`, its `place`, and its `own` value. That has
+   the type of y_true where a constant can take it. #}
 {% macro _listed_classes(classes, options) -%}
-    {%- set rows = [] -%}
+    {%- set rows, like = [], not polars_eval._is_binarised(options) and polars_eval._dialect().get('like') -%}
     {%- for class in classes -%}
         {%- set given = class == "'1'" if polars_eval._is_binarised(options)
             else polars_eval._listed(options.labels)[loop.index0] -%}
         {%- set type = 'boolean' if given is boolean else 'text' if given is string else 'integer' -%}
-        {%- do rows.append((class, loop.index0, polars_eval._cast(polars_eval._literal(given), type))) -%}
+        {%- set own = like.format('(SELECT own_y FROM __eval_cells LIMIT 1)', class) if like
+            else polars_eval._cast(polars_eval._literal(given), type) -%}
+        {%- do rows.append((class, loop.index0, own)) -%}
     {%- endfor -%}
     {%- if rows %}, __eval_listed AS ({{ polars_eval._values(['label', 'place', 'own'], rows) }}){% endif -%}
 {%- endmacro %}
