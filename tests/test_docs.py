@@ -11,7 +11,7 @@ import polars_eval as pe
 from polars_eval._metrics.registry import METRICS, SYNONYMS
 
 ROOT = Path(__file__).parent.parent
-_BOTH = ("sql", "thresholds", "which-test", "drift", "tallies", "classes")
+_BOTH = ("sql", "thresholds", "which-test", "drift", "warehouse", "classes")
 PAGES = ["README.md", *(f"docs/{name}.md" for name in _BOTH)]
 
 
@@ -48,7 +48,7 @@ def test_the_code_on_a_page_runs(page, beside_the_data):
     assert all(answers)
 
 
-@pytest.mark.parametrize("page", ["conventions", "databases", "frames"])
+@pytest.mark.parametrize("page", ["conventions", "frames"])
 def test_the_python_on_a_page_runs(page, beside_the_data):
     (code,) = blocks(f"docs/{page}.md", "python")
     exec(code, {})

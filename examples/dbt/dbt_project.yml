@@ -1,4 +1,4 @@
-# From this folder: dbt deps && dbt build. docs/dbt.md walks through it.
+# From this folder: dbt deps && dbt build. docs/warehouse.md walks through it.
 name: fraud_quality
 version: "1.0.0"
 config-version: 2
