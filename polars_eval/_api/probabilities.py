@@ -19,8 +19,8 @@ from polars_eval._inputs.kinds import ByBin, ByScore, Kind
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
 from polars_eval._inputs.scores import read_scores
-from polars_eval._inputs.terms import when
-from polars_eval._options import number_in, one_of, whole_number
+from polars_eval._inputs.terms import Term, when
+from polars_eval._options import flag, number_in, one_of, whole_number
 from polars_eval._tally.steps import SQUARES
 from polars_eval._verbs import calibration_fit as fit_verbs
 from polars_eval._verbs import curves, score_bins
@@ -79,12 +79,9 @@ def calibration(
 
     def read(columns: Columns) -> Model:
         model = read_scores(columns, pos_label, probabilities_for="calibration")
-        sums = {}
+        sums = _squares(model, weight_kind) if level is not None else {}
         if edges is not None:
             sums["score_sum"] = model.amount(model.output.cast(pl.Float64))
-        if level is not None and model.weight is not None and weight_kind == "importance":
-            for name, side in zip(SQUARES, (model.actual, ~model.actual), strict=True):
-                sums[name] = model.amount(when(side, model.weight, 0.0))
         return replace(model, charges=sums)
 
     call = ask(frame, kind, read, by, y_true=y_true, y_score=y_score, weight=weight, count=count)
@@ -92,6 +89,14 @@ def calibration(
         return call.run(verb)
     call = call.sampled(None, weight_kind)
     return call.run(lambda tally: fit_verbs.with_bin_limits(verb(tally), level))
+
+
+def _squares(model: Model, weight_kind: str | None) -> dict[str, Term]:
+    """Give the charges that add up each class's squared weights, which limits need of some."""
+    if model.weight is None or weight_kind != "importance":
+        return {}
+    sides = zip(SQUARES, (model.actual, ~model.actual), strict=True)
+    return {name: model.amount(when(side, model.weight, 0.0)) for name, side in sides}
 
 
 def _binning(bins: int, strategy: str, edges: Any) -> tuple[Kind, Verb]:
@@ -117,6 +122,9 @@ def calibration_fit(
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
     count: IntoColumn | None = None,
+    details: bool = False,
+    level: float = 0.95,
+    weight_kind: Literal["counts", "importance"] | None = None,
 ) -> Frame:
     """Measure how far probabilities are off in level and in spread, with no bins.
 
@@ -124,12 +132,20 @@ def calibration_fit(
     ----------
     y_true, y_score, pos_label, weight, by, count
         As in `roc`. Scores must lie in [0, 1].
+    details
+        Add limits of the three figures, and split the Brier score into its parts.
+    level, weight_kind
+        The confidence of those limits. As in `interval`, they need to know what a `weight` stands
+        for.
 
     Returns
     -------
     `n, n_dropped, observed_to_expected, intercept, slope`, which are 1, 0 and 1 for calibrated
     scores. The last two are logistic fits on the score's logit, the intercept with the slope held
     at 1. Each is null where no best fit exists, as the slope is if the classes do not overlap.
+
+    With `details`, a `_low` and a `_high` for each, then `miscalibration, discrimination,
+    uncertainty`. The Brier score is the first of those, less the second, plus the third.
 
     Examples
     --------
@@ -140,7 +156,13 @@ def calibration_fit(
     options: dict[str, Any] = {"weight": weight, "count": count}
     options["probabilities_for"] = "calibration_fit"
     call = ask_for_scores(frame, ByScore(), y_true, y_score, pos_label, by, **options)
-    return call.run(fit_verbs.calibration_fit)
+    level = number_in("level", level, 0, 1)
+    read_weight_kind(weight_kind)
+    if not flag("details", details):
+        return call.run(fit_verbs.calibration_fit)
+    require_weight_kind(weight, weight_kind)
+    call = call.with_models(lambda model: replace(model, charges=_squares(model, weight_kind)))
+    return call.sampled(None, weight_kind).run(partial(fit_verbs.calibration_fit, level=level))
 
 
 def net_benefit(

@@ -12,6 +12,31 @@ _REACH = _RISE.abs() + _TILT.abs() * _SPAN
 _TRIED = {"level": _LEVEL + _STRIDE * _RISE, "slope": _SLOPE + _STRIDE * _TILT}
 
 
+def logit(probability: pl.Expr) -> pl.Expr:
+    return probability.log() - (-probability).log1p()
+
+
+def expit(log_odds: pl.Expr) -> pl.Expr:
+    return ((-log_odds).exp() + 1).pow(-1)
+
+
+def free_lines(points: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
+    """Fit both `intercept` and `slope`, for the groups whose classes overlap: no other has a best.
+
+    The points are `x, pos, neg`, with weights that add up to about 1 in each group.
+    """
+    x, pos, neg = map(pl.col, ("x", "pos", "neg"))
+    of_pos, of_neg = pl.when(pos > 0).then(x), pl.when(neg > 0).then(x)
+    facts = [
+        ((of_neg.max() > of_pos.min()) & (of_pos.max() > of_neg.min())).alias("overlaps"),
+        (x.max() - x.min()).alias("span"),
+        x.mean().alias("centre"),
+        (pos.sum().log() - neg.sum().log()).alias("level"),
+    ]
+    flat = groups.agg(points, facts).filter("overlaps").with_columns(slope=0.0, surplus=0.0)
+    return fit_lines(points, flat, groups, free_slope=True)
+
+
 def fit_lines(
     points: pl.LazyFrame, start: pl.LazyFrame, groups: Groups, *, free_slope: bool
 ) -> pl.LazyFrame:

@@ -4,14 +4,14 @@ import polars as pl
 
 from polars_eval._inference.distributions import normal_critical
 from polars_eval._inference.limits import effective_size
-from polars_eval._inference.logistic import fit_lines
+from polars_eval._inference.logistic import fit_lines, free_lines, logit
 from polars_eval._inference.proportions import wilson_drop
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.steps import SQUARES, Steps
+from polars_eval._verbs.calibration_details import FIGURES, LIMITS, PARTS, brier_parts, fit_limits
 
 _SCORE, _POS, _NEG, _X = map(pl.col, ("score", "pos", "neg", "x"))
-_FIGURES = ("observed_to_expected", "intercept", "slope")
 _NEARLY = 1 - 1e-12
 """Keeps rounding from making two equal weights differ."""
 
@@ -34,15 +34,26 @@ def with_bin_limits(bins: pl.LazyFrame, level: float) -> pl.LazyFrame:
     ).drop("size", *SQUARES, strict=False)
 
 
-def calibration_fit(steps: Steps) -> pl.LazyFrame:
-    """Give the sizes, `observed_to_expected`, `intercept` and `slope` of each group."""
-    groups = steps.groups
-    amounts = steps.table.select(*groups.keys, pl.col("score", "pos", "neg").cast(pl.Float64))
-    schema = amounts.collect_schema()
-    columns = {key: schema[key] for key in groups.keys} | dict.fromkeys(_FIGURES, pl.Float64())
+def calibration_fit(steps: Steps, level: float | None = None) -> pl.LazyFrame:
+    """Give the sizes and `FIGURES` of each group; with a `level`, their limits and `PARTS`."""
+    groups, schema = steps.groups, steps.table.collect_schema()
+    # Without squares, a weight counts that many rows of weight 1.
+    squares = dict(zip(SQUARES, SQUARES if SQUARES[0] in schema else ("pos", "neg"), strict=True))
+    amounts = steps.table.select(*groups.keys, "score", "pos", "neg", **squares if level else {})
+    amounts = amounts.with_columns(pl.exclude(groups.keys).cast(pl.Float64))
+    names = (*FIGURES, *LIMITS, *PARTS) if level else FIGURES
+
+    def figures(table: pl.DataFrame) -> pl.DataFrame:
+        points = table.with_columns(x=pl.when(_SCORE.is_between(0, 1, "none")).then(logit(_SCORE)))
+        result = _fitted(points.lazy(), groups).collect().lazy()
+        if level:
+            result = groups.join(result, fit_limits(points.lazy(), result, groups, level))
+            result = groups.join(result, brier_parts(table.lazy(), groups))
+        return result.select(*groups.keys, *names).collect()
+
     fitted = amounts.map_batches(
-        lambda table: _fitted(table.lazy(), groups).collect(),
-        schema=columns,
+        figures,
+        schema={key: schema[key] for key in groups.keys} | dict.fromkeys(names, pl.Float64()),
         predicate_pushdown=False,
         projection_pushdown=False,
         slice_pushdown=False,
@@ -56,29 +67,22 @@ def _fitted(amounts: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
     Such a row keeps its probability under any intercept, so if it is wrong, the other rows must
     make up for it: that is the `surplus` of positives. No positive slope could explain it.
     """
-    shares = amounts.with_columns(pl.col("pos", "neg") / groups.over((_POS + _NEG).sum()))
-    logit = pl.when(_SCORE.is_between(0, 1, "none")).then(_SCORE.log() - (-_SCORE).log1p())
-    points = shares.with_columns(x=logit).collect().lazy()
+    shares = pl.col("pos", "neg") / groups.over((_POS + _NEG).sum())
+    points = amounts.select(*groups.keys, "score", "x", shares).collect().lazy()
     facts = groups.agg(points, _facts()).collect().lazy()
     points, surplus = points.drop_nulls("x"), pl.col("surplus")
-    pos_low, pos_high, neg_low, neg_high = map(
-        pl.col, ("pos_low", "pos_high", "neg_low", "neg_high")
-    )
+    pos_low, neg_high = pl.col("pos_low"), pl.col("neg_high")
 
     # Between classes that do not overlap, the likelihood is too flat to climb from afar.
     midway = pl.when(neg_high < pos_low).then(-(neg_high + pos_low) / 2).otherwise(0.0)
     balanced = facts.filter(surplus.is_between(-_NEARLY * _POS, _NEARLY * _NEG, "none"))
     start = balanced.select(*groups.keys, "span", "surplus", level=midway, slope=1.0, centre=0.0)
     shifted = fit_lines(points, start, groups, free_slope=False).select(*groups.keys, "intercept")
+    tilted = free_lines(points, groups).rename({"intercept": "free_intercept"})
 
-    overlapping = facts.filter(neg_high > pos_low, pos_high > neg_low, pl.col("wrong") == 0)
-    flat = _POS.log() - _NEG.log()
-    start = overlapping.select(*groups.keys, "span", "surplus", "centre", level=flat, slope=0.0)
-    tilted = fit_lines(points, start, groups, free_slope=True).select(*groups.keys, "slope")
-
-    slope = pl.when((pl.col("slope") > 0) | (pl.col("certain") == 0)).then("slope")
+    is_explained = ~pl.col("is_wrong") & ((pl.col("slope") > 0) | (pl.col("certain") == 0))
     return groups.join(groups.join(facts, shifted), tilted).select(
-        *groups.keys, *_FIGURES[:2], slope
+        *groups.keys, *FIGURES[:2], pl.when(is_explained).then("slope"), "free_intercept"
     )
 
 
@@ -88,13 +92,12 @@ def _facts() -> list[pl.Expr]:
     facts = {
         "observed_to_expected": ratio(_POS.sum(), ((_POS + _NEG) * _SCORE).sum()),
         "surplus": missed - false_alarms,
-        "wrong": missed + false_alarms,
+        "is_wrong": missed + false_alarms > 0,
         "certain": _X.null_count(),
         "span": _X.max() - _X.min(),
-        "centre": _X.mean(),
+        "pos": (_POS * inside).sum(),
+        "neg": (_NEG * inside).sum(),
+        "pos_low": pl.when(_POS > 0).then(_X).min(),
+        "neg_high": pl.when(_NEG > 0).then(_X).max(),
     }
-    for side in ("pos", "neg"):
-        logits = pl.when(pl.col(side) > 0).then(_X)
-        facts[side] = (pl.col(side) * inside).sum()
-        facts |= {f"{side}_low": logits.min(), f"{side}_high": logits.max()}
     return [value.alias(name) for name, value in facts.items()]
