@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
+import polars as pl
+
 from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._api.predictions import read_zero_division
 from polars_eval._api.requests import ask, showing_values
@@ -23,6 +25,8 @@ from polars_eval._inputs.columns import (
     IntoColumn,
     IntoColumns,
     Label,
+    is_list,
+    misplaced_list,
     read_column,
     read_columns,
 )
@@ -30,7 +34,7 @@ from polars_eval._inputs.counts import tally_columns
 from polars_eval._inputs.kinds import ByClassScore, ByLabel, ByTopScore
 from polars_eval._inputs.label_sets import read_label_sets
 from polars_eval._inputs.models import read_labels
-from polars_eval._options import as_list, flag, one_of, whole_number
+from polars_eval._options import as_list, bad_option, flag, one_of, whole_number
 from polars_eval._verbs import many_classes
 
 
@@ -76,7 +80,7 @@ def multiclass_metrics(
     (0.5, 0.75)
     """
     kind = ByTopScore(None, whole_number("top_k", top_k, 1))
-    call = _ask_for_classes(frame, kind, y_true, scores, labels, by, weight=weight, count=count)
+    call, _ = ask_for_classes(frame, kind, y_true, scores, labels, by, weight=weight, count=count)
     return call.run(many_classes.multiclass_metrics)
 
 
@@ -90,31 +94,45 @@ def multiclass_auc(
     by: IntoColumns | None = None,
     labels: Sequence[Label] | None = None,
     count: IntoColumn | None = None,
+    per_class: bool = False,
 ) -> Frame:
-    """Average the AUC over the classes that occur in each group.
+    """Average the AUC over the classes that occur in each group, or give each class's own.
 
     Parameters
     ----------
     y_true, scores, labels, weight, by, count
-        As in `multiclass_metrics`.
+        As in `multiclass_metrics`. `y_true` may also hold lists of labels, or indicators, as in
+        `multilabel_metrics`.
     average
         Each class against the rest, counted equally (`"macro"`) or by its support
         (`"weighted"`); or every pair of classes (`"hand_till"`).
+    per_class
+        Give a row for each class against the rest, in the order of the scores, and no average.
 
     Returns
     -------
-    `n, n_dropped, auc`
+    `n, n_dropped, auc`, or with `per_class`, `label, n, n_dropped, auc, average_precision`.
 
     Examples
     --------
     >>> df = pl.DataFrame({"y": ["a", "b", "b"], "pa": [0.7, 0.4, 0.8], "pb": [0.3, 0.6, 0.2]})
     >>> df.eval.multiclass_auc("y", {"a": "pa", "b": "pb"}).row(0)
     (3, 0, 0.5)
+    >>> df.eval.multiclass_auc("y", {"a": "pa", "b": "pb"}, per_class=True).row(0)
+    ('a', 3, 0, 0.5, 0.5)
     """
     one_of("average", average, ("macro", "weighted", "hand_till"))
     # With every class given the same total weight, one against the rest averages the pairs.
-    kind = ByClassScore(None, equal_weight=average == "hand_till")
-    call = _ask_for_classes(frame, kind, y_true, scores, labels, by, weight=weight, count=count)
+    kind = ByClassScore(None, average == "hand_till", flag("per_class", per_class))
+    if kind.equal_weight and per_class:
+        raise bad_option(
+            "average", average, "is over pairs of classes; leave it out with {per_class}"
+        )
+    call, classes = ask_for_classes(
+        frame, kind, y_true, scores, labels, by, weight=weight, count=count
+    )
+    if per_class:
+        return call.run(partial(many_classes.class_rankings, labels=classes))
     return call.run(partial(many_classes.multiclass_auc, by_support=average == "weighted"))
 
 
@@ -178,7 +196,7 @@ def multilabel_metrics(
     return call.run_each(lambda model: partial(verb, labels=read_labels(labels, model)))
 
 
-def _ask_for_classes(
+def ask_for_classes(
     frame: IntoFrame[Frame],
     kind: ByTopScore | ByClassScore,
     y_true: Any,
@@ -186,25 +204,33 @@ def _ask_for_classes(
     labels: Any,
     by: Any,
     **amounts: Any,
-) -> Call[Frame]:
-    """Ask for a tally of a score for each class, and fill in the `classes` of its kind."""
+) -> tuple[Call[Frame], pl.Series | None]:
+    """Ask for a tally of a score for each class, and give the classes unless they are 0, 1, ..."""
     engine = engine_for(frame)
+    truth = read_column(engine, "y_true", y_true)
+    if is_list(truth.dtype):
+        if isinstance(kind, ByTopScore) or kind.equal_weight:
+            other = "multilabel_metrics" if isinstance(kind, ByTopScore) else "another average"
+            with showing_values(engine, [{"y_true": truth}]):
+                raise misplaced_list(truth, "label", other)
+        _require_lists(engine, "a list of labels")
+    classes: pl.Series | None
     if isinstance(scores, Mapping):
         columns = read_columns(engine, y_true=y_true, **tally_columns(engine.names, **amounts))
         for place, spec in enumerate(scores.values()):
             columns[f"score_{place}"] = engine.column("scores", spec, place)
         with showing_values(engine, [columns]):
             model, classes = read_score_columns(columns, scores, labels)
-        return Call.of(engine, kind._replace(classes=classes), by, model)
+        return Call.of(engine, kind._replace(classes=classes), by, model), classes
     if scores is None:
         scores = default_scores(engine)
     _require_lists(engine, "a column of lists")
-    truth = read_column(engine, "y_true", y_true)
     if labels is None:
         labels = default_labels(truth, [read_column(engine, "scores", s) for s in as_list(scores)])
     read = partial(read_score_lists, labels=labels)
     call = ask(engine, kind, read, by, y_true=y_true, scores=scores, **amounts)
-    return call.changed(kind=kind._replace(classes=read_score_classes(truth, labels)))
+    classes = read_score_classes(truth, labels)
+    return call.changed(kind=kind._replace(classes=classes)), classes
 
 
 def _require_lists(engine: Engine[Any], what: str) -> None:

@@ -12,8 +12,10 @@ import polars as pl
 from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import Column, Columns, ColumnSource, is_list
+from polars_eval._inputs.label_sets import one_label, read_true_sets
 from polars_eval._inputs.labels import as_distinct_classes, is_text, read_classes
 from polars_eval._inputs.list_columns import (
+    NamedMatrix,
     as_lists,
     elements_of,
     in_order,
@@ -22,7 +24,7 @@ from polars_eval._inputs.list_columns import (
 )
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.numbers import read_number
-from polars_eval._inputs.terms import ELEMENT, Term, when
+from polars_eval._inputs.terms import ELEMENT, Term, as_term, when
 
 LISTS = "scores"
 """The one detail of a model whose scores are lists."""
@@ -40,7 +42,7 @@ def default_scores(table: ColumnSource) -> str:
 
 def default_labels(truth: Column, scores: Sequence[Column]) -> Sequence[Any] | None:
     """Give the classes that the columns of every model's frame are named for, if they are."""
-    named = [named_classes(column, truth) for column in scores]
+    named = [named_classes(column, one_label(truth)) for column in scores]
     are_named = bool(named) and all(classes and None not in classes for classes in named)
     return named[0] if are_named else None
 
@@ -49,7 +51,7 @@ def read_score_classes(truth: Column, labels: Any) -> pl.Series | None:
     """Read the class of each position in the lists. None is 0, 1, 2, ..."""
     if labels is not None:
         return _listed_classes(truth, "labels", labels)
-    if is_text(read_classes([truth])[1]):
+    if is_text(read_classes([one_label(truth)])[1]):
         text = "{column} holds text; name the class of each position in {scores} with {labels=}"
         raise refusal(text, column=truth)
     return None
@@ -59,6 +61,7 @@ def _listed_classes(truth: Column, option: str, labels: Any) -> pl.Series:
     if isinstance(labels, set | frozenset):
         text = "{argument} is a set, which has no order; list the classes as the scores have them"
         raise refusal(text, argument=option)
+    truth = one_label(truth)
     if truth.dtype == pl.Null and isinstance(labels, Iterable):
         truth = replace(truth, dtype=pl.Series(list(labels), strict=False).dtype)
     _, dtype, _ = read_classes([truth])
@@ -78,7 +81,7 @@ def read_score_columns(
         text = "{argument} is for lists, and {scores} names its own classes; leave it out"
         raise refusal(text, argument="labels")
     classes = _listed_classes(columns["y_true"], "scores", scores)
-    label, checks = _read_truth(columns["y_true"], classes)
+    columns, label, checks = _read_truth(columns, classes, as_term(len(classes)))
     details = {}
     for name, column in columns.items():
         if column.role == "scores":
@@ -86,41 +89,63 @@ def read_score_columns(
             checks += own
     complete = when(Term("all", *(score.is_not_null() for score in details.values())), True)
     model = Model.of(columns, label, complete, pl.Boolean(), *checks)
-    unknown = _unknown(model, ~label.is_in(classes), "add its column to {scores}")
+    unknown = _unknown(model, _is_unlisted(model, classes), "add its column to {scores}")
     return model.with_checks(unknown, details=details), classes
 
 
 def read_score_lists(columns: Columns, labels: Sequence[Any] | None) -> Model:
     """Read `y_true`, any `weight` and `count`, and the lists in `scores`."""
-    classes = read_score_classes(columns["y_true"], labels)
-    label, checks = _read_truth(columns["y_true"], classes)
-    own = named_classes(columns["scores"], columns["y_true"])
-    wanted = range(len(own)) if classes is None else classes.to_list()
-    columns = {**columns, "scores": in_order(columns["scores"], own, wanted)}
-    scores, score_checks = _read_lists(columns["scores"], None if classes is None else len(classes))
+    truth, matrix = columns["y_true"], columns["scores"]
+    classes = read_score_classes(truth, labels)
+    if isinstance(truth, NamedMatrix) and isinstance(matrix, NamedMatrix):
+        matrix = in_order(matrix, matrix.names, truth.names)
+    else:
+        own = named_classes(matrix, one_label(truth))
+        matrix = in_order(matrix, own, range(len(own)) if classes is None else classes.to_list())
+    scores, score_checks = _read_lists(matrix, None if classes is None else len(classes))
+    columns, label, checks = _read_truth({**columns, "scores": matrix}, classes, scores.length())
     complete = when(scores.is_not_null(), True)
     model = Model.of(columns, label, complete, pl.Boolean(), *checks, *score_checks)
     if classes is None:
-        place = label.cast(pl.Float64)
-        outside = (place < 0) | (place >= scores.length())
         fix = "the positions in {scores} are the classes 0, 1, 2, ... unless {labels=} names them"
+        unknown = _unknown(model, _is_no_position(model, scores.length()), fix)
     else:
-        outside = ~label.is_in(classes)
         fix = "list it in {labels}, at the position of its score"
-    return model.with_checks(_unknown(model, outside, fix), details={LISTS: scores})
+        unknown = _unknown(model, _is_unlisted(model, classes), fix)
+    return model.with_checks(unknown, details={LISTS: scores})
 
 
-def _read_truth(truth: Column, classes: pl.Series | None) -> tuple[Term, list[Check]]:
+def _read_truth(
+    columns: Columns, classes: pl.Series | None, scores: Term
+) -> tuple[Columns, Term, list[Check]]:
+    """Read each row's label or list of labels, with any further columns that this takes."""
+    truth = columns["y_true"]
+    if is_list(truth.dtype):
+        return read_true_sets(columns, scores)
     (label,), _, checks = read_classes([truth])
     if truth.dtype == pl.Null and classes is not None:
         label = truth.term.cast(classes.dtype)
-    return label, checks
+    return columns, label, checks
 
 
 def _unknown(model: Model, has_no_score: Term, fix: str) -> Check:
-    text = "{column} holds {value!r}, which has no score; " + fix
-    quotes = {"value": model.actual}
-    return Check(model.columns["y_true"], model.counted & has_no_score, text, quotes=quotes)
+    truth = model.columns["y_true"]
+    text = "{value}, with a label that" if is_list(truth.dtype) else "{value!r}, which"
+    text = "{column} holds " + text + " has no score; " + fix
+    return Check(truth, model.counted & has_no_score, text, quotes={"value": model.actual})
+
+
+def _is_unlisted(model: Model, classes: pl.Series) -> Term:
+    if is_list(model.columns["y_true"].dtype):
+        return model.actual.any_element(~ELEMENT.is_in(classes))
+    return ~model.actual.is_in(classes)
+
+
+def _is_no_position(model: Model, scores: Term) -> Term:
+    lowest = highest = model.actual
+    if is_list(model.columns["y_true"].dtype):
+        lowest, highest = Term("smallest", model.actual), Term("largest", model.actual)
+    return (lowest.cast(pl.Float64) < 0) | (highest.cast(pl.Float64) >= scores)
 
 
 def _read_lists(column: Column, classes: int | None) -> tuple[Term, list[Check]]:

@@ -18,7 +18,7 @@ from polars_eval._inputs.labels import is_text, read_classes
 from polars_eval._inputs.list_columns import NamedMatrix, as_lists, elements_of, in_order, row_check
 from polars_eval._inputs.models import Model, check_distinct, read_labels
 from polars_eval._inputs.stray_predictions import StrayPredictions
-from polars_eval._inputs.terms import ELEMENT, Term, as_term
+from polars_eval._inputs.terms import ELEMENT, Term, as_term, when
 
 WIDTHS = ("actual_width", "output_width")
 _NARROW = (pl.Boolean, pl.Int8, pl.UInt8, pl.Int16, pl.UInt16)
@@ -47,7 +47,10 @@ class _LikeIndicators(Check):
     """So few distinct values look like marks. With None, only one of the `_CODINGS` does."""
 
     def confirmed(self, found: pl.DataFrame) -> Check | None:
-        seen = found.to_series().drop_nulls().unique()
+        seen = found.to_series()
+        if is_list(seen.dtype):  # A tally that does not count labels gives each distinct list.
+            seen = seen.explode(empty_as_null=False)
+        seen = seen.drop_nulls().unique()
         if self.most_values is not None:
             return self if len(seen) <= self.most_values else None
         # Adding 0 makes numbers of Booleans, and 0 of -0.
@@ -92,6 +95,28 @@ def read_label_sets(columns: Columns, labels: Sequence[Label] | None, *, is_macr
         checks.append(replace(check, apart=[actual.lists, output.lists], is_macro=is_macro))
     widths = dict(zip(WIDTHS, (actual.width, output.width), strict=True))
     return model.with_checks(*checks, details=widths)
+
+
+def one_label(truth: Column) -> Column:
+    """Describe a label of `y_true`, whether a row has one or a list of them."""
+    return _elements(truth) if is_list(truth.dtype) else truth
+
+
+def read_true_sets(columns: Columns, scores: Term) -> tuple[Columns, Term, list[Check]]:
+    """Read `y_true` alone as lists of labels, beside the number of `scores` in each row."""
+    truth = columns["y_true"]
+    dtype = read_classes([_elements(truth)])[1]
+    lists, width, checks = as_lists(truth, dtype), as_term(None, pl.Int64()), _element_checks(truth)
+    labels = lists
+    if measure := _indicator_width(truth):
+        marked = truth.source.cast(pl.List(pl.Float64)).list.eval((pl.element() > 0).arg_true())
+        places = Column("y_true_places", truth.name, pl.List(pl.UInt32), marked)
+        columns, width = {**columns, measure.role: measure, places.role: places}, measure.term
+        labels = when(width.is_null(), lists, as_lists(places, dtype))
+        text = "where {scores} has {size} classes; give each an indicator and a score"
+        checks.append(row_check(truth, width.ne(scores), text, size=scores))
+    side = _Side(truth, lists, width)
+    return columns, labels, checks + _no_unread_indicators(side, side)
 
 
 def _shared_type(truth: Column, prediction: Column) -> pl.DataType:

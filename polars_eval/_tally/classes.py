@@ -1,5 +1,7 @@
 """The tallies of a score for each class, and of a set of labels for each row."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from polars_eval._tally.steps import Bins, Steps
@@ -14,6 +16,25 @@ class ClassAreas(Tally):
         support = pl.col("tp").max().cast(pl.Float64)
         formulas = [steps.RANKING.auc().alias("auc"), support.alias("support")]
         return steps.groups.agg(steps.running(), formulas)
+
+
+class ClassCurves(Tally):
+    """A table `place, score, pos, neg`: the steps of the class at each place against the rest.
+
+    Within a group and a class, they run from the highest score down.
+    """
+
+    @staticmethod
+    def of_class(steps: Steps, place: int) -> pl.LazyFrame:
+        ordered = steps.presorted
+        if ordered is None:
+            ordered = steps.groups.sort(steps.table, "score")
+        return ordered.with_columns(place=pl.lit(place, pl.Int32))
+
+    def steps(self) -> Steps:
+        """Make each class a group of its own."""
+        groups = replace(self.groups, keys=(*self.groups.keys, "place"))
+        return Steps(self.table, self.row_counts, groups, presorted=self.table)
 
 
 class TopBins(Bins):

@@ -5,15 +5,17 @@ import polars as pl
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.averages import defined
 from polars_eval._metrics.formulas import of_cells, with_metrics
-from polars_eval._metrics.registry import CELLS, shown_in
+from polars_eval._metrics.registry import CELLS, METRICS, shown_in
 from polars_eval._tally.cells import class_position
-from polars_eval._tally.classes import ClassAreas, LabelSets, TopBins
+from polars_eval._tally.classes import ClassAreas, ClassCurves, LabelSets, TopBins
 from polars_eval._tally.steps import ClassSteps
+from polars_eval._tally.tally import SIZES
 from polars_eval._verbs.metrics import averaged
 from polars_eval._versions import cached
 
 AVERAGES = ("micro", "macro", "weighted", "samples")
 _NAMES = shown_in("multilabel_metrics", "cells")
+_OF_A_CLASS = ("auc", "average_precision")
 _TP, _FP, _FN, _COUNT, _ROWS = map(pl.col, ("tp", "fp", "fn", "count", "rows"))
 
 
@@ -25,6 +27,20 @@ def multiclass_auc(tally: ClassSteps | ClassAreas, by_support: bool = False) -> 
     area, support = pl.col("auc"), pl.col("support")
     mean = ratio((area * support).sum(), support.sum()) if by_support else area.mean()
     return tally.with_sizes(tally.groups.agg(each.drop_nulls("auc"), [mean.alias("auc")]))
+
+
+def class_rankings(curves: ClassCurves, labels: pl.Series | None) -> pl.LazyFrame:
+    """Give `label, n, n_dropped, auc, average_precision` for each class in each group."""
+    steps, place = curves.steps(), pl.col("place")
+    formulas = [METRICS[name].compute(steps.RANKING).alias(name) for name in _OF_A_CLASS]
+    figures = cached(steps.groups.agg(steps.running(), formulas))
+    if labels is None:
+        classes = figures.select(place.unique().sort()).with_columns(label=place.cast(pl.Int64))
+    else:
+        classes = pl.LazyFrame({"label": labels}).with_columns(place=pl.row_index().cast(pl.Int32))
+    every = curves.sizes().join(classes, how="cross", maintain_order="left_right")
+    rows = steps.groups.join(every, figures)
+    return rows.select(*curves.groups.keys, "label", *SIZES, *_OF_A_CLASS)
 
 
 def multiclass_metrics(tally: TopBins) -> pl.LazyFrame:

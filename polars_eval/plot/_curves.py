@@ -1,7 +1,8 @@
 """The ROC, precision-recall and gains curves."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -13,7 +14,15 @@ from polars_eval.plot import _drawing as draw
 from polars_eval.plot._drawing import Chart, alt
 from polars_eval.plot._panels import AnyFrame
 from polars_eval.plot._thinning import thin
-from polars_eval.plot._traces import ScoreTally, Trace, by_panel, tally_scores, trace
+from polars_eval.plot._traces import (
+    ScoreTally,
+    Trace,
+    by_panel,
+    for_one_score,
+    tally_curves,
+    tally_scores,
+    trace,
+)
 
 _ROC_PLACE = {"fpr": "x", "tpr": "y"}
 
@@ -21,7 +30,7 @@ _ROC_PLACE = {"fpr": "x", "tpr": "y"}
 def roc(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
-    y_score: IntoColumns = "y_score",
+    y_score: IntoColumns | Mapping[Any, IntoColumn] = "y_score",
     *,
     hull: bool = False,
     resolution: int | None = None,
@@ -29,15 +38,19 @@ def roc(
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
     count: IntoColumn | None = None,
+    labels: Sequence[Label] | None = None,
 ) -> Chart:
     """Draw the ROC curve beside the chance line, with each model's AUC in the legend.
 
     Parameters
     ----------
     y_true, y_score, resolution, pos_label, weight, by, count
-        As in the verb `roc`. Models overlay, and groups make panels.
+        As in the verb `roc`. Models overlay, and groups make panels. `y_score` may instead be one
+        model's score for each class, as in `multiclass_auc`, for a curve of each against the rest.
     hull
         Also draw the convex hull of all the models: the best that mixing them can do.
+    labels
+        The class of each position, where `y_score` is a column of lists.
 
     Examples
     --------
@@ -45,9 +58,11 @@ def roc(
     >>> "y_score: AUC 0.750" in df.eval.plot.roc().to_json()
     True
     """
-    options = {"pos_label": pos_label, "weight": weight, "count": count}
+    options = {"resolution": resolution, "pos_label": pos_label, "weight": weight, "count": count}
     traces, corners = [], []
-    for scores in tally_scores(frame, y_true, y_score, by, resolution, **options):
+    for scores in tally_curves(frame, y_true, y_score, by, labels, **options):
+        if hull and scores.is_class:
+            raise for_one_score("hull")
         traces.append(trace_roc(scores, resolution))
         if hull:
             corners.append(curves.possible_corners(scores.steps).collect().lazy())
@@ -88,20 +103,21 @@ def draw_roc(traces: Sequence[Trace], corners: Sequence[pl.LazyFrame] = ()) -> C
 def pr(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
-    y_score: IntoColumns = "y_score",
+    y_score: IntoColumns | Mapping[Any, IntoColumn] = "y_score",
     *,
     resolution: int | None = None,
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
     by: IntoColumns | None = None,
     count: IntoColumn | None = None,
+    labels: Sequence[Label] | None = None,
 ) -> Chart:
     """Draw precision against recall, in the steps whose area is the average precision.
 
     Parameters
     ----------
-    y_true, y_score, resolution, pos_label, weight, by, count
-        As in the verb `pr`. The dashed line is the prevalence, the precision of chance.
+    y_true, y_score, resolution, pos_label, weight, by, count, labels
+        As in the plot `roc`. The dashed line is the prevalence, the precision of chance.
 
     Examples
     --------
@@ -109,8 +125,8 @@ def pr(
     >>> "average precision 0.833" in df.eval.plot.pr().to_json()
     True
     """
-    options = {"pos_label": pos_label, "weight": weight, "count": count}
-    each = tally_scores(frame, y_true, y_score, by, resolution, **options)
+    options = {"resolution": resolution, "pos_label": pos_label, "weight": weight, "count": count}
+    each = tally_curves(frame, y_true, y_score, by, labels, **options)
     return draw_pr([trace_pr(scores, resolution) for scores in each])
 
 

@@ -1,7 +1,7 @@
 """From each model's tally to thinned curves with short thresholds, sorted into panels."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from functools import cached_property
@@ -10,12 +10,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from polars_eval._api.call import engine_for
+from polars_eval._api.classes import ask_for_classes
 from polars_eval._api.requests import ask_for_scores, by_score, prices_of
+from polars_eval._engines.interface import Engine
+from polars_eval._errors import EvalError, refusal
+from polars_eval._inputs.columns import is_list, read_column
+from polars_eval._inputs.kinds import ByClassScore
 from polars_eval._metrics.arithmetic import as_edges, comparison_width
 from polars_eval._options import as_list
 from polars_eval._tally.steps import PooledSteps, Steps
 from polars_eval._verbs.thresholds import Prices
-from polars_eval.plot._panels import Panels, model_names
+from polars_eval.plot._panels import MOST_MODELS, Panels, label_of, model_names
 from polars_eval.plot._thinning import Stairs, thin
 
 _ROUNDINGS = [
@@ -31,6 +37,8 @@ class ScoreTally:
     steps: Steps
     panels: Panels
     prices: Prices
+    is_class: bool = False
+    """Whether it is one class of a model against the rest, and `model` names the class."""
 
     def rounded(self, thresholds: pl.Series) -> pl.Series:
         """Shorten thresholds for a reader, unless pooling has lost the scores between them."""
@@ -70,6 +78,50 @@ def tally_scores(
     for name, steps in zip(names, call.tallies_in_memory(), strict=True):
         panels.limit(steps.row_counts.collect())
         yield ScoreTally(name, steps, panels, prices)
+
+
+def tally_curves(
+    frame: Any, y_true: Any, y_score: Any, by: Any, labels: Any, **options: Any
+) -> Iterator[ScoreTally]:
+    """Tally each model, or else each class if `y_score` has a score for every one."""
+    engine: Any = engine_for(frame)
+    if labels is None and not _scores_each_class(engine, y_true, y_score):
+        yield from tally_scores(engine, y_true, y_score, by, **options)
+        return
+    for option in ("pos_label", "resolution"):
+        if options.pop(option) is not None:
+            raise for_one_score(option)
+    if isinstance(y_score, list | tuple):
+        text = (
+            "{argument} lists models, and a plot takes the class scores of one; draw each in turn"
+        )
+        raise refusal(text, argument="y_score")
+    panels, kind = Panels.of(by), ByClassScore(None, equal_weight=False, whole_curves=True)
+    call, classes = ask_for_classes(engine, kind, y_true, y_score, labels, panels.by, **options)
+    (curves,) = call.tallies_in_memory()
+    panels.limit(curves.row_counts.collect())
+    table = curves.table.collect()
+    names = list(range(table["place"].n_unique() or 1) if classes is None else classes)
+    if len(names) > MOST_MODELS:
+        text = f"{{argument}} has {len(names):,} classes and a plot shows {MOST_MODELS}; "
+        raise refusal(text + "draw one class's score with {pos_label=}", argument="y_score")
+    for place, name in enumerate(names):
+        steps = Steps(table.filter(place=place).lazy(), curves.row_counts, curves.groups)
+        yield ScoreTally(label_of(name), steps, panels, None, is_class=True)
+
+
+def for_one_score(option: str) -> EvalError:
+    return refusal("{argument} is for one score, not one a class; leave it out", argument=option)
+
+
+def _scores_each_class(engine: Engine[Any], y_true: Any, y_score: Any) -> bool:
+    """An Array of two is the probabilities of two classes, unless a row may have both."""
+    if isinstance(y_score, Mapping | list | tuple):
+        return isinstance(y_score, Mapping)
+    scores = read_column(engine, "y_score", y_score).dtype
+    if isinstance(scores, pl.Array) and scores.size <= 2:
+        return is_list(read_column(engine, "y_true", y_true).dtype)
+    return is_list(scores)
 
 
 def trace(
