@@ -25,9 +25,11 @@ models = {
     "bayes": GaussianNB(),
     "stump": DecisionTreeClassifier(max_depth=1, random_state=0),
 }
-options = {"pos_label": "malignant", "metrics": "auc", "fp_cost": 1, "fn_cost": 10}
+options = {"pos_label": "malignant", "metrics": "auc"}
 
-result = pe.cross_validate(table, models, features, repeats=2, **options)
+# A miss costs ten false alarms, which `predict()` does not know. So each fold chooses a threshold.
+priced = {"fp_cost": 1, "fn_cost": 10, "threshold": "best"}
+result = pe.cross_validate(table, models, features, repeats=2, **options, **priced)
 means = result.summary.filter(split="test").pivot("metric", index="model", values="mean")
 print("How does each do on rows that it did not see?", means, sep="\n")
 

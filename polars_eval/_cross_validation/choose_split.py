@@ -6,13 +6,16 @@ from typing import Any
 
 import polars as pl
 
+from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import EvalError
 from polars_eval._options import number_in
 from polars_eval._splits.folds import SplitColumn, SplitTable, read_split
 from polars_eval._splits.random_splits import holdout, kfold
+from polars_eval._splits.split_columns import values_of
 from polars_eval._splits.time_splits import time_folds
 
 _ROW = "__eval_source_row"
+_SET_ASIDE = 0.2
 _DEFAULTS = {"validation": 0, "repeats": 1, "replace": False, "stable": False, "seed": 0}
 
 
@@ -22,11 +25,13 @@ def choose_split(
     also_used: Collection[str],
     fold: SplitColumn,
     split: SplitColumn,
+    needs_validation: bool,
     **options: Any,
 ) -> SplitTable:
     """Read the table's split if one is named, or if it has one and no new one is asked for.
 
     The options that are `also_used` by something else may be given to a split that lacks them.
+    If it `needs_validation` rows and nothing says which, some training rows are set aside.
     """
     given = {
         name: value
@@ -39,7 +44,10 @@ def choose_split(
     found = [name for name in unnamed if name in frame]
     is_named = isinstance(fold, str) or isinstance(split, str)
     if is_named or (found and given.keys() <= {"validation"}):
-        return _with_validation(read_split(frame, fold, split), frame, given, also_used)
+        own = read_split(frame, fold, split)
+        if needs_validation and not {"split", "is_validation"} & set(own.table.columns):
+            given.setdefault("validation", _SET_ASIDE)
+        return _with_validation(own, frame, given, also_used)
 
     has_time_folds = found == ["fold", "split"] and frame["split"].has_nulls()
     has_repeats = found and "repeat" in frame and frame["repeat"].n_unique() > 1
@@ -50,7 +58,25 @@ def choose_split(
         )
     if options["stratify"] is True and not given.keys() & {"time", "stable"}:
         given["stratify"] = labels
-    return _new_split(frame, given, also_used)
+    if not needs_validation:
+        return _new_split(frame, given, also_used)
+    share = given.pop("validation", _SET_ASIDE)
+    if "time" not in given:
+        return _new_split(frame, given | {"validation": share}, also_used)
+    return _with_latest_set_aside(_new_split(frame, given, also_used), frame, given["time"], share)
+
+
+def _with_latest_set_aside(
+    made: SplitTable, frame: pl.DataFrame, time: Any, share: float
+) -> SplitTable:
+    """Validate each time fold on a share of its training rows, the latest. Ties stay together."""
+    times = values_of(frame, resolve(frame, frame.schema, "time", time))
+    trained = pl.when(pl.col("split") == "train").then("time")
+    earlier = trained.rank("min") - 1
+    is_late = (earlier >= (1 - number_in("validation", share, 0, 1)) * trained.count()).over("fold")
+    table = made.table.with_columns(time=times[made.table["row"]])
+    part = pl.when(is_late).then(pl.lit("validation")).otherwise("split")
+    return SplitTable(table.with_columns(split=part).drop("time"), made.sources)
 
 
 def _new_split(

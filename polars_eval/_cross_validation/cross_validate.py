@@ -10,9 +10,10 @@ from polars_eval._api.call import engine_for
 from polars_eval._cross_validation.choose_split import choose_split
 from polars_eval._cross_validation.estimators import asks_for_groups, fit_keywords, is_estimator
 from polars_eval._cross_validation.features import readable_by, select_features
+from polars_eval._cross_validation.out_of_fold import what_was_tested
 from polars_eval._cross_validation.result import CrossValidation
 from polars_eval._cross_validation.scoring import KEYS, WEIGHT, Scoring
-from polars_eval._cross_validation.target import Target
+from polars_eval._cross_validation.target import UNCHOSEN, Target
 from polars_eval._errors import EvalError, refusal
 from polars_eval._inputs.columns import (
     IntoColumn,
@@ -55,7 +56,7 @@ def cross_validate(
     metrics: str | pl.Expr | Sequence[str | pl.Expr] | None = None,
     average: Literal["binary", "macro", "micro", "weighted"] | None = None,
     pos_label: Label | None = None,
-    threshold: float | None = None,
+    threshold: float | Literal["best"] | None = None,
     score_train: bool = True,
     progress: bool | None = None,
     weight: IntoColumn | None = None,
@@ -103,6 +104,9 @@ def cross_validate(
         As for `metrics`. Without a positive class, more than two classes are macro-averaged.
     threshold
         Predict the positive class from this score up. A function may then return bare scores.
+        With `"best"`, each fold chooses it on its `validation` rows (0.2 by default): by cost, or
+        else by the first of the `metrics` that weighs both kinds of error, such as F1. A function
+        then gets those rows among its `test` rows.
     score_train
         Score an estimator on its training rows too.
     progress
@@ -127,6 +131,10 @@ def cross_validate(
     ('test', 'accuracy', 0.9, 5)
     """
     from polars_eval._cross_validation.fitting import Fit, FitSettings, Learner, run_all
+    from polars_eval._cross_validation.fold_threshold import (
+        require_validation,
+        with_best_thresholds,
+    )
     from polars_eval._cross_validation.tabulation import combine, gather
 
     amounts = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight}
@@ -138,8 +146,14 @@ def cross_validate(
         raise bad_option("n_jobs", n_jobs, "runs nothing; pass a number of processes, or -1")
     column = read_column(engine_for(table), "y_true", y_true)
     labels, label_names = values_of(table, column), column.source.meta.root_names()
+    chooses = isinstance(threshold, str)
+    if isinstance(threshold, str):
+        if threshold != "best":
+            raise bad_option("threshold", threshold, "is not known; pass a number or 'best'")
+        threshold = UNCHOSEN
     target = Target.of(column, labels, pos_label, threshold)
     scoring = Scoring(table, column, target, metrics, amounts, average=average, costs=costs)
+    goal = scoring.goal() if chooses else None
 
     also_used = ["groups", "key", "seed"] if sizes else []
     if groups is not None and any(map(asks_for_groups, models.values())):
@@ -147,7 +161,7 @@ def cross_validate(
     options: dict[str, Any] = {"k": k, "test": test, "time": time, "gap": gap}
     options |= {"validation": validation, "repeats": repeats, "replace": replace, "stable": stable}
     options |= {"stratify": stratify, "groups": groups, "key": key, "seed": seed}
-    chosen = choose_split(table, column.source, also_used, fold, split, **options)
+    chosen = choose_split(table, column.source, also_used, fold, split, chooses, **options)
     by = SplitBy(table, None, groups, key)
     group_ids = [as_ids(each, values_of(table, each)) for each in by.groups]
     key_ids = [as_ids(each, values_of(table, each)) for each in by.key]
@@ -159,6 +173,7 @@ def cross_validate(
     run_keys += ["train_size"] if sizes else []
     written = {*KEYS, *run_keys, "y_pred", "y_score", *target.score_columns.values()}
     written.add(spelling(table.columns, EVAL_DIGITS))  # which is about the table's own scores
+    written.update(["threshold"] if chooses else [])
     if clash := written.intersection(label_names):
         raise EvalError(f"y_true column {clash.pop()!r} is named like a result column; rename it")
     kept = table.drop(written, strict=False)
@@ -173,18 +188,25 @@ def cross_validate(
         keywords = fit_keywords(name, each, weights, group_ids)
         learners[name] = Learner(name, each, readable_by(each, inputs), labels, keywords)
 
-    settings = FitSettings(target, scoring.needs, score_train, flag("keep_models", keep_models))
+    keep_models = flag("keep_models", keep_models)
+    settings = FitSettings(target, scoring.needs, score_train, keep_models, chooses)
     folds, wanted = list_folds(chosen), list(product(models, sizes or [None]))
+    if chooses:
+        require_validation(folds, labels)
     fits = (
         Fit(learners[name], settings, one, size, sample) for name, size in wanted for one in folds
     )
     results = run_all(fits, len(wanted) * len(folds), n_jobs, progress)
     runs = {}
     for name, size in wanted:
-        own = zip(folds, islice(results, len(folds)), strict=True)
+        own: Iterable[Any] = zip(folds, islice(results, len(folds)), strict=True)
+        if goal is not None:
+            own = with_best_thresholds(own, scoring, target, goal)
         runs[name, size] = gather(own, kept, scoring, may_give_margins=name in estimators)
     next(results, None)  # joblib and the progress bar finish only when asked for more.
-    return combine(runs, run_keys, folds, settings.keep_models)
+    specs = {"y_true": y_true, **amounts}
+    tested = what_was_tested(table, chosen, folds, target, group_ids, specs, costs, chooses)
+    return combine(runs, run_keys, folds, keep_models, tested)
 
 
 def _named_models(model: Any) -> dict[str | None, Any]:

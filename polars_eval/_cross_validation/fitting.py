@@ -35,6 +35,7 @@ class FitSettings(NamedTuple):
     needs: Mapping[str, str]
     score_train: bool
     keep_models: bool
+    chooses_threshold: bool
 
 
 class Fitted(NamedTuple):
@@ -75,6 +76,10 @@ class Fit:
         else:
             rows |= {"train": train, "validation": _labelled(rows["validation"], labels)}
         self._rows = rows
+        if settings.chooses_threshold and not is_estimator(learner.model):
+            # A function scores only its test rows, and must not learn from those that choose.
+            unseen = pl.concat([rows["validation"], rows["test"]])
+            rows = rows | {"validation": train.clear(), "test": unseen}
         self._inputs = {part: _take(learner.inputs, own) for part, own in rows.items()}
 
     def run(self) -> Fitted:
@@ -94,7 +99,11 @@ class Fit:
         returned = self._model(*(self._inputs[part] for part in PARTS))
         check_order(returned, self._inputs["test"])
         model = returned.get("model") if isinstance(returned, Mapping) else None
-        return model, {"test": as_columns(returned, len(self._rows["test"]), target, needs)}
+        predicted = as_columns(returned, len(self._inputs["test"]), target, needs)
+        if not self._settings.chooses_threshold:
+            return model, {"test": predicted}
+        first = len(self._rows["validation"])
+        return model, {"validation": predicted[:first], "test": predicted[first:]}
 
     def _fit(self) -> tuple[Any, dict[str, pl.DataFrame]]:
         target, needs = self._settings.target, self._settings.needs

@@ -1,12 +1,14 @@
 """The result of `cross_validate`."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any, Literal
 
 import polars as pl
 
 from polars_eval._api.results import compare_folds
+from polars_eval._cross_validation.out_of_fold import Tested, report_arguments, side_by_side_models
 from polars_eval._cross_validation.scoring import SCORABLE
 from polars_eval._errors import refusal
 from polars_eval._metrics.registry import SYNONYMS
@@ -23,7 +25,8 @@ class CrossValidation:
     __module__ = "polars_eval"  # so that a pickle holds the public name
 
     predictions: pl.DataFrame
-    """The test rows with `repeat, fold, y_pred`, and `y_score` or each `y_score_<class>`."""
+    """The test rows with `repeat, fold, y_pred`, and `y_score` or each `y_score_<class>`; with
+    `threshold="best"`, also the fold's `threshold`."""
     folds: pl.DataFrame
     """`repeat, fold, split, metric, value`, with `n_unanswered` if labelled rows got no answer."""
     summary: pl.DataFrame
@@ -33,6 +36,7 @@ class CrossValidation:
     `models[name][train_size][i]` with a mapping and `train_sizes`."""
     test_fraction: float | None = None
     """The share of a fold's rows that are tested, on average."""
+    _tested: Tested | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         return f"CrossValidation of {self.predictions.height} predictions\n{self.summary}"
@@ -98,9 +102,66 @@ class CrossValidation:
         named = pairs.join(tests, "pair", maintain_order="right").drop("pair")
         return named.with_columns(metric=pl.lit(metric))
 
+    def wide(self, values: Literal["y_score", "y_pred"] | None = None) -> pl.DataFrame:
+        """Give the test rows with a column for each model, as the verbs take several.
+
+        Parameters
+        ----------
+        values
+            What those columns hold: by default the scores, if any model gave some. The scores of
+            many classes are a list, in the sorted order of the classes.
+
+        Returns
+        -------
+        The table's columns, `repeat, fold`, any `train_size`, `eval_row`, and the models, which
+        replace any columns of their names. `eval_row` numbers the table's rows, so it is the
+        `cluster` that keeps a row's repeats together.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": range(10), "y_true": [0] * 5 + [1] * 5})
+        >>> rules = {"up": lambda *p: p[2]["x"], "down": lambda *p: -p[2]["x"]}
+        >>> wide = df.eval.cross_validate(rules, threshold=5).wide()
+        >>> wide.eval.auc(y_score=["up", "down"])["auc"].to_list()
+        [1.0, 0.0]
+        """
+        return side_by_side_models(self._each_model(self.predictions), self._about(), values)
+
+    def report(self, path: str | os.PathLike[str] | None = None, **options: Any) -> Any:
+        """Run `report` on the test rows, at the largest training size.
+
+        It gets the labels, weights and costs of the loop. Each of the loop's `groups`, or else all
+        the repeats of a row, is one cluster.
+
+        Parameters
+        ----------
+        path, **options
+            As in `report`, such as `by`, `title` and `weight_kind`.
+        """
+        rows = self.predictions
+        if "train_size" in self.folds:
+            rows = rows.filter(pl.col("train_size") == pl.max("train_size"))
+        cluster = options.pop("cluster", None)
+        table, own = report_arguments(self._each_model(rows), self._about(), cluster)
+        if options.get("threshold") is not None:
+            del own["y_pred"]
+        frame: Any = table  # The report is a front end, which is reached through the namespace.
+        return frame.eval.report(path=path, **own | options)
+
+    def _each_model(self, rows: pl.DataFrame) -> dict[str | None, pl.DataFrame]:
+        if "model" not in self.folds:
+            return {None: rows}
+        each = rows.partition_by("model", as_dict=True, include_key=False)
+        return {name: own for (name,), own in each.items()}
+
+    def _about(self) -> Tested:
+        if self._tested is None:
+            raise refusal("this result does not say which rows were tested; run the loop again")
+        return self._tested
+
 
 # doctest passes over a class that claims another module.
-__test__ = {"compare": CrossValidation.compare}
+__test__ = {"compare": CrossValidation.compare, "wide": CrossValidation.wide}
 
 
 def computed_metric(table: pl.DataFrame, metric: str | None) -> str:

@@ -8,12 +8,13 @@ from typing import Any
 
 import polars as pl
 
+from polars_eval._api.thresholds import read_rule
 from polars_eval._cross_validation import scoring
 from polars_eval._cross_validation.model_output import as_columns, as_series
 from polars_eval._cross_validation.scoring import SCORABLE, Scoring
-from polars_eval._cross_validation.target import Target
+from polars_eval._cross_validation.target import UNCHOSEN, Target
 from polars_eval._errors import EvalError, listing, refusal
-from polars_eval._inputs.columns import Column, IntoColumn, find_in_any_case
+from polars_eval._inputs.columns import Column, IntoColumn, find_in_any_case, given
 from polars_eval._inputs.costs import COST_OPTIONS, has_costs
 from polars_eval._inputs.counts import EVAL_COUNT
 from polars_eval._inputs.foreign_frames import ForeignFrame
@@ -21,9 +22,16 @@ from polars_eval._metrics.registry import canonical
 from polars_eval._options import bad_option
 
 _NO_OPTIONS = {"frame", "y_true", "y_pred", "y_score", "scores", "weight", "count", "by", "select"}
+_WITH_BOUNDS = {"pos_label", "beta", "costs", *COST_OPTIONS}
 
 
-def scorer(metric: str, **options: Any) -> "Scorer":
+def scorer(
+    metric: str,
+    *,
+    at_least: Mapping[str, float] | None = None,
+    at_most: Mapping[str, float] | None = None,
+    **options: Any,
+) -> "Scorer":
     """Make a scikit-learn `scoring=` callable of any metric, with higher being better.
 
     A metric for which lower is better is negated, and an undefined value is NaN. It weighs rows
@@ -33,6 +41,9 @@ def scorer(metric: str, **options: Any) -> "Scorer":
     ----------
     metric
         The name of a metric.
+    at_least, at_most
+        Bounds as in `best_threshold`. The score is then the metric at the best threshold within
+        them, such as precision at `{"recall": 0.9}`, and NaN if there is none. `{}` sets no bound.
     **options
         Those of the metric's verb, such as `pos_label`, `average`, `beta` and the costs. A
         `threshold` is on the estimator's score, and a cost may be a column of `X`.
@@ -51,15 +62,24 @@ def scorer(metric: str, **options: Any) -> "Scorer":
     known = (known | {"pos_label"}) - _NO_OPTIONS
     if scoring.reads_scores(name):
         known.discard("labels")  # The estimator names its scores' classes.
+    bounds = given({"at_least": at_least, "at_most": at_most})
+    if bounds:
+        read_rule(name, at_least, at_most, options.get("beta", 1))
+        known = _WITH_BOUNDS
     for option in sorted(options.keys() - known):
         text = "{value!r} is not an option of the scorer of {name}; use {choices}"
-        raise refusal(text, value=option, name=name, choices=listing(sorted(known), "or"))
+        raise refusal(
+            text,
+            value=option,
+            name=name + " within bounds" * bool(bounds),
+            choices=listing(sorted(known), "or"),
+        )
     if name == "auc" and options.get("average") == "micro":
         raise bad_option("average", "micro", "is no average of the AUC; use 'macro' or 'weighted'")
     costed = has_costs(options, options.get("costs")) or "costs" in options
     if SCORABLE[name].family == "cost" and not costed:
         raise refusal(scoring.NEEDS_COSTS, argument="metric", value=name)
-    return Scorer(name, options)
+    return Scorer(name, bounds | options)
 
 
 scorer.__module__ = "polars_eval"  # so that a pickle holds the public name
@@ -83,14 +103,16 @@ class Scorer:
             options.setdefault("labels", None)  # These rows alone cannot name the classes.
         known = pl.concat([labels, pl.Series(learnt).cast(labels.dtype, strict=False)])
         pos_label, threshold = options.pop("pos_label", None), options.pop("threshold", None)
-        target = Target.of(column, known, pos_label, threshold)
+        is_bounded = "at_least" in options or "at_most" in options
+        target = Target.of(column, known, pos_label, UNCHOSEN if is_bounded else threshold)
         amounts = {role: options.pop(role, None) for role in COST_OPTIONS}
         table = _columns_for(amounts, X, labels)
         if sample_weight is not None:
             amounts["weight"] = pl.lit(as_series("sample_weight", sample_weight))
         asked = Scoring(table, column, target, self.metric, amounts, **options)
         predicted = _predict(estimator, X, labels, target, asked.needs)
-        (found,) = asked.by_verb(predicted.hstack(asked.truth))
+        scored = predicted.hstack(asked.truth)
+        (found,) = [asked.best(scored, self.metric)] if is_bounded else asked.by_verb(scored)
         value: float | None = found[self.metric].item()
         sign = SCORABLE[self.metric].direction or 1
         return math.nan if value is None else sign * value + 0.0  # which is never -0.0

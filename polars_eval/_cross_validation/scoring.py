@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from polars_eval._api import classes, predictions, scores
+from polars_eval._api import classes, predictions, scores, thresholds
 from polars_eval._api.call import engine_for
 from polars_eval._cross_validation.target import Target
 from polars_eval._errors import EvalError, listing, refusal
@@ -16,7 +16,7 @@ from polars_eval._inputs.columns import Column, find_in_any_case, given, name_of
 from polars_eval._inputs.costs import has_costs
 from polars_eval._inputs.counts import EVAL_COUNT
 from polars_eval._metrics.averages import AVERAGES
-from polars_eval._metrics.registry import METRICS, OF_MANY, canonical, of_family
+from polars_eval._metrics.registry import CELLS, METRICS, OF_MANY, canonical, of_family
 from polars_eval._options import as_list, one_of
 from polars_eval._splits.split_columns import values_of
 
@@ -31,6 +31,9 @@ SCORABLE = METRICS | {each.name: each for each in OF_MANY if each.name == "top_k
 _CLASS_BLIND = {"accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa"}
 _CLASS_BLIND |= {"auc", "log_loss", "brier", "top_k_accuracy"}
 """Metrics for which it does not matter which class is positive."""
+_WEIGHS_BOTH_ERRORS = {"accuracy", "error_rate", "balanced_accuracy", "mcc", "kappa"}
+_WEIGHS_BOTH_ERRORS |= {"f1", "fbeta", "jaccard", "informedness"}
+"""Metrics that can choose a threshold. For others, such as recall, an extreme one is best."""
 
 
 def verb_for(metric: str, has_positive: bool) -> Callable[..., Any]:
@@ -128,6 +131,33 @@ class Scoring:
             values[WEIGHT] = values[_ROWS] * values.get(WEIGHT, 1.0)
         return pl.DataFrame(values)
 
+    @property
+    def about_rows(self) -> dict[str, Any]:
+        """The arguments that say what each row is and costs, for a table that has `truth`."""
+        columns = {name.removeprefix("__eval_"): name for name in self.truth.columns}
+        truth = pl.col(_LABEL).alias("y_true")  # as an error will call it
+        own = {"y_true": truth, "pos_label": self._target.positive}
+        return {**self._options, **self._amounts, **columns, **own}
+
+    def goal(self) -> str:
+        """Name the metric by which a fold chooses its threshold."""
+        if self._is_costed:
+            return "total_cost"
+        goals = [metric for metric in self._named.values() if metric in _WEIGHS_BOTH_ERRORS]
+        if not goals or self._average != "binary":
+            raise refusal(
+                "{argument='best'} needs to know how the two errors compare; pass {fp_cost=} and "
+                "{fn_cost=}, or {metrics} such as 'f1' or 'accuracy' with no {average}",
+                argument="threshold",
+            )
+        return goals[0]
+
+    def best(self, scored: pl.DataFrame, metric: str) -> pl.DataFrame:
+        """Give the `threshold` that is best for rows with `y_score` and `truth`, and its metric."""
+        offered = self.about_rows | {"metric": metric, "select": [metric, *CELLS, "n", "n_dropped"]}
+        found: pl.DataFrame = _with_its_own(thresholds.best_threshold, offered)(scored)
+        return found
+
     def by_fold(self, scored: pl.DataFrame) -> pl.DataFrame:
         """Give `repeat, fold, split, metric, value` for rows that have `KEYS` and `truth`."""
         lacking = pl.any_horizontal(pl.col(name).is_null() for name in ("y_pred", *self.needs))
@@ -160,13 +190,9 @@ class Scoring:
         """Call a verb, and name the classes for it, so that any other prediction is wrong."""
         target = self._target
         offered = {
-            **self._options,
-            **self._amounts,
-            **{name.removeprefix("__eval_"): name for name in self.truth.columns},
-            "y_true": pl.col(_LABEL).alias("y_true"),  # as an error will call it
+            **self.about_rows,
             "y_pred": "y_pred",
             "scores": target.score_columns,
-            "pos_label": target.positive,
             "average": self._average,
             "by": by,
             "select": ["n", "n_dropped", *dict.fromkeys(wanted.values())],
@@ -179,8 +205,7 @@ class Scoring:
             offered["pos_label"] = self._costed_class
         elif verb is classes.multiclass_auc and self._average == "micro":
             offered["average"] = "macro"
-        parameters = inspect.signature(verb).parameters
-        call = partial(verb, **{name: offered[name] for name in parameters if name in offered})
+        call = _with_its_own(verb, offered)
 
         # The order of the classes is not known, and `kappa_weights` would take it from `labels`.
         keeps_labels = "labels" in self._options or self._options.get("kappa_weights")
@@ -206,6 +231,12 @@ class Scoring:
             occurring = [label for label in self._target.classes if label in seen]
             alike[tuple(occurring or self._target.classes)].append(fold)
         return alike
+
+
+def _with_its_own(verb: Callable[..., Any], offered: Mapping[str, Any]) -> Callable[..., Any]:
+    """Give a verb those of some arguments that it takes."""
+    parameters = inspect.signature(verb).parameters
+    return partial(verb, **{name: offered[name] for name in parameters if name in offered})
 
 
 def _read_metrics(metrics: Any, is_costed: bool) -> dict[str, str | pl.Expr]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from polars_eval._cross_validation.fitting import Fitted
+from polars_eval._cross_validation.out_of_fold import Tested
 from polars_eval._cross_validation.result import CrossValidation, summarise
 from polars_eval._cross_validation.scoring import UNANSWERED, Scoring
 from polars_eval._splits.folds import Fold
@@ -56,7 +57,11 @@ def gather(
 
 
 def combine(
-    runs: Mapping[tuple[Any, Any], Run], keys: list[str], folds: Sequence[Fold], keep_models: bool
+    runs: Mapping[tuple[Any, Any], Run],
+    keys: list[str],
+    folds: Sequence[Fold],
+    keep_models: bool,
+    about: Tested,
 ) -> CrossValidation:
     """Stack the runs, under the `keys` that are in use of `model` and `train_size`."""
     predictions, scores = [], []
@@ -77,7 +82,8 @@ def combine(
     kept = by_name.get(None, by_name) if keep_models else None
     test_rows = sum(fold.sizes["test"] for fold in folds)
     all_rows = sum(sum(fold.sizes.values()) for fold in folds)
-    return CrossValidation(tested, table, summarise(table, *keys), kept, test_rows / all_rows)
+    summary = summarise(table, *keys)
+    return CrossValidation(tested, table, summary, kept, test_rows / all_rows, about)
 
 
 def _stacked(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:

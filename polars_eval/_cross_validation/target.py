@@ -1,5 +1,6 @@
 """The classes that a model is to learn."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,6 +10,9 @@ from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, Label
 from polars_eval._inputs.labels import is_text, label_checks
 from polars_eval._options import bad_option, number_in
+
+UNCHOSEN = math.inf
+"""Stands for a threshold that will be chosen from the scores, so that a model must give some."""
 
 
 @dataclass(frozen=True)
