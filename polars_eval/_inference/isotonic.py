@@ -1,5 +1,7 @@
 """Isotonic regression: the rising curve that is nearest to the labels, for every group at once."""
 
+import sys
+
 import polars as pl
 
 from polars_eval._tally.groups import Groups
@@ -21,7 +23,8 @@ def rising_blocks(amounts: pl.LazyFrame, groups: Groups) -> pl.DataFrame:
     # Each group's shares are lifted above those of the one before, so no block spans two.
     lift = 2.0 * pl.struct(groups.keys).rle_id() if groups.keys else 0
     table = steps.sort(*groups.keys, "score").collect()
-    share, weights = table.select(_POS / weight + lift, weight=weight / groups.over(weight.sum()))
+    scaled = (weight / groups.over(weight.sum())).clip(lower_bound=sys.float_info.min)
+    share, weights = table.select(_POS / weight + lift, weight=scaled)
     starts = isotonic_regression(share, weights=weights).blocks if len(table) else [0]
     block = pl.Series(np.repeat(np.arange(len(starts) - 1), np.diff(starts)))
     blocks = table.with_columns(block=block).group_by(*groups.keys, "block", maintain_order=True)

@@ -5,7 +5,7 @@ The model's details are the score columns, and its `output` says only that a row
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 import polars as pl
 
@@ -42,6 +42,8 @@ def default_scores(table: ColumnSource) -> str:
 
 def default_labels(truth: Column, scores: Sequence[Column]) -> Sequence[Any] | None:
     """Give the classes that the columns of every model's frame are named for, if they are."""
+    if _is_frame(truth):  # Its names put the scores in order instead.
+        return None
     named = [named_classes(column, one_label(truth)) for column in scores]
     are_named = bool(named) and all(classes and None not in classes for classes in named)
     return named[0] if are_named else None
@@ -57,10 +59,19 @@ def read_score_classes(truth: Column, labels: Any) -> pl.Series | None:
     return None
 
 
+def _is_frame(column: Column) -> TypeGuard[NamedMatrix]:
+    return isinstance(column, NamedMatrix) and bool(column.names)
+
+
 def _listed_classes(truth: Column, option: str, labels: Any) -> pl.Series:
     if isinstance(labels, set | frozenset):
         text = "{argument} is a set, which has no order; list the classes as the scores have them"
         raise refusal(text, argument=option)
+    if _is_frame(truth):
+        text = (
+            "{column} is a frame of indicators, whose labels are its positions; pass {scores} as "
+        )
+        raise refusal(text + "a frame or a matrix too, and no {labels}", column=truth)
     truth = one_label(truth)
     if truth.dtype == pl.Null and isinstance(labels, Iterable):
         truth = replace(truth, dtype=pl.Series(list(labels), strict=False).dtype)
@@ -97,7 +108,7 @@ def read_score_lists(columns: Columns, labels: Sequence[Any] | None) -> Model:
     """Read `y_true`, any `weight` and `count`, and the lists in `scores`."""
     truth, matrix = columns["y_true"], columns["scores"]
     classes = read_score_classes(truth, labels)
-    if isinstance(truth, NamedMatrix) and isinstance(matrix, NamedMatrix):
+    if _is_frame(truth) and _is_frame(matrix):
         matrix = in_order(matrix, matrix.names, truth.names)
     else:
         own = named_classes(matrix, one_label(truth))
@@ -121,7 +132,7 @@ def _read_truth(
     """Read each row's label or list of labels, with any further columns that this takes."""
     truth = columns["y_true"]
     if is_list(truth.dtype):
-        return read_true_sets(columns, scores)
+        return read_true_sets(columns, classes, scores)
     (label,), _, checks = read_classes([truth])
     if truth.dtype == pl.Null and classes is not None:
         label = truth.term.cast(classes.dtype)

@@ -102,10 +102,12 @@ def one_label(truth: Column) -> Column:
     return _elements(truth) if is_list(truth.dtype) else truth
 
 
-def read_true_sets(columns: Columns, scores: Term) -> tuple[Columns, Term, list[Check]]:
+def read_true_sets(
+    columns: Columns, classes: pl.Series | None, scores: Term
+) -> tuple[Columns, Term, list[Check]]:
     """Read `y_true` alone as lists of labels, beside the number of `scores` in each row."""
     truth = columns["y_true"]
-    dtype = read_classes([_elements(truth)])[1]
+    dtype = read_classes([_elements(truth)])[1] if classes is None else classes.dtype
     lists, width, checks = as_lists(truth, dtype), as_term(None, pl.Int64()), _element_checks(truth)
     labels = lists
     if measure := _indicator_width(truth):

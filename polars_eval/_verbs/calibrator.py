@@ -35,7 +35,8 @@ def sigmoid(steps: Steps) -> pl.DataFrame:
     if shares["score"].is_between(0, 1).all():
         low, high = _short_of_certainty(shares["score"])
         scale, x = "logit", logit(_SCORE.clip(low, high).clip(*LOGIT_RANGE))
-    line = free_lines(shares.with_columns(x=x).lazy(), Groups()).collect()
+    centre = shares.select(x.median()).item()  # Far from 0, rounding keeps a fit from settling.
+    line = free_lines(shares.with_columns(x=x - centre).lazy(), Groups()).collect()
     if line.is_empty():
         raise refusal(
             "the scores of the two classes do not overlap, so no sigmoid fits best; "
@@ -43,7 +44,8 @@ def sigmoid(steps: Steps) -> pl.DataFrame:
             argument="method",
         )
     named = {"method": pl.lit("sigmoid"), "scale": pl.lit(scale)}
-    return line.select(**named, intercept="intercept", slope="slope", low=low, high=high)
+    intercept = pl.col("intercept") - pl.col("slope") * centre
+    return line.select(**named, intercept=intercept, slope="slope", low=low, high=high)
 
 
 def _short_of_certainty(scores: pl.Series) -> tuple[float, float]:

@@ -57,6 +57,12 @@ def test_a_sigmoid_is_a_logistic_regression(score, scale, x_of):
     assert applied(ours, ROWS[score]) == pytest.approx(expected, abs=1e-9)
 
 
+def test_a_sigmoid_follows_scores_far_from_zero():
+    far = pl.col("x") + 1e9
+    near, shifted = (ROWS.eval.calibrator("y", s, method="sigmoid") for s in ("x", far))
+    assert_same(ROWS.select(shifted.expr(far)), ROWS.select(near.expr("x")), rel_tol=1e-5)
+
+
 def test_certain_scores_move_halfway_to_their_neighbours():
     votes = ROWS.with_columns(pl.col("p").round(1))
     curve = votes.eval.calibrator("y", "p", method="sigmoid")

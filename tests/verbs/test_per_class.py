@@ -84,11 +84,23 @@ def test_several_models_null_rows_and_no_rows(engine):
     ]
     none = engine.verb("multiclass_auc", rows.clear(), "pet", "lists", labels=PETS, per_class=True)
     assert none.rows() == [(pet, 0, 0, None, None) for pet in PETS]
+    bare = ROWS.with_columns(tags=pl.lit([]))
+    found = engine.verb("multiclass_auc", bare, "tags", BY_NAME, per_class=True)
+    assert found.rows() == [(pet, 150, 0, None, None) for pet in PETS]
 
 
-def test_frames_of_indicators_and_scores_are_matched_by_name():
-    truth, scores = pd.DataFrame(MARKS, columns=PETS), pd.DataFrame(SCORES, columns=PETS)
-    found = pe.multiclass_auc({"y_true": truth, "scores": scores[PETS[::-1]]}, per_class=True)
+def test_a_matrix_may_list_each_rows_labels():
+    pairs = np.column_stack([CLASSES, (CLASSES + 1) % 3])
+    found = pe.multiclass_auc({"y_true": pairs + 7, "scores": SCORES}, labels=[7, 8, 9])
+    assert found["auc"].item() == pytest.approx(sk.roc_auc_score(np.eye(3)[pairs].sum(1), SCORES))
+
+
+@pytest.mark.parametrize("names", [PETS, [2, 1, 0], [7, 8, 9]])
+def test_frames_of_indicators_and_scores_are_matched_by_name(names):
+    truth, scores = pd.DataFrame(MARKS, columns=names), pd.DataFrame(SCORES, columns=names)
+    with pytest.raises(pe.EvalError, match="labels are its positions"):
+        pe.multiclass_auc({"y_true": truth, "scores": scores}, labels=names)
+    found = pe.multiclass_auc({"y_true": truth, "scores": scores[names[::-1]]}, per_class=True)
     assert_same(found, ROWS.eval.multiclass_auc("marks", "matrix", per_class=True))
 
 
