@@ -12,6 +12,7 @@ from multiprocessing import get_context
 from typing import NamedTuple
 
 import polars as pl
+from simulation import calibration
 from simulation.intervals import DEFAULT_INTERVALS, NAMED_INTERVALS
 from simulation.samples import FEW_CLUSTERS, FIFTEEN, FIFTY, FIVE, SETTINGS, SLICED, Setting
 from simulation.study import Study, simulate
@@ -98,6 +99,8 @@ def main() -> None:
         for table in TABLES:
             if studies := [each for each in table.studies if any(w in each.name for w in words)]:
                 show(table._replace(studies=studies), options.trials, pool)
+    if any(word in "calibration_fit" for word in words):
+        calibration.show(options.trials)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from polars_eval import _namespace, expr, sql
 from polars_eval._api.baselines import baseline, fit_check
+from polars_eval._api.calibrators import Calibrator, calibrator
 from polars_eval._api.classes import multiclass_auc, multiclass_metrics, multilabel_metrics
 from polars_eval._api.comparisons import compare, leaderboard
 from polars_eval._api.curves import gains, pr, roc, roc_hull
@@ -45,6 +46,7 @@ sys.modules["polars_eval._splits.result"] = sys.modules["polars_eval._cross_vali
 
 __version__ = "0.3.0.dev0"
 __all__ = [
+    "Calibrator",
     "CrossValidation",
     "EvalError",
     "EvalWarning",
@@ -54,6 +56,7 @@ __all__ = [
     "best_threshold",
     "calibration",
     "calibration_fit",
+    "calibrator",
     "class_metrics",
     "compare",
     "compare_folds",

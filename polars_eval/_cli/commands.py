@@ -23,7 +23,7 @@ _SPLITS = ("kfold", "holdout")
 _VERBS = (
     *("confusion", "metrics", "class_metrics", "cost"),
     *("roc", "pr", "auc", "score_metrics", "thresholds", "best_threshold", "gains", "calibration"),
-    *("calibration_fit", "net_benefit"),
+    *("calibration_fit", "calibrator", "net_benefit"),
     *("multiclass_metrics", "multiclass_auc", "multilabel_metrics"),
     *("interval", "compare", "baseline"),
     *("compare_slices", "drift", "leaderboard"),
@@ -54,6 +54,10 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
         changes |= OF_CLASS_SCORES
     if name in _AVERAGES:
         changes["average"]["help"] = _AVERAGES[name]
+    if name == "calibrator":
+        changes["method"]["help"] = "The kind of curve: isotonic or sigmoid."
+    if name == "calibration_fit":
+        changes["details"]["help"] = "Add limits, and the parts of the Brier score."
     changes["escape_formulas"] = {"default": name not in _SPLITS}
     takes = [*own, *changes, *WRITING, *(SELECTING if "y_true" in own else ["where"])]
     if _takes_either(verb):
@@ -95,7 +99,8 @@ def _run_verb(verb: Callable[..., pl.LazyFrame], passed: Options) -> None:
     def compute(loaded: LoadedInput) -> pl.LazyFrame:
         if "class_score" in loaded.arguments:
             loaded.arguments["scores"] = loaded.arguments.pop("class_score")
-        return verb(loaded.frame, **loaded.arguments)
+        result: Any = verb(loaded.frame, **loaded.arguments)
+        return result.table.lazy() if isinstance(result, pe.Calibrator) else result
 
     splits = verb.__name__ in _SPLITS
     deliver(passed, wanted, compute, default_format="csv" if splits else "table", keeps_rows=splits)

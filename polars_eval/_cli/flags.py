@@ -139,6 +139,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "average": {"metavar": "KIND", "help": "binary, or for any classes macro, micro or weighted."},
     "top_k": {"type": int, "help": "How many of the highest scores count as a hit."},
     "per_label": {"is_flag": True, "help": "Give a row for each label."},
+    "per_class": {"is_flag": True, "help": "Give a row for each class."},
     "normalize": {"metavar": "KIND", "help": "What shares are of: all, actual or predicted."},
     "wide": {"is_flag": True, "help": "Draw the matrix, with a column for each predicted class."},
     "select": _repeated("Compute only this column of the result. Repeat for more.", metavar="NAME"),

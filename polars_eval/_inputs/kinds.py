@@ -40,6 +40,8 @@ class ByClassScore(NamedTuple):
     """None for 0, 1, 2, ..., as many as the lists of scores are long."""
     equal_weight: bool
     """Whether to scale the weights so that every class has the same total."""
+    whole_curves: bool = False
+    """Whether more than the areas matters, so that the tally must be `ClassCurves`."""
 
 
 class ByTopScore(NamedTuple):

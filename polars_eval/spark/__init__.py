@@ -14,6 +14,7 @@ Examples
 # May import `_splits`, `_api` and below.
 
 from polars_eval._api.baselines import baseline
+from polars_eval._api.calibrators import calibrator
 from polars_eval._api.classes import multiclass_auc, multiclass_metrics
 from polars_eval._api.comparisons import compare, leaderboard
 from polars_eval._api.curves import gains, pr, roc, roc_hull
@@ -32,6 +33,7 @@ __all__ = [
     "best_threshold",
     "calibration",
     "calibration_fit",
+    "calibrator",
     "class_metrics",
     "compare",
     "compare_slices",

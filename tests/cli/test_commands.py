@@ -51,6 +51,8 @@ CASES = {
         TABLE, Y, OLD, edges=[0.1], level=0.9
     ),
     f"calibration-fit {TWO}": lambda: pe.calibration_fit(TABLE, Y, [OLD, NEW]),
+    f"calibration-fit {ONE} --details": lambda: pe.calibration_fit(TABLE, Y, OLD, details=True),
+    f"calibrator {ONE}": lambda: pe.calibrator(TABLE, Y, OLD).table,
     f"net-benefit {ONE} --at 0.1": lambda: pe.net_benefit(TABLE, Y, OLD, at=0.1),
     f"interval {ONE} --metric auc --level 0.9": lambda: pe.interval(
         TABLE, Y, OLD, metric="auc", level=0.9

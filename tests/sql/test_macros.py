@@ -69,6 +69,7 @@ def test_every_verb_and_aggregate_has_a_commented_macro():
         WHERE function_name ^@ 'eval_'""")
     assert all(comment for _, _, comment in found)
     python_only = {"calibration_fit", "cross_validate", "cv", "leaderboard", "plot", "report"}
+    python_only.add("calibrator")
     verbs = {name for name in dir(TIES.eval) if not name.startswith("_")} - python_only
     assert {f"eval_{v}" for v in verbs} <= {
         name for name, kind, _ in found if kind == "table_macro"

@@ -66,6 +66,8 @@ INFERENCE_CALLS = [
     ("calibration", ("y", "p"), {"strategy": "quantile", "bins": 3, **_LIMITS}),
     ("calibration", ("y", "p"), {"edges": [0.5], **_LIMITS}),
     ("calibration_fit", ("y", "other"), {}),
+    ("calibration_fit", ("y", "other"), {"details": True, **_LIMITS}),
+    ("multiclass_auc", ("kind", {"c": "amount", "a": "p", "b": "other"}), {"per_class": True}),
     ("drift", ("p",), {"slice": "kind", **_SAMPLE}),
     ("leaderboard", ("y", ["p", "other"]), {"metric": "auc"}),
     ("baseline", ("y", "pred"), {**COSTS, **_SAMPLE, "details": True}),

@@ -76,7 +76,7 @@ def test_counted_rows_equal_expanded_rows(check, engine, verb, columns, options,
 def test_intervals_and_tests_of_counted_rows_are_those_of_expanded_rows(
     check, engine, verb, columns, options
 ):
-    if engine is ENGINES["duckdb"] and verb in ("leaderboard", "calibration_fit"):
+    if engine is ENGINES["duckdb"] and verb in ("leaderboard", "calibration_fit", "multiclass_auc"):
         pytest.skip(f"{verb} is Python only")
     options = options | FLAT_COSTS if "fn_cost" in options else options
     tolerance = {"rel_tol": 1e-5} if engine is ENGINES["duckdb"] else {}

@@ -58,6 +58,8 @@ ON_SOURCE: Dialect = {
     "length": lambda lists: lists.list.len().cast(pl.Int64),
     "first": lambda lists: lists.list.first(),
     "last": lambda lists: lists.list.last(),
+    "smallest": lambda lists: lists.list.min(),
+    "largest": lambda lists: lists.list.max(),
     "element": pl.element,
     "any_element": lambda lists, condition: lists.list.eval(condition).list.any(),
     "loss": lambda name, actual, score: METRICS[name].compute(actual, score),

@@ -8,9 +8,10 @@ import polars as pl
 from polars_eval._engines.polars.rows import IN_MEMORY, OPAQUE, Rows
 from polars_eval._engines.polars.summed_tallies import PolarsKind
 from polars_eval._inputs.class_scores import LISTS
+from polars_eval._inputs.columns import is_list
 from polars_eval._inputs.kinds import ByClassScore, ByRow, ForArea
 from polars_eval._tally.cells import class_position
-from polars_eval._tally.classes import ClassAreas
+from polars_eval._tally.classes import ClassAreas, ClassCurves
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.steps import ClassSteps, RankedPairs, Steps
 from polars_eval._tally.tally import SIZES, Outcomes, Tally
@@ -76,27 +77,37 @@ def _of_each_class(
         amount = rows.amount(rows.kept)
         counted = counted.with_columns(weight=amount / groups.over(amount.sum(), "actual"))
         rows = replace(rows, weight=pl.col("weight"), counter=IN_MEMORY)
-    own_place = class_position(kind.classes, rows.actual).cast(pl.Int64, strict=False)
-    counted = counted.with_columns(own_place)
+    has_sets = is_list(rows.model.columns["y_true"].dtype)
+    own_place = class_position(kind.classes, pl.element() if has_sets else rows.actual)
+    own_place = own_place.cast(pl.Int64, strict=False)
+    counted = counted.with_columns(rows.actual.list.eval(own_place) if has_sets else own_place)
 
-    def steps(table: pl.LazyFrame, place: int, score: str | pl.Expr) -> Steps:
-        classes = table.with_columns(actual=rows.actual == place, output=score)
+    def steps(table: pl.LazyFrame, place: int) -> Steps:
+        is_own = rows.actual.list.contains(place) if has_sets else rows.actual == place
+        if LISTS in rows.model.details:
+            score = pl.col(LISTS).list.get(place, null_on_oob=True)
+        else:
+            score = pl.col(list(rows.model.details)[place])
+        classes = table.with_columns(actual=is_own, output=score)
         return _steps(classes.select(*groups.keys, *rows.factors, "actual", "output"), rows, sizes)
 
-    if LISTS not in rows.model.details:
+    if LISTS not in rows.model.details and not kind.whole_curves:
         counted = cached(counted)
-        each = tuple(steps(counted, place, name) for place, name in enumerate(rows.model.details))
+        each = tuple(steps(counted, place) for place in range(len(rows.model.details)))
         return ClassSteps(sizes, sizes, groups, of_class=each)
 
-    def area(table: pl.LazyFrame, place: int) -> pl.LazyFrame:
-        score = pl.col(LISTS).list.get(place, null_on_oob=True)
-        return ClassAreas.of_class(steps(table, place, score))
+    def of_class(table: pl.LazyFrame, place: int) -> pl.LazyFrame:
+        own = steps(table, place)
+        return ClassCurves.of_class(own, place) if kind.whole_curves else ClassAreas.of_class(own)
 
-    def areas(table: pl.DataFrame) -> pl.DataFrame:
-        """Only the rows can tell how many classes there are."""
-        scored = table.filter(rows.actual < pl.col(LISTS).list.len())
-        places = {0, *scored["actual"].unique()}
-        return pl.concat(area(table.lazy(), place).collect() for place in places)
+    def of_classes(table: pl.DataFrame) -> pl.DataFrame:
+        """Only the rows can tell how many scores a list has."""
+        count = len(rows.model.details)
+        if LISTS in table:
+            count = table.select(pl.col(LISTS).list.len().min()).item() or 1
+        parts = (of_class(table.lazy(), place).collect() for place in range(count))
+        return pl.concat(parts, how="vertical_relaxed")
 
-    schema = area(counted, 0).collect_schema()
-    return ClassAreas(counted.map_batches(areas, schema=schema, **OPAQUE), sizes, groups)
+    schema = of_classes(counted.collect_schema().to_frame()).schema
+    table = counted.map_batches(of_classes, schema=schema, **OPAQUE)
+    return (ClassCurves if kind.whole_curves else ClassAreas)(table, sizes, groups)

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import polars as pl
 
@@ -21,6 +22,7 @@ from polars_eval._inputs import kinds
 from polars_eval._inputs.checks import finding_names
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.request import Request
+from polars_eval._tally.classes import ClassCurves
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.steps import ClassSteps, Steps
 from polars_eval._tally.tally import SIZES, Findings, Placements, Tally
@@ -68,6 +70,8 @@ class RemoteEngine(Engine[pl.DataFrame]):
             return self._placed(request, model)
         if isinstance(kind, kinds.ForArea):
             return self._area(request, model, kind)
+        if isinstance(kind, kinds.ByClassScore) and kind.whole_curves:
+            return self._curves(request, against_the_rest(kind, model))
         if isinstance(kind, kinds.ByClassScore):
             models = against_the_rest(kind, model)
             steps = tuple(self._area(request, each, kinds.ForArea()) for each in models)
@@ -95,6 +99,13 @@ class RemoteEngine(Engine[pl.DataFrame]):
         self.raise_for(self.findings(sums, request, model))
         table = sums.lazy().with_columns(pl.col(SIZES).fill_null(0))
         return Placements(table, table, Groups(tuple(request.keys)))
+
+    def _curves(self, request: Request, models: Sequence[Model]) -> ClassCurves:
+        by_score = request._replace(kind=kinds.ByScore())
+        each = [cast("Steps", self.tally_one(by_score, model)) for model in models]
+        curves = map(ClassCurves.of_class, each, range(len(each)))
+        table, first = pl.concat(curves, how="vertical_relaxed"), each[0]
+        return ClassCurves(table, first.row_counts, first.groups, first.findings)
 
     def _area(self, request: Request, model: Model, kind: kinds.ForArea) -> Steps:
         sums = self.auc_sums(exact_grouping(request, model), kind, self.limit()[0] + 1)
