@@ -13,6 +13,8 @@ Examples
 
 from __future__ import annotations
 
+from typing import Literal
+
 import polars as pl
 
 from polars_eval._engines.polars.aggregates import aggregate
@@ -350,13 +352,20 @@ def kappa(
     threshold: IntoNumber | None = None,
     pos_label: Label | None = None,
     weight: IntoColumn | None = None,
+    kappa_weights: Literal["linear", "quadratic"] | None = None,
 ) -> pl.Expr:
     """Aggregate Cohen's agreement beyond chance.
 
     The arguments are as in `metrics`.
     """
     return aggregate(
-        "kappa", pos_label, y_true=y_true, y_pred=y_pred, threshold=threshold, weight=weight
+        "kappa",
+        pos_label,
+        y_true=y_true,
+        y_pred=y_pred,
+        threshold=threshold,
+        weight=weight,
+        kappa_weights=kappa_weights,
     )
 
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Protocol, TypeAlias, cast
+from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, cast
 
 import polars as pl
 
@@ -28,6 +28,7 @@ from polars_eval._inputs.models import Model
 from polars_eval._inputs.request import Request, read_by
 from polars_eval._inputs.sampling import cluster_checks, whole_weights
 from polars_eval._tally.tally import Tally
+from polars_eval._versions import cached_source
 
 
 class SparkFrame(Protocol):
@@ -97,16 +98,19 @@ class Call(Generic[Result]):
         Models whose columns have the same types must get tables of the same types.
         """
 
+        def assemble(tables: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
+            return _finished(stack(self.request.names, tables), across_models, self.request)
+
+        return self.engine.run(self.request, self.verbs(verb_for), assemble)
+
+    def verbs(self, verb_for: Callable[[Model], Verb]) -> list[Verb]:
+        """Make each model's verb, as a function of the tally that the engine gives."""
+
         def own_verb(model: Model) -> Verb:
             verb = verb_for(model)
             return lambda tally: verb(self._with_cluster_as_detail(tally))
 
-        def assemble(tables: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
-            result = stack(self.request.names, tables)
-            return _by_keys(across_models(result) if across_models else result, self.request)
-
-        verbs = [own_verb(model) for model in self.request.models]
-        return self.engine.run(self.request, verbs, assemble)
+        return [own_verb(model) for model in self.request.models]
 
     def tallies_in_memory(self) -> Iterator[Any]:
         """Give each model's tally in turn, checked and collected, for several verbs to read."""
@@ -142,6 +146,34 @@ class Call(Generic[Result]):
         return replace(tally, groups=replace(tally.groups, keys=tuple(self.request.group_keys)))
 
 
+class Job(NamedTuple, Generic[Result]):
+    """A call, and what makes the verb for each of its models."""
+
+    call: Call[Result]
+    verb_for: Callable[[Model], Verb]
+
+
+def run_together(jobs: Sequence[Job[Result]], across_models: AcrossModels | None = None) -> Result:
+    """Do as `Call.run_each` for several tallies of one table, which have the same keys and models.
+
+    Their results are put one below the other. A LazyFrame is still scanned once.
+    """
+    first = jobs[0].call
+    if len(jobs) == 1:
+        return first.run_each(jobs[0].verb_for, across_models)
+    engine: Engine[Any] = first.engine
+    if isinstance(engine, LazyEngine):
+        engine = LazyEngine(cached_source(engine.frame))
+    tallies, results = [], []
+    for call, verb_for in jobs:
+        own = engine.judged_tallies(call.request)
+        tables = [verb(tally) for verb, tally in zip(call.verbs(verb_for), own, strict=True)]
+        results.append(stack(call.request.names, tables))
+        tallies += own
+    result = _finished(pl.concat(results, how="vertical_relaxed"), across_models, first.request)
+    return cast("Result", engine.deliver(result, tallies))
+
+
 def stack(names: Sequence[str], tables: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
     """Put the models' tables one below the other, under the key `model` if they have names."""
     if not names:
@@ -161,6 +193,10 @@ def stack(names: Sequence[str], tables: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
 def _kind_of_type(dtype: pl.DataType) -> pl.DataType:
     """Numbers of any types can share a column."""
     return pl.Float64() if dtype.is_numeric() else dtype
+
+
+def _finished(result: pl.LazyFrame, across: AcrossModels | None, request: Request) -> pl.LazyFrame:
+    return _by_keys(across(result) if across else result, request)
 
 
 def _by_keys(result: pl.LazyFrame, request: Request) -> pl.LazyFrame:

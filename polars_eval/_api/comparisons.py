@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from polars_eval._api.call import Call, IntoFrame, engine_for
-from polars_eval._api.requests import (
-    showing_values,
-    with_analysis,
-)
+from polars_eval._api.metric_lists import Question, answer, each_metric
+from polars_eval._api.requests import read_for, showing_values, with_analysis
 from polars_eval._engines.interface import Engine
 from polars_eval._errors import refusal
 from polars_eval._inference.methods import (
@@ -35,7 +33,6 @@ from polars_eval._inputs.columns import (
 from polars_eval._inputs.costs import CostTable, cost_options
 from polars_eval._inputs.counts import tally_columns
 from polars_eval._inputs.kinds import ByClass, ByOutcome
-from polars_eval._inputs.outcomes import read_outcomes
 from polars_eval._inputs.predictions import ClassOptions
 from polars_eval._inputs.request import read_models
 from polars_eval._options import as_list, bad_option
@@ -49,7 +46,7 @@ def compare(
     a: IntoColumn = "a",
     b: IntoColumn = "b",
     *,
-    metric: str = "error_rate",
+    metric: str | Sequence[str] = "error_rate",
     method: Literal["mcnemar", "delong", "paired", "bootstrap", "analytic"] | None = None,
     level: float = 0.95,
     adjust: Literal["holm"] | None = "holm",
@@ -73,8 +70,10 @@ def compare(
     cluster: IntoColumn | None = None,
     labels: Sequence[Label] | None = None,
     count: IntoColumn | None = None,
+    kappa_weights: Literal["linear", "quadratic"] | None = None,
+    proxy: IntoColumn | None = None,
 ) -> Frame:
-    """Test whether two models differ, on the rows that both scored, one row per group.
+    """Test whether two models differ, on the rows that both scored, one row per group and metric.
 
     Parameters
     ----------
@@ -87,13 +86,13 @@ def compare(
         AUCs that rest on few events. Costs and losses may be given the `"paired"` t-test, and any
         metric `"bootstrap"`.
     adjust
-        `"holm"` corrects the p-values for testing several groups, and None leaves them as they
-        are. The limits do not change.
+        `"holm"` corrects the p-values for testing several groups or metrics, and None leaves them
+        as they are. The limits do not change.
     threshold, threshold_a, threshold_b
         Read both outputs as scores, or give a model a threshold of its own.
     metric, level, pos_label, by, tp_cost, fp_cost, fn_cost, tn_cost, costs, average, beta
         As in `interval`.
-    resamples, seed, weight, weight_kind, progress, cluster, labels
+    resamples, seed, weight, weight_kind, progress, cluster, labels, kappa_weights, proxy
         As in `interval`.
     count
         As in `roc`.
@@ -102,7 +101,8 @@ def compare(
     -------
     `metric, n, n_dropped, estimate_a, estimate_b, difference, std_error, ci_low, ci_high,
     statistic, p_value, p_adjusted, better, method`. The difference is a minus b. `better` is
-    `"a"` or `"b"` when `p_adjusted < 1 - level`, and otherwise null. With `cluster`, `n_clusters`.
+    `"a"` or `"b"` when `p_adjusted < 1 - level`, and otherwise null. With `cluster`, `n_clusters`,
+    and with `proxy`, `n_gold`.
 
     Examples
     --------
@@ -111,24 +111,27 @@ def compare(
     (0.75, 0.03125, 'b')
     """
     resampling = read_resampling(resamples, seed, progress)
-    sampling = Sampling(weight, weight_kind, cluster)
-    analysis = read_analysis(
-        metric, method, level, sampling, average, beta, labels=labels, paired=True
-    )._replace(resampling=resampling)
-    verb = partial(compare_verbs.compare, adjust=read_adjust(adjust))
+    sampling, correction = Sampling(weight, weight_kind, cluster, proxy), read_adjust(adjust)
     engine = engine_for(frame)
     specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
+    specs |= {"threshold": threshold, "threshold_a": threshold_a, "threshold_b": threshold_b}
     specs |= tally_columns(engine.names, weight, count)
-    shared = read_columns(engine, y_true=y_true, threshold=threshold, **specs)
-    models = []
-    for role, output, own_threshold in (("a", a, threshold_a), ("b", b, threshold_b)):
-        own = {"y_pred": read_column(engine, role, output)}
-        if own_threshold is not None:
-            own["threshold"] = read_column(engine, f"threshold_{role}", own_threshold)
-        models.append(shared | own)
-    call = _ask_for_rivals(engine, analysis, models, ClassOptions(pos_label, labels, costs), by)
-    call = call.changed(takes_placements=analysis.method == "delong")
-    return call.sampled(cluster, weight_kind).run_each(with_analysis(verb, analysis, labels))
+
+    def question(
+        name: str, labels: Any, costs: Any, kappa_weights: Any, **columns: Any
+    ) -> Question[Frame]:
+        options = name, method, level, sampling, average, beta
+        analysis = read_analysis(*options, labels=labels, paired=True, kappa_weights=kappa_weights)
+        analysis = analysis._replace(resampling=resampling)
+        models = _read_pair(engine, a, b, y_true=y_true, proxy=proxy, **columns)
+        call = _ask_for_rivals(engine, analysis, models, ClassOptions(pos_label, labels, costs), by)
+        return Question(analysis, call.sampled(cluster, weight_kind), labels)
+
+    metrics = each_metric(metric, labels=labels, costs=costs, kappa_weights=kappa_weights, **specs)
+    questions = [question(name, **own) for name, own in metrics.items()]
+    analyses = [each.analysis for each in questions]
+    corrected = partial(compare_verbs.corrected, analyses=analyses, adjust=correction)
+    return answer(questions, compare_verbs.compare, corrected)
 
 
 def leaderboard(
@@ -204,6 +207,19 @@ def leaderboard(
     return call.sampled(cluster, weight_kind).run_each(with_analysis(verb, paired, labels))
 
 
+def _read_pair(
+    engine: Engine[Frame], a: Any, b: Any, threshold_a: Any, threshold_b: Any, **specs: Any
+) -> list[Columns]:
+    """Resolve the columns of both models: their own, and the `specs` that they share."""
+    shared, models = read_columns(engine, **specs), list[Columns]()
+    for role, output, own_threshold in (("a", a, threshold_a), ("b", b, threshold_b)):
+        own = {"y_pred": read_column(engine, role, output)}
+        if own_threshold is not None:
+            own["threshold"] = read_column(engine, f"threshold_{role}", own_threshold)
+        models.append(shared | own)
+    return models
+
+
 def _ask_for_rivals(
     engine: Engine[Frame],
     analysis: Analysis,
@@ -213,5 +229,5 @@ def _ask_for_rivals(
 ) -> Call[Frame]:
     """Ask for one tally of what each row contributes to a metric under every model."""
     with showing_values(engine, models):
-        rivals = read_outcomes(analysis.metric, models, classes, analysis.average)
+        rivals = read_for(analysis, models, classes)
     return Call.of(engine, analysis.kind, by, rivals)

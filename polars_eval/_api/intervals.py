@@ -6,18 +6,13 @@ import math
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
 from polars_eval._api.call import IntoFrame, engine_for
-from polars_eval._api.requests import (
-    ask_for_outcomes,
-    ask_for_scores,
-    output_column,
-    prices_of,
-    with_analysis,
-)
+from polars_eval._api.metric_lists import Question, answer, each_metric
+from polars_eval._api.requests import ask_for_outcomes, ask_for_scores, output_column, prices_of
 from polars_eval._api.thresholds import read_rule
 from polars_eval._errors import EvalWarning, refusal
 from polars_eval._inference.methods import (
@@ -52,7 +47,7 @@ def interval(
     y_true: IntoColumn = "y_true",
     y_pred: IntoColumns = Y_PRED,
     *,
-    metric: str = "error_rate",
+    metric: str | Sequence[str] = "error_rate",
     method: Literal["wilson", "normal", "exact", "delong", "bootstrap", "analytic"] | None = None,
     level: float = 0.95,
     threshold: Thresholds | None = None,
@@ -75,8 +70,10 @@ def interval(
     at_least: Mapping[str, float] | None = None,
     at_most: Mapping[str, float] | None = None,
     count: IntoColumn | None = None,
+    kappa_weights: Literal["linear", "quadratic"] | None = None,
+    proxy: IntoColumn | None = None,
 ) -> Frame:
-    """Estimate a metric with a confidence interval, one row per group and model.
+    """Estimate a metric with a confidence interval, one row per group, model and metric.
 
     Parameters
     ----------
@@ -85,7 +82,8 @@ def interval(
         for a metric of scores. Accuracy and error rate take any number of classes.
     metric
         Any metric of `metrics`, `"total_cost"`, `"mean_cost"`, `"auc"`, `"gini"`,
-        `"average_precision"`, `"ks"`, `"log_loss"` or `"brier"`.
+        `"average_precision"`, `"ks"`, `"log_loss"` or `"brier"`, or a list of them. In a list,
+        metrics of scores ignore `threshold`, and only costs read the cost options.
     method
         The default is `"wilson"` for a proportion, `"delong"` for the AUC and Gini, and otherwise
         `"analytic"`: a closed form that holds with clusters, weights and few positives. That is
@@ -114,11 +112,19 @@ def interval(
         picks under these bounds, or under none for `{}`. Every resample picks its own.
     count
         As in `roc`.
+    kappa_weights
+        For `"kappa"` with an `average`: charge an error by the gap between its ordered classes
+        (`"linear"`), or by its square. The order is that of `labels`, an Enum, or the numbers.
+    proxy
+        A cheap label on every row, such as a language model's, where `y_true` is null on all but
+        a random sample. The estimate and its limits are for the true labels. It takes a binary
+        metric of hard predictions, and independent rows.
 
     Returns
     -------
     `metric, n, n_dropped, estimate, std_error, ci_low, ci_high, method`; with `at_least` or
-    `at_most`, `threshold`; and with `cluster`, `n_clusters`.
+    `at_most`, `threshold`; with `cluster`, `n_clusters`; and with `proxy`, `n_gold`, the number of
+    rows that have a true label.
 
     Examples
     --------
@@ -127,22 +133,32 @@ def interval(
     (0.15, 0.071, 0.291)
     """
     resampling = read_resampling(resamples, seed, progress)
-    sampling = Sampling(weight, weight_kind, cluster)
+    sampling = Sampling(weight, weight_kind, cluster, proxy)
     specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight, "count": count}
+    options: dict[str, Any] = {"threshold": threshold, "labels": labels}
+    options |= {"kappa_weights": kappa_weights, "proxy": proxy}
     engine = engine_for(frame)
-    if at_least is None and at_most is None:
+
+    def question(
+        name: str, labels: Any, costs: Any, kappa_weights: Any, **columns: Any
+    ) -> Question[Frame]:
         analysis = read_analysis(
-            metric, method, level, sampling, average, beta, resampling=resampling, labels=labels
-        )
-        specs["threshold"] = threshold
+            name, method, level, sampling, average, beta, labels=labels, kappa_weights=kappa_weights
+        )._replace(resampling=resampling)
         classes = ClassOptions(pos_label, labels, costs)
-        call = ask_for_outcomes(engine, analysis, y_true, y_pred, classes, by, **specs)
-        call = call.changed(takes_placements=analysis.method == "delong")
-        verb_for = with_analysis(interval_verbs.interval, analysis, labels)
-        return call.sampled(cluster, weight_kind).run_each(verb_for)
-    rule = read_rule(metric, at_least, at_most, beta)
+        call = ask_for_outcomes(engine, analysis, y_true, y_pred, classes, by, **columns)
+        return Question(analysis, call.sampled(cluster, weight_kind), labels)
+
+    if at_least is None and at_most is None:
+        metrics = each_metric(metric, costs=costs, **options, **specs)
+        questions = [question(name, **own) for name, own in metrics.items()]
+        return answer(questions, interval_verbs.interval)
     bounded = "at_most" if at_least is None else "at_least"
-    _refuse_beside(bounded, method, average, threshold=threshold, labels=labels)
+    if not isinstance(metric, str):
+        text = f"{{{bounded}}} chooses a threshold for one {{argument}}; name only that one"
+        raise refusal(text, argument="metric")
+    rule = read_rule(metric, at_least, at_most, beta)
+    _refuse_beside(bounded, method, average, **options)
     analysis = read_analysis(metric, "bootstrap", level, sampling, beta=beta, resampling=resampling)
     analysis = analysis._replace(is_default=method is None)
     # Whichever threshold is chosen, the output is a score.

@@ -25,7 +25,8 @@ from polars_eval._inputs.kinds import ByClass, ByScore, Kind
 from polars_eval._inputs.labels import NOT_LISTED
 from polars_eval._inputs.models import Model, read_labels
 from polars_eval._inputs.outcomes import read_outcomes
-from polars_eval._inputs.predictions import ClassOptions, read_predictions
+from polars_eval._inputs.predictions import ClassOptions, read_order, read_predictions
+from polars_eval._inputs.proxy_labels import read_with_proxy
 from polars_eval._inputs.request import Request, read_by, read_models
 from polars_eval._inputs.rounding import with_grid_at
 from polars_eval._inputs.scores import (
@@ -107,11 +108,18 @@ def ask_for_outcomes(
     """Ask what each row contributes to one metric, for each model on its own."""
 
     def read(columns: Columns) -> Model:
-        return read_outcomes(analysis.metric, [columns], classes, analysis.average)
+        return read_for(analysis, [columns], classes)
 
     engine = engine_for(frame)
     y_pred = output_column(engine, y_pred, specs.get("threshold"), analysis.metric.name)
     return ask(engine, analysis.kind, read, by, y_true=y_true, y_pred=y_pred, **specs)
+
+
+def read_for(analysis: Analysis, models: Sequence[Columns], classes: ClassOptions) -> Model:
+    """Read the rows that all of some models scored, as the analysis needs them."""
+    if analysis.method == "proxy":
+        return read_with_proxy(analysis.metric, models, classes)
+    return read_outcomes(analysis.metric, models, classes, analysis.average)
 
 
 def with_analysis(
@@ -119,7 +127,8 @@ def with_analysis(
 ) -> Callable[[Model], Verb]:
     """Give each model a verb whose `analysis` has the labels of an average, in the model's type."""
     averaged = None if analysis.average == "binary" else labels
-    return lambda m: partial(verb, analysis=analysis._replace(labels=read_labels(averaged, m)))
+    read = read_order if analysis.kappa_weights else read_labels
+    return lambda m: partial(verb, analysis=analysis._replace(labels=read(averaged, m)))
 
 
 def with_thresholds_on_grid(call: Call[Frame], thresholds: Sequence[float] | None) -> Call[Frame]:

@@ -8,9 +8,13 @@ from typing import Any, Literal
 
 import polars as pl
 
-from polars_eval._api.call import Call, IntoFrame
-from polars_eval._api.requests import ask, ask_for_outcomes, with_analysis
+from polars_eval._api.call import Call, IntoFrame, engine_for
+from polars_eval._api.metric_lists import Question, answer, each_metric
+from polars_eval._api.requests import ask, ask_for_outcomes
+from polars_eval._engines.interface import Engine, Verb
+from polars_eval._errors import ColumnName
 from polars_eval._inference.methods import (
+    Analysis,
     Sampling,
     read_adjust,
     read_analysis,
@@ -18,6 +22,7 @@ from polars_eval._inference.methods import (
     smooth_metric,
 )
 from polars_eval._inputs.columns import (
+    Columns,
     Frame,
     IntoColumn,
     IntoColumns,
@@ -26,16 +31,21 @@ from polars_eval._inputs.columns import (
     Thresholds,
 )
 from polars_eval._inputs.costs import CostTable, cost_options
-from polars_eval._inputs.kinds import ByRow
+from polars_eval._inputs.kinds import ByOutcome, ByRow
+from polars_eval._inputs.models import Model
+from polars_eval._inputs.outcomes import holds_classes, read_unlabelled_classes
 from polars_eval._inputs.predictions import ClassOptions
+from polars_eval._inputs.request import read_by
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
 from polars_eval._inputs.scores import Y_PRED, read_unlabelled_scores
-from polars_eval._inputs.slice_columns import read_reference, read_slice
+from polars_eval._inputs.slice_columns import read_combinations, read_slices
 from polars_eval._options import bad_option, number_in, whole_number
-from polars_eval._tally.sliced import Slices
+from polars_eval._tally.sliced import Slices, Slicing
 from polars_eval._tally.tally import Tally
 from polars_eval._verbs import compare_slices as slice_verbs
 from polars_eval._verbs import drift as drift_verbs
+from polars_eval._verbs.class_drift import classes_compared
+from polars_eval._verbs.compare import readjusted
 
 
 def compare_slices(
@@ -43,9 +53,9 @@ def compare_slices(
     y_true: IntoColumn = "y_true",
     y_pred: IntoColumns = Y_PRED,
     *,
-    slice: IntoColumn,
+    slice: IntoColumns,
     reference: Any = None,
-    metric: str = "error_rate",
+    metric: str | Sequence[str] = "error_rate",
     adjust: Literal["holm"] | None = "holm",
     level: float = 0.95,
     threshold: Thresholds | None = None,
@@ -64,16 +74,18 @@ def compare_slices(
     cluster: IntoColumn | None = None,
     count: IntoColumn | None = None,
 ) -> Frame:
-    """Test whether a model does worse on some rows than on others, one row per slice.
+    """Test whether a model does worse on some rows than on others, one row per slice and metric.
 
     Parameters
     ----------
     slice
-        The column whose values are compared, such as a week or a region.
+        The column whose values are compared, such as a week or a region. With a list of columns,
+        each combination of their values is a slice.
     reference
-        The value or values to compare with, which get no row. By default, all other rows.
+        The value or values to compare with, which get no row. By default, all other rows. For
+        several columns, a tuple with a value of each, or a list of such tuples.
     metric
-        Any metric of `interval` but `"ks"` and `"total_cost"`.
+        Any metric of `interval` but `"ks"` and `"total_cost"`, or a list of them.
     adjust
         `"holm"` keeps the chance of any false verdict in the whole result at `1 - level`.
     by
@@ -99,28 +111,34 @@ def compare_slices(
     >>> result.select("week", "difference", "verdict").rows()
     [(2, 0.3, 'worse')]
     """
-    if smooth_metric(metric).name == "total_cost":
-        text = "grows with the rows of a slice; pass {metric='mean_cost'}"
-        raise bad_option("metric", metric, text)
-    sampling = Sampling(weight, weight_kind, cluster)
-    analysis = read_analysis(metric, "analytic", level, sampling, average, beta, labels=labels)
-    verdicts = partial(slice_verbs.with_verdicts, analysis=analysis, adjust=read_adjust(adjust))
+    sampling, engine = Sampling(weight, weight_kind, cluster), engine_for(frame)
+    corrected = partial(readjusted, verdict="verdict", adjust=read_adjust(adjust), level=level)
+    slicing = _read_slicing(engine, slice, reference, by)
+
+    def question(name: str, labels: Any, costs: Any, **columns: Any) -> Question[Frame]:
+        if smooth_metric(name).name == "total_cost":
+            text = "grows with the rows of a slice; pass {metric='mean_cost'}"
+            raise bad_option("metric", name, text)
+        analysis = read_analysis(name, "analytic", level, sampling, average, beta, labels=labels)
+        classes = ClassOptions(pos_label, labels, costs)
+        call = ask_for_outcomes(engine, analysis, y_true, y_pred, classes, by, **columns)
+        return Question(analysis, _sliced(call, slicing).sampled(cluster, weight_kind), labels)
+
+    def verb(tally: Tally, analysis: Analysis) -> pl.LazyFrame:
+        tests = slicing.apply(partial(slice_verbs.compare_slices, analysis=analysis), tally)
+        return slice_verbs.with_verdicts(tests, analysis, None)
+
     specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost)
     specs |= {"threshold": threshold, "weight": weight, "count": count}
-    classes = ClassOptions(pos_label, labels, costs)
-    call: Call[Frame] = ask_for_outcomes(frame, analysis, y_true, y_pred, classes, by, **specs)
-    column = read_slice(call.engine, slice, call.request.by)
-    values = read_reference(reference, column)
-    verb = partial(slice_verbs.compare_slices, reference=values, column=column)
-    call = call.changed(by=(*call.request.by, column)).sampled(cluster, weight_kind)
-    return call.run_each(with_analysis(verb, analysis, labels), across_models=verdicts)
+    metrics = each_metric(metric, labels=labels, costs=costs, **specs)
+    return answer([question(name, **own) for name, own in metrics.items()], verb, corrected)
 
 
 def drift(
     frame: IntoFrame[Frame],
     y_score: IntoColumns = "y_score",
     *,
-    slice: IntoColumn,
+    slice: IntoColumns,
     reference: Any = None,
     bins: int = 10,
     adjust: Literal["holm"] | None = "holm",
@@ -137,16 +155,20 @@ def drift(
     Parameters
     ----------
     y_score
-        One model's scores, or a list of several models'. Any numeric column will do.
+        One model's scores, or a list of several models'. Any numeric column will do. Text,
+        Categorical and Boolean columns, such as predicted classes, get a bin for each value.
     slice
-        The column, such as a week, each of whose values is compared.
+        The column, such as a week, each of whose values is compared. With a list of columns,
+        each combination of their values is.
     reference
         The value or values of `slice` to compare with, which get no row. By default, each slice
-        is compared with all other rows of its group.
+        is compared with all other rows of its group. For several columns, a tuple with a value of
+        each, or a list of such tuples.
     bins
         How many quantiles of the reference the PSI uses, from 2 to 1,000. A score that holds
         more than `1 / bins` of the reference gets a bin to itself, and so do missing scores.
-        A bin that is empty on one side counts there as half an effective row.
+        A bin that is empty on one side counts there as half an effective row. With `cluster`,
+        so many of a column's commonest classes are tested, and the others as one.
     adjust, level
         `"holm"` corrects the p-values for all rows of the result, and None does not. A test is
         significant if it is then below `1 - level`.
@@ -161,14 +183,16 @@ def drift(
         As in `roc`.
     tolerance
         A significant change is drift only if `ks`, or the change in the share of missing scores,
-        exceeds this. A tail beyond the 1st or 99th percentile must instead double or halve.
+        exceeds this. A tail beyond the 1st or 99th percentile must instead double or halve,
+        and so may a class of up to 5% of the rows.
 
     Returns
     -------
     `n, n_dropped, n_reference, psi, ks, p_value, p_adjusted, drifted`, and with `cluster` the
     slice's `n_clusters`. `psi` is the population stability index, and `ks` the two-sample
     Kolmogorov-Smirnov statistic. The scores, each tail and the missing share are tested, and
-    `p_value` is the least of those p-values times their number.
+    `p_value` is the least of those p-values times their number. For classes, `ks` is the total
+    variation distance and the test is Pearson's chi-squared.
 
     Examples
     --------
@@ -181,12 +205,33 @@ def drift(
     verdicts = partial(drift_verbs.judged, adjust=read_adjust(adjust), level=read_level(level))
     require_weight_kind(weight, read_weight_kind(weight_kind))
     specs = {"y_score": y_score, "weight": weight, "count": count}
-    call: Call[Frame] = ask(frame, ByRow(), read_unlabelled_scores, by, **specs)
-    column = read_slice(call.engine, slice, call.request.by)
-    values = read_reference(reference, column)
+    call: Call[Frame] = ask(frame, ByRow(), _read_unlabelled, by, **specs)
+    if all(holds_classes(model.columns["y_score"]) for model in call.request.models):
+        call = call.changed(kind=ByOutcome())  # which need not hold the rows
+    slicing = _read_slicing(call.engine, slice, reference, by)
 
-    def verb(tally: Tally) -> pl.LazyFrame:
-        return drift_verbs.drift(Slices(tally, values, column), bins, tolerance, weight_kind)
+    def verb_for(model: Model) -> Verb:
+        output = model.columns["y_score"]
+        compare = partial(classes_compared, column=output) if holds_classes(output) else None
 
-    call = call.changed(by=(*call.request.by, column)).sampled(cluster, weight_kind)
-    return call.run(verb, across_models=verdicts)
+        def verb(tally: Tally, reference: pl.Series | None, column: ColumnName) -> pl.LazyFrame:
+            slices = Slices(tally, reference, column)
+            return drift_verbs.drift(slices, bins, tolerance, weight_kind, compare)
+
+        return partial(slicing.apply, verb)
+
+    return _sliced(call, slicing).sampled(cluster, weight_kind).run_each(verb_for, verdicts)
+
+
+def _read_unlabelled(columns: Columns) -> Model:
+    read = read_unlabelled_classes if holds_classes(columns["y_score"]) else read_unlabelled_scores
+    return read(columns)
+
+
+def _read_slicing(engine: Engine[Any], slice: Any, reference: Any, by: Any) -> Slicing:
+    columns = read_slices(engine, slice, read_by(engine, by))
+    return Slicing(columns, read_combinations(reference, columns))
+
+
+def _sliced(call: Call[Frame], slicing: Slicing) -> Call[Frame]:
+    return call.changed(by=(*call.request.by, *slicing.columns))

@@ -123,15 +123,12 @@ def first_reaching(wanted: pl.LazyFrame, steps: pl.LazyFrame, by: str) -> pl.Laz
 
 
 def _psi(cuts: pl.LazyFrame, missing: pl.LazyFrame) -> pl.LazyFrame:
-    """A bin that one side leaves empty gets half an effective row of that side."""
+    """Turn the cuts into bins, with one more for the missing scores."""
 
     def share_of_all(side: str) -> pl.Expr:
         up_to = pl.col(side)
         share = ratio(up_to - up_to.shift(fill_value=0), up_to.max()).over("slice_id")
         return share.fill_null(0) * (1 - pl.col(f"{side}_mean"))
-
-    def never_empty(side: str) -> pl.Expr:
-        return pl.when(pl.col(side) > 0).then(side).otherwise(0.5 / pl.col(f"{side}_size"))
 
     sizes = "slice_id", "own_size", "rest_size"
     sides = missing.select(*sizes, "own_mean", "rest_mean")
@@ -139,5 +136,14 @@ def _psi(cuts: pl.LazyFrame, missing: pl.LazyFrame) -> pl.LazyFrame:
     of_scores = ordered.select(*sizes, own=share_of_all("own"), rest=share_of_all("rest"))
     of_missing = sides.select(*sizes, own="own_mean", rest="rest_mean")
     filled = pl.concat([of_scores, of_missing]).filter(_OWN + pl.col("rest") > 0)
-    own, rest = never_empty("own"), never_empty("rest")
-    return filled.group_by("slice_id").agg(psi=((own - rest) * (own / rest).log()).sum())
+    return filled.group_by("slice_id").agg(psi=stability_index(_OWN, pl.col("rest")))
+
+
+def stability_index(own: pl.Expr, rest: pl.Expr) -> pl.Expr:
+    """Aggregate the PSI from each bin's two shares.
+
+    A bin that one side leaves empty gets half an effective row of that side.
+    """
+    own = pl.when(own > 0).then(own).otherwise(0.5 / pl.col("own_size"))
+    rest = pl.when(rest > 0).then(rest).otherwise(0.5 / pl.col("rest_size"))
+    return ((own - rest) * (own / rest).log()).sum()

@@ -19,6 +19,13 @@ from polars_eval._metrics.ranking import Placement
 from polars_eval._metrics.registry import CELLS
 from polars_eval._tally.cells import cell_masks, class_position, one_against_rest
 from polars_eval._tally.groups import Groups
+from polars_eval._tally.ordered_classes import (
+    BY_CHANCE,
+    KAPPA,
+    OBSERVED,
+    placed_classes,
+    with_distances,
+)
 from polars_eval._versions import cached
 
 FIGURES = ("estimate", "z", "share_1", "share_2")
@@ -100,7 +107,8 @@ def _of_formula(
     rows: pl.LazyFrame, groups: Groups, analysis: Analysis, output: str
 ) -> pl.LazyFrame:
     rows = cached(rows)
-    per_weight = _of_each_pair(pairs_of(rows, groups, output), groups, analysis)
+    of_each_pair = _of_weighted_kappa if analysis.kappa_weights else _of_each_pair
+    per_weight = of_each_pair(pairs_of(rows, groups, output), groups, analysis)
     on = [*groups.keys, "actual", output]
     found = rows.join(per_weight.rename({"predicted": output}), on, nulls_equal=True)
     return found.with_columns(pl.col(FIGURES[1:]) * WEIGHT)
@@ -128,6 +136,28 @@ def _of_each_pair(pairs: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl
         "predicted",
         "estimate",
         z=pl.when(_ESTIMATE.is_not_null()).then(slope / pl.col("total")),
+        **_class_shares(groups, analysis),
+    )
+
+
+def _of_weighted_kappa(pairs: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.LazyFrame:
+    """Do the same for weighted kappa, which is no formula of each class's cells.
+
+    A pair adds its distance to the observed one, and each of its classes adds to that by chance.
+    """
+    assert analysis.kappa_weights is not None
+    pairs = cached(pairs)
+    classes = placed_classes(pairs, groups, analysis.labels)
+    apart = with_distances(pairs, classes, groups, analysis.kappa_weights)
+    summed = groups.with_totals(
+        apart, total=_COUNT.sum(), observed=OBSERVED, by_chance=BY_CHANCE, estimate=KAPPA
+    )
+    to_chance = (1 - _ESTIMATE) * (pl.col("from_actual") + pl.col("from_predicted"))
+    slope = ratio(to_chance - pl.col("distance") - pl.col("observed"), pl.col("by_chance"))
+    return summed.select(
+        *groups.keys,
+        *("actual", "predicted", "estimate"),
+        z=slope / pl.col("total"),
         **_class_shares(groups, analysis),
     )
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from polars_eval._errors import listing, refusal
 from polars_eval._inputs.kinds import ByClass, ByOutcome, ByRow, ByScore, Kind
+from polars_eval._inputs.outcomes import read_kappa_weights
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
 from polars_eval._metrics.averages import AVERAGES, has_average
 from polars_eval._metrics.formulas import has_fixed_denominator
@@ -47,6 +48,7 @@ class Sampling(NamedTuple):
     weight: object = None
     weight_kind: str | None = None
     cluster: object = None
+    proxy: object = None
 
 
 class Analysis(NamedTuple):
@@ -64,7 +66,8 @@ class Analysis(NamedTuple):
     is_default: bool = False
     """Whether the caller left the method to us."""
     labels: pl.Series | None = None
-    """The classes of an average."""
+    """The classes of an average, or the order of those of a weighted kappa."""
+    kappa_weights: str | None = None
 
 
 def read_level(level: float) -> float:
@@ -91,10 +94,12 @@ def read_analysis(
     resampling: Resampling = Resampling(),  # noqa: B008
     labels: object = None,
     paired: bool = False,
+    kappa_weights: str | None = None,
 ) -> Analysis:
     """Check the options of `interval`, or of `compare` if two models are `paired`."""
     entry, kind = METRICS[canonical("metric", metric)], read_weight_kind(sampling.weight_kind)
     average = _read_average(entry, average, labels)
+    kappa_weights = _read_kappa_weights(entry, kappa_weights, average, method)
     chosen = _read_method(entry, method, average, sampling, labels, paired)
     require_weight_kind(sampling.weight, kind)
     return Analysis(
@@ -107,6 +112,7 @@ def read_analysis(
         _kind(entry, chosen, average, sampling, paired),
         kind,
         is_default=method is None,
+        kappa_weights=kappa_weights,
     )
 
 
@@ -129,6 +135,37 @@ def _read_average(metric: Metric, average: str, labels: object) -> str:
     return average
 
 
+def _read_kappa_weights(
+    metric: Metric, kappa_weights: str | None, average: str, method: str | None
+) -> str | None:
+    """Two classes have one distance, so weights change nothing for them."""
+    if read_kappa_weights(kappa_weights) and metric.name != "kappa":
+        text = "{argument} does not apply to {metric=name}; pass {metric='kappa'}"
+        raise refusal(text, argument="kappa_weights", name=metric.name)
+    if kappa_weights and method == "bootstrap":
+        raise bad_option("method", method, "does not take {kappa_weights}; leave {method} out")
+    return None if average == "binary" else kappa_weights
+
+
+def _check_for_proxy(metric: Metric, method: str | None, average: str, sampling: Sampling) -> None:
+    if metric.family != "cells":
+        text = "does not go with {proxy}; use a metric of hard predictions, such as 'f1'"
+        raise bad_option("metric", metric.name, text)
+    if average != "binary":
+        raise bad_option("average", average, "does not go with {proxy}; pass {pos_label=} instead")
+    if method is not None:
+        raise bad_option("method", method, "does not go with {proxy}; leave {method} out")
+    reason = (
+        "does not go with {proxy}, whose limits hold only for independent rows that count alike"
+    )
+    if sampling.cluster is not None:
+        fix = "keep one row of each cluster, or use the labelled rows alone"
+        raise refusal(f"{{argument}} {reason}; {fix}", argument="cluster")
+    if sampling.weight is not None and sampling.weight_kind == "importance":
+        fix = "leave out {weight}, or use the labelled rows alone"
+        raise bad_option("weight_kind", "importance", f"{reason}; {fix}")
+
+
 def _read_method(
     metric: Metric,
     method: str | None,
@@ -137,6 +174,9 @@ def _read_method(
     labels: object,
     paired: bool,
 ) -> str:
+    if sampling.proxy is not None:
+        _check_for_proxy(metric, method, average, sampling)
+        return "proxy"
     methods = COMPARE_METHODS if paired else INTERVAL_METHODS
     fitting, subject = [m for m in methods if metric.name in methods[m]], "{metric=name}"
     if average != "binary":

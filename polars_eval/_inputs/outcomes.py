@@ -7,7 +7,7 @@ import polars as pl
 
 from polars_eval._errors import refusal
 from polars_eval._inputs.checks import Check
-from polars_eval._inputs.columns import Columns
+from polars_eval._inputs.columns import Column, Columns
 from polars_eval._inputs.costs import (
     COST_OPTIONS,
     UNPRICED,
@@ -16,7 +16,13 @@ from polars_eval._inputs.costs import (
     read_cost_table,
     single_row_costs,
 )
-from polars_eval._inputs.labels import ASK_AVERAGE, ASK_POS_LABEL, common_type
+from polars_eval._inputs.labels import (
+    ASK_AVERAGE,
+    ASK_POS_LABEL,
+    common_type,
+    is_text,
+    read_classes,
+)
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.predictions import ClassOptions, read_predictions
 from polars_eval._inputs.rounding import with_few_ties
@@ -24,6 +30,7 @@ from polars_eval._inputs.scores import read_scores
 from polars_eval._inputs.terms import Term, as_term, when
 from polars_eval._metrics.averages import is_macro
 from polars_eval._metrics.registry import Metric
+from polars_eval._options import one_of
 
 
 def read_outcomes(
@@ -47,6 +54,23 @@ def read_outcomes(
         details[name] = _outcome(metric, rival, own).output
         checks += rival.checks
     return outcome.with_checks(*checks, *_all_priced(first, alone, prices), details=details)
+
+
+def holds_classes(column: Column) -> bool:
+    """Tell whether a column's values can only be classes. Whole numbers may be scores."""
+    return is_text(column.dtype) or column.dtype == pl.Boolean
+
+
+def read_unlabelled_classes(columns: Columns) -> Model:
+    """Keep every row, with whether it has a class as `actual`. Those with none are `n_dropped`."""
+    (value,), dtype, checks = read_classes([columns["y_score"]])
+    has_class, blank = value.is_not_null(), False if dtype == pl.Boolean else ""
+    model = Model.of(columns, has_class, value.fill_null(blank), dtype, *checks)
+    return replace(model, ignored=when(has_class, False))
+
+
+def read_kappa_weights(kappa_weights: str | None) -> str | None:
+    return one_of("kappa_weights", kappa_weights, ("linear", "quadratic", None))
 
 
 def _read_each(

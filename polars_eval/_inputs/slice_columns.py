@@ -17,15 +17,42 @@ from polars_eval._inputs.terms import Term, when
 from polars_eval._options import as_list, bad_option
 
 
-def read_slice(table: ColumnSource, spec: Any, by: Sequence[Column]) -> Column:
+def read_slice(table: ColumnSource, spec: Any, by: Sequence[Column], place: int = 0) -> Column:
     """Resolve the one column whose values are compared."""
     if spec is None or isinstance(spec, list | tuple):
         text = "{argument} takes the one column whose values are compared; name it, as in {slice=}"
         raise refusal(text, argument="slice")
-    column = read_column(table, "slice", spec)
+    column = read_column(table, "slice", spec, place)
     if column.name in (key.name for key in by):
         raise refusal("{column} is in {by} as well; list each column once", column=column)
     return column
+
+
+def read_slices(table: ColumnSource, specs: Any, by: Sequence[Column]) -> tuple[Column, ...]:
+    """Resolve one column, or several whose combinations are compared."""
+    listed = enumerate(as_list(specs) or [None])
+    columns = tuple(read_slice(table, spec, by, place) for place, spec in listed)
+    names = [column.name for column in columns]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        text = "{argument} lists {value!r} twice; list each column once"
+        raise refusal(text, argument="slice", value=repeated[0])
+    return columns
+
+
+def read_combinations(reference: Any, columns: Sequence[Column]) -> pl.Series | None:
+    """Do as `read_reference`. For several columns, read tuples of their values as structs."""
+    if len(columns) == 1 or reference is None:
+        return read_reference(reference, columns[0])
+    listed = as_list(reference)
+    rows = listed if listed and all(isinstance(each, list | tuple) for each in listed) else [listed]
+    if any(len(row) != len(columns) for row in rows):
+        text = "does not give a value for each column of {slice}; pass a tuple of {size}, in order"
+        raise bad_option("reference", reference, text, size=len(columns))
+    fields = {
+        str(place): pl.concat(_as_value(row[place], column) for row in rows)
+        for place, column in enumerate(columns)
+    }
+    return pl.DataFrame(fields).to_struct("reference")
 
 
 def read_reference(reference: Any, column: Column) -> pl.Series | None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from polars_eval._errors import ColumnName, listing, refusal
+from polars_eval._inputs.columns import Column
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import SIZES, Tally
 
@@ -58,9 +60,42 @@ class Slices:
         raise refusal(
             "{argument=value} does not occur in {column}; pass one of {choices}",
             argument="reference",
-            value=absent[0],
+            value=_shown(absent)[0],
             column=self.column,
             choices=listing(
-                seen.head(11).cast(pl.String) if seen.dtype.is_temporal() else seen.head(11), "or"
+                _shown(seen.cast(pl.String) if seen.dtype.is_temporal() else seen), "or"
             ),
         )
+
+
+def _shown(values: pl.Series) -> list[object]:
+    """Give the first values, and combinations as the tuples that a caller writes."""
+    first = values.head(11)
+    return list(first.struct.unnest().rows() if values.dtype == pl.Struct else first)
+
+
+@dataclass(frozen=True)
+class Slicing:
+    """The columns whose combinations are the slices, and those that are the `reference`."""
+
+    columns: tuple[Column, ...]
+    reference: pl.Series | None
+
+    def apply(self, verb: Callable[..., pl.LazyFrame], tally: Tally) -> pl.LazyFrame:
+        """Run a verb on a tally whose last keys are the columns. It sees them as one struct."""
+        if len(self.columns) == 1:
+            return verb(tally, reference=self.reference, column=self.columns[0])
+        outer, keys = (
+            tally.groups.keys[: -len(self.columns)],
+            tally.groups.keys[-len(self.columns) :],
+        )
+        packed = pl.struct(pl.col(key).alias(str(place)) for place, key in enumerate(keys))
+        as_one = replace(
+            tally,
+            table=tally.table.with_columns(slice=packed).drop(keys),
+            row_counts=tally.row_counts.with_columns(slice=packed).drop(keys),
+            groups=replace(tally.groups, keys=(*outer, "slice")),
+        )
+        name = ColumnName("slice", ", ".join(column.name for column in self.columns), None)
+        result = verb(as_one, reference=self.reference, column=name)
+        return result.with_columns(pl.col("slice").struct.rename_fields(keys)).unnest("slice")

@@ -15,6 +15,7 @@ from polars_eval._inference.delong import two_areas
 from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import Moments, cluster_count, observations
 from polars_eval._inference.proportions import mcnemar
+from polars_eval._inference.proxy import gold_count, with_proxy
 from polars_eval._inference.significance import adjusted, shown_lead, standardised, wald_test
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._tally.groups import Groups
@@ -27,12 +28,23 @@ _TOO_FEW_FOLDS = (
 )
 
 
-def compare(tally: Any, analysis: Analysis, adjust: str | None = None) -> pl.LazyFrame:
-    """Test the prediction against its `rival`, from the tally of `analysis.kind`."""
-    tests = paired_tests(tally, analysis)
-    if analysis.method == "bootstrap":
-        tests = tests.map_batches(partial(_enough_resamples, analysis=analysis, adjust=adjust))
-    return verdicts(tests, tally.groups, analysis, adjust, cluster_count(tally))
+def compare(tally: Any, analysis: Analysis) -> pl.LazyFrame:
+    """Test the prediction against its `rival`, from the tally of `analysis.kind`.
+
+    `corrected` finishes the result.
+    """
+    more = [*cluster_count(tally), *gold_count(analysis)]
+    return verdicts(paired_tests(tally, analysis), tally.groups, analysis, None, more)
+
+
+def corrected(
+    tests: pl.LazyFrame, analyses: Sequence[Analysis], adjust: str | None
+) -> pl.LazyFrame:
+    """Adjust the p-values of all groups and metrics together."""
+    for analysis in analyses:
+        if analysis.method == "bootstrap":
+            tests = tests.map_batches(partial(_enough_resamples, analysis=analysis, adjust=adjust))
+    return readjusted(tests, "better", adjust, analyses[0].level)
 
 
 def paired_tests(tally: Any, analysis: Analysis) -> pl.LazyFrame:
@@ -44,6 +56,8 @@ def paired_tests(tally: Any, analysis: Analysis) -> pl.LazyFrame:
         tests = tally.with_sizes(analytic_test(rows, tally.groups, analysis))
     elif method == "mcnemar":
         tests = mcnemar(tally, name, level)
+    elif method == "proxy":
+        tests = with_proxy(tally, ["predicted", "rival"], analysis)
     elif method == "delong":
         tests = wald_test(two_areas(tally, analysis.metric), level, None)
     elif method == "paired":
@@ -90,6 +104,12 @@ def verdicts(
         method.alias("method"),
         *more,
     )
+
+
+def readjusted(tests: pl.LazyFrame, verdict: str, adjust: str | None, level: float) -> pl.LazyFrame:
+    """Adjust tests that were each judged alone, and withdraw the verdicts that no longer stand."""
+    stands = shown_lead(level).is_not_null()
+    return adjusted(tests, adjust).with_columns(pl.when(stands).then(verdict))
 
 
 def _means(rows: Outcomes) -> pl.LazyFrame:

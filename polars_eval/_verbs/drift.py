@@ -4,6 +4,9 @@ There are tests of the scores as a whole, of each tail, and of the share that is
 a p-value `p`, and says whether its change `is_large` enough to be drift.
 """
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import polars as pl
 
 from polars_eval._inference.distributions import kolmogorov_tail, normal_p, t_p
@@ -30,15 +33,23 @@ from polars_eval._tally.sliced import Slices
 
 FIGURES = ("psi", "ks", "p_value", "p_large")
 _TAIL = 0.01
-_WIDEST_TAIL = 0.05
+WIDEST_TAIL = 0.05
 """An outermost score, such as the 1 of an indicator, is a tail up to this share. Beyond it, a
 halving is large by `ks`."""
-_FEWEST_IN_A_TAIL = 5
+FEWEST_IN_A_TAIL = 5
 """Effective rows, of both sides. A test of fewer would only weaken the other tests."""
 _P, _TEST, _RANK = map(pl.col, ("p", "test", "rank"))
+Comparison: TypeAlias = Callable[[pl.LazyFrame, pl.LazyFrame, Groups, int, float], pl.LazyFrame]
+"""What stands in for `compared`, where the rows have classes and no scores."""
 
 
-def drift(slices: Slices, bins: int, tolerance: float, weight_kind: str | None) -> pl.LazyFrame:
+def drift(
+    slices: Slices,
+    bins: int,
+    tolerance: float,
+    weight_kind: str | None,
+    compare: Comparison | None = None,
+) -> pl.LazyFrame:
     """Give the sizes, the `FIGURES` and any `n_clusters` of each slice.
 
     In the tally, `actual` says whether a row has a score. `p_large` is like `p_value`, but takes
@@ -53,7 +64,7 @@ def drift(slices: Slices, bins: int, tolerance: float, weight_kind: str | None) 
         if not table.select(AMOUNT.sum().is_finite()).item():
             table = table.clear()  # a lazy plan may get here before its check refuses such weights
         numbered = computed(_numbered(table.lazy(), slices))
-        found = compared(table.lazy(), numbered, groups, bins, tolerance)
+        found = (compare or compared)(table.lazy(), numbered, groups, bins, tolerance)
         return found.select(list(schema)).collect(engine="in-memory")
 
     tests = groups.join(slices.sizes(), rows.map_batches(in_memory, schema=schema))
@@ -105,7 +116,7 @@ def _values(rows: pl.LazyFrame, scored: pl.LazyFrame) -> dict[str, pl.LazyFrame]
     # The tails lie beyond the low and the high percentile of the reference, or else of all.
     usual = _ranked(scored, AMOUNT * pl.col("is_reference").fill_null(True)).drop_nulls("rank")
     # Only an outermost score is as near its end as half its own share.
-    reach = (pl.col("tied") / 2).clip(_TAIL, _WIDEST_TAIL / 2) + NUDGE
+    reach = (pl.col("tied") / 2).clip(_TAIL, WIDEST_TAIL / 2) + NUDGE
     values = {
         "missing": rows.with_columns(value=~pl.col("actual")),
         "low": usual.with_columns(value=reach >= _RANK),
@@ -132,14 +143,19 @@ def _ranked(scored: pl.LazyFrame, amount: pl.Expr) -> pl.LazyFrame:
     return computed(ranked.drop("below", "up_to", "whole"))
 
 
+def has_doubled(own: pl.Expr, rest: pl.Expr) -> pl.Expr:
+    """Tell whether one share is at least twice the other."""
+    return pl.max_horizontal(own, rest) >= 2 * pl.min_horizontal(own, rest) * (1 - NUDGE)
+
+
 def _tests(sides: pl.LazyFrame, tolerance: float, has_clusters: bool) -> pl.LazyFrame:
     """Give `p` and `is_large` of each test. Without clusters, that of the whole is by `ks`."""
     own, rest, ks = map(pl.col, ("own_mean", "rest_mean", "ks"))
     is_moved = (own - rest).abs() > tolerance + NUDGE
-    is_doubled = pl.max_horizontal(own, rest) >= 2 * pl.min_horizontal(own, rest) * (1 - NUDGE)
+    is_doubled = has_doubled(own, rest)
     is_far = ks > tolerance + NUDGE
     # A tail that has neither doubled nor halved is no evidence.
-    has_events = pl.col("events") > _FEWEST_IN_A_TAIL - 0.5
+    has_events = pl.col("events") > FEWEST_IN_A_TAIL - 0.5
     of_tail = pl.when(has_events).then(pl.col("of_shares") * is_doubled)
     is_tail = (_TEST == "low") | (_TEST == "high")
 

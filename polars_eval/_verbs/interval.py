@@ -11,6 +11,7 @@ from polars_eval._inference.ks import ks_interval
 from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import are_plain, cluster_count, observations
 from polars_eval._inference.proportions import proportion_interval
+from polars_eval._inference.proxy import gold_count, with_proxy
 from polars_eval._inference.significance import normal_interval
 from polars_eval._tally.tally import Tally
 from polars_eval._versions import cached
@@ -23,6 +24,8 @@ def interval(tally: Any, analysis: Analysis) -> pl.LazyFrame:
         limits = tally.with_sizes(_closed_form(tally, analysis))
     elif method == "bootstrap":
         limits = bootstrap(tally, ["predicted"], analysis)
+    elif method == "proxy":
+        limits = with_proxy(tally, ["predicted"], analysis)
     elif method == "delong":
         limits = normal_interval(one_area(tally, metric), analysis.level)
     else:
@@ -55,4 +58,5 @@ def as_intervals(limits: pl.LazyFrame, tally: Tally, analysis: Analysis) -> pl.L
         pl.col("ci_low", "ci_high").clip(metric.low, metric.high),
         "method",
         *cluster_count(tally),
+        *gold_count(analysis),
     )

@@ -22,6 +22,8 @@ Examples
 
 from __future__ import annotations
 
+from typing import Literal
+
 import polars as pl
 
 from polars_eval._engines.polars.aggregates import aggregate
@@ -31,9 +33,11 @@ from polars_eval._inputs.scores import Y_PRED
 _DEFAULTS = {"y_true": '"y_true"', "y_pred": "Y_PRED", "y_score": '"y_score"'}
 _TYPES = {
     "beta": "float = 1",
+    "kappa_weights": 'Literal["linear", "quadratic"] | None = None',
     "pos_label": "Label | None = None",
     "weight": "IntoColumn | None = None",
 }
+_ONLY_IN_PYTHON = {"kappa": ("kappa_weights",)}
 
 
 def _one_a_line(parts: list[str], indent: int) -> str:
@@ -50,12 +54,13 @@ def _call(arguments: list[str]) -> str:
 
 
 def _function(metric: Metric) -> str:
+    own = (*options(metric), *_ONLY_IN_PYTHON.get(metric.name, ()))
     parameters = [
         *(f"{name}: IntoColumn = {_DEFAULTS[name]}" for name in columns(metric)),
         "*",
-        *(f"{name}: {_TYPES.get(name, 'IntoNumber | None = None')}" for name in options(metric)),
+        *(f"{name}: {_TYPES.get(name, 'IntoNumber | None = None')}" for name in own),
     ]
-    named = [name for name in (*columns(metric), *options(metric)) if name != "pos_label"]
+    named = [name for name in (*columns(metric), *own) if name != "pos_label"]
     summary = textwrap.wrap(f'"""Aggregate {metric.description}.', _WIDTH - 4)
     return (
         f"def {metric.name}({_one_a_line(parameters, 0)}) -> pl.Expr:\n"

@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.metrics import cohen_kappa_score
-from support.engines import ENGINES, connection
+from sklearn.metrics import cohen_kappa_score, confusion_matrix
+from statsmodels.stats.inter_rater import cohens_kappa
+from support.engines import ENGINES, assert_same, connection
 
 import polars_eval as pe
 
@@ -76,3 +77,56 @@ def test_two_enums_must_agree():
     typed = ROWS.cast({"said": pl.Enum(SCALE), "guess": pl.Enum(sorted(SCALE))})
     with pytest.raises(pe.EvalError, match="needs the order of the classes"):
         pe.metrics(typed, "said", "guess", **MACRO, kappa_weights="linear")
+
+
+@pytest.mark.parametrize("kind", ["linear", "quadratic"])
+@pytest.mark.parametrize(("columns", "labels"), [(("y", "p"), None), (("said", "guess"), SCALE)])
+def test_the_standard_error_is_statsmodels(kind, columns, labels):
+    table = confusion_matrix(*ROWS[columns], labels=labels)
+    expected = cohens_kappa(table, wt=kind)
+    options = {"metric": ["accuracy", "kappa"], "kappa_weights": kind, "labels": labels}
+    found = pe.interval(ROWS, *columns, **MACRO, **options).row(1, named=True)
+    assert found["estimate"] == pytest.approx(expected.kappa)
+    assert found["std_error"] == pytest.approx(expected.std_kappa * (120 / 119) ** 0.5)
+    assert found["ci_low"] < found["estimate"] < found["ci_high"]
+
+
+def test_two_models_with_weights_and_groups():
+    rows = ROWS.with_columns(rival=pl.col("p").shift(fill_value=2))
+    options = {**MACRO, "kappa_weights": "quadratic", "weight": "w", "by": "g"}
+    found = ENGINES["streaming"].verb(
+        "compare", rows, "y", "p", "rival", metric="kappa", weight_kind="importance", **options
+    )
+    for side, model in (("a", "p"), ("b", "rival")):
+        expected = pe.metrics(rows, "y", model, **options)["kappa"].to_list()
+        assert found[f"estimate_{side}"].to_list() == pytest.approx(expected)
+    assert found["better"].to_list() == ["a", "a"]
+
+
+@pytest.mark.parametrize("kind", ["linear", "quadratic"])
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        (("y", "p"), {}),
+        (("said", "guess"), {"weight": "w"}),
+        (("y", "w"), {"pos_label": 9, "threshold": 0.5}),
+    ],
+)
+def test_the_aggregate_equals_the_verb(kind, columns, options):
+    blank = pl.DataFrame({"g": [2], "w": [1.0]})
+    rows = pl.concat([ROWS.cast({"guess": pl.Enum(SCALE)}), blank], how="diagonal")
+    options = {"kappa_weights": kind, "by": "g", **options}
+    found = ENGINES["streaming"].aggregate("kappa", rows, *columns, **options)
+    assert_same(found, pe.metrics(rows, *columns, **MACRO, **options).select("g", "kappa"))
+
+
+def test_what_intervals_and_the_aggregate_refuse():
+    options = {"metric": "kappa", "kappa_weights": "linear", **MACRO}
+    with pytest.raises(pe.EvalError, match="kappa_weights does not apply to metric='f1'"):
+        pe.interval(ROWS, "y", "p", **options | {"metric": "f1"})
+    with pytest.raises(pe.EvalError, match="'bootstrap' does not take kappa_weights"):
+        pe.interval(ROWS, "y", "p", **options, method="bootstrap")
+    with pytest.raises(pe.EvalError, match="the class 'bad' occurs but has no place"):
+        pe.interval(ROWS, "said", "guess", **options, labels=["none", "mild", "grave"])
+    with pytest.raises(pe.EvalError, match="no single one; cast both columns to one Enum"):
+        ROWS.select(pe.expr.kappa("said", "guess", kappa_weights="linear"))

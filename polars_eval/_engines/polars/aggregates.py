@@ -8,6 +8,7 @@ import polars as pl
 
 from polars_eval._engines.polars.dialect import ON_ALIASES, ON_SOURCE, on_aliases
 from polars_eval._engines.polars.rows import RowValues
+from polars_eval._errors import EvalError, amended
 from polars_eval._inputs.checks import Check
 from polars_eval._inputs.columns import (
     Column,
@@ -22,8 +23,8 @@ from polars_eval._inputs.columns import (
 from polars_eval._inputs.costs import has_costs
 from polars_eval._inputs.counts import EVAL_COUNT, EVAL_DIGITS, tally_columns
 from polars_eval._inputs.models import Model
-from polars_eval._inputs.outcomes import read_outcomes
-from polars_eval._inputs.predictions import ClassOptions
+from polars_eval._inputs.outcomes import read_kappa_weights, read_outcomes
+from polars_eval._inputs.predictions import ClassOptions, read_order
 from polars_eval._inputs.rounding import Ties
 from polars_eval._inputs.scores import (
     OUTPUTS,
@@ -38,23 +39,34 @@ from polars_eval._metrics.formulas import of_cells
 from polars_eval._metrics.ranking import Ranking, gini
 from polars_eval._metrics.registry import AREAS, METRICS, Metric
 from polars_eval._options import number_in
+from polars_eval._tally.groups import Groups
+from polars_eval._tally.ordered_classes import KAPPA, placed_classes, with_distances
 from polars_eval._tally.steps import RankedPairs
 from polars_eval._versions import column_of, of_all_groups, typed_aggregate
 
 _DEFAULTS = ("y_true", *OUTPUTS, "weight", EVAL_COUNT)
 
 
-def aggregate(name: str, pos_label: Label | None, beta: float = 1, **specs: Any) -> pl.Expr:
+def aggregate(
+    name: str,
+    pos_label: Label | None,
+    beta: float = 1,
+    kappa_weights: str | None = None,
+    **specs: Any,
+) -> pl.Expr:
     """Give the metric of a group. The arithmetic waits until Polars knows the columns' types."""
     metric, specs = METRICS[name], given(specs)
     beta = number_in("beta", beta, 0)
+    average = "macro" if read_kappa_weights(kappa_weights) else None
     finder = _ColumnFinder(specs)
     has_costs(specs)  # which refuses options that do not go together
 
     def build(typed: list[tuple[pl.Expr, pl.DataType]]) -> pl.Expr:
         columns = finder.columns(typed)
-        model = _weighed_by_count(read_outcomes(metric, [columns], ClassOptions(pos_label)))
-        model = model.with_checks(*no_second_score(columns))
+        model = read_outcomes(metric, [columns], ClassOptions(pos_label), average)
+        model = _weighed_by_count(model).with_checks(*no_second_score(columns))
+        if kappa_weights:
+            return _weighted_kappa(model, kappa_weights)
         if name in AREAS and model.weight is None:
             area = _area(model)
             return area if name == "auc" else gini(area)
@@ -176,20 +188,47 @@ def _area(model: Model) -> pl.Expr:
     """Hand all the groups' rows to the sort kernel at once."""
     from polars_eval._engines.polars.ranked_pairs import ranked_pairs
 
+    return _of_all_rows(
+        model, lambda rows: ranked_pairs(rows, ["group"]).select("group", RankedPairs.AREA)
+    )
+
+
+def _weighted_kappa(model: Model, kind: str) -> pl.Expr:
+    try:
+        order = read_order(None, model)
+    except EvalError as error:
+        raise amended(error, "cast both columns to one Enum that lists them in order") from None
+    groups = Groups(("group",))
+    amount = pl.len().cast(pl.Int64) if model.weight is None else pl.col("weight").sum()
+
+    def kappas(rows: pl.DataFrame) -> pl.DataFrame:
+        pairs = rows.group_by("group", "actual", predicted="output").agg(count=amount)
+        counted = pairs.drop_nulls().filter(pl.col("count") > 0).lazy()
+        apart = with_distances(counted, placed_classes(counted, groups, order), groups, kind)
+        return groups.agg(apart, [KAPPA]).collect()
+
+    return _of_all_rows(model, kappas)
+
+
+def _of_all_rows(model: Model, compute: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.Expr:
+    """Give the aggregate that `compute` finds for all groups at once, from their checked rows.
+
+    It gets each row's `group` and the model's terms, and gives each `group` and its value.
+    """
     terms = on_aliases(model.terms)
     checks = _of_one_group(model.checks)
     suspect = pl.any_horizontal(False, *(c.broken.translate(ON_ALIASES).any() for c in checks))
 
-    def areas(rows: pl.DataFrame, groups: int) -> pl.Series:
+    def of_groups(rows: pl.DataFrame, groups: int) -> pl.Series:
         values = pl.Series([None], dtype=pl.Float64).new_from_index(0, groups)
         if rows.is_empty():
             return values
         if rows.select(suspect).item():
             _raise_for(checks, rows.group_by("group").agg(_findings(checks, ON_ALIASES)))
-        pairs = ranked_pairs(rows.select("group", **terms), ["group"])
-        return values.scatter(*pairs.select("group", RankedPairs.AREA))
+        return values.scatter(*compute(rows.select("group", **terms)))
 
-    return of_all_groups({c.alias: c.source for c in model.columns.values()}, areas)
+    sources = {c.alias: c.source for c in model.columns.values() if not c.is_constant}
+    return of_all_groups(sources, of_groups)
 
 
 def _guarded(value: pl.Expr, checks: Sequence[Check]) -> pl.Expr:
