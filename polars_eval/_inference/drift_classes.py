@@ -74,9 +74,12 @@ def chi_squared(shares: pl.LazyFrame) -> pl.LazyFrame:
         .agg(pl.col("own", "rest", "expected").sum())
         .filter(is_common)
     )
-    both, own_share = _OWN + _REST, _OWN.sum() / (_OWN + _REST).sum()
-    gap = ((_OWN - both * own_share).abs() - 0.5 * (pl.len() == 2)).clip(0)
-    statistic = (gap**2 / (both * own_share * (1 - own_share))).sum()
-    tests = table.group_by("slice_id").agg(statistic=statistic, degrees=pl.len() - 1)
-    p = distributions.chi_squared_tail(pl.col("statistic"), pl.col("degrees"))
-    return tests.filter(pl.col("degrees") > 0).select("slice_id", p_table=p)
+    both, own_share, degrees = _OWN + _REST, pl.col("own_share"), pl.col("degrees")
+    gap = ((_OWN - both * own_share).abs() - 0.5 * (degrees == 1)).clip(0)
+    margins = table.with_columns(
+        own_share=(_OWN.sum() / both.sum()).over("slice_id"), degrees=pl.len().over("slice_id") - 1
+    )
+    terms = margins.with_columns(statistic=gap**2 / (both * own_share * (1 - own_share)))
+    tests = terms.group_by("slice_id", "degrees").agg(pl.col("statistic").sum())
+    p = distributions.chi_squared_tail(pl.col("statistic"), degrees)
+    return tests.filter(degrees > 0).select("slice_id", p_table=p)
