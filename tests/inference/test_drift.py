@@ -325,14 +325,14 @@ def test_text_may_spell_a_date(engine):
         ({"weight": "hole", "weight_kind": "importance"}, "'hole' holds null"),
         ({"cluster": "hole"}, "cluster column 'hole' holds null"),
         ({"y_score": "nan"}, "'nan' holds NaN"),
-        ({"y_score": "psi"}, "not a number"),
+        ({"y_score": "day"}, "not a number"),
         ({"slice": "psi"}, "named like a result column"),
     ],
     ids=str,
 )
 def test_bad_input(engine, options, message):
     table = weeks([1, 2], [3]).with_columns(
-        half=0.5, hole=pl.Series([1, None, 2]), nan=math.nan, psi=pl.lit("a")
+        half=0.5, hole=pl.Series([1, None, 2]), nan=math.nan, psi=pl.lit("a"), day=date.min
     )
     with pytest.raises(engine.error, match=message):
         engine.verb("drift", table, **{"slice": "week", **options})
