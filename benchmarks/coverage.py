@@ -13,6 +13,14 @@ from typing import NamedTuple
 
 import polars as pl
 from simulation.intervals import DEFAULT_INTERVALS, NAMED_INTERVALS
+from simulation.labels import (
+    CLASS_DRIFT_TESTS,
+    KAPPA_INTERVALS,
+    LABELLED,
+    PROXY_INTERVALS,
+    PROXY_TESTS,
+    TRUSTED_PROXY,
+)
 from simulation.samples import FEW_CLUSTERS, FIFTEEN, FIFTY, FIVE, SETTINGS, SLICED, Setting
 from simulation.study import Study, simulate
 from simulation.verdicts import DEFAULT_TESTS, NAMED_TESTS, SLICE_TESTS
@@ -24,6 +32,10 @@ SECOND_LOOK = 5
 
 def covers_enough(percent: float, setting: Setting) -> bool:
     return percent >= 90 if setting == FIVE else 93 <= percent <= 99.5
+
+
+def covers_at_least(percent: float, _: Setting) -> bool:
+    return percent >= 93
 
 
 def seldom_alarms(percent: float, _: Setting) -> bool:
@@ -41,9 +53,17 @@ class Table(NamedTuple):
 
 SMALL = (FIVE, FIFTEEN, FIFTY, FEW_CLUSTERS)
 TABLES = (
-    Table("Coverage, %", DEFAULT_INTERVALS, SETTINGS, covers_enough),
+    Table("Coverage, %", DEFAULT_INTERVALS + KAPPA_INTERVALS, SETTINGS, covers_enough),
     Table("False alarms (power), %", DEFAULT_TESTS, SETTINGS, seldom_alarms),
-    Table("False alarms in 50 slices (power), %", SLICE_TESTS, SLICED, seldom_alarms),
+    Table(
+        "False alarms in 50 slices (power), %",
+        SLICE_TESTS + CLASS_DRIFT_TESTS,
+        SLICED,
+        seldom_alarms,
+    ),
+    Table("Coverage with a proxy, %", PROXY_INTERVALS, LABELLED, covers_at_least),
+    Table("Coverage by the proxy alone, %", TRUSTED_PROXY, LABELLED, covers_enough, False),
+    Table("False alarms with a proxy (power), %", PROXY_TESTS, LABELLED, seldom_alarms),
     Table("Coverage by name, %", NAMED_INTERVALS, SMALL, covers_enough, second_look=False),
     Table("False alarms by name, %", NAMED_TESTS, SMALL, seldom_alarms, second_look=False),
 )

@@ -15,9 +15,9 @@ from polars_eval._cli.loading import DEFAULT_OUTPUTS, UNNAMED_SCORE, wanted_colu
 from polars_eval._cli.running import LoadedInput, deliver, loaded_input
 from polars_eval._cli.unanswered import without_meaning
 from polars_eval._errors import EvalError
-from polars_eval._metrics.registry import METRICS
+from polars_eval._metrics.registry import of_family
 from polars_eval._options import as_list
-from polars_eval._readers.source import MODEL_OPTIONS, CellKind, Wanted
+from polars_eval._readers.source import MODEL_OPTIONS, CellKind, Wanted, column
 
 _SPLITS = ("kfold", "holdout")
 _VERBS = (
@@ -50,6 +50,11 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
     }
     for option in own.keys() & {"metric", "slice"}:
         changes.setdefault(option, {"required": True})
+    if verb in (pe.interval, pe.compare, pe.compare_slices):
+        text = "The metric, such as f1 or auc. Repeat for several."
+        changes["metric"] |= {"multiple": True, "default": [own["metric"].default], "help": text}
+    if verb is pe.drift:
+        changes["y_pred"] = {"help": "Classes, such as predicted ones. Repeat for several."}
     if "scores" in own:
         changes |= OF_CLASS_SCORES
     if name in _AVERAGES:
@@ -75,6 +80,10 @@ def _run_verb(verb: Callable[..., pl.LazyFrame], passed: Options) -> None:
             "the scores come in one of two ways; "
             "pass --scores COL for lists, or --class-score CLASS=COL for each class"
         )
+    classes = as_list(passed.pop("y_pred", None)) if verb is pe.drift else []
+    if classes:
+        columns = [*as_list(passed.get("y_score")), *classes]
+        passed["y_score"] = columns if len(columns) > 1 else columns[0]
     for option in own.keys() & {"y_true", "y_score"}:
         passed.setdefault(option, option)
     if passed.get("adjust") == "none":
@@ -90,12 +99,13 @@ def _run_verb(verb: Callable[..., pl.LazyFrame], passed: Options) -> None:
         kinds = _place_models(passed, paired="a" in own)
         wanted = wanted_columns(passed, **kinds) | scores
     else:
-        wanted = wanted_columns(passed)
+        wanted = wanted_columns(passed) | dict.fromkeys(classes, Wanted("y_pred", "group"))
 
     def compute(loaded: LoadedInput) -> pl.LazyFrame:
         if "class_score" in loaded.arguments:
             loaded.arguments["scores"] = loaded.arguments.pop("class_score")
-        return verb(loaded.frame, **loaded.arguments)
+        as_text = (column(name).cast(pl.String) for name in classes)
+        return verb(loaded.frame.with_columns(as_text), **loaded.arguments)
 
     splits = verb.__name__ in _SPLITS
     deliver(passed, wanted, compute, default_format="csv" if splits else "table", keeps_rows=splits)
@@ -105,8 +115,10 @@ def _place_models(passed: dict[str, Any], paired: bool) -> dict[str, CellKind]:
     """Move --y-score to the parameters that take scores and classes alike, and say which it is."""
     if "y_score" in passed and "y_pred" in passed:
         raise EvalError("both --y-pred and --y-score are given; pass one kind")
-    metric = METRICS.get(passed.get("metric", ""))
-    ranks = metric is not None and metric.family in ("ranking", "loss")
+    of_scores = [name in of_family("ranking", "loss") for name in as_list(passed.get("metric"))]
+    ranks = bool(of_scores) and all(of_scores)
+    if "unanswered" in passed and (any(of_scores) or "proxy" in passed):
+        raise without_meaning("a metric of scores" if any(of_scores) else "rows with only a proxy")
     cuts = {"threshold", "threshold_a", "threshold_b", "at_least", "at_most"} & set(passed)
     if "y_score" in passed and not (ranks or cuts):
         advice = ", or a --metric of scores such as auc" if "metric" in passed else ""

@@ -106,7 +106,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "Evaluate each group, or each 'week(COL)' or 'month(COL)' of dates. Repeat for several."
     ),
     "cluster": _column("The unit, such as a customer, whose rows are not independent."),
-    "slice": _column("The column, or 'week(COL)' or 'month(COL)', whose values are compared."),
+    "proxy": _column("A cheap label on every row, where --y-true is missing on most."),
+    "slice": _columns(
+        "The column, or 'week(COL)' or 'month(COL)', whose values are compared. Repeat to combine."
+    ),
     "reference": _repeated(
         "Compare with this slice, not with all other rows. Repeat for several.", metavar="VALUE"
     ),

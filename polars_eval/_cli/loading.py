@@ -43,7 +43,7 @@ _AMOUNTS = ("weight", "count", "mean", "threshold", "threshold_a", "threshold_b"
 _KINDS: dict[str, CellKind] = {
     **dict.fromkeys(("by", "stratify", "slice"), "group"),
     **dict.fromkeys(("cluster", "groups", "key"), "id"),
-    **dict.fromkeys(("y_true", "y_pred", "a", "b"), "label"),
+    **dict.fromkeys(("y_true", "y_pred", "a", "b", "proxy"), "label"),
     "y_score": "number",
     "scores": "numbers",
     **dict.fromkeys(_AMOUNTS, "number"),
@@ -131,6 +131,11 @@ def _check_matching(passed: Mapping[str, Any]) -> None:
     ways = [option for option in ("on", "row_order") if passed.get(option)]
     if "truth" not in passed and (ways or "truth_columns" in passed):
         raise EvalError("there is no file of labels to match; name it with --truth")
+    if "truth" in passed and "proxy" in passed:
+        raise EvalError(
+            "--truth keeps only the rows that have a true label, and --proxy needs the others too; "
+            "put the labels in the same file, blank where there is none"
+        )
     if "truth" in passed and len(ways) != 1:
         raise EvalError(
             "--truth is matched in one of two ways; pass --on KEY for a key that the files share, "

@@ -61,3 +61,8 @@ def exact_high(count: pl.Expr, total: pl.Expr, level: float) -> pl.Expr:
 def kolmogorov_tail(x: pl.Expr) -> pl.Expr:
     """Give the chance that Kolmogorov's statistic is above `x`."""
     return _special("kolmogorov", x)
+
+
+def chi_squared_tail(statistic: pl.Expr, degrees: pl.Expr) -> pl.Expr:
+    """Give the chance of a chi-squared statistic above this one."""
+    return _special("chdtrc", degrees, statistic)

@@ -7,6 +7,7 @@ from polars_eval.plot._confusion import confusion
 from polars_eval.plot._cost import cost
 from polars_eval.plot._curves import gains, pr, roc
 from polars_eval.plot._decision_curve import decision_curve
+from polars_eval.plot._drift import drift
 from polars_eval.plot._fit import fit
 from polars_eval.plot._intervals import intervals
 
@@ -15,6 +16,7 @@ __all__ = [
     "confusion",
     "cost",
     "decision_curve",
+    "drift",
     "fit",
     "gains",
     "intervals",

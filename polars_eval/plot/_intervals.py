@@ -9,6 +9,7 @@ from polars_eval._api.intervals import interval
 from polars_eval._api.requests import output_column
 from polars_eval._inputs.columns import IntoColumn, IntoColumns
 from polars_eval._inputs.scores import Y_PRED
+from polars_eval._metrics.registry import canonical
 from polars_eval._options import as_list
 from polars_eval.plot import _drawing as draw
 from polars_eval.plot._drawing import COUNT, Chart, alt
@@ -54,6 +55,7 @@ def intervals(
     >>> df.eval.plot.intervals(metric="recall").title
     'Recall, with 95% confidence intervals'
     """
+    canonical("metric", metric)  # which refuses a list
     engine: Any = engine_for(frame)
     cuts = (options.get(name) for name in ("threshold", "at_least", "at_most"))
     cut = next((each for each in cuts if each is not None), None)

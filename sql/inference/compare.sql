@@ -9,14 +9,14 @@ CREATE OR REPLACE MACRO eval_compare(
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
-        '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric, average := average,
+        '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric::VARCHAR, average := average,
         labels := labels, threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
         weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
         general_fault := __eval_general_fault(method), fault := coalesce(
             __eval_level_fault(level), __eval_adjust_fault(adjust), __eval_weight_kind_fault(weight_kind),
-            __eval_metric_fault(metric, __eval_smooth_metrics(), average, labels, beta),
-            __eval_method_fault(metric, method, __eval_compare_methods(metric, average))
+            __eval_metric_fault(metric::VARCHAR, __eval_smooth_metrics(), average, labels, beta),
+            __eval_method_fault(metric::VARCHAR, method, __eval_compare_methods(metric::VARCHAR, average))
         )
     )
 ),
@@ -26,14 +26,16 @@ __eval_sampled AS NOT MATERIALIZED (FROM __eval_sample('__eval_tally', NULL)),
 __eval_tests AS (
     FROM __eval_comparisons(
         _observations := '__eval_observed', _sizes := '__eval_sized', _given := '__eval_sampled',
-        _metric := __eval_canonical(metric), _method := coalesce(method, 'default'), _level := __eval_double(level),
-        _average := if(__eval_takes_any_classes(metric), 'binary', average), _beta := __eval_double(beta),
-        _labels := __eval_shown_labels(labels, pos_label), _has_labels := __eval_lists_classes(metric, average, labels)
+        _metric := __eval_canonical(metric::VARCHAR),
+        _method := coalesce(method, 'default'), _level := __eval_double(level),
+        _average := if(__eval_takes_any_classes(metric::VARCHAR), 'binary', average), _beta := __eval_double(beta),
+        _labels := __eval_shown_labels(labels, pos_label),
+        _has_labels := __eval_lists_classes(metric::VARCHAR, average, labels)
     )
 ),
 __eval_judged AS (
     FROM __eval_comparison_verdicts(
-        _tests := '__eval_tests', _metric := __eval_canonical(metric), _is_adjusted := adjust IS NOT NULL,
+        _tests := '__eval_tests', _metric := __eval_canonical(metric::VARCHAR), _is_adjusted := adjust IS NOT NULL,
         _level := __eval_double(level)
     )
 )

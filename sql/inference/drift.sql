@@ -18,7 +18,10 @@ __eval_unlabelled AS MATERIALIZED (
         )
     )
     WHERE __eval_row_ok(coalesce(
-        __eval_call_fault, __eval_number_fault('y_score', __eval_a),
+        __eval_call_fault, CASE WHEN __eval_is_text(__eval_a) OR typeof(__eval_a) = 'BOOLEAN' THEN concat(
+            __eval_column('y_score', __eval_a), ' has type ', typeof(__eval_a), ', not a number, and the drift of ',
+            'classes is in Python only; cast it to DOUBLE, and write its name without single quotes'
+        ) END, __eval_number_fault('y_score', __eval_a),
         __eval_sampling_fault(__eval_w, weight_kind, __eval_c, true)
     ), __eval_as_written)
 ),

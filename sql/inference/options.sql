@@ -10,7 +10,9 @@ CREATE OR REPLACE MACRO __eval_lists_classes(metric, average, labels) AS
 
 -- `known` lists the metrics that the call takes.
 CREATE OR REPLACE MACRO __eval_metric_fault(metric, known, average, labels, beta) AS coalesce(
-    CASE WHEN NOT coalesce(list_contains(known, __eval_text(__eval_canonical(metric))), false)
+    CASE WHEN metric::VARCHAR LIKE '[%'
+        THEN 'metric takes one name, and a list is in Python only; call the macro once for each metric'
+    WHEN NOT coalesce(list_contains(known, __eval_text(__eval_canonical(metric))), false)
         OR regexp_matches(metric::VARCHAR, '[^a-z0-9_]')
     THEN concat(
         'metric := ', __eval_show(metric), ' is not known, or needs the bootstrap, which is in Python only; use ',

@@ -32,6 +32,8 @@ SMALL = pl.DataFrame(
 
 
 def draw(name, frame, *args, **options):
+    if name == "drift":  # which reads no labels
+        return frame.eval.plot.drift(*args[1:], slice="split", **options)
     return getattr(frame.eval.plot, name)(
         *args, **({"x": "depth"} if name == "fit" else {}), **options
     )

@@ -72,6 +72,17 @@ INFERENCE_CALLS = [
     ("baseline", ("kind", "guess"), {"costs": PRICES}),
     ("fit_check", ("y", "pred"), {"split": "kind", "train": "a", "test": "b", **_SAMPLE}),
 ]
+# These have options that the macros lack.
+_KAPPA = {"metric": "kappa", "average": "macro", "kappa_weights": "linear"}
+BEYOND_SQL = [
+    ("drift", (["guess", "p"],), {"slice": ["kind", "h"]}),
+    ("drift", ("guess",), {"slice": "kind", **_SAMPLE}),
+    ("compare_slices", ("y", "pred"), {"slice": ["kind", "h"], "metric": ["recall", "mcc"]}),
+    ("interval", ("y", "p"), {"metric": ["f1", "auc", "accuracy"], "threshold": 0.5}),
+    ("interval", ("y", "pred"), {"metric": "f1", "proxy": "h"}),
+    ("compare", ("y", "p", "other"), {"threshold": 0.5, "proxy": "pred"}),
+    ("interval", ("amount", "h"), _KAPPA),
+]
 each_call = pytest.mark.parametrize(
     ("verb", "columns", "options"), CALLS, ids=[f"{c[0]}-{i}" for i, c in enumerate(CALLS)]
 )

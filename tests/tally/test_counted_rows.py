@@ -5,7 +5,7 @@ import math
 import numpy as np
 import polars as pl
 import pytest
-from support.calls import CALLS, INFERENCE_CALLS, PRICES, TABLE
+from support.calls import BEYOND_SQL, CALLS, INFERENCE_CALLS, PRICES, TABLE
 from support.engines import ENGINES, assert_same
 
 import polars_eval as pe
@@ -90,7 +90,7 @@ def test_intervals_and_tests_of_counted_rows_are_those_of_expanded_rows(
 
 
 @pytest.mark.parametrize("engine", ["eager", "streaming"], indirect=True)
-@cases(PYTHON_ONLY)
+@cases(PYTHON_ONLY + BEYOND_SQL)
 def test_resamples_and_several_models_are_those_of_expanded_rows(
     check, engine, verb, columns, options
 ):

@@ -2,13 +2,13 @@
 
 import polars as pl
 import pytest
-from support.calls import CALLS, INFERENCE_CALLS, TABLE
+from support.calls import BEYOND_SQL, CALLS, INFERENCE_CALLS, TABLE
 from support.engines import assert_same
 
 import polars_eval as pe
 
 
-@pytest.mark.parametrize(("verb", "columns", "options"), [*CALLS, *INFERENCE_CALLS])
+@pytest.mark.parametrize(("verb", "columns", "options"), [*CALLS, *INFERENCE_CALLS, *BEYOND_SQL])
 def test_a_lazy_call_reads_nothing_and_its_plan_scans_once(verb, columns, options):
     scans = []
 
@@ -24,7 +24,7 @@ def test_a_lazy_call_reads_nothing_and_its_plan_scans_once(verb, columns, option
     assert result.collect().schema == schema
     named = [*columns, *options.values(), "g"]
     named += [name for each in columns if isinstance(each, dict) for name in each.values()]
-    named += [name for each in columns if isinstance(each, list) for name in each]
+    named += [name for each in named if isinstance(each, list) for name in each]
     assert [set(scan) for scan in scans] == [{name for name in TABLE.columns if name in named}]
 
 

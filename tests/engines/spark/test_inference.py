@@ -2,7 +2,7 @@
 
 import polars as pl
 import pytest
-from support.calls import COSTS, PRICES, TABLE
+from support.calls import BEYOND_SQL, COSTS, PRICES, TABLE
 from support.engines import assert_same
 
 import polars_eval as pe
@@ -51,6 +51,7 @@ BOUNDED = {"metric": "total_cost", "at_most": {"fp": 9}, **COSTS}
         ("calibration", ("y", "p"), {"level": 0.9, **WEIGHTED}),
         ("calibration", ("y", "p"), {"level": 0.9, "edges": [0.5], **WEIGHTED}),
         ("leaderboard", ("y", ["p", "other", "amount"]), {"metric": "auc"}),
+        *BEYOND_SQL,
     ],
     ids=str,
 )
