@@ -1703,7 +1703,7 @@ __eval_edges_1 AS (
     ) t
     WHERE NOT is_step
 ),
--- _inference/drift_distances.py, _psi: A bin that one side leaves empty gets half an effective row of that side.
+-- _inference/drift_distances.py, _psi: Turn the cuts into bins, with one more for the missing scores.
 __eval_psi_1 AS (
     SELECT l.slice_id, l.own, l.rest, r.own_size, r.rest_size, r.own_mean, r.rest_mean
     FROM (
@@ -1749,12 +1749,12 @@ SELECT l.slice_id, l.psi, r.ks
 FROM (
     SELECT
         slice_id,
-        coalesce(sum((never_empty - never_empty_2) * __eval_log(never_empty / nullif(never_empty_2, 0))), 0) AS psi
+        coalesce(sum((own_2 - rest_2) * __eval_log(own_2 / nullif(rest_2, 0))), 0) AS psi
     FROM (
         SELECT
             *,
-            CASE WHEN own > 0 THEN own ELSE 0.5 / nullif(own_size, 0) END AS never_empty,
-            CASE WHEN rest > 0 THEN rest ELSE 0.5 / nullif(rest_size, 0) END AS never_empty_2
+            CASE WHEN own > 0 THEN own ELSE 0.5 / nullif(own_size, 0) END AS own_2,
+            CASE WHEN rest > 0 THEN rest ELSE 0.5 / nullif(rest_size, 0) END AS rest_2
         FROM (
             SELECT slice_id, own_size, rest_size, own, rest
             FROM (
@@ -1907,18 +1907,18 @@ __eval_tests_1 AS (
         slice_id, own_units, rest_units, degrees,
         CASE
             WHEN test = 'missing' THEN of_shares
-            WHEN test = 'low' OR test = 'high' THEN CASE WHEN events > 4.5 THEN of_shares * is_doubled::BIGINT END
+            WHEN test = 'low' OR test = 'high' THEN CASE WHEN events > 4.5 THEN of_shares * has_doubled::BIGINT END
             ELSE of_means
         END AS statistic,
         CASE
             WHEN test = 'missing' THEN abs(own_mean - rest_mean) > _tolerance + 1e-12
-            WHEN test = 'low' OR test = 'high' THEN is_doubled
+            WHEN test = 'low' OR test = 'high' THEN has_doubled
             ELSE ks > _tolerance + 1e-12
         END AS is_large
     FROM (
         SELECT
             *,
-            greatest(own_mean, rest_mean) >= 2 * least(own_mean, rest_mean) * 0.999999999999e0 AS is_doubled
+            greatest(own_mean, rest_mean) >= 2 * least(own_mean, rest_mean) * 0.999999999999e0 AS has_doubled
         FROM (
             SELECT
                 slice_id, own_mean, rest_mean, own_units, rest_units, test, ks, of_means, degrees, events,
@@ -4690,7 +4690,9 @@ CREATE OR REPLACE MACRO __eval_lists_classes(metric, average, labels) AS
 
 -- `known` lists the metrics that the call takes.
 CREATE OR REPLACE MACRO __eval_metric_fault(metric, known, average, labels, beta) AS coalesce(
-    CASE WHEN NOT coalesce(list_contains(known, __eval_text(__eval_canonical(metric))), false)
+    CASE WHEN metric::VARCHAR LIKE '[%'
+        THEN 'metric takes one name, and a list is in Python only; call the macro once for each metric'
+    WHEN NOT coalesce(list_contains(known, __eval_text(__eval_canonical(metric))), false)
         OR regexp_matches(metric::VARCHAR, '[^a-z0-9_]')
     THEN concat(
         'metric := ', __eval_show(metric), ' is not known, or needs the bootstrap, which is in Python only; use ',
@@ -7444,36 +7446,82 @@ FROM __eval_with_metrics_1 t;
 -- Each group's kappa, from the cells of its classes and their `place` on the scale.
 CREATE OR REPLACE MACRO __eval_weighted_kappa(_cells, _classes, _kind) AS TABLE
 WITH
--- _verbs/kappa.py, kappa_of_places: Give each group's `kappa` from its classes' cells and their `place` on the scale.
-__eval_kappa_of_places_1 AS (
+-- _tally/ordered_classes.py, with_distances: Add to each pair the `distance` between its classes: their gap, or its square.
+__eval_with_distances_1 AS (
     SELECT
-        __eval_key, label,
-        (tp + fn)::DOUBLE / nullif(total, 0) AS a,
-        (tp + fp)::DOUBLE / nullif(total, 0) AS b,
-        (place - min(place) OVER (PARTITION BY __eval_key))::DOUBLE AS place
+        place, __eval_key, label,
+        CASE
+            WHEN _kind = 'linear' THEN sum(coalesce((place - from_actual_part) * from_actual_part_6, 0)) OVER (PARTITION
+                BY __eval_key ORDER BY place ASC NULLS LAST ROWS UNBOUNDED PRECEDING) + sum(coalesce((from_actual_part_3
+                - place) * from_actual_part_7, 0)) OVER (PARTITION BY __eval_key ORDER BY place DESC NULLS LAST ROWS
+                UNBOUNDED PRECEDING)
+            ELSE power(place - coalesce(from_actual_part_5, 0), 2) + coalesce(sum(of_predictions * power(place
+                - coalesce(from_actual_part_5, 0), 2)) OVER (PARTITION BY __eval_key), 0)
+        END AS from_actual
     FROM (
         SELECT
-            __eval_key, label, place, tp, fp, fn,
-            coalesce(cast_to_type(sum(tp + fn) OVER (PARTITION BY __eval_key), tp + fn), 0) AS total
+            *,
+            CASE
+                WHEN _kind = 'linear' THEN lag(from_actual_part_2, 1, NULL) OVER (PARTITION BY __eval_key ORDER BY place
+                    ASC NULLS LAST)
+            END AS from_actual_part_6,
+            CASE
+                WHEN _kind = 'linear' THEN lead(from_actual_part_4, 1, NULL) OVER (PARTITION BY __eval_key ORDER BY
+                    place ASC NULLS LAST)
+            END AS from_actual_part_7
         FROM (
-            SELECT __eval_key, label, place, tp, fp, fn
+            SELECT
+                *,
+                CASE
+                    WHEN _kind = 'linear' THEN lag(place, 1, NULL) OVER (PARTITION BY __eval_key ORDER BY place ASC
+                        NULLS LAST)
+                END AS from_actual_part,
+                CASE
+                    WHEN _kind = 'linear' THEN sum(of_predictions) OVER (PARTITION BY __eval_key ORDER BY place ASC
+                        NULLS LAST ROWS UNBOUNDED PRECEDING)
+                END AS from_actual_part_2,
+                CASE
+                    WHEN _kind = 'linear' THEN lead(place, 1, NULL) OVER (PARTITION BY __eval_key ORDER BY place ASC
+                        NULLS LAST)
+                END AS from_actual_part_3,
+                CASE
+                    WHEN _kind = 'linear' THEN sum(of_predictions) OVER (PARTITION BY __eval_key ORDER BY place DESC
+                        NULLS LAST ROWS UNBOUNDED PRECEDING)
+                END AS from_actual_part_4,
+                CASE
+                    WHEN _kind = 'quadratic' THEN sum(of_predictions * place) OVER (PARTITION BY __eval_key)
+                END AS from_actual_part_5
             FROM (
                 SELECT
-                    __eval_key, fn, fp, label, place, tp,
-                    min(CASE
-                        WHEN place IS NULL THEN ('the class ' || __eval_show(label)) ||
-                            ' occurs but has no place in the order that kappa_weights needs; list every class in order with labels :='
-                    END) OVER () AS classes
-                FROM query_table(_classes) t
+                    __eval_key, label,
+                    (tp + fp)::DOUBLE / nullif(total, 0) AS of_predictions,
+                    (place - min(place) OVER (PARTITION BY __eval_key))::DOUBLE AS place
+                FROM (
+                    SELECT
+                        __eval_key, label, place, tp, fp,
+                        coalesce(cast_to_type(sum(tp + fn) OVER (PARTITION BY __eval_key), tp + fn), 0) AS total
+                    FROM (
+                        SELECT __eval_key, label, place, tp, fp, fn
+                        FROM (
+                            SELECT
+                                __eval_key, fn, fp, label, place, tp,
+                                min(CASE
+                                    WHEN place IS NULL THEN ('the class ' || __eval_show(label)) ||
+                                        ' occurs but has no place in the order that kappa_weights needs; list every class in order with labels :='
+                                END) OVER () AS classes
+                            FROM query_table(_classes) t
+                        ) t
+                        WHERE __eval_ok(classes)
+                    ) t
+                ) t
             ) t
-            WHERE __eval_ok(classes)
         ) t
     ) t
 ),
-__eval_kappa_of_places_2 AS (
-    SELECT l.__eval_key, l.count, l.actual_place, r.predicted_place
+__eval_with_distances_2 AS (
+    SELECT l.__eval_key, l.count, l.actual_place, l.from_actual, r.predicted_place
     FROM (
-        SELECT l.__eval_key, l.predicted, l.count, r.actual_place
+        SELECT l.__eval_key, l.predicted, l.count, r.actual_place, r.from_actual
         FROM (
             SELECT __eval_key, actual, predicted, count
             FROM (
@@ -7488,8 +7536,9 @@ __eval_kappa_of_places_2 AS (
             SELECT
                 __eval_key,
                 label AS actual,
-                place AS actual_place
-            FROM __eval_kappa_of_places_1 t
+                place AS actual_place,
+                from_actual
+            FROM __eval_with_distances_1 t
         ) r ON l.__eval_key IS NOT DISTINCT FROM r.__eval_key
             AND l.actual IS NOT DISTINCT FROM r.actual
     ) l
@@ -7498,7 +7547,7 @@ __eval_kappa_of_places_2 AS (
             __eval_key,
             label AS predicted,
             place AS predicted_place
-        FROM __eval_kappa_of_places_1 t
+        FROM __eval_with_distances_1 t
     ) r ON l.__eval_key IS NOT DISTINCT FROM r.__eval_key
         AND l.predicted IS NOT DISTINCT FROM r.predicted
 )
@@ -7506,74 +7555,27 @@ SELECT __eval_key, kappa
 FROM (
     SELECT
         __eval_key,
-        1 - observed / nullif(by_chance, 0) AS kappa
+        1 - coalesce(sum(share * distance), 0) / nullif(coalesce(sum(share * from_actual), 0), 0) AS kappa
     FROM (
-        SELECT l.__eval_key, l.observed, r.by_chance
+        SELECT
+            *,
+            count::DOUBLE / nullif(coalesce(cast_to_type(kappa_part, count), 0), 0) AS share
         FROM (
             SELECT
-                __eval_key,
-                coalesce(sum(count::DOUBLE / nullif(coalesce(cast_to_type(observed_part, count), 0), 0) * CASE
-                    WHEN _kind = 'linear' THEN power(abs(actual_place - predicted_place), 1)
-                    ELSE abs(actual_place - predicted_place) * abs(actual_place - predicted_place)
-                END), 0) AS observed
+                *,
+                sum(count) OVER (PARTITION BY __eval_key) AS kappa_part
             FROM (
                 SELECT
-                    *,
-                    sum(count) OVER (PARTITION BY __eval_key) AS observed_part
-                FROM __eval_kappa_of_places_2 t
-            ) t
-            GROUP BY __eval_key
-        ) l
-        LEFT JOIN (
-            SELECT
-                __eval_key,
-                coalesce(sum(CASE
-                    WHEN _kind = 'linear' THEN (by_chance_part - place) * (by_chance_part_2 * by_chance_part_7
-                        + by_chance_part_4 * by_chance_part_8)
-                    ELSE (a + b) * power(place - coalesce(by_chance_part_6, 0), 2)
-                END), 0) AS by_chance
-            FROM (
-                SELECT
-                    *,
+                    __eval_key, count, from_actual,
                     CASE
-                        WHEN _kind = 'linear' THEN lead(by_chance_part_3, 1, NULL) OVER (PARTITION BY __eval_key ORDER
-                            BY place ASC NULLS LAST)
-                    END AS by_chance_part_7,
-                    CASE
-                        WHEN _kind = 'linear' THEN lead(by_chance_part_5, 1, NULL) OVER (PARTITION BY __eval_key ORDER
-                            BY place ASC NULLS LAST)
-                    END AS by_chance_part_8
-                FROM (
-                    SELECT
-                        *,
-                        CASE
-                            WHEN _kind = 'linear' THEN lead(place, 1, NULL) OVER (PARTITION BY __eval_key ORDER BY place
-                                ASC NULLS LAST)
-                        END AS by_chance_part,
-                        CASE
-                            WHEN _kind = 'linear' THEN sum(a) OVER (PARTITION BY __eval_key ORDER BY place ASC NULLS
-                                LAST ROWS UNBOUNDED PRECEDING)
-                        END AS by_chance_part_2,
-                        CASE
-                            WHEN _kind = 'linear' THEN sum(b) OVER (PARTITION BY __eval_key ORDER BY place DESC NULLS
-                                LAST ROWS UNBOUNDED PRECEDING)
-                        END AS by_chance_part_3,
-                        CASE
-                            WHEN _kind = 'linear' THEN sum(b) OVER (PARTITION BY __eval_key ORDER BY place ASC NULLS
-                                LAST ROWS UNBOUNDED PRECEDING)
-                        END AS by_chance_part_4,
-                        CASE
-                            WHEN _kind = 'linear' THEN sum(a) OVER (PARTITION BY __eval_key ORDER BY place DESC NULLS
-                                LAST ROWS UNBOUNDED PRECEDING)
-                        END AS by_chance_part_5,
-                        CASE WHEN _kind = 'quadratic' THEN sum(b * place) OVER (PARTITION BY __eval_key)
-                            END AS by_chance_part_6
-                    FROM __eval_kappa_of_places_1 t
-                ) t
+                        WHEN _kind = 'linear' THEN power(abs(actual_place - predicted_place), 1)
+                        ELSE abs(actual_place - predicted_place) * abs(actual_place - predicted_place)
+                    END AS distance
+                FROM __eval_with_distances_2 t
             ) t
-            GROUP BY __eval_key
-        ) r ON l.__eval_key IS NOT DISTINCT FROM r.__eval_key
+        ) t
     ) t
+    GROUP BY __eval_key
 ) t;
 
 -- Each group's costs and savings, from what it has `spent` and would on a `constant`.
@@ -15048,7 +15050,10 @@ __eval_unlabelled AS MATERIALIZED (
         )
     )
     WHERE __eval_row_ok(coalesce(
-        __eval_call_fault, __eval_number_fault('y_score', __eval_a),
+        __eval_call_fault, CASE WHEN __eval_is_text(__eval_a) OR typeof(__eval_a) = 'BOOLEAN' THEN concat(
+            __eval_column('y_score', __eval_a), ' has type ', typeof(__eval_a), ', not a number, and the drift of ',
+            'classes is in Python only; cast it to DOUBLE, and write its name without single quotes'
+        ) END, __eval_number_fault('y_score', __eval_a),
         __eval_sampling_fault(__eval_w, weight_kind, __eval_c, true)
     ), __eval_as_written)
 ),
@@ -15747,14 +15752,14 @@ CREATE OR REPLACE MACRO eval_compare(
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
-        '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric, average := average,
+        '__eval_from', y_true, a, pos_label, "by", b := b, role := 'a', metric := metric::VARCHAR, average := average,
         labels := labels, threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
         weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
         general_fault := __eval_general_fault(method), fault := coalesce(
             __eval_level_fault(level), __eval_adjust_fault(adjust), __eval_weight_kind_fault(weight_kind),
-            __eval_metric_fault(metric, __eval_smooth_metrics(), average, labels, beta),
-            __eval_method_fault(metric, method, __eval_compare_methods(metric, average))
+            __eval_metric_fault(metric::VARCHAR, __eval_smooth_metrics(), average, labels, beta),
+            __eval_method_fault(metric::VARCHAR, method, __eval_compare_methods(metric::VARCHAR, average))
         )
     )
 ),
@@ -15764,14 +15769,16 @@ __eval_sampled AS NOT MATERIALIZED (FROM __eval_sample('__eval_tally', NULL)),
 __eval_tests AS (
     FROM __eval_comparisons(
         _observations := '__eval_observed', _sizes := '__eval_sized', _given := '__eval_sampled',
-        _metric := __eval_canonical(metric), _method := coalesce(method, 'default'), _level := __eval_double(level),
-        _average := if(__eval_takes_any_classes(metric), 'binary', average), _beta := __eval_double(beta),
-        _labels := __eval_shown_labels(labels, pos_label), _has_labels := __eval_lists_classes(metric, average, labels)
+        _metric := __eval_canonical(metric::VARCHAR),
+        _method := coalesce(method, 'default'), _level := __eval_double(level),
+        _average := if(__eval_takes_any_classes(metric::VARCHAR), 'binary', average), _beta := __eval_double(beta),
+        _labels := __eval_shown_labels(labels, pos_label),
+        _has_labels := __eval_lists_classes(metric::VARCHAR, average, labels)
     )
 ),
 __eval_judged AS (
     FROM __eval_comparison_verdicts(
-        _tests := '__eval_tests', _metric := __eval_canonical(metric), _is_adjusted := adjust IS NOT NULL,
+        _tests := '__eval_tests', _metric := __eval_canonical(metric::VARCHAR), _is_adjusted := adjust IS NOT NULL,
         _level := __eval_double(level)
     )
 )
@@ -15902,26 +15909,30 @@ CREATE OR REPLACE MACRO eval_interval(
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
-        '__eval_from', y_true, y_pred, pos_label, "by", metric := metric, average := average, labels := labels,
+        '__eval_from', y_true, y_pred, pos_label, "by", metric := metric::VARCHAR, average := average, labels := labels,
         threshold := threshold, weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
         general_fault := __eval_general_fault(method), fault := coalesce(
             __eval_level_fault(level), __eval_weight_kind_fault(weight_kind),
-            __eval_metric_fault(metric, list_append(__eval_smooth_metrics(), 'ks'), average, labels, beta),
-            __eval_method_fault(metric, method, __eval_interval_methods(metric, average))
+            __eval_metric_fault(metric::VARCHAR, list_append(__eval_smooth_metrics(), 'ks'), average, labels, beta),
+            __eval_method_fault(metric::VARCHAR, method, __eval_interval_methods(metric::VARCHAR, average))
         )
     )
 ),
 __eval_observed AS NOT MATERIALIZED (FROM __eval_observations('__eval_tally', costs, pos_label)),
 __eval_sized AS (FROM __eval_outcome_sizes('__eval_tally')),
 -- Counts in a weight choose the closed form, but the limits of KS take them for rows.
-__eval_sampled AS NOT MATERIALIZED (FROM __eval_sample('__eval_tally', CASE WHEN metric = 'ks' THEN weight_kind END)),
+__eval_sampled AS NOT MATERIALIZED (
+    FROM __eval_sample('__eval_tally', CASE WHEN metric::VARCHAR = 'ks' THEN weight_kind END)
+),
 __eval_estimates AS (
     FROM __eval_intervals(
         _observations := '__eval_observed', _sizes := '__eval_sized', _given := '__eval_sampled',
-        _metric := __eval_canonical(metric), _method := coalesce(method, 'default'), _level := __eval_double(level),
-        _average := if(__eval_takes_any_classes(metric), 'binary', average), _beta := __eval_double(beta),
-        _labels := __eval_shown_labels(labels, pos_label), _has_labels := __eval_lists_classes(metric, average, labels)
+        _metric := __eval_canonical(metric::VARCHAR),
+        _method := coalesce(method, 'default'), _level := __eval_double(level),
+        _average := if(__eval_takes_any_classes(metric::VARCHAR), 'binary', average), _beta := __eval_double(beta),
+        _labels := __eval_shown_labels(labels, pos_label),
+        _has_labels := __eval_lists_classes(metric::VARCHAR, average, labels)
     )
 )
 FROM __eval_finish_tests('__eval_estimates', '__eval_tally', "by");
@@ -15940,17 +15951,17 @@ CREATE OR REPLACE MACRO eval_compare_slices(
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
 __eval_tally AS MATERIALIZED (
     FROM __eval_outcomes(
-        '__eval_from', y_true, y_pred, pos_label, __eval_sliced("by", slice), metric := metric, average := average,
-        labels := labels, threshold := threshold, weight := weight, count := count, weight_kind := weight_kind,
-        cluster := cluster,
+        '__eval_from', y_true, y_pred, pos_label, __eval_sliced("by", slice), metric := metric::VARCHAR,
+        average := average, labels := labels, threshold := threshold, weight := weight, count := count,
+        weight_kind := weight_kind, cluster := cluster,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
         fault := coalesce(
             __eval_slice_fault("by", slice, reference), __eval_level_fault(level), __eval_adjust_fault(adjust),
-            __eval_weight_kind_fault(weight_kind), CASE metric
+            __eval_weight_kind_fault(weight_kind), CASE metric::VARCHAR
                 WHEN 'total_cost'
                     THEN 'metric := ''total_cost'' grows with the rows of a slice; pass metric := ''mean_cost'''
                 WHEN 'ks' THEN 'metric := ''ks'' has no closed-form test; use another, such as ''auc'''
-            END, __eval_metric_fault(metric, __eval_smooth_metrics(), average, labels, beta)
+            END, __eval_metric_fault(metric::VARCHAR, __eval_smooth_metrics(), average, labels, beta)
         )
     )
 ),
@@ -15968,14 +15979,16 @@ __eval_tests AS (
     SELECT __eval_key, t.*
     FROM __eval_numbered JOIN __eval_slice_comparisons(
         _observations := '__eval_in_slices', _sizes := '__eval_numbered', _given := '__eval_sampled',
-        _metric := __eval_canonical(metric), _has_reference := reference IS NOT NULL, _level := __eval_double(level),
-        _average := if(__eval_takes_any_classes(metric), 'binary', average), _beta := __eval_double(beta),
-        _labels := __eval_shown_labels(labels, pos_label), _has_labels := __eval_lists_classes(metric, average, labels)
+        _metric := __eval_canonical(metric::VARCHAR),
+        _has_reference := reference IS NOT NULL, _level := __eval_double(level),
+        _average := if(__eval_takes_any_classes(metric::VARCHAR), 'binary', average), _beta := __eval_double(beta),
+        _labels := __eval_shown_labels(labels, pos_label),
+        _has_labels := __eval_lists_classes(metric::VARCHAR, average, labels)
     ) t USING (slice_id)
 ),
 __eval_judged AS (
     FROM __eval_slice_verdicts(
-        _tests := '__eval_tests', _metric := __eval_canonical(metric), _is_adjusted := adjust IS NOT NULL,
+        _tests := '__eval_tests', _metric := __eval_canonical(metric::VARCHAR), _is_adjusted := adjust IS NOT NULL,
         _level := __eval_double(level)
     )
 )

@@ -723,7 +723,7 @@ __eval_edges_1 AS (
     ) t
     WHERE NOT is_step
 ),
--- _inference/drift_distances.py, _psi: A bin that one side leaves empty gets half an effective row of that side.
+-- _inference/drift_distances.py, _psi: Turn the cuts into bins, with one more for the missing scores.
 __eval_psi_1 AS (
     SELECT l.slice_id, l.own, l.rest, r.own_size, r.rest_size, r.own_mean, r.rest_mean
     FROM (
@@ -769,12 +769,12 @@ SELECT l.slice_id, l.psi, r.ks
 FROM (
     SELECT
         slice_id,
-        coalesce(sum((never_empty - never_empty_2) * __eval_log(never_empty / nullif(never_empty_2, 0))), 0) AS psi
+        coalesce(sum((own_2 - rest_2) * __eval_log(own_2 / nullif(rest_2, 0))), 0) AS psi
     FROM (
         SELECT
             *,
-            CASE WHEN own > 0 THEN own ELSE 0.5 / nullif(own_size, 0) END AS never_empty,
-            CASE WHEN rest > 0 THEN rest ELSE 0.5 / nullif(rest_size, 0) END AS never_empty_2
+            CASE WHEN own > 0 THEN own ELSE 0.5 / nullif(own_size, 0) END AS own_2,
+            CASE WHEN rest > 0 THEN rest ELSE 0.5 / nullif(rest_size, 0) END AS rest_2
         FROM (
             SELECT slice_id, own_size, rest_size, own, rest
             FROM (
@@ -927,18 +927,18 @@ __eval_tests_1 AS (
         slice_id, own_units, rest_units, degrees,
         CASE
             WHEN test = 'missing' THEN of_shares
-            WHEN test = 'low' OR test = 'high' THEN CASE WHEN events > 4.5 THEN of_shares * is_doubled::BIGINT END
+            WHEN test = 'low' OR test = 'high' THEN CASE WHEN events > 4.5 THEN of_shares * has_doubled::BIGINT END
             ELSE of_means
         END AS statistic,
         CASE
             WHEN test = 'missing' THEN abs(own_mean - rest_mean) > _tolerance + 1e-12
-            WHEN test = 'low' OR test = 'high' THEN is_doubled
+            WHEN test = 'low' OR test = 'high' THEN has_doubled
             ELSE ks > _tolerance + 1e-12
         END AS is_large
     FROM (
         SELECT
             *,
-            greatest(own_mean, rest_mean) >= 2 * least(own_mean, rest_mean) * 0.999999999999e0 AS is_doubled
+            greatest(own_mean, rest_mean) >= 2 * least(own_mean, rest_mean) * 0.999999999999e0 AS has_doubled
         FROM (
             SELECT
                 slice_id, own_mean, rest_mean, own_units, rest_units, test, ks, of_means, degrees, events,

@@ -536,36 +536,82 @@ FROM __eval_with_metrics_1 t;
 -- Each group's kappa, from the cells of its classes and their `place` on the scale.
 CREATE OR REPLACE MACRO __eval_weighted_kappa(_cells, _classes, _kind) AS TABLE
 WITH
--- _verbs/kappa.py, kappa_of_places: Give each group's `kappa` from its classes' cells and their `place` on the scale.
-__eval_kappa_of_places_1 AS (
+-- _tally/ordered_classes.py, with_distances: Add to each pair the `distance` between its classes: their gap, or its square.
+__eval_with_distances_1 AS (
     SELECT
-        __eval_key, label,
-        (tp + fn)::DOUBLE / nullif(total, 0) AS a,
-        (tp + fp)::DOUBLE / nullif(total, 0) AS b,
-        (place - min(place) OVER (PARTITION BY __eval_key))::DOUBLE AS place
+        place, __eval_key, label,
+        CASE
+            WHEN _kind = 'linear' THEN sum(coalesce((place - from_actual_part) * from_actual_part_6, 0)) OVER (PARTITION
+                BY __eval_key ORDER BY place ASC NULLS LAST ROWS UNBOUNDED PRECEDING) + sum(coalesce((from_actual_part_3
+                - place) * from_actual_part_7, 0)) OVER (PARTITION BY __eval_key ORDER BY place DESC NULLS LAST ROWS
+                UNBOUNDED PRECEDING)
+            ELSE power(place - coalesce(from_actual_part_5, 0), 2) + coalesce(sum(of_predictions * power(place
+                - coalesce(from_actual_part_5, 0), 2)) OVER (PARTITION BY __eval_key), 0)
+        END AS from_actual
     FROM (
         SELECT
-            __eval_key, label, place, tp, fp, fn,
-            coalesce(cast_to_type(sum(tp + fn) OVER (PARTITION BY __eval_key), tp + fn), 0) AS total
+            *,
+            CASE
+                WHEN _kind = 'linear' THEN lag(from_actual_part_2, 1, NULL) OVER (PARTITION BY __eval_key ORDER BY place
+                    ASC NULLS LAST)
+            END AS from_actual_part_6,
+            CASE
+                WHEN _kind = 'linear' THEN lead(from_actual_part_4, 1, NULL) OVER (PARTITION BY __eval_key ORDER BY
+                    place ASC NULLS LAST)
+            END AS from_actual_part_7
         FROM (
-            SELECT __eval_key, label, place, tp, fp, fn
+            SELECT
+                *,
+                CASE
+                    WHEN _kind = 'linear' THEN lag(place, 1, NULL) OVER (PARTITION BY __eval_key ORDER BY place ASC
+                        NULLS LAST)
+                END AS from_actual_part,
+                CASE
+                    WHEN _kind = 'linear' THEN sum(of_predictions) OVER (PARTITION BY __eval_key ORDER BY place ASC
+                        NULLS LAST ROWS UNBOUNDED PRECEDING)
+                END AS from_actual_part_2,
+                CASE
+                    WHEN _kind = 'linear' THEN lead(place, 1, NULL) OVER (PARTITION BY __eval_key ORDER BY place ASC
+                        NULLS LAST)
+                END AS from_actual_part_3,
+                CASE
+                    WHEN _kind = 'linear' THEN sum(of_predictions) OVER (PARTITION BY __eval_key ORDER BY place DESC
+                        NULLS LAST ROWS UNBOUNDED PRECEDING)
+                END AS from_actual_part_4,
+                CASE
+                    WHEN _kind = 'quadratic' THEN sum(of_predictions * place) OVER (PARTITION BY __eval_key)
+                END AS from_actual_part_5
             FROM (
                 SELECT
-                    __eval_key, fn, fp, label, place, tp,
-                    min(CASE
-                        WHEN place IS NULL THEN ('the class ' || __eval_show(label)) ||
-                            ' occurs but has no place in the order that kappa_weights needs; list every class in order with labels :='
-                    END) OVER () AS classes
-                FROM query_table(_classes) t
+                    __eval_key, label,
+                    (tp + fp)::DOUBLE / nullif(total, 0) AS of_predictions,
+                    (place - min(place) OVER (PARTITION BY __eval_key))::DOUBLE AS place
+                FROM (
+                    SELECT
+                        __eval_key, label, place, tp, fp,
+                        coalesce(cast_to_type(sum(tp + fn) OVER (PARTITION BY __eval_key), tp + fn), 0) AS total
+                    FROM (
+                        SELECT __eval_key, label, place, tp, fp, fn
+                        FROM (
+                            SELECT
+                                __eval_key, fn, fp, label, place, tp,
+                                min(CASE
+                                    WHEN place IS NULL THEN ('the class ' || __eval_show(label)) ||
+                                        ' occurs but has no place in the order that kappa_weights needs; list every class in order with labels :='
+                                END) OVER () AS classes
+                            FROM query_table(_classes) t
+                        ) t
+                        WHERE __eval_ok(classes)
+                    ) t
+                ) t
             ) t
-            WHERE __eval_ok(classes)
         ) t
     ) t
 ),
-__eval_kappa_of_places_2 AS (
-    SELECT l.__eval_key, l.count, l.actual_place, r.predicted_place
+__eval_with_distances_2 AS (
+    SELECT l.__eval_key, l.count, l.actual_place, l.from_actual, r.predicted_place
     FROM (
-        SELECT l.__eval_key, l.predicted, l.count, r.actual_place
+        SELECT l.__eval_key, l.predicted, l.count, r.actual_place, r.from_actual
         FROM (
             SELECT __eval_key, actual, predicted, count
             FROM (
@@ -580,8 +626,9 @@ __eval_kappa_of_places_2 AS (
             SELECT
                 __eval_key,
                 label AS actual,
-                place AS actual_place
-            FROM __eval_kappa_of_places_1 t
+                place AS actual_place,
+                from_actual
+            FROM __eval_with_distances_1 t
         ) r ON l.__eval_key IS NOT DISTINCT FROM r.__eval_key
             AND l.actual IS NOT DISTINCT FROM r.actual
     ) l
@@ -590,7 +637,7 @@ __eval_kappa_of_places_2 AS (
             __eval_key,
             label AS predicted,
             place AS predicted_place
-        FROM __eval_kappa_of_places_1 t
+        FROM __eval_with_distances_1 t
     ) r ON l.__eval_key IS NOT DISTINCT FROM r.__eval_key
         AND l.predicted IS NOT DISTINCT FROM r.predicted
 )
@@ -598,74 +645,27 @@ SELECT __eval_key, kappa
 FROM (
     SELECT
         __eval_key,
-        1 - observed / nullif(by_chance, 0) AS kappa
+        1 - coalesce(sum(share * distance), 0) / nullif(coalesce(sum(share * from_actual), 0), 0) AS kappa
     FROM (
-        SELECT l.__eval_key, l.observed, r.by_chance
+        SELECT
+            *,
+            count::DOUBLE / nullif(coalesce(cast_to_type(kappa_part, count), 0), 0) AS share
         FROM (
             SELECT
-                __eval_key,
-                coalesce(sum(count::DOUBLE / nullif(coalesce(cast_to_type(observed_part, count), 0), 0) * CASE
-                    WHEN _kind = 'linear' THEN power(abs(actual_place - predicted_place), 1)
-                    ELSE abs(actual_place - predicted_place) * abs(actual_place - predicted_place)
-                END), 0) AS observed
+                *,
+                sum(count) OVER (PARTITION BY __eval_key) AS kappa_part
             FROM (
                 SELECT
-                    *,
-                    sum(count) OVER (PARTITION BY __eval_key) AS observed_part
-                FROM __eval_kappa_of_places_2 t
-            ) t
-            GROUP BY __eval_key
-        ) l
-        LEFT JOIN (
-            SELECT
-                __eval_key,
-                coalesce(sum(CASE
-                    WHEN _kind = 'linear' THEN (by_chance_part - place) * (by_chance_part_2 * by_chance_part_7
-                        + by_chance_part_4 * by_chance_part_8)
-                    ELSE (a + b) * power(place - coalesce(by_chance_part_6, 0), 2)
-                END), 0) AS by_chance
-            FROM (
-                SELECT
-                    *,
+                    __eval_key, count, from_actual,
                     CASE
-                        WHEN _kind = 'linear' THEN lead(by_chance_part_3, 1, NULL) OVER (PARTITION BY __eval_key ORDER
-                            BY place ASC NULLS LAST)
-                    END AS by_chance_part_7,
-                    CASE
-                        WHEN _kind = 'linear' THEN lead(by_chance_part_5, 1, NULL) OVER (PARTITION BY __eval_key ORDER
-                            BY place ASC NULLS LAST)
-                    END AS by_chance_part_8
-                FROM (
-                    SELECT
-                        *,
-                        CASE
-                            WHEN _kind = 'linear' THEN lead(place, 1, NULL) OVER (PARTITION BY __eval_key ORDER BY place
-                                ASC NULLS LAST)
-                        END AS by_chance_part,
-                        CASE
-                            WHEN _kind = 'linear' THEN sum(a) OVER (PARTITION BY __eval_key ORDER BY place ASC NULLS
-                                LAST ROWS UNBOUNDED PRECEDING)
-                        END AS by_chance_part_2,
-                        CASE
-                            WHEN _kind = 'linear' THEN sum(b) OVER (PARTITION BY __eval_key ORDER BY place DESC NULLS
-                                LAST ROWS UNBOUNDED PRECEDING)
-                        END AS by_chance_part_3,
-                        CASE
-                            WHEN _kind = 'linear' THEN sum(b) OVER (PARTITION BY __eval_key ORDER BY place ASC NULLS
-                                LAST ROWS UNBOUNDED PRECEDING)
-                        END AS by_chance_part_4,
-                        CASE
-                            WHEN _kind = 'linear' THEN sum(a) OVER (PARTITION BY __eval_key ORDER BY place DESC NULLS
-                                LAST ROWS UNBOUNDED PRECEDING)
-                        END AS by_chance_part_5,
-                        CASE WHEN _kind = 'quadratic' THEN sum(b * place) OVER (PARTITION BY __eval_key)
-                            END AS by_chance_part_6
-                    FROM __eval_kappa_of_places_1 t
-                ) t
+                        WHEN _kind = 'linear' THEN power(abs(actual_place - predicted_place), 1)
+                        ELSE abs(actual_place - predicted_place) * abs(actual_place - predicted_place)
+                    END AS distance
+                FROM __eval_with_distances_2 t
             ) t
-            GROUP BY __eval_key
-        ) r ON l.__eval_key IS NOT DISTINCT FROM r.__eval_key
+        ) t
     ) t
+    GROUP BY __eval_key
 ) t;
 
 -- Each group's costs and savings, from what it has `spent` and would on a `constant`.

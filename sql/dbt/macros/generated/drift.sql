@@ -1427,7 +1427,7 @@ __eval_stacked_3 AS (
 ),
 {%- endif %}
 {%- if not is_clustered and not shares_ctes %}
-{#- _inference/drift_distances.py, _psi: A bin that one side leaves empty gets half an effective row of that side. #}
+{#- _inference/drift_distances.py, _psi: Turn the cuts into bins, with one more for the missing scores. #}
 __eval_psi_1 AS (
     SELECT
         __eval_key, is_in_3, slice_id, is_in_12, below, up_to, is_in_17, own_up_to, taken_up_to, own_below, taken_below,
@@ -1504,16 +1504,16 @@ __eval_largest_gap_1 AS (
                     rest_variance, rest_size, rest_rows, covariance, variance_2, modelled, slice_id_20, test, is_in_59,
                     slice_id_23,
                 CASE
-                    WHEN is_in_64 THEN coalesce(sum((never_empty - never_empty_2) * ln(nullif(greatest(never_empty
-                        / nullif(never_empty_2, 0), 0), 0))) OVER (PARTITION BY slice_id_23, is_in_64), 0)
+                    WHEN is_in_64 THEN coalesce(sum((own_6 - rest_7) * ln(nullif(greatest(own_6 / nullif(rest_7, 0), 0),
+                        0))) OVER (PARTITION BY slice_id_23, is_in_64), 0)
                 END AS psi,
                 is_in_64 AND cast(row_number() OVER (PARTITION BY slice_id_23, is_in_64 ORDER BY is_in_64 ASC NULLS
                     LAST) AS {{ sql.integer }}) = 1 AS is_in_65
             FROM (
                 SELECT
                     *,
-                    CASE WHEN own_5 > 0 THEN own_5 ELSE 0.5e0 / nullif(own_size_4, 0) END AS never_empty,
-                    CASE WHEN rest_6 > 0 THEN rest_6 ELSE 0.5e0 / nullif(rest_size_3, 0) END AS never_empty_2
+                    CASE WHEN own_5 > 0 THEN own_5 ELSE 0.5e0 / nullif(own_size_4, 0) END AS own_6,
+                    CASE WHEN rest_6 > 0 THEN rest_6 ELSE 0.5e0 / nullif(rest_size_3, 0) END AS rest_7
                 FROM (
                     SELECT
                         __eval_key, is_in_3, slice_id, is_in_12, below, up_to, is_in_17, own_up_to, taken_up_to,
@@ -1745,14 +1745,14 @@ __eval_tests_1 AS (
                         WHEN is_in_59 THEN CASE
                             WHEN test = 'missing' THEN of_shares
                             WHEN test = 'low' OR test = 'high' THEN CASE WHEN events > 4.5e0 THEN of_shares
-                                * cast(is_doubled AS {{ sql.bit }}) END
+                                * cast(has_doubled AS {{ sql.bit }}) END
                             ELSE of_means
                         END
                     END AS statistic,
                     CASE
                         WHEN is_in_59 THEN CASE
                             WHEN test = 'missing' THEN abs(own_mean - rest_mean) > {{ tolerance }} + 1e-12
-                            WHEN test = 'low' OR test = 'high' THEN is_doubled
+                            WHEN test = 'low' OR test = 'high' THEN has_doubled
                             ELSE ks_4 > {{ tolerance }} + 1e-12
                         END
                     END AS is_large
@@ -1761,7 +1761,7 @@ __eval_tests_1 AS (
                         *,
                         greatest(coalesce(own_mean, rest_mean), coalesce(rest_mean, own_mean)) >= 2
                             * least(coalesce(own_mean, rest_mean), coalesce(rest_mean, own_mean))
-                            * 0.999999999999e0 AS is_doubled
+                            * 0.999999999999e0 AS has_doubled
                     FROM (
                         SELECT
                             __eval_key, is_in_3, own_mean, rest_mean, own_size_2, rest_size, slice_id_20, test,
@@ -2787,7 +2787,7 @@ __eval_stacked_7 AS (
 ),
 {%- endif %}
 {%- if shares_ctes %}
-{#- _inference/drift_distances.py, _psi: A bin that one side leaves empty gets half an effective row of that side. #}
+{#- _inference/drift_distances.py, _psi: Turn the cuts into bins, with one more for the missing scores. #}
 __eval_psi_2 AS (
     SELECT
         l.slice_id, l.own, l.rest,
@@ -2844,13 +2844,12 @@ __eval_distances_4 AS (
     FROM (
         SELECT
             slice_id,
-            coalesce(sum((never_empty - never_empty_2) * ln(nullif(greatest(never_empty / nullif(never_empty_2, 0), 0),
-                0))), 0) AS psi
+            coalesce(sum((own_2 - rest_2) * ln(nullif(greatest(own_2 / nullif(rest_2, 0), 0), 0))), 0) AS psi
         FROM (
             SELECT
                 *,
-                CASE WHEN own > 0 THEN own ELSE 0.5e0 / nullif(own_size, 0) END AS never_empty,
-                CASE WHEN rest > 0 THEN rest ELSE 0.5e0 / nullif(rest_size, 0) END AS never_empty_2
+                CASE WHEN own > 0 THEN own ELSE 0.5e0 / nullif(own_size, 0) END AS own_2,
+                CASE WHEN rest > 0 THEN rest ELSE 0.5e0 / nullif(rest_size, 0) END AS rest_2
             FROM (
                 SELECT slice_id, own_size, rest_size, own, rest
                 FROM (
@@ -2987,20 +2986,20 @@ __eval_tests_2 AS (
         slice_id, own_units, rest_units, degrees,
         CASE
             WHEN test = 'missing' THEN of_shares
-            WHEN test = 'low' OR test = 'high' THEN CASE WHEN events > 4.5e0 THEN of_shares * cast(is_doubled AS {{
+            WHEN test = 'low' OR test = 'high' THEN CASE WHEN events > 4.5e0 THEN of_shares * cast(has_doubled AS {{
                 sql.bit }}) END
             ELSE of_means
         END AS statistic,
         CASE
             WHEN test = 'missing' THEN abs(own_mean - rest_mean) > {{ tolerance }} + 1e-12
-            WHEN test = 'low' OR test = 'high' THEN is_doubled
+            WHEN test = 'low' OR test = 'high' THEN has_doubled
             ELSE ks > {{ tolerance }} + 1e-12
         END AS is_large
     FROM (
         SELECT
             *,
             greatest(coalesce(own_mean, rest_mean), coalesce(rest_mean, own_mean)) >= 2
-                * least(coalesce(own_mean, rest_mean), coalesce(rest_mean, own_mean)) * 0.999999999999e0 AS is_doubled
+                * least(coalesce(own_mean, rest_mean), coalesce(rest_mean, own_mean)) * 0.999999999999e0 AS has_doubled
         FROM (
             SELECT
                 slice_id, own_mean, rest_mean, own_units, rest_units, test, ks, of_means, degrees, events,
@@ -4674,7 +4673,7 @@ __eval_two_sides_1 AS (
 ),
 {%- endif %}
 {%- if is_clustered and not shares_ctes %}
-{#- _inference/drift_distances.py, _psi: A bin that one side leaves empty gets half an effective row of that side. #}
+{#- _inference/drift_distances.py, _psi: Turn the cuts into bins, with one more for the missing scores. #}
 __eval_psi_3 AS (
     SELECT
         __eval_key, kept, cluster, is_in_3, slice_id, is_in_4, is_in_12, below, up_to, is_in_17, own_up_to, taken_up_to,
@@ -4726,16 +4725,16 @@ __eval_psi_4 AS (
             own_rows_2, own_units_2, rest_variance, rest_size, rest_rows, rest_units, all_units, covariance, variance_2,
             modelled, slice_id_24, test, is_in_64, slice_id_27,
         CASE
-            WHEN is_in_69 THEN coalesce(sum((never_empty - never_empty_2) * ln(nullif(greatest(never_empty
-                / nullif(never_empty_2, 0), 0), 0))) OVER (PARTITION BY slice_id_27, is_in_69), 0)
+            WHEN is_in_69 THEN coalesce(sum((own_6 - rest_7) * ln(nullif(greatest(own_6 / nullif(rest_7, 0), 0), 0)))
+                OVER (PARTITION BY slice_id_27, is_in_69), 0)
         END AS psi,
         is_in_69 AND cast(row_number() OVER (PARTITION BY slice_id_27, is_in_69 ORDER BY is_in_69 ASC NULLS LAST) AS {{
             sql.integer }}) = 1 AS is_in_70
     FROM (
         SELECT
             *,
-            CASE WHEN own_5 > 0 THEN own_5 ELSE 0.5e0 / nullif(own_size_4, 0) END AS never_empty,
-            CASE WHEN rest_6 > 0 THEN rest_6 ELSE 0.5e0 / nullif(rest_size_3, 0) END AS never_empty_2
+            CASE WHEN own_5 > 0 THEN own_5 ELSE 0.5e0 / nullif(own_size_4, 0) END AS own_6,
+            CASE WHEN rest_6 > 0 THEN rest_6 ELSE 0.5e0 / nullif(rest_size_3, 0) END AS rest_7
         FROM (
             SELECT
                 __eval_key, kept, cluster, is_in_3, slice_id, is_in_4, is_in_12, below, up_to, is_in_17, own_up_to,
@@ -5023,15 +5022,15 @@ __eval_tests_5 AS (
             CASE
                 WHEN is_in_64 THEN CASE
                     WHEN test = 'missing' THEN of_shares
-                    WHEN test = 'low' OR test = 'high' THEN CASE WHEN events > 4.5e0 THEN of_shares * cast(is_doubled AS
-                        {{ sql.bit }}) END
+                    WHEN test = 'low' OR test = 'high' THEN CASE WHEN events > 4.5e0 THEN of_shares * cast(has_doubled
+                        AS {{ sql.bit }}) END
                     ELSE of_means
                 END
             END AS statistic,
             CASE
                 WHEN is_in_64 THEN CASE
                     WHEN test = 'missing' THEN abs(own_mean - rest_mean) > {{ tolerance }} + 1e-12
-                    WHEN test = 'low' OR test = 'high' THEN is_doubled
+                    WHEN test = 'low' OR test = 'high' THEN has_doubled
                     ELSE ks_4 > {{ tolerance }} + 1e-12
                 END
             END AS is_large
@@ -5040,7 +5039,7 @@ __eval_tests_5 AS (
                 *,
                 greatest(coalesce(own_mean, rest_mean), coalesce(rest_mean, own_mean)) >= 2
                     * least(coalesce(own_mean, rest_mean), coalesce(rest_mean, own_mean))
-                    * 0.999999999999e0 AS is_doubled
+                    * 0.999999999999e0 AS has_doubled
             FROM (
                 SELECT
                     __eval_key, kept, cluster, is_in_3, slice_id, is_in_4, own_mean, rest_mean, own_units_2, rest_units,
