@@ -1,0 +1,79 @@
+"""Evidence that a loss has risen above a limit, which may be looked at after every period.
+
+It is a mean of likelihood ratios, over every period in which the rise could have begun and over
+some sizes of rise. While the limit holds, it reaches `1 / p` within the horizon with a chance of at
+most `p`.
+"""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from polars_eval._inference.period_noise import unit_variance
+from polars_eval._metrics.arithmetic import shared_value
+from polars_eval._tally.groups import Groups
+
+_RISES = pl.LazyFrame({"rise": [0.125, 0.25, 0.5, 1.0, 2.0, 4.0]})
+"""In standard errors of one period."""
+_LARGEST_STEP = 50
+_LARGEST_LOG = 100
+"""Of a period's log likelihood ratio, and of the evidence. Beyond them, all is long decided."""
+_BAND = 100
+_LOSS, _LIMIT, _EFFECTIVE, _RISEN = map(pl.col, ("loss", "loss_limit", "effective", "risen"))
+
+
+def evidence_of(
+    periods: pl.LazyFrame, groups: Groups, is_share: bool, horizon: int, kept: Sequence[str]
+) -> pl.LazyFrame:
+    """Give the keys, `place`, the columns `kept`, and `evidence` where a period `is_judged`.
+
+    `place` orders the periods. Each has a `loss`, its `effective` rows, and a `loss_limit`.
+    """
+    is_judged, step, total = map(pl.col, ("is_judged", "step", "total"))
+    each_rise = type(groups)((*groups.keys, "rise"))
+    risen = _LIMIT + pl.col("rise") * (unit_variance(_LIMIT, is_share) / _EFFECTIVE).sqrt()
+    log_ratio = (_EFFECTIVE * _log_ratio(is_share)).clip(-_LARGEST_STEP, _LARGEST_STEP)
+    summed = (
+        periods.join(_RISES, how="cross")
+        .sort("place")
+        .with_columns(risen=risen.clip(upper_bound=(1 + _LIMIT) / 2) if is_share else risen)
+        .with_columns(step=pl.when(is_judged).then(log_ratio).otherwise(0.0))
+        .with_columns(
+            total=each_rise.over(step.cum_sum()), looks=each_rise.over(is_judged.cum_sum())
+        )
+        .with_columns(start=pl.when(is_judged).then(step - total))
+    )
+    log_evidence = (total + pl.col("log_sum")).clip(upper_bound=_LARGEST_LOG)
+    # Each start has one part in `horizon`. One that is still to come has a ratio of 1.
+    to_come = (horizon - pl.col("looks")).clip(0)
+    weighed = _with_log_sum(summed, each_rise).with_columns(
+        evidence=pl.when(is_judged).then((log_evidence.exp() + to_come) / horizon)
+    )
+    return groups.agg(weighed, [shared_value(pl.col(kept)), pl.col("evidence").mean()], "place")
+
+
+def _log_ratio(is_share: bool) -> pl.Expr:
+    """Give one effective row's log likelihood ratio: Bernoulli's, or the exponential's."""
+    growth = (_RISEN / _LIMIT).log()
+    if is_share:
+        return _LOSS * growth + (1 - _LOSS) * ((_LIMIT - _RISEN) / (1 - _LIMIT)).log1p()
+    return _LOSS * (1 / _LIMIT - 1 / _RISEN) - growth
+
+
+def _with_log_sum(ordered: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
+    """Add `log_sum`, the logarithm of the running sum of `exp(start)`, which itself may overflow.
+
+    The sum begins again, on a new scale, whenever the highest start so far enters another band.
+    Of two staggered sets of bands, one began at least half a band lower, and so lost nothing.
+    """
+    start, offsets = pl.col("start"), {"band": 0, "staggered": _BAND // 2}
+    highest = groups.over(start.cum_max())
+    banded = ordered.with_columns(
+        **{name: ((highest + by) / _BAND).floor().cast(pl.Int64) for name, by in offsets.items()}
+    )
+
+    def log_sum(band: str) -> pl.Expr:
+        scale = pl.col(band) * _BAND
+        return scale + groups.over((start - scale).exp().cum_sum(), band).log()
+
+    return banded.with_columns(log_sum=pl.max_horizontal(map(log_sum, offsets)))
