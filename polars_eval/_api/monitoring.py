@@ -91,14 +91,16 @@ def monitor(
     """
     analysis = read_analysis(metric, "analytic", level, Sampling(weight, weight_kind, cluster))
     entry = analysis.metric
-    if reason := monitor_verbs.why_not_watched(entry):
-        raise bad_option("metric", metric, reason)
+    for reason, names in monitor_verbs.NOT_WATCHED.items():
+        if entry.name in names:
+            raise bad_option("metric", metric, reason)
     if (since is None) == (bound is None):
-        raise refusal(monitor_verbs.SINCE_OR_BOUND, argument="since")
+        text = "the metric is held to a reference or to a number; pass either {since} or {bound}"
+        raise refusal(text, argument="since")
     watch = monitor_verbs.Watch(
         analysis,
-        number_in("tolerance", tolerance, 0, entry.high - entry.low, "[)"),
-        None if bound is None else number_in("bound", bound, entry.low, entry.high, "()"),
+        number_in("tolerance", tolerance, 0, entry.high, "[)"),
+        None if bound is None else number_in("bound", bound, 0, entry.high),
         whole_number("horizon", horizon, 1),
         number_in("max_dropped", max_dropped, 0, 1, "[]"),
     )

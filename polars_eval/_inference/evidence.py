@@ -6,14 +6,16 @@ most `p`.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
-from polars_eval._inference.period_noise import unit_variance
+from polars_eval._inference.period_noise import is_share, unit_variance
 from polars_eval._metrics.arithmetic import shared_value
+from polars_eval._metrics.registry import Metric
 from polars_eval._tally.groups import Groups
 
-_RISES = pl.LazyFrame({"rise": [0.125, 0.25, 0.5, 1.0, 2.0, 4.0]})
+_RISES = pl.LazyFrame({"rise": [0.25, 0.5, 1.0, 2.0, 4.0]})
 """In standard errors of one period."""
 _LARGEST_STEP = 50
 _LARGEST_LOG = 100
@@ -23,23 +25,25 @@ _LOSS, _LIMIT, _EFFECTIVE, _RISEN = map(pl.col, ("loss", "loss_limit", "effectiv
 
 
 def evidence_of(
-    periods: pl.LazyFrame, groups: Groups, is_share: bool, horizon: int, kept: Sequence[str]
+    periods: pl.LazyFrame, groups: Groups, metric: Metric, horizon: int, kept: Sequence[str]
 ) -> pl.LazyFrame:
     """Give the keys, `place`, the columns `kept`, and `evidence` where a period `is_judged`.
 
     `place` orders the periods. Each has a `loss`, its `effective` rows, and a `loss_limit`.
     """
     is_judged, step, total = map(pl.col, ("is_judged", "step", "total"))
-    each_rise = type(groups)((*groups.keys, "rise"))
-    risen = _LIMIT + pl.col("rise") * (unit_variance(_LIMIT, is_share) / _EFFECTIVE).sqrt()
-    log_ratio = (_EFFECTIVE * _log_ratio(is_share)).clip(-_LARGEST_STEP, _LARGEST_STEP)
+    each_rise = replace(groups, keys=(*groups.keys, "rise"))
+    risen = _LIMIT + pl.col("rise") * (unit_variance(_LIMIT, metric) / _EFFECTIVE).sqrt()
     summed = (
         periods.join(_RISES, how="cross")
         .sort("place")
-        .with_columns(risen=risen.clip(upper_bound=(1 + _LIMIT) / 2) if is_share else risen)
-        .with_columns(step=pl.when(is_judged).then(log_ratio).otherwise(0.0))
+        .with_columns(risen=risen)
+        .with_columns(_RISEN.clip(upper_bound=(1 + _LIMIT) / 2 if is_share(metric) else None))
+        .with_columns(step=pl.when(is_judged).then(_EFFECTIVE * _log_ratio(metric)).otherwise(0.0))
+        .with_columns(step.clip(-_LARGEST_STEP, _LARGEST_STEP))
         .with_columns(
-            total=each_rise.over(step.cum_sum()), looks=each_rise.over(is_judged.cum_sum())
+            total=each_rise.over(step.cum_sum()),
+            looks=each_rise.over(is_judged.cast(pl.Int64).cum_sum()),
         )
         .with_columns(start=pl.when(is_judged).then(step - total))
     )
@@ -52,12 +56,16 @@ def evidence_of(
     return groups.agg(weighed, [shared_value(pl.col(kept)), pl.col("evidence").mean()], "place")
 
 
-def _log_ratio(is_share: bool) -> pl.Expr:
-    """Give one effective row's log likelihood ratio: Bernoulli's, or the exponential's."""
+def _log_ratio(metric: Metric) -> pl.Expr:
+    """Give one effective row's log likelihood ratio.
+
+    It is binomial for a metric of the cells. One of scores has a longer tail, as a gamma has.
+    """
     growth = (_RISEN / _LIMIT).log()
-    if is_share:
+    if metric.family == "cells":
         return _LOSS * growth + (1 - _LOSS) * ((_LIMIT - _RISEN) / (1 - _LIMIT)).log1p()
-    return _LOSS * (1 / _LIMIT - 1 / _RISEN) - growth
+    shape = _LIMIT**2 / unit_variance(_LIMIT, metric)
+    return shape * (_LOSS * (1 / _LIMIT - 1 / _RISEN) - growth)
 
 
 def _with_log_sum(ordered: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:

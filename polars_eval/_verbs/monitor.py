@@ -1,28 +1,39 @@
 """An alarm on a metric, which may be looked at after every period."""
 
-import math
 from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
 
-from polars_eval._inference import distributions
 from polars_eval._inference.closed_form import analytic_interval
 from polars_eval._inference.evidence import evidence_of
-from polars_eval._inference.limits import as_share, from_share
 from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import observations
-from polars_eval._inference.period_noise import inside, upper_limit, with_noise
+from polars_eval._inference.period_noise import inside, with_limit, with_noise
 from polars_eval._metrics.arithmetic import ratio
-from polars_eval._metrics.registry import AREAS, METRICS, Metric
+from polars_eval._metrics.registry import AREAS, METRICS, Metric, of_family
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import SIZES, Tally, refusing
 
+WATCHED = [name for name, metric in METRICS.items() if metric.is_proportion and metric.direction]
+WATCHED += ["f1", *AREAS, *of_family("loss")]
+_WITH_NO_SIDE = [name for name, metric in METRICS.items() if not metric.direction]
+_ASIDE = (*WATCHED, *_WITH_NO_SIDE, *of_family("cost"))
+NOT_WATCHED = {
+    "is too skewed for an alarm to keep its level; watch fpr and fnr": list(of_family("cost")),
+    "has no worse side; watch it with drift or compare_slices": _WITH_NO_SIDE,
+    "has no alarm that is known to keep its level; watch a proportion, f1, auc or log_loss": [
+        name for name in METRICS if name not in _ASIDE
+    ],
+}
+"""The other metrics, by the reason. Many are biased in a small period, which adds up over time."""
 FEWEST_PERIODS = 7
+_TRUSTED = 0.8
+"""The part of a period's effective rows that counts against a fixed bound. The limit of a reference
+leaves room for a variance that was learnt too low, and a fixed bound leaves none."""
 _LIMITS = ("estimate", "ci_low", "ci_high")
 FIGURES = (*SIZES, *_LIMITS, "bound", "evidence", "alarm")
 
-SINCE_OR_BOUND = "the metric is held to a reference or to a number; pass either {since} or {bound}"
 _TOO_FEW = (
     f"the reference needs {FEWEST_PERIODS} periods to learn how much they differ by chance, and "
     "{argument} leaves it {found}; pass a later {since}, or use shorter periods"
@@ -31,7 +42,7 @@ _WAITING = (
     "the reference is still waiting, since too few of its periods have their labels; wait for "
     "them, or if only a sample is ever labelled, pass the share that is not as {argument}"
 )
-_PLACE, _LOSS, _BOUND = map(pl.col, ("place", "loss", "bound"))
+_PLACE, _LOSS, _BOUND, _CHANCE = map(pl.col, ("place", "loss", "bound", "chance"))
 _IS_BEFORE, _IS_WAITING, _IS_KNOWN = map(pl.col, ("is_before", "is_waiting", "is_known"))
 
 
@@ -44,17 +55,6 @@ class Watch(NamedTuple):
     horizon: int
     max_dropped: float
     models: int = 1
-
-
-def why_not_watched(metric: Metric) -> str | None:
-    """Say why an alarm on a metric would not keep its level, if it would not."""
-    if metric.family == "cost":
-        return "is too skewed for an alarm to keep its level; watch fpr and fnr, which make it up"
-    if not metric.direction:
-        return "has no worse side; watch it with drift or compare_slices"
-    if metric.is_proportion or metric.family == "loss" or metric.name in ("f1", *AREAS):
-        return None
-    return "has no alarm known to keep its level; watch a proportion, f1, auc or log_loss"
 
 
 def monitor(tally: Tally, watch: Watch, since: pl.Series | None) -> pl.LazyFrame:
@@ -83,58 +83,51 @@ def alarms(
     periods = each_period.join(sizes, _estimates(rows, each_period, watch.analysis))
     unlabelled = ratio(pl.col("n_unlabelled"), pl.col("n") + pl.col("n_dropped"))
     marked = periods.with_columns(is_waiting=unlabelled > watch.max_dropped).with_columns(
-        is_known=~_IS_WAITING & _LOSS.is_not_null(), tests=(_PLACE == 1).sum() * watch.models
+        is_known=~_IS_WAITING & _LOSS.is_not_null(),
+        chance=(1 - watch.analysis.level) / ((_PLACE == 1).sum() * watch.models),
     )
     ordered = _with_a_reference(marked, groups, watch).sort("place")
     known_periods = replace(groups, keys=(*groups.keys, "is_known"))
-    bounded = _with_bound(with_noise(ordered, known_periods, _is_share(metric)), groups, watch)
+    bounded = _with_bound(with_noise(ordered, known_periods, metric), groups, watch)
     own_keys = [key for key in each_period.keys if key not in groups.keys]
-    kept = [*own_keys, *SIZES, *_LIMITS, "bound", "tests"]
-    judged = evidence_of(bounded, groups, _is_share(metric), watch.horizon, kept).sort("place")
-    is_enough = pl.col("evidence") * (1 - watch.analysis.level) >= pl.col("tests")
+    kept = [*own_keys, *SIZES, *_LIMITS, "bound", "chance"]
+    judged = evidence_of(bounded, groups, metric, watch.horizon, kept).sort("place")
+    is_enough = pl.col("evidence") * _CHANCE >= 1
     is_raised = groups.over(is_enough.fill_null(False).cum_sum()) > 0
     return judged.with_columns(
         metric=pl.lit(metric.name), alarm=pl.when(is_raised).then(True).otherwise(is_enough)
     ).select(*each_period.keys, "metric", *FIGURES)
 
 
-def _is_share(metric: Metric) -> bool:
-    return metric.high < math.inf
-
-
 def _as_loss(value: pl.Expr, metric: Metric) -> pl.Expr:
-    """Put a metric on a scale where higher is worse. F1 becomes Jaccard's index, a proportion."""
-    if not _is_share(metric):
+    """Put a metric on a scale where 0 is best. F1 becomes Jaccard's index, a proportion."""
+    if metric.better == "lower":
         return value
-    share = as_share(value, metric)
-    share = share / (2 - share) if metric.name == "f1" else share
-    return 1 - share if metric.better == "higher" else share
+    return (1 - value) / (1 - metric.low) if metric.name != "f1" else 1 - value / (2 - value)
 
 
 def _from_loss(loss: pl.Expr, metric: Metric) -> pl.Expr:
-    if not _is_share(metric):
+    if metric.better == "lower":
         return loss
-    share = 1 - loss if metric.better == "higher" else loss
-    return _f1(share) if metric.name == "f1" else from_share(share, metric)
+    return 1 - loss * (1 - metric.low) if metric.name != "f1" else _f1(1 - loss)
 
 
 def _f1(jaccard: pl.Expr) -> pl.Expr:
-    return 2 * jaccard / (1 + jaccard)
+    return jaccard * 2 / (jaccard + 1)
 
 
 def _estimates(rows: pl.LazyFrame, each_period: Groups, analysis: Analysis) -> pl.LazyFrame:
     """Give each period's estimate and limits, and its `loss` with its `variance` and `size`."""
-    metric, is_f1 = analysis.metric, analysis.metric.name == "f1"
-    measured = METRICS["jaccard"] if is_f1 else metric
-    limits = pl.col(_LIMITS).clip(metric.low, metric.high)
-    span = metric.high - metric.low if _is_share(metric) else 1
-    return analytic_interval(rows, each_period, analysis._replace(metric=measured)).select(
+    is_f1 = analysis.metric.name == "f1"
+    metric = METRICS["jaccard"] if is_f1 else analysis.metric
+    figures = analytic_interval(rows, each_period, analysis._replace(metric=metric)).select(
         *each_period.keys,
-        _f1(limits) if is_f1 else limits,
-        loss=_as_loss(pl.col("estimate"), measured),
-        variance=pl.col("variance") / span**2,
-        size=1 / pl.col("row_spread"),
+        pl.col(_LIMITS).clip(upper_bound=metric.high),
+        loss=_as_loss(pl.col("estimate"), metric),
+        variance=pl.col("variance") / (1 - metric.low) ** 2,
+        size=ratio(pl.lit(1.0), pl.col("row_spread")),
     )
+    return figures.with_columns(_f1(pl.col(_LIMITS))) if is_f1 else figures
 
 
 def _with_a_reference(periods: pl.LazyFrame, groups: Groups, watch: Watch) -> pl.LazyFrame:
@@ -157,16 +150,15 @@ def _with_bound(periods: pl.LazyFrame, groups: Groups, watch: Watch) -> pl.LazyF
     known_before = groups.over(_IS_KNOWN.cum_sum()) - _IS_KNOWN
     marked = periods.with_columns(is_reference=_IS_BEFORE | (known_before < FEWEST_PERIODS))
     if watch.bound is None:
-        # The tail beyond this z is at most the level's own, shared among the tests.
-        z = distributions.normal_critical(watch.analysis.level)
-        shared_z = (z * z + 2 * pl.col("tests").log()).sqrt()
         is_last = groups.over(_PLACE.filter(is_reference & _IS_KNOWN).max()) == _PLACE
-        limit = pl.when(is_last).then(upper_limit(shared_z, _is_share(metric)))
-        held = pl.when(~is_reference).then(_from_loss(groups.over(limit.max()), metric))
+        limit = groups.over(pl.col("limit").filter(is_last).max())
+        held = with_limit(marked, metric).with_columns(limit=pl.when(~is_reference).then(limit))
+        held = held.with_columns(bound=_from_loss(pl.col("limit"), metric))
     else:
-        held = pl.lit(watch.bound, pl.Float64)
-    bounded = marked.with_columns(
-        bound=(held - metric.direction * watch.tolerance).clip(metric.low, metric.high),
-        is_judged=_IS_KNOWN & ~is_reference,
+        held = marked.with_columns(pl.col("effective") * _TRUSTED, bound=watch.bound)
+    return (
+        held.with_columns(_BOUND - metric.direction * watch.tolerance)
+        .with_columns(_BOUND.clip(metric.low, metric.high), is_judged=_IS_KNOWN & ~is_reference)
+        .with_columns(loss_limit=_as_loss(_BOUND, metric))
+        .with_columns(inside(pl.col("loss_limit"), metric))
     )
-    return bounded.with_columns(loss_limit=inside(_as_loss(_BOUND, metric), _is_share(metric)))
