@@ -14,6 +14,7 @@ from polars_eval._metrics.grid import MOST_DIGITS, bands
 from polars_eval._metrics.registry import METRICS, SYNONYMS, shown_in
 from polars_eval._options import MAX_ROWS
 from polars_eval._verbs.confusion import MAX_CLASSES
+from polars_eval._verbs.monitor import NOT_WATCHED, WATCHED
 from polars_eval._verbs.thresholds import BOUNDED, GOALS
 
 _FAMILIES = {
@@ -71,8 +72,10 @@ def text() -> str:
                 "compare_slices": [
                     n for n in METRICS if analysis_of_slices(metric=n, is_plain=True)
                 ],
+                "monitor": WATCHED,
             },
         ),
+        "_not_watched": ("The metrics that `monitor` refuses, by the reason.", NOT_WATCHED),
         "_goals": ("The metrics that a threshold can be chosen for.", GOALS),
         "_bounded": ("The figures that can bound that choice.", BOUNDED),
         "_tolerance": (

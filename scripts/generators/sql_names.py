@@ -11,6 +11,7 @@ from polars_eval._inputs.bounds import TOLERANCE
 from polars_eval._metrics.formulas import has_fixed_denominator, is_ratio_of_sums
 from polars_eval._metrics.probabilities import SUM_TOLERANCE
 from polars_eval._metrics.registry import AREAS, METRICS, SYNONYMS, Metric, of_family
+from polars_eval._verbs.monitor import NOT_WATCHED, WATCHED
 from polars_eval._verbs.thresholds import BOUNDED
 
 # The families that each verb computes, whether or not it shows every metric of them.
@@ -70,6 +71,14 @@ def _methods(verb: str, methods: Mapping[str, Collection[str]]) -> str:
     return macro(f"__eval_{verb}_methods(metric, average)", body, f"The methods of eval_{verb}.")
 
 
+def _why_not_watched() -> str:
+    branches = "".join(
+        f"WHEN name IN {_listed(names, '()')}\n    THEN {literal(reason)}\n"
+        for reason, names in NOT_WATCHED.items()
+    )
+    return macro("__eval_why_not_watched(name)", f"CASE\n{textwrap.indent(branches, '    ')}END")
+
+
 def _listed(names: Iterable[str], brackets: str = "[]") -> str:
     return items(map(literal, names), brackets)
 
@@ -102,6 +111,8 @@ def text() -> str:
             _listed(_where(lambda metric: metric.is_smooth)),
             "The metrics that have a closed form.",
         ),
+        macro("__eval_watched_metrics()", _listed(WATCHED), "Those of eval_monitor."),
+        _why_not_watched(),
         macro(
             "__eval_slack(bound)",
             f"if(isfinite(bound), {TOLERANCE!r} * abs(bound), 0)",

@@ -90,7 +90,7 @@ FROM __eval_pair_check(
 
 -- One scan's tally. Every group has a row. Each stands for `size` rows with the weight `amount` (BIGINT without
 -- weights), which are `kept` if every model scored them. With importance weights each has the weight `each_weight`.
--- `general_fault` is raised if there is a weight or a cluster.
+-- Of those not kept, `lacks_label` marks the unlabelled. `general_fault` is raised if there is a weight or a cluster.
 --
 -- `predicted` is a model's class, score, loss or cost, and `rival` the second model's. A cost has `worst` and `best`
 -- too: the most and the least that the row could be charged. With a table of `costs` they are still classes.
@@ -201,7 +201,7 @@ __eval_ranked AS (
 __eval_one_grid AS NOT MATERIALIZED (FROM __eval_digits_check('__eval_sums')),
 __eval_few_ties AS (FROM __eval_one_grid, __eval_tie_check('__eval_ranked')),
 __eval_plain_prices AS (FROM __eval_one_grid, __eval_cost_key_check(costs, source, y_true, pos_label))
-SELECT t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b, digits), __eval_c AS "cluster"
+SELECT t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b, digits), __eval_c AS "cluster", seen_y IS NULL AS lacks_label
 FROM query_table(CASE
     WHEN __eval_reads_scores(metric) THEN '__eval_of_scores' WHEN role = 'a' THEN '__eval_of_two' ELSE '__eval_of_one'
 END), query_table(CASE
