@@ -14,7 +14,7 @@ from .samples import Sample, Setting
 from .study import Study
 
 _EDGES = np.arange(-2, 4.5, 0.5)
-"""A model's evidence is rounded into the bins between these, so that days can be drawn as counts."""
+"""A model's evidence is rounded into the bins between these, so a day can be drawn as counts."""
 _OF_SCORES = ("auc", "log_loss", "brier")
 
 
@@ -108,10 +108,12 @@ def alarmed(sample: Sample, metric: str, draw=steady, bound: bool = False) -> pl
     return watched.group_by("trial").agg(event=pl.col("alarm").any())
 
 
-def tested_daily(sample: Sample, metric: str, draw=steady) -> pl.DataFrame:
+def found_daily(sample: Sample, metric: str) -> pl.DataFrame:
     """Test each day against the reference, as if it were the only one."""
     options = {"slice": "day", "reference": range(-sample.setting.reference, 0), "adjust": None}
-    found = pe.compare_slices(draw(sample, metric), metric=metric, by=["trial", "group"], **options)
+    found = pe.compare_slices(
+        steady(sample, metric), metric=metric, by=["trial", "group"], **options
+    )
     return found.group_by("trial").agg(event=(pl.col("verdict") == "worse").any())
 
 
@@ -125,5 +127,5 @@ FALSE_ALARMS = (
     *(_study(f"`monitor`, {metric}", metric=metric) for metric in _METRICS),
     _study("`monitor`, recall at its `bound`", metric="recall", bound=True),
 )
-DAILY_TESTS = (_study("A test of f1 each day, in place of `monitor`", tested_daily, metric="f1"),)
+DAILY_TESTS = (_study("A test of f1 each day, in place of `monitor`", found_daily, metric="f1"),)
 FOUND_RISES = (_study("`monitor`, error_rate", metric="error_rate", draw=risen),)

@@ -107,11 +107,11 @@ def monitor(
     specs = {"threshold": threshold, "weight": weight, "count": count}
     classes = ClassOptions(pos_label, labels)
     call: Call[Frame] = ask_for_outcomes(frame, analysis, y_true, y_pred, classes, by, **specs)
-    groups, models = call.request.by, call.request.models
-    column = read_period(call.engine, period, groups)
+    models = call.request.models
+    column = read_period(call.engine, period, call.request.by)
     lacks_label = IsNull.of(models[0].columns["y_true"])
     watch = watch._replace(models=len(models))
     verb = partial(monitor_verbs.monitor, watch=watch, since=read_since(since, column))
-    call = call.changed(by=(*groups, column, lacks_label)).sampled(cluster, weight_kind)
+    call = call.changed(by=(*call.request.by, column, lacks_label)).sampled(cluster, weight_kind)
     checked = call.with_models(lambda model: model.with_checks(*period_checks(column)))
     return checked.run(verb).drop(lacks_label.name)

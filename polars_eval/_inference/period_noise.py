@@ -77,7 +77,7 @@ def with_noise(periods: pl.LazyFrame, groups: Groups, metric: Metric) -> pl.Lazy
 
 
 def _with_few_events(periods: pl.LazyFrame, metric: Metric) -> pl.LazyFrame:
-    """Put `within` in units of the `unit_variance`, and allow for events too rare to have been seen.
+    """Put `within` in units of the `unit_variance`, and allow for rare events not yet seen.
 
     A share's then leans towards 1. A log loss gets one more row, of a chance of one in all so far.
     """

@@ -34,6 +34,11 @@ leaves room for a variance that was learnt too low, and a fixed bound leaves non
 _LIMITS = ("estimate", "ci_low", "ci_high")
 FIGURES = (*SIZES, *_LIMITS, "bound", "evidence", "alarm")
 
+_YEAR_LAST = "^[0-9]{1,2}[-/.]"
+_UNSORTED = (
+    "{argument} holds text that may not sort in time; cast it to a date or a number, "
+    "or write it in one length with the year first"
+)
 _TOO_FEW = (
     f"the reference needs {FEWEST_PERIODS} periods to learn how much they differ by chance, and "
     "{argument} leaves it {found}; pass a later {since}, or use shorter periods"
@@ -66,6 +71,10 @@ def monitor(tally: Tally, watch: Watch, since: pl.Series | None) -> pl.LazyFrame
         place=pl.col(period).rank("dense").cast(pl.Int64),
         is_before=False if since is None else pl.col(period) < pl.lit(since).first(),
     )
+    if sizes.collect_schema()[period] in (pl.String, pl.Categorical):
+        text = pl.col(period).cast(pl.String)
+        is_wrong = text.str.contains(_YEAR_LAST) | (text.str.len_chars().n_unique() > 1)
+        sizes = refusing(sizes, is_wrong, _UNSORTED, argument="period")
     rows = observations(tally, watch.analysis.weight_kind)
     result = alarms(rows, sizes, each_period, Groups(tuple(by)), watch)
     return result.with_columns(pl.lit(None).alias(lacks_label))

@@ -99,9 +99,9 @@ def _layers(rows: pl.DataFrame, x: alt.X, measure: str, models: list[str]) -> li
     base, tips = alt.Chart(rows).encode(x, draw.colour(models)), draw.tooltips(_TIPS, rows)
     raised = rows.filter("alarm").unique("legend", keep="first", maintain_order=True)
     return [
+        base.mark_line(strokeWidth=1.5).encode(y("estimate")),
         base.mark_area(opacity=0.15).encode(y("ci_low"), y2="ci_high:Q"),
         base.mark_line(strokeDash=[5, 4], strokeWidth=1.5).encode(y("bound")),
-        base.mark_line(strokeWidth=1.5).encode(y("estimate")),
         base.mark_circle(size=16, opacity=1).encode(y("estimate"), tooltip=tips),
         alt.Chart(raised).mark_rule(color=_ALARM, strokeWidth=2).encode(x, tooltip=tips),
     ]

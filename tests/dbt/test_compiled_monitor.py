@@ -64,6 +64,7 @@ REFUSED = Suite(
         ("monitor", "days", DATED | {"since": "11/01/2026"}, "cannot be a value of period"),
         ("monitor", "days", WATCH | {"since": "2026-01-11"}, "cannot be a value of period"),
         ("monitor", "days", WATCH | {"period": "nullif(day, 3) AS gap"}, "period .* holds null"),
+        ("monitor", "days", FIXED | {"period": "region"}, "may not sort in time"),
         ("monitor", "scored", FIXED | {"period": "part"}, "still waiting"),
     ],
 )

@@ -221,6 +221,8 @@ SAMPLED = DAYS.with_columns(y_true=pl.when(pl.col("shop") < 6).then("y_true"))
         (DAYS, {"period": "region"}, "in by as well"),
         (DAYS, {"weight": "w"}, "needs weight_kind"),
         (DAYS.with_columns(pl.when(DAY != 3).then(DAY)), {}, "'day' holds null"),
+        (DAYS.cast({"day": pl.String}), {"since": "9"}, "may not sort in time"),
+        (DAYS.with_columns(day=pl.col("date").dt.to_string("%d/%m/%Y")), FIXED, "may not sort"),
         (SAMPLED, {}, "still waiting.*max_dropped"),
         (DAYS.with_columns(y_true=pl.when(DAY > 5).then("y_true")), {}, "still waiting"),
         (DAYS.with_columns(y_true=pl.lit(None, pl.Boolean)), FIXED, "still waiting"),

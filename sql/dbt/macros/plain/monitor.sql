@@ -22,12 +22,17 @@
 
 {# The fault of the periods `key`, as SQL. `kinds` are those of _before, if there is a `since`. #}
 {% macro _period_fault(key, options, kinds) -%}
-    {%- set is_nan = polars_eval._dialect().is_nan.format(polars_eval._as_fractional(key)) -%}
+    {%- set sql, text = polars_eval._dialect(), polars_eval._text(key) -%}
+    {%- set is_nan = sql.is_nan.format(polars_eval._as_fractional(key)) -%}
     (
         SELECT min(CASE
             WHEN {{ key }} IS NULL OR {{ is_nan }} THEN {{ polars_eval._holds(
                 'period', options.period, key, '; give such rows a period, or filter them out'
             ) }}
+            WHEN {{ polars_eval._kind(key) }} = 'text'
+                AND ({{ sql.matches.format(text, "'^[0-9]{1,2}[-/.]'") }} OR length({{ text }}) < longest)
+                THEN 'period holds text that may not sort in time; cast it to a date or a number, '
+                    || 'or write it in one length with the year first'
             {%- if kinds %}
             WHEN coalesce({{ polars_eval._kind(key) }}, 'time') NOT IN ({{ kinds }}) THEN {{ polars_eval._literal(
                 "since '" ~ options.since ~ "' cannot be a value of " ~ polars_eval._described('period', options.period)
@@ -35,7 +40,10 @@
             ) }}
             {%- endif %}
         END)
-        FROM (SELECT DISTINCT {{ key }} FROM __eval_sums) periods
+        FROM (
+            SELECT {{ key }}, max(length({{ text }})) OVER () AS longest
+            FROM (SELECT DISTINCT {{ key }} FROM __eval_sums) each_period
+        ) periods
     )
 {%- endmacro %}
 
