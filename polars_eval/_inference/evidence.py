@@ -15,8 +15,8 @@ from polars_eval._metrics.arithmetic import shared_value
 from polars_eval._metrics.registry import Metric
 from polars_eval._tally.groups import Groups
 
-_RISES = pl.LazyFrame({"rise": [0.25, 0.5, 1.0, 2.0, 4.0]})
-"""In standard errors of one period."""
+_RISES = pl.LazyFrame({"rise": [1, 2, 4, 8, 16]})
+"""In quarters of a period's standard error, since BigQuery cannot partition by a float."""
 _LARGEST_STEP = 50
 _LARGEST_LOG = 100
 """Of a period's log likelihood ratio, and of the evidence. Beyond them, all is long decided."""
@@ -33,7 +33,7 @@ def evidence_of(
     """
     is_judged, step, total = map(pl.col, ("is_judged", "step", "total"))
     each_rise = replace(groups, keys=(*groups.keys, "rise"))
-    risen = _LIMIT + pl.col("rise") * (unit_variance(_LIMIT, metric) / _EFFECTIVE).sqrt()
+    risen = _LIMIT + pl.col("rise") / 4 * (unit_variance(_LIMIT, metric) / _EFFECTIVE).sqrt()
     summed = (
         periods.join(_RISES, how="cross")
         .sort("place")
