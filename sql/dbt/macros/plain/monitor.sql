@@ -4,7 +4,9 @@
    dbt cannot tell the type, so all but numbers are compared as text, in which dates and times sort as they should. #}
 {% macro _before(key, since) %}
     {% set sql, text, given = polars_eval._dialect(), polars_eval._text(key), since | string %}
-    {% set time = modules.re.fullmatch('(\\d{4}-\\d\\d-\\d\\d)(?:[ T]00:00(?::00)?|[ T](\\d\\d:\\d\\d(?::\\d\\d)?))?', given) %}
+    {% set time = modules.re.fullmatch(
+        '(\\d{4}-\\d\\d-\\d\\d)(?:[ T]00:00(?::00)?|[ T](\\d\\d:\\d\\d(?::\\d\\d)?))?', given
+    ) %}
     {% set is_number = modules.re.fullmatch('-?\\d+([.]\\d+)?', given) %}
     {% set is_before %}
         CASE WHEN {{ polars_eval._kind(key) }} = 'text'
@@ -77,7 +79,8 @@
     {%- set fault = polars_eval._period_fault(key, options, kinds) -%}
     {%- do groups.update(ids=polars_eval._numbered(groups.named) ~ ' AS __eval_key', fault=fault) -%}
     {%- set models = {'predicted': polars_eval._model('y_pred', columns[1], options.get('threshold'))} -%}
-    {%- set ctes, analysis = polars_eval._observed(columns[0], models, options, groups, polars_eval._tested().monitor) -%}
+    {%- set known = polars_eval._tested().monitor -%}
+    {%- set ctes, analysis = polars_eval._observed(columns[0], models, options, groups, known) -%}
     {%- set is_kept = 'y IS NOT NULL AND predicted IS NOT NULL' -%}
     WITH {{ ctes }},
     __eval_periods AS (
