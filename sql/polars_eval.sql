@@ -424,6 +424,24 @@ CREATE OR REPLACE MACRO __eval_smooth_metrics() AS [
     'gini', 'average_precision', 'log_loss', 'brier'
 ];
 
+-- Those of eval_monitor.
+CREATE OR REPLACE MACRO __eval_watched_metrics() AS [
+    'accuracy', 'error_rate', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'fdr', 'false_omission_rate',
+    'jaccard', 'f1', 'auc', 'gini', 'log_loss', 'brier'
+];
+
+CREATE OR REPLACE MACRO __eval_why_not_watched(name) AS CASE
+    WHEN name IN ('total_cost', 'mean_cost')
+        THEN 'is too skewed for an alarm to keep its level; watch fpr and fnr'
+    WHEN name IN ('prevalence', 'predicted_positive_rate')
+        THEN 'has no worse side; watch it with drift or compare_slices'
+    WHEN name IN (
+        'balanced_accuracy', 'fbeta', 'mcc', 'kappa', 'informedness', 'markedness', 'lr_positive', 'lr_negative',
+        'diagnostic_odds_ratio', 'average_precision', 'ks'
+    )
+        THEN 'has no alarm that is known to keep its level; watch a proportion, f1, auc or log_loss'
+END;
+
 -- A sum of weights or costs that meets its bound may round to this far beyond it.
 CREATE OR REPLACE MACRO __eval_slack(bound) AS if(isfinite(bound), 1e-12 * abs(bound), 0);
 
@@ -8205,7 +8223,7 @@ FROM __eval_pair_check(
 
 -- One scan's tally. Every group has a row. Each stands for `size` rows with the weight `amount` (BIGINT without
 -- weights), which are `kept` if every model scored them. With importance weights each has the weight `each_weight`.
--- `general_fault` is raised if there is a weight or a cluster.
+-- Of those not kept, `lacks_label` marks the unlabelled. `general_fault` is raised if there is a weight or a cluster.
 --
 -- `predicted` is a model's class, score, loss or cost, and `rival` the second model's. A cost has `worst` and `best`
 -- too: the most and the least that the row could be charged. With a table of `costs` they are still classes.
@@ -8316,7 +8334,7 @@ __eval_ranked AS (
 __eval_one_grid AS NOT MATERIALIZED (FROM __eval_digits_check('__eval_sums')),
 __eval_few_ties AS (FROM __eval_one_grid, __eval_tie_check('__eval_ranked')),
 __eval_plain_prices AS (FROM __eval_one_grid, __eval_cost_key_check(costs, source, y_true, pos_label))
-SELECT t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b, digits), __eval_c AS "cluster"
+SELECT t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b, digits), __eval_c AS "cluster", seen_y IS NULL AS lacks_label
 FROM query_table(CASE
     WHEN __eval_reads_scores(metric) THEN '__eval_of_scores' WHEN role = 'a' THEN '__eval_of_two' ELSE '__eval_of_one'
 END), query_table(CASE
@@ -12723,6 +12741,815 @@ FROM (
     ) t
 ) t;
 
+-- sql/generated/monitor.sql
+
+-- A part of __eval_alarms.
+CREATE OR REPLACE MACRO __eval_alarms_estimates_1(_beta, _given, _level, _metric, _observations) AS TABLE
+WITH
+-- _inference/variance.py, of_one_model: Give the influence of each observation, with its `rise` and `fall` if the metric is a mean.
+__eval_of_one_model_1 AS (
+    SELECT __eval_key, actual, predicted, copies, weight, cluster, NULL AS best, NULL AS estimate_a, NULL AS rival,
+        NULL AS share_1_a, NULL AS share_2_a, NULL AS slice_id, NULL AS worst, NULL AS z_a
+    FROM query_table(_observations) t
+),
+__eval_of_one_model_2 AS (
+    SELECT __eval_key, copies, weight, predicted, cluster, best, estimate, z, share_1, share_2, NULL AS fall,
+        NULL AS rise
+    FROM __eval_influence_of_rows(
+        _observations := '__eval_of_one_model_1', _average := 'binary', _beta := _beta::DOUBLE, _has_labels := false,
+            _labels := NULL, _metric := CASE
+            WHEN _metric = 'accuracy' THEN 'accuracy'
+            WHEN _metric = 'error_rate' THEN 'error_rate'
+            WHEN _metric = 'precision' THEN 'precision'
+            WHEN _metric = 'recall' THEN 'recall'
+            WHEN _metric = 'specificity' THEN 'specificity'
+            WHEN _metric = 'npv' THEN 'npv'
+            WHEN _metric = 'fpr' THEN 'fpr'
+            WHEN _metric = 'fnr' THEN 'fnr'
+            WHEN _metric = 'fdr' THEN 'fdr'
+            WHEN _metric = 'false_omission_rate' THEN 'false_omission_rate'
+            WHEN _metric = 'auc' THEN 'auc'
+            WHEN _metric = 'gini' THEN 'gini'
+            WHEN _metric = 'log_loss' THEN 'log_loss'
+            WHEN _metric = 'brier' THEN 'brier'
+            ELSE 'jaccard'
+        END
+    )
+),
+__eval_of_one_model_3 AS (
+    SELECT
+        __eval_key, copies, weight, estimate, z, share_1, share_2,
+        share_1 * __eval_at_least(worst - mean, 0) AS rise,
+        share_1 * __eval_at_least(mean, 0) AS fall,
+        0::DOUBLE AS best,
+        cluster
+    FROM (
+        SELECT l.__eval_key, l.copies, l.weight, l.estimate, l.z, l.share_1, l.share_2, r.mean, r.worst, l.cluster
+        FROM __eval_of_one_model_2 l
+        INNER JOIN (
+            SELECT
+                __eval_key,
+                coalesce(sum(copies * weight * predicted::DOUBLE), 0) / nullif(coalesce(sum(copies * weight), 0),
+                    0) AS mean,
+                greatest(max(predicted)::DOUBLE, CASE
+                    WHEN _metric = 'log_loss' THEN -__eval_log(__eval_clip(0.1::DOUBLE, 2.220446049250313e-16,
+                        0.9999999999999998e0))
+                    ELSE (0.1::DOUBLE - 1::DOUBLE) * (0.1::DOUBLE - 1::DOUBLE)
+                END) AS worst
+            FROM __eval_of_one_model_2 t
+            GROUP BY __eval_key
+        ) r ON l.__eval_key IS NOT DISTINCT FROM r.__eval_key
+    ) t
+),
+-- _inference/closed_form.py, analytic_interval: Give each group's `estimate, std_error` and limits, from some observations.
+__eval_analytic_interval_1 AS (
+    SELECT __eval_key, copies, weight, estimate, z, share_1, share_2, cluster, rise, fall, best, NULL AS estimate_a,
+        NULL AS estimate_b
+    FROM query_table(CASE
+        WHEN __eval_is_loss(_metric) THEN '__eval_of_one_model_3'
+        ELSE '__eval_of_one_model_2'
+    END) t
+),
+__eval_analytic_interval_2 AS (
+    SELECT __eval_key, estimate, row_spread, fewest_rows, variance, third, degrees, unit_spread, rise, fall, best
+    FROM __eval_influence_summary(
+        _moved := '__eval_analytic_interval_1', _given := _given, _is_paired := false, _metric := CASE
+            WHEN _metric = 'accuracy' THEN 'accuracy'
+            WHEN _metric = 'error_rate' THEN 'error_rate'
+            WHEN _metric = 'precision' THEN 'precision'
+            WHEN _metric = 'recall' THEN 'recall'
+            WHEN _metric = 'specificity' THEN 'specificity'
+            WHEN _metric = 'npv' THEN 'npv'
+            WHEN _metric = 'fpr' THEN 'fpr'
+            WHEN _metric = 'fnr' THEN 'fnr'
+            WHEN _metric = 'fdr' THEN 'fdr'
+            WHEN _metric = 'false_omission_rate' THEN 'false_omission_rate'
+            WHEN _metric = 'auc' THEN 'auc'
+            WHEN _metric = 'gini' THEN 'gini'
+            WHEN _metric = 'log_loss' THEN 'log_loss'
+            WHEN _metric = 'brier' THEN 'brier'
+            ELSE 'jaccard'
+        END
+    )
+),
+-- _inference/limits.py, with_shape: Add a share's effective `size` or an amount's slopes.
+__eval_with_shape_1 AS (
+    SELECT
+        __eval_key, estimate, row_spread, variance, degrees,
+        CASE
+            WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
+            ELSE CASE
+                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
+                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
+                WHEN _metric = 'precision' THEN __eval_effective_size(size_part_14, variance_4, fewest_rows, row_spread)
+                WHEN _metric = 'recall' THEN __eval_effective_size(size_part_15, variance_5, fewest_rows, row_spread)
+                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows, row_spread)
+                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
+                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows, row_spread)
+                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows, row_spread)
+                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
+                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows,
+                    row_spread)
+                WHEN _metric = 'auc' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
+                WHEN _metric = 'gini' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
+                ELSE __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
+            END
+        END AS size,
+        NULL AS best, NULL AS slope_down, NULL AS slope_up
+    FROM (
+        SELECT
+            *,
+            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
+            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
+            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
+            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
+            CASE WHEN _metric = 'precision' THEN least(share_3, 1 - share_3) END AS size_part_14,
+            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_3, 0) END AS variance_4,
+            CASE WHEN _metric = 'recall' THEN least(share_4, 1 - share_4) END AS size_part_15,
+            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_4, 0) END AS variance_5,
+            CASE WHEN _metric = 'specificity' THEN least(share_5, 1 - share_5) END AS rarer_3,
+            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_5, 0) END AS variance_6,
+            CASE WHEN _metric = 'npv' THEN least(share_6, 1 - share_6) END AS rarer_4,
+            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_6, 0) END AS variance_7,
+            CASE WHEN _metric = 'fpr' THEN least(share_7, 1 - share_7) END AS rarer_5,
+            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_7, 0) END AS variance_8,
+            CASE WHEN _metric = 'fnr' THEN least(share_8, 1 - share_8) END AS rarer_6,
+            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_8, 0) END AS variance_9,
+            CASE WHEN _metric = 'fdr' THEN least(share_9, 1 - share_9) END AS rarer_7,
+            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_9, 0) END AS variance_10,
+            CASE WHEN _metric = 'false_omission_rate' THEN least(share_10, 1 - share_10) END AS rarer_8,
+            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_10, 0) END AS variance_11,
+            CASE WHEN _metric = 'auc' THEN least(share_11, 1 - share_11) END AS rarer_9,
+            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_11, 0) END AS variance_12,
+            CASE WHEN _metric = 'gini' THEN least(share_12, 1 - share_12) END AS rarer_10,
+            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_12, 0) END AS variance_13,
+            CASE WHEN _metric IN ('jaccard', 'f1') THEN least(share_13, 1 - share_13) END AS rarer_11,
+            CASE WHEN _metric IN ('jaccard', 'f1') THEN variance / nullif(size_part_13, 0) END AS variance_14
+        FROM (
+            SELECT
+                *,
+                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
+                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
+                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
+                CASE
+                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
+                END AS size_part_2,
+                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_3,
+                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2) END AS size_part_3,
+                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_4,
+                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_4,
+                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_5,
+                CASE
+                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
+                END AS size_part_5,
+                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_6,
+                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_6,
+                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_7,
+                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_7,
+                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_8,
+                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_8,
+                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_9,
+                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_9,
+                CASE
+                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
+                END AS share_10,
+                CASE
+                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
+                END AS size_part_10,
+                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_11,
+                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_11,
+                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_12,
+                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_12,
+                CASE WHEN _metric IN ('jaccard', 'f1') THEN __eval_as_share('jaccard', estimate) END AS share_13,
+                CASE
+                    WHEN _metric IN ('jaccard', 'f1') THEN power(__eval_stretch('jaccard', estimate), 2)
+                END AS size_part_13
+            FROM __eval_analytic_interval_2 t
+        ) t
+    ) t
+),
+-- _inference/limits.py, with_jumps: Add by how much the variance grows for each unit that the amount moves up, and down.
+__eval_with_jumps_1 AS (
+    SELECT
+        __eval_key, estimate, row_spread, best, variance, degrees,
+        __eval_at_least(slope_up_part, 0) AS slope_up,
+        __eval_at_least(slope_down_part, 0) AS slope_down,
+        NULL AS size
+    FROM (
+        SELECT
+            *,
+            coalesce((third + power(rise, 3)) / nullif(variance + rise * rise, 0), 0) AS slope_up_part,
+            coalesce((power(fall, 3) - third) / nullif(variance + fall * fall, 0), 0) AS slope_down_part
+        FROM (
+            SELECT
+                __eval_key, estimate, row_spread,
+                CASE WHEN rise + fall = 0 THEN unit_spread ELSE rise END AS rise,
+                CASE WHEN rise + fall = 0 THEN unit_spread ELSE fall END AS fall,
+                best, variance, third, degrees
+            FROM __eval_analytic_interval_2 t
+        ) t
+    ) t
+),
+-- _inference/limits.py, limits: Add `ci_low` and `ci_high`, and for a share, that `share`.
+__eval_limits_1 AS (
+    SELECT
+        __eval_key, estimate, row_spread, variance, size,
+        __eval_t_critical(_level, degrees) AS t,
+        best, slope_up, slope_down
+    FROM query_table(CASE
+        WHEN __eval_is_loss(_metric) THEN '__eval_with_jumps_1'
+        ELSE '__eval_with_shape_1'
+    END) t
+),
+__eval_limits_2 AS (
+    SELECT
+        __eval_key, estimate, row_spread, variance,
+        __eval_at_most(ci_low_part_3, estimate) AS ci_low,
+        __eval_at_least(ci_high_part_2, estimate) AS ci_high
+    FROM (
+        SELECT
+            *,
+            __eval_from_share(ci_low_part, ci_low_part_2) AS ci_low_part_3,
+            __eval_from_share(ci_low_part, ci_high_part) AS ci_high_part_2
+        FROM (
+            SELECT
+                *,
+                __eval_clip(low, 0, 1) AS ci_low_part_2,
+                __eval_clip(high, 0, 1) AS ci_high_part
+            FROM (
+                SELECT
+                    *,
+                    CASE
+                        WHEN _metric = 'accuracy' THEN 'accuracy'
+                        WHEN _metric = 'error_rate' THEN 'error_rate'
+                        WHEN _metric = 'precision' THEN 'precision'
+                        WHEN _metric = 'recall' THEN 'recall'
+                        WHEN _metric = 'specificity' THEN 'specificity'
+                        WHEN _metric = 'npv' THEN 'npv'
+                        WHEN _metric = 'fpr' THEN 'fpr'
+                        WHEN _metric = 'fnr' THEN 'fnr'
+                        WHEN _metric = 'fdr' THEN 'fdr'
+                        WHEN _metric = 'false_omission_rate' THEN 'false_omission_rate'
+                        WHEN _metric = 'auc' THEN 'auc'
+                        WHEN _metric = 'gini' THEN 'gini'
+                        ELSE 'jaccard'
+                    END AS ci_low_part,
+                    share - __eval_wilson_drop(share, size, t) AS low,
+                    share + __eval_wilson_drop(1 - share, size, t) AS high
+                FROM (
+                    SELECT
+                        __eval_key, estimate, row_spread, variance, size, t,
+                        __eval_as_share(share_part, estimate) AS share
+                    FROM (
+                        SELECT
+                            *,
+                            CASE
+                                WHEN _metric = 'accuracy' THEN 'accuracy'
+                                WHEN _metric = 'error_rate' THEN 'error_rate'
+                                WHEN _metric = 'precision' THEN 'precision'
+                                WHEN _metric = 'recall' THEN 'recall'
+                                WHEN _metric = 'specificity' THEN 'specificity'
+                                WHEN _metric = 'npv' THEN 'npv'
+                                WHEN _metric = 'fpr' THEN 'fpr'
+                                WHEN _metric = 'fnr' THEN 'fnr'
+                                WHEN _metric = 'fdr' THEN 'fdr'
+                                WHEN _metric = 'false_omission_rate' THEN 'false_omission_rate'
+                                WHEN _metric = 'auc' THEN 'auc'
+                                WHEN _metric = 'gini' THEN 'gini'
+                                ELSE 'jaccard'
+                            END AS share_part
+                        FROM __eval_limits_1 t
+                    ) t
+                ) t
+            ) t
+        ) t
+    ) t
+),
+__eval_limits_3 AS (
+    SELECT
+        __eval_key, estimate, row_spread, variance,
+        __eval_at_least(ci_low, CASE WHEN best >= 0 THEN 0 ELSE '-Infinity'::DOUBLE END) AS ci_low,
+        ci_high
+    FROM (
+        SELECT
+            __eval_key, estimate, row_spread, best, variance,
+            estimate - (t * t * slope_down / 2 + __eval_sqrt(ci_low_part)) AS ci_low,
+            estimate + (t * t * slope_up / 2 + __eval_sqrt(ci_high_part)) AS ci_high
+        FROM (
+            SELECT
+                *,
+                t * t * slope_down / 2 * (t * t * slope_down / 2) + t * t * variance AS ci_low_part,
+                t * t * slope_up / 2 * (t * t * slope_up / 2) + t * t * variance AS ci_high_part
+            FROM __eval_limits_1 t
+        ) t
+    ) t
+)
+SELECT
+    __eval_key,
+    CASE WHEN _metric = 'log_loss' THEN estimate ELSE __eval_at_most(estimate, 1) END AS estimate,
+    CASE WHEN _metric = 'log_loss' THEN ci_low ELSE __eval_at_most(ci_low, 1) END AS ci_low,
+    CASE WHEN _metric = 'log_loss' THEN ci_high ELSE __eval_at_most(ci_high, 1) END AS ci_high,
+    CASE
+        WHEN _metric = 'gini' THEN (1 - estimate) / 2
+        WHEN _metric IN ('error_rate', 'fpr', 'fnr', 'fdr', 'false_omission_rate', 'log_loss', 'brier') THEN estimate
+        ELSE 1 - estimate
+    END AS loss,
+    CASE WHEN _metric = 'gini' THEN variance / 4 ELSE variance END AS variance,
+    1 / nullif(row_spread, 0) AS size
+FROM query_table(CASE WHEN __eval_is_loss(_metric) THEN '__eval_limits_3' ELSE '__eval_limits_2' END) t;
+
+-- A part of __eval_alarms.
+CREATE OR REPLACE MACRO __eval_alarms_evidence_of_1(
+    _beta, _bound, _given, _has_bound, _level, _max_dropped, _metric, _observations, _periods, _tolerance
+) AS TABLE
+WITH
+-- _verbs/monitor.py, _estimates: Give each period's estimate and limits, and its `loss` with its `variance` and `size`.
+__eval_estimates_1 AS (
+    FROM __eval_alarms_estimates_1(
+        _beta := _beta, _given := _given, _level := _level, _metric := _metric, _observations := _observations
+    )
+),
+__eval_estimates_2 AS (
+    SELECT
+        __eval_key,
+        estimate * 2 / nullif(estimate + 1, 0) AS estimate,
+        ci_low * 2 / nullif(ci_low + 1, 0) AS ci_low,
+        ci_high * 2 / nullif(ci_high + 1, 0) AS ci_high,
+        loss, variance, size
+    FROM __eval_estimates_1 t
+),
+-- _verbs/monitor.py, alarms: Give the keys of each period, `metric` and the `FIGURES`, from some observations.
+__eval_alarms_1 AS (
+    SELECT
+        __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high, loss, variance, size,
+            is_waiting,
+        NOT is_waiting AND loss IS NOT NULL AS is_known,
+        (1 - _level)::DOUBLE / nullif(chance_part, 0) AS chance
+    FROM (
+        SELECT
+            *,
+            coalesce(cast_to_type(sum((place = 1)::BIGINT) OVER (), (place = 1)::BIGINT), 0) AS chance_part
+        FROM (
+            SELECT
+                __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high, loss, variance, size,
+                _max_dropped < n_unlabelled::DOUBLE / nullif(n + n_dropped, 0) AS is_waiting
+            FROM (
+                SELECT l.__eval_key, l.n, l.n_dropped, l.group_id, l.place, l.n_unlabelled, l.is_before, r.estimate,
+                    r.ci_low, r.ci_high, r.loss, r.variance, r.size
+                FROM query_table(_periods) l
+                LEFT JOIN query_table(CASE WHEN _metric = 'f1' THEN '__eval_estimates_2' ELSE '__eval_estimates_1' END)
+                    r ON l.__eval_key IS NOT DISTINCT FROM r.__eval_key
+            ) t
+        ) t
+    ) t
+),
+-- _verbs/monitor.py, _with_a_reference: Refuse periods from which nothing can be learnt.
+__eval_with_a_reference_1 AS (
+    SELECT __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high, loss, variance, size,
+        is_waiting, is_known, chance
+    FROM (
+        SELECT
+            *,
+            min(CASE
+                WHEN found < 7
+                    THEN ('the reference needs 7 periods to learn how much they differ by chance, and since leaves it '
+                    || __eval_show(found)) || '; pass a later since, or use shorter periods'
+            END) OVER () AS periods
+        FROM (
+            SELECT
+                *,
+                max(place * is_before::BIGINT) OVER () AS found
+            FROM __eval_alarms_1 t
+        ) t
+    ) t
+    WHERE __eval_ok(periods)
+),
+-- _inference/period_noise.py, with_noise: Add to sorted periods what each, together with those before it, shows.
+__eval_with_noise_1 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known, chance,
+            total_size, mean,
+        coalesce("within", 0) AS "within",
+        concentration, pairs, pair_sizes,
+        __eval_at_least(between_part, 0) * (1 + 4 / nullif(pairs, 0)) AS "between"
+    FROM (
+        SELECT
+            *,
+            (squared_steps - pairs * coalesce("within", 0)) / nullif(2 * pair_sizes, 0) AS between_part
+        FROM (
+            SELECT
+                place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known,
+                    chance,
+                sum(coalesce(size, 0)) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST ROWS
+                    UNBOUNDED PRECEDING) AS total_size,
+                CASE
+                    WHEN _metric = 'log_loss' THEN __eval_at_least(mean_part, 1e-12)
+                    ELSE __eval_clip(mean_part, 1e-12, 0.999999999999e0)
+                END AS mean,
+                sum(coalesce(size * size * variance, 0)) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS
+                    LAST ROWS UNBOUNDED PRECEDING) / nullif(within_part, 0) AS "within",
+                sum(coalesce(size * size, 0)) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST ROWS
+                    UNBOUNDED PRECEDING) / nullif(concentration_part, 0) AS concentration,
+                sum(coalesce((step IS NOT NULL)::DOUBLE, 0)) OVER (PARTITION BY group_id, is_known ORDER BY place ASC
+                    NULLS LAST ROWS UNBOUNDED PRECEDING) AS pairs,
+                sum(coalesce(pair_size * (step * step), 0)) OVER (PARTITION BY group_id, is_known ORDER BY place ASC
+                    NULLS LAST ROWS UNBOUNDED PRECEDING) AS squared_steps,
+                sum(coalesce(pair_size, 0)) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST ROWS
+                    UNBOUNDED PRECEDING) AS pair_sizes
+            FROM (
+                SELECT
+                    *,
+                    sum(coalesce(size * loss, 0)) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST
+                        ROWS UNBOUNDED PRECEDING) / nullif(sum(coalesce(size, 0)) OVER (PARTITION BY group_id, is_known
+                        ORDER BY place ASC NULLS LAST ROWS UNBOUNDED PRECEDING), 0) AS mean_part,
+                    sum(coalesce(size * (variance IS NOT NULL)::BIGINT, 0)) OVER (PARTITION BY group_id, is_known ORDER
+                        BY place ASC NULLS LAST ROWS UNBOUNDED PRECEDING) AS within_part,
+                    sum(coalesce(size, 0)) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST ROWS
+                        UNBOUNDED PRECEDING) * sum(coalesce(size, 0)) OVER (PARTITION BY group_id, is_known ORDER BY
+                        place ASC NULLS LAST ROWS UNBOUNDED PRECEDING) AS concentration_part
+                FROM (
+                    SELECT
+                        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance,
+                            size, is_known, chance,
+                        loss - lag(loss, 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS
+                            LAST) AS step,
+                        1 / nullif(pair_size_part, 0) AS pair_size
+                    FROM (
+                        SELECT
+                            *,
+                            1 / nullif(size, 0) + 1 / nullif(lag(size, 1, NULL) OVER (PARTITION BY group_id, is_known
+                                ORDER BY place ASC NULLS LAST), 0) AS pair_size_part
+                        FROM (
+                            SELECT __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high,
+                                loss, variance, size, is_known, chance
+                            FROM (
+                                SELECT
+                                    *,
+                                    min(CASE
+                                        WHEN CASE
+                                            WHEN NOT _has_bound THEN coalesce(where_part = 1, true)
+                                                OR coalesce(cast_to_type(where_part_2, is_before::BIGINT), 0) >= 7
+                                                AND coalesce(cast_to_type(where_part_3, (is_before AND NOT
+                                                is_waiting)::BIGINT), 0) < 7
+                                            ELSE coalesce(where_part = 1, true)
+                                        END
+                                            THEN 'the reference is still waiting, since too few of its periods have their labels; wait for them, or if only a sample is ever labelled, pass the share that is not as max_dropped'
+                                    END) OVER () AS where_part_4
+                                FROM (
+                                    SELECT
+                                        *,
+                                        min(is_waiting::BIGINT) OVER () AS where_part,
+                                        CASE WHEN NOT _has_bound THEN sum(is_before::BIGINT) OVER (PARTITION BY
+                                            group_id) END AS where_part_2,
+                                        CASE
+                                            WHEN NOT _has_bound THEN sum((is_before AND NOT is_waiting)::BIGINT) OVER
+                                                (PARTITION BY group_id)
+                                        END AS where_part_3
+                                    FROM query_table(CASE WHEN NOT _has_bound THEN '__eval_with_a_reference_1' ELSE
+                                        '__eval_alarms_1' END) t
+                                ) t
+                            ) t
+                            WHERE __eval_ok(where_part_4)
+                        ) t
+                    ) t
+                ) t
+            ) t
+        ) t
+    ) t
+),
+-- _inference/period_noise.py, _with_few_events: Put `within` in units of the `unit_variance`, and allow for rare events not yet seen.
+__eval_with_few_events_1 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known, chance,
+            total_size, mean,
+        total_size / nullif(size_2, 0) AS "within",
+        concentration, pairs, pair_sizes, "between"
+    FROM (
+        SELECT
+            *,
+            __eval_effective_size(rarer, within_part, total_size, within_part_2) AS size_2
+        FROM (
+            SELECT
+                *,
+                least(mean, 1 - mean) AS rarer,
+                "within" / nullif(total_size, 0) AS within_part,
+                1 / nullif(total_size, 0) AS within_part_2
+            FROM __eval_with_noise_1 t
+        ) t
+    ) t
+),
+__eval_with_few_events_2 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known, chance,
+            total_size, mean,
+        "within" / nullif(mean * mean, 0) AS "within",
+        concentration, pairs, pair_sizes, "between"
+    FROM (
+        SELECT
+            place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known,
+                chance, total_size,
+            mean + __eval_log(total_size + 1) / nullif(total_size, 0) AS mean,
+            "within" + __eval_log(total_size + 1) * __eval_log(total_size + 1) / nullif(total_size, 0) AS "within",
+            concentration, pairs, pair_sizes, "between"
+        FROM __eval_with_noise_1 t
+    ) t
+),
+-- _verbs/monitor.py, _with_bound: Add whether a period `is_judged`, and the `bound`, which as a loss is the `loss_limit`.
+__eval_with_bound_1 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance, mean, mean_size,
+            effective,
+        is_before OR cast_to_type(sum(is_known::BIGINT) OVER (PARTITION BY group_id ORDER BY place ASC NULLS LAST ROWS
+            UNBOUNDED PRECEDING), is_known::BIGINT) - is_known::BIGINT < 7 AS is_reference
+    FROM (
+        SELECT
+            place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, is_known, chance,
+                mean,
+            1 / nullif(__eval_at_least(mean_size_part, hidden * concentration), 0) AS mean_size,
+            1 / nullif(of_period, 0) AS effective
+        FROM (
+            SELECT
+                *,
+                __eval_at_least(effective_part, lag(hidden, 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY
+                    place ASC NULLS LAST)) AS of_period
+            FROM (
+                SELECT
+                    *,
+                    "within" / nullif(total_size, 0) + "between" * concentration AS mean_size_part,
+                    lag("within", 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST)
+                        / nullif(size, 0) + lag("between", 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place
+                        ASC NULLS LAST) AS effective_part
+                FROM (
+                    SELECT
+                        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size,
+                            is_known, chance, total_size, mean, "within", concentration, "between",
+                        1.5 * "within" * __eval_sqrt(pairs) / nullif(pair_sizes, 0) AS hidden
+                    FROM (
+                        SELECT
+                            place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size,
+                                is_known, chance, total_size, mean, "within", concentration, pairs, pair_sizes,
+                            "between" / nullif(between_part, 0) AS "between"
+                        FROM (
+                            SELECT
+                                *,
+                                mean * CASE WHEN _metric = 'log_loss' THEN mean ELSE 1 - mean END AS between_part
+                            FROM query_table(CASE
+                                WHEN _metric = 'log_loss' THEN '__eval_with_few_events_2'
+                                ELSE '__eval_with_few_events_1'
+                            END) t
+                        ) t
+                    ) t
+                ) t
+            ) t
+        ) t
+    ) t
+),
+__eval_with_bound_2 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance, effective,
+            is_reference,
+        CASE
+            WHEN _metric = 'f1' THEN (1 - "limit") * 2 / nullif(1 - "limit" + 1, 0)
+            WHEN _metric = 'gini' THEN 1 - "limit" * 2
+            WHEN _metric IN ('accuracy', 'precision', 'recall', 'specificity', 'npv', 'jaccard', 'auc') THEN 1 - "limit"
+            ELSE "limit"
+        END AS bound
+    FROM (
+        SELECT
+            place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance, effective,
+                is_reference,
+            CASE
+                WHEN NOT is_reference THEN max(CASE WHEN limit_part = place THEN "limit" END) OVER (PARTITION BY
+                    group_id)
+            END AS "limit"
+        FROM (
+            SELECT
+                *,
+                max(CASE WHEN is_reference AND is_known THEN place END) OVER (PARTITION BY group_id,
+                    group_id) AS limit_part
+            FROM (
+                SELECT
+                    place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance,
+                        effective, is_reference,
+                    CASE
+                        WHEN _metric = 'log_loss' THEN mean * exp(z / nullif(__eval_sqrt(mean_size), 0))
+                        ELSE mean + __eval_wilson_drop(1 - mean, mean_size, z)
+                    END AS "limit"
+                FROM (
+                    SELECT
+                        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance,
+                            mean, mean_size, effective, is_reference,
+                        __eval_sqrt(squared) AS z
+                    FROM (
+                        SELECT
+                            *,
+                            2.4 + 3 * __eval_log(__eval_at_least(0.05 / nullif(chance, 0), 1)) AS squared
+                        FROM __eval_with_bound_1 t
+                    ) t
+                ) t
+            ) t
+        ) t
+    ) t
+),
+__eval_with_bound_3 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance,
+        effective * 0.8 AS effective,
+        is_reference,
+        _bound::DOUBLE AS bound
+    FROM __eval_with_bound_1 t
+),
+__eval_with_bound_4 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, bound, is_judged,
+        CASE
+            WHEN _metric = 'log_loss' THEN __eval_at_least(loss_limit, 1e-12)
+            ELSE __eval_clip(loss_limit, 1e-12, 0.999999999999e0)
+        END AS loss_limit
+    FROM (
+        SELECT
+            place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, bound,
+                is_judged,
+            CASE
+                WHEN _metric = 'f1' THEN 1 - bound / nullif(2 - bound, 0)
+                WHEN _metric = 'gini' THEN (1 - bound) / 2
+                WHEN _metric IN ('accuracy', 'precision', 'recall', 'specificity', 'npv', 'jaccard', 'auc') THEN 1
+                    - bound
+                ELSE bound
+            END AS loss_limit
+        FROM (
+            SELECT
+                place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective,
+                CASE
+                    WHEN _metric = 'log_loss' THEN __eval_at_least(bound, 0)
+                    ELSE __eval_clip(bound, CASE WHEN _metric = 'gini' THEN -1 ELSE 0 END, 1)
+                END AS bound,
+                is_known AND NOT is_reference AS is_judged
+            FROM (
+                SELECT
+                    place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance,
+                        effective, is_reference,
+                    bound - CASE
+                        WHEN _metric IN ('error_rate', 'fpr', 'fnr', 'fdr', 'false_omission_rate', 'log_loss', 'brier')
+                            THEN -1 * _tolerance
+                        ELSE _tolerance
+                    END AS bound
+                FROM query_table(CASE WHEN NOT _has_bound THEN '__eval_with_bound_2' ELSE '__eval_with_bound_3' END) t
+            ) t
+        ) t
+    ) t
+)
+SELECT
+    place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, bound, is_judged,
+        loss_limit, rise,
+    loss_limit + rise::DOUBLE / 4 * __eval_sqrt(risen_part) AS risen
+FROM (
+    SELECT
+        *,
+        loss_limit * CASE WHEN _metric = 'log_loss' THEN loss_limit ELSE 1 - loss_limit END / nullif(effective, 0) AS
+            risen_part
+    FROM (
+        SELECT l.place, l.__eval_key, l.n, l.n_dropped, l.group_id, l.estimate, l.ci_low, l.ci_high, l.loss, l.chance,
+            l.effective, l.bound, l.is_judged, l.loss_limit, r.rise
+        FROM __eval_with_bound_4 l
+        CROSS JOIN (
+            SELECT * FROM (VALUES
+                (1),
+                (2),
+                (4),
+                (8),
+                (16)
+            ) t (rise)
+        ) r
+    ) t
+) t;
+
+-- Each period's metric, and the evidence so far that it has got worse.
+CREATE OR REPLACE MACRO __eval_alarms(
+    _beta, _bound, _given, _has_bound, _horizon, _level, _max_dropped, _metric, _observations, _periods, _tolerance
+) AS TABLE
+WITH
+-- _inference/evidence.py, evidence_of: Give the keys, `place`, the columns `kept`, and `evidence` where a period `is_judged`.
+__eval_evidence_of_1 AS (
+    FROM __eval_alarms_evidence_of_1(
+        _beta := _beta, _bound := _bound, _given := _given, _has_bound := _has_bound, _level := _level,
+            _max_dropped := _max_dropped, _metric := _metric, _observations := _observations, _periods := _periods,
+            _tolerance := _tolerance
+    )
+),
+__eval_evidence_of_2 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, bound, is_judged,
+            loss_limit, rise,
+        __eval_at_most(risen, (1 + loss_limit) / 2) AS risen
+    FROM __eval_evidence_of_1 t
+),
+__eval_evidence_of_3 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, chance, bound, is_judged, rise, total,
+            looks,
+        CASE WHEN is_judged THEN step - total END AS start
+    FROM (
+        SELECT
+            place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, chance, step, bound, is_judged, rise,
+            sum(step) OVER (PARTITION BY group_id, rise ORDER BY place ASC NULLS LAST ROWS UNBOUNDED
+                PRECEDING) AS total,
+            cast_to_type(sum(is_judged::BIGINT) OVER (PARTITION BY group_id, rise ORDER BY place ASC NULLS LAST ROWS
+                UNBOUNDED PRECEDING), is_judged::BIGINT) AS looks
+        FROM (
+            SELECT
+                place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, chance,
+                __eval_clip(step, -50, 50) AS step,
+                bound, is_judged, rise
+            FROM (
+                SELECT
+                    place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, chance,
+                    CASE
+                        WHEN is_judged THEN effective * CASE
+                            WHEN _metric = 'log_loss' THEN loss_limit * loss_limit / nullif(loss_limit * loss_limit, 0)
+                                * (loss * (1 / nullif(loss_limit, 0) - 1 / nullif(risen, 0)) - __eval_log(risen
+                                / nullif(loss_limit, 0)))
+                            WHEN __eval_reads_scores(_metric) THEN loss_limit * loss_limit / nullif(loss_limit * (1
+                                - loss_limit), 0) * (loss * (1 / nullif(loss_limit, 0) - 1 / nullif(risen, 0))
+                                - __eval_log(risen / nullif(loss_limit, 0)))
+                            ELSE loss * __eval_log(risen / nullif(loss_limit, 0)) + (1 - loss)
+                                * __eval_log1p((loss_limit - risen) / nullif(1 - loss_limit, 0))
+                        END
+                        ELSE 0
+                    END AS step,
+                    bound, is_judged, rise
+                FROM query_table(CASE
+                    WHEN _metric = 'log_loss' THEN '__eval_evidence_of_1'
+                    ELSE '__eval_evidence_of_2'
+                END) t
+            ) t
+        ) t
+    ) t
+),
+__eval_evidence_of_4 AS (
+    SELECT
+        group_id, place,
+        min(__eval_key) AS __eval_key,
+        min(n) AS n,
+        min(n_dropped) AS n_dropped,
+        min(estimate) AS estimate,
+        min(ci_low) AS ci_low,
+        min(ci_high) AS ci_high,
+        min(bound) AS bound,
+        min(chance) AS chance,
+        avg(evidence) AS evidence
+    FROM (
+        SELECT
+            place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, chance, bound,
+            CASE
+                WHEN is_judged THEN (exp(__eval_at_most(total + log_sum, 100)) + __eval_at_least(_horizon - looks, 0))
+                    / nullif(_horizon, 0)
+            END AS evidence
+        FROM (
+            SELECT
+                place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, chance, bound, is_judged, total,
+                    looks,
+                greatest(band * 100 + __eval_log(log_sum_part), staggered * 100 + __eval_log(log_sum_part_2)) AS log_sum
+            FROM (
+                SELECT
+                    *,
+                    sum(exp(start - band * 100)) OVER (PARTITION BY group_id, rise, band ORDER BY place ASC NULLS LAST
+                        ROWS UNBOUNDED PRECEDING) AS log_sum_part,
+                    sum(exp(start - staggered * 100)) OVER (PARTITION BY group_id, rise, staggered ORDER BY place ASC
+                        NULLS LAST ROWS UNBOUNDED PRECEDING) AS log_sum_part_2
+                FROM (
+                    SELECT
+                        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, chance, bound, is_judged,
+                            rise, total, looks, start,
+                        floor(max(start) OVER (PARTITION BY group_id, rise ORDER BY place ASC NULLS LAST ROWS UNBOUNDED
+                            PRECEDING) / 100)::BIGINT AS band,
+                        floor((max(start) OVER (PARTITION BY group_id, rise ORDER BY place ASC NULLS LAST ROWS UNBOUNDED
+                            PRECEDING) + 50) / 100)::BIGINT AS staggered
+                    FROM __eval_evidence_of_3 t
+                ) t
+            ) t
+        ) t
+    ) t
+    GROUP BY group_id, place
+)
+SELECT __eval_key, metric, n, n_dropped, estimate, ci_low, ci_high, bound, evidence, alarm
+FROM (
+    SELECT
+        __eval_key, n, n_dropped, estimate, ci_low, ci_high, bound, evidence,
+        _metric AS metric,
+        CASE
+            WHEN cast_to_type(sum(alarm_part) OVER (PARTITION BY group_id ORDER BY place ASC NULLS LAST ROWS UNBOUNDED
+                PRECEDING), alarm_part) > 0 THEN true
+            ELSE evidence * chance >= 1
+        END AS alarm
+    FROM (
+        SELECT
+            *,
+            coalesce(evidence * chance >= 1, false)::BIGINT AS alarm_part
+        FROM __eval_evidence_of_4 t
+    ) t
+) t;
+
 -- sql/generated/slice_comparisons.sql
 
 -- A part of __eval_slice_comparisons.
@@ -15922,6 +16749,93 @@ __eval_estimates AS (
 FROM __eval_finish_tests('__eval_estimates', '__eval_tally', "by");
 COMMENT ON MACRO TABLE eval_interval IS
     'A metric with its confidence interval: wilson, normal, exact, delong, or analytic for any metric and sample.';
+
+-- sql/inference/monitor.sql
+-- An alarm on a metric, which may be looked at after every period.
+
+CREATE OR REPLACE MACRO __eval_period_fault("by", period) AS coalesce(__eval_by_fault("by"), CASE
+    WHEN typeof(period) <> 'VARCHAR' OR period IS NULL
+        THEN 'period takes one column that sorts in time; name it, as in period := ''day'''
+    WHEN __eval_by_fault(__eval_sliced("by", period)) IS NOT NULL
+        THEN concat('period := ', __eval_show(period), ' is in by as well; list each column once')
+END);
+
+-- What is wrong with the options that say what a metric is held to. `high` is its greatest value.
+CREATE OR REPLACE MACRO __eval_watch_fault(metric, tolerance, since, bound, high) AS coalesce(
+    'metric := ''' || metric || ''' ' || __eval_why_not_watched(__eval_canonical(metric)),
+    CASE
+        WHEN (since IS NULL) = (bound IS NULL)
+            THEN 'the metric is held to a reference or to a number; pass either since or bound'
+        WHEN tolerance IS NULL THEN 'tolerance is required; say how much worse the metric may get, such as 0.01'
+        WHEN bound IS NOT NULL THEN __eval_range_fault('bound', bound, 0, high, '()')
+    END,
+    __eval_range_fault('tolerance', tolerance, 0, high, '[)')
+);
+
+-- The named tally's periods, as __eval_alarms reads them. `period` is the last of its keys.
+CREATE OR REPLACE MACRO __eval_periods(tally, "by", period, since) AS TABLE
+WITH __eval_sized AS MATERIALIZED (FROM __eval_outcome_sizes(tally)),
+__eval_timed AS (
+    SELECT
+        *, struct_extract(__eval_key_struct(__eval_key), coalesce(period, '__eval_all')) AS __eval_x,
+        try(cast_to_type(since::VARCHAR, __eval_x)) AS __eval_since
+    FROM __eval_slices('__eval_sized', "by", period, NULL)
+    JOIN (SELECT __eval_key, __eval_total(size, lacks_label) AS n_unlabelled FROM query_table(tally) GROUP BY ALL)
+        USING (__eval_key)
+)
+SELECT
+    __eval_key, group_id, n, n_dropped, n_unlabelled, dense_rank() OVER (ORDER BY __eval_x ASC) AS place,
+    coalesce(__eval_x < __eval_since, false) AS is_before
+FROM __eval_timed
+QUALIFY __eval_ok(CASE
+    WHEN __eval_x IS NULL OR __eval_is_float(__eval_x) AND isnan(TRY_CAST(__eval_x::VARCHAR AS DOUBLE)) THEN concat(
+        'period column ''', period, ''' holds ', if(__eval_x IS NULL, 'null', 'NaN'),
+        '; give such rows a period, or filter them out'
+    )
+    WHEN __eval_is_varchar(__eval_x) AND (
+        regexp_matches(__eval_x::VARCHAR, '^[0-9]{1,2}[-/.]')
+        OR length(__eval_x::VARCHAR) < max(length(__eval_x::VARCHAR)) OVER ()
+    ) THEN 'period holds text that may not sort in time; cast it to a date or a number, '
+        || 'or write it in one length with the year first'
+    WHEN NOT __eval_spells(since::VARCHAR, __eval_since) THEN concat(
+        'since := ', __eval_show(since), ' cannot be a value of period column ''', period, ''', of type ',
+        typeof(__eval_x), '; pass the first period to judge'
+    )
+END);
+
+CREATE OR REPLACE MACRO eval_monitor(
+    source, y_true, y_pred, period := NULL, tolerance := NULL, since := NULL, bound := NULL, metric := 'error_rate',
+    horizon := 365, max_dropped := 0, level := 0.95, threshold := NULL, pos_label := NULL, "by" := NULL,
+    labels := NULL, weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL
+) AS TABLE
+WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
+__eval_tally AS MATERIALIZED (
+    FROM __eval_outcomes(
+        '__eval_from', y_true, y_pred, pos_label, __eval_sliced("by", period), metric := metric, labels := labels,
+        threshold := threshold, weight := weight, count := count, weight_kind := weight_kind, cluster := cluster,
+        fault := coalesce(
+            __eval_period_fault("by", period),
+            __eval_watch_fault(metric, tolerance, since, bound, if(metric = 'log_loss', 'inf', '1')::DOUBLE),
+            __eval_metric_fault(metric, __eval_watched_metrics(), 'binary', labels, 1),
+            __eval_whole_fault('horizon', horizon, 1), __eval_range_fault('max_dropped', max_dropped, 0, 1, '[]'),
+            __eval_level_fault(level), __eval_weight_kind_fault(weight_kind)
+        )
+    )
+),
+__eval_observed AS NOT MATERIALIZED (FROM __eval_counted_rows('__eval_tally')),
+__eval_placed AS MATERIALIZED (FROM __eval_periods('__eval_tally', "by", period, since)),
+__eval_sampled AS NOT MATERIALIZED (FROM __eval_sample('__eval_tally', weight_kind)),
+__eval_judged AS (
+    SELECT *, 0 AS __eval_order FROM __eval_alarms(
+        _observations := '__eval_observed', _periods := '__eval_placed', _given := '__eval_sampled',
+        _metric := __eval_canonical(metric), _beta := 1, _level := __eval_double(level),
+        _tolerance := __eval_double(tolerance), _has_bound := bound IS NOT NULL, _bound := __eval_double(bound),
+        _horizon := TRY_CAST(horizon AS BIGINT), _max_dropped := __eval_double(max_dropped)
+    )
+)
+FROM __eval_finish('__eval_judged', __eval_sliced("by", period));
+COMMENT ON MACRO TABLE eval_monitor IS
+    'A metric in each period, and an alarm once it has got worse. The alarm may be looked at after every period.';
 
 -- sql/inference/compare_slices.sql
 -- Whether one model does differently on some rows than on others.

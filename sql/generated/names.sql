@@ -108,6 +108,24 @@ CREATE OR REPLACE MACRO __eval_smooth_metrics() AS [
     'gini', 'average_precision', 'log_loss', 'brier'
 ];
 
+-- Those of eval_monitor.
+CREATE OR REPLACE MACRO __eval_watched_metrics() AS [
+    'accuracy', 'error_rate', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'fdr', 'false_omission_rate',
+    'jaccard', 'f1', 'auc', 'gini', 'log_loss', 'brier'
+];
+
+CREATE OR REPLACE MACRO __eval_why_not_watched(name) AS CASE
+    WHEN name IN ('total_cost', 'mean_cost')
+        THEN 'is too skewed for an alarm to keep its level; watch fpr and fnr'
+    WHEN name IN ('prevalence', 'predicted_positive_rate')
+        THEN 'has no worse side; watch it with drift or compare_slices'
+    WHEN name IN (
+        'balanced_accuracy', 'fbeta', 'mcc', 'kappa', 'informedness', 'markedness', 'lr_positive', 'lr_negative',
+        'diagnostic_odds_ratio', 'average_precision', 'ks'
+    )
+        THEN 'has no alarm that is known to keep its level; watch a proportion, f1, auc or log_loss'
+END;
+
 -- A sum of weights or costs that meets its bound may round to this far beyond it.
 CREATE OR REPLACE MACRO __eval_slack(bound) AS if(isfinite(bound), 1e-12 * abs(bound), 0);
 

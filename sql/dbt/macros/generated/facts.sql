@@ -190,7 +190,27 @@
                             'specificity', 'npv', 'fpr', 'fnr', 'fdr', 'false_omission_rate', 'f1', 'fbeta', 'jaccard',
                             'mcc', 'kappa', 'informedness', 'markedness', 'lr_positive', 'lr_negative',
                             'diagnostic_odds_ratio', 'predicted_positive_rate', 'mean_cost', 'auc', 'gini',
-                            'average_precision', 'log_loss', 'brier']}
+                            'average_precision', 'log_loss', 'brier'],
+         'monitor': ['accuracy', 'error_rate', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'fdr',
+                     'false_omission_rate', 'jaccard', 'f1', 'auc', 'gini', 'log_loss', 'brier']}
+    ) %}
+{% endmacro %}
+
+{# The metrics that `monitor` refuses, by the reason. #}
+{% macro _not_watched() %}
+    {% do return(
+        {'is too skewed for an alarm to keep its level; watch fpr and fnr': ['total_cost', 'mean_cost'],
+         'has no worse side; watch it with drift or compare_slices': ['prevalence', 'predicted_positive_rate'],
+         'has no alarm that is known to keep its level; watch a proportion, f1, auc or log_loss': ['balanced_accuracy',
+                                                                                                   'fbeta', 'mcc',
+                                                                                                   'kappa',
+                                                                                                   'informedness',
+                                                                                                   'markedness',
+                                                                                                   'lr_positive',
+                                                                                                   'lr_negative',
+                                                                                                   'diagnostic_odds_ratio',
+                                                                                                   'average_precision',
+                                                                                                   'ks']}
     ) %}
 {% endmacro %}
 
