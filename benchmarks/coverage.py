@@ -12,6 +12,7 @@ from multiprocessing import get_context
 from typing import NamedTuple
 
 import polars as pl
+from simulation.alarms import AFTER_7, AFTER_14, DAILY_TESTS, FALSE_ALARMS, FOUND_RISES, RISES
 from simulation.intervals import DEFAULT_INTERVALS, NAMED_INTERVALS
 from simulation.samples import FEW_CLUSTERS, FIFTEEN, FIFTY, FIVE, SETTINGS, SLICED, Setting
 from simulation.study import Study, simulate
@@ -30,6 +31,14 @@ def seldom_alarms(percent: float, _: Setting) -> bool:
     return percent <= 6.5
 
 
+def keeps_its_level(percent: float, _: Setting) -> bool:
+    return percent <= 5
+
+
+def finds_in_time(percent: float, setting: Setting) -> bool:
+    return percent >= 50 or setting.watched < 8
+
+
 class Table(NamedTuple):
     title: str
     studies: Sequence[Study]
@@ -46,6 +55,10 @@ TABLES = (
     Table("False alarms in 50 slices (power), %", SLICE_TESTS, SLICED, seldom_alarms),
     Table("Coverage by name, %", NAMED_INTERVALS, SMALL, covers_enough, second_look=False),
     Table("False alarms by name, %", NAMED_TESTS, SMALL, seldom_alarms, second_look=False),
+    Table("Alarms in a year after 14 days, %", FALSE_ALARMS, AFTER_14, keeps_its_level),
+    Table("Alarms in a year after 7 days, %", FALSE_ALARMS, AFTER_7, seldom_alarms),
+    Table("Alarms in a year, %", DAILY_TESTS, AFTER_14, seldom_alarms, second_look=False),
+    Table("Rises found within, %", FOUND_RISES, RISES, finds_in_time),
 )
 
 

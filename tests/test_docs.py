@@ -11,7 +11,7 @@ import polars_eval as pe
 from polars_eval._metrics.registry import METRICS, SYNONYMS
 
 ROOT = Path(__file__).parent.parent
-_BOTH = ("sql", "thresholds", "which-test", "drift", "tallies", "classes")
+_BOTH = ("sql", "thresholds", "which-test", "drift", "monitoring", "tallies", "classes")
 PAGES = ["README.md", *(f"docs/{name}.md" for name in _BOTH)]
 
 

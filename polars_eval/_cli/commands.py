@@ -26,7 +26,7 @@ _VERBS = (
     *("calibration_fit", "net_benefit"),
     *("multiclass_metrics", "multiclass_auc", "multilabel_metrics"),
     *("interval", "compare", "baseline"),
-    *("compare_slices", "drift", "leaderboard"),
+    *("compare_slices", "drift", "monitor", "leaderboard"),
     *_SPLITS,
 )
 _AVERAGES = {
@@ -48,12 +48,15 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
         if option not in ("y_true", *MODEL_OPTIONS)
         and isinstance(parameter.default, str | int | float)
     }
-    for option in own.keys() & {"metric", "slice"}:
+    for option in own.keys() & {"metric", "slice", "period", "tolerance"}:
         changes.setdefault(option, {"required": True})
     if "scores" in own:
         changes |= OF_CLASS_SCORES
     if name in _AVERAGES:
         changes["average"]["help"] = _AVERAGES[name]
+    if name == "monitor":
+        changes["tolerance"]["help"] = "How much worse the metric may get."
+        changes["max_dropped"]["help"] = "A period waits while a larger share lacks a label."
     changes["escape_formulas"] = {"default": name not in _SPLITS}
     takes = [*own, *changes, *WRITING, *(SELECTING if "y_true" in own else ["where"])]
     if _takes_either(verb):

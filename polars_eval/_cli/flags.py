@@ -110,6 +110,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "reference": _repeated(
         "Compare with this slice, not with all other rows. Repeat for several.", metavar="VALUE"
     ),
+    "period": _column("The column, or 'week(COL)' or 'month(COL)', that sorts in time."),
+    "since": {"metavar": "VALUE", "help": "The first period to judge, after its reference."},
+    "bound": {"type": float, "help": "In place of --since, the value to hold the metric to."},
+    "horizon": {"type": int, "help": "The number of periods for which the level holds."},
     "where": {"metavar": "SQL", "help": "Use only the rows that meet this condition."},
     "truth": {
         "metavar": "FILE",

@@ -36,12 +36,12 @@ DEFAULT_OUTPUTS = {
     "y_score": Wanted("y_score", "number", optional=True),
     "y_pred": Wanted("y_pred", "label", optional=True),
 }
-_GROUPING = ("cluster", "slice", "by")
+_GROUPING = ("cluster", "slice", "period", "by")
 """The options that may name a period of dates."""
 _AMOUNTS = ("weight", "count", "mean", "threshold", "threshold_a", "threshold_b", *COST_OPTIONS)
 # A column named by two options is read for the later one.
 _KINDS: dict[str, CellKind] = {
-    **dict.fromkeys(("by", "stratify", "slice"), "group"),
+    **dict.fromkeys(("by", "stratify", "slice", "period"), "group"),
     **dict.fromkeys(("cluster", "groups", "key"), "id"),
     **dict.fromkeys(("y_true", "y_pred", "a", "b"), "label"),
     "y_score": "number",

@@ -9,6 +9,7 @@ from polars_eval.plot._curves import gains, pr, roc
 from polars_eval.plot._decision_curve import decision_curve
 from polars_eval.plot._fit import fit
 from polars_eval.plot._intervals import intervals
+from polars_eval.plot._monitor import monitor
 
 __all__ = [
     "calibration",
@@ -18,6 +19,7 @@ __all__ = [
     "fit",
     "gains",
     "intervals",
+    "monitor",
     "pr",
     "roc",
 ]

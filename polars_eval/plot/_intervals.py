@@ -62,8 +62,12 @@ def intervals(
     table = interval(
         engine, y_true, as_list(y_pred), metric=metric, level=level, by=panels.by, **options
     )
-    measure = metric.upper() if metric in _ACRONYMS else metric.replace("_", " ").capitalize()
-    return draw_intervals(eager(table), panels, models, measure, level)
+    return draw_intervals(eager(table), panels, models, measure_of(metric), level)
+
+
+def measure_of(metric: str) -> str:
+    """Name a metric for a reader."""
+    return metric.upper() if metric in _ACRONYMS else metric.replace("_", " ").capitalize()
 
 
 def draw_intervals(

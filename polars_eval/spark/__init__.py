@@ -18,6 +18,7 @@ from polars_eval._api.classes import multiclass_auc, multiclass_metrics
 from polars_eval._api.comparisons import compare, leaderboard
 from polars_eval._api.curves import gains, pr, roc, roc_hull
 from polars_eval._api.intervals import interval
+from polars_eval._api.monitoring import monitor
 from polars_eval._api.predictions import class_metrics, confusion, cost, metrics
 from polars_eval._api.probabilities import calibration, calibration_fit, net_benefit
 from polars_eval._api.scores import auc, score_metrics
@@ -44,6 +45,7 @@ __all__ = [
     "kfold",
     "leaderboard",
     "metrics",
+    "monitor",
     "multiclass_auc",
     "multiclass_metrics",
     "net_benefit",

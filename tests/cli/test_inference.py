@@ -13,6 +13,7 @@ TABLE = scored(400).with_columns(
     shop=pl.int_range(400) % 3,
 )
 MONTH = pl.col("day").dt.truncate("1mo").alias("month(day)")
+WEEK = pl.col("day").dt.truncate("1w").alias("week(day)")
 SAMPLE = "--cluster customer --weight amount --weight-kind importance"
 SAMPLED = {"cluster": "customer", "weight": "amount", "weight_kind": "importance"}
 CASES = {
@@ -45,6 +46,10 @@ CASES = {
     ),
     f"drift --y-score a --slice month(day) --reference 2026-01-01 {SAMPLE}": lambda: pe.drift(
         TABLE, "a", slice=MONTH, reference="2026-01-01", **SAMPLED
+    ),
+    "monitor --y-true y --y-score a --metric brier --period week(day) --since 2026-02-23 "
+    "--tolerance 0": lambda: pe.monitor(
+        TABLE, "y", "a", metric="brier", period=WEEK, since="2026-02-23", tolerance=0
     ),
     "leaderboard --y-true y --y-score b --y-score a --metric auc": lambda: pe.leaderboard(
         TABLE, "y", ["b", "a"], metric="auc"

@@ -68,6 +68,7 @@ INFERENCE_CALLS = [
     ("calibration_fit", ("y", "other"), {}),
     ("drift", ("p",), {"slice": "kind", **_SAMPLE}),
     ("leaderboard", ("y", ["p", "other"]), {"metric": "auc"}),
+    ("monitor", ("y", "pred"), {"period": "amount", "since": 12, "tolerance": 0, "max_dropped": 1}),
     ("baseline", ("y", "pred"), {**COSTS, **_SAMPLE, "details": True}),
     ("baseline", ("kind", "guess"), {"costs": PRICES}),
     ("fit_check", ("y", "pred"), {"split": "kind", "train": "a", "test": "b", **_SAMPLE}),

@@ -5,6 +5,7 @@ from math import inf, nan
 import numpy as np
 import polars as pl
 from support import grid
+from support.days import DAYS
 from support.engines import COLUMN_ARGUMENTS, identifier
 
 import polars_eval as pe
@@ -72,6 +73,7 @@ TABLES = {
     "scored": ROWS,
     "nothing": ROWS.clear(),
     "equals": equals(),
+    "days": DAYS,
     "unnamed": ROWS.select(
         "y_true",
         pl.col("y_pred").cast(float),

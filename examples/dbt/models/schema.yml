@@ -33,6 +33,10 @@ models:
               name: scores_are_steady
               config: {tags: statistics}
               arguments: {slice: day}
+          - polars_eval.no_alarm:
+              name: auc_has_not_fallen
+              config: {tags: statistics}
+              arguments: {metric: auc, y_true: is_fraud, period: day, bound: 0.9, tolerance: 0.01}
 
   - name: version_pairs
     columns:

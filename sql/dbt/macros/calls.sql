@@ -48,7 +48,7 @@
         'y_score' if chosen == 'score' else options.get('y_score'), options.get('y_pred'),
     ] if table_macro != 'eval_drift' else []) -%}
     {%- set keys, named = [], dict(options) -%}
-    {%- for option in ('by', 'slice') if options.get(option) is not none -%}
+    {%- for option in ('by', 'slice', 'period') if options.get(option) is not none -%}
         {%- set names = polars_eval._key_names(options[option]) -%}
         {%- do keys.extend(polars_eval._computed_keys(relation, options[option])) -%}
         {%- do named.update({option: names[0] if options[option] is string else names}) -%}

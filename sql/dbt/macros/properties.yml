@@ -271,6 +271,24 @@ macros:
       arguments, such as `by`, `bins`, `tolerance`, `cluster` and `count`, are those of the Python verb.
     arguments: [*relation, *named_score, *slice, *reference]
 
+  - name: monitor
+    description: >
+      A SELECT of a metric in each period, with an alarm once it has got worse. Pass `since` or `bound`. Further
+      arguments, such as `by`, `threshold`, `max_dropped` and `count`, are those of the Python verb.
+    arguments:
+      - *relation
+      - *y_true
+      - *y_pred
+      - &period
+        name: period
+        type: string
+        description: The column name or SQL expression that sorts in time.
+      - &worse_by
+        name: tolerance
+        type: float
+        description: How much worse the metric may get.
+      - *tested
+
   - name: test_metric
     description: >
       The test `polars_eval.metric`: a metric of the predictions keeps its bounds in every group. A null metric or an
@@ -408,6 +426,24 @@ macros:
       - name: column_name
         type: optional[string]
         description: The column that the test is placed under, which dbt passes. It stands for `y_score`.
+
+  - name: test_no_alarm
+    description: >
+      The test `polars_eval.no_alarm`: no group has an alarm, each was judged lately, and every labelled row has a
+      prediction. Further arguments, such as `since`, `bound` and `by`, go to `monitor`.
+    arguments:
+      - *model
+      - *period
+      - *worse_by
+      - *tested
+      - name: within
+        type: integer
+        description: A group fails if none of its last so many periods was judged. By default 14.
+      - *y_true
+      - *y_pred
+      - *y_score
+      - *labels
+      - *under_output
 
   - name: test_tally_matches
     description: >

@@ -48,6 +48,8 @@ BOUNDED = {"metric": "total_cost", "at_most": {"fp": 9}, **COSTS}
         ("baseline", ("y", "pred"), {"cluster": "id", "details": True, **COSTS, **WEIGHTED}),
         ("compare_slices", ("y", "p"), {"metric": "auc", "slice": "g", "reference": "x"}),
         ("drift", ("p",), {"slice": "g"}),
+        ("monitor", ("y", "pred"), {"period": "id", "since": 15, "tolerance": 0}),
+        ("monitor", ("y", "p"), {"period": "id", "bound": 0.9, "tolerance": 0, "metric": "auc"}),
         ("calibration", ("y", "p"), {"level": 0.9, **WEIGHTED}),
         ("calibration", ("y", "p"), {"level": 0.9, "edges": [0.5], **WEIGHTED}),
         ("leaderboard", ("y", ["p", "other", "amount"]), {"metric": "auc"}),

@@ -30,6 +30,9 @@
         'eval_compare_slices': (polars_eval._compare_slices, tested + ['adjust', 'slice', 'reference'], false),
         'eval_baseline': (polars_eval._baseline, sampled + binary + costs, false),
         'eval_drift': (polars_eval._drift, sampled + ['adjust', 'slice', 'reference', 'bins', 'tolerance'], true),
+        'eval_monitor': (polars_eval._monitor, sampled + binary + [
+            'period', 'tolerance', 'since', 'bound', 'metric', 'horizon', 'max_dropped',
+        ], false),
     }) }}
 {% endmacro %}
 
