@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import polars as pl
 from simulation import calibration
+from simulation.alarms import AFTER_7, AFTER_14, DAILY_TESTS, FALSE_ALARMS, FOUND_RISES, RISES
 from simulation.intervals import DEFAULT_INTERVALS, NAMED_INTERVALS
 from simulation.labels import (
     CLASS_DRIFT_TESTS,
@@ -43,6 +44,14 @@ def seldom_alarms(percent: float, _: Setting) -> bool:
     return percent <= 6.5
 
 
+def keeps_its_level(percent: float, _: Setting) -> bool:
+    return percent <= 5
+
+
+def finds_in_time(percent: float, setting: Setting) -> bool:
+    return percent >= 50 or setting.watched < 8
+
+
 class Table(NamedTuple):
     title: str
     studies: Sequence[Study]
@@ -67,6 +76,10 @@ TABLES = (
     Table("False alarms with a proxy (power), %", PROXY_TESTS, LABELLED, seldom_alarms),
     Table("Coverage by name, %", NAMED_INTERVALS, SMALL, covers_enough, second_look=False),
     Table("False alarms by name, %", NAMED_TESTS, SMALL, seldom_alarms, second_look=False),
+    Table("Alarms in a year after 14 days, %", FALSE_ALARMS, AFTER_14, keeps_its_level),
+    Table("Alarms in a year after 7 days, %", FALSE_ALARMS, AFTER_7, seldom_alarms),
+    Table("Alarms in a year, %", DAILY_TESTS, AFTER_14, seldom_alarms, second_look=False),
+    Table("Rises found within, %", FOUND_RISES, RISES, finds_in_time),
 )
 
 

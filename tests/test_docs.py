@@ -11,7 +11,7 @@ import polars_eval as pe
 from polars_eval._metrics.registry import METRICS, SYNONYMS
 
 ROOT = Path(__file__).parent.parent
-_BOTH = ("sql", "thresholds", "which-test", "drift", "warehouse", "classes")
+_BOTH = ("sql", "thresholds", "which-test", "drift", "monitoring", "warehouse", "classes")
 PAGES = ["README.md", *(f"docs/{name}.md" for name in _BOTH)]
 
 

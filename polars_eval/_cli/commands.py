@@ -26,7 +26,7 @@ _VERBS = (
     *("calibration_fit", "calibrator", "net_benefit"),
     *("multiclass_metrics", "multiclass_auc", "multilabel_metrics"),
     *("interval", "compare", "baseline"),
-    *("compare_slices", "drift", "leaderboard"),
+    *("compare_slices", "drift", "monitor", "leaderboard"),
     *_SPLITS,
 )
 _AVERAGES = {
@@ -48,7 +48,7 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
         if option not in ("y_true", *MODEL_OPTIONS)
         and isinstance(parameter.default, str | int | float)
     }
-    for option in own.keys() & {"metric", "slice"}:
+    for option in own.keys() & {"metric", "slice", "period", "tolerance"}:
         changes.setdefault(option, {"required": True})
     if verb in (pe.interval, pe.compare, pe.compare_slices):
         text = "The metric, such as f1 or auc. Repeat for several."
@@ -63,6 +63,9 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
         changes["method"]["help"] = "The kind of curve: isotonic or sigmoid."
     if name == "calibration_fit":
         changes["details"]["help"] = "Add limits, and the parts of the Brier score."
+    if name == "monitor":
+        changes["tolerance"]["help"] = "How much worse the metric may get."
+        changes["max_dropped"]["help"] = "A period waits while a larger share lacks a label."
     changes["escape_formulas"] = {"default": name not in _SPLITS}
     takes = [*own, *changes, *WRITING, *(SELECTING if "y_true" in own else ["where"])]
     if _takes_either(verb):

@@ -10,6 +10,7 @@ from polars_eval.plot._decision_curve import decision_curve
 from polars_eval.plot._drift import drift
 from polars_eval.plot._fit import fit
 from polars_eval.plot._intervals import intervals
+from polars_eval.plot._monitor import monitor
 
 __all__ = [
     "calibration",
@@ -20,6 +21,7 @@ __all__ = [
     "fit",
     "gains",
     "intervals",
+    "monitor",
     "pr",
     "roc",
 ]

@@ -70,6 +70,7 @@ INFERENCE_CALLS = [
     ("multiclass_auc", ("kind", {"c": "amount", "a": "p", "b": "other"}), {"per_class": True}),
     ("drift", ("p",), {"slice": "kind", **_SAMPLE}),
     ("leaderboard", ("y", ["p", "other"]), {"metric": "auc"}),
+    ("monitor", ("y", "pred"), {"period": "amount", "since": 12, "tolerance": 0, "max_dropped": 1}),
     ("baseline", ("y", "pred"), {**COSTS, **_SAMPLE, "details": True}),
     ("baseline", ("kind", "guess"), {"costs": PRICES}),
     ("fit_check", ("y", "pred"), {"split": "kind", "train": "a", "test": "b", **_SAMPLE}),
