@@ -9,6 +9,8 @@ from typing import Any, Literal
 from polars_eval._api.call import IntoFrame
 from polars_eval._api.requests import ask_for_scores, by_score, prices_of, with_thresholds_on_grid
 from polars_eval._errors import refusal
+from polars_eval._inference.guarantee import COMPLEMENTS
+from polars_eval._inference.methods import read_level
 from polars_eval._inputs.bounds import read_at, read_bounds
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, IntoNumber, Label
 from polars_eval._inputs.costs import CostTable, cost_options
@@ -106,6 +108,7 @@ def best_threshold(
     count: IntoColumn | None = None,
     select: str | Sequence[str] | None = None,
     costs: CostTable | None = None,
+    level: float | None = None,
 ) -> Frame:
     """Find the best row of `thresholds` for each group and model.
 
@@ -123,13 +126,17 @@ def best_threshold(
         fitted to these rows, so each fold is also judged at the threshold chosen on the others.
     weight_kind
         As in `interval`, for `cross_fit`: the rows that a weight counts may fall in different
-        folds.
+        folds. `level` takes only `"counts"`.
     count
         As in `roc`.
     select
         As in `metrics`. The column `threshold` always stays.
     costs
         Instead of the four costs, a matrix of two classes, as in `cost`.
+    level
+        The confidence with which the bound must hold on unseen rows, and not only on these. It
+        takes one bound: `at_least` on `recall`, `specificity` or `precision`, or `at_most` on
+        `fnr`, `fpr` or `fdr`. The rows must be independent.
 
     Returns
     -------
@@ -149,6 +156,13 @@ def best_threshold(
     chosen = read_select("best_threshold", select, () if cross_fit is None else ["cross_fitted"])
     steps = by_score(resolution)
     specs = cost_options(tp_cost, fp_cost, fn_cost, tn_cost) | {"weight": weight, "count": count}
+    if level is not None:
+        level = read_level(level)
+        _check_guarantee(rule, weight, weight_kind, cross_fit)
+        call = ask_for_scores(frame, steps, y_true, y_score, pos_label, by, **specs)
+        rule = rule._replace(prices=prices_of(call, costs, pos_label))
+        verb = partial(threshold_verbs.certified, rule=rule, level=level, names=chosen.metrics)
+        return call.with_models(chosen.guarded).sampled(None, weight_kind).run(chosen.of(verb))
     if cross_fit is None:
         call = ask_for_scores(frame, steps, y_true, y_score, pos_label, by, **specs)
         rule = rule._replace(prices=prices_of(call, costs, pos_label))
@@ -176,3 +190,28 @@ def read_rule(metric: str, at_least: Any, at_most: Any, beta: float) -> threshol
         for bound in read_bounds(at_least=at_least, at_most=at_most)
     ]
     return threshold_verbs.Rule(None, goal, bounds, beta)
+
+
+def _check_guarantee(
+    rule: threshold_verbs.Rule, weight: object, weight_kind: str | None, cross_fit: int | None
+) -> None:
+    """Refuse what `level` cannot promise."""
+    certifiable = [[("at_least", name)] for name in COMPLEMENTS.values()]
+    certifiable += [[("at_most", name)] for name in COMPLEMENTS]
+    if [(bound.option, bound.name) for bound in rule.bounds] not in certifiable:
+        raise refusal(
+            "{argument} guarantees exactly one bound; pass {at_least} for recall, specificity or "
+            "precision, or {at_most} for fnr, fpr or fdr",
+            argument="level",
+        )
+    (bound,) = rule.bounds
+    number_in(f"{bound.option}[{bound.name!r}]", bound.limit, 0, 1)
+    if cross_fit is not None:
+        text = "{argument} and {cross_fit} both speak of unseen rows; pass one"
+        raise refusal(text, argument="level")
+    if weight is not None and weight_kind != "counts":
+        raise refusal(
+            "{argument} holds only for independent rows that count alike; leave out {weight}, or "
+            "pass {weight_kind='counts'} if a row stands for that many",
+            argument="level",
+        )

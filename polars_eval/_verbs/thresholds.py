@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
 
+from polars_eval._inference.guarantee import CERTIFIED, with_certified
 from polars_eval._inputs.bounds import TOLERANCE, Bound
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.formulas import of_cells
@@ -95,6 +97,14 @@ def best_threshold(
     """Pick each group's row. Only the winner's other metrics are ever computed."""
     best = with_figures(Rule(prices, metric, bounds, beta).winners(steps), prices, beta, names)
     return steps.with_sizes(best).select(pl.exclude(SIZES), *SIZES)
+
+
+def certified(steps: Steps, rule: Rule, level: float, names: Sequence[str]) -> pl.LazyFrame:
+    """Pick each group's row among those at which the rule's one bound holds on unseen rows."""
+    (bound,) = rule.bounds
+    curve = with_certified(steps.curve(), steps.groups, bound, level)
+    marked = replace(steps, tracer=lambda pick: pick(curve))
+    return best_threshold(marked, rule.prices, rule.metric, [bound, CERTIFIED], rule.beta, names)
 
 
 def _scaled_up(curve: pl.LazyFrame, totals: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
