@@ -103,8 +103,8 @@ def weak_slices(
     depth = min(depth, len(columns))
     if (sets := sum(math.comb(len(columns), d + 1) for d in range(depth))) > MOST_FEATURE_SETS:
         raise refusal(
-            "{argument=value} has too many candidates, in {sets:,} sets of features where the limit "
-            f"is {MOST_FEATURE_SETS:,}; lower it, or pass fewer {{features}}",
+            "{argument=value} has too many candidates, in {sets:,} sets of features where the "
+            f"limit is {MOST_FEATURE_SETS:,}; lower it, or pass fewer {{features}}",
             argument="depth",
             value=depth,
             sets=sets,

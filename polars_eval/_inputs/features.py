@@ -13,7 +13,6 @@ from polars_eval._inputs.labels import is_text
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.numbers import not_nan
 from polars_eval._inputs.slice_columns import read_reference
-from polars_eval._inputs.terms import as_term
 from polars_eval._options import as_list, bad_option
 
 
@@ -70,7 +69,7 @@ def with_features(model: Model, columns: Sequence[Column]) -> Model:
     """Make the columns details of a model. Some row must count, as no result would look clean."""
     named = {detail_of(column): column for column in columns}
     text = "no row has both a label in {column} and a prediction; pass labelled rows"
-    labelled = Check(model.columns["y_true"], as_term(True), text, unless_any=model.kept)
+    labelled = Check(model.columns["y_true"], ~model.kept, text, unless_any=model.kept)
     checks = (check for column in columns for check in not_nan(column, "make it null"))
     details = {name: column.term for name, column in named.items()}
     described = replace(model, columns={**model.columns, **named}, details=details)

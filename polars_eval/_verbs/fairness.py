@@ -49,7 +49,8 @@ def fairness(
     compared = Groups().cross(pl.concat(sizes).filter(~_IS_REFERENCE), names)
     estimate, other = pl.col("estimate"), pl.col("other_estimate")
     return inner.join(compared, tests).select(
-        *(*keys, "attribute", "group", "metric", "n", estimate),
+        *keys,
+        *("attribute", "group", "metric", "n", "estimate"),
         other.alias("estimate_reference"),
         (estimate - other).alias("difference"),
         ratio(estimate, other).alias("ratio"),

@@ -1,1 +1,1 @@
-"""The search for rows on which a model does worse: `conditions`, then `candidates` and `search`."""
+"""The search for weak slices, from `conditions` through `candidates` and `surprise` to `search`."""

@@ -3,16 +3,13 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from polars_eval._errors import refusal
-from polars_eval._verbs.weak_slices.conditions import Feature
+from polars_eval._verbs.weak_slices.conditions import Array, Feature
 
-Array: TypeAlias = NDArray[Any]
 MOST_CANDIDATES = 10_000_000
 
 
@@ -21,7 +18,7 @@ class Candidates:
 
     def __init__(self, features: Sequence[Feature], search: Array, depth: int) -> None:
         self.search, self.searches = search, int(search.max()) + 1
-        self.bins = [feature.bins.to_numpy() for feature in features]
+        self.bins = [feature.bins for feature in features]
         self.widths = [int(bins.max()) + 1 for bins in self.bins]
         self.starts = [self._padded(each.conditions, "start") for each in features]
         self.stops = [self._padded(each.conditions, "stop") for each in features]
@@ -31,22 +28,22 @@ class Candidates:
         sizes = [math.prod(self.starts[i].shape[1] for i in each) for each in self.sets]
         if (count := sum(sizes) * self.searches) > MOST_CANDIDATES:
             raise refusal(
-                f"the search has {count:,} candidate slices, over the limit of {MOST_CANDIDATES:,}; "
-                "lower {argument}, raise {min_rows}, or pass fewer {features} or groups",
+                f"the search has {count:,} candidate slices, over the limit of "
+                f"{MOST_CANDIDATES:,}; lower {{argument}}, or pass fewer {{features}} or groups",
                 argument="depth",
             )
         self.firsts = np.cumsum([0, *sizes])
-        self.depths = np.repeat([len(each) for each in self.sets], sizes)
+        self.depths = np.array([len(each) for each in self.sets], int).repeat(sizes)
 
     def _padded(self, conditions: pl.DataFrame, end: str) -> Array:
-        """Give an end of each search's conditions. One that has fewer gets some that hold no bin."""
+        """Give an end of each search's conditions. One with fewer gets some that hold no bin."""
         search, place = (conditions[name].to_numpy() for name in ("search", "place"))
         ends = np.zeros((self.searches, place.max(initial=-1) + 1), np.intp)
         ends[search, place] = conditions[end].to_numpy()
         return ends
 
     def totals(self, chosen: Array, is_bad: Array, amounts: Array) -> tuple[Array, Array]:
-        """Add up some rows by amount, `is_bad`, search and candidate, and then with no condition."""
+        """Add up some rows by amount, `is_bad`, search and candidate; and with no condition."""
         rows = np.flatnonzero(chosen)
         bins, amounts = [each[rows] for each in self.bins], amounts[:, rows].copy()
         outer = is_bad[rows] * self.searches + self.search[rows].astype(np.intp)
@@ -76,8 +73,13 @@ class Candidates:
             sums = np.take_along_axis(below, stop, -1) - np.take_along_axis(below, start, -1)
         return sums.reshape(*sums.shape[:3], -1)
 
+    def greatest(self, of_features: Array) -> Array:
+        """From a figure for each search and feature, give each candidate its features' greatest."""
+        of_sets = np.array([of_features[:, each].max(1) for each in self.sets])
+        return of_sets.reshape(-1, self.searches).T.repeat(np.diff(self.firsts), 1)
+
     def places(self, chosen: Array) -> Array:
-        """Give the condition on each feature, or -1, of the candidate that each search has chosen."""
+        """Give the condition on each feature, or -1, of each search's chosen candidate."""
         which = np.searchsorted(self.firsts, chosen, "right") - 1
         places = np.full((len(self.bins), self.searches), -1)
         for number in np.unique(which):
