@@ -37,8 +37,9 @@ def read_groups(
     """Resolve the columns whose values are compared, each with its reference if it has one."""
     groups = _read_each(table, "groups", specs, by)
     for column in groups:
-        if column.dtype.is_nested():
-            raise refusal("{column} has type {column.dtype}; cast it to text", column=column)
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
+            text = "{column} has type {column.dtype}; give each group a name or a number"
+            raise refusal(text, column=column)
     names, reference = [column.name for column in groups], {} if reference is None else reference
     if not isinstance(reference, Mapping) or not set(reference) <= set(names):
         text = "must map columns of {groups} to values; pass a mapping with the key {choices}"

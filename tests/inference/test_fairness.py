@@ -144,10 +144,10 @@ def test_whole_weights_equal_repeated_rows():
         ({"reference": "a"}, "pass a mapping with the key 'race'"),
         ({"reference": {"sex": "f"}}, "pass a mapping with the key 'race'"),
         ({"groups": "id"}, "'id' has over 1,000 values"),
+        ({"groups": pl.duration(days="id")}, "has type Duration"),
         ({"y_true": "unknown"}, "no row has both a label"),
         ({"y_true": "race", "y_pred": pl.col("race").reverse()}, "pos_label"),
     ],
-    ids=str,
 )
 def test_refusals(engine, options, message):
     table = pl.concat([PEOPLE] * 4).with_columns(id=pl.row_index(), unknown=pl.lit(None, pl.Int8))

@@ -146,6 +146,11 @@ def test_polars_and_duckdb_read_the_condition_alike(kind):
     assert con.execute(f"SELECT y_pred FROM t WHERE {condition}").fetchall() == [(False,)] * 120
 
 
+def test_integers_may_be_wider_than_numpys():
+    table = pl.DataFrame({"x": _STEPS, "y_true": 1, "y_pred": _STEPS < 24}).cast({"x": pl.Int128})
+    assert table.eval.weak_slices(features="x")["slice"].to_list() == ['"x" > 23']
+
+
 def test_any_number_of_classes_or_a_threshold():
     expected = ROWS.eval.weak_slices(features=FEATURES)
     three = pl.col("c") % 3

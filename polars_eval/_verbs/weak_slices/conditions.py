@@ -72,6 +72,8 @@ def _distinct(rows: pl.DataFrame, value: pl.Series) -> _Values:
     """One sort in NumPy takes a third of the time of grouping, sorting and joining in Polars."""
     if value.dtype == pl.String:
         value = value.cast(pl.Enum(value.unique().drop_nulls().sort()))
+    elif value.dtype in (pl.Int128, pl.UInt128):  # which NumPy lacks
+        value = value.rank("dense")
     numbers = value.to_physical().fill_null(strategy="zero").to_numpy()
     outer = 2 * rows["search"].to_numpy() + value.is_not_null().to_numpy()
     outer = outer.astype(np.min_scalar_type(outer.max()))
