@@ -12,6 +12,7 @@ from multiprocessing import get_context
 from typing import NamedTuple
 
 import polars as pl
+from simulation import weak_spots as spots
 from simulation.intervals import DEFAULT_INTERVALS, NAMED_INTERVALS
 from simulation.samples import FEW_CLUSTERS, FIFTEEN, FIFTY, FIVE, SETTINGS, SLICED, Setting
 from simulation.study import Study, simulate
@@ -30,6 +31,18 @@ def seldom_alarms(percent: float, _: Setting) -> bool:
     return percent <= 6.5
 
 
+def seldom_breaks(percent: float, _: Setting) -> bool:
+    return percent <= 5
+
+
+def covers(percent: float, _: Setting) -> bool:
+    return percent >= 93
+
+
+def nearly_always(percent: float, _: Setting) -> bool:
+    return percent >= 95
+
+
 class Table(NamedTuple):
     title: str
     studies: Sequence[Study]
@@ -46,6 +59,14 @@ TABLES = (
     Table("False alarms in 50 slices (power), %", SLICE_TESTS, SLICED, seldom_alarms),
     Table("Coverage by name, %", NAMED_INTERVALS, SMALL, covers_enough, second_look=False),
     Table("False alarms by name, %", NAMED_TESTS, SMALL, seldom_alarms, second_look=False),
+    Table("False slices, %", spots.FALSE_SLICES, spots.SEARCHED, seldom_alarms),
+    Table("False slices, naively, %", spots.NAIVE_SLICES, spots.SEARCHED, seldom_alarms, False),
+    Table("Found once, %", spots.RECOVERIES, spots.PLANTED, nearly_always),
+    Table("Coverage of ratios, %", spots.RATIOS, spots.COMPARED, covers),
+    Table("False differences, %", spots.FALSE_DIFFERENCES, spots.COMPARED, seldom_alarms),
+    Table("The same, naively, %", spots.NAIVE_DIFFERENCES, spots.COMPARED, seldom_alarms, False),
+    Table("Bound broken (certified), %", spots.GUARANTEES, spots.BOUNDED, seldom_breaks),
+    Table("Bound broken, naively, %", spots.NAIVE_BOUNDS, spots.BOUNDED, seldom_breaks, False),
 )
 
 

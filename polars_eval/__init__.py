@@ -18,6 +18,7 @@ from polars_eval._api.slices import compare_slices, drift
 from polars_eval._api.stored_tally import tally
 from polars_eval._api.tables import Table, table
 from polars_eval._api.thresholds import best_threshold, thresholds
+from polars_eval._api.weak_spots import fairness, weak_slices
 from polars_eval._cross_validation.cross_validate import cross_validate
 from polars_eval._cross_validation.result import CrossValidation
 from polars_eval._cross_validation.scorer import scorer
@@ -66,6 +67,7 @@ __all__ = [
     "drift",
     "error_distribution",
     "expr",
+    "fairness",
     "fit_check",
     "gains",
     "gate",
@@ -90,6 +92,7 @@ __all__ = [
     "tally",
     "thresholds",
     "time_folds",
+    "weak_slices",
 ]
 
 _namespace.register(

@@ -48,10 +48,9 @@ def test_the_code_on_a_page_runs(page, beside_the_data):
     assert all(answers)
 
 
-@pytest.mark.parametrize("page", ["conventions", "databases", "frames"])
+@pytest.mark.parametrize("page", ["conventions", "databases", "frames", "weak-spots"])
 def test_the_python_on_a_page_runs(page, beside_the_data):
-    (code,) = blocks(f"docs/{page}.md", "python")
-    exec(code, {})
+    exec("".join(blocks(f"docs/{page}.md", "python")), {})
 
 
 def test_the_tallies_on_the_development_page_add_up(capsys):

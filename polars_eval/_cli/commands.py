@@ -10,7 +10,15 @@ import click
 import polars as pl
 
 import polars_eval as pe
-from polars_eval._cli.flags import OF_CLASS_SCORES, SELECTING, WRITING, Options, command, flag_of
+from polars_eval._cli.flags import (
+    OF_CLASS_SCORES,
+    OF_FAIRNESS,
+    SELECTING,
+    WRITING,
+    Options,
+    command,
+    flag_of,
+)
 from polars_eval._cli.loading import DEFAULT_OUTPUTS, UNNAMED_SCORE, wanted_columns
 from polars_eval._cli.running import LoadedInput, deliver, loaded_input
 from polars_eval._cli.unanswered import without_meaning
@@ -26,7 +34,7 @@ _VERBS = (
     *("calibration_fit", "net_benefit"),
     *("multiclass_metrics", "multiclass_auc", "multilabel_metrics"),
     *("interval", "compare", "baseline"),
-    *("compare_slices", "drift", "leaderboard"),
+    *("compare_slices", "drift", "leaderboard", "weak_slices", "fairness"),
     *_SPLITS,
 )
 _AVERAGES = {
@@ -48,10 +56,14 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
         if option not in ("y_true", *MODEL_OPTIONS)
         and isinstance(parameter.default, str | int | float)
     }
-    for option in own.keys() & {"metric", "slice"}:
+    for option in own.keys() & {"metric", "slice", "features"}:
         changes.setdefault(option, {"required": True})
     if "scores" in own:
         changes |= OF_CLASS_SCORES
+    if verb is pe.fairness:
+        changes |= OF_FAIRNESS
+    if verb is pe.weak_slices:
+        changes["adjust"]["metavar"] = "bonferroni|none"
     if name in _AVERAGES:
         changes["average"]["help"] = _AVERAGES[name]
     changes["escape_formulas"] = {"default": name not in _SPLITS}
@@ -88,7 +100,7 @@ def _run_verb(verb: Callable[..., pl.LazyFrame], passed: Options) -> None:
     elif _takes_either(verb):
         scores = dict.fromkeys(as_list(passed.get("y_score")), Wanted("y_score", "number"))
         kinds = _place_models(passed, paired="a" in own)
-        wanted = wanted_columns(passed, **kinds) | scores
+        wanted = wanted_columns(passed, groups="group", **kinds) | scores
     else:
         wanted = wanted_columns(passed)
 

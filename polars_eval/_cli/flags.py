@@ -110,6 +110,9 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "reference": _repeated(
         "Compare with this slice, not with all other rows. Repeat for several.", metavar="VALUE"
     ),
+    "features": _columns("A column that slices may have a condition on. Repeat for several."),
+    "depth": {"type": int, "help": "The most conditions in a slice."},
+    "min_rows": {"type": int, "help": "The fewest rows in a slice that the metric counts."},
     "where": {"metavar": "SQL", "help": "Use only the rows that meet this condition."},
     "truth": {
         "metavar": "FILE",
@@ -200,6 +203,14 @@ OF_CLASS_SCORES: dict[str, dict[str, Any]] = {
     "labels": {"help": "The class of each position in --scores, if not 0, 1, ... Repeat for each."},
 }
 """The changes for a command that takes a score for each class."""
+OF_FAIRNESS: dict[str, dict[str, Any]] = {
+    "groups": {"required": True, "help": "Compare this column's values. Repeat for several."},
+    "reference": {
+        "metavar": "COL=VALUE",
+        "callback": _pairs,
+        "help": "Compare with this group, not with the largest. Repeat for several columns.",
+    },
+}
 READING = (
     *("separator", "decimal", "encoding", "null", "as_text"),
     *("columns", "quotes", "row_names", "sheet"),

@@ -41,7 +41,7 @@ _GROUPING = ("cluster", "slice", "by")
 _AMOUNTS = ("weight", "count", "mean", "threshold", "threshold_a", "threshold_b", *COST_OPTIONS)
 # A column named by two options is read for the later one.
 _KINDS: dict[str, CellKind] = {
-    **dict.fromkeys(("by", "stratify", "slice"), "group"),
+    **dict.fromkeys(("by", "stratify", "slice", "features"), "group"),
     **dict.fromkeys(("cluster", "groups", "key"), "id"),
     **dict.fromkeys(("y_true", "y_pred", "a", "b"), "label"),
     "y_score": "number",

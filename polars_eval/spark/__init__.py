@@ -24,6 +24,7 @@ from polars_eval._api.scores import auc, score_metrics
 from polars_eval._api.slices import compare_slices, drift
 from polars_eval._api.stored_tally import tally
 from polars_eval._api.thresholds import best_threshold, thresholds
+from polars_eval._api.weak_spots import fairness, weak_slices
 from polars_eval.spark._splits import holdout, kfold
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "confusion",
     "cost",
     "drift",
+    "fairness",
     "gains",
     "holdout",
     "interval",
@@ -53,4 +55,5 @@ __all__ = [
     "score_metrics",
     "tally",
     "thresholds",
+    "weak_slices",
 ]

@@ -53,6 +53,7 @@ CALLS = [
 ]
 _SAMPLE = {"weight": "w", "weight_kind": "importance", "cluster": "h"}
 _LIMITS = {"level": 0.9, "weight": "w", "weight_kind": "importance"}
+_LOOSE = {"metric": "prevalence", "min_rows": 3, "level": 0.1, "adjust": None}
 # These need `weight_kind` with a weight, so they stand apart from the laws that add one to CALLS.
 INFERENCE_CALLS = [
     ("interval", ("y", "p"), {"metric": "auc"}),
@@ -70,6 +71,11 @@ INFERENCE_CALLS = [
     ("leaderboard", ("y", ["p", "other"]), {"metric": "auc"}),
     ("baseline", ("y", "pred"), {**COSTS, **_SAMPLE, "details": True}),
     ("baseline", ("kind", "guess"), {"costs": PRICES}),
+    ("weak_slices", ("y", "pred"), {"features": ["kind", "p", "amount"], **_LOOSE}),
+    ("weak_slices", ("y", "pred"), {"features": "p", **_LOOSE, **_SAMPLE, "cluster": "amount"}),
+    ("best_threshold", ("y", "p"), {"metric": "recall", "at_least": {"ppv": 0.5}, "level": 0.8}),
+    ("fairness", ("y", "pred"), {"groups": ["kind", "h"]}),
+    ("fairness", ("y", "p"), {"groups": "kind", "threshold": 0.5, **_SAMPLE}),
     ("fit_check", ("y", "pred"), {"split": "kind", "train": "a", "test": "b", **_SAMPLE}),
 ]
 each_call = pytest.mark.parametrize(

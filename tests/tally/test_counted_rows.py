@@ -76,7 +76,8 @@ def test_counted_rows_equal_expanded_rows(check, engine, verb, columns, options,
 def test_intervals_and_tests_of_counted_rows_are_those_of_expanded_rows(
     check, engine, verb, columns, options
 ):
-    if engine is ENGINES["duckdb"] and verb in ("leaderboard", "calibration_fit"):
+    python_only = ("leaderboard", "calibration_fit", "weak_slices", "fairness", "best_threshold")
+    if engine is ENGINES["duckdb"] and verb in python_only:
         pytest.skip(f"{verb} is Python only")
     options = options | FLAT_COSTS if "fn_cost" in options else options
     tolerance = {"rel_tol": 1e-5} if engine is ENGINES["duckdb"] else {}

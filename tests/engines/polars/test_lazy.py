@@ -24,7 +24,7 @@ def test_a_lazy_call_reads_nothing_and_its_plan_scans_once(verb, columns, option
     assert result.collect().schema == schema
     named = [*columns, *options.values(), "g"]
     named += [name for each in columns if isinstance(each, dict) for name in each.values()]
-    named += [name for each in columns if isinstance(each, list) for name in each]
+    named += [name for each in named if isinstance(each, list) for name in each]
     assert [set(scan) for scan in scans] == [{name for name in TABLE.columns if name in named}]
 
 
