@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import polars as pl
 from simulation import calibration
+from simulation import weak_spots as spots
 from simulation.alarms import AFTER_7, AFTER_14, DAILY_TESTS, FALSE_ALARMS, FOUND_RISES, RISES
 from simulation.intervals import DEFAULT_INTERVALS, NAMED_INTERVALS
 from simulation.labels import (
@@ -52,6 +53,18 @@ def finds_in_time(percent: float, setting: Setting) -> bool:
     return percent >= 50 or setting.watched < 8
 
 
+def seldom_breaks(percent: float, _: Setting) -> bool:
+    return percent <= 5
+
+
+def covers(percent: float, _: Setting) -> bool:
+    return percent >= 93
+
+
+def nearly_always(percent: float, _: Setting) -> bool:
+    return percent >= 95
+
+
 class Table(NamedTuple):
     title: str
     studies: Sequence[Study]
@@ -80,6 +93,14 @@ TABLES = (
     Table("Alarms in a year after 7 days, %", FALSE_ALARMS, AFTER_7, seldom_alarms),
     Table("Alarms in a year, %", DAILY_TESTS, AFTER_14, seldom_alarms, second_look=False),
     Table("Rises found within, %", FOUND_RISES, RISES, finds_in_time),
+    Table("False slices, %", spots.FALSE_SLICES, spots.SEARCHED, seldom_alarms),
+    Table("False slices, naively, %", spots.NAIVE_SLICES, spots.SEARCHED, seldom_alarms, False),
+    Table("Found once, %", spots.RECOVERIES, spots.PLANTED, nearly_always),
+    Table("Coverage of ratios, %", spots.RATIOS, spots.COMPARED, covers),
+    Table("False differences, %", spots.FALSE_DIFFERENCES, spots.COMPARED, seldom_alarms),
+    Table("The same, naively, %", spots.NAIVE_DIFFERENCES, spots.COMPARED, seldom_alarms, False),
+    Table("Bound broken (certified), %", spots.GUARANTEES, spots.BOUNDED, seldom_breaks),
+    Table("Bound broken, naively, %", spots.NAIVE_BOUNDS, spots.BOUNDED, seldom_breaks, False),
 )
 
 

@@ -1,0 +1,1 @@
+"""The search for weak slices, from `conditions` through `candidates` and `surprise` to `search`."""
