@@ -166,7 +166,7 @@ def test_a_failing_gate_stops_what_follows_and_late_labels_reach_every_table(dbt
         database.run(f"ALTER TABLE {schema}_quality.daily_tally DROP COLUMN eval_digits")
 
     nodes = build()
-    errors = {"bad_data": "polars_eval: weight column '1 - id' holds -"}
+    errors = {"bad_data": "; weights must be finite and at least 0"}
     if name not in ("duckdb", "postgres"):
         errors["of_a_cte"] = f"cannot list the columns of kept on {name}"
     assert by_status(nodes, "fail", "error", "skipped") == set(errors), dbt.printed
