@@ -14,6 +14,9 @@ macros:
   - name: _adapter
     description: "The name of the target's adapter. One that inherits another's macros, as Redshift does, keeps its own."
     docs: {show: false}
+  - name: _alarms_of
+    description: "Each period's metric and alarm, from the CTE `__eval_observations`."
+    docs: {show: false}
   - name: _all_metrics
     description: "Every metric of the cells, for the `metric` test."
     docs: {show: false}
@@ -49,6 +52,9 @@ macros:
     docs: {show: false}
   - name: _baseline_of
     description: "Each group's test against the cheaper constant, or else against its commonest class."
+    docs: {show: false}
+  - name: _before
+    description: "Whether the period `key` is before `since`, and the types of period that `since` can be a value of. dbt cannot tell the type, so all but numbers are compared as text, in which dates and times sort as they should."
     docs: {show: false}
   - name: _before_few_misses
     description: "The chance of `hits` successes before more than `misses` failures, which must be a whole number under 10."
@@ -404,6 +410,9 @@ macros:
   - name: _model
     description: "A model: the argument that names it, the user's expression, and its threshold if it has one."
     docs: {show: false}
+  - name: _monitor
+    description: "The columns of eval_monitor."
+    docs: {show: false}
   - name: _nan_fault
     description: "The fault of a number that is NaN."
     docs: {show: false}
@@ -421,6 +430,9 @@ macros:
     docs: {show: false}
   - name: _normal_tail
     description: "The chance that a standard normal is above a `z` from 0 to 36, to within 1e-7."
+    docs: {show: false}
+  - name: _not_watched
+    description: "The metrics that `monitor` refuses, by the reason."
     docs: {show: false}
   - name: _nothing_shared_fault
     description: "The fault of text labels and predictions that have nothing in common, with two or more on each side."
@@ -478,6 +490,9 @@ macros:
     docs: {show: false}
   - name: _partial_auc_of
     description: "Each group's AUC, and its area up to the `limit` that the option `part` gave."
+    docs: {show: false}
+  - name: _period_fault
+    description: "The fault of the periods `key`, as SQL. `kinds` are those of _before, if there is a `since`."
     docs: {show: false}
   - name: _placed
     description: "The column that a test is placed under, or else the argument that it would stand for. `given` maps the names of those arguments to their values, the first being that one."
@@ -677,11 +692,20 @@ macros:
   - name: _values
     description: "A SELECT of some rows of constants, under some names."
     docs: {show: false}
+  - name: _watch
+    description: "The options of the generated _alarms_of that say what the metric is held to."
+    docs: {show: false}
+  - name: _watching
+    description: "The options of eval_monitor, from those of the macro or the test `name`. A var gives a number as text."
+    docs: {show: false}
   - name: _weight_ignored
     description: "The error for a weighted tally that is read without its weights."
     docs: {show: false}
   - name: _whole
     description: "A query with whatever its dialect puts around it. Every macro and test ends in this."
+    docs: {show: false}
+  - name: _whole_number
+    description: "An option as a whole number from 1, or else an error."
     docs: {show: false}
   - name: _with_bare_names
     description: "The relation, where a column that is read by its name can be found without quotes."
