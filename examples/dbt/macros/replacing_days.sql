@@ -3,7 +3,8 @@
     {% if target.type in ('spark', 'databricks') %}
         {{ return({'incremental_strategy': 'insert_overwrite', 'partition_by': 'day'}) }}
     {% elif target.type == 'bigquery' %}
-        {{ return({'incremental_strategy': 'insert_overwrite', 'partition_by': {'field': 'day', 'data_type': 'date'}}) }}
+        {% set partition = {'field': 'day', 'data_type': 'date'} %}
+        {{ return({'incremental_strategy': 'insert_overwrite', 'partition_by': partition}) }}
     {% endif %}
     {{ return({'incremental_strategy': 'delete+insert', 'unique_key': 'day'}) }}
 {% endmacro %}

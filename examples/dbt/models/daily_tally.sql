@@ -18,5 +18,6 @@ WITH fresh AS (
 )
 SELECT *, {{ today() }} AS tallied_on
 FROM ({{ polars_eval.tally(
-    'fresh', 'is_fraud', y_score='challenger', digits=2, mean=['amount', 'challenger'], count=none, by=['day', 'country']
+    'fresh', 'is_fraud', y_score='challenger', digits=2, mean=['amount', 'challenger'],
+    count=none, by=['day', 'country']
 ) }}) tally

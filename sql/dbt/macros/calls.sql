@@ -81,7 +81,9 @@
 
 {# The metrics of some families. #}
 {% macro _of_families() %}
-    {{ return(polars_eval._metric_facts().values() | selectattr('family', 'in', varargs) | map(attribute='name') | list) }}
+    {{ return(
+        polars_eval._metric_facts().values() | selectattr('family', 'in', varargs) | map(attribute='name') | list
+    ) }}
 {% endmacro %}
 
 {# The names and the limits that the option `at_least` or `at_most` maps. A var gives a number as text. #}

@@ -7,7 +7,8 @@
         {% set node, setting = result.node, polars_eval._dialect().get('before_statistics') %}
         {% if setting %}{% call statement('before_statistics') %}{{ setting }}{% endcall %}{% endif %}
         {% call statement('failures', fetch_result=true) -%}
-            SELECT * FROM {{ node.relation_name if node.should_store_failures else '(' ~ node.compiled_code ~ ')' }} failed
+            SELECT * FROM
+                {{ node.relation_name if node.should_store_failures else '(' ~ node.compiled_code ~ ')' }} failed
             ORDER BY 1, 2, 3 LIMIT 5
         {%- endcall %}
         {% do adapter.commit() %}

@@ -1,6 +1,7 @@
 {# Private: the rows that a test selects, which are its failures. #}
 
-{# The checks that the named CTE fails. `figure` and `columns` are those of _plain_gate. A var gives a number as text. #}
+{# The checks that the named CTE fails. `figure` and `columns` are those of _plain_gate.
+   A var gives a number as text. #}
 {% macro _broken_bounds(result, at_least, at_most, max_dropped, by, figure, columns) -%}
     {%- set options = {
         'at_least': at_least, 'at_most': at_most, 'max_dropped': max_dropped | float(max_dropped),
@@ -40,7 +41,8 @@
     HAVING sum(__eval_dbt_copies) > 0
 {%- endmacro %}
 
-{# The columns that decide how a relation's keys are quoted, which only those of an adapter that folds to capitals do. #}
+{# The columns that decide how a relation's keys are quoted, which only those of an adapter that folds to
+   capitals do. #}
 {% macro _spelt_columns(relation) %}
     {{ return(polars_eval._dialect().name_case == 'upper' and polars_eval._columns(relation) or []) }}
 {% endmacro %}

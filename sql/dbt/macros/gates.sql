@@ -69,7 +69,8 @@
     {% set columns = none if name == 'duckdb' else polars_eval._columns(model) %}
     {% if columns is none and name not in ('duckdb', 'postgres') %}
         {# Without them, a column n_dropped would go unseen. A model that is only compiled may not be built yet. #}
-        {% set problem = 'dbt cannot list the columns of ' ~ model ~ ' on ' ~ name ~ '; build it as a table or a view' %}
+        {% set problem = 'dbt cannot list the columns of ' ~ model ~ ' on ' ~ name
+            ~ '; build it as a table or a view' %}
         {% do polars_eval._refuse(problem) if polars_eval._is_running() %}
         {{ return('SELECT ' ~ polars_eval._ok(polars_eval._literal(problem)) ~ ' AS passed') }}
     {% endif %}
@@ -139,7 +140,9 @@
         y_pred, y_score, column_name, 'score' if reads_score or kwargs.get('threshold') is not none else 'prediction'
     ) %}
     {% set passes = "p_adjusted IS NOT NULL AND coalesce(verdict = 'better', true)" %}
-    {{ polars_eval._labelled_test(model, 'eval_compare_slices', [y_true, output], options, chosen, passes, max_dropped) }}
+    {{ polars_eval._labelled_test(
+        model, 'eval_compare_slices', [y_true, output], options, chosen, passes, max_dropped
+    ) }}
 {% endtest %}
 
 {% test no_drift(

@@ -366,7 +366,7 @@ macros:
     description: "None, one name or several, as a list."
     docs: {show: false}
   - name: _listed_classes
-    description: "The CTE __eval_listed, if there are such labels: each `label`, its `place`, and its `own` value."
+    description: "The CTE __eval_listed, if there are such labels: each `label`, its `place`, and its `own` value. That has the type of y_true where a constant can take it."
     docs: {show: false}
   - name: _listed_figure
     description: "A figure of a user's table with these `columns`. Unless it is `needed_by` an option, it is null if it is absent or no number. Through text, a column of any type can be read, and a 32-bit 0.7 meets that bound."

@@ -43,7 +43,8 @@
     {%- set is_float32 = 'coalesce(nullif(' ~ score ~ ', ' ~ absent ~ '), ' ~ pred ~ ") = 'real'" -%}
     {%- set text -%}
         CASE
-            WHEN {{ pred }} = {{ absent }} AND {{ score }} = {{ absent }} THEN 'polars_eval: ' || {{ polars_eval._no_output() }}
+            WHEN {{ pred }} = {{ absent }} AND {{ score }} = {{ absent }}
+                THEN 'polars_eval: ' || {{ polars_eval._no_output() }}
         {%- if chosen == 'score' %}
             WHEN {{ score }} = {{ absent }} THEN cast(y_pred AS text)
             WHEN {{ polars_eval._is_fraction('y_pred') }} THEN 'polars_eval: ' || {{ polars_eval._two_scores() }}

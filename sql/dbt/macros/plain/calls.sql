@@ -42,7 +42,8 @@
     {% for name, value in options.items() if value is not none or name == 'adjust' %}
         {% if name not in own %}
             {% do polars_eval._refuse(
-                'there is no option ' ~ name ~ ' here on ' ~ polars_eval._adapter() ~ '; pass any of ' ~ own | join(', ')
+                'there is no option ' ~ name ~ ' here on ' ~ polars_eval._adapter()
+                    ~ '; pass any of ' ~ own | join(', ')
             ) %}
         {% endif %}
         {% do given.update({name: value}) %}

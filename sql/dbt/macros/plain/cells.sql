@@ -23,8 +23,8 @@
        'labels'         the same, and they need share no label
    With costs, `flagged` and `passed` are what a cell would be charged for each prediction. If it `is_tested`, they are
    the charges of one row, and a cell is so many `copies` of one `weight` in one `cluster`.
-   `reduced` is a SELECT that merges the cells further, and keeps their labels and sizes. It becomes __eval_reduced, which
-   the sizes and the checks then read. #}
+   `reduced` is a SELECT that merges the cells further, and keeps their labels and sizes. It becomes __eval_reduced,
+   which the sizes and the checks then read. #}
 {% macro _cells(y_true, models, options, groups, reads, is_tested=false, reduced=none) -%}
     {%- set sql, costs = polars_eval._dialect(), polars_eval._costs(options) -%}
     {%- set are_scores = reads in ('ranks', 'scores', 'probabilities') -%}
@@ -50,7 +50,9 @@
                 {%- do faults.append(polars_eval._off_grid_fault(name, counts)) -%}
             {%- endif -%}
         {%- elif are_scores -%}
-            {%- do columns.update({name: polars_eval._number(model.sql), 'is_float32': polars_eval._has_float32(model)}) -%}
+            {%- do columns.update(
+                {name: polars_eval._number(model.sql), 'is_float32': polars_eval._has_float32(model)}
+            ) -%}
             {%- do details.update({'is_float32': 'is_float32'} if name == 'score' and not reduced else {}) -%}
             {%- do faults.append(polars_eval._nan_fault(model.role, model.sql, name)) -%}
             {%- do faults.append(polars_eval._probability_fault(name, model) if reads == 'probabilities' else '') -%}
@@ -115,7 +117,8 @@
             {{ 'is_float32,' if 'is_float32' in details }}{{ 'coarsest, finest,' if options.has_digits }}
             {{ 'flagged, passed,' if costs }}
             {{ polars_eval._numbered(['cluster'] if 'cluster' in details else []) }} AS cluster,
-            {{ 'size AS copies, weight' if is_important else 'amount AS copies, ' ~ polars_eval._double(1) ~ ' AS weight' }},
+            {{ 'size AS copies, weight' if is_important
+                else 'amount AS copies, ' ~ polars_eval._double(1) ~ ' AS weight' }},
             y, size, amount, {{ kept }} AS kept
         FROM __eval_sums
     ),

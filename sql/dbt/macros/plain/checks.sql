@@ -3,8 +3,8 @@
    which gives a text or null. #}
 
 {# One row `is_sound`, or an error. `sides` maps the columns of the CTE `sums` that hold labels to a role and to the
-   user's expression, y_true first. `is_compared` says that hard predictions must be spelt like the labels. The faults in
-   `more` are further SQL, of which the first comes first. Reading the sizes makes the database check each row. #}
+   user's expression, y_true first. `is_compared` says that hard predictions must be spelt like the labels. The faults
+   in `more` are further SQL, of which the first comes first. Reading the sizes makes the database check each row. #}
 {% macro _checked(sums, sides, options, is_binary, is_compared, more) -%}
     {%- set faults, names = [], [] -%}
     {%- for role, written in sides.values() -%}
@@ -55,11 +55,13 @@
     FROM (
         SELECT
             side, label, described, kind, type_name, {{ totals }},
-            lower({{ sql.without.format('label', polars_eval._literal('^' ~ padding ~ '|' ~ padding ~ '$')) }}) AS folded
+            lower({{ sql.without.format('label', polars_eval._literal('^' ~ padding ~ '|' ~ padding ~ '$')) }})
+                AS folded
         FROM (
             SELECT
                 seen.*, side,
-                CASE side {% for name in names %} WHEN {{ loop.index0 }} THEN {{ polars_eval._literal(name) }}{% endfor %}
+                CASE side
+                {% for name in names %} WHEN {{ loop.index0 }} THEN {{ polars_eval._literal(name) }}{% endfor %}
                 END AS described
                 {%- for part in ('label', 'kind', 'type_name') %},
                 CASE side
@@ -182,7 +184,9 @@
     {{ polars_eval._least(
         own ~ " AND kind = 'text' AND NOT is_true"
             ~ (' AND NOT (label' ~ listed ~ ' AND spelling' ~ listed ~ ')' if classes else ''),
-        polars_eval._misspelt(names[side], polars_eval._in_quotes('label'), names[0], polars_eval._in_quotes('spelling'))
+        polars_eval._misspelt(
+            names[side], polars_eval._in_quotes('label'), names[0], polars_eval._in_quotes('spelling')
+        )
     ) }}
     {%- if "'-1'" not in classes or "'0'" not in classes %},
     CASE WHEN {{ many('side = 0' ~ negative) }} = 1 AND {{ many(own ~ negative) }} = 1
@@ -206,7 +210,8 @@
         {%- set wrong, applies = stray ~ " AND kind = 'text'", 'true' -%}
     {%- endif -%}
     {%- if wrong -%}
-    CASE WHEN {{ applies }} THEN {{ polars_eval._literal(names[side] ~ ' holds ') }} || {{ polars_eval._first_few(wrong) }}
+    CASE WHEN {{ applies }}
+        THEN {{ polars_eval._literal(names[side] ~ ' holds ') }} || {{ polars_eval._first_few(wrong) }}
         || {{ polars_eval._literal(', which never occurs in ' ~ names[0] ~ ' and may be a class or no answer; ') }}
         || 'list the classes with labels, and any other prediction is wrong'
     END

@@ -82,7 +82,8 @@
     {{ polars_eval._listed_classes(classes, options) }},
     __eval_classes AS (
         {%- if classes %}
-        SELECT DISTINCT __eval_key, label, own, place FROM __eval_cells CROSS JOIN __eval_listed WHERE kept AND amount > 0
+        SELECT DISTINCT __eval_key, label, own, place
+        FROM __eval_cells CROSS JOIN __eval_listed WHERE kept AND amount > 0
         {%- else %}
         {{ polars_eval._occurring_classes(true) }}
         {%- endif %}
@@ -122,7 +123,9 @@
     {%- set known = classes or (["'0'", "'1'"] if polars_eval._is_binarised(options) else []) -%}
     {%- set statistics -%}
         SELECT figures.*, own, place
-        FROM ({{ polars_eval._class_metrics_of(beta=polars_eval._beta(options), has_labels=classes, labels=classes) }}) figures
+        FROM ({{ polars_eval._class_metrics_of(
+            beta=polars_eval._beta(options), has_labels=classes, labels=classes
+        ) }}) figures
         JOIN (
             SELECT DISTINCT label AS known, own, place
             FROM {{ '__eval_listed' if known else '(' ~ polars_eval._occurring_classes(false) ~ ') occurring' }}

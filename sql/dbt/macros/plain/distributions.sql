@@ -123,10 +123,12 @@
     CASE
         WHEN {{ x }} < 0.15 THEN 1
         WHEN {{ x }} < 1 THEN 1 - 2.5066282746310002e0 / {{ x }} * (
-            {%- for k in (1, 3) %} {{ '+' if not loop.first }} exp(-{{ k * k }} * 1.2337005501361697e0 / power({{ x }}, 2))
+            {%- for k in (1, 3) %}
+            {{ '+' if not loop.first }} exp(-{{ k * k }} * 1.2337005501361697e0 / power({{ x }}, 2))
             {%- endfor %})
         WHEN {{ x }} < 18 THEN 2 * (0
-            {%- for k in (1, 2, 3, 4) %} {{ loop.cycle('+', '-') }} exp(greatest(-{{ 2 * k * k }} * power({{ x }}, 2), -650))
+            {%- for k in (1, 2, 3, 4) %}
+            {{ loop.cycle('+', '-') }} exp(greatest(-{{ 2 * k * k }} * power({{ x }}, 2), -650))
             {%- endfor %})
         WHEN {{ x }} >= 18 THEN 0
     END
@@ -135,7 +137,8 @@
 {# The logarithm of a factorial, but for a constant, by Stirling's series seven places on. #}
 {% macro _log_factorial(n) -%}
     {%- set z = '(' ~ n ~ ' + 8)' -%}
-    (({{ z }} - 5e-1) * ln({{ z }}) - {{ z }} + (1 - (1 - 2 / (7 * power({{ z }}, 2))) / (30 * power({{ z }}, 2))) / (12 * {{ z }})
+    (({{ z }} - 5e-1) * ln({{ z }}) - {{ z }}
+        + (1 - (1 - 2 / (7 * power({{ z }}, 2))) / (30 * power({{ z }}, 2))) / (12 * {{ z }})
         - ln({% for step in range(1, 8) %}({{ n }} + {{ step }}){{ ' * ' if not loop.last }}{% endfor %}))
 {%- endmacro %}
 

@@ -16,7 +16,8 @@
 {% macro _on_grid(wide, scale, is_float32, digits) -%}
     {%- set step = 'floor(' ~ wide ~ ' * ' ~ scale ~ ')' -%}
     CASE
-        WHEN {{ digits }} = 1 AND {{ wide }} < 2 AND {{ wide }} >= {{ polars_eval._edge(is_float32, '11e-1') }} THEN 11e-1
+        WHEN {{ digits }} = 1 AND {{ wide }} < 2 AND {{ wide }} >= {{ polars_eval._edge(is_float32, '11e-1') }}
+            THEN 11e-1
         {%- for tried in ('(' ~ step ~ ' + 1) / ' ~ scale, step ~ ' / ' ~ scale) %}
         WHEN {{ wide }} >= {{ polars_eval._edge(is_float32, tried) }} THEN {{ tried }}
         {%- endfor %}
@@ -28,7 +29,8 @@
 {% macro _with_scale(digits) -%}
     {%- set narrow, wide = polars_eval._bands()[digits] -%}
     SELECT *, {{ polars_eval._double(
-        'CASE WHEN is_float32 THEN ' ~ polars_eval._scale('wide', narrow) ~ ' ELSE ' ~ polars_eval._scale('wide', wide) ~ ' END'
+        'CASE WHEN is_float32 THEN ' ~ polars_eval._scale('wide', narrow)
+            ~ ' ELSE ' ~ polars_eval._scale('wide', wide) ~ ' END'
     ) }} AS scale
     FROM __eval_rows
 {%- endmacro %}

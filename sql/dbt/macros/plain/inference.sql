@@ -31,7 +31,8 @@
     {{ return(polars_eval._one_of('adjust', options.get('adjust', 'holm'), [none, 'holm']) == 'holm') }}
 {% endmacro %}
 
-{# The option `metric`, which must be one of `known` and fit the other options, and the average that it is taken with. #}
+{# The option `metric`, which must be one of `known` and fit the other options, and the average that it is
+   taken with. #}
 {% macro _tested_metric(options, known) %}
     {% set metric = polars_eval._one_of('metric', polars_eval._canonical(options.get('metric', 'error_rate')), known) %}
     {% set facts, average = polars_eval._metric_facts()[metric], polars_eval._average(options) %}
@@ -53,7 +54,8 @@
 {% macro _observed(y_true, models, options, groups, known) %}
     {% set metric, average = polars_eval._tested_metric(options, known) %}
     {% set facts, has_costs = polars_eval._metric_facts()[metric], polars_eval._costs(options) != {} %}
-    {% set are_hits = not has_costs if facts.family == 'cost' else facts.family == 'cells' and not facts.needs_positive_class %}
+    {% set are_hits = not has_costs if facts.family == 'cost'
+        else facts.family == 'cells' and not facts.needs_positive_class %}
     {% set classes, counted = ([], options) if average == 'binary' else polars_eval._shown_classes(
         dict(options, is_macro=average == 'macro' and metric not in polars_eval._of_whole_matrix())
     ) %}
@@ -84,12 +86,15 @@
 {# The columns of eval_interval. #}
 {% macro _interval(columns, options, groups) -%}
     {%- set models = {'predicted': polars_eval._model('y_pred', columns[1], options.get('threshold'))} -%}
-    {%- set ctes, analysis = polars_eval._observed(columns[0], models, options, groups, polars_eval._tested().interval) -%}
+    {%- set ctes, analysis = polars_eval._observed(
+        columns[0], models, options, groups, polars_eval._tested().interval
+    ) -%}
     {%- set sample = polars_eval._sample(options, analysis.metric == 'ks') -%}
     {%- set names = ['metric', 'n', 'n_dropped', 'estimate', 'std_error', 'ci_low', 'ci_high', 'method'] -%}
     WITH {{ ctes }}
     {{ polars_eval._summary(
-        groups, options, polars_eval._intervals_of(**dict(analysis, **sample)), names + polars_eval._cluster_count(options)
+        groups, options, polars_eval._intervals_of(**dict(analysis, **sample)),
+        names + polars_eval._cluster_count(options)
     ) }}
 {%- endmacro %}
 
@@ -100,7 +105,9 @@
         'predicted': polars_eval._model('a', columns[1], options.get('threshold_a', threshold)),
         'rival': polars_eval._model('b', columns[2], options.get('threshold_b', threshold)),
     } -%}
-    {%- set ctes, analysis = polars_eval._observed(columns[0], models, options, groups, polars_eval._tested().compare) -%}
+    {%- set ctes, analysis = polars_eval._observed(
+        columns[0], models, options, groups, polars_eval._tested().compare
+    ) -%}
     {%- set sample = polars_eval._sample(options, false) -%}
     WITH {{ ctes }},
     __eval_tests AS ({{ polars_eval._comparisons_of(**dict(analysis, **sample)) }})

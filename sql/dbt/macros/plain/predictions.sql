@@ -34,7 +34,9 @@
 {% macro _accuracy(columns, options, groups) -%}
     {%- set model = polars_eval._model('y_pred', columns[1]) -%}
     WITH {{ polars_eval._cells(columns[0], {'predicted': model}, options, groups, 'classes') }}
-    {{ polars_eval._summary(groups, options, polars_eval._accuracy_of(), ['n', 'n_dropped', 'accuracy', 'error_rate']) }}
+    {{ polars_eval._summary(
+        groups, options, polars_eval._accuracy_of(), ['n', 'n_dropped', 'accuracy', 'error_rate']
+    ) }}
 {%- endmacro %}
 
 {# The columns of eval_cost. #}
@@ -42,6 +44,8 @@
     {%- set model = polars_eval._model('y_pred', columns[1], options.get('threshold')) -%}
     {%- set has_costs = polars_eval._costs(options) != {} -%}
     {%- set names = ['n', 'n_dropped', 'accuracy', 'total_cost', 'mean_cost', 'baseline_cost', 'savings'] -%}
-    WITH {{ polars_eval._cells(columns[0], {'predicted': model}, options, groups, 'binary' if has_costs else 'classes') }}
+    WITH {{ polars_eval._cells(
+        columns[0], {'predicted': model}, options, groups, 'binary' if has_costs else 'classes'
+    ) }}
     {{ polars_eval._summary(groups, options, polars_eval._cost_of(has_costs=has_costs), names) }}
 {%- endmacro %}

@@ -137,6 +137,8 @@
     {%- endif %}
     {%- if 'cluster' in options %}
     WHEN cluster IS NULL OR {{ polars_eval._dialect().is_nan.format(polars_eval._as_fractional('cluster')) }}
-        THEN {{ polars_eval._holds('cluster', options.cluster, 'cluster', '; give such rows a cluster, or filter them out') }}
+        THEN {{ polars_eval._holds(
+            'cluster', options.cluster, 'cluster', '; give such rows a cluster, or filter them out'
+        ) }}
     {%- endif %}
 {%- endmacro %}

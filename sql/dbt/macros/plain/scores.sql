@@ -33,7 +33,8 @@
             END AS lower_others
         FROM (
             SELECT
-                {{ groups.lead }}{{ '__eval_key, ' if keys == '__eval_key' }}{{ 'coarsest, finest,' if options.has_digits }}
+                {{ groups.lead }}{{ '__eval_key, ' if keys == '__eval_key' }}
+                {{ 'coarsest, finest,' if options.has_digits }}
                 y, actual, kept, score, size, amount
             FROM __eval_cells {{ polars_eval._kept_order(groups) }} {{ sql.fence }}
         ) cells
@@ -97,7 +98,9 @@
 {% macro _thresholds(columns, options, groups) -%}
     {%- set start, names = polars_eval._with_thresholds(columns, options, groups) -%}
     {{ start }}
-    {{ polars_eval._summary(groups, options, 'SELECT * FROM __eval_thresholds', names, ['result.predicted_positives']) }}
+    {{ polars_eval._summary(
+        groups, options, 'SELECT * FROM __eval_thresholds', names, ['result.predicted_positives']
+    ) }}
 {%- endmacro %}
 
 {# The condition that a row of __eval_thresholds is within the bounds that an `option` gives. A bound on the threshold

@@ -11,7 +11,8 @@
         coalesce({{ polars_eval._label(key) }} = '{{ value | int }}', false)
     {%- else -%}
         coalesce({{ text }} = {{ polars_eval._literal(value | string) }}
-        {%- if modules.re.fullmatch('\\d{4}-\\d\\d-\\d\\d', value | string) %} OR {{ text }} LIKE '{{ value }} 00:00:00%'
+        {%- if modules.re.fullmatch('\\d{4}-\\d\\d-\\d\\d', value | string) %}
+        OR {{ text }} LIKE '{{ value }} 00:00:00%'
         {%- endif %}, false)
     {%- endif -%}
 {%- endmacro %}
@@ -77,7 +78,8 @@
         tolerance=polars_eval._in_range('tolerance', options.get('tolerance', 0.02), 1, '[]'), **cases
     ) }})
     {{ polars_eval._summary(
-        groups, options, polars_eval._drift_of(level=sample.level, is_adjusted=polars_eval._is_adjusted(options), **cases),
+        groups, options,
+        polars_eval._drift_of(level=sample.level, is_adjusted=polars_eval._is_adjusted(options), **cases),
         names + polars_eval._cluster_count(options)
     ) }}
 {%- endmacro %}

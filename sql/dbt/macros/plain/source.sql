@@ -60,7 +60,8 @@
 
 {# The relation with some `more` columns and its chosen output. `names` are its own, in lower case. #}
 {% macro _listed_rows(relation, names, more, chosen) -%}
-    {%- set outputs = (['y_score', 'y_pred'] if chosen == 'score' else ['y_pred', 'y_score']) | select('in', names) | list -%}
+    {%- set outputs = (['y_score', 'y_pred'] if chosen == 'score' else ['y_pred', 'y_score'])
+        | select('in', names) | list -%}
     {%- if chosen and not outputs %}{% do polars_eval._refuse(polars_eval._no_output()[1:-1]) %}{% endif -%}
     SELECT
         *, {{ more | join(', ') }}

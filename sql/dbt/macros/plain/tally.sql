@@ -36,7 +36,9 @@
         {%- endif -%}
         {%- set mean = 'mean_' ~ loop.index -%}
         {%- do means.append(mean) -%}
-        {%- do read.update({mean: polars_eval._double(polars_eval._number(polars_eval._quoted(name, groups.columns)))}) -%}
+        {%- do read.update(
+            {mean: polars_eval._double(polars_eval._number(polars_eval._quoted(name, groups.columns)))}
+        ) -%}
         {%- do faults.append(polars_eval._nan_fault('mean', name, mean)) -%}
         {%- do result.update({name: mean}) -%}
     {%- endfor -%}
@@ -73,7 +75,8 @@
     ),
     __eval_tally AS (
         SELECT * FROM (
-            SELECT *{{ ', min(coarsest) OVER () AS least_digits, max(finest) OVER () AS most_digits' if options.has_digits }}
+            SELECT *
+            {{ ', min(coarsest) OVER () AS least_digits, max(finest) OVER () AS most_digits' if options.has_digits }}
             FROM __eval_sums
         ) sums
         WHERE CASE WHEN size > 0 THEN {{ polars_eval._ok('coalesce(' ~ (checks + ['NULL']) | join(', ') ~ ')') }} END
