@@ -53,14 +53,6 @@ def finds_in_time(percent: float, setting: Setting) -> bool:
     return percent >= 50 or setting.watched < 8
 
 
-def seldom_breaks(percent: float, _: Setting) -> bool:
-    return percent <= 5
-
-
-def covers(percent: float, _: Setting) -> bool:
-    return percent >= 93
-
-
 def nearly_always(percent: float, _: Setting) -> bool:
     return percent >= 95
 
@@ -96,11 +88,11 @@ TABLES = (
     Table("False slices, %", spots.FALSE_SLICES, spots.SEARCHED, seldom_alarms),
     Table("False slices, naively, %", spots.NAIVE_SLICES, spots.SEARCHED, seldom_alarms, False),
     Table("Found once, %", spots.RECOVERIES, spots.PLANTED, nearly_always),
-    Table("Coverage of ratios, %", spots.RATIOS, spots.COMPARED, covers),
+    Table("Coverage of ratios, %", spots.RATIOS, spots.COMPARED, covers_at_least),
     Table("False differences, %", spots.FALSE_DIFFERENCES, spots.COMPARED, seldom_alarms),
     Table("The same, naively, %", spots.NAIVE_DIFFERENCES, spots.COMPARED, seldom_alarms, False),
-    Table("Bound broken (certified), %", spots.GUARANTEES, spots.BOUNDED, seldom_breaks),
-    Table("Bound broken, naively, %", spots.NAIVE_BOUNDS, spots.BOUNDED, seldom_breaks, False),
+    Table("Bound broken (certified), %", spots.GUARANTEES, spots.BOUNDED, keeps_its_level),
+    Table("Bound broken, naively, %", spots.NAIVE_BOUNDS, spots.BOUNDED, keeps_its_level, False),
 )
 
 

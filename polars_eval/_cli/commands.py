@@ -37,10 +37,18 @@ _VERBS = (
     *("compare_slices", "drift", "monitor", "leaderboard", "weak_slices", "fairness"),
     *_SPLITS,
 )
-_AVERAGES = {
-    "multiclass_auc": "macro, weighted or hand_till.",
-    "multilabel_metrics": "micro, macro, weighted or samples.",
+_HELP = {
+    "calibration_fit": {"details": "Add limits, and the parts of the Brier score."},
+    "calibrator": {"method": "The kind of curve: isotonic or sigmoid."},
+    "drift": {"y_pred": "Classes, such as predicted ones. Repeat for several."},
+    "monitor": {
+        "tolerance": "How much worse the metric may get.",
+        "max_dropped": "A period waits while a larger share lacks a label.",
+    },
+    "multiclass_auc": {"average": "macro, weighted or hand_till."},
+    "multilabel_metrics": {"average": "micro, macro, weighted or samples."},
 }
+"""For the flags that mean something else in one command."""
 
 
 def of_verbs() -> list[click.Command]:
@@ -61,23 +69,14 @@ def _command(verb: Callable[..., pl.LazyFrame]) -> click.Command:
     if verb in (pe.interval, pe.compare, pe.compare_slices):
         text = "The metric, such as f1 or auc. Repeat for several."
         changes["metric"] |= {"multiple": True, "default": [own["metric"].default], "help": text}
-    if verb is pe.drift:
-        changes["y_pred"] = {"help": "Classes, such as predicted ones. Repeat for several."}
     if "scores" in own:
         changes |= OF_CLASS_SCORES
     if verb is pe.fairness:
         changes |= OF_FAIRNESS
     if verb is pe.weak_slices:
         changes["adjust"]["metavar"] = "bonferroni|none"
-    if name in _AVERAGES:
-        changes["average"]["help"] = _AVERAGES[name]
-    if name == "calibrator":
-        changes["method"]["help"] = "The kind of curve: isotonic or sigmoid."
-    if name == "calibration_fit":
-        changes["details"]["help"] = "Add limits, and the parts of the Brier score."
-    if name == "monitor":
-        changes["tolerance"]["help"] = "How much worse the metric may get."
-        changes["max_dropped"]["help"] = "A period waits while a larger share lacks a label."
+    for option, text in _HELP.get(name, {}).items():
+        changes.setdefault(option, {})["help"] = text
     changes["escape_formulas"] = {"default": name not in _SPLITS}
     takes = [*own, *changes, *WRITING, *(SELECTING if "y_true" in own else ["where"])]
     if _takes_either(verb):
