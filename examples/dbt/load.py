@@ -10,6 +10,6 @@ seed = Path("seeds", "synthetic_transactions.csv")
 seed.parent.mkdir(exist_ok=True)
 pl.read_parquet("../../data/synthetic_transactions.parquet").write_csv(seed)
 try:
-    sys.exit(subprocess.call([sys.executable, "-m", "dbt.cli.main", "seed", *sys.argv[1:]]))
+    sys.exit(subprocess.call([str(Path(sys.executable).with_name("dbt")), "seed", *sys.argv[1:]]))
 finally:
     seed.unlink()  # or every build would load it again

@@ -9,7 +9,7 @@ WITH fresh AS (
         SELECT day FROM (
             SELECT day, is_fraud AS label, 1 AS n, challenger AS total FROM {{ ref('predictions') }}
             UNION ALL
-            SELECT day, y_true, -eval_count, -eval_count * challenger FROM {{ this }}
+            SELECT day, y_true, -eval_count, -eval_count * kept.challenger FROM {{ this }} kept
         ) differences
         GROUP BY day, label
         HAVING sum(n) <> 0 OR abs(sum(total)) > 1e-10 * sum(abs(total))

@@ -33,7 +33,8 @@ def wrapped(own: Any, dialect: str | None) -> Connection:
     if not callable(getattr(own, "cursor", None)):
         raise refusal(
             "{argument} got {got}; pass an open DB-API connection, such as psycopg.connect(dsn), "
-            "a SQLAlchemy engine or connection, or a clickhouse-connect client",
+            "a SQLAlchemy engine or connection, or a clickhouse-connect client. "
+            "An Ibis table goes straight to a verb, as in pe.auc(table)",
             argument="connection",
             got=type(own).__name__,
         )

@@ -91,4 +91,4 @@ def _failure(place: int, check: Check) -> str:
 def _message(check: Check) -> str:
     if check.quotes or check.same is not None:
         return f"{check.column} holds a value that is refused; call tally to see it, and the fix"
-    return str(check.error())
+    return str(check.error()).replace("fill_nan(None)", "a CASE that gives NULL")
