@@ -34,9 +34,12 @@ SMALL = pl.DataFrame(
 def draw(name, frame, *args, **options):
     if name == "drift":  # which reads no labels
         return frame.eval.plot.drift(*args[1:], slice="split", **options)
-    return getattr(frame.eval.plot, name)(
-        *args, **({"x": "depth"} if name == "fit" else {}), **options
-    )
+    if name == "monitor":  # which needs more than seven periods
+        days = pl.LazyFrame({"day": range(9)})
+        frame = frame.lazy().join(days, how="cross")
+        options |= {"period": "day", "bound": 0.5, "tolerance": 0}
+    options |= {"x": "depth"} if name == "fit" else {}
+    return getattr(frame.eval.plot, name)(*args, **options)
 
 
 def rendered(chart):
@@ -54,7 +57,7 @@ def line(chart):
 @pytest.mark.parametrize("name", pe.plot.__all__)
 def test_names_and_groups_stay_text(name):
     model, by, key = "a.b[0] '\\\" </script>", "model", "</text><b>&constructor"
-    source = "y_pred" if name in ("confusion", "intervals", "fit") else "y_score"
+    source = "y_pred" if name in ("confusion", "intervals", "fit", "monitor") else "y_score"
     frame = pl.concat(SMALL.with_columns(pl.lit(k, pl.String).alias(by)) for k in (key, None))
     frame = frame.with_columns(pl.col(source).alias(model)).lazy()
     texts, _ = rendered(draw(name, frame, "y_true", [source, model], by=by))

@@ -28,6 +28,7 @@ ROWS = COUNTED.select(pl.all().repeat_by("copies").explode(empty_as_null=False))
 def drawn(name, frame, **options):
     """The numbers in a plot's first panel."""
     options |= {"slice": "split"} if name == "drift" else {}
+    options |= {"period": "amount", "since": 15, "tolerance": 0} if name == "monitor" else {}
     chart = getattr(pe.plot, name)(frame, by="model", **options)
     panel = chart.concat[0] if hasattr(chart, "concat") else chart
     tables = [chart.data, panel.data, *(layer.data for layer in panel.layer)]

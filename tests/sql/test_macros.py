@@ -69,7 +69,7 @@ def test_every_verb_and_aggregate_has_a_commented_macro():
         WHERE function_name ^@ 'eval_'""")
     assert all(comment for _, _, comment in found)
     python_only = {"calibration_fit", "cross_validate", "cv", "leaderboard", "plot", "report"}
-    python_only.add("calibrator")
+    python_only |= {"calibrator", "fairness", "weak_slices"}
     verbs = {name for name in dir(TIES.eval) if not name.startswith("_")} - python_only
     assert {f"eval_{v}" for v in verbs} <= {
         name for name, kind, _ in found if kind == "table_macro"
