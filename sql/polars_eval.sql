@@ -9045,7 +9045,10 @@ __eval_of_difference_2 AS (
 __eval_of_difference_3 AS (
     SELECT
         __eval_key, copies, weight, worst, best, estimate_a,
-        estimate_a - estimate AS estimate,
+        CASE
+            WHEN abs(estimate_a - estimate) < 1e-12 * abs(estimate) THEN 0
+            ELSE estimate_a - estimate
+        END AS estimate,
         z_a - z AS z,
         (share_1 + share_1_a) / 2 AS share_1,
         (share_2 + share_2_a) / 2 AS share_2,
@@ -9220,7 +9223,10 @@ __eval_analytic_test_2 AS (
     FROM (
         SELECT
             __eval_key, copies, weight, estimate_a,
-            estimate_a - estimate AS estimate,
+            CASE
+                WHEN abs(estimate_a - estimate) < 1e-12 * abs(estimate) THEN 0
+                ELSE estimate_a - estimate
+            END AS estimate,
             z_a - z AS z,
             (share_1 + share_1_a) / 2 AS share_1,
             (share_2 + share_2_a) / 2 AS share_2,
@@ -9639,7 +9645,10 @@ __eval_of_difference_2 AS (
 __eval_of_difference_3 AS (
     SELECT
         __eval_key, predicted, rival, copies, weight, estimate_a,
-        estimate_a - estimate AS estimate,
+        CASE
+            WHEN abs(estimate_a - estimate) < 1e-12 * abs(estimate) THEN 0
+            ELSE estimate_a - estimate
+        END AS estimate,
         z_a - z AS z,
         (share_1 + share_1_a) / 2 AS share_1,
         (share_2 + share_2_a) / 2 AS share_2,
@@ -11148,7 +11157,10 @@ __eval_analytic_test_1 AS (
     FROM (
         SELECT
             __eval_key, copies, weight, estimate_a,
-            estimate_a - estimate AS estimate,
+            CASE
+                WHEN abs(estimate_a - estimate) < 1e-12 * abs(estimate) THEN 0
+                ELSE estimate_a - estimate
+            END AS estimate,
             z_a - z AS z,
             (share_1 + share_1_a) / 2 AS share_1,
             (share_2 + share_2_a) / 2 AS share_2,

@@ -44,9 +44,11 @@ def of_difference(rows: pl.LazyFrame, groups: Groups, analysis: Analysis) -> pl.
     """Give the same for the prediction minus its `rival`, with `estimate_a` and `estimate_b`."""
     own = {name: f"{name}_a" for name in ("estimate", "z", *SHARES)}
     both = influence(influence(rows, groups, analysis).rename(own), groups, analysis, "rival")
+    gap = pl.col("estimate_a") - pl.col("estimate")
     moved = both.with_columns(
         *((pl.col(name) + pl.col(own[name])) / 2 for name in SHARES),
-        estimate=pl.col("estimate_a") - pl.col("estimate"),
+        # Equal sums may round differently, and that must not pass for a difference.
+        estimate=pl.when(gap.abs() < NOISE * pl.col("estimate").abs()).then(0.0).otherwise(gap),
         estimate_b="estimate",
         z=pl.col("z_a") - _Z,
     )
