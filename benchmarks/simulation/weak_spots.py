@@ -157,7 +157,14 @@ NAIVE_SLICES = [
 ]
 RECOVERIES = [
     _study(f"weak_slices finds `{planted}`", recovery, planted=planted)
-    for planted in ("region = 'N' AND a > 0.5", "a > 0.9", "a > 0.63 AND b <= 0.27")
+    for planted in (
+        "region = 'N' AND a > 0.5",
+        "a > 0.9",
+        "a > 0.85",
+        "a > 0.63 AND b <= 0.27",
+        "a > 0.4 AND a < 0.5",
+        "a > 0.45 AND a < 0.55",
+    )
 ]
 RATIOS = [
     *(

@@ -15,6 +15,8 @@ from polars_eval._inputs.numbers import not_nan
 from polars_eval._inputs.slice_columns import read_reference
 from polars_eval._options import as_list, bad_option
 
+NO_LABELS = "no row has both a label in {column} and a prediction; pass labelled rows"
+
 
 def read_features(table: ColumnSource, specs: Any, by: Sequence[Column]) -> list[Column]:
     """Resolve columns on which a condition can be written in SQL."""
@@ -69,8 +71,7 @@ def detail_of(column: Column) -> str:
 def with_features(model: Model, columns: Sequence[Column]) -> Model:
     """Make the columns details of a model. Some row must count, as no result would look clean."""
     named = {detail_of(column): column for column in columns}
-    text = "no row has both a label in {column} and a prediction; pass labelled rows"
-    labelled = Check(model.columns["y_true"], ~model.kept, text, unless_any=model.kept)
+    labelled = Check(model.columns["y_true"], ~model.kept, NO_LABELS, unless_any=model.kept)
     checks = (check for column in columns for check in not_nan(column, "make it null"))
     details = {name: column.term for name, column in named.items()}
     described = replace(model, columns={**model.columns, **named}, details=details)

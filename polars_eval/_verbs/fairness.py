@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from polars_eval._inference.observations import AMOUNT, are_plain, observations
+from polars_eval._inference.observations import AMOUNT, COPIES, are_plain, observations
 from polars_eval._inference.significance import adjusted
 from polars_eval._inference.two_shares import Shares, as_recall, compare_shares
 from polars_eval._inputs.columns import Column
@@ -14,6 +14,7 @@ from polars_eval._metrics.arithmetic import ratio
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.sliced import Slices
 from polars_eval._tally.tally import Tally, refusing
+from polars_eval._verbs.searchable import refuse_id
 from polars_eval._versions import cached
 
 RATES = ("predicted_positive_rate", "recall", "fpr", "precision")
@@ -66,10 +67,16 @@ def _values(
     groups, value = Groups((*tally.groups.keys, key)), pl.col(key)
     counts = tally.table.filter(pl.col("count") > 0).with_columns(n="count", n_dropped=0)
     slices = Slices(Tally(counts, counts, groups), reference, column)
+
+    def without_id(table: pl.DataFrame) -> pl.DataFrame:
+        refuse_id(table.select(value=key, size="copies"), column, is_cut=False)
+        return table
+
+    amounts = groups.agg(rows, [AMOUNT.sum().alias("amount"), COPIES.sum()])
     # Reading the sizes refuses a reference that does not occur.
-    sizes = groups.join(groups.agg(rows, [AMOUNT.sum().alias("amount")]), slices.sizes())
+    sizes = groups.join(amounts.map_batches(without_id), slices.sizes())
     sizes = groups.join(groups.agg(counts, [pl.len()]), sizes).sort(key, nulls_last=True)
-    text = f"{{column}} has over {MOST_GROUPS:,} values, as an id has; put them into fewer groups"
+    text = f"{{column}} has over {MOST_GROUPS:,} values; put them into fewer groups"
     sizes = refusing(sizes, value.n_unique() > MOST_GROUPS, text, column=column)
     largest = (pl.col("amount").fill_null(0) * value.is_not_null()).arg_max()
     is_largest = tally.groups.over(pl.int_range(pl.len()) == largest)

@@ -124,7 +124,16 @@ def test_groups_models_and_engines_agree(sample):
         assert_same(both.filter(g=key, model="p").drop("g", "model"), alone)
     con = duckdb.connect().register("t", TABLE.to_arrow())
     assert_same(pe.fairness(pe.table(con, "t"), "y", ["p", "other"], **options, by="g"), both)
-    assert TABLE.clear().eval.fairness("y", "p", **options).is_empty()
+    with pytest.raises(pe.EvalError, match="no row has both a label in y_true column 'y'"):
+        TABLE.clear().eval.fairness("y", "p", **options)
+
+
+@pytest.mark.parametrize("dtype", [pl.Int64, pl.Float64, pl.String, pl.Date])
+def test_an_id_of_any_type_is_refused_but_not_a_table_of_counts(dtype):
+    table = pl.concat([PEOPLE] * 3).with_columns(id=pl.row_index().cast(dtype), w=40)
+    with pytest.raises(pe.EvalError, match="'id' looks like an id, with 900 values"):
+        table.eval.fairness(groups="id")
+    assert table.head(60).eval.fairness(groups="id", weight="w", weight_kind="counts").height == 236
 
 
 def test_whole_weights_equal_repeated_rows():
@@ -143,7 +152,8 @@ def test_whole_weights_equal_repeated_rows():
         ({"reference": {"race": "z"}}, "'z' does not occur in groups column 'race'"),
         ({"reference": "a"}, "pass a mapping with the key 'race'"),
         ({"reference": {"sex": "f"}}, "pass a mapping with the key 'race'"),
-        ({"groups": "id"}, "'id' has over 1,000 values"),
+        ({"groups": "id"}, "'id' looks like an id, with 1,200 values"),
+        ({"groups": pl.col("id").clip(50)}, "has over 1,000 values"),
         ({"groups": pl.duration(days="id")}, "has type Duration"),
         ({"y_true": "unknown"}, "no row has both a label"),
         ({"y_true": "race", "y_pred": pl.col("race").reverse()}, "pos_label"),

@@ -85,6 +85,60 @@ def test_the_p_value_is_fishers_times_the_candidates():
     assert table.eval.weak_slices(features="shop", level=1 - 2 * fisher).is_empty()
 
 
+def days(*errors):
+    """A hundred rows a day, with so many errors."""
+    each = (cells(fn=wrong, tp=100 - wrong).with_columns(day=i) for i, wrong in enumerate(errors))
+    return pl.concat(each)
+
+
+def test_a_band_is_two_conditions_and_counts_in_the_correction():
+    table = days(10, 10, 40, 40, 10, 10)
+    found = table.eval.weak_slices(features="day")
+    assert found["slice", "n"].row() == ('"day" > 1 AND "day" <= 3', 200)
+    bands, depths = 6, 2  # the runs of two to four of the four inner days
+    fisher = stats.fisher_exact([[80, 120], [40, 360]]).pvalue
+    assert found["p_adjusted"].item() / fisher == pytest.approx(bands * depths)
+    assert not table.eval.weak_slices(features="day", depth=1)["slice"].str.contains("AND").any()
+
+
+def test_a_band_joins_another_feature_at_depth_three():
+    is_weak = pl.col("amount").is_between(3, 5) & pl.col("mobile")
+    table = ROWS.cast({"amount": pl.Int8}).with_columns(y_true=True, y_pred=~is_weak)
+    found = table.eval.weak_slices(features=FEATURES, depth=3)
+    assert found["slice"].item() == '"amount" > 2 AND "amount" <= 5 AND "mobile" = true'
+
+
+@each_sample
+@pytest.mark.parametrize(
+    ("errors", "expected"),
+    [
+        ([5] * 23 + [60] * 7, ['"day" > 20']),
+        ([60] * 7 + [5] * 23, ['"day" <= 8']),
+        ([5] * 11 + [90] * 8 + [5] * 11, ['"day" > 8 AND "day" <= 20']),
+        ([70] * 3 + [5] * 24 + [60] * 3, ['"day" <= 2', '"day" > 26']),
+        ([5] * 15 + [70] * 3 + [5] * 9 + [60] * 3, ['"day" > 14 AND "day" <= 17', '"day" > 26']),
+    ],
+    ids=["last", "first", "band", "both ends", "a gap"],
+)
+def test_an_edge_between_deciles_does_not_give_a_second_slice(sample, errors, expected):
+    table = days(*errors).with_columns(w=2, c=pl.row_index())
+    both = pl.concat([table.with_columns(g=0), table.with_columns(g=1, day=pl.col("day") // 15)])
+    found = both.eval.weak_slices(features="day", by="g", **sample).filter(g=0)
+    assert found["slice"].to_list() == expected
+    for condition, n, estimate in found["slice", "n", "estimate"].rows():
+        rows = table.filter(pl.sql_expr(condition))
+        assert (n, estimate) == pytest.approx((rows.height, 1 - rows["y_pred"].mean()))
+
+
+@each_sample
+def test_n_counts_the_rows_of_no_weight(sample):
+    table = ROWS.with_columns(amount=pl.col("amount") + (pl.col("w") == 0) * 0.03)
+    found = table.eval.weak_slices(features=FEATURES, by="g", **sample)
+    assert found.height >= 2
+    for g, condition, n in found["g", "slice", "n"].rows():
+        assert n == table.filter(pl.sql_expr(condition), g=g).height
+
+
 def test_a_slice_may_be_the_larger_side_but_not_nearly_all():
     assert shops(a=(180, 600), b=(40, 400)).eval.weak_slices(features="shop")["n"].item() == 600
     assert shops(a=(270, 900), b=(0, 100)).eval.weak_slices(features="shop").is_empty()
@@ -126,6 +180,13 @@ _VALUES = {
     "huge": _STEPS * 1e25,
     "float32": (_STEPS / 10).astype(np.float32),
     "infinite": np.where(_STEPS >= 24, np.inf, np.where(_STEPS < 6, -np.inf, _STEPS)),
+    "minus infinity": np.where(_STEPS >= 24, -np.inf, _STEPS),
+    "both infinities": np.where(_STEPS >= 24, -np.inf, np.inf).astype(np.float32),
+    "tiny float32": ((_STEPS + 100) * 1e-12).astype(np.float32),
+    "next float32": (0.96992555 + _STEPS // 6 * 2.0**-24).astype(np.float32),
+    "next double": 0.48844922708552396 + (_STEPS // 6 - 3) * 2.0**-54,
+    "nanoseconds": pl.Series(_STEPS * 7 + 17 * 10**17).cast(pl.Datetime("ns")),
+    "one nanosecond": pl.Series((_STEPS >= 24) + 17 * 10**17).cast(pl.Datetime("ns")),
     "decimal": pl.Series(_STEPS / 100).cast(pl.Decimal(9, 2)),
     "date": [date(2026, 1, 1) + timedelta(int(i)) for i in _STEPS],
     "datetime": [datetime(2026, 1, 1) + timedelta(seconds=i / 7) for i in _STEPS.tolist()],
@@ -203,11 +264,19 @@ def test_a_database_gives_the_same(sample):
 
 
 @each_sample
-@pytest.mark.parametrize("rows", [0, 1, 20])
+@pytest.mark.parametrize("rows", [1, 20])
 def test_too_few_rows_give_no_slice(sample, rows):
     table = ROWS.head(rows).with_columns(same=1.5, nothing=pl.lit(None, pl.String))
     for features in (FEATURES, ["same", "nothing"], "same"):
         assert table.eval.weak_slices(features=features, **sample).is_empty()
+
+
+@each_sample
+@pytest.mark.parametrize("engine", ["eager", "streaming"], indirect=True)
+@pytest.mark.parametrize("by", [None, "g"])
+def test_an_empty_table_is_refused(engine, sample, by):
+    with pytest.raises(pe.EvalError, match="no row has both a label in y_true column 'y_true'"):
+        engine.verb("weak_slices", ROWS.clear(), features=FEATURES, by=by, **sample)
 
 
 _WIDE = {f"x{i}": pl.col("amount") + i for i in range(40)}

@@ -6,16 +6,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column
 from polars_eval._inputs.features import detail_of
 from polars_eval._inputs.labels import is_text
+from polars_eval._verbs.searchable import MANY_VALUES, refuse_id
 
 Array: TypeAlias = NDArray[Any]
 QUANTILES = 10
 FEW_VALUES = 12
 """With no more, each value of a number gets a bin."""
-_MANY_VALUES = 50
 _VALUE, _SIZE, _BIN, _LOW, _HIGH = map(pl.col, ("value", "size", "bin", "low", "high"))
 
 
@@ -26,6 +25,8 @@ class Feature(NamedTuple):
     """Each row's. A null is in bin 0."""
     conditions: pl.DataFrame
     """`search, place, start, stop, text`. Each holds for the bins from `start` to before `stop`."""
+    bands: pl.DataFrame
+    """The same, for a lower and an upper cut together."""
 
 
 class _Values(NamedTuple):
@@ -48,8 +49,9 @@ def as_feature(rows: pl.DataFrame, column: Column, min_rows: int) -> Feature:
     if is_text(column.dtype) or column.dtype.is_decimal():
         value = value.cast(pl.String if is_category else pl.Float64)
     values = _distinct(rows, value)
-    if len(values.firsts) > _MANY_VALUES:
-        _refuse_id(rows.select("n", value=value), column, min_rows)
+    if len(values.firsts) > MANY_VALUES:
+        sized = rows.select(value=value, size="copies" if is_category else "n")
+        refuse_id(sized, column, min_rows, is_cut=not is_category)
     # A bin begins wherever the search or the class changes, and nulls have the class -1.
     classes = _of_categories(values, min_rows) if is_category else _of_numbers(values)
     lows = _changes(values.search, np.where(values.is_given, classes, -1))
@@ -57,7 +59,7 @@ def as_feature(rows: pl.DataFrame, column: Column, min_rows: int) -> Feature:
     lengths = np.diff(edges, append=rows.height)
     bins = pl.DataFrame(
         {
-            "search": values.search[lows],
+            "search": pl.Series(values.search[lows]).cast(rows["search"].dtype),
             "low": value.gather(values.order[edges]),
             "high": value.gather(values.order[edges + lengths - 1]),
             "size": np.add.reduceat(values.size, lows),
@@ -65,7 +67,7 @@ def as_feature(rows: pl.DataFrame, column: Column, min_rows: int) -> Feature:
     ).with_columns(bin=_LOW.is_not_null().cum_sum().over("search").cast(pl.Int32))
     of_row = np.empty(rows.height, np.min_scalar_type(bins["bin"].to_numpy().max()))
     of_row[values.order] = bins["bin"].to_numpy().astype(of_row.dtype).repeat(lengths)
-    return Feature(of_row, _conditions(bins, column, is_category, min_rows))
+    return Feature(of_row, *_conditions(bins, column, is_category, min_rows))
 
 
 def _distinct(rows: pl.DataFrame, value: pl.Series) -> _Values:
@@ -90,22 +92,6 @@ def _changes(first: Array, second: Array) -> Array:
     return np.flatnonzero(np.append(True, (first[1:] != first[:-1]) | (second[1:] != second[:-1])))
 
 
-def _refuse_id(rows: pl.DataFrame, column: Column, min_rows: int) -> None:
-    """An id is text whose many values are all rare, or whole numbers too close never to repeat."""
-    if not (is_text(column.dtype) or column.dtype.is_integer()):
-        return
-    seen = rows.drop_nulls("value").group_by("value").agg(pl.col("n").sum())
-    if is_text(column.dtype):
-        is_id, fix = pl.col("n").max() < max(min_rows, 2), "put its values into fewer groups"
-    else:
-        # So many numbers, drawn at random from this span, would give 20 equal pairs.
-        is_dense = _VALUE.max().cast(pl.Float64) - _VALUE.min() < seen.height**2 / 40
-        is_id, fix = is_dense & (pl.col("n").max() == 1), "cast it to a float if it is a quantity"
-    if seen.height > _MANY_VALUES and seen.select(is_id).item():
-        text = "{column} looks like an id, with {values:,} values that hardly repeat; "
-        raise refusal(text + f"leave it out, or {fix}", column=column, values=seen.height)
-
-
 def _of_categories(values: _Values, min_rows: int) -> Array:
     """Neighbours that are too rare to be a slice share a class."""
     return np.where(values.size >= min_rows, np.arange(len(values.size)), -2)
@@ -121,7 +107,10 @@ def _of_numbers(values: _Values) -> Array:
     return np.where(are_few[search], np.arange(len(size)), deciles)
 
 
-def _conditions(bins: pl.DataFrame, column: Column, is_category: bool, fewest: int) -> pl.DataFrame:
+def _conditions(
+    bins: pl.DataFrame, column: Column, is_category: bool, fewest: int
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Give the single conditions, and the bands that none of them equals."""
     dtype, end = bins["low"].dtype, _BIN.max().over("search") + 1
     name = '"' + (column.stored or column.name).replace('"', '""') + '"'
     kinds = [
@@ -131,36 +120,67 @@ def _conditions(bins: pl.DataFrame, column: Column, is_category: bool, fewest: i
     if not dtype.is_float():
         is_one_value = (_LOW == _HIGH) & (fewest <= _SIZE)
         kinds.insert(0, (is_one_value, _BIN, _BIN + 1, "= " + _literal(_LOW, dtype)))
-    if not is_category:
-        bins = bins.with_columns(cut=_short_cut(dtype) if dtype.is_float() else _HIGH)
-        cut = _literal(pl.col("cut"), dtype)
-        is_cut = (_BIN > 0) & (end > _BIN + 1) & pl.col("cut").to_physical().is_finite()
-        kinds += [(is_cut, pl.lit(1), _BIN + 1, "<= " + cut), (is_cut, _BIN + 1, end, "> " + cut)]
-    listed = pl.concat(
+    cuts = _cuts(bins.clear() if is_category else bins, name)
+    runs = ["search", "start", "stop"]
+    listed = [
         bins.with_columns(start=start, stop=stop, text=pl.lit(name + " ") + text).filter(applies)
         for applies, start, stop, text in kinds
-    )
-    distinct = listed.unique(["search", "start", "stop"], keep="first", maintain_order=True)
+    ]
+    below = cuts.select("search", start=1, stop="edge", text="below")
+    above = cuts.select("search", start="edge", stop="end", text="above")
+    singles = pl.concat(each.select(*runs, "text") for each in (*listed, below, above))
+    singles = singles.unique(runs, keep="first", maintain_order=True)
+    pairs = above.drop("stop").join(below.drop("start"), "search", maintain_order="left_right")
+    bands = pairs.filter(pl.col("start") < pl.col("stop"))
+    bands = bands.select(*runs, text=pl.format("{} AND {}", "text", "text_right"))
+    bands = bands.join(singles, runs, "anti", maintain_order="left")
     place = pl.int_range(pl.len()).over("search")
-    return distinct.select("search", "start", "stop", "text", place=place)
+    return singles.with_columns(place=place), bands.with_columns(place=place)
+
+
+def _cuts(bins: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Give the conditions for `below` and `above` each bin's upper `edge`, but for the `end`."""
+    dtype = bins["low"].dtype
+    cut = _literal(_short_cut(dtype) if dtype.is_float() else _HIGH, dtype)
+    cuts = bins.select(
+        "search",
+        edge=_BIN + 1,
+        end=_BIN.max().over("search") + 1,
+        below=pl.lit(name + " <= ") + cut,
+        above=pl.lit(name + " > ") + cut,
+    )
+    return cuts.filter(pl.col("edge").is_between(1, "end", "none"))
 
 
 def _short_cut(dtype: pl.DataType) -> pl.Expr:
-    """Give the number with the fewest digits that parts a bin from the next."""
-    above = _LOW.shift(-1)
+    """Give the number with the fewest digits that parts a bin from the next.
+
+    It must do so in the column's own width and as a double, since engines compare in either.
+    """
+    high, above = _HIGH.cast(pl.Float64), _LOW.shift(-1).cast(pl.Float64)
     # Just below the middle, so that 5.9 and 6.0 give 5.9.
-    middle = 0.501 * _HIGH.cast(pl.Float64) + 0.499 * above.cast(pl.Float64)
-    rounded = (middle.round_sig_figs(digits).cast(dtype) for digits in range(1, 16))
-    fitting = (pl.when(cut.is_between(_HIGH, above, "left")).then(cut) for cut in rounded)
-    return pl.coalesce(*fitting, _HIGH)
+    middle = 0.501 * high + 0.499 * above
+
+    def parts(cut: pl.Expr) -> pl.Expr:
+        return cut.cast(pl.Float64).is_between(high, above, "left")
+
+    rounded = (middle.round_sig_figs(digits) for digits in range(1, 16))
+    fitting = (pl.when(parts(cut), parts(cut.cast(dtype))).then(cut) for cut in rounded)
+    return pl.coalesce(*fitting, high)
 
 
 def _literal(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     """Write a value as both Polars and DuckDB read it."""
     text = value.cast(pl.String)
-    if dtype.is_float():  # Polars 1 needs a point before an exponent
-        return text.str.replace(r"^(-?\d+)e", "${1}.0e")
+    if dtype.is_float():
+        # With no exponent DuckDB reads a decimal, and 1.4 rounds a long one wrongly to a float.
+        is_long = text.str.len_chars() > (16 if dtype == pl.Float64 else 8)
+        text = pl.when(is_long, ~text.str.contains("e")).then(text + "e0").otherwise(text)
+        text = text.str.replace(r"^(-?\d+)e", "${1}.0e")  # Polars 1 needs a point before it
+        return text.replace("-inf", "CAST('-inf' AS DOUBLE)")
     if dtype.is_integer() or dtype == pl.Boolean:
         return text
+    if dtype == pl.Datetime("ns"):  # a plain TIMESTAMP has microseconds, and Polars 1 needs the T
+        return "CAST('" + text.str.replace(" ", "T") + "' AS TIMESTAMP(9))"
     kind = {pl.Date: "DATE ", pl.Datetime: "TIMESTAMP ", pl.String: ""}[dtype.base_type()]
     return f"{kind}'" + text.str.replace_all("'", "''") + "'"

@@ -3,7 +3,7 @@
 The test is that of `compare_slices`, corrected for every candidate that could have been chosen.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from scipy.special import chdtrc
 from polars_eval._inference.observations import AMOUNT, CLUSTER, are_plain, observations
 from polars_eval._inference.two_shares import Shares, as_recall, compare_shares
 from polars_eval._inputs.columns import Column
+from polars_eval._inputs.features import detail_of
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.registry import Metric
 from polars_eval._tally.groups import Groups
@@ -59,9 +60,11 @@ def weak_slices(tally: Tally, search: Search) -> pl.LazyFrame:
         sound = table.lazy().filter(AMOUNT > 0, AMOUNT.is_finite())  # a check refuses the others
         numbers = groups.agg(sound, [pl.len()]).with_row_index("search").collect().drop("len")
         numbered = groups.join(sound, numbers.lazy()).collect()
-        rounds = _rounds(numbered, search, plain) if numbered.height else ()
-        keyed = (numbers.join(each, "search").select(list(schema)) for each in rounds)
-        return pl.concat([pl.DataFrame(schema=schema), *keyed])
+        if numbered.is_empty():
+            return pl.DataFrame(schema=schema)
+        weightless = groups.join(table.lazy().filter(AMOUNT == 0), numbers.lazy()).collect()
+        each = _with_weightless(_Rounds(numbered, search, plain).slices(), weightless, search)
+        return numbers.join(each, "search", maintain_order="right").select(list(schema))
 
     slices = rows.map_batches(
         found,
@@ -79,38 +82,88 @@ def weak_slices(tally: Tally, search: Search) -> pl.LazyFrame:
     )
 
 
-def _rounds(rows: pl.DataFrame, search: Search, plain: bool) -> Iterator[pl.DataFrame]:
-    """Give the next slice of every search that has not yet failed to find one."""
-    features = [as_feature(rows, column, search.min_rows) for column in search.features]
-    group = rows["search"].to_numpy()
-    candidates = Candidates(features, group, search.depth)
-    surprise = Surprise(rows, candidates, rows["predicted"].to_numpy() == (search.sign > 0), plain)
-    size, whole = surprise.rows()
-    fits = (size >= search.min_rows) & (size <= LARGEST_SHARE * whole)
-    tests = _number_of_tests(fits, candidates.depths, search)
-    at_first = now = surprise.of(fits)
-    uncovered = np.ones(rows.height, bool)
-    while (is_searching := now.max(1, initial=0) > 0).any():
-        # Rounded, so that the order of the rows cannot decide between equal candidates.
-        chosen = np.where(now > 0, now - 2 * np.log(tests), -np.inf).round(6).argmax(1)
-        places = np.where(is_searching, candidates.places(chosen), -1)
-        inside = candidates.holds(places)
-        marked = rows.with_columns(inside=inside, uncovered=uncovered).lazy()
-        tested = _tested(marked.filter(pl.Series(is_searching[group])), search, plain).collect()
+def _with_weightless(slices: pl.DataFrame, rows: pl.DataFrame, search: Search) -> pl.DataFrame:
+    """Count the rows of no weight in `n`. They are in no bin, so the conditions are run on them."""
+    more = np.zeros(slices.height, np.int64)
+    of_search = rows.partition_by("search", as_dict=True)
+    for i, (number, condition) in enumerate(slices["search", "slice"].rows()):
+        if (own := of_search.get((number,))) is not None:
+            named = pl.DataFrame({c.stored or c.name: own[detail_of(c)] for c in search.features})
+            more[i] = own["n"].filter(named.select(pl.sql_expr(condition)).to_series()).sum()
+    return slices.with_columns(pl.col("n") + more)
+
+
+class _Rounds:
+    """Each round gives the next slice of every search that has not yet failed to find one."""
+
+    def __init__(self, rows: pl.DataFrame, search: Search, plain: bool) -> None:
+        self._rows, self._search, self._plain = rows, search, plain
+        features = [as_feature(rows, column, search.min_rows) for column in search.features]
+        self._candidates = Candidates(features, rows["search"].to_numpy(), search.depth)
+        is_bad = rows["predicted"].to_numpy() == (search.sign > 0)
+        self._surprise = Surprise(rows, self._candidates, is_bad, plain)
+        self._size, whole = self._surprise.rows()
+        fits = (self._size >= search.min_rows) & (self._size <= LARGEST_SHARE * whole)
+        self._tests = _number_of_tests(fits, self._candidates.depths, search)
+        self._at_first = self._surprise.of(fits)
+        self._found: list[Array] = []
+        self._figures = [pl.DataFrame(schema={"search": rows["search"].dtype, **_FOUND})]
+
+    def slices(self) -> pl.DataFrame:
+        """Give each `search` its slices, with their figures."""
+        now, uncovered = self._at_first, np.ones(self._rows.height, bool)
+        while (is_searching := now.max(1, initial=0) > 0).any():
+            # Rounded, so that the order of the rows cannot decide between equal candidates.
+            best = np.where(now > 0, now - 2 * np.log(self._tests), -np.inf).round(6).argmax(1)
+            chosen = self._shown(np.where(is_searching, best, -1), uncovered, now)
+            if (chosen < 0).all():
+                break
+            for earlier in self._found:
+                self._merge(earlier, chosen)
+            self._found.append(chosen)
+            inside = self._candidates.holds(chosen)
+            self._surprise.remove(inside & uncovered)
+            uncovered &= ~inside
+            now = self._surprise.of((self._at_first > 0) & (chosen >= 0)[:, None])
+        keys = ["search", "slice"]
+        figures = pl.concat(self._figures).unique(keys, keep="last", maintain_order=True)
+        kept = pl.concat([figures[keys].clear(), *map(self._candidates.texts, self._found)])
+        return figures.join(kept, keys, "semi", maintain_order="left")
+
+    def _merge(self, earlier: Array, later: Array) -> None:
+        """Where two slices are one weak spot, widen the later and drop the earlier, in place.
+
+        They are one if the candidate that spans them has no more rows than their sizes added up.
+        """
+        wider = self._candidates.spanning(earlier, later)
+        size = self._size[np.arange(len(wider)), [wider, earlier, later]]
+        is_worse = self._at_first[np.arange(len(wider)), wider] > 0
+        wider[~is_worse | (size[0] > size[1] + size[2])] = -1
+        if (wider < 0).all():
+            return
+        uncovered = np.ones(self._rows.height, bool)
+        for other in self._found:
+            if other is not earlier:
+                uncovered &= ~self._candidates.holds(other)
+        is_merged = self._shown(wider, uncovered, self._at_first) >= 0
+        earlier[is_merged], later[is_merged] = -1, wider[is_merged]
+
+    def _shown(self, chosen: Array, uncovered: Array, surprise: Array) -> Array:
+        """Keep the chosen candidates that are significant, and note their figures."""
+        marked = self._rows.with_columns(inside=self._candidates.holds(chosen), uncovered=uncovered)
+        rows = marked.lazy().filter(pl.Series((chosen >= 0)[self._candidates.search]))
+        tested = _tested(rows, self._search, self._plain).collect()
         searches, p_value = tested["search"].to_numpy(), tested["p_value"].to_numpy()
         own = searches, chosen[searches]
-        if not plain:
+        if not self._plain:
             # Among so many slices, some have clusters that agree by chance and so look certain.
-            p_value = np.maximum(p_value, chdtrc(1, np.minimum(at_first[own], now[own])))
-        adjusted = tested.with_columns(p_adjusted=p_value * tests[own])
-        shown = adjusted.filter(pl.col("p_adjusted") < 1 - search.level)
-        if shown.is_empty():
-            return
-        yield shown.join(candidates.texts(places), "search")
-        has_found = np.isin(np.arange(len(chosen)), shown["search"].to_numpy())
-        surprise.remove(inside & uncovered & has_found[group])
-        uncovered &= ~inside
-        now = surprise.of((at_first > 0) & has_found[:, None])
+            least = np.minimum(self._at_first[own], surprise[own])
+            p_value = np.maximum(p_value, chdtrc(1, least))
+        adjusted = tested.with_columns(p_adjusted=p_value * self._tests[own])
+        shown = adjusted.filter(pl.col("p_adjusted") < 1 - self._search.level)
+        named = shown.join(self._candidates.texts(chosen), "search")
+        self._figures.append(named.select("search", *_FOUND))
+        return np.where(np.isin(np.arange(len(chosen)), shown["search"].to_numpy()), chosen, -1)
 
 
 def _number_of_tests(fits: Array, depths: Array, search: Search) -> Array:
