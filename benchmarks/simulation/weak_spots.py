@@ -164,6 +164,7 @@ RECOVERIES = [
         "a > 0.63 AND b <= 0.27",
         "a > 0.4 AND a < 0.5",
         "a > 0.45 AND a < 0.55",
+        "a > 0.425 AND a < 0.525",
     )
 ]
 RATIOS = [

@@ -101,6 +101,14 @@ def test_a_band_is_two_conditions_and_counts_in_the_correction():
     assert not table.eval.weak_slices(features="day", depth=1)["slice"].str.contains("AND").any()
 
 
+@pytest.mark.parametrize(
+    ("weak", "expected"), [((45, 54), '"day" > 44 AND "day" <= 54'), ((85, 99), '"day" > 84')]
+)
+def test_one_number_alone_is_cut_halfway_between_deciles_too(weak, expected):
+    table = days(*(20 if weak[0] <= day <= weak[1] else 10 for day in range(100)))
+    assert table.eval.weak_slices(features="day")["slice"].to_list() == [expected]
+
+
 def test_a_band_joins_another_feature_at_depth_three():
     is_weak = pl.col("amount").is_between(3, 5) & pl.col("mobile")
     table = ROWS.cast({"amount": pl.Int8}).with_columns(y_true=True, y_pred=~is_weak)
@@ -112,13 +120,15 @@ def test_a_band_joins_another_feature_at_depth_three():
 @pytest.mark.parametrize(
     ("errors", "expected"),
     [
-        ([5] * 23 + [60] * 7, ['"day" > 20']),
-        ([60] * 7 + [5] * 23, ['"day" <= 8']),
-        ([5] * 11 + [90] * 8 + [5] * 11, ['"day" > 8 AND "day" <= 20']),
+        ([5] * 23 + [60] * 7, ['"day" > 21']),
+        ([2] * 21 + [20] * 6 + [95] * 3, ['"day" > 20']),
+        ([2] * 9 + [20] * 3 + [95] * 3 + [20] * 3 + [2] * 12, ['"day" > 8 AND "day" <= 17']),
+        ([60] * 7 + [5] * 23, ['"day" <= 6']),
+        ([5] * 11 + [90] * 8 + [5] * 11, ['"day" > 9 AND "day" <= 18']),
         ([70] * 3 + [5] * 24 + [60] * 3, ['"day" <= 2', '"day" > 26']),
         ([5] * 15 + [70] * 3 + [5] * 9 + [60] * 3, ['"day" > 14 AND "day" <= 17', '"day" > 26']),
     ],
-    ids=["last", "first", "band", "both ends", "a gap"],
+    ids=["last", "a slope", "two slopes", "first", "band", "both ends", "a gap"],
 )
 def test_an_edge_between_deciles_does_not_give_a_second_slice(sample, errors, expected):
     table = days(*errors).with_columns(w=2, c=pl.row_index())

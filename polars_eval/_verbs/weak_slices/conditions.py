@@ -12,7 +12,8 @@ from polars_eval._inputs.labels import is_text
 from polars_eval._verbs.searchable import MANY_VALUES, refuse_id
 
 Array: TypeAlias = NDArray[Any]
-QUANTILES = 10
+QUANTILES = 20
+"""A single condition cuts at every second one, which keeps their combinations few."""
 FEW_VALUES = 12
 """With no more, each value of a number gets a bin."""
 _VALUE, _SIZE, _BIN, _LOW, _HIGH = map(pl.col, ("value", "size", "bin", "low", "high"))
@@ -26,7 +27,7 @@ class Feature(NamedTuple):
     conditions: pl.DataFrame
     """`search, place, start, stop, text`. Each holds for the bins from `start` to before `stop`."""
     bands: pl.DataFrame
-    """The same, for a lower and an upper cut together."""
+    """The same, for what counts as two conditions: two cuts, or one between the deciles."""
 
 
 class _Values(NamedTuple):
@@ -63,6 +64,7 @@ def as_feature(rows: pl.DataFrame, column: Column, min_rows: int) -> Feature:
             "low": value.gather(values.order[edges]),
             "high": value.gather(values.order[edges + lengths - 1]),
             "size": np.add.reduceat(values.size, lows),
+            "decile": classes[lows] // 2,
         }
     ).with_columns(bin=_LOW.is_not_null().cum_sum().over("search").cast(pl.Int32))
     of_row = np.empty(rows.height, np.min_scalar_type(bins["bin"].to_numpy().max()))
@@ -98,13 +100,13 @@ def _of_categories(values: _Values, min_rows: int) -> Array:
 
 
 def _of_numbers(values: _Values) -> Array:
-    """A value's class is the decile that holds the middle one of its rows."""
+    """A value's class is the quantile that holds the middle one of its rows."""
     size, search = values.size * values.is_given, values.search
     totals = np.bincount(search, size)
     below = size.cumsum() - size / 2 - (totals.cumsum() - totals)[search]
-    deciles = (QUANTILES * below / totals.clip(1)[search]).astype(int)
+    quantiles = (QUANTILES * below / totals.clip(1)[search]).astype(int)
     are_few = np.bincount(search[values.is_given], minlength=len(totals)) <= FEW_VALUES
-    return np.where(are_few[search], np.arange(len(size)), deciles)
+    return np.where(are_few[search], 2 * np.arange(len(size)), quantiles)
 
 
 def _conditions(
@@ -126,13 +128,15 @@ def _conditions(
         bins.with_columns(start=start, stop=stop, text=pl.lit(name + " ") + text).filter(applies)
         for applies, start, stop, text in kinds
     ]
-    below = cuts.select("search", start=1, stop="edge", text="below")
-    above = cuts.select("search", start="edge", stop="end", text="above")
-    singles = pl.concat(each.select(*runs, "text") for each in (*listed, below, above))
+    below = cuts.select("search", start=1, stop="edge", text="below", is_decile="is_decile")
+    above = cuts.select("search", start="edge", stop="end", text="above", is_decile="is_decile")
+    listed += [below.filter("is_decile"), above.filter("is_decile")]
+    singles = pl.concat(each.select(*runs, "text") for each in listed)
     singles = singles.unique(runs, keep="first", maintain_order=True)
     pairs = above.drop("stop").join(below.drop("start"), "search", maintain_order="left_right")
-    bands = pairs.filter(pl.col("start") < pl.col("stop"))
-    bands = bands.select(*runs, text=pl.format("{} AND {}", "text", "text_right"))
+    pairs = pairs.filter(pl.col("start") < pl.col("stop"))
+    pairs = pairs.with_columns(text=pl.format("{} AND {}", "text", "text_right"))
+    bands = pl.concat(each.select(*runs, "text") for each in (below, above, pairs))
     bands = bands.join(singles, runs, "anti", maintain_order="left")
     place = pl.int_range(pl.len()).over("search")
     return singles.with_columns(place=place), bands.with_columns(place=place)
@@ -146,6 +150,7 @@ def _cuts(bins: pl.DataFrame, name: str) -> pl.DataFrame:
         "search",
         edge=_BIN + 1,
         end=_BIN.max().over("search") + 1,
+        is_decile=pl.col("decile").diff(-1) != 0,
         below=pl.lit(name + " <= ") + cut,
         above=pl.lit(name + " > ") + cut,
     )
