@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._api.requests import ask, ask_for_cells, output_column
+from polars_eval._engines.interface import Verb
 from polars_eval._errors import EvalError, amended, is_limitation, refusal
 from polars_eval._inference.methods import read_adjust, read_level
 from polars_eval._inputs.columns import Columns, Frame, IntoColumn, IntoColumns, Label, Thresholds
@@ -23,6 +24,7 @@ from polars_eval._inputs.scores import Y_PRED
 from polars_eval._metrics.registry import METRICS, canonical
 from polars_eval._options import one_of, whole_number
 from polars_eval._verbs import fairness as fairness_verbs
+from polars_eval._verbs.searchable import requiring_rows
 
 MOST_FEATURE_SETS = 5000
 """Each takes a pass over the rows."""
@@ -60,7 +62,8 @@ def weak_slices(
         Any proportion, such as `"recall"` or `"fpr"`. One with no better direction, such as
         `"prevalence"`, is sought where it is high.
     depth
-        The most conditions in a slice, each on another feature.
+        The most conditions in a slice. A band, which is a lower and an upper cut, is two, and so
+        is a cut halfway between two deciles.
     min_rows
         The fewest rows in the metric's denominator that a slice may have: positives, for recall.
     adjust, level
@@ -100,7 +103,7 @@ def weak_slices(
     y_pred = output_column(engine, y_pred, threshold)
     call: Call[Frame] = ask(engine, ByRow(), read, by, y_true=y_true, y_pred=y_pred, **specs)
     columns = read_features(engine, features, call.request.by)
-    depth = min(depth, len(columns))
+    depth = min(depth, 2 * len(columns))
     if (sets := sum(math.comb(len(columns), d + 1) for d in range(depth))) > MOST_FEATURE_SETS:
         raise refusal(
             "{argument=value} has too many candidates, in {sets:,} sets of features where the "
@@ -111,9 +114,12 @@ def weak_slices(
         )
     models = len(call.request.models) if adjust else None
     search = search_verbs.Search(columns, entry, depth, min_rows, level, weight_kind, models)
-    call = call.with_models(partial(with_features, columns=columns)).sampled(cluster, weight_kind)
+    call = call.with_models(partial(with_features, columns=columns))
+    call = call.with_models(_weight_as_detail).sampled(cluster, weight_kind)
     try:
-        return call.run(partial(search_verbs.weak_slices, search=search))
+        return call.run_each(
+            partial(_on_some_rows, partial(search_verbs.weak_slices, search=search))
+        )
     except EvalError as error:
         if not is_limitation(error):
             raise
@@ -184,7 +190,12 @@ def fairness(
     verb = partial(
         fairness_verbs.fairness, references=references, level=level, weight_kind=weight_kind
     )
-    return call.with_models(_weight_as_detail).sampled(cluster, weight_kind).run(verb, verdicts)
+    call = call.with_models(_weight_as_detail).sampled(cluster, weight_kind)
+    return call.run_each(partial(_on_some_rows, verb), verdicts)
+
+
+def _on_some_rows(verb: Verb, model: Model) -> Verb:
+    return lambda tally: verb(requiring_rows(tally, model.columns["y_true"]))
 
 
 def _weight_as_detail(model: Model) -> Model:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from support.calls import SHAPES, TABLE, each_call
+from support.calls import NEED_ROWS, SHAPES, TABLE, each_call
 from support.engines import ENGINES, assert_same
 
 import polars_eval as pe
@@ -13,6 +13,8 @@ import polars_eval as pe
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("other", ["in-memory", pytest.param("duckdb", marks=pytest.mark.sql)])
 def test_engines_agree(verb, columns, options, shape, other):
+    if shape == "empty" and verb in NEED_ROWS:
+        pytest.skip(f"{verb} refuses an empty table")
     table, common = SHAPES[shape]
     expected = ENGINES["streaming"].verb(verb, table, *columns, **options, **common)
     assert_same(ENGINES[other].verb(verb, table, *columns, **options, **common), expected)

@@ -129,6 +129,8 @@ def awkward_table(rows=90):
 
 
 TABLE = awkward_table()
+NEED_ROWS = ("weak_slices", "fairness")
+"""These refuse an empty table."""
 SHAPES = {
     "whole": (TABLE, {}),
     "grouped-weighted": (TABLE, {"by": ["h", "g"], "weight": "w"}),

@@ -5,7 +5,7 @@ import math
 
 import polars as pl
 import pytest
-from support.calls import BEYOND_SQL, CALLS, INFERENCE_CALLS, SHAPES
+from support.calls import BEYOND_SQL, CALLS, INFERENCE_CALLS, NEED_ROWS, SHAPES
 from support.engines import assert_same
 from support.errors import IN_THE_CALL, IN_THE_DATA, table
 from tally.test_counted_rows import COUNTED, PYTHON_ONLY, TESTS
@@ -23,7 +23,9 @@ FINER = [
     ("tally", ("y", "other", "pred"), {"digits": None, "mean": ["amount", "p"]}),
 ]
 CASES = [(*call, shape) for shape in ("whole", "grouped-weighted") for call in CALLS + FINER]
-CASES += [(*call, "empty") for call in ONE_OF_EACH + INFERENCE_CALLS[:1]]
+CASES += [
+    (*call, "empty") for call in ONE_OF_EACH + INFERENCE_CALLS[:1] if call[0] not in NEED_ROWS
+]
 CASES += [(*call, "grouped") for call in INFERENCE_CALLS + BEYOND_SQL]
 CASES += [(*call, "counted") for call in TESTS + PYTHON_ONLY[2:7] + INFERENCE_CALLS[2:3]]
 CASES += [(*call, "counted-weighted") for call in ONE_OF_EACH]
