@@ -1,7 +1,14 @@
-"""The code in the README, the docs and the examples runs, and the reference is complete."""
+"""The code in the README, the docs and the examples runs, and prints what the pages show.
 
+With `POLARS_EVAL_UPDATE_DOCS=1`, the pages are given what their code prints now.
+"""
+
+import os
 import re
 import runpy
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -11,12 +18,27 @@ import polars_eval as pe
 from polars_eval._metrics.registry import METRICS, SYNONYMS
 
 ROOT = Path(__file__).parent.parent
-_BOTH = ("sql", "thresholds", "which-test", "drift", "monitoring", "warehouse", "classes")
-PAGES = ["README.md", *(f"docs/{name}.md" for name in _BOTH)]
+DOCS = sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))
+GUIDES = ["choose-a-model", "thresholds", "risk-model", "language-models", "monitoring"]
+# A block of code, and the block of text right after it, which is what it prints.
+EXAMPLE = re.compile(
+    r"^```(?P<language>python|sql)\n(?P<code>.*?)^```\n(\n```text\n(?P<shown>.*?)^```)?",
+    re.M | re.S,
+)
+AS_IN_THE_TUTORIAL = {
+    "tbl_formatting": "NOTHING",
+    "tbl_hide_dataframe_shape": True,
+    "tbl_hide_column_data_types": True,
+    "float_precision": 3,
+}
+
+
+def read(page):
+    return (ROOT / page).read_text("utf-8")
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.M | re.S)
+    return re.findall(rf"^```{language}\n(.*?)^```", read(page), re.M | re.S)
 
 
 def anchors(page):
@@ -38,19 +60,48 @@ def beside_the_data(tmp_path, monkeypatch):
 
 
 @pytest.mark.sql
-@pytest.mark.parametrize("page", PAGES)
-def test_the_code_on_a_page_runs(page, beside_the_data):
+@pytest.mark.parametrize("page", [p for p in ["README.md", *DOCS] if EXAMPLE.search(read(p))])
+def test_a_page_shows_what_its_code_prints(page, beside_the_data, capsys):
     names, con = {}, pe.sql.connect()
-    for code in blocks(page, "python"):
-        exec(code, names)
-    answers = [con.sql(query).fetchall() for query in blocks(page, "sql")]
-    assert answers
-    assert all(answers)
+
+    def with_output(example):
+        if example["language"] == "python":
+            exec(example["code"], names)
+        else:
+            rows = con.sql(example["code"]).pl()
+            assert rows.height
+            print(rows)
+        printed = "".join(f"{line.rstrip()}\n" for line in capsys.readouterr().out.splitlines())
+        if example["shown"] is None:
+            return example[0]
+        return f"```{example['language']}\n{example['code']}```\n\n```text\n{printed}```"
+
+    with pl.Config(**AS_IN_THE_TUTORIAL):
+        true_page = EXAMPLE.sub(with_output, read(page))
+    if os.environ.get("POLARS_EVAL_UPDATE_DOCS"):
+        (ROOT / page).write_text(true_page, "utf-8")
+    assert read(page) == true_page
 
 
-@pytest.mark.parametrize("page", ["conventions", "frames", "weak-spots"])
-def test_the_python_on_a_page_runs(page, beside_the_data):
-    exec("".join(blocks(f"docs/{page}.md", "python")), {})
+@pytest.mark.parametrize("name", ["tutorial", *GUIDES])
+def test_the_tutorial_and_the_guides_show_all_that_they_print(name):
+    examples = EXAMPLE.finditer(read(f"docs/{name}.md"))
+    outputs = [each["shown"] for each in examples if "print(" in each["code"]]
+    assert outputs
+    assert all(outputs)
+
+
+def test_the_command_line_page_shows_what_the_command_prints(beside_the_data):
+    (session,) = blocks("docs/command-line.md", "console")
+    command, shown = session.split("\n", 1)
+    arguments = shlex.split(command.removeprefix("$ polars-eval"))
+    program = [sys.executable, "-m", "polars_eval"]
+    assert subprocess.check_output([*program, *arguments], text=True) == shown
+
+
+def test_the_index_lists_every_page():
+    listed = re.findall(r"\]\(([\w-]+\.md)\)", read("docs/index.md"))
+    assert {f"docs/{page}" for page in listed} == set(DOCS) - {"docs/index.md"}
 
 
 def test_the_tallies_on_the_development_page_add_up(capsys):
