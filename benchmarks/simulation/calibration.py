@@ -1,6 +1,6 @@
 """How often the limits of `calibration_fit` cover the figures of the whole population.
 
-`python benchmarks/coverage.py calibration_fit` prints this table, which docs/calibration.md has.
+`python benchmarks/coverage.py calibration_fit` prints this table, which docs/methods.md sums up.
 """
 
 from typing import NamedTuple

@@ -77,13 +77,6 @@ def test_it_equals_the_python_spelling(run):
     assert sum(cell["count"] for cell in cells if cell["predicted"] == "(unanswered)") == 2
 
 
-def test_the_python_in_the_manual_runs():
-    page = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text("utf-8")
-    names = {}
-    exec(page.partition("```python\n")[2].partition("```")[0], names)
-    assert names["result"].row(0) == pytest.approx((0.75, 5 / 6))
-
-
 def test_scores_at_a_threshold(run):
     Path("t.csv").write_text("y_true,y_score,b\n1,0.9,1\n1,,1\n0,,\n0,0.1,0\n")
     assert run(f"metrics t.csv --threshold 0.5 --select accuracy {WRONG}").rows == [

@@ -1,4 +1,4 @@
-"""The steps in docs/sql.md bring a stored tally of 0.2.0, and a view that makes one, up to date."""
+"""The documented steps bring a stored tally of 0.2.0, and a view that makes one, up to date."""
 
 import lzma
 

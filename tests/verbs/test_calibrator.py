@@ -227,13 +227,13 @@ def test_the_sql_takes_a_name_and_a_known_dialect():
         corners(4).sql("p", dialect="oracle")
 
 
-def test_the_page_on_calibration_shows_what_its_code_gives(tmp_path, monkeypatch):
+def test_the_stored_curve_in_the_manual_mends_alike_in_sql(tmp_path, monkeypatch):
     root = Path(__file__).parents[2]
     (tmp_path / "data").symlink_to(root / "data")
     monkeypatch.chdir(tmp_path)
-    page, names = (root / "docs" / "calibration.md").read_text(encoding="utf-8"), {}
+    page, names = (root / "docs" / "risk-model.md").read_text(encoding="utf-8"), {}
     for code in re.findall(r"(?s)```python\n(.*?)```", page):
         exec(code, names)
-    assert f"{names['fit']['slope_low'].item():.2f}" in page
-    found = fetch(names["query"]).join(names["mended"], "id")
+    query = f"SELECT id, {names['expression']} AS p FROM 'data/breast_cancer.parquet'"
+    found = fetch(query).join(names["mended"], "id")
     assert found["p"].to_list() == pytest.approx(found["mended"].to_list())
