@@ -1,4 +1,4 @@
-"""What every doctest may use without importing it, and the option `--each-once`."""
+"""Where doctests run, what they may use without importing it, and the option `--each-once`."""
 
 import polars as pl
 import pytest
@@ -38,5 +38,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(autouse=True)
-def _doctest_names(doctest_namespace):
+def _doctest_setting(request, doctest_namespace):
     doctest_namespace.update(pl=pl, pe=pe)
+    if isinstance(request.node, pytest.DoctestItem):  # An example may write a file.
+        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))

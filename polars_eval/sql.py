@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from polars_eval._docstrings import described
 from polars_eval._errors import EvalError
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 __all__ = ["connect", "install", "script"]
 
 
+@described()
 def script() -> str:
     """Return every macro as one SQL text.
 
@@ -30,6 +32,7 @@ def script() -> str:
     raise EvalError(f"the macros are missing from {package}; install polars-eval again")
 
 
+@described()
 def install(con: duckdb.DuckDBPyConnection, *, temporary: bool = False) -> None:
     """Load the macros into a connection, replacing any earlier version of them.
 
@@ -65,6 +68,7 @@ def install(con: duckdb.DuckDBPyConnection, *, temporary: bool = False) -> None:
     con.commit()
 
 
+@described()
 def connect(
     database: str | os.PathLike[str] = ":memory:",
     read_only: bool = False,
@@ -76,8 +80,12 @@ def connect(
 
     Parameters
     ----------
-    database, read_only, config
-        As for `duckdb.connect`.
+    database
+        The path of a database file, or `":memory:"` for one that is not stored.
+    read_only
+        Open the file without the right to change it.
+    config
+        DuckDB's settings, such as `{"threads": 4}`.
     temporary
         Do not store the macros in the database. A read-only one never stores them.
 

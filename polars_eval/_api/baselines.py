@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from polars_eval._api.call import IntoFrame
 from polars_eval._api.requests import ask_for_cells
+from polars_eval._docstrings import described
 from polars_eval._inference.methods import Sampling, read_analysis
 from polars_eval._inputs.columns import (
     Frame,
@@ -28,6 +29,7 @@ from polars_eval._verbs import baseline as baseline_verbs
 from polars_eval._verbs import fit_check as fit_verbs
 
 
+@described()
 def baseline(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -51,25 +53,19 @@ def baseline(
 ) -> Frame:
     """Test whether a model beats the best constant prediction: in accuracy, or in cost.
 
+    With costs, the test is of mean cost, against the cheapest constant.
+
     Parameters
     ----------
-    y_true, y_pred
-        The labels, of any number of classes, and one model's predictions or a list of several.
+    y_true
+        ... There may be any number of classes, which `threshold` or `pos_label` makes Boolean.
     level
         `beats_baseline` needs `p_value`, of the exact binomial test, and McNemar's test against
         the most common class to be below `1 - level`. Both are one-sided. With costs, clusters or
         importance weights there is one test, the paired closed form, and `p_value` is its.
-    threshold, pos_label, by, labels
-        As in `metrics`. With `threshold` or `pos_label` the classes are Boolean.
-    tp_cost, fp_cost, fn_cost, tn_cost, costs
-        As in `cost`. With them the test is of mean cost, against the cheapest constant.
-    weight, weight_kind, cluster
-        As in `interval`.
     details
         Append the paired comparison: `metric, estimate, baseline_estimate, difference, ci_low,
         ci_high, paired_p_value`, and with costs, `savings, savings_low, savings_high`.
-    count
-        As in `roc`.
 
     Returns
     -------
@@ -95,6 +91,7 @@ def baseline(
     return call.run_each(lambda m: partial(verb, prices=read_cost_table(costs, m, pos_label)))
 
 
+@described()
 def fit_check(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -124,13 +121,9 @@ def fit_check(
         value, such as validation rows, are in neither `n` nor `n_dropped`.
     tolerance
         How much higher the test error may be before it is overfitting.
-    y_true, y_pred, level, threshold, pos_label, by, weight, weight_kind, cluster, labels
-        As in `baseline`.
     details
         Append `train_balanced_error, test_balanced_error, balanced_gap, balanced_ci_low,
         balanced_ci_high`, and the training rows' `beats_baseline, beats_chance`.
-    count
-        As in `roc`.
 
     Returns
     -------

@@ -8,6 +8,7 @@ import polars as pl
 
 from polars_eval._api.call import IntoFrame
 from polars_eval._api.requests import ask_for_scores
+from polars_eval._docstrings import OF_ONE_MODEL, described
 from polars_eval._engines.database.curve_sql import CurveSql
 from polars_eval._engines.database.systems import SYSTEMS
 from polars_eval._errors import refusal
@@ -22,6 +23,7 @@ from polars_eval._verbs.calibrator import LOGIT_RANGE, isotonic, sigmoid
 _FITS = {"isotonic": isotonic, "sigmoid": sigmoid}
 
 
+@described(like=OF_ONE_MODEL)
 def calibrator(
     frame: IntoFrame[pl.DataFrame] | pl.LazyFrame,
     y_true: IntoColumn = "y_true",
@@ -38,8 +40,8 @@ def calibrator(
 
     Parameters
     ----------
-    y_true, y_score, pos_label, weight, count
-        As in `roc`. The scores need not lie in [0, 1].
+    y_score
+        ... They need not lie in [0, 1].
     method
         `"isotonic"` is the rising curve that is nearest to the labels. `"sigmoid"` is a logistic
         fit on the score's logit, or on the score itself if any leaves [0, 1]. It needs fewer rows,
@@ -80,8 +82,14 @@ class Calibrator:
         return self._table.clone()
 
     @classmethod
+    @described()
     def from_table(cls, table: pl.DataFrame | pl.LazyFrame | Convertible) -> Calibrator:
         """Read a stored `table`, with its rows in any order and its names in any letter case.
+
+        Parameters
+        ----------
+        table
+            The `table` of a calibrator, as any kind of frame or a mapping of columns.
 
         Examples
         --------
@@ -91,8 +99,15 @@ class Calibrator:
         """
         return cls(read_curve(table))
 
+    @described()
     def expr(self, score: IntoColumn = "y_score") -> pl.Expr:
-        """Give the probability of each score, under the score's name. Null and NaN stay."""
+        """Give the probability of each score, under the score's name. Null and NaN stay.
+
+        Parameters
+        ----------
+        score
+            The scores to calibrate: a column's name or an expression.
+        """
         value, first = as_expr("score", score).cast(pl.Float64), self._table.row(0, named=True)
         if first["method"] == "isotonic":
             return value.map_batches(self._interpolated, pl.Float64, is_elementwise=True)
@@ -100,6 +115,7 @@ class Calibrator:
         line = (logit(x) if first["scale"] == "logit" else x) * first["slope"] + first["intercept"]
         return expit(line)
 
+    @described()
     def sql(self, score: str = "y_score", dialect: str = "duckdb") -> str:
         """Write `expr` as a SQL expression, to paste into a query or a view.
 
@@ -109,7 +125,8 @@ class Calibrator:
             The name of a column, which is quoted. For Snowflake, one in lower case is taken to
             have been created without quotes.
         dialect
-            As in `table`.
+            `"duckdb"`, `"postgres"`, `"clickhouse"`, `"sqlite"`, `"snowflake"`, `"bigquery"`,
+            `"databricks"` or `"trino"`.
         """
         if not isinstance(score, str):
             text = "{argument} got {got}; pass the name of a column"

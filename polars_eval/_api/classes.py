@@ -11,6 +11,7 @@ import polars as pl
 from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._api.predictions import read_zero_division
 from polars_eval._api.requests import ask, showing_values
+from polars_eval._docstrings import described
 from polars_eval._engines.interface import Engine
 from polars_eval._errors import limitation
 from polars_eval._inputs.class_scores import (
@@ -38,6 +39,7 @@ from polars_eval._options import as_list, bad_option, flag, one_of, whole_number
 from polars_eval._verbs import many_classes
 
 
+@described()
 def multiclass_metrics(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -53,8 +55,6 @@ def multiclass_metrics(
 
     Parameters
     ----------
-    y_true
-        The labels.
     scores
         A List or Array column with a score for each class, or several models' such columns, or a
         mapping from each class to its column. A row with a null in any column is left out. By
@@ -64,8 +64,6 @@ def multiclass_metrics(
         whose columns are named for the classes is matched by those names.
     top_k
         How many of the highest scores count as a hit in `top_k_accuracy`.
-    weight, by, count
-        As in `roc`.
 
     Returns
     -------
@@ -84,6 +82,7 @@ def multiclass_metrics(
     return call.run(many_classes.multiclass_metrics)
 
 
+@described(like=multiclass_metrics)
 def multiclass_auc(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -100,9 +99,8 @@ def multiclass_auc(
 
     Parameters
     ----------
-    y_true, scores, labels, weight, by, count
-        As in `multiclass_metrics`. `y_true` may also hold lists of labels, or indicators, as in
-        `multilabel_metrics`.
+    y_true
+        ... It may also hold a list of labels, or of 0/1 indicators, for each row.
     average
         Each class against the rest, counted equally (`"macro"`) or by its support
         (`"weighted"`); or every pair of classes (`"hand_till"`).
@@ -136,6 +134,7 @@ def multiclass_auc(
     return call.run(partial(many_classes.multiclass_auc, by_support=average == "weighted"))
 
 
+@described()
 def multilabel_metrics(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -168,8 +167,6 @@ def multilabel_metrics(
         Give a row for each label instead of the averages.
     zero_division
         What an undefined value counts as in an average. None skips it.
-    weight, by, count
-        As in `roc`.
 
     Returns
     -------

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._api.metric_lists import Question, answer, each_metric
 from polars_eval._api.requests import read_for, showing_values, with_analysis
+from polars_eval._docstrings import described
 from polars_eval._engines.interface import Engine
 from polars_eval._errors import refusal
 from polars_eval._inference.methods import (
@@ -40,6 +41,7 @@ from polars_eval._verbs import compare as compare_verbs
 from polars_eval._verbs import leaderboard as leaderboard_verbs
 
 
+@described()
 def compare(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -77,8 +79,10 @@ def compare(
 
     Parameters
     ----------
-    y_true, a, b
-        The labels and the two models' outputs.
+    a, b
+        The columns of the two models' predictions, or of their scores for a metric of scores.
+    metric
+        ... A list gives a row for each.
     method
         The default is the exact `"mcnemar"` for error rate, accuracy, recall, specificity, `fpr`
         and `fnr`, `"delong"` for the AUC and Gini, `"bootstrap"` for `ks`, and otherwise
@@ -86,16 +90,11 @@ def compare(
         AUCs that rest on few events. Costs and losses may be given the `"paired"` t-test, and any
         metric `"bootstrap"`.
     adjust
-        `"holm"` corrects the p-values for testing several groups or metrics, and None leaves them
-        as they are. The limits do not change.
+        ... The limits do not change.
     threshold, threshold_a, threshold_b
         Read both outputs as scores, or give a model a threshold of its own.
-    metric, level, pos_label, by, tp_cost, fp_cost, fn_cost, tn_cost, costs, average, beta
-        As in `interval`.
-    resamples, seed, weight, weight_kind, progress, cluster, labels, kappa_weights, proxy
-        As in `interval`.
-    count
-        As in `roc`.
+    kappa_weights
+        ... It needs an `average`.
 
     Returns
     -------
@@ -134,6 +133,7 @@ def compare(
     return answer(questions, compare_verbs.compare, corrected)
 
 
+@described()
 def leaderboard(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -161,16 +161,10 @@ def leaderboard(
 
     Parameters
     ----------
-    y_true, y_pred
-        The labels, and a list of two or more models' outputs.
+    y_pred
+        A list of two or more models' columns: predictions, or scores for a metric of scores.
     metric
-        Any metric of `interval` that has a better direction, but `"ks"`.
-    level, threshold, pos_label, by, tp_cost, fp_cost, fn_cost, tn_cost, costs
-        As in `interval`.
-    average, beta, labels, weight, weight_kind, cluster
-        As in `interval`.
-    count
-        As in `roc`.
+        ... It must have a better direction, and cannot be `"ks"`.
 
     Returns
     -------

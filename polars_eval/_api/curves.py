@@ -6,6 +6,7 @@ from functools import partial
 
 from polars_eval._api.call import IntoFrame
 from polars_eval._api.requests import ask_for_scores, by_score
+from polars_eval._docstrings import described
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label
 from polars_eval._inputs.kinds import ByScore
 from polars_eval._options import whole_number
@@ -13,6 +14,7 @@ from polars_eval._tally.groups import Groups
 from polars_eval._verbs import curves, score_bins
 
 
+@described()
 def roc(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -28,18 +30,8 @@ def roc(
 
     Parameters
     ----------
-    y_true, y_score
-        The labels, and one model's scores or a list of several models'. Higher means positive.
     resolution
-        Pool scores in [0, 1] into this many buckets, in constant memory. Every point still
-        lies on the exact curve.
-    pos_label
-        The positive class. Needed unless labels are Boolean, 0/1 or -1/1.
-    weight, by
-        Row weights, and the columns to group by.
-    count
-        A column of whole numbers: each row stands for that many identical rows. By default,
-        `eval_count` if the table has it, as a `tally` does.
+        ... Every point still lies on the exact curve.
 
     Returns
     -------
@@ -56,6 +48,7 @@ def roc(
     return call.run(curves.roc)
 
 
+@described(like=roc)
 def pr(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -68,11 +61,6 @@ def pr(
     count: IntoColumn | None = None,
 ) -> Frame:
     """Trace the precision-recall curve. Precision is null where nothing is flagged.
-
-    Parameters
-    ----------
-    y_true, y_score, resolution, pos_label, weight, by, count
-        As in `roc`.
 
     Returns
     -------
@@ -89,6 +77,7 @@ def pr(
     return call.run(curves.pr)
 
 
+@described()
 def roc_hull(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -103,8 +92,8 @@ def roc_hull(
 
     Parameters
     ----------
-    y_true, y_score, pos_label, weight, by, count
-        As in `roc`. Several models share one hull.
+    y_score
+        ... Several models share one hull.
 
     Returns
     -------
@@ -123,6 +112,7 @@ def roc_hull(
     return call.run(curves.possible_corners, across_models=corners)
 
 
+@described()
 def gains(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -138,8 +128,6 @@ def gains(
 
     Parameters
     ----------
-    y_true, y_score, pos_label, weight, by, count
-        As in `roc`.
     bins
         The number of quantiles. Tied scores stay in the bin where they begin.
 

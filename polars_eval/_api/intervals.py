@@ -14,6 +14,7 @@ from polars_eval._api.call import IntoFrame, engine_for
 from polars_eval._api.metric_lists import Question, answer, each_metric
 from polars_eval._api.requests import ask_for_outcomes, ask_for_scores, output_column, prices_of
 from polars_eval._api.thresholds import read_rule
+from polars_eval._docstrings import described
 from polars_eval._errors import EvalWarning, refusal
 from polars_eval._inference.methods import (
     Sampling,
@@ -42,6 +43,7 @@ _FEWEST_EXPECTED = 10
 """Of each outcome, for a binomial count to be about normal."""
 
 
+@described()
 def interval(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -77,48 +79,23 @@ def interval(
 
     Parameters
     ----------
-    y_true, y_pred
-        The labels, and one model's output or a list of several models'. The output is a score
-        for a metric of scores. Accuracy and error rate take any number of classes.
+    y_pred
+        ... They are scores for a metric of scores. Accuracy and error rate take any number of
+        classes.
     metric
-        Any metric of `metrics`, `"total_cost"`, `"mean_cost"`, `"auc"`, `"gini"`,
-        `"average_precision"`, `"ks"`, `"log_loss"` or `"brier"`, or a list of them. In a list,
-        metrics of scores ignore `threshold`, and only costs read the cost options.
+        ... In a list of them, metrics of scores ignore `threshold`, and only costs read the cost
+        options.
     method
         The default is `"wilson"` for a proportion, `"delong"` for the AUC and Gini, and otherwise
         `"analytic"`: a closed form that holds with clusters, weights and few positives. That is
         also the default with `cluster` or `weight`, and for an AUC that rests on few events.
         A proportion may be given `"normal"` or `"exact"` (Clopper-Pearson), and any metric
         `"bootstrap"`.
-    level
-        The confidence, between 0 and 1.
-    threshold, pos_label, by, average, beta
-        As in `metrics`.
-    tp_cost, fp_cost, fn_cost, tn_cost, costs
-        As in `cost`.
-    resamples, seed, progress
-        The bootstrap's size and seed, and whether a long one shows a progress bar. They do not
-        choose the bootstrap; `method` does.
-    weight, weight_kind
-        Row weights, and what they mean. `"counts"` stand for repeated rows; with `"importance"`
-        each row is one observation that carries its weight. `weight` needs `weight_kind`.
-    cluster
-        The unit, such as a patient or a customer, whose rows are not independent.
-    labels
-        The classes. An `average` is over these, and by default over those in the group. For a
-        binary metric, a prediction outside them is wrong.
     at_least, at_most
         Read the output as a score, and estimate the metric at the threshold that `best_threshold`
         picks under these bounds, or under none for `{}`. Every resample picks its own.
-    count
-        As in `roc`.
     kappa_weights
-        For `"kappa"` with an `average`: charge an error by the gap between its ordered classes
-        (`"linear"`), or by its square. The order is that of `labels`, an Enum, or the numbers.
-    proxy
-        A cheap label on every row, such as a language model's, where `y_true` is null on all but
-        a random sample. The estimate and its limits are for the true labels. It takes a binary
-        metric of hard predictions, and independent rows.
+        ... It needs an `average`.
 
     Returns
     -------
@@ -181,6 +158,7 @@ def _refuse_beside(bounded: str, method: str | None, average: str, **options: ob
             raise refusal(f"{{argument}} {reason}; leave it out", argument=option)
 
 
+@described()
 def error_distribution(n: int, error_rate: float) -> pl.DataFrame:
     """Give the chance of each number of errors in `n` independent test rows.
 
@@ -211,6 +189,7 @@ def error_distribution(n: int, error_rate: float) -> pl.DataFrame:
     return pl.DataFrame({"errors": errors, **exact}).with_columns(normal_approximation=bell)
 
 
+@described()
 def sample_size(
     error_rate: float,
     margin: float,

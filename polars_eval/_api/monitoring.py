@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from polars_eval._api.call import Call, IntoFrame
 from polars_eval._api.requests import ask_for_outcomes
+from polars_eval._docstrings import described
 from polars_eval._errors import refusal
 from polars_eval._inference.methods import Sampling, read_analysis
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label, Thresholds
@@ -18,6 +19,7 @@ from polars_eval._options import bad_option, number_in, whole_number
 from polars_eval._verbs import monitor as monitor_verbs
 
 
+@described()
 def monitor(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -46,8 +48,8 @@ def monitor(
 
     Parameters
     ----------
-    y_true, y_pred
-        The labels, null until they arrive, and one model's output or a list of several models'.
+    y_true
+        ... They are null until they arrive.
     period
         A column that sorts in time, such as a day.
     tolerance
@@ -67,10 +69,6 @@ def monitor(
         A period in which more than this share of the rows lack a label is not judged yet.
     by
         Each group is watched on its own.
-    threshold, pos_label, labels, weight, weight_kind, cluster
-        As in `interval`.
-    count
-        As in `roc`.
 
     Returns
     -------

@@ -10,6 +10,7 @@ import polars as pl
 
 from polars_eval._api.call import Call, IntoFrame
 from polars_eval._api.requests import ask_for_cells
+from polars_eval._docstrings import described
 from polars_eval._engines.interface import Verb
 from polars_eval._inputs.columns import (
     Frame,
@@ -35,6 +36,7 @@ from polars_eval._verbs.row_limit import limited
 from polars_eval._verbs.selection import read_select
 
 
+@described()
 def confusion(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -51,23 +53,15 @@ def confusion(
 ) -> Frame:
     """Count every pair of actual and predicted class, zeros included.
 
+    With `threshold` or `pos_label` the classes are Boolean.
+
     Parameters
     ----------
-    y_true, y_pred
-        The labels, and one model's predictions or a list of several models'.
     labels
         The classes to show, in order. By default, those in the group, up to 5,000. Beside
         `pos_label` they are all the classes, and any other prediction is wrong.
     normalize
         Whether `share` is of all the cells shown, of the actual class or of the predicted one.
-    threshold
-        Read `y_pred` as a score, positive from this value up. The classes become Boolean.
-    pos_label
-        The positive class; every other is negative. The classes become Boolean.
-    weight, by
-        Row weights, and the columns to group by.
-    count
-        As in `roc`.
     wide
         Draw the matrix: a row for each `actual` class, and a column for each predicted one. It
         holds counts, or shares if `normalize` names a side. A LazyFrame is read at the call.
@@ -101,6 +95,7 @@ def confusion(
     return confusion_verbs.widened(cells, normalize, labels is not None, truth) if wide else cells
 
 
+@described()
 def metrics(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -122,36 +117,18 @@ def metrics(
 
     Parameters
     ----------
-    y_true, y_pred
-        The labels, and one model's predictions or a list of several models'.
-    beta
-        How many times more recall matters than precision in `fbeta`.
-    average
-        `"binary"` for a positive class; otherwise how to average any number of classes.
-    labels
-        The classes. An average is over these, by default those in the group. With a positive
-        class, list them all: any other prediction is a miss or a false alarm.
     zero_division
         What a class's undefined value counts as in an average. None skips the class.
-    threshold
-        Read `y_pred` as a score, positive from this value up.
     pos_label
-        The positive class. Needed without an average, unless labels are Boolean, 0/1 or -1/1, or
-        only accuracy or error rate is selected.
-    weight, by
-        Row weights, and the columns to group by.
-    count
-        As in `roc`.
+        ... Nor does an average, or a `select` of only accuracy or error rate.
     select
-        Compute only these columns, in this order. Any metric of the cells may be named. If
-        labelled rows lack a prediction, `n_dropped` must be among them.
+        ... Any metric of the confusion matrix may be named.
     kappa_weights
-        With an average, weigh each error in `kappa` by how many places apart its classes lie, or
-        by the square of that. Their order is `labels`, an Enum's, or else that of numbers.
+        ... It needs an `average`.
 
     Returns
     -------
-    `n, n_dropped, tp, fp, fn, tn` and the glossary. An undefined value is null.
+    `n, n_dropped, tp, fp, fn, tn` and each metric, such as `recall`. An undefined value is null.
 
     Examples
     --------
@@ -194,6 +171,7 @@ def metrics(
     return call.run_each(verb_for)
 
 
+@described()
 def class_metrics(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -210,23 +188,19 @@ def class_metrics(
 ) -> Frame:
     """Compute every metric for each class against the rest.
 
+    With `threshold` or `pos_label` the classes are Boolean.
+
     Parameters
     ----------
-    y_true, y_pred
-        The labels, and one model's predictions or a list of several models'.
     labels
         The classes to report, in order. By default, those in the group. Beside `pos_label` they
         are all the classes, and any other prediction is wrong.
-    beta, threshold, pos_label, weight, by
-        As in `metrics`. With `threshold` or `pos_label` the classes are Boolean.
-    count
-        As in `roc`.
     select
-        As in `metrics`. The column `label` always stays.
+        ... The column `label` always stays.
 
     Returns
     -------
-    `label, support, tp, fp, fn, tn` and the glossary.
+    `label, support, tp, fp, fn, tn` and each metric, such as `recall`.
 
     Examples
     --------
@@ -241,6 +215,7 @@ def class_metrics(
     return call.run_each(lambda m: chosen.of(_with_labels(verb, read_labels(labels, m), call)))
 
 
+@described()
 def cost(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -260,20 +235,7 @@ def cost(
 ) -> Frame:
     """Add up what the predictions cost. With no cost option, every error costs 1.
 
-    Parameters
-    ----------
-    y_true, y_pred
-        The labels, and one model's predictions or a list of several models'.
-    tp_cost, fp_cost, fn_cost, tn_cost
-        A number or a column each, negative for a gain. `fp_cost` and `fn_cost` come together;
-        the other two default to 0.
-    costs
-        Instead, for any number of classes: a table `actual, predicted, cost`, or
-        `{actual: {predicted: cost}}`. A missing diagonal cell is 0.
-    threshold, pos_label, weight, by, labels
-        As in `metrics`.
-    count
-        As in `roc`.
+    The four costs are for two classes, and a table of `costs` for any number.
 
     Returns
     -------

@@ -11,6 +11,7 @@ import polars as pl
 
 from polars_eval._api.call import IntoFrame
 from polars_eval._api.requests import ask, ask_for_scores, with_thresholds_on_grid
+from polars_eval._docstrings import described
 from polars_eval._engines.interface import Verb
 from polars_eval._errors import refusal
 from polars_eval._inputs.bounds import read_at, read_edges
@@ -27,6 +28,7 @@ from polars_eval._verbs import curves, score_bins
 from polars_eval._verbs.row_limit import limited
 
 
+@described()
 def calibration(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -46,8 +48,8 @@ def calibration(
 
     Parameters
     ----------
-    y_true, y_score, pos_label, weight, by, count
-        As in `roc`. Scores must lie in [0, 1].
+    y_score
+        ... They must lie in [0, 1].
     bins
         The number of bins. Empty ones are left out.
     strategy
@@ -55,9 +57,8 @@ def calibration(
         are its lowest and highest score.
     edges
         Instead, where the bins meet, from low to high. The ends 0 and 1 are implied.
-    level, weight_kind
-        Add Wilson's limits of each rate, at this confidence. As in `interval`, they need to know
-        what a `weight` stands for.
+    level
+        Add Wilson's limits of each rate, at this confidence.
 
     Returns
     -------
@@ -113,6 +114,7 @@ def _binning(bins: int, strategy: str, edges: Any) -> tuple[Kind, Verb]:
     return ByScore(), partial(score_bins.quantile_calibration, bins=bins)
 
 
+@described()
 def calibration_fit(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -130,13 +132,12 @@ def calibration_fit(
 
     Parameters
     ----------
-    y_true, y_score, pos_label, weight, by, count
-        As in `roc`. Scores must lie in [0, 1].
+    y_score
+        ... They must lie in [0, 1].
     details
         Add limits of the three figures, and split the Brier score into its parts.
-    level, weight_kind
-        The confidence of those limits. As in `interval`, they need to know what a `weight` stands
-        for.
+    level
+        The confidence of those limits.
 
     Returns
     -------
@@ -165,6 +166,7 @@ def calibration_fit(
     return call.sampled(None, weight_kind).run(partial(fit_verbs.calibration_fit, level=level))
 
 
+@described()
 def net_benefit(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -180,8 +182,8 @@ def net_benefit(
 
     Parameters
     ----------
-    y_true, y_score, pos_label, weight, by, count
-        As in `roc`. Scores must lie in [0, 1].
+    y_score
+        ... They must lie in [0, 1].
     at
         The risks from which someone might act. By default 0.01, 0.02, ... 0.99.
 

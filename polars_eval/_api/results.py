@@ -10,6 +10,7 @@ from typing import Literal
 import polars as pl
 
 from polars_eval._api.call import Call, IntoFrame, engine_for
+from polars_eval._docstrings import described
 from polars_eval._engines.interface import Engine
 from polars_eval._engines.polars.engine import EagerEngine, LazyEngine
 from polars_eval._errors import refusal
@@ -29,6 +30,7 @@ from polars_eval._verbs import compare as compare_verbs
 from polars_eval._verbs import gate as gate_verbs
 
 
+@described()
 def compare_rates(
     rate_a: float,
     n_a: int,
@@ -50,8 +52,6 @@ def compare_rates(
         touches zero. `"normal"` is the classroom method, which small test sets mislead.
     higher_is_better
         True for accuracies, False for error rates.
-    level
-        The confidence, between 0 and 1.
 
     Returns
     -------
@@ -71,6 +71,7 @@ def compare_rates(
     return compare_verbs.verdicts(test, Groups(), analysis, None).collect()
 
 
+@described()
 def compare_folds(
     frame: IntoFrame[Frame],
     a: IntoColumn,
@@ -96,8 +97,6 @@ def compare_folds(
     method
         `"corrected"` is Nadeau and Bengio's t-test, which allows for the overlap of training
         sets and needs `test_fraction`. `"paired"` is the plain t-test, for disjoint data sets.
-    level, adjust, by
-        As in `compare`.
 
     Returns
     -------
@@ -125,6 +124,7 @@ def compare_folds(
     return call.run(partial(adjusted, analysis=analysis, overlap=overlap))
 
 
+@described()
 def gate(
     frame: IntoFrame[Frame],
     *,
@@ -138,6 +138,8 @@ def gate(
 
     Parameters
     ----------
+    frame
+        The result of a verb, or any table of figures.
     at_least, at_most
         A bound for each of some numeric or Boolean columns, such as `{"recall": 0.8}`.
     strict

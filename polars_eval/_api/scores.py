@@ -7,6 +7,7 @@ from functools import partial
 
 from polars_eval._api.call import IntoFrame
 from polars_eval._api.requests import ask_for_scores, by_score
+from polars_eval._docstrings import described
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label
 from polars_eval._inputs.kinds import ByScore, ForArea
@@ -17,6 +18,7 @@ from polars_eval._verbs import score_metrics as score_verbs
 from polars_eval._verbs.selection import read_select
 
 
+@described()
 def auc(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -35,12 +37,8 @@ def auc(
 
     Parameters
     ----------
-    y_true, y_score, pos_label, weight, by, count
-        As in `roc`.
     max_fpr, min_tpr
         Also measure the part of the curve with few false alarms, or with high recall.
-    resolution
-        Pool scores in [0, 1] into this many buckets, in constant memory.
     bounds
         Also give the area with every tied pair lost, and with every one won. On a `tally`, the
         AUC of the rows lies between them.
@@ -74,6 +72,7 @@ def auc(
     return call.run(partial(score_verbs.auc, max_fpr=max_fpr, min_tpr=min_tpr, bounds=bounds))
 
 
+@described()
 def score_metrics(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -89,10 +88,8 @@ def score_metrics(
 
     Parameters
     ----------
-    y_true, y_score, pos_label, weight, by, count
-        As in `roc`.
     select
-        As in `metrics`. With no ranking metric, the scores are not sorted.
+        ... With no ranking metric, the scores are not sorted.
 
     Returns
     -------

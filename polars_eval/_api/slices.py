@@ -11,6 +11,7 @@ import polars as pl
 from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._api.metric_lists import Question, answer, each_metric
 from polars_eval._api.requests import ask, ask_for_outcomes
+from polars_eval._docstrings import described
 from polars_eval._engines.interface import Engine, Verb
 from polars_eval._errors import ColumnName
 from polars_eval._inference.methods import (
@@ -48,6 +49,7 @@ from polars_eval._verbs.class_drift import classes_compared
 from polars_eval._verbs.compare import readjusted
 
 
+@described()
 def compare_slices(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -78,24 +80,14 @@ def compare_slices(
 
     Parameters
     ----------
-    slice
-        The column whose values are compared, such as a week or a region. With a list of columns,
-        each combination of their values is a slice.
-    reference
-        The value or values to compare with, which get no row. By default, all other rows. For
-        several columns, a tuple with a value of each, or a list of such tuples.
+    y_pred
+        ... They are scores for a metric of scores.
     metric
-        Any metric of `interval` but `"ks"` and `"total_cost"`, or a list of them.
-    adjust
-        `"holm"` keeps the chance of any false verdict in the whole result at `1 - level`.
+        ... All but `"ks"` and `"total_cost"` will do, and so will a list.
     by
         Slices are compared within each of these groups.
-    y_true, y_pred, level, threshold, pos_label, tp_cost, fp_cost, fn_cost, tn_cost, costs
-        As in `interval`.
-    average, beta, labels, weight, weight_kind, cluster
-        As in `interval`. A cluster may have rows in several slices.
-    count
-        As in `roc`.
+    cluster
+        ... A cluster may have rows in several slices.
 
     Returns
     -------
@@ -134,6 +126,7 @@ def compare_slices(
     return answer([question(name, **own) for name, own in metrics.items()], verb, corrected)
 
 
+@described()
 def drift(
     frame: IntoFrame[Frame],
     y_score: IntoColumns = "y_score",
@@ -157,30 +150,16 @@ def drift(
     y_score
         One model's scores, or a list of several models'. Any numeric column will do. Text,
         Categorical and Boolean columns, such as predicted classes, get a bin for each value.
-    slice
-        The column, such as a week, each of whose values is compared. With a list of columns,
-        each combination of their values is.
-    reference
-        The value or values of `slice` to compare with, which get no row. By default, each slice
-        is compared with all other rows of its group. For several columns, a tuple with a value of
-        each, or a list of such tuples.
     bins
         How many quantiles of the reference the PSI uses, from 2 to 1,000. A score that holds
         more than `1 / bins` of the reference gets a bin to itself, and so do missing scores.
         A bin that is empty on one side counts there as half an effective row. With `cluster`,
         so many of a column's commonest classes are tested, and the others as one.
-    adjust, level
-        `"holm"` corrects the p-values for all rows of the result, and None does not. A test is
-        significant if it is then below `1 - level`.
     by
         Slices are compared only within these groups.
-    weight, weight_kind
-        Row weights, and whether they are `"counts"` of repeated rows or each row's `"importance"`.
     cluster
-        The unit, such as a customer, whose rows are not independent. The scores are then tested
-        by their ranks. With fewer than two clusters on either side, the p-value is null.
-    count
-        As in `roc`.
+        ... The scores are then tested by their ranks. With fewer than two clusters on either side,
+        the p-value is null.
     tolerance
         A significant change is drift only if `ks`, or the change in the share of missing scores,
         exceeds this. A tail beyond the 1st or 99th percentile must instead double or halve,

@@ -7,6 +7,7 @@ from functools import partial
 import polars as pl
 
 from polars_eval._api.call import Call, engine_for
+from polars_eval._docstrings import described
 from polars_eval._inputs.columns import (
     Column,
     ColumnSource,
@@ -24,6 +25,7 @@ from polars_eval._options import whole_number
 from polars_eval._tally.tally import CountedRows
 
 
+@described()
 def tally(
     frame: Frame,
     y_true: IntoColumn = "y_true",
@@ -54,8 +56,6 @@ def tally(
         Row weights. Only rows of the same weight merge, and later calls pass `weight="weight"`.
     mean
         Columns to average over the rows that merge, for use as costs. One null makes a mean null.
-    count
-        As in `roc`.
     by
         The columns to keep, so that later calls can group and filter by them.
 

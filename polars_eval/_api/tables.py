@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from polars_eval._api.stored_tally import ask_for_storage, read_digits
+from polars_eval._api.stored_tally import ask_for_storage, read_digits, tally
+from polars_eval._docstrings import described
 from polars_eval._engines.database.drivers import wrapped
 from polars_eval._engines.database.table import Change, DatabaseTable, engine_of
 from polars_eval._engines.remote.engine import MAX_TALLY_ROWS
@@ -29,6 +30,7 @@ class Table(DatabaseTable):
         )
         return f"Table({self._source!r}, dialect={self._connection.system.name!r}){''.join(calls)}"
 
+    @described()
     def filter(self, condition: str) -> Table:
         """Give a table of the rows that meet a condition. This reads nothing.
 
@@ -46,6 +48,7 @@ class Table(DatabaseTable):
         """
         return self._changed(_read_sql("condition", condition, "a condition"))
 
+    @described()
     def with_columns(self, /, **columns: str) -> Table:
         """Give a table with further columns, in place of any of their names. This reads nothing.
 
@@ -65,6 +68,7 @@ class Table(DatabaseTable):
         texts = {name: _read_sql(name, sql, "an expression") for name, sql in columns.items()}
         return self._changed(texts) if texts else self
 
+    @described(like=tally)
     def tally_sql(
         self,
         y_true: str = "y_true",
@@ -79,7 +83,7 @@ class Table(DatabaseTable):
     ) -> str:
         """Write the `SELECT` whose rows are the tally, for your own `INSERT` or `CREATE TABLE`.
 
-        It takes the arguments of `tally`, and asks the database only for the columns' types.
+        It asks the database only for the columns' types.
 
         Returns
         -------
@@ -104,6 +108,7 @@ class Table(DatabaseTable):
         return replace(self, _changes=(*self._changes, change))
 
 
+@described()
 def table(
     connection: Any,
     name: str | Sequence[str] | None = None,

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from polars_eval._api.call import IntoFrame
 from polars_eval._api.requests import ask_for_scores, by_score, prices_of, with_thresholds_on_grid
+from polars_eval._docstrings import described
 from polars_eval._errors import refusal
 from polars_eval._inference.guarantee import COMPLEMENTS
 from polars_eval._inference.methods import read_level
@@ -24,6 +25,7 @@ from polars_eval._verbs.row_limit import limited
 from polars_eval._verbs.selection import read_select
 
 
+@described()
 def thresholds(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -45,24 +47,18 @@ def thresholds(
 ) -> Frame:
     """Compute every metric and the cost at each threshold, from the highest down.
 
+    With no cost option, every error costs 1. A table of `costs` must have two classes.
+
     Parameters
     ----------
-    y_true, y_score, resolution, pos_label, weight, by, count
-        As in `roc`.
     at
         Report just these thresholds, not every distinct score.
-    beta
-        As in `metrics`.
-    tp_cost, fp_cost, fn_cost, tn_cost
-        As in `cost`. With none, every error costs 1.
     select
-        As in `metrics`. The column `threshold` always stays.
-    costs
-        Instead of the four costs, a matrix of two classes, as in `cost`.
+        ... The column `threshold` always stays.
 
     Returns
     -------
-    `threshold, tp, fp, fn, tn, predicted_positives`, the glossary, `total_cost, mean_cost`.
+    `threshold, tp, fp, fn, tn, predicted_positives`, each metric, `total_cost, mean_cost`.
 
     Examples
     --------
@@ -85,6 +81,7 @@ def thresholds(
     return call.run(limited(chosen.of(verb), "at", limits, len(call.request.models)))
 
 
+@described(like=thresholds)
 def best_threshold(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -112,27 +109,21 @@ def best_threshold(
 ) -> Frame:
     """Find the best row of `thresholds` for each group and model.
 
+    With no cost option, every error costs 1. A table of `costs` must have two classes.
+
     Parameters
     ----------
     metric
-        What to optimise, in its own direction: a glossary metric, `"total_cost"` or
-        `"mean_cost"`. Among equally good thresholds the highest wins.
+        What to optimise, in its own direction: a metric of predictions such as `"f1"`,
+        `"total_cost"` or `"mean_cost"`. Among equally good thresholds the highest wins.
     at_least, at_most
         Inclusive bounds on any columns of `thresholds`, such as `{"precision": 0.9}`.
-    y_true, y_score, resolution, beta, tp_cost, fp_cost, fn_cost, tn_cost, pos_label, weight, by
-        As in `thresholds`.
     cross_fit, seed
         A number of folds, and what chooses them. The best row flatters the threshold, which was
         fitted to these rows, so each fold is also judged at the threshold chosen on the others.
     weight_kind
-        As in `interval`, for `cross_fit`: the rows that a weight counts may fall in different
-        folds. `level` takes only `"counts"`.
-    count
-        As in `roc`.
-    select
-        As in `metrics`. The column `threshold` always stays.
-    costs
-        Instead of the four costs, a matrix of two classes, as in `cost`.
+        ... With `cross_fit`, the rows that a weight counts may fall in different folds. `level`
+        takes only `"counts"`.
     level
         The confidence with which the bound must hold on unseen rows, and not only on these. It
         takes one bound: `at_least` on `recall`, `specificity` or `precision`, or `at_most` on

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from polars_eval._api.call import Call, IntoFrame, engine_for
 from polars_eval._api.requests import ask, ask_for_cells, output_column
+from polars_eval._docstrings import described
 from polars_eval._errors import EvalError, amended, is_limitation, refusal
 from polars_eval._inference.methods import read_adjust, read_level
 from polars_eval._inputs.columns import Columns, Frame, IntoColumn, IntoColumns, Label, Thresholds
@@ -29,6 +30,7 @@ MOST_FEATURE_SETS = 5000
 _PROPORTIONS = [name for name, metric in METRICS.items() if metric.is_proportion]
 
 
+@described()
 def weak_slices(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -68,10 +70,6 @@ def weak_slices(
         that is the chance in each group and model. The search is always corrected for.
     by
         Each of these groups is searched on its own.
-    y_true, y_pred, threshold, pos_label, labels, weight, weight_kind, cluster
-        As in `interval`.
-    count
-        As in `roc`.
 
     Returns
     -------
@@ -121,6 +119,7 @@ def weak_slices(
         raise amended(error, fix, argument="features") from None
 
 
+@described()
 def fairness(
     frame: IntoFrame[Frame],
     y_true: IntoColumn = "y_true",
@@ -155,10 +154,6 @@ def fairness(
         limits of each ratio have the confidence `level` on their own.
     by
         People are compared within each of these groups.
-    y_true, y_pred, threshold, pos_label, labels, weight, weight_kind, cluster
-        As in `interval`.
-    count
-        As in `roc`.
 
     Returns
     -------

@@ -14,6 +14,7 @@ from polars_eval._cross_validation.out_of_fold import what_was_tested
 from polars_eval._cross_validation.result import CrossValidation
 from polars_eval._cross_validation.scoring import KEYS, WEIGHT, Scoring
 from polars_eval._cross_validation.target import UNCHOSEN, Target
+from polars_eval._docstrings import described
 from polars_eval._errors import EvalError, refusal
 from polars_eval._inputs.columns import (
     IntoColumn,
@@ -33,6 +34,7 @@ from polars_eval._splits.time_splits import Gap
 from polars_eval._splits.train_sizes import GrowingSample, read_train_sizes
 
 
+@described()
 def cross_validate(
     frame: pl.DataFrame | pl.LazyFrame | Convertible,
     model: Any,
@@ -72,6 +74,7 @@ def cross_validate(
     """Fit a model on each fold of a split, and score it on the rows it did not see.
 
     Without split options it uses the table's `fold` and `split` columns, or else makes five folds.
+    Costs add `total_cost` and `mean_cost`, unless `metrics` names either.
 
     Parameters
     ----------
@@ -90,18 +93,21 @@ def cross_validate(
     k, test, time
         Make `k` folds (5 by default), a hold-out with this `test` fraction, or `k` time folds.
     fold, split
-        Use the split in these columns instead, as `cv` does.
-    gap, validation, repeats, replace, stable, groups, key, seed
-        As for `kfold`, `holdout` and `time_folds`. An estimator that asks for `groups`, such as a
-        search with `GroupKFold`, gets those of its training rows.
+        Use the split in these columns instead, such as those that `kfold` and `holdout` add.
+    validation
+        The fraction of rows to set aside for validation, which train no estimator.
     stratify
         True stratifies by `y_true` where the split can; False or None does not.
+    groups
+        ... An estimator that asks for `groups`, such as a search with `GroupKFold`, gets those of
+        its training rows.
     metrics
         Names of metrics (accuracy by default), or aggregates over the table's columns, `y_pred`
         and `y_score`. A prediction that is no class is wrong. A null one leaves its row out, and
         the result then counts those rows as the metric `n_unanswered`.
-    average, pos_label
-        As for `metrics`. Without a positive class, more than two classes are macro-averaged.
+    average
+        How to average over the classes: `"macro"`, `"weighted"` or `"micro"`. Without a positive
+        class, more than two classes are macro-averaged.
     threshold
         Predict the positive class from this score up. A function may then return bare scores.
         With `"best"`, each fold chooses it on its `validation` rows (0.2 by default): by cost, or
@@ -113,8 +119,6 @@ def cross_validate(
         Show a progress bar. By default, for a long run on a terminal or in a notebook.
     weight
         Row weights, for the metrics given by name and for an estimator's `sample_weight`.
-    tp_cost, fp_cost, fn_cost, tn_cost, costs
-        As in `cost`. They add `total_cost` and `mean_cost`, unless `metrics` names either.
     n_jobs
         How many fits to run at once, through joblib; -1 for one on each core.
     keep_models

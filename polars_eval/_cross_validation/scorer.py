@@ -13,6 +13,7 @@ from polars_eval._cross_validation import scoring
 from polars_eval._cross_validation.model_output import as_columns, as_series
 from polars_eval._cross_validation.scoring import SCORABLE, Scoring
 from polars_eval._cross_validation.target import UNCHOSEN, Target
+from polars_eval._docstrings import described
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column, IntoColumn, find_in_any_case, given
 from polars_eval._inputs.costs import COST_OPTIONS, has_costs
@@ -25,6 +26,7 @@ _NO_OPTIONS = {"frame", "y_true", "y_pred", "y_score", "scores", "weight", "coun
 _WITH_BOUNDS = {"pos_label", "beta", "costs", *COST_OPTIONS}
 
 
+@described()
 def scorer(
     metric: str,
     *,
@@ -42,7 +44,7 @@ def scorer(
     metric
         The name of a metric.
     at_least, at_most
-        Bounds as in `best_threshold`. The score is then the metric at the best threshold within
+        Inclusive bounds on other metrics. The score is then the metric at the best threshold within
         them, such as precision at `{"recall": 0.9}`, and NaN if there is none. `{}` sets no bound.
     **options
         Those of the metric's verb, such as `pos_label`, `average`, `beta` and the costs. A

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import polars as pl
 
+from polars_eval._docstrings import described
 from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import EvalError, listing, refusal
 from polars_eval._inputs.columns import Column
@@ -87,6 +88,7 @@ class _LazyPair(Sequence[Any]):
         return f"({', '.join(f'<{self.fold.sizes[part]} {part} rows>' for part in self.parts)})"
 
 
+@described()
 def cv(
     frame: pl.DataFrame | pl.LazyFrame | Convertible,
     *,

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any, Literal
 
+from polars_eval._docstrings import described
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Frame, IntoColumns
 from polars_eval._inputs.foreign_frames import Convertible
@@ -11,6 +12,7 @@ from polars_eval._splits.split_options import Holdout, KFold
 from polars_eval._splits.stacking import with_leading_keys_checked, with_new_columns
 
 
+@described()
 def kfold(
     frame: Frame | Convertible,
     k: int | Literal["loo"] = 5,
@@ -32,22 +34,9 @@ def kfold(
     ----------
     k
         The number of folds, or `"loo"` for a fold per row (per group, with `groups`).
-    repeats
-        Stack this many copies, each split anew and numbered in a `repeat` column.
     validation
         Mark this fraction of every fold (of the groups, with `groups`) in `is_validation`. Those
         rows validate whenever their fold is not the test fold.
-    stable
-        Assign by the hash of `key` or `groups` alone. It streams, and no row moves when rows are
-        added, but sizes are only about even and it cannot stratify.
-    stratify
-        Columns whose values get the same share of every fold. Null is a stratum.
-    groups
-        Integer or text columns whose rows stay together. Folds are as even as groups allow.
-    key
-        Integer or text columns that identify a row, so that row order does not matter.
-    seed
-        Chooses among the possible splits.
 
     Examples
     --------
@@ -67,6 +56,7 @@ def kfold(
     return _split(frame, options, stratify, groups, key)
 
 
+@described()
 def holdout(
     frame: Frame | Convertible,
     *,
@@ -87,13 +77,6 @@ def holdout(
     test, validation
         The fractions to hold out. Each gets `floor(fraction * rows + 0.5)` rows, or about that
         many with `groups` or `stable`.
-    repeats
-        Stack this many copies, each split anew and numbered in a `repeat` column.
-    replace
-        Draw the training rows with replacement. `draws` says how often each was drawn, and is 0
-        for held-out rows.
-    stable, stratify, groups, key, seed
-        As for `kfold`.
 
     Examples
     --------

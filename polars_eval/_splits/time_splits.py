@@ -7,6 +7,7 @@ from functools import partial
 
 import polars as pl
 
+from polars_eval._docstrings import described
 from polars_eval._engines.polars.dialect import resolve
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column, Frame, IntoColumn
@@ -19,6 +20,7 @@ from polars_eval._splits.stacking import with_new_columns
 Gap = float | timedelta | str | None
 
 
+@described()
 def time_folds(
     frame: Frame | Convertible, time: IntoColumn, k: int = 5, *, gap: Gap = None
 ) -> Frame:
@@ -33,9 +35,6 @@ def time_folds(
         A Date, Datetime or numeric column. The rows may be in any order.
     k
         The number of folds.
-    gap
-        Train only on rows more than this long before the first test row: a number for a numeric
-        column, else a `timedelta` or a Polars duration such as `"7d"` or `"1mo"`.
 
     Examples
     --------

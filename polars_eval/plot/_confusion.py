@@ -8,6 +8,7 @@ import polars as pl
 from polars_eval._api import predictions
 from polars_eval._api.call import engine_for
 from polars_eval._api.requests import output_column
+from polars_eval._docstrings import described
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label, read_column
 from polars_eval._inputs.scores import Y_PRED
@@ -21,6 +22,7 @@ _MOST_WRITTEN = 20
 _SHARE_OF = {"all": "all rows", "actual": "the actual class", "predicted": "the predicted class"}
 
 
+@described()
 def confusion(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
@@ -38,8 +40,9 @@ def confusion(
 
     Parameters
     ----------
-    y_true, y_pred, labels, threshold, pos_label, weight, by, count
-        As in the verb `confusion`, for up to 60 classes.
+    labels
+        The classes to show, in order. By default, those in the group, up to 60. Beside `pos_label`
+        they are all the classes, and any other prediction is wrong.
     normalize
         Which share shades a cell. By default that of its actual class, so a rare class shows.
 

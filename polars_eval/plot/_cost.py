@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from polars_eval._docstrings import described
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
 from polars_eval._inputs.costs import CostTable, cost_options
 from polars_eval._metrics.registry import CELLS
@@ -21,6 +22,7 @@ _SPENT = pl.col("total_cost")
 _CONSTANT = pl.min_horizontal(_SPENT.first(), _SPENT.last())
 
 
+@described()
 def cost(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
@@ -39,13 +41,9 @@ def cost(
 ) -> Chart:
     """Draw the total cost at every threshold, and mark the cheapest.
 
-    Parameters
-    ----------
-    y_true, y_score, tp_cost, fp_cost, fn_cost, tn_cost, resolution, pos_label, weight, by, count
-        As in `thresholds`. With no cost option, every error costs 1. The dashed line is the cost
-        of flagging nothing or everything, whichever is less. The axis stops at about twice that.
-    costs
-        Instead of the four costs, a matrix of two classes.
+    With no cost option, every error costs 1. A table of `costs` must have two classes. The dashed
+    line is the cost of flagging nothing or everything, whichever is less. The axis stops at about
+    twice that.
 
     Examples
     --------

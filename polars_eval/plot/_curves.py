@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from polars_eval._docstrings import described
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, Label
 from polars_eval._metrics.ranking import STEPS, Ranking
 from polars_eval._options import whole_number
@@ -27,6 +28,7 @@ from polars_eval.plot._traces import (
 _ROC_PLACE = {"fpr": "x", "tpr": "y"}
 
 
+@described()
 def roc(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
@@ -42,11 +44,13 @@ def roc(
 ) -> Chart:
     """Draw the ROC curve beside the chance line, with each model's AUC in the legend.
 
+    Models overlay, and groups make panels.
+
     Parameters
     ----------
-    y_true, y_score, resolution, pos_label, weight, by, count
-        As in the verb `roc`. Models overlay, and groups make panels. `y_score` may instead be one
-        model's score for each class, as in `multiclass_auc`, for a curve of each against the rest.
+    y_score
+        ... Or one model's score for each class, as a column of lists or a mapping from each class
+        to its column, for a curve of each class against the rest.
     hull
         Also draw the convex hull of all the models: the best that mixing them can do.
     labels
@@ -100,6 +104,7 @@ def draw_roc(traces: Sequence[Trace], corners: Sequence[pl.LazyFrame] = ()) -> C
     return draw.arrange(drawn, "ROC curve, with its convex hull dotted" if corners else "ROC curve")
 
 
+@described(like=roc)
 def pr(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
@@ -114,10 +119,7 @@ def pr(
 ) -> Chart:
     """Draw precision against recall, in the steps whose area is the average precision.
 
-    Parameters
-    ----------
-    y_true, y_score, resolution, pos_label, weight, by, count, labels
-        As in the plot `roc`. The dashed line is the prevalence, the precision of chance.
+    The dashed line is the prevalence, the precision of chance.
 
     Examples
     --------
@@ -154,6 +156,7 @@ def draw_pr(traces: Sequence[Trace]) -> Chart:
     return draw.arrange(drawn, "Precision and recall")
 
 
+@described()
 def gains(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
@@ -167,10 +170,12 @@ def gains(
 ) -> Chart:
     """Draw the share of positives found against the share of rows flagged.
 
+    The dashed line is chance.
+
     Parameters
     ----------
-    y_true, y_score, bins, pos_label, weight, by, count
-        As in the verb `gains`. The dashed line is chance.
+    bins
+        The number of quantiles of the scores. Tied scores stay in the bin where they begin.
 
     Examples
     --------

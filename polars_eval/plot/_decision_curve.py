@@ -7,7 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from polars_eval._api import probabilities
 from polars_eval._api.requests import ask_for_scores, with_thresholds_on_grid
+from polars_eval._docstrings import described
 from polars_eval._errors import refusal
 from polars_eval._inputs.bounds import read_at
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, Label
@@ -30,6 +32,7 @@ _TIPS = {
 _DASHES = {"Treat all": [4, 4], "Treat none": [1, 0]}
 
 
+@described(like=probabilities.net_benefit)
 def decision_curve(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
@@ -43,12 +46,13 @@ def decision_curve(
 ) -> Chart:
     """Draw the net benefit at each threshold, beside treating all rows and treating none.
 
+    A model helps where it lies above both grey lines. The axis stops a little below 0, since a
+    harmful rule can be endlessly so.
+
     Parameters
     ----------
-    y_true, y_score, at, pos_label, weight, by, count
-        As in `net_benefit`. A model helps where it lies above both grey lines. The axis stops a
-        little below 0, since a harmful rule can be endlessly so. The thresholds `at` get
-        tooltips, and the line is computed between them too.
+    at
+        ... They get tooltips, and the line is computed between them too.
 
     Examples
     --------

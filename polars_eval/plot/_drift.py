@@ -6,6 +6,7 @@ import polars as pl
 
 from polars_eval._api import slices as api
 from polars_eval._api.call import engine_for
+from polars_eval._docstrings import described
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumns, Renamed
 from polars_eval._options import as_list
@@ -26,6 +27,7 @@ _TIPS = {
 }
 
 
+@described(like=api.drift)
 def drift(
     frame: AnyFrame,
     y_score: IntoColumns = "y_score",
@@ -37,11 +39,8 @@ def drift(
 ) -> Chart:
     """Draw the distance of each slice from its reference, with a triangle where it has drifted.
 
-    Parameters
-    ----------
-    y_score, slice, by, tolerance, **options
-        As in `drift`, for up to 1,000 slices. The distance is `ks`, and a dashed line marks the
-        tolerance. A slice that drifted by losing all its scores has its triangle at 0.
+    It draws up to 1,000 slices. The distance is `ks`, and a dashed line marks the tolerance. A
+    slice that drifted by losing all its scores has its triangle at 0.
 
     Examples
     --------

@@ -9,6 +9,7 @@ from polars_eval._api import baselines
 from polars_eval._api.call import engine_for
 from polars_eval._api.requests import output_column
 from polars_eval._cross_validation.result import CrossValidation, computed_metric, summarise
+from polars_eval._docstrings import described
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, given
 from polars_eval._inputs.scores import Y_PRED
@@ -40,6 +41,7 @@ _TIPS = {
 }
 
 
+@described(like=baselines.fit_check)
 def fit(
     frame: AnyFrame | CrossValidation,
     y_true: IntoColumn = "y_true",
@@ -51,6 +53,8 @@ def fit(
 ) -> Chart:
     """Draw training and test error against a model's complexity or its training size.
 
+    Each tooltip has the verdict and limits of `fit_check`, and with `details` the balanced errors.
+
     Parameters
     ----------
     frame
@@ -59,9 +63,6 @@ def fit(
     x
         The column that says which depth, size or other setting made a row's prediction. By
         default the first of `by`.
-    y_true, y_pred, by, **options
-        As in `fit_check`, whose verdict and limits are in each tooltip, with the balanced errors
-        if `details` is set.
 
     Examples
     --------

@@ -7,6 +7,7 @@ import polars as pl
 from polars_eval._api.call import engine_for
 from polars_eval._api.intervals import interval
 from polars_eval._api.requests import output_column
+from polars_eval._docstrings import described
 from polars_eval._inputs.columns import IntoColumn, IntoColumns
 from polars_eval._inputs.scores import Y_PRED
 from polars_eval._metrics.registry import canonical
@@ -31,6 +32,7 @@ _TIPS = {
 }
 
 
+@described(like=interval)
 def intervals(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
@@ -43,11 +45,13 @@ def intervals(
 ) -> Chart:
     """Draw a metric and its confidence interval, a row for each group or model.
 
+    It draws up to 200 groups. Two models' bars may overlap although `compare`, which pairs their
+    rows, finds a difference.
+
     Parameters
     ----------
-    y_true, y_pred, metric, level, by, **options
-        As in `interval`, for up to 200 groups. Two models' bars may overlap although `compare`,
-        which pairs their rows, finds a difference.
+    metric
+        One metric: of predictions such as `"f1"`, of scores such as `"auc"`, or a cost.
 
     Examples
     --------

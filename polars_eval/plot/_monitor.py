@@ -7,6 +7,7 @@ import polars as pl
 from polars_eval._api import monitoring
 from polars_eval._api.call import engine_for
 from polars_eval._api.requests import output_column
+from polars_eval._docstrings import described
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, Renamed
 from polars_eval._inputs.scores import Y_PRED
@@ -33,6 +34,7 @@ _TIPS = {
 }
 
 
+@described(like=monitoring.monitor)
 def monitor(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
@@ -46,10 +48,7 @@ def monitor(
 ) -> Chart:
     """Draw a metric along time, with its limits, its bound and any alarm, a panel for each group.
 
-    Parameters
-    ----------
-    y_true, y_pred, period, tolerance, metric, by, **options
-        As in `monitor`. The bound is dashed, and a red line marks where an alarm was raised.
+    The bound is dashed, and a red line marks where an alarm was raised.
 
     Examples
     --------

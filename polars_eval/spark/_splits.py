@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import polars as pl
 
+from polars_eval._docstrings import described
 from polars_eval._engines.spark import dialect
 from polars_eval._engines.spark.dialect import F
 from polars_eval._errors import refusal
@@ -25,6 +26,7 @@ _REPEAT = "__eval_repeat"
 _MASK = 0xFFFFFFFF
 
 
+@described(like=random_splits.kfold)
 def kfold(
     frame: sql.DataFrame,
     k: int | Literal["loo"] = 5,
@@ -39,8 +41,16 @@ def kfold(
 ) -> sql.DataFrame:
     """Add a `fold` column, from 0, by the hash of `key` or `groups`.
 
-    The arguments and the new columns are those of `polars_eval.kfold`, and `stable=True` is
-    required. The ids are checked at the call; the result is lazy and needs no shuffle.
+    The ids are checked at the call; the result is lazy and needs no shuffle.
+
+    Parameters
+    ----------
+    frame
+        A Spark DataFrame.
+    stable
+        Must be True: rows are assigned by hash alone, so sizes are only about even.
+    stratify
+        Must be None, since a stable split cannot stratify.
 
     Examples
     --------
@@ -55,6 +65,7 @@ def kfold(
     return rows.with_new_columns(new)
 
 
+@described(like=random_splits.holdout)
 def holdout(
     frame: sql.DataFrame,
     *,
@@ -70,8 +81,14 @@ def holdout(
 ) -> sql.DataFrame:
     """Add a `split` column of `"train"`, `"validation"` and `"test"`, as `kfold` adds folds.
 
-    The arguments and the new columns are those of `polars_eval.holdout`, and `stable=True` is
-    required.
+    Parameters
+    ----------
+    frame
+        A Spark DataFrame.
+    stable
+        Must be True: rows are assigned by hash alone, so sizes are only about even.
+    stratify
+        Must be None, since a stable split cannot stratify.
 
     Examples
     --------

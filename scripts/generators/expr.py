@@ -1,16 +1,14 @@
 """polars_eval/expr.py: the typed aggregate of each metric, laid out as ruff would."""
 
-import textwrap
-
 from generators import NOTICE
 from generators.facts import columns, options
-from polars_eval._metrics.registry import METRICS, VERB_OF_FAMILY, Metric
+from polars_eval._metrics.registry import METRICS, Metric
 
 _WIDTH = 100
 _HEAD = '''\
 """Metrics as aggregates: one number per group, in `select`, `agg`, `over` and windows.
 
-Each takes the options of the verb that reports it, and is named after its metric.
+Each is named after its metric, and is also a method of `pl.col(y_true).eval`.
 
 Examples
 --------
@@ -26,6 +24,7 @@ from typing import Literal
 
 import polars as pl
 
+from polars_eval._docstrings import OF_ONE_MODEL, described
 from polars_eval._engines.polars.aggregates import aggregate
 from polars_eval._inputs.columns import IntoColumn, IntoNumber, Label
 from polars_eval._inputs.scores import Y_PRED
@@ -61,11 +60,10 @@ def _function(metric: Metric) -> str:
         *(f"{name}: {_TYPES.get(name, 'IntoNumber | None = None')}" for name in own),
     ]
     named = [name for name in (*columns(metric), *own) if name != "pos_label"]
-    summary = textwrap.wrap(f'"""Aggregate {metric.description}.', _WIDTH - 4)
     return (
+        "@described(like=OF_ONE_MODEL)\n"
         f"def {metric.name}({_one_a_line(parameters, 0)}) -> pl.Expr:\n"
-        + "".join(f"    {line}\n" for line in summary)
-        + f'\n    The arguments are as in `{VERB_OF_FAMILY[metric.family]}`.\n    """\n'
+        f'    """Aggregate {metric.description}."""\n'
         + _call([f'"{metric.name}"', "pos_label", *(f"{name}={name}" for name in named)])
     )
 
