@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SHARED = """
+_SHARED_SECTION = """
 frame
     The table to read. A method of `.eval` reads the table that it is called on.
 y_true
@@ -28,7 +28,7 @@ pos_label
 labels
     All the classes. Any other prediction, such as a refusal to answer, is then wrong.
 by
-    The column or columns to group by. They lead the result.
+    The column or columns to group by. Each group is evaluated on its own.
 weight
     The column of row weights.
 weight_kind
@@ -143,7 +143,7 @@ def grouped(texts: dict[str, str]) -> list[tuple[list[str], str]]:
     return [(sharing, text) for text, sharing in names.items()]
 
 
-_SHARED_TEXTS = descriptions(_SHARED)
+SHARED = descriptions(_SHARED_SECTION)
 
 
 def described(like: str | Callable[..., Any] = "") -> Callable[[Function], Function]:
@@ -153,7 +153,7 @@ def described(like: str | Callable[..., Any] = "") -> Callable[[Function], Funct
     `**options` are passed on to `like`, each of those is described too.
     """
     borrowed = descriptions(like) if isinstance(like, str) else parameters_of(like)
-    inherited = _SHARED_TEXTS | borrowed
+    inherited = SHARED | borrowed
 
     def complete(function: Function) -> Function:
         opening, parts = sections(function)

@@ -47,6 +47,8 @@ def kfold(
     ----------
     frame
         A Spark DataFrame.
+    k
+        The number of folds.
     stable
         Must be True: rows are assigned by hash alone, so sizes are only about even.
     stratify
