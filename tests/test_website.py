@@ -33,7 +33,8 @@ def python_names():
 
 def duckdb_names():
     query = "SELECT function_name FROM duckdb_functions() WHERE starts_with(function_name, 'eval_')"
-    return [name for (name,) in pe.sql.connect().sql(query).fetchall()]
+    with pe.sql.connect() as con:
+        return [name for (name,) in con.sql(query).fetchall()]
 
 
 def dbt_names():
