@@ -78,7 +78,8 @@ def weak_slices(
     -------
     `rank, slice, metric, n, estimate, estimate_rest, ratio, p_adjusted`, the most certain first.
     `slice` is a condition for `pl.sql_expr` or DuckDB, and the rest is every other row. No rows
-    means that no slice was shown to be worse.
+    means that no slice was shown to be worse. `n` counts the slice's rows that have a label and a
+    prediction.
 
     Examples
     --------

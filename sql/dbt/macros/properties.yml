@@ -221,8 +221,9 @@ macros:
 
   - name: interval
     description: >
-      A SELECT of a metric with its standard error and confidence limits, for each group. Further arguments, such as
-      `by`, `threshold`, `level`, `cluster`, `weight` and `count`, are those of the Python verb.
+      A SELECT of a metric with its standard error and confidence limits, for each group. Further arguments are
+      `by`, `weight`, `weight_kind`, `count`, `cluster`, `level`, `threshold`, `pos_label`, `labels`, `beta`, `average`
+      and the four costs, as in the Python verb.
     arguments:
       - *relation
       - *y_true
