@@ -26,6 +26,7 @@ from polars_eval._cross_validation.result import CrossValidation
 from polars_eval._cross_validation.scorer import scorer
 from polars_eval._errors import EvalError, EvalWarning
 from polars_eval._report import report
+from polars_eval._report.result import Report
 from polars_eval._splits.folds import cv
 from polars_eval._splits.random_splits import holdout, kfold
 from polars_eval._splits.time_splits import time_folds
@@ -52,6 +53,7 @@ __all__ = [
     "CrossValidation",
     "EvalError",
     "EvalWarning",
+    "Report",
     "Table",
     "auc",
     "baseline",

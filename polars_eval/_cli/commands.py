@@ -182,9 +182,11 @@ def _run_report(passed: Options) -> None:
 REPORT = command(
     "report",
     _run_report,
-    "Write the findings, tables and plots as one HTML file.",
+    "Write the findings, tables and plots as one HTML file, or as Markdown.",
     [*inspect.signature(pe.report).parameters, *OF_CLASS_SCORES, *SELECTING, "output"],
-    output={"required": True},
+    output={"required": True, "help": "Write here: Markdown if it ends in .md, or else HTML."},
+    by={"help": "Compare this column's groups. Repeat for several, each taken alone."},
+    features={"help": "Search this column for weak slices. Repeat for several."},
     scores={"help": "Lists with a score for each class."},
     class_score=OF_CLASS_SCORES["class_score"],
     labels={"help": "One of the classes, in the order of --scores. Repeat for each."},

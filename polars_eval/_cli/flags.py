@@ -118,6 +118,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "bound": {"type": float, "help": "In place of --since, the value to hold the metric to."},
     "horizon": {"type": int, "help": "The number of periods for which the level holds."},
     "features": _columns("A column that slices may have a condition on. Repeat for several."),
+    "split": _column("The column that marks rows as train or test, to set them side by side."),
     "depth": {"type": int, "help": "The most conditions in a slice."},
     "min_rows": {"type": int, "help": "The fewest rows in a slice that the metric counts."},
     "where": {"metavar": "SQL", "help": "Use only the rows that meet this condition."},

@@ -41,7 +41,7 @@ _GROUPING = ("cluster", "slice", "period", "by")
 _AMOUNTS = ("weight", "count", "mean", "threshold", "threshold_a", "threshold_b", *COST_OPTIONS)
 # A column named by two options is read for the later one.
 _KINDS: dict[str, CellKind] = {
-    **dict.fromkeys(("by", "stratify", "slice", "period", "features"), "group"),
+    **dict.fromkeys(("by", "stratify", "slice", "period", "features", "split"), "group"),
     **dict.fromkeys(("cluster", "groups", "key"), "id"),
     **dict.fromkeys(("y_true", "y_pred", "a", "b", "proxy"), "label"),
     "y_score": "number",

@@ -55,8 +55,11 @@ class CrossValidation:
         ----------
         metric
             One of the `metrics` that were computed; by default the first.
-        level, adjust
-            As in `compare`. The adjustment is over all the rows of the result.
+        level
+            The confidence of the limits and the tests, between 0 and 1.
+        adjust
+            `"holm"` corrects the p-values for the number of rows in the result, and None leaves
+            them as they are.
         higher_is_better
             The metric's direction. Needed only if its name does not say.
 
@@ -135,8 +138,22 @@ class CrossValidation:
 
         Parameters
         ----------
-        path, **options
-            As in `report`, such as `by`, `title` and `weight_kind`.
+        path
+            A file to write at once: Markdown if it ends in `.md`, and otherwise HTML.
+        **options
+            Other arguments of `report`, such as `by` for the columns whose groups are compared,
+            `features` for those to search for weak slices, `title` and `weight_kind`.
+
+        Returns
+        -------
+        A `Report`, or with `path`, the path that was written.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"x": range(100), "y_true": [0] * 50 + [1] * 50})
+        >>> result = df.eval.cross_validate(lambda train, labels, test: test["x"] >= 48)
+        >>> result.report().findings.select("question", "status").row(0)
+        ('Is it good?', 'good')
         """
         rows = self.predictions
         if "train_size" in self.folds:

@@ -1,22 +1,48 @@
-"""One HTML file that says how good the models are. May import `plot`, `_api` and below."""
+"""A report that says how good the models are. May import `plot`, `_api` and below."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import polars as pl
 
 from polars_eval._api.call import IntoFrame
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
+from polars_eval._report.result import Report, check_can_write
 
 if TYPE_CHECKING:
     from polars_eval._inputs.costs import CostTable
 
 
+@overload
 def report(
+    frame: IntoFrame[pl.DataFrame] | pl.LazyFrame,
+    y_true: IntoColumn = ...,
+    y_score: IntoColumns | Mapping[Any, IntoColumn] | None = ...,
+    path: None = None,
+    **options: Any,
+) -> Report: ...
+@overload
+def report(
+    frame: IntoFrame[pl.DataFrame] | pl.LazyFrame,
+    y_true: IntoColumn,
+    y_score: IntoColumns | Mapping[Any, IntoColumn] | None,
+    path: str | os.PathLike[str],
+    **options: Any,
+) -> Path: ...
+@overload
+def report(
+    frame: IntoFrame[pl.DataFrame] | pl.LazyFrame,
+    y_true: IntoColumn = ...,
+    y_score: IntoColumns | Mapping[Any, IntoColumn] | None = ...,
+    *,
+    path: str | os.PathLike[str],
+    **options: Any,
+) -> Path: ...
+def report(  # type: ignore[misc]  # the overloads leave the options to this signature
     frame: IntoFrame[pl.DataFrame] | pl.LazyFrame,
     y_true: IntoColumn = "y_true",
     y_score: IntoColumns | Mapping[Any, IntoColumn] | None = None,
@@ -39,56 +65,89 @@ def report(
     weight_kind: Literal["counts", "importance"] | None = None,
     count: IntoColumn | None = None,
     labels: Sequence[Label] | None = None,
-) -> Path:
-    """Write a verdict, tables and plots as one HTML file that needs no network.
+    features: str | Sequence[str] | None = None,
+    period: IntoColumn | None = None,
+    split: IntoColumn | None = None,
+) -> Report | Path:
+    """Say in plain words how good the models are, with the tables and plots behind the verdict.
 
-    A part that a tally or a remote table cannot give is left out, with a line that says why.
+    It needs the `plot` extra. A part that a tally or a remote table cannot give is left out, with
+    a line that says why.
 
     Parameters
     ----------
+    frame
+        The table: a Polars or pandas frame, a tally, or a table in Spark or a database.
     y_true
-        The labels.
+        The column of true labels.
     y_score
-        One or several models' scores for the positive class, or a score for each of many classes,
-        as in `multiclass_metrics`. The verdict is about the model that leads.
+        The column of scores for the positive class, or a list of up to ten models' columns. For
+        many classes, one model's mapping from each class to its column, or its column of lists.
     path
-        The file to write, which is required. It appears whole or not at all.
+        A file to write at once: Markdown if it ends in `.md`, and otherwise HTML.
     y_pred
-        One or several models' predicted classes. With neither this nor `y_score`, the columns of
-        those names are used.
+        The column of predicted classes, or a list of several models' columns. With neither this
+        nor `y_score`, the columns of those names are used.
     threshold
-        Also judge the scores as predictions, positive from this value up.
-    pos_label, weight, by, count
-        As in `metrics`. Each group is tested against all other rows.
-    tp_cost, fp_cost, fn_cost, tn_cost, costs
-        As in `cost`. With none, every error costs 1.
+        Also judge the scores as decisions, positive from this value up. It is a number or a
+        column, or a list with one for each model.
+    pos_label
+        The positive class. It may be left out for Boolean, 0/1 and -1/1 labels.
+    weight
+        A column of row weights. It needs `weight_kind`.
+    by
+        Columns whose groups are compared, each column alone. Decisions between two classes are
+        also tested for equal error rates and flag rates.
+    tp_cost, fp_cost, fn_cost, tn_cost
+        What a true positive, a false positive, a false negative and a true negative cost: a
+        number or a column. One that is left out is 0. With costs, the cheapest model leads. With
+        none, no threshold is advised.
+    costs
+        In place of those four, a mapping such as `{"fraud": {"ok": 50}, "ok": {"fraud": 5}}`, with
+        the actual class first, or a table of `actual, predicted, cost`.
     level
-        As in `interval`.
+        The confidence of every interval and test, between 0 and 1.
     resamples
         Has no effect: no part of the report resamples.
     title
         The heading.
-    cluster, weight_kind
-        As in `interval`, for every interval and test. `weight` needs `weight_kind`.
+    cluster
+        The column of a unit, such as a customer, whose rows are not independent.
+    weight_kind
+        `"counts"` if a row stands for as many rows as its weight, or `"importance"` if it is one
+        observation that matters that much.
+    count
+        A column that says how many identical rows each row stands for. By default `eval_count`,
+        if the table has it.
     labels
-        The classes, as in `metrics`: any other prediction is wrong. Where `y_score` is a column
-        of lists, the class of each position.
+        The classes; any other prediction is wrong. Where `y_score` is a column of lists, the class
+        of each position.
+    features
+        The names of columns to search for slices of rows on which the decisions are worse. It
+        needs `threshold` or `y_pred`.
+    period
+        A column that sorts in time, such as a week, for a trend. From eight periods on, the later
+        ones are tested against the first third, or the first seven if that is more.
+    split
+        A column that holds `"train"` and `"test"`, to set the two side by side. The rest of the
+        report is then about the test rows alone. The table must be in memory.
 
     Returns
     -------
-    The path.
+    A `Report`, or with `path`, the path that was written.
 
     Examples
     --------
     >>> df = pl.DataFrame({"y_true": [1, 0] * 20, "y_pred": [1, 0] * 20})
-    >>> path = df.eval.report(path=getfixture("tmp_path") / "report.html")
-    >>> "y_pred beats the baseline" in path.read_text(encoding="utf-8")
-    True
+    >>> report = df.eval.report()
+    >>> report.findings.select("question", "status", "model").row(0)
+    ('Is it good?', 'good', 'y_pred')
+    >>> report.save("report.html")  # doctest: +SKIP
     """
+    from polars_eval._report.assembly import assemble
     from polars_eval._report.evaluation import read_evaluation
-    from polars_eval._report.page import check_can_write, write_page
 
-    target = check_can_write(path)
+    target = None if path is None else check_can_write(path)
     charges = {"tp_cost": tp_cost, "fp_cost": fp_cost, "fn_cost": fn_cost, "tn_cost": tn_cost}
     evaluation = read_evaluation(
         frame,
@@ -102,6 +161,7 @@ def report(
         charges={name: value for name, value in charges.items() if value is not None},
         options={"pos_label": pos_label, "weight": weight, "count": count},
         sampling={"level": level, "cluster": cluster, "weight_kind": weight_kind},
+        breakdowns={"features": features, "period": period, "split": split},
     )
-    write_page(evaluation, title, target)
-    return target
+    result = assemble(evaluation, title)
+    return result if target is None else result.save(target)

@@ -1,22 +1,31 @@
-"""What a page is made of, and how numbers and metrics read in it."""
+"""What a report is made of, and how numbers and metrics read in it."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from polars_eval.plot._drawing import Chart
+if TYPE_CHECKING:
+    from polars_eval.plot._drawing import Chart
 
-Topic = Literal["good", "better", "cost", "weak", "sure"]
-QUESTIONS: Mapping[Topic, tuple[str, str]] = {
-    "good": ("Is it good?", ""),
-    "better": ("Is it better?", "There is no second model to compare."),
-    "cost": ("What does it cost?", "No costs were given."),
-    "weak": ("Where is it weak?", "No groups were given to compare."),
-    "sure": ("How sure is this?", ""),
+Topic = Literal["better", "good", "fit", "trust", "cost", "fair", "weak", "trend", "sure"]
+QUESTIONS: Mapping[Topic, str] = {
+    "better": "Which model is best?",
+    "good": "Is it good?",
+    "fit": "Does it hold up on new rows?",
+    "trust": "Can its probabilities be trusted?",
+    "cost": "What does it cost?",
+    "fair": "Does it treat groups alike?",
+    "weak": "Where is it weak?",
+    "trend": "Is it getting worse?",
+    "sure": "How sure is this?",
 }
-"""Each question of the verdict, and why it may have no answer."""
+"""The questions of the verdict, in its order."""
+UNNAMED = "the model"
+"""The name of predictions that are made from class scores, and so have no column."""
 Row = dict[str, Any]
-Tone = Literal["good", "bad", "plain"]
+Status = Literal["good", "warning", "bad", "note"]
 NumberFormat = Callable[[float | None], str]
 UNDEFINED = "undefined"
 METHODS = {
@@ -32,13 +41,21 @@ METHODS = {
 class Finding:
     """One conclusion in plain words, and the numbers behind it."""
 
-    topic: Topic | None
-    """The question that it answers. With none, it stays in its section."""
-    tone: Tone
+    topic: Topic
+    status: Status
     headline: str
     detail: str
     model: str | None = None
     """The one model that it is about. The verdict quotes it if that model is in the lead."""
+    is_aside: bool = False
+    """Whether it stays in its section, because another finding answers the question better."""
+
+    @property
+    def sentence(self) -> str:
+        """The headline, which may open with a column's name, whose case must stay."""
+        if self.headline.startswith(UNNAMED):
+            return "T" + self.headline[1:]
+        return self.headline
 
 
 @dataclass
@@ -93,12 +110,6 @@ def p_value(value: float | None) -> str:
     return "> 0.999" if value > 0.999 else f"{value:.3f}"
 
 
-def p_clause(value: float | None) -> str:
-    text = p_value(value)
-    clause = f"p = {text}" if text[0].isdigit() else f"p {text}"
-    return clause.replace(" ", "\u00a0")
-
-
 def limits(row: Mapping[str, Any], form: NumberFormat) -> str:
     if row["ci_low"] is None or row["ci_high"] is None:
         return UNDEFINED
@@ -140,6 +151,8 @@ class MetricWording(NamedTuple):
 
 WORDINGS = {
     "auc": MetricWording("AUC", fixed, fixed),
+    "error_rate": MetricWording("error rate", percent, points),
+    "fpr": MetricWording("false alarm rate", percent, points),
     "accuracy": MetricWording("accuracy", percent, points),
     "balanced_accuracy": MetricWording("balanced accuracy", percent, points),
     "precision": MetricWording("precision", percent, points),

@@ -31,11 +31,8 @@ from polars_eval._inputs.request import read_thresholds
 from polars_eval._inputs.sampling import read_weight_kind, require_weight_kind
 from polars_eval._inputs.scores import OUTPUTS, default_score, unread_prediction
 from polars_eval._options import as_list, number_in
-from polars_eval._report.content import Finding, Row, Topic
+from polars_eval._report.content import UNNAMED, Finding, Row, Topic
 from polars_eval.plot._panels import Panels, caption, model_names
-
-UNNAMED = "the model"
-"""The name of predictions that are made from class scores, and so have no column."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +44,14 @@ class ReportedModel:
     threshold: Any = None
     labels: Sequence[Label] | None = None
     """The classes, if it predicts one and the call names them."""
+
+
+class Measure(NamedTuple):
+    """Some models, a metric to judge them by, and its options."""
+
+    models: list[ReportedModel]
+    metric: str
+    options: dict[str, Any]
 
 
 class ScorePerClass(NamedTuple):
@@ -74,6 +79,11 @@ class Evaluation:
     """Those that were given."""
     is_rounded: bool
     """Whether the table is a stored tally that says how its scores were rounded."""
+    features: Any = None
+    period: IntoColumn | None = None
+    split: IntoColumn | None = None
+    with_training: Engine[pl.DataFrame] | None = None
+    """With `split`, the whole table. `frame` then has only its test rows."""
     tests_costs: bool = True
     """Whether the table gives each row's own cost, which limits and tests of costs need."""
     omissions: list[Finding] = field(default_factory=list)
@@ -86,7 +96,7 @@ class Evaluation:
         except EvalError as error:
             if not is_limitation(error):
                 raise
-            note = Finding(topic, "plain", f"Left out: {part}.", f"The reason: {error}.")
+            note = Finding(topic, "note", f"Left out: {part}.", f"The reason: {error}.")
             if note not in self.omissions:
                 self.omissions.append(note)
 
@@ -124,10 +134,14 @@ class Evaluation:
             "labels": models[0].labels,
         }
 
+    def intervals(self, models: list[ReportedModel], metric: str, **options: Any) -> pl.DataFrame:
+        """Give the result of `interval`."""
+        options = self.arguments(models) | self.sampling | options
+        return intervals.interval(self.frame, metric=metric, **options)
+
     def interval(self, models: list[ReportedModel], metric: str, **options: Any) -> list[Row]:
         """Give each model's row of `interval`."""
-        options = self.arguments(models) | self.sampling | options
-        return intervals.interval(self.frame, metric=metric, **options).rows(named=True)
+        return self.intervals(models, metric, **options).rows(named=True)
 
 
 def read_evaluation(
@@ -143,8 +157,12 @@ def read_evaluation(
     charges: dict[str, Any],
     options: dict[str, Any],
     sampling: dict[str, Any],
+    breakdowns: dict[str, Any],
 ) -> Evaluation:
-    """Work out which models score and which predict, and read their columns once."""
+    """Work out which models score and which predict, and read their columns once.
+
+    `breakdowns` has the arguments `features`, `period` and `split`.
+    """
     engine: Engine[Any] = engine_for(frame)
     truth = read_column(engine, "y_true", y_true)
     y_true = truth.name if isinstance(y_true, str) else y_true
@@ -167,7 +185,7 @@ def read_evaluation(
     scores = list(y_score.values()) if isinstance(y_score, Mapping) else y_score
     named = {"y_true": y_true, "y_score": scores, "y_pred": y_pred, "threshold": threshold}
     named |= {"by": by, "weight": options["weight"], "cluster": sampling["cluster"]}
-    used = _read_columns(engine, named | stored | charges)
+    used = _read_columns(engine, named | stored | charges | breakdowns)
 
     scorers = [] if class_scores else _models(engine, "y_score", y_score)
     if threshold is not None:
@@ -180,13 +198,16 @@ def read_evaluation(
         predictors = [ReportedModel(UNNAMED, guess.alias(UNNAMED))]
     else:
         predictors = _models(engine, "y_pred", y_pred, labels=None if class_scores else labels)
+    if breakdowns["features"] is not None and not predictors:
+        raise refusal("{features} searches for wrong decisions; pass {threshold=} or {y_pred=}")
     if isinstance(frame, pl.LazyFrame):
         names = [column.stored for column in used if column.stored is not None]
         if len(names) == len(used):  # an expression may read any column
             frame = frame.select(pl.selectors.by_name(set(names)))
         engine = EagerEngine(frame.collect())
+    split = breakdowns["split"]
     return Evaluation(
-        engine,
+        engine if split is None else _test_rows(engine, split),
         y_true,
         scorers,
         predictors,
@@ -196,7 +217,23 @@ def read_evaluation(
         sampling,
         cost_options=charges if costs is None else {"costs": costs},
         is_rounded=stored["digits"] is not None,
+        with_training=None if split is None else engine,
+        **breakdowns,
     )
+
+
+def _test_rows(engine: Engine[Any], split: IntoColumn) -> EagerEngine:
+    """Keep the test rows, since those that a model was trained on would flatter every figure."""
+    if not isinstance(engine, EagerEngine):
+        text = "{argument} needs a table in memory; pass a tally that has this column in its by"
+        raise refusal(text, argument="split")
+    column = engine.column("split", split)
+    parts = engine.frame.select(as_expr("split", split).cast(pl.String)).to_series()
+    for part in ("train", "test"):
+        if not (parts == part).any():
+            text = "{column} never holds {value!r}; mark the rows as 'train' and 'test'"
+            raise refusal(text, column=column, value=part)
+    return EagerEngine(engine.frame.filter(parts == "test"))
 
 
 def _models(

@@ -25,7 +25,6 @@ from polars_eval._report.content import (
     estimate,
     fixed,
     methods,
-    p_clause,
     percent,
 )
 from polars_eval._report.evaluation import Evaluation, ReportedModel
@@ -38,6 +37,10 @@ from polars_eval.plot._traces import shortest, written
 _MOST_LISTED = 50
 _MOST_CELLS = 2_500
 """Of all the models' confusion matrices together. More would be unreadable, and megabytes."""
+_GLOSSARY = (
+    "Precision is the share of flagged rows that are positive, recall the share of positives that "
+    "are flagged, and specificity the share of negatives that are not."
+)
 _METRICS = {
     "binary": ("accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "mcc"),
     "macro": ("accuracy", "balanced_accuracy", "f1", "mcc"),
@@ -51,6 +54,10 @@ class ClassBalance(NamedTuple):
     has_rare: bool = False
     """Whether one is under half as common as another, so that accuracy may overlook it."""
     average: str = "binary"
+
+    @property
+    def is_rare_binary(self) -> bool:
+        return self.has_rare and self.average == "binary"
 
     @classmethod
     def of(cls, table: pl.DataFrame, average: str) -> Self:
@@ -88,9 +95,11 @@ def _describe(evaluation: Evaluation) -> tuple[Section, list[Row], ClassBalance]
     binary = _is_binary(classes["label"], listed)
     average = "binary" if binary else "macro"
     options = {"average": average, "labels": named.labels if binary else listed}
-    found = {name: evaluation.interval(models, name, **options) for name in _METRICS[average]}
+    overall = ClassBalance.of(classes, average)
+    shown = ("accuracy",) if overall.number == 1 else _METRICS[average]
+    found = {name: evaluation.interval(models, name, **options) for name in shown}
     found |= costs
-    titles = [_title(evaluation, model) for model in models]
+    titles = [title_of(evaluation, model) for model in models]
     section = Section("Predictions", tables=[_metrics_table(found, titles, binary)])
     for i, (model, title) in enumerate(zip(models, titles, strict=True)):
         arguments = evaluation.arguments([model]) | evaluation.sampling | prices
@@ -99,7 +108,7 @@ def _describe(evaluation: Evaluation) -> tuple[Section, list[Row], ClassBalance]
         rows = {metric: of_models[i] for metric, of_models in found.items()}
         balance = ClassBalance.of(own, average)
         section.findings.append(_is_good(evaluation, model, title, test, rows, balance))
-        if prices:
+        if prices and balance.number != 1:
             section.findings.append(_savings(title, test, rows["total_cost"]))
         elif evaluation.cost_options:
             section.findings.append(_untested_cost(evaluation, model, title))
@@ -108,13 +117,13 @@ def _describe(evaluation: Evaluation) -> tuple[Section, list[Row], ClassBalance]
     if evaluation.class_scores:
         with evaluation.if_possible("good", "the AUC of the class scores"):
             section.findings.append(_class_ranking(evaluation, *evaluation.class_scores))
-    if len(occurring) ** 2 * len(models) <= _MOST_CELLS:
+    if overall.number != 1 and len(occurring) ** 2 * len(models) <= _MOST_CELLS:
         matrix = each(partial(confusion, normalize="actual"))
         matrix = in_enum_order(matrix, frame.column("y_true", evaluation.y_true).dtype)
         cut = asked["threshold"] is not None
         chart = draw_confusion(matrix, Panels.of(None), names, "actual", cut, named.pos_label)
         section.charts.append(chart)
-    return section, found["accuracy"], ClassBalance.of(classes, average)
+    return section, found["accuracy"], overall
 
 
 def _listed(evaluation: Evaluation, occurring: pl.Series) -> Sequence[Label] | None:
@@ -143,10 +152,13 @@ def _metrics_table(found: dict[str, list[Row]], titles: list[str], binary: bool)
             used.append((measure.noun, rows[0]["method"]))
         else:
             used += [(f"the {measure.noun} of {row['model']}", row["method"]) for row in rows]
-    return TextTable(f"Intervals are by {methods(used)}.", ["Metric", *titles], lines)
+    caption = f"Intervals are by {methods(used)}."
+    if "recall" in found:
+        caption = f"{_GLOSSARY} {caption}"
+    return TextTable(caption, ["Metric", *titles], lines)
 
 
-def _title(evaluation: Evaluation, model: ReportedModel) -> str:
+def title_of(evaluation: Evaluation, model: ReportedModel) -> str:
     """Name a model with its threshold: as it was typed, or shortened if it was computed."""
     if model.threshold is None:
         return model.name
@@ -171,14 +183,20 @@ def _is_good(
     """Word a model's row of `baseline` and, if a class is rare, its balanced accuracy."""
     finding = partial(Finding, "good", model=model.name)
     if test["estimate"] is None:
-        return finding("bad", f"{title} cannot be judged.", "No row counts for it.")
-    p_values = [test["p_value"], test["paired_p_value"]]
-    p = p_clause(None if None in p_values else max(p_values))
+        return finding("warning", f"{title} cannot be judged.", "No row counts for it.")
+    if classes.number == 1:
+        headline = f"{title} is right on {estimate(rows['accuracy'], percent)} of the rows."
+        detail = (
+            "Every row has the same label, as when rows are marked correct or not. So there is "
+            "no baseline to beat."
+        )
+        return finding("note", headline, detail)
     if evaluation.prices:
         is_ahead = test["difference"] < 0
         figures = (
-            f"Its mean cost is {amount(test['estimate'])}, against "
-            f"{amount(test['baseline_estimate'])} for the cheapest constant prediction"
+            f"It costs {amount(test['estimate'])} a row, against "
+            f"{amount(test['baseline_estimate'])} for the baseline of giving every row the one "
+            "cheapest answer"
         )
     else:
         is_ahead = test["difference"] > 0
@@ -187,9 +205,9 @@ def _is_good(
             guess = "positive" if test["majority_class"] else "negative"
         figures = (
             f"Its accuracy is {estimate(rows['accuracy'], percent)}, against "
-            f"{percent(test['baseline_accuracy'])} for always predicting {guess}"
+            f"{percent(test['baseline_accuracy'])} for the baseline of always predicting {guess}"
         )
-    detail = f"{figures} (one-sided {p})."
+    detail = f"{figures}."
     balanced, chance = rows["balanced_accuracy"], 1 / classes.number
     by_class = (
         "Its balanced accuracy, which counts each class alike, is "
@@ -202,11 +220,11 @@ def _is_good(
     if classes.has_rare and (balanced["ci_low"] or 0) > chance:
         if evaluation.prices:
             headline = f"{title} is better than chance, but is not shown to save anything."
-            return finding("plain", headline, detail)
+            return finding("warning", headline, detail)
         detail = f"{by_class} {figures}, but that overlooks a rare class."
         return finding("good", f"{title} is better than chance.", detail)
     if is_ahead or (classes.has_rare and balanced["estimate"] > chance):
-        return finding("bad", f"{title} is not shown to beat the baseline.", detail)
+        return finding("warning", f"{title} is not shown to beat the baseline.", detail)
     return finding("bad", f"{title} does not beat the baseline.", detail)
 
 
@@ -214,25 +232,25 @@ def _savings(title: str, test: Row, spent: Row) -> Finding:
     finding = partial(Finding, "cost", model=spent["model"])
     saved, low = test["savings"], test["savings_low"]
     if saved is None:
-        return finding("plain", f"The cost of {title} is undefined.", "No row counts for it.")
+        return finding("note", f"The cost of {title} is undefined.", "No row counts for it.")
     figure = estimate({"estimate": saved, "ci_low": low, "ci_high": test["savings_high"]}, amount)
     detail = (
-        f"It costs {estimate(spent, amount)} in all, against "
-        f"{amount(spent['estimate'] + saved)} for the cheapest constant prediction."
+        f"It costs {amount(spent['estimate'])} in all, against "
+        f"{amount(spent['estimate'] + saved)} with no model."
     )
     if saved <= 0:
         return finding("bad", f"{title} saves nothing.", f"{detail} The savings are {figure}.")
     if low is None or low <= 0:
-        return finding("plain", f"{title} saves {figure}, but a loss is not ruled out.", detail)
+        return finding("warning", f"{title} saves {figure}, but a loss is not ruled out.", detail)
     return finding("good", f"{title} saves {figure}.", detail)
 
 
 def _untested_cost(evaluation: Evaluation, model: ReportedModel, title: str) -> Finding:
     arguments = evaluation.arguments([model]) | evaluation.cost_options
     row = cost(evaluation.frame, **arguments).row(0, named=True)
-    detail = f"The cheapest constant prediction costs {amount(row['baseline_cost'])}."
+    detail = f"Giving every row the one cheapest answer costs {amount(row['baseline_cost'])}."
     headline = f"{title} costs {amount(row['total_cost'])} in all."
-    return Finding("cost", "plain", headline, detail, model.name)
+    return Finding("cost", "note", headline, detail, model.name)
 
 
 def _class_table(model: ReportedModel, classes: pl.DataFrame) -> TextTable:
@@ -253,4 +271,4 @@ def _class_ranking(evaluation: Evaluation, scores: Any, labels: Any) -> Finding:
     found = multiclass_auc(evaluation.frame, evaluation.y_true, scores, labels=labels, **amounts)
     detail = "That is the mean over the classes, each against the rest. Guessing gives 0.5."
     headline = f"The class scores have an AUC of {fixed(found['auc'].item())}."
-    return Finding(None, "plain", headline, detail)
+    return Finding("good", "note", headline, detail, is_aside=True)

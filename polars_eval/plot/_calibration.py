@@ -44,10 +44,38 @@ def calibration(
 
     Parameters
     ----------
-    y_true, y_score, bins, strategy, pos_label, weight, by, count
-        As in the verb `calibration`. A larger dot holds more rows, and the dashed line is perfect.
-    edges, level, weight_kind
-        As in the verb too. With a `level`, each dot has a bar between its limits.
+    frame
+        The table: a Polars or pandas frame, a tally, or a table in Spark or a database.
+    y_true
+        The column of true labels.
+    y_score
+        The column of probabilities of the positive class, or a list of several models' columns.
+    bins
+        The number of bins. Each is one dot, and a larger dot holds more rows.
+    strategy
+        `"uniform"` for bins of equal width, or `"quantile"` for bins of equally many rows, which
+        suit a rare class.
+    pos_label
+        The positive class. It may be left out for Boolean, 0/1 and -1/1 labels.
+    weight
+        A column of row weights.
+    by
+        Columns whose groups each get a panel.
+    count
+        A column that says how many identical rows each row stands for. By default `eval_count`,
+        if the table has it.
+    edges
+        The scores at which bins meet, in place of `bins` and `strategy`.
+    level
+        A confidence, such as 0.95. Each dot then has a bar between its limits.
+    weight_kind
+        For those limits, `"counts"` if a row stands for as many rows as its weight, or
+        `"importance"` if it is one observation.
+
+    Returns
+    -------
+    An Altair chart, in which the dashed line is perfect. Where all the dots are low, the axes stop
+    short of 1. Where most crowd near 0, both have a square-root scale.
 
     Examples
     --------
@@ -79,16 +107,32 @@ def draw_calibration(table: pl.DataFrame, panels: Panels, models: list[str]) -> 
     points = table.rename({"model": "legend", "mean_score": "x", "positive_rate": "y"})
     # Counts differ a thousandfold between bins, so a dot's area follows their fourth root.
     points = points.with_columns(area=15 + 135 * (pl.col("count") / pl.col("count").max()) ** 0.25)
-    x, y = draw.unit_axes("Predicted probability", "Share that were positive")
+    x, y, top = _axes(points)
+    diagonal = pl.DataFrame({"x": [0.0, top], "y": [0.0, top]})
     color = draw.colour(models)
     tips, drawn = draw.tooltips(_TIPS, points), []
     for title, part in panels.split(points):
         base = alt.Chart(part).encode(x, y, color)
         dots = base.mark_circle(opacity=1).encode(alt.Size("area:Q", scale=None), tooltip=tips)
-        perfect = draw.guide(x, y, "Perfect calibration")
+        perfect = draw.guide(x, y, "Perfect calibration").properties(data=diagonal)
         layers = [perfect, base.mark_line(strokeWidth=2), dots]
         if "ci_low" in part:
             bars = alt.Chart(part.with_columns(y="ci_low")).mark_rule(opacity=0.6)
             layers.insert(1, bars.encode(x, y, color, y2="ci_high:Q"))
         drawn.append((title, layers))
     return draw.arrange(drawn, "Calibration")
+
+
+def _axes(points: pl.DataFrame) -> tuple[alt.X, alt.Y, float]:
+    """Give two equal axes on which the dots of a rare class stay apart, and where they end."""
+    figures = points.select(pl.selectors.by_name("x", "y", "ci_high", require_all=False))
+    highest = max(figures.unpivot()["value"].drop_nulls(), default=0)
+    top = 1.1 * highest if 0 < highest < 0.5 else 1.0
+    is_crowded = 2 * (points["x"] < top / 8).sum() > points.height
+    scale = alt.Scale(domain=[0, top], nice=False, type="sqrt" if is_crowded else "linear")
+    ticks, note = draw.axis(tickCount=5, format="~%"), ""
+    if is_crowded:
+        marks = [0, *(float(f"{top * share:.1g}") for share in (0.01, 0.06, 0.2, 0.45, 0.8))]
+        ticks, note = draw.axis(values=marks, format="~%"), " (square-root scale)"
+    x = alt.X("x:Q", title=f"Predicted probability{note}", scale=scale, axis=ticks)
+    return x, alt.Y("y:Q", title="Share that were positive", scale=scale, axis=ticks), top

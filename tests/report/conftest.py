@@ -18,5 +18,5 @@ def rendered(tmp_path):
 @pytest.fixture
 def report(rendered, monkeypatch):
     """The same for a test of the words: charts are built, but not rendered, which is slow."""
-    monkeypatch.setattr("polars_eval._report.page._svg", lambda chart, _: f"[{chart.title}]")
+    monkeypatch.setattr("polars_eval._report.page._svg", lambda chart: f"[{chart.title}]")
     return rendered
