@@ -100,8 +100,8 @@ def report(  # type: ignore[misc]  # the overloads leave the options to this sig
         also tested for equal error rates and flag rates.
     tp_cost, fp_cost, fn_cost, tn_cost
         What a true positive, a false positive, a false negative and a true negative cost: a
-        number or a column. One that is left out is 0. With costs, the cheapest model leads. With
-        none, no threshold is advised.
+        number or a column. The two errors' costs come together, and the others are 0 by default.
+        With costs, the cheapest model leads. With none, no threshold is advised.
     costs
         In place of those four, a mapping such as `{"fraud": {"ok": 50}, "ok": {"fraud": 5}}`, with
         the actual class first, or a table of `actual, predicted, cost`.

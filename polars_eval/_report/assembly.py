@@ -42,7 +42,7 @@ def assemble(evaluation: Evaluation, title: str) -> Report:
     verdict += evaluation.omissions + _certainty(evaluation, estimates)
     if {model.name for model in evaluation.scorers + evaluation.predictors} - leaders:
         headline = f"The answers below are about {in_words(sorted(leaders))}."
-        detail = "That is the model in the lead on these rows. Later sections cover every model."
+        detail = "They follow the lead on these rows. The later sections cover every model."
         verdict.append(Finding("better", "note", headline, detail))
     if not evaluation.cost_options:
         verdict.append(_costs_are_needed(evaluation))
@@ -99,7 +99,7 @@ def _breakdowns(evaluation: Evaluation, classes: ClassBalance) -> list[Section]:
 
 
 def _costs_are_needed(evaluation: Evaluation) -> Finding:
-    purpose = "say what its errors cost" if evaluation.predictors else "choose a threshold"
+    purpose = "put a price on its errors" if evaluation.predictors else "choose a threshold"
     detail = "None were given. Say what each kind of error costs, and make the report again."
     return Finding("cost", "note", f"Costs are needed to {purpose}.", detail)
 

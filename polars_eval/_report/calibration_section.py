@@ -5,7 +5,15 @@ from functools import partial
 from typing import Any
 
 from polars_eval._api.probabilities import calibration, calibration_fit
-from polars_eval._report.content import Finding, Row, Section, TextTable, estimate, fixed, percent
+from polars_eval._report.content import (
+    UNDEFINED,
+    Finding,
+    Row,
+    Section,
+    TextTable,
+    estimate,
+    percent,
+)
 from polars_eval._report.evaluation import Evaluation
 from polars_eval.plot._calibration import draw_calibration
 from polars_eval.plot._panels import Panels
@@ -36,7 +44,7 @@ def describe_calibration(evaluation: Evaluation, summaries: list[Row], areas: li
         rows_per_cluster = area["n"] / area.get("n_clusters", area["n"])
         ratio, slope = _figures(fit, math.sqrt(rows_per_cluster))
         section.findings.append(_is_trusted(model.name, summary["prevalence"], ratio, slope))
-        rows.append([model.name, estimate(ratio, fixed), estimate(slope, fixed)])
+        rows.append([model.name, estimate(ratio, _times), estimate(slope, _times)])
     caption = (
         "Both are 1 for true probabilities. A slope under 1 means that they are too extreme, and "
         f"over 1 too timid. From {_LOW} to {_HIGH} counts as near enough. In the plot, each dot "
@@ -64,6 +72,10 @@ def _figures(fit: Row, widening: float) -> tuple[Row, Row]:
     return widened("observed_to_expected", is_ratio=True), widened("slope", is_ratio=False)
 
 
+def _times(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:.2f}"
+
+
 def _is_off(figure: Row) -> bool:
     """Tell whether a figure is far from 1, and not by luck."""
     if figure["ci_low"] is None or figure["ci_low"] <= 1 <= figure["ci_high"]:
@@ -79,7 +91,7 @@ def _is_trusted(name: str, prevalence: float, ratio: Row, slope: Row) -> Finding
     finding, subject = partial(Finding, "trust", model=name), f"The probabilities of {name}"
     if not ratio["estimate"]:
         return finding("bad", f"{subject} are too low.", "They are all 0, yet positives occur.")
-    times = estimate(ratio, lambda value: f"{value:.2f}")
+    times = estimate(ratio, _times)
     detail = (
         f"It predicts that {percent(prevalence / ratio['estimate'])} of the rows are positive, and "
         f"{percent(prevalence)} are: {times} times as many."

@@ -51,8 +51,8 @@ def describe_trend(evaluation: Evaluation, measure: Measure) -> Section:
     renamed: Any = Renamed(period, "period")
     watched = monitor(evaluation.frame, period=renamed, **options)
     for name in names:
-        later = watched.filter(pl.col("period") >= periods[early], model=name)
-        section.findings.append(_trend(name, measure.metric, panels.names[0], later))
+        own = watched.filter(model=name)
+        section.findings.append(_trend(own, measure.metric, panels.names[0], periods[early]))
     section.charts.append(plot.monitor(evaluation.frame, period=period, **options))
     return section
 
@@ -68,8 +68,10 @@ def _periods(table: pl.DataFrame, measure: Measure, panels: Panels) -> TextTable
     return TextTable(f"The {wording.noun} in {which}.", header, rows)
 
 
-def _trend(name: str, metric: str, column: str, later: pl.DataFrame) -> Finding:
-    """Word a model's rows of `monitor` after the early periods."""
+def _trend(rows: pl.DataFrame, metric: str, column: str, since: Any) -> Finding:
+    """Word one model's rows of `monitor`."""
+    name, later = rows["model"][0], rows.filter(pl.col("period") >= since)
+    before = rows.filter(pl.col("period") < since).select(pl.mean("estimate")).item()
     finding, (noun, value, _) = partial(Finding, "trend", model=name), WORDINGS[metric]
     judged = later.drop_nulls("evidence")
     if judged.is_empty():
@@ -77,7 +79,7 @@ def _trend(name: str, metric: str, column: str, later: pl.DataFrame) -> Finding:
         return finding("note", f"The trend in the {noun} of {name} cannot be judged.", detail)
     last = judged.row(-1, named=True)
     detail = (
-        f"It was {value(last['bound'])} before {column} {label_of(later['period'][0])}, and "
+        f"It averaged {value(before)} before {column} {label_of(since)}, and was "
         f"{value(last['estimate'])} in {column} {label_of(last['period'])}."
     )
     if waiting := later.height - judged.height:

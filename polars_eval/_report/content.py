@@ -99,7 +99,7 @@ def amount(value: float | None) -> str:
     """Write a count or a cost."""
     if value is None:
         return UNDEFINED
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value + 0.0:.4g}"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0.0:.4g}"
 
 
 def p_value(value: float | None) -> str:

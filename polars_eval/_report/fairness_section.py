@@ -53,8 +53,8 @@ def _findings(
     """Word the most certain difference in each rate and column, with error rates first."""
     finding = partial(Finding, "fair", model=model)
     if not tests["p_adjusted"].count():
-        detail = "That takes two or more groups with rows."
-        return [finding("note", f"The groups cannot be compared for {title}.", detail)]
+        needs = "That takes two or more groups with rows."
+        return [finding("note", f"The groups cannot be compared for {title}.", needs)]
     order = [~_IS_ERROR_RATE, pl.col("p_adjusted"), -pl.col("n")]
     differing = tests.filter("differs").sort(order, maintain_order=True)
     clearest = differing.unique(["attribute", "metric"], keep="first", maintain_order=True)
@@ -71,8 +71,8 @@ def _findings(
     tested = set(tests.drop_nulls("p_adjusted")["attribute"]) - set(clearest["attribute"])
     if alike := [name for key, name in columns.items() if key in tested]:
         headline = f"{title} is not shown to treat the groups of {in_words(alike, 'or')} unequally."
-        detail = ["Its false alarms, misses, flags and precision differ no more than luck allows."]
-        findings.append(finding("note", headline, *detail))
+        tried = "Its false alarms, misses, flags and precision differ no more than luck allows."
+        findings.append(finding("note", headline, tried))
     return findings
 
 
@@ -93,7 +93,7 @@ def _table(tests: pl.DataFrame) -> TextTable:
             rows, first = [rates[rate] for rate in _RATES], rates["fpr"]
             if place == 0:
                 figures = [percent(row["estimate_reference"]) for row in rows]
-                lines.append((0, [first["reference"], first["model"], "the most", *figures]))
+                lines.append((0, [first["reference"], first["model"], "largest", *figures]))
             figures = [percent(row["estimate"]) + " *" * bool(row["differs"]) for row in rows]
             lines.append((place, [first["where"], first["model"], amount(first["n"]), *figures]))
     most = max(_MOST_LINES // tests.n_unique(["model", "attribute"]), 3)

@@ -53,14 +53,16 @@ def tested_groups(evaluation: Evaluation, measure: Measure) -> pl.DataFrame:
     tables, panels = [], evaluation.panels
     for name, key, column in zip(panels.names, panels.keys, panels.by, strict=True):
         table = tested_slices(evaluation, measure, column.spec)
-        where = pl.Series([f"{name} = {label_of(value)}" for value in table["slice"]], dtype=str)
+        where = pl.Series(
+            [f"{name} = {label_of(value)}" for value in table["slice"]], dtype=pl.String
+        )
         group = pl.col("slice").cast(pl.String)
         tables.append(table.with_columns(attribute=pl.lit(key), group=group, where=where))
     tests = pl.concat(table.drop("slice", "p_adjusted", "verdict") for table in tables)
     differs = pl.col("p_adjusted") < 1 - evaluation.sampling["level"]
     verdict = pl.when(pl.col("difference") < 0).then(pl.lit("worse")).otherwise(pl.lit("better"))
-    tests = adjusted(tests.lazy(), "holm").with_columns(verdict=pl.when(differs).then(verdict))
-    return tests.collect()
+    judged = adjusted(tests.lazy(), "holm").with_columns(verdict=pl.when(differs).then(verdict))
+    return judged.collect()
 
 
 def describe_groups(evaluation: Evaluation, measure: Measure, table: pl.DataFrame) -> Section:
@@ -126,7 +128,9 @@ def weak_classes(evaluation: Evaluation) -> list[Finding]:
     models = evaluation.predictors
     table = tested_slices(evaluation, Measure(models, "accuracy", {}), evaluation.y_true)
     table = table.drop_nulls("slice")
-    where = pl.Series([f"the class is {label_of(label)}" for label in table["slice"]], dtype=str)
+    where = pl.Series(
+        [f"the class is {label_of(label)}" for label in table["slice"]], dtype=pl.String
+    )
     table = table.with_columns(where=where)
     return [_weakest(table, model.name, "recall", "class", "classes") for model in models]
 

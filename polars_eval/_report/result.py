@@ -22,7 +22,7 @@ class Report:
     Is it good?
       good: y_pred beats the baseline.
     What does it cost?
-      note: Costs are needed to say what its errors cost.
+      note: Costs are needed to put a price on its errors.
     How sure is this?
       note: Ranges in brackets are 95% confidence intervals, for independent rows.
     """

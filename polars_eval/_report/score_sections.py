@@ -155,10 +155,12 @@ def _ranking(models: list[_ScoreResults]) -> Section:
     summaries = [model.summary for model in models]
     section = _areas([model.area for model in models])
     (table,) = section.tables
-    table.caption += " The last three need scores from 0 to 1, and lower is better."
+    if any(row["brier"] is not None for row in summaries):
+        table.caption += " The last three need scores from 0 to 1, and lower is better."
     table.rows.insert(0, ["Share of positives", *(percent(row["prevalence"]) for row in summaries)])
     for metric, title in _METRICS.items():
-        table.rows.append([title, *(fixed(row[metric]) for row in summaries)])
+        if any(row[metric] is not None for row in summaries):
+            table.rows.append([title, *(fixed(row[metric]) for row in summaries)])
     section.charts = [
         _curves.draw_roc([model.roc for model in models]),
         _curves.draw_pr([model.pr for model in models]),

@@ -1,9 +1,6 @@
 """The report says what the verbs found, in a page that stands alone."""
 
-import os
 import re
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -38,11 +35,11 @@ def test_a_fraud_model_with_costs(rendered):
     area = first(pe.interval(frame, "is_fraud", "challenger", metric="auc"))
     test = first(pe.baseline(frame, "is_fraud", "challenger", threshold=0.2, details=True, **costs))
     for sentence in (
-        "the model in the lead on these rows: challenger.",
+        "The answers below are about challenger.",
         "challenger ranks better than chance. "
         "Its AUC is {estimate:.3f} ({ci_low:.3f} to {ci_high:.3f})".format(**area),
         "challenger at 0.2 beats the baseline.",
-        "challenger is better than champion in total cost and AUC. On the same 29,970 rows",
+        "challenger is better than champion in total cost. On the same 29,970 rows",
         "saves {savings:,.0f} ({savings_low:,.0f} to {savings_high:,.0f}).".format(**test),
         "95% confidence intervals, for independent rows.",
         "Up to 30 of 30,000 rows were left out.",
@@ -58,10 +55,11 @@ def test_a_chosen_threshold_is_short_and_its_cost_is_cross_fitted(rendered, dtyp
     y = rng.random(300) < 0.3
     frame = pl.DataFrame({"y_true": y, "y_score": pl.Series(rng.normal(y)).cast(dtype)})
     best = first(pe.best_threshold(frame, metric="total_cost", cross_fit=10))
-    page = rendered(frame, threshold=best["threshold"])
+    page = rendered(frame, fp_cost=1, fn_cost=1)
+    decided = rendered(frame, threshold=best["threshold"])
     limit, cost = re.search(r"for y_score is (\S+): expect a cost of (\d+)", page.findings).groups()
     assert float(cost) == best["cross_fitted"] > best["total_cost"]
-    assert f"y_score at {limit} " in page.findings
+    assert f"y_score at {limit} " in decided.findings
     digits, scores = len(limit.partition(".")[2]), frame["y_score"]
     assert (scores >= float(limit)).sum() == best["predicted_positives"]
     coarser = np.floor(best["threshold"] * 10 ** (digits - 1)) / 10 ** (digits - 1)
@@ -71,7 +69,8 @@ def test_a_chosen_threshold_is_short_and_its_cost_is_cross_fitted(rendered, dtyp
 
 def test_a_large_table_with_thousands_of_errors_is_not_cross_fitted(report):
     row = pl.int_range(1_000_000)
-    page = report(pl.select(y_true=row < 500_000, y_score=row.is_between(2000, 502_999) * 0.9))
+    frame = pl.select(y_true=row < 500_000, y_score=row.is_between(2000, 502_999) * 0.9)
+    page = report(frame, fp_cost=1, fn_cost=1)
     assert "is 0.9: expect a cost of 5,000, against 500,000 with no model." in page.findings
     assert "none were held out" in page.findings
 
@@ -98,14 +97,14 @@ def test_three_models_get_a_leaderboard(report):
     page = report(frame, "y", y_pred=["idle", "good", "same"], pos_label="fraud")
     for sentence in (
         "good beats the baseline.",
-        "against 90.0% for always predicting negative",
-        "good is better than idle in accuracy, but is not shown to be better than same.",
+        "against 90.0% for the baseline of always predicting negative",
+        "The data cannot tell good and same apart in accuracy. good is better than idle.",
         "No rows were left out.",
     ):
         assert sentence in page.findings
     assert "idle does not beat the baseline." in page.text
     board = pe.leaderboard(frame, "y", ["idle", "good", "same"], metric="accuracy")
-    line = "3idle90.0% ({ci_low:.1%} to {ci_high:.1%})-10.00 points{p_adjusted:.3f}yes"
+    line = "3idle90.0%-10.00 points{p_adjusted:.3f}yes"
     assert line.format(**board.row(2, named=True)) in page.text
     assert "against the best by McNemar's exact test." in page.text
     assert (
@@ -126,10 +125,10 @@ def test_a_perfect_and_a_constant_model_differ(report):
 def test_of_50_groups_only_a_weak_one_is_flagged(rendered, planted):
     rng, g = np.random.default_rng(0), np.arange(10_000) % 50
     y, wrong = rng.random(g.size) < 0.5, rng.random(g.size) < 0.1 + 0.2 * planted * (g == 7)
-    frame = pl.DataFrame({"y_true": y, "y_pred": y ^ wrong, "a": g % 5, "b": g // 5})
-    page = rendered(frame, by=["a", pl.col("b").replace(1, None)])
-    assert ("y_pred is weakest where a = 2, b = (null)." in page.findings) == planted
-    assert ("No group is shown to be weaker than the rest" in page.findings) != planted
+    frame = pl.DataFrame({"y_true": y, "y_pred": y ^ wrong, "a": g % 5, "b": g})
+    page = rendered(frame, by=["a", pl.col("b").replace(7, None)])
+    assert ("y_pred is less accurate where b = (null)." in page.findings) == planted
+    assert ("No group is shown to have a lower accuracy" in page.findings) != planted
     assert "tested by Fisher's exact test" in page.text
 
 
@@ -141,8 +140,8 @@ def test_rows_repeated_within_clusters_prove_nothing(report):
     area = first(pe.interval(frame, y_pred="b", metric="auc", cluster="patient"))
     for sentence in (
         "Its AUC is {estimate:.3f} ({ci_low:.3f} to {ci_high:.3f})".format(**area),
-        "b and a are not shown to differ in AUC or accuracy.",
-        "No group is shown to be weaker",
+        "The data cannot tell b and a apart in AUC and accuracy.",
+        "No group is shown to have a lower AUC",
         "for 16 independent clusters of rows, by patient.",
         "take them as rough",
     ):
@@ -161,7 +160,7 @@ def test_many_classes(rendered, model):
     weakest = tests.filter(verdict="worse").sort("estimate")["digit"][0]
     page = rendered(digits, "digit", **model)
     assert f"beats the baseline. Its accuracy is {accuracy:.1%}" in page.findings
-    assert f"is weakest where the class is {weakest}. Its recall" in page.findings
+    assert f"misses more where the class is {weakest}. Its recall" in page.findings
 
 
 @pytest.mark.parametrize(
@@ -202,7 +201,9 @@ def test_the_page_stays_small_whatever_the_rows_groups_and_models(rendered, tmp_
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"y_score": "champion", "path": None}, "name it with path="),
+        ({"y_score": "champion", "features": "country"}, "pass threshold= or y_pred="),
+        ({"y_score": "champion", "split": "country"}, "never holds 'train'"),
+        ({"y_score": "champion", "period": "dya"}, "did you mean 'day'"),
         ({"y_score": "champion", "path": "missing/r.html"}, "there is no folder"),
         ({"y_score": "champion", "path": "old.parquet"}, "named like a table"),
         ({}, "no model to report on"),
@@ -250,30 +251,15 @@ def check_is_inert(page):
     assert not {"script", "img", "link", "iframe", "a", "image"} & set(page.tags)
     assert not {"src", "href", "xlink:href", "onerror"} & page.attributes
     assert f"p{MARKUP} ranks better than chance." in page.findings
-    assert page.tags.count("svg") == 7
+    assert page.tags.count("svg") == 6
 
 
 def test_text_stays_text_and_nothing_is_fetched(marked_up):
     check_is_inert(Page(marked_up.read_text(encoding="utf-8")))
 
 
-def test_a_browser_shows_it(marked_up, tmp_path):
-    browser = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if browser is None:
-        pytest.skip("there is no Chromium on PATH")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync"
-    flags += " --disable-background-networking --disable-component-update --enable-logging=stderr"
-    flags += " --no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-    command = [browser, *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
-    done = subprocess.run(
-        [*command, marked_up.as_uri()],
-        capture_output=True,
-        encoding="utf-8",
-        timeout=120,
-        check=True,
-    )
+def test_a_browser_shows_it(marked_up, browser):
+    done = browser(marked_up)
     page = Page(done.stdout)
     check_is_inert(page)
     assert "Threshold: " in page.text

@@ -28,6 +28,7 @@ ROWS = COUNTED.select(pl.all().repeat_by("copies").explode(empty_as_null=False))
 def drawn(name, frame, **options):
     """The numbers in a plot's first panel."""
     options |= {"slice": "split"} if name == "drift" else {}
+    options |= {"period": "amount", "since": 15, "tolerance": 0} if name == "monitor" else {}
     chart = getattr(pe.plot, name)(frame, by="model", **options)
     panel = chart.concat[0] if hasattr(chart, "concat") else chart
     tables = [chart.data, panel.data, *(layer.data for layer in panel.layer)]
@@ -94,7 +95,7 @@ def test_an_answer_outside_labels_is_wrong(report, unsafe, safe, other, pos_labe
     for models in (["a", "b"], ["a", "b", "c"]):
         page = report(frame, y_pred=models, pos_label=pos_label, labels=[safe, unsafe], by="g")
         assert "a does not beat the baseline. Its accuracy is 10.0%" in page.findings
-        assert "accuracy is 10.0%" in page.findings.partition("Is it better?")[2]
+        assert "accuracy is 10.0%" in page.findings.partition("Which model is best?")[2]
         assert ("Specificity0.0%" if other else "F1, mean over classes0.500") in page.text
 
 
@@ -147,15 +148,15 @@ def test_what_a_tally_cannot_answer_is_an_error(report, lazy):
 def test_a_coarse_tally_is_reported_at_the_points_of_its_grid(report):
     stored = pe.tally(ROWS, by="model", digits=1).cast({"y_pred": pl.Float64})
     best = pe.best_threshold(stored, metric="total_cost")["threshold"].item()
-    findings = report(stored, by="model", threshold=0.5).findings
+    findings = report(stored, by="model", threshold=0.5, fp_cost=1, fn_cost=1).text
     accuracy = ((ROWS["y_score"] >= 0.5) == ROWS["y_true"]).mean()
-    assert f"Its accuracy is {accuracy:.1%}" in findings
+    assert f"Accuracy{accuracy:.1%}" in findings
     assert f"The cheapest threshold for y_score is {best:g}:" in findings
 
 
 def test_a_tally_of_a_trillion_rows_is_cross_fitted_as_it_is(report):
     cells = [(0, 0.1, 10**12), (0, 0.9, 900), (1, 0.1, 100), (1, 0.9, 10**6)]
     frame = pl.DataFrame(cells, ["y_true", "y_score", "eval_count"], orient="row")
-    findings = report(frame).findings
+    findings = report(frame, fp_cost=1, fn_cost=1).findings
     assert "expect a cost of 1,000, against 1,000,100 with no model" in findings
     assert "held out in turn" in findings
