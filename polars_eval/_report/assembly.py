@@ -42,7 +42,7 @@ def assemble(evaluation: Evaluation, title: str) -> Report:
     verdict += evaluation.omissions + _certainty(evaluation, estimates)
     if {model.name for model in evaluation.scorers + evaluation.predictors} - leaders:
         headline = f"The answers below are about {in_words(sorted(leaders))}."
-        detail = "They follow the lead on these rows. The later sections cover every model."
+        detail = "They are for whichever leads on these rows. The later sections cover every model."
         verdict.append(Finding("better", "note", headline, detail))
     if not evaluation.cost_options:
         verdict.append(_costs_are_needed(evaluation))
@@ -72,29 +72,34 @@ def _sections(evaluation: Evaluation) -> tuple[list[Section], set[str], list[Row
 def _breakdowns(evaluation: Evaluation, classes: ClassBalance) -> list[Section]:
     """Give the sections for `by`, `features`, `period` and `split`."""
 
-    def measures(if_rare: str) -> list[Measure]:
-        """A small group lacks some of many classes, so only two are ever balanced."""
-        metric = if_rare if classes.is_rare_binary else "accuracy"
-        both = Measure(evaluation.scorers, "auc", {}), Measure(evaluation.predictors, metric, {})
-        return [measure for measure in both if measure.models]
-
+    # Accuracy overlooks a rare class. Only two are balanced, as a small group lacks some of many.
+    of_scores = Measure(evaluation.scorers, "auc", {})
+    of_classes = over_time = Measure(evaluation.predictors, "accuracy", {})
+    if classes.has_rare and classes.number == 2:
+        of_classes = Measure(of_classes.models, "balanced_accuracy", {"average": classes.average})
+    if classes.is_rare_binary:
+        over_time = over_time._replace(metric="f1")
+    measures = [measure for measure in (of_scores, of_classes) if measure.models]
     sections = []
     if evaluation.panels.keys:
         with evaluation.if_possible("weak", "the test of each group"):
-            measure = measures("balanced_accuracy")[0]
-            groups = tested_groups(evaluation, measure)
+            groups = tested_groups(evaluation, measures[0])
             if classes.number == 2 and classes.average == "binary":
                 with evaluation.if_possible("fair", "the error rates of each group"):
                     sections.append(describe_fairness(evaluation, groups))
-            sections.append(describe_groups(evaluation, measure, groups))
+            elif classes.number == 2:
+                headline = "A positive class is needed to compare false alarms and misses."
+                detail = "Name it with pos_label, and make the report again."
+                evaluation.omissions.append(Finding("fair", "note", headline, detail))
+            sections.append(describe_groups(evaluation, measures[0], groups))
     if evaluation.features is not None:
         with evaluation.if_possible("weak", "the search for weak slices"):
             sections.append(search_slices(evaluation, classes))
     if evaluation.period is not None:
         with evaluation.if_possible("trend", "the trend"):
-            sections += [describe_trend(evaluation, measure) for measure in measures("f1")]
+            sections += [describe_trend(evaluation, m) for m in (of_scores, over_time) if m.models]
     if evaluation.split is not None:
-        sections.append(describe_fit(evaluation, measures("balanced_accuracy")))
+        sections.append(describe_fit(evaluation, measures))
     return sections
 
 

@@ -26,12 +26,16 @@ def describe_trend(evaluation: Evaluation, measure: Measure) -> Section:
     models, wording, panels = measure.models, WORDINGS[measure.metric], Panels.of(evaluation.period)
     names = [model.name for model in models]
     table = evaluation.intervals(models, measure.metric, by=panels.by)
+    column = evaluation.frame.column("period", evaluation.period)
+    if table["by_0"].has_nulls():
+        text = "{column} holds null; give such rows a period, or filter them out"
+        raise refusal(text, column=column)
     if table["by_0"].n_unique() > _MOST_PERIODS:
         text = f"{{column}} has over {_MOST_PERIODS} values; use longer periods, such as weeks"
-        raise refusal(text, column=evaluation.frame.column("period", evaluation.period))
+        raise refusal(text, column=column)
     section = Section(f"{wording.title} over time", tables=[_periods(table, measure, panels)])
     is_defined = pl.col("estimate").is_not_null().all().over("by_0")
-    periods = table.filter(is_defined)["by_0"].drop_nulls().unique(maintain_order=True)
+    periods = table.filter(is_defined)["by_0"].unique(maintain_order=True)
     early = max(_FEWEST_EARLY, len(periods) // 3)
     if len(periods) <= early:
         headline = f"There are too few periods to judge a trend in {wording.noun}."
@@ -48,11 +52,14 @@ def describe_trend(evaluation: Evaluation, measure: Measure) -> Section:
     options |= {"metric": measure.metric, "tolerance": 0, "max_dropped": usual}
     options |= {"since": periods[early], "horizon": table["by_0"].n_unique()}
     period: Any = evaluation.period
+    if evaluation.rows is not None:  # as an expression, so that it may take another name
+        period = as_expr("period", period).alias(panels.names[0])
     renamed: Any = Renamed(period, "period")
     watched = monitor(evaluation.frame, period=renamed, **options)
     for name in names:
         own = watched.filter(model=name)
         section.findings.append(_trend(own, measure.metric, panels.names[0], periods[early]))
+    section.tables[0].caption += " In the plot, a lasting fall below the dashed line is an alarm."
     section.charts.append(plot.monitor(evaluation.frame, period=period, **options))
     return section
 
@@ -96,7 +103,9 @@ def describe_fit(evaluation: Evaluation, measures: list[Measure]) -> Section:
     whole = replace(evaluation, frame=evaluation.with_training or evaluation.frame)
     split, findings, rows = as_expr("split", evaluation.split).cast(pl.String), [], []
     for measure in measures:
-        against_training = measure._replace(options={"reference": "train", "adjust": None})
+        against_training = measure._replace(
+            options=measure.options | {"reference": "train", "adjust": None}
+        )
         tests = tested_slices(whole, against_training, split).filter(slice="test")
         noun, value, difference = wording = WORDINGS[measure.metric]
         for row in tests.rows(named=True):

@@ -25,7 +25,7 @@ from polars_eval._report.prediction_section import ClassBalance
 from polars_eval._report.score_sections import ChosenThreshold
 
 Leaders = dict[tuple[str, ...], str]
-"""For each set of models, the one that won its first contest."""
+"""For each set of models, the one in the lead."""
 
 
 def compare_models(
@@ -67,12 +67,16 @@ def _compare_costs(
         section.findings.append(Finding("better", "note", f"{leaders[names]} costs least.", detail))
     scorers = tuple(model.name for model in evaluation.scorers)
     if len(chosen) > 1 and scorers not in leaders:
-        leaders[scorers], finding = cheapest_held_out(evaluation, chosen)
+        leaders[scorers], finding = _cheapest_held_out(evaluation, chosen)
         section.findings.append(finding)
+    elif chosen:
+        leaders.setdefault(scorers, chosen[0].model.name)
     return leaders
 
 
-def cheapest_held_out(evaluation: Evaluation, chosen: list[ChosenThreshold]) -> tuple[str, Finding]:
+def _cheapest_held_out(
+    evaluation: Evaluation, chosen: list[ChosenThreshold]
+) -> tuple[str, Finding]:
     """Name the model that costs least on held-out rows, and say whether that could be luck.
 
     It is called cheaper than another only if the paired test at the chosen thresholds agrees.
@@ -93,15 +97,21 @@ def cheapest_held_out(evaluation: Evaluation, chosen: list[ChosenThreshold]) -> 
     status, headline = _standing(best, others, worse, "cost")
     costs = in_words([f"{amount(expected[name])} for {name}" for name in ranked])
     detail = f"With each at its cheapest threshold, expect a cost of {costs}."
+    if any(each.is_flattered and "cross_fitted" not in each.row for each in chosen):
+        detail = f"On the rows that chose each threshold, the cost is {costs}. Expect more."
     return best, Finding("better", status, headline, detail)
 
 
 def _hold(
     evaluation: Evaluation, contests: list[Measure], section: Section, *, is_aside: bool
 ) -> Leaders:
-    """Hold some contests, and add their findings and tables to the section."""
+    """Hold some contests, and add their findings and tables to the section.
+
+    The first contest with a clear winner names the leader, or else the first of all.
+    """
     winners: dict[str, str] = {}  # by metric
     leaders: Leaders = {}
+    clear: Leaders = {}
     pairs: dict[str, Row] = {}
     findings = []
 
@@ -111,24 +121,28 @@ def _hold(
 
     for contest in filter(lambda each: each.models, contests):
         names, metric = tuple(model.name for model in contest.models), contest.metric
-        winners[metric] = names[0]
+        winners[metric], is_clear = names[0], False
         if len(names) == 2:
             pairs[metric] = row = _compare(evaluation, contest)
+            is_clear = row["better"] is not None
             if (row["difference"] or 0) * METRICS[metric].direction > 0:
                 winners[metric] = names[1]
         elif len(names) > 2:
             board = _board(evaluation, contest)
             winners[metric] = board[0]["model"]
+            is_clear = all(row["worse_than_best"] for row in board[1:])
             section.tables.append(_board_table(metric, board))
             if is_quoted(metric):
                 findings.append(_board_finding(metric, board))
         leaders.setdefault(names, winners[metric])
+        if is_clear and is_quoted(metric):
+            clear.setdefault(names, winners[metric])
     if pairs:
         section.tables.append(_pair_table(pairs))
         quoted = {metric: row for metric, row in pairs.items() if is_quoted(metric)}
         findings.append(_pair_finding(quoted))
     section.findings += [replace(finding, is_aside=is_aside) for finding in findings]
-    return leaders
+    return leaders | clear
 
 
 def _board(evaluation: Evaluation, contest: Measure) -> list[Row]:
@@ -152,6 +166,8 @@ def _pair_finding(pairs: dict[str, Row]) -> Finding:
         noun, value, difference = WORDINGS[metric]
         a, b = (row["b"], row["a"]) if row["better"] == "b" else (row["a"], row["b"])
         won, drawn = f"{a} is better than {b}", f"The data cannot tell {a} and {b} apart"
+        if row["difference"] is None:
+            drawn = f"{a} and {b} cannot be compared"
         outcomes.setdefault(won if row["better"] else drawn, []).append(noun)
         opening = "The" if size == row["n"] else f"On the same {row['n']:,} rows, the"
         size = row["n"]

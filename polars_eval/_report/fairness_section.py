@@ -5,9 +5,10 @@ from functools import partial
 import polars as pl
 
 from polars_eval._api.weak_spots import fairness
-from polars_eval._errors import limitation
+from polars_eval._inputs.columns import as_expr
 from polars_eval._report.content import Finding, Row, Section, TextTable, amount, in_words, percent
 from polars_eval._report.evaluation import Evaluation
+from polars_eval._report.group_section import as_text
 from polars_eval._report.prediction_section import title_of
 from polars_eval._verbs.fairness import MOST_GROUPS
 
@@ -20,17 +21,28 @@ _RATES = {
 """Each rate's heading, and what it says of a model."""
 _IS_ERROR_RATE = pl.col("metric").is_in(["fpr", "recall"])
 _KEYS = ["model", "attribute", "group"]
-_MOST_LINES = 50
+_HEADING, _MOST_LINES = "Error rates by group", 50
 
 
 def describe_fairness(evaluation: Evaluation, groups: pl.DataFrame) -> Section:
     """Set each group against the largest of its column, given a result of `tested_groups`."""
     panels, models = evaluation.panels, evaluation.predictors
     names = groups.select("attribute", "group", "where").unique(maintain_order=True)
-    if names.select(pl.len().over("attribute").max() > MOST_GROUPS).item():
-        raise limitation(f"a column of {{by}} has over {MOST_GROUPS:,} values")
+    counts = dict(names["attribute"].value_counts().rows())
+    columns, compared, findings = dict(zip(panels.keys, panels.names, strict=True)), [], []
+    for key, column in zip(panels.keys, panels.by, strict=True):
+        if counts.get(key, 0) > MOST_GROUPS:
+            headline = f"Left out: the error rates by {columns[key]}."
+            findings.append(Finding("fair", "note", headline, "It has too many values."))
+        elif evaluation.rows is None:
+            compared.append(column)
+        else:
+            dtype = evaluation.frame.column("by", column.spec).dtype
+            compared.append(as_text(as_expr("by", column.spec), dtype).alias(key))
+    if not compared:
+        return Section(_HEADING, findings)
     options = evaluation.arguments(models) | evaluation.sampling
-    tests = fairness(evaluation.frame, groups=panels.by, **options)
+    tests = fairness(evaluation.frame, groups=compared, **options)
     tests = tests.join(names, ["attribute", "group"], nulls_equal=True, maintain_order="left")
     # The reference is the one group that has no row of its own.
     every = tests.select("model").unique().join(names, how="cross")
@@ -40,11 +52,10 @@ def describe_fairness(evaluation: Evaluation, groups: pl.DataFrame) -> Section:
     largest = references.agg(reference=pl.col("where").get(pl.col("size").arg_max()))
     tests = tests.join(largest, ["model", "attribute"], maintain_order="left")
 
-    findings, columns = [], dict(zip(panels.keys, panels.names, strict=True))
     for model in models:
         own = tests.filter(model=model.name)
         findings += _findings(own, model.name, title_of(evaluation, model), columns)
-    return Section("Error rates by group", findings, [_table(tests)] if tests.height else [])
+    return Section(_HEADING, findings, [_table(tests)] if tests.height else [])
 
 
 def _findings(

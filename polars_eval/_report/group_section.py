@@ -56,13 +56,17 @@ def tested_groups(evaluation: Evaluation, measure: Measure) -> pl.DataFrame:
         where = pl.Series(
             [f"{name} = {label_of(value)}" for value in table["slice"]], dtype=pl.String
         )
-        group = pl.col("slice").cast(pl.String)
+        group = as_text(pl.col("slice"), table["slice"].dtype)
         tables.append(table.with_columns(attribute=pl.lit(key), group=group, where=where))
     tests = pl.concat(table.drop("slice", "p_adjusted", "verdict") for table in tables)
     differs = pl.col("p_adjusted") < 1 - evaluation.sampling["level"]
     verdict = pl.when(pl.col("difference") < 0).then(pl.lit("worse")).otherwise(pl.lit("better"))
     judged = adjusted(tests.lazy(), "holm").with_columns(verdict=pl.when(differs).then(verdict))
     return judged.collect()
+
+
+def as_text(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    return column.dt.to_string() if dtype == pl.Duration else column.cast(pl.String)
 
 
 def describe_groups(evaluation: Evaluation, measure: Measure, table: pl.DataFrame) -> Section:
@@ -118,7 +122,7 @@ def search_slices(evaluation: Evaluation, classes: ClassBalance) -> Section:
                 headline = f"{model.name} {_FAILINGS[row['metric']]} where {row['slice']}."
                 detail = f"Its {wording.noun} there is {there}, against {rest} on the other rows."
                 findings.append(finding("bad", headline, detail))
-    caption = "Each is too weak to be luck, even allowing for the number of slices searched."
+    caption = "Each gap is more than luck, even allowing for the number of slices searched."
     header = ["Slice", "Model", "Metric", "Rows", "In the slice", "Other rows"]
     return Section("Weak slices", findings, [TextTable(caption, header, rows, 3)] if rows else [])
 

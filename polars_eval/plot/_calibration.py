@@ -132,7 +132,7 @@ def _axes(points: pl.DataFrame) -> tuple[alt.X, alt.Y, float]:
     scale = alt.Scale(domain=[0, top], nice=False, type="sqrt" if is_crowded else "linear")
     ticks, note = draw.axis(tickCount=5, format=".3~p"), ""
     if is_crowded:
-        marks = [0, *(float(f"{top * share:.1g}") for share in (0.01, 0.06, 0.2, 0.45, 0.8))]
+        marks = [0, *(float(f"{top * share:.1g}") for share in (0.025, 0.1, 0.25, 0.5, 0.8))]
         ticks, note = draw.axis(values=marks, format=".3~p"), " (square-root scale)"
     x = alt.X("x:Q", title=f"Predicted probability{note}", scale=scale, axis=ticks)
     return x, alt.Y("y:Q", title="Share that were positive", scale=scale, axis=ticks), top

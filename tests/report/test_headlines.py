@@ -139,3 +139,19 @@ def test_the_lowest_group_is_named_even_if_it_could_be_luck():
     ((status, text),) = answers(frame.eval.report(y_score="knn", by="region"), "weak")
     assert status == "note"
     assert "The AUC is lowest where region = {region}: {auc:.3f} on".format(**lowest) in text
+
+
+def test_where_the_auc_is_a_draw_the_better_decisions_lead():
+    frame = cases.rivals().with_columns(timid=pl.col("ranker") / 2)
+    report = repr(frame.eval.report(y_score=["timid", "ranker"], threshold=0.4))
+    assert "apart in AUC. ranker is better than timid" in report
+    assert "are about ranker." in report
+
+
+@pytest.mark.parametrize("dtype", [pl.Float64, pl.Date, pl.Duration("ms"), pl.String])
+def test_a_column_of_any_type_keeps_its_finding_beside_an_id(dtype):
+    group = (pl.col("race") == "Caucasian").cast(pl.Int32).cast(dtype)
+    frame = cases.recidivism().with_columns(g=group, id=pl.row_index() % 1_001)
+    found = answers(frame.eval.report(y_pred="decile", threshold=5, by=["id", "g"]), "alike")
+    assert found[0][1].startswith("Left out: the error rates by id.")
+    assert "against 23.5% where g = " in found[1][1]
