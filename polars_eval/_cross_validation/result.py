@@ -10,6 +10,7 @@ import polars as pl
 from polars_eval._api.results import compare_folds
 from polars_eval._cross_validation.out_of_fold import Tested, report_arguments, side_by_side_models
 from polars_eval._cross_validation.scoring import SCORABLE
+from polars_eval._docstrings import described
 from polars_eval._errors import refusal
 from polars_eval._metrics.registry import SYNONYMS
 from polars_eval._options import bad_option, one_of
@@ -41,6 +42,7 @@ class CrossValidation:
     def __repr__(self) -> str:
         return f"CrossValidation of {self.predictions.height} predictions\n{self.summary}"
 
+    @described()
     def compare(
         self,
         metric: str | None = None,
@@ -55,11 +57,6 @@ class CrossValidation:
         ----------
         metric
             One of the `metrics` that were computed; by default the first.
-        level
-            The confidence of the limits and the tests, between 0 and 1.
-        adjust
-            `"holm"` corrects the p-values for the number of rows in the result, and None leaves
-            them as they are.
         higher_is_better
             The metric's direction. Needed only if its name does not say.
 
@@ -105,6 +102,7 @@ class CrossValidation:
         named = pairs.join(tests, "pair", maintain_order="right").drop("pair")
         return named.with_columns(metric=pl.lit(metric))
 
+    @described()
     def wide(self, values: Literal["y_score", "y_pred"] | None = None) -> pl.DataFrame:
         """Give the test rows with a column for each model, as the verbs take several.
 
@@ -130,6 +128,7 @@ class CrossValidation:
         """
         return side_by_side_models(self._each_model(self.predictions), self._about(), values)
 
+    @described()
     def report(self, path: str | os.PathLike[str] | None = None, **options: Any) -> Any:
         """Run `report` on the test rows, at the largest training size.
 

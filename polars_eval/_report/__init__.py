@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import polars as pl
 
 from polars_eval._api.call import IntoFrame
+from polars_eval._docstrings import described
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, IntoNumber, Label
 from polars_eval._report.result import Report, check_can_write
 
@@ -42,7 +43,8 @@ def report(
     path: str | os.PathLike[str],
     **options: Any,
 ) -> Path: ...
-def report(  # type: ignore[misc]  # the overloads leave the options to this signature
+@described()  # type: ignore[misc]  # the overloads leave the options to this signature
+def report(
     frame: IntoFrame[pl.DataFrame] | pl.LazyFrame,
     y_true: IntoColumn = "y_true",
     y_score: IntoColumns | Mapping[Any, IntoColumn] | None = None,
@@ -76,10 +78,6 @@ def report(  # type: ignore[misc]  # the overloads leave the options to this sig
 
     Parameters
     ----------
-    frame
-        The table: a Polars or pandas frame, a tally, or a table in Spark or a database.
-    y_true
-        The column of true labels.
     y_score
         The column of scores for the positive class, or a list of up to ten models' columns. For
         many classes, one model's mapping from each class to its column, or its column of lists.
@@ -91,10 +89,6 @@ def report(  # type: ignore[misc]  # the overloads leave the options to this sig
     threshold
         Also judge the scores as decisions, positive from this value up. It is a number or a
         column, or a list with one for each model.
-    pos_label
-        The positive class. It may be left out for Boolean, 0/1 and -1/1 labels.
-    weight
-        A column of row weights. It needs `weight_kind`.
     by
         Columns whose groups are compared, each column alone. Decisions between two classes are
         also tested for equal error rates and flag rates.
@@ -111,14 +105,6 @@ def report(  # type: ignore[misc]  # the overloads leave the options to this sig
         Has no effect: no part of the report resamples.
     title
         The heading.
-    cluster
-        The column of a unit, such as a customer, whose rows are not independent.
-    weight_kind
-        `"counts"` if a row stands for as many rows as its weight, or `"importance"` if it is one
-        observation that matters that much.
-    count
-        A column that says how many identical rows each row stands for. By default `eval_count`,
-        if the table has it.
     labels
         The classes; any other prediction is wrong. Where `y_score` is a column of lists, the class
         of each position.
@@ -142,7 +128,8 @@ def report(  # type: ignore[misc]  # the overloads leave the options to this sig
     >>> report = df.eval.report()
     >>> report.findings.select("question", "status", "model").row(0)
     ('Is it good?', 'good', 'y_pred')
-    >>> report.save("report.html")  # doctest: +SKIP
+    >>> report.save("report.html").name
+    'report.html'
     """
     from polars_eval._report.assembly import assemble
     from polars_eval._report.evaluation import read_evaluation

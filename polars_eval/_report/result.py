@@ -17,6 +17,8 @@ class Report:
 
     Examples
     --------
+    >>> import polars as pl
+    >>> import polars_eval as pe
     >>> df = pl.DataFrame({"y_true": [1, 0] * 20, "y_pred": [1, 0] * 20})
     >>> print(df.eval.report())
     Is it good?

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import polars as pl
 
 from polars_eval._api import probabilities
+from polars_eval._docstrings import described
 from polars_eval._inputs.columns import IntoColumn, IntoColumns, Label
 from polars_eval._options import as_list, whole_number
 from polars_eval.plot import _drawing as draw
@@ -25,6 +26,7 @@ _TIPS = {
 }
 
 
+@described(like=probabilities.calibration)
 def calibration(
     frame: AnyFrame,
     y_true: IntoColumn = "y_true",
@@ -44,33 +46,17 @@ def calibration(
 
     Parameters
     ----------
-    frame
-        The table: a Polars or pandas frame, a tally, or a table in Spark or a database.
-    y_true
-        The column of true labels.
-    y_score
-        The column of probabilities of the positive class, or a list of several models' columns.
     bins
         The number of bins. Each is one dot, and a larger dot holds more rows.
     strategy
         `"uniform"` for bins of equal width, or `"quantile"` for bins of equally many rows, which
         suit a rare class.
-    pos_label
-        The positive class. It may be left out for Boolean, 0/1 and -1/1 labels.
-    weight
-        A column of row weights.
     by
         Columns whose groups each get a panel.
-    count
-        A column that says how many identical rows each row stands for. By default `eval_count`,
-        if the table has it.
     edges
         The scores at which bins meet, in place of `bins` and `strategy`.
     level
         A confidence, such as 0.95. Each dot then has a bar between its limits.
-    weight_kind
-        For those limits, `"counts"` if a row stands for as many rows as its weight, or
-        `"importance"` if it is one observation.
 
     Returns
     -------

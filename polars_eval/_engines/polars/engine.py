@@ -104,11 +104,8 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
 
     def _stored(self, column: Column) -> pl.Series | None:
         """Give a column's values, if they need no computing."""
-        return (
-            self.frame.get_column(column.source.meta.output_name())
-            if column.source.meta.is_column()
-            else None
-        )
+        source = column.source.meta
+        return self.frame.get_column(source.output_name()) if source.is_column() else None
 
 
 class ConvertingEngine(EagerEngine):
