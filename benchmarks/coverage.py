@@ -12,9 +12,8 @@ from multiprocessing import get_context
 from typing import NamedTuple
 
 import polars as pl
-from simulation import calibration
+from simulation import alarms, calibration
 from simulation import weak_spots as spots
-from simulation.alarms import AFTER_7, AFTER_14, DAILY_TESTS, FALSE_ALARMS, FOUND_RISES, RISES
 from simulation.intervals import DEFAULT_INTERVALS, NAMED_INTERVALS
 from simulation.labels import (
     CLASS_DRIFT_TESTS,
@@ -81,10 +80,15 @@ TABLES = (
     Table("False alarms with a proxy (power), %", PROXY_TESTS, LABELLED, seldom_alarms),
     Table("Coverage by name, %", NAMED_INTERVALS, SMALL, covers_enough, second_look=False),
     Table("False alarms by name, %", NAMED_TESTS, SMALL, seldom_alarms, second_look=False),
-    Table("Alarms in a year after 14 days, %", FALSE_ALARMS, AFTER_14, keeps_its_level),
-    Table("Alarms in a year after 7 days, %", FALSE_ALARMS, AFTER_7, seldom_alarms),
-    Table("Alarms in a year, %", DAILY_TESTS, AFTER_14, seldom_alarms, second_look=False),
-    Table("Rises found within, %", FOUND_RISES, RISES, finds_in_time),
+    Table(
+        "Alarms in a year after 14 days, %", alarms.FALSE_ALARMS, alarms.AFTER_14, keeps_its_level
+    ),
+    Table("Alarms in a year after 7 days, %", alarms.FALSE_ALARMS, alarms.AFTER_7, seldom_alarms),
+    Table("Skewed, after 14 days, %", alarms.SKEWED_ALARMS, alarms.SKEWED, keeps_its_level),
+    Table("Skewed, after 7 days, %", alarms.SKEWED_ALARMS, alarms.SKEWED_AFTER_7, seldom_alarms),
+    Table("Certain and wrong, %", alarms.CERTAIN_ALARMS, alarms.CERTAIN, keeps_its_level),
+    Table("Alarms in a year, %", alarms.DAILY_TESTS, alarms.AFTER_14, seldom_alarms, False),
+    Table("Rises found within, %", alarms.FOUND_RISES, alarms.RISES, finds_in_time),
     Table("False slices, %", spots.FALSE_SLICES, spots.SEARCHED, seldom_alarms),
     Table("False slices, naively, %", spots.NAIVE_SLICES, spots.SEARCHED, seldom_alarms, False),
     Table("Found once, %", spots.RECOVERIES, spots.PLANTED, nearly_always),

@@ -28,6 +28,10 @@ class Days(Setting):
     """The standard deviation of the logarithm of a day's rows."""
     variation: float = 0
     """The standard deviation, from day to day, of the separation of the classes."""
+    skew: float = 0
+    """The standard deviation, from day to day, of the logarithm of the odds of an error."""
+    error_rate: float = 0.02
+    """Where there is a skew, the median. Among scores of exactly 0, the share of positives."""
     groups: int = 1
     reference: int = 14
     watched: int = 365
@@ -48,6 +52,14 @@ _SETTINGS = (
 )
 AFTER_14 = _SETTINGS
 AFTER_7 = tuple(replace(each, reference=7) for each in _SETTINGS)
+SKEWED = (
+    Days("2%, sd 0.3", rows_a_day=5000, skew=0.3),
+    Days("2%, sd 0.5", rows_a_day=5000, skew=0.5),
+    Days("0.5%, sd 0.7, uneven", rows_a_day=20_000, unevenness=1, skew=0.7, error_rate=0.005),
+    Days("10%, sd 0.4, 500 rows", rows_a_day=500, skew=0.4, error_rate=0.1),
+)
+SKEWED_AFTER_7 = tuple(replace(each, reference=7) for each in SKEWED)
+CERTAIN = tuple(Days(f"1 in {n:,}", error_rate=1 / n) for n in (1000, 10_000, 100_000))
 RISES = tuple(Days(f"{days} days", watched=days) for days in (2, 4, 6, 8, 12, 20))
 
 
@@ -85,12 +97,31 @@ def steady(sample: Sample, metric: str) -> pl.DataFrame:
     return _counted(sample, days, np.hstack(chances), y_true=y_true, y_pred=y_pred)
 
 
+def _erring(sample: Sample, days: pl.DataFrame, rate: np.ndarray) -> pl.DataFrame:
+    cells = {"y_true": np.array([True, True]), "y_pred": np.array([False, True])}
+    return _counted(sample, days, np.stack([rate, 1 - rate], axis=1), **cells)
+
+
 def risen(sample: Sample, _: str) -> pl.DataFrame:
     """Draw days whose errors go from 10% in the reference to 15%."""
     days = _calendar(sample)
-    rate = np.where(days["day"] < 0, 0.1, 0.15)
-    cells = {"y_true": np.array([True, True]), "y_pred": np.array([False, True])}
-    return _counted(sample, days, np.stack([rate, 1 - rate], axis=1), **cells)
+    return _erring(sample, days, np.where(days["day"] < 0, 0.1, 0.15))
+
+
+def skewed(sample: Sample, _: str) -> pl.DataFrame:
+    """Draw days whose odds of an error are log-normal."""
+    days, setting = _calendar(sample), sample.setting
+    log_odds = sample.rng.normal(special.logit(setting.error_rate), setting.skew, days.height)
+    return _erring(sample, days, special.expit(log_odds))
+
+
+def certain(sample: Sample, _: str) -> pl.DataFrame:
+    """Draw days on which half of the scores are exactly 0, and now and then wrong."""
+    scores, shares = np.array([0, 0.05, 0.2, 0.5, 0.8]), np.array([0.5, 0.25, 0.12, 0.07, 0.06])
+    positive = np.where(scores == 0, sample.setting.error_rate, scores)
+    chances = np.append(shares * positive, shares * (1 - positive))
+    cells = {"y_true": np.repeat([True, False], len(scores)), "y_pred": np.tile(scores, 2)}
+    return _counted(sample, _calendar(sample), chances, **cells)
 
 
 def alarmed(sample: Sample, metric: str, draw=steady, bound: bool = False) -> pl.DataFrame:
@@ -127,5 +158,7 @@ FALSE_ALARMS = (
     *(_study(f"`monitor`, {metric}", metric=metric) for metric in _METRICS),
     _study("`monitor`, recall at its `bound`", metric="recall", bound=True),
 )
+SKEWED_ALARMS = (_study("`monitor`, a skewed error_rate", metric="error_rate", draw=skewed),)
+CERTAIN_ALARMS = (_study("`monitor`, log_loss with scores of 0", metric="log_loss", draw=certain),)
 DAILY_TESTS = (_study("A test of f1 each day, in place of `monitor`", found_daily, metric="f1"),)
 FOUND_RISES = (_study("`monitor`, error_rate", metric="error_rate", draw=risen),)

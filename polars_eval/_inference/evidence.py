@@ -10,13 +10,13 @@ from dataclasses import replace
 
 import polars as pl
 
-from polars_eval._inference.period_noise import is_share, unit_variance
+from polars_eval._inference.period_noise import TINY, is_share, unit_variance
 from polars_eval._metrics.arithmetic import shared_value
 from polars_eval._metrics.registry import Metric
 from polars_eval._tally.groups import Groups
 
-_RISES = pl.LazyFrame({"rise": [1, 2, 4, 8, 16]})
-"""In quarters of a period's standard error, since BigQuery cannot partition by a float."""
+_RISES = pl.LazyFrame({"rise": [1, 2, 4, 8]})
+"""In halves of a period's standard error, since BigQuery cannot partition by a float."""
 _LARGEST_STEP = 50
 _LARGEST_LOG = 100
 """Of a period's log likelihood ratio, and of the evidence. Beyond them, all is long decided."""
@@ -29,13 +29,14 @@ def evidence_of(
 ) -> pl.LazyFrame:
     """Give the keys, `place`, the columns `kept`, and `evidence` where a period `is_judged`.
 
-    `place` orders the periods. Each has a `loss`, its `effective` rows, and a `loss_limit`.
+    `place` orders the periods. Each has a `loss`, a `loss_limit`, and what `with_noise` adds.
     """
     is_judged, step, total = map(pl.col, ("is_judged", "step", "total"))
     each_rise = replace(groups, keys=(*groups.keys, "rise"))
-    risen = _LIMIT + pl.col("rise") / 4 * (unit_variance(_LIMIT, metric) / _EFFECTIVE).sqrt()
+    risen = _LIMIT + pl.col("rise") / 2 * (unit_variance(_LIMIT, metric) / _EFFECTIVE).sqrt()
     summed = (
-        periods.join(_RISES, how="cross")
+        _with_a_shorter_tail(periods)
+        .join(_RISES, how="cross")
         .sort("place")
         .with_columns(risen=risen)
         .with_columns(_RISEN.clip(upper_bound=(1 + _LIMIT) / 2 if is_share(metric) else None))
@@ -54,6 +55,17 @@ def evidence_of(
         evidence=pl.when(is_judged).then((log_evidence.exp() + to_come) / horizon)
     )
     return groups.agg(weighed, [shared_value(pl.col(kept)), pl.col("evidence").mean()], "place")
+
+
+def _with_a_shorter_tail(periods: pl.LazyFrame) -> pl.LazyFrame:
+    """Count a loss above the limit by a logarithm, as far as its noise is that between periods.
+
+    That noise multiplies a low rate, so a few times the usual loss is no rarity.
+    """
+    excess, stretch = _LOSS - _LIMIT, pl.col("stretch")
+    stretched = periods.with_columns(stretch=pl.col("between_share") ** 2 * excess / (2 * _LIMIT))
+    shortened = _LIMIT + excess * stretch.log1p() / stretch
+    return stretched.with_columns(loss=pl.when(stretch > TINY).then(shortened).otherwise(_LOSS))
 
 
 def _log_ratio(metric: Metric) -> pl.Expr:

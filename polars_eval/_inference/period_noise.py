@@ -23,6 +23,8 @@ _DOUBT = 4
 _HIDDEN = 1.5
 """Small periods can hide a variance between them, which a large one would then show. So after k
 pairs of equal periods, none counts as more than `√k / (2 * _HIDDEN)` of them."""
+_OWN = 0.5
+"""A period of an unbounded loss is given at least this part of the variance that its rows show."""
 
 
 def is_share(metric: Metric) -> bool:
@@ -43,7 +45,8 @@ def with_noise(periods: pl.LazyFrame, groups: Groups, metric: Metric) -> pl.Lazy
 
     - `mean`: of the losses
     - `mean_size`: the effective rows of that mean
-    - `effective`: the effective rows of the period itself, by the earlier periods alone
+    - `effective`: the effective rows of the period itself, by the earlier periods
+    - `between_share`: the part of the period's variance that lies between periods
     """
 
     def so_far(value: pl.Expr) -> pl.Expr:
@@ -73,7 +76,14 @@ def with_noise(periods: pl.LazyFrame, groups: Groups, metric: Metric) -> pl.Lazy
     hidden, concentration = pl.col("hidden"), pl.col("concentration")
     of_mean = (_WITHIN / _ROWS + _BETWEEN * concentration).clip(hidden * concentration)
     of_period = (previous(_WITHIN) / _SIZE + previous(_BETWEEN)).clip(previous(hidden))
-    return scaled.with_columns(mean_size=1 / of_mean, effective=1 / of_period)
+    if not is_share(metric):
+        # A few rows can hold most of an unbounded loss, and then its own variance shows it.
+        # It is scaled back to the usual level as that of a count of such rows would be.
+        usual = previous(_MEAN)
+        own = _VARIANCE.fill_null(_LOSS**2) / (usual * _LOSS.clip(usual))
+        of_period = of_period.clip(own * _OWN)
+    sized = scaled.with_columns(mean_size=1 / of_mean, effective=1 / of_period)
+    return sized.with_columns(between_share=previous(_BETWEEN) * pl.col("effective"))
 
 
 def _with_few_events(periods: pl.LazyFrame, metric: Metric) -> pl.LazyFrame:

@@ -1,5 +1,6 @@
 """An alarm on a metric, which may be looked at after every period."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import observations
 from polars_eval._inference.period_noise import inside, with_limit, with_noise
 from polars_eval._metrics.arithmetic import ratio
-from polars_eval._metrics.registry import AREAS, METRICS, Metric, of_family
+from polars_eval._metrics.registry import AREAS, METRICS, SYNONYMS, Metric, canonical, of_family
+from polars_eval._options import bad_option
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import SIZES, Tally, refusing
 
@@ -34,18 +36,18 @@ leaves room for a variance that was learnt too low, and a fixed bound leaves non
 _LIMITS = ("estimate", "ci_low", "ci_high")
 FIGURES = (*SIZES, *_LIMITS, "bound", "evidence", "alarm")
 
-_YEAR_LAST = "^[0-9]{1,2}[-/.]"
+_YEAR_LAST = "^[^0-9]*[0-9]{1,2}[^0-9]+[0-9]"
 _UNSORTED = (
     "{argument} holds text that may not sort in time; cast it to a date or a number, "
-    "or write it in one length with the year first"
+    "or write it in one length, with the year first and the month as a number"
 )
 _TOO_FEW = (
     f"the reference needs {FEWEST_PERIODS} periods to learn how much they differ by chance, and "
     "{argument} leaves it {found}; pass a later {since}, or use shorter periods"
 )
 _WAITING = (
-    "the reference is still waiting, since too few of its periods have their labels; wait for "
-    "them, or if only a sample is ever labelled, pass the share that is not as {argument}"
+    "is still waiting, since too few of its periods have their labels; wait for them, "
+    "or if only a sample is ever labelled, pass the share that is not as {argument}"
 )
 _PLACE, _LOSS, _BOUND, _CHANCE = map(pl.col, ("place", "loss", "bound", "chance"))
 _IS_BEFORE, _IS_WAITING, _IS_KNOWN = map(pl.col, ("is_before", "is_waiting", "is_known"))
@@ -62,6 +64,17 @@ class Watch(NamedTuple):
     models: int = 1
 
 
+def watched(metric: str) -> str:
+    """Read the option `metric`."""
+    name = SYNONYMS.get(metric, metric) if isinstance(metric, str) else None
+    if isinstance(metric, list | tuple):
+        raise bad_option("metric", metric, "is not one name; call monitor once for each metric")
+    for reason, names in NOT_WATCHED.items():
+        if name in names:
+            raise bad_option("metric", metric, reason)
+    return canonical("metric", metric, WATCHED)
+
+
 def monitor(tally: Tally, watch: Watch, since: pl.Series | None) -> pl.LazyFrame:
     """Judge a tally whose last two keys are the period, and whether rows lack their label."""
     *by, period, lacks_label = tally.groups.keys
@@ -73,20 +86,27 @@ def monitor(tally: Tally, watch: Watch, since: pl.Series | None) -> pl.LazyFrame
     )
     if sizes.collect_schema()[period] in (pl.String, pl.Categorical):
         text = pl.col(period).cast(pl.String)
-        is_wrong = text.str.contains(_YEAR_LAST) | (text.str.len_chars().n_unique() > 1)
+        shapes = text.str.replace_all("[0-9]", "0").n_unique()
+        is_wrong = text.str.contains(_YEAR_LAST) | (shapes > 1)
         sizes = refusing(sizes, is_wrong, _UNSORTED, argument="period")
     rows = observations(tally, watch.analysis.weight_kind)
-    result = alarms(rows, sizes, each_period, Groups(tuple(by)), watch)
+    result = alarms(rows, sizes, each_period, Groups(tuple(by)), watch, by)
     return result.with_columns(pl.lit(None).alias(lacks_label))
 
 
 def alarms(
-    rows: pl.LazyFrame, sizes: pl.LazyFrame, each_period: Groups, groups: Groups, watch: Watch
+    rows: pl.LazyFrame,
+    sizes: pl.LazyFrame,
+    each_period: Groups,
+    groups: Groups,
+    watch: Watch,
+    names: Sequence[str],
 ) -> pl.LazyFrame:
     """Give the keys of each period, `metric` and the `FIGURES`, from some observations.
 
     Besides the keys of both groupings, the `sizes` have `n, n_dropped, n_unlabelled`, the period's
-    `place` among all from 1, and whether it `is_before` the end of the reference.
+    `place` among all from 1, and whether it `is_before` the end of the reference. An error
+    calls a group by its values in the columns `names`.
     """
     metric = watch.analysis.metric
     periods = each_period.join(sizes, _estimates(rows, each_period, watch.analysis))
@@ -95,7 +115,7 @@ def alarms(
         is_known=~_IS_WAITING & _LOSS.is_not_null(),
         chance=(1 - watch.analysis.level) / ((_PLACE == 1).sum() * watch.models),
     )
-    ordered = _with_a_reference(marked, groups, watch).sort("place")
+    ordered = _with_a_reference(marked, groups, watch, names).sort("place")
     known_periods = replace(groups, keys=(*groups.keys, "is_known"))
     bounded = _with_bound(with_noise(ordered, known_periods, metric), groups, watch)
     own_keys = [key for key in each_period.keys if key not in groups.keys]
@@ -139,7 +159,9 @@ def _estimates(rows: pl.LazyFrame, each_period: Groups, analysis: Analysis) -> p
     return figures.with_columns(_f1(pl.col(_LIMITS))) if is_f1 else figures
 
 
-def _with_a_reference(periods: pl.LazyFrame, groups: Groups, watch: Watch) -> pl.LazyFrame:
+def _with_a_reference(
+    periods: pl.LazyFrame, groups: Groups, watch: Watch, names: Sequence[str]
+) -> pl.LazyFrame:
     """Refuse periods from which nothing can be learnt."""
     is_waiting = _IS_WAITING.all()
     if watch.bound is None:
@@ -147,7 +169,12 @@ def _with_a_reference(periods: pl.LazyFrame, groups: Groups, watch: Watch) -> pl
         periods = refusing(periods, found < FEWEST_PERIODS, _TOO_FEW, argument="since", found=found)
         every, labelled = (groups.over(p.sum()) for p in (_IS_BEFORE, _IS_BEFORE & ~_IS_WAITING))
         is_waiting |= (every >= FEWEST_PERIODS) & (labelled < FEWEST_PERIODS)
-    return refusing(periods, is_waiting, _WAITING, argument="max_dropped")
+    marked = periods.with_columns(lacks_reference=is_waiting)
+    lacks, parts = pl.col("lacks_reference"), {f"key_{i}": pl.col(n) for i, n in enumerate(names)}
+    marked = refusing(marked, lacks.all(), f"the reference {_WAITING}", argument="max_dropped")
+    group = ", ".join(f"{{{part}}}" for part in parts)
+    text = f"the reference of the group {group} {_WAITING}"
+    return refusing(marked, lacks, text, argument="max_dropped", **parts)
 
 
 def _with_bound(periods: pl.LazyFrame, groups: Groups, watch: Watch) -> pl.LazyFrame:

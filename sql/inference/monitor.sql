@@ -32,7 +32,10 @@ __eval_timed AS (
 )
 SELECT
     __eval_key, group_id, n, n_dropped, n_unlabelled, dense_rank() OVER (ORDER BY __eval_x ASC) AS place,
-    coalesce(__eval_x < __eval_since, false) AS is_before
+    coalesce(__eval_x < __eval_since, false) AS is_before,
+    json_merge_patch(
+        to_json(__eval_key), json_object(coalesce(period, '__eval_all'), NULL, '__eval_all', NULL)
+    )::VARCHAR AS group_name
 FROM __eval_timed
 QUALIFY __eval_ok(CASE
     WHEN __eval_x IS NULL OR __eval_is_float(__eval_x) AND isnan(TRY_CAST(__eval_x::VARCHAR AS DOUBLE)) THEN concat(
@@ -40,10 +43,10 @@ QUALIFY __eval_ok(CASE
         '; give such rows a period, or filter them out'
     )
     WHEN __eval_is_varchar(__eval_x) AND (
-        regexp_matches(__eval_x::VARCHAR, '^[0-9]{1,2}[-/.]')
-        OR length(__eval_x::VARCHAR) < max(length(__eval_x::VARCHAR)) OVER ()
+        regexp_matches(__eval_x::VARCHAR, '^[^0-9]*[0-9]{1,2}[^0-9]+[0-9]')
+        OR count(DISTINCT regexp_replace(__eval_x::VARCHAR, '[0-9]', '0', 'g')) OVER () > 1
     ) THEN 'period holds text that may not sort in time; cast it to a date or a number, '
-        || 'or write it in one length with the year first'
+        || 'or write it in one length, with the year first and the month as a number'
     WHEN NOT __eval_spells(since::VARCHAR, __eval_since) THEN concat(
         'since := ', __eval_show(since), ' cannot be a value of period column ''', period, ''', of type ',
         typeof(__eval_x), '; pass the first period to judge'

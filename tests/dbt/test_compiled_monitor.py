@@ -58,6 +58,8 @@ FAILURES = Suite(
     ],
     NAMES,
 )
+NAMED_MONTHS = "CASE WHEN day < 9 THEN '2025-Mar' ELSE '2025-Apr' END AS named"
+WEEK = "CASE WHEN day BETWEEN 6 AND 12 THEN region END AS week"
 REFUSED = Suite(
     [("test_no_alarm", "days", WATCH | {"since": 6}, "needs 7 periods .* leaves it 6")],
     [
@@ -65,6 +67,9 @@ REFUSED = Suite(
         ("monitor", "days", WATCH | {"since": "2026-01-11"}, "cannot be a value of period"),
         ("monitor", "days", WATCH | {"period": "nullif(day, 3) AS gap"}, "period .* holds null"),
         ("monitor", "days", FIXED | {"period": "region"}, "may not sort in time"),
+        ("monitor", "days", FIXED | {"period": NAMED_MONTHS}, "may not sort in time"),
+        ("monitor", "days", FIXED | {"period": "'Q1 ' || text AS quarter"}, "may not sort in time"),
+        ("monitor", "days", WATCH | {"by": WEEK, "since": 13}, "group .*north.* is still"),
         ("monitor", "scored", FIXED | {"period": "part"}, "still waiting"),
     ],
 )

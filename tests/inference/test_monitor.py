@@ -28,7 +28,7 @@ def errors(wrong, rows):
 
 def by_a_loop(wrong, rows, limit, horizon):
     """Give the evidence of an error rate after seven days, as the docs define it."""
-    rates, sums, found = wrong / rows, np.zeros(5), []
+    rates, sums, found = wrong / rows, np.zeros(4), []
     for day in range(7, len(rows)):
         n, x, k = rows[:day], rates[:day], day - 1
         mean, within = n @ x / n.sum(), (n**2 * x * (1 - x) / (n - 1)).sum() / n.sum()
@@ -37,8 +37,11 @@ def by_a_loop(wrong, rows, limit, horizon):
         per_row = (within * n.sum() / (1 - mean) + 2) / (mean * n.sum() + 2)
         variance = per_row / rows[day] + between / (mean * (1 - mean))
         m = 1 / max(variance, 1.5 * per_row * math.sqrt(k) / pairs.sum())
-        q = limit + np.array([0.25, 0.5, 1, 2, 4]) * math.sqrt(limit * (1 - limit) / m)
+        q = limit + np.array([0.5, 1, 2, 4]) * math.sqrt(limit * (1 - limit) / m)
         q, seen = np.minimum(q, (1 + limit) / 2), rates[day]
+        if seen > limit and between > 0:
+            scale = 2 * limit / (m * between / (mean * (1 - mean))) ** 2
+            seen = limit + scale * math.log1p((seen - limit) / scale)
         step = m * (seen * np.log(q / limit) + (1 - seen) * np.log((1 - q) / (1 - limit)))
         sums = (sums + 1 / horizon) * np.exp(step.clip(-50, 50))
         found.append(sums.mean() + max(0, 1 - (day - 6) / horizon))
@@ -193,12 +196,46 @@ def test_steady_days_seldom_raise_an_alarm():
     assert found.group_by("trial").agg(ALARM.any())["alarm"].mean() <= 0.05
 
 
+def test_a_low_rate_that_varies_seldom_raises_an_alarm():
+    rng = np.random.default_rng(2)
+    table = errors(rng.binomial(5000, rng.lognormal(math.log(0.02), 0.5, 300 * 379)), 5000)
+    table = table.with_columns(trial=DAY // 379, day=DAY % 379 - (DAY < 379))
+    found = table.eval.monitor(period="day", since=14, tolerance=0, by="trial")
+    assert found.group_by("trial").agg(ALARM.any())["alarm"].mean() <= 0.05
+
+
+@pytest.mark.parametrize(
+    ("wrong", "is_raised"), [([1] + [0] * 5, False), ([2] + [0] * 5, False), ([3] * 6, True)]
+)
+def test_a_certain_and_wrong_score_raises_an_alarm_only_if_it_keeps_coming(
+    engine, wrong, is_raised
+):
+    cells = [(0, 0.0, 500), (0, 0.02, 490), (1, 0.02, 10)]
+    rows = [(day, *cell) for day in range(106) for cell in cells]
+    rows += [(day, 1, 0.0, count) for day, count in enumerate(wrong, 100)]
+    table = pl.DataFrame(rows, ["day", "y_true", "y_pred", "eval_count"], orient="row")
+    found = engine.verb("monitor", table, period="day", since=14, tolerance=0, metric="log_loss")
+    assert found["alarm"].any() == is_raised
+
+
+def months(form):
+    month = pl.date(2024, 1, 1).dt.offset_by(pl.format("{}mo", DAY))
+    return errors(np.full(24, 10), 100).with_columns(day=month.dt.to_string(form))
+
+
+@pytest.mark.parametrize("form", ["%Y-%m", "%Y%m", "%G-W%V", "month %Y/%m", "%Y-%m-%dT00:00Z"])
+def test_text_that_sorts_in_time_is_a_period(engine, form):
+    found = engine.verb("monitor", months(form), period="day", bound=0.2, tolerance=0)
+    assert found["day"].equals(months(form)["day"].unique(maintain_order=True))
+
+
 def test_no_rows_give_no_rows(engine):
     found = engine.verb("monitor", DAYS.clear(), **WATCH)
     assert_same(found, DAYS.eval.monitor(**WATCH).clear())
 
 
 SAMPLED = DAYS.with_columns(y_true=pl.when(pl.col("shop") < 6).then("y_true"))
+NORTH_SAMPLED = pl.concat([SAMPLED.filter(region="north"), DAYS.filter(region="south")])
 
 
 @pytest.mark.parametrize("name", ["eager", pytest.param("duckdb", marks=pytest.mark.sql)])
@@ -223,7 +260,13 @@ SAMPLED = DAYS.with_columns(y_true=pl.when(pl.col("shop") < 6).then("y_true"))
         (DAYS.with_columns(pl.when(DAY != 3).then(DAY)), {}, "'day' holds null"),
         (DAYS.cast({"day": pl.String}), {"since": "9"}, "may not sort in time"),
         (DAYS.with_columns(day=pl.col("date").dt.to_string("%d/%m/%Y")), FIXED, "may not sort"),
+        *(
+            (months(form), FIXED | {"by": None}, "may not sort in time")
+            for form in ("%Y-%b", "%b %Y", "Q%q %Y", "W%V-%y", "%m %Y")
+        ),
         (SAMPLED, {}, "still waiting.*max_dropped"),
+        (SAMPLED, {"by": None}, "the reference is still waiting"),
+        (NORTH_SAMPLED, {}, "the reference of the group .*north.* is still waiting"),
         (DAYS.with_columns(y_true=pl.when(DAY > 5).then("y_true")), {}, "still waiting"),
         (DAYS.with_columns(y_true=pl.lit(None, pl.Boolean)), FIXED, "still waiting"),
     ],

@@ -16,7 +16,7 @@ from translator.nodes import Kind
 from translator.stand_in import option
 
 _PERIODS = dict.fromkeys((*SIZES, "group_id", "place", "n_unlabelled"), Kind.COUNT)
-_PERIODS["is_before"] = Kind.BOOLEAN
+_PERIODS |= {"is_before": Kind.BOOLEAN, "group_name": Kind.OTHER}
 
 
 def _analysis(metric: str) -> Analysis:
@@ -27,9 +27,8 @@ def _alarms(rows: Any, analysis: Analysis, has_bound: bool) -> pl.LazyFrame:
     bound: Any = pl.lit(option("bound"), pl.Float64()) if has_bound else None
     horizon = option("horizon", Kind.COUNT)
     watch = monitor.Watch(analysis, option("tolerance"), bound, horizon, option("max_dropped"))
-    return monitor.alarms(
-        rows, table("periods", **_PERIODS), GROUPS, SqlGroups(("group_id",)), watch
-    )
+    periods, groups = table("periods", **_PERIODS), SqlGroups(("group_id",))
+    return monitor.alarms(rows, periods, GROUPS, groups, watch, ["group_name"])
 
 
 def alarms(metric: str, has_bound: bool, is_clustered: bool) -> pl.LazyFrame:

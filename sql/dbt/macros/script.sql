@@ -13068,7 +13068,7 @@ SELECT
 FROM query_table(CASE WHEN __eval_is_loss(_metric) THEN '__eval_limits_3' ELSE '__eval_limits_2' END) t;
 
 -- A part of __eval_alarms.
-CREATE OR REPLACE MACRO __eval_alarms_evidence_of_1(
+CREATE OR REPLACE MACRO __eval_alarms_with_bound_4(
     _beta, _bound, _given, _has_bound, _level, _max_dropped, _metric, _observations, _periods, _tolerance
 ) AS TABLE
 WITH
@@ -13090,8 +13090,8 @@ __eval_estimates_2 AS (
 -- _verbs/monitor.py, alarms: Give the keys of each period, `metric` and the `FIGURES`, from some observations.
 __eval_alarms_1 AS (
     SELECT
-        __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high, loss, variance, size,
-            is_waiting,
+        __eval_key, n, n_dropped, group_id, place, is_before, group_name, estimate, ci_low, ci_high, loss, variance,
+            size, is_waiting,
         NOT is_waiting AND loss IS NOT NULL AS is_known,
         (1 - _level)::DOUBLE / nullif(chance_part, 0) AS chance
     FROM (
@@ -13100,11 +13100,12 @@ __eval_alarms_1 AS (
             coalesce(cast_to_type(sum((place = 1)::BIGINT) OVER (), (place = 1)::BIGINT), 0) AS chance_part
         FROM (
             SELECT
-                __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high, loss, variance, size,
+                __eval_key, n, n_dropped, group_id, place, is_before, group_name, estimate, ci_low, ci_high, loss,
+                    variance, size,
                 _max_dropped < n_unlabelled::DOUBLE / nullif(n + n_dropped, 0) AS is_waiting
             FROM (
-                SELECT l.__eval_key, l.n, l.n_dropped, l.group_id, l.place, l.n_unlabelled, l.is_before, r.estimate,
-                    r.ci_low, r.ci_high, r.loss, r.variance, r.size
+                SELECT l.__eval_key, l.n, l.n_dropped, l.group_id, l.place, l.n_unlabelled, l.is_before, l.group_name,
+                    r.estimate, r.ci_low, r.ci_high, r.loss, r.variance, r.size
                 FROM query_table(_periods) l
                 LEFT JOIN query_table(CASE WHEN _metric = 'f1' THEN '__eval_estimates_2' ELSE '__eval_estimates_1' END)
                     r ON l.__eval_key IS NOT DISTINCT FROM r.__eval_key
@@ -13114,8 +13115,8 @@ __eval_alarms_1 AS (
 ),
 -- _verbs/monitor.py, _with_a_reference: Refuse periods from which nothing can be learnt.
 __eval_with_a_reference_1 AS (
-    SELECT __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high, loss, variance, size,
-        is_waiting, is_known, chance
+    SELECT __eval_key, n, n_dropped, group_id, place, is_before, group_name, estimate, ci_low, ci_high, loss, variance,
+        size, is_waiting, is_known, chance
     FROM (
         SELECT
             *,
@@ -13136,8 +13137,72 @@ __eval_with_a_reference_1 AS (
 -- _inference/period_noise.py, with_noise: Add to sorted periods what each, together with those before it, shows.
 __eval_with_noise_1 AS (
     SELECT
-        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known, chance,
-            total_size, mean,
+        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance, size, is_known,
+            chance,
+        loss - lag(loss, 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST) AS step,
+        1 / nullif(pair_size_part, 0) AS pair_size
+    FROM (
+        SELECT
+            *,
+            1 / nullif(size, 0) + 1 / nullif(lag(size, 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC
+                NULLS LAST), 0) AS pair_size_part
+        FROM (
+            SELECT __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high, loss, variance,
+                size, is_known, chance
+            FROM (
+                SELECT
+                    *,
+                    min(CASE
+                        WHEN lacks_reference THEN ('the reference of the group ' || __eval_show(group_name)) ||
+                            ' is still waiting, since too few of its periods have their labels; wait for them, or if only a sample is ever labelled, pass the share that is not as max_dropped'
+                    END) OVER () AS where_part
+                FROM (
+                    SELECT __eval_key, n, n_dropped, group_id, place, is_before, group_name, estimate, ci_low, ci_high,
+                        loss, variance, size, is_known, chance, lacks_reference
+                    FROM (
+                        SELECT
+                            *,
+                            min(CASE
+                                WHEN coalesce(where_part = 1, true)
+                                    THEN 'the reference is still waiting, since too few of its periods have their labels; wait for them, or if only a sample is ever labelled, pass the share that is not as max_dropped'
+                            END) OVER () AS marked
+                        FROM (
+                            SELECT
+                                *,
+                                min(lacks_reference::BIGINT) OVER () AS where_part
+                            FROM (
+                                SELECT
+                                    __eval_key, n, n_dropped, group_id, place, is_before, group_name, estimate, ci_low,
+                                        ci_high, loss, variance, size, is_known, chance,
+                                    CASE
+                                        WHEN NOT _has_bound THEN is_waiting_2
+                                            OR coalesce(cast_to_type(sum(is_before::BIGINT) OVER (PARTITION BY
+                                            group_id), is_before::BIGINT), 0) >= 7
+                                            AND coalesce(cast_to_type(sum((is_before AND NOT is_waiting)::BIGINT) OVER
+                                            (PARTITION BY group_id), (is_before AND NOT is_waiting)::BIGINT), 0) < 7
+                                        ELSE is_waiting_2
+                                    END AS lacks_reference
+                                FROM (
+                                    SELECT
+                                        *,
+                                        coalesce(min(is_waiting::BIGINT) OVER () = 1, true) AS is_waiting_2
+                                    FROM query_table(CASE WHEN NOT _has_bound THEN '__eval_with_a_reference_1' ELSE
+                                        '__eval_alarms_1' END) t
+                                ) t
+                            ) t
+                        ) t
+                    ) t
+                    WHERE __eval_ok(marked)
+                ) t
+            ) t
+            WHERE __eval_ok(where_part)
+        ) t
+    ) t
+),
+__eval_with_noise_2 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance, size, is_known,
+            chance, total_size, mean,
         coalesce("within", 0) AS "within",
         concentration, pairs, pair_sizes,
         __eval_at_least(between_part, 0) * (1 + 4 / nullif(pairs, 0)) AS "between"
@@ -13147,8 +13212,8 @@ __eval_with_noise_1 AS (
             (squared_steps - pairs * coalesce("within", 0)) / nullif(2 * pair_sizes, 0) AS between_part
         FROM (
             SELECT
-                place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known,
-                    chance,
+                place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance, size,
+                    is_known, chance,
                 sum(coalesce(size, 0)) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST ROWS
                     UNBOUNDED PRECEDING) AS total_size,
                 CASE
@@ -13176,52 +13241,7 @@ __eval_with_noise_1 AS (
                     sum(coalesce(size, 0)) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST ROWS
                         UNBOUNDED PRECEDING) * sum(coalesce(size, 0)) OVER (PARTITION BY group_id, is_known ORDER BY
                         place ASC NULLS LAST ROWS UNBOUNDED PRECEDING) AS concentration_part
-                FROM (
-                    SELECT
-                        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance,
-                            size, is_known, chance,
-                        loss - lag(loss, 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS
-                            LAST) AS step,
-                        1 / nullif(pair_size_part, 0) AS pair_size
-                    FROM (
-                        SELECT
-                            *,
-                            1 / nullif(size, 0) + 1 / nullif(lag(size, 1, NULL) OVER (PARTITION BY group_id, is_known
-                                ORDER BY place ASC NULLS LAST), 0) AS pair_size_part
-                        FROM (
-                            SELECT __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high,
-                                loss, variance, size, is_known, chance
-                            FROM (
-                                SELECT
-                                    *,
-                                    min(CASE
-                                        WHEN CASE
-                                            WHEN NOT _has_bound THEN coalesce(where_part = 1, true)
-                                                OR coalesce(cast_to_type(where_part_2, is_before::BIGINT), 0) >= 7
-                                                AND coalesce(cast_to_type(where_part_3, (is_before AND NOT
-                                                is_waiting)::BIGINT), 0) < 7
-                                            ELSE coalesce(where_part = 1, true)
-                                        END
-                                            THEN 'the reference is still waiting, since too few of its periods have their labels; wait for them, or if only a sample is ever labelled, pass the share that is not as max_dropped'
-                                    END) OVER () AS where_part_4
-                                FROM (
-                                    SELECT
-                                        *,
-                                        min(is_waiting::BIGINT) OVER () AS where_part,
-                                        CASE WHEN NOT _has_bound THEN sum(is_before::BIGINT) OVER (PARTITION BY
-                                            group_id) END AS where_part_2,
-                                        CASE
-                                            WHEN NOT _has_bound THEN sum((is_before AND NOT is_waiting)::BIGINT) OVER
-                                                (PARTITION BY group_id)
-                                        END AS where_part_3
-                                    FROM query_table(CASE WHEN NOT _has_bound THEN '__eval_with_a_reference_1' ELSE
-                                        '__eval_alarms_1' END) t
-                                ) t
-                            ) t
-                            WHERE __eval_ok(where_part_4)
-                        ) t
-                    ) t
-                ) t
+                FROM __eval_with_noise_1 t
             ) t
         ) t
     ) t
@@ -13229,8 +13249,8 @@ __eval_with_noise_1 AS (
 -- _inference/period_noise.py, _with_few_events: Put `within` in units of the `unit_variance`, and allow for rare events not yet seen.
 __eval_with_few_events_1 AS (
     SELECT
-        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known, chance,
-            total_size, mean,
+        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance, size, is_known,
+            chance, total_size, mean,
         total_size / nullif(size_2, 0) AS "within",
         concentration, pairs, pair_sizes, "between"
     FROM (
@@ -13243,39 +13263,42 @@ __eval_with_few_events_1 AS (
                 least(mean, 1 - mean) AS rarer,
                 "within" / nullif(total_size, 0) AS within_part,
                 1 / nullif(total_size, 0) AS within_part_2
-            FROM __eval_with_noise_1 t
+            FROM __eval_with_noise_2 t
         ) t
     ) t
 ),
 __eval_with_few_events_2 AS (
     SELECT
-        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known, chance,
-            total_size, mean,
+        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance, size, is_known,
+            chance, total_size, mean,
         "within" / nullif(mean * mean, 0) AS "within",
         concentration, pairs, pair_sizes, "between"
     FROM (
         SELECT
-            place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known,
-                chance, total_size,
+            place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance, size,
+                is_known, chance, total_size,
             mean + __eval_log(total_size + 1) / nullif(total_size, 0) AS mean,
             "within" + __eval_log(total_size + 1) * __eval_log(total_size + 1) / nullif(total_size, 0) AS "within",
             concentration, pairs, pair_sizes, "between"
-        FROM __eval_with_noise_1 t
+        FROM __eval_with_noise_2 t
     ) t
 ),
--- _verbs/monitor.py, _with_bound: Add whether a period `is_judged`, and the `bound`, which as a loss is the `loss_limit`.
-__eval_with_bound_1 AS (
+-- _inference/period_noise.py, with_noise: Add to sorted periods what each, together with those before it, shows.
+__eval_with_noise_3 AS (
     SELECT
-        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance, mean, mean_size,
-            effective,
-        is_before OR cast_to_type(sum(is_known::BIGINT) OVER (PARTITION BY group_id ORDER BY place ASC NULLS LAST ROWS
-            UNBOUNDED PRECEDING), is_known::BIGINT) - is_known::BIGINT < 7 AS is_reference
+        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, is_known, chance, mean,
+            mean_size, effective,
+        lag("between", 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST)
+            * effective AS between_share
     FROM (
         SELECT
             place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, is_known, chance,
-                mean,
+                mean, "between",
             1 / nullif(__eval_at_least(mean_size_part, hidden * concentration), 0) AS mean_size,
-            1 / nullif(of_period, 0) AS effective
+            1 / nullif(CASE
+                WHEN _metric = 'log_loss' THEN __eval_at_least(of_period, effective_part_2)
+                ELSE of_period
+            END, 0) AS effective
         FROM (
             SELECT
                 *,
@@ -13287,16 +13310,23 @@ __eval_with_bound_1 AS (
                     "within" / nullif(total_size, 0) + "between" * concentration AS mean_size_part,
                     lag("within", 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST)
                         / nullif(size, 0) + lag("between", 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place
-                        ASC NULLS LAST) AS effective_part
+                        ASC NULLS LAST) AS effective_part,
+                    CASE
+                        WHEN _metric = 'log_loss' THEN coalesce(variance, loss * loss) / nullif(lag(mean, 1, NULL) OVER
+                            (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST) * __eval_at_least(loss,
+                            lag(mean, 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST)), 0)
+                            * 0.5
+                    END AS effective_part_2
                 FROM (
                     SELECT
-                        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size,
-                            is_known, chance, total_size, mean, "within", concentration, "between",
+                        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance,
+                            size, is_known, chance, total_size, mean, "within", concentration, "between",
                         1.5 * "within" * __eval_sqrt(pairs) / nullif(pair_sizes, 0) AS hidden
                     FROM (
                         SELECT
-                            place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size,
-                                is_known, chance, total_size, mean, "within", concentration, pairs, pair_sizes,
+                            place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss,
+                                variance, size, is_known, chance, total_size, mean, "within", concentration, pairs,
+                                pair_sizes,
                             "between" / nullif(between_part, 0) AS "between"
                         FROM (
                             SELECT
@@ -13313,10 +13343,19 @@ __eval_with_bound_1 AS (
         ) t
     ) t
 ),
+-- _verbs/monitor.py, _with_bound: Add whether a period `is_judged`, and the `bound`, which as a loss is the `loss_limit`.
+__eval_with_bound_1 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance, mean, mean_size,
+            effective, between_share,
+        is_before OR cast_to_type(sum(is_known::BIGINT) OVER (PARTITION BY group_id ORDER BY place ASC NULLS LAST ROWS
+            UNBOUNDED PRECEDING), is_known::BIGINT) - is_known::BIGINT < 7 AS is_reference
+    FROM __eval_with_noise_3 t
+),
 __eval_with_bound_2 AS (
     SELECT
         place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance, effective,
-            is_reference,
+            between_share, is_reference,
         CASE
             WHEN _metric = 'f1' THEN (1 - "limit") * 2 / nullif(1 - "limit" + 1, 0)
             WHEN _metric = 'gini' THEN 1 - "limit" * 2
@@ -13326,7 +13365,7 @@ __eval_with_bound_2 AS (
     FROM (
         SELECT
             place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance, effective,
-                is_reference,
+                between_share, is_reference,
             CASE
                 WHEN NOT is_reference THEN max(CASE WHEN limit_part = place THEN "limit" END) OVER (PARTITION BY
                     group_id)
@@ -13339,7 +13378,7 @@ __eval_with_bound_2 AS (
             FROM (
                 SELECT
                     place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance,
-                        effective, is_reference,
+                        effective, between_share, is_reference,
                     CASE
                         WHEN _metric = 'log_loss' THEN mean * exp(z / nullif(__eval_sqrt(mean_size), 0))
                         ELSE mean + __eval_wilson_drop(1 - mean, mean_size, z)
@@ -13347,7 +13386,7 @@ __eval_with_bound_2 AS (
                 FROM (
                     SELECT
                         place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance,
-                            mean, mean_size, effective, is_reference,
+                            mean, mean_size, effective, between_share, is_reference,
                         __eval_sqrt(squared) AS z
                     FROM (
                         SELECT
@@ -13364,72 +13403,47 @@ __eval_with_bound_3 AS (
     SELECT
         place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance,
         effective * 0.8 AS effective,
-        is_reference,
+        between_share, is_reference,
         _bound::DOUBLE AS bound
     FROM __eval_with_bound_1 t
-),
-__eval_with_bound_4 AS (
+)
+SELECT
+    place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, between_share, bound,
+        is_judged,
+    CASE
+        WHEN _metric = 'log_loss' THEN __eval_at_least(loss_limit, 1e-12)
+        ELSE __eval_clip(loss_limit, 1e-12, 0.999999999999e0)
+    END AS loss_limit
+FROM (
     SELECT
-        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, bound, is_judged,
+        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, between_share,
+            bound, is_judged,
         CASE
-            WHEN _metric = 'log_loss' THEN __eval_at_least(loss_limit, 1e-12)
-            ELSE __eval_clip(loss_limit, 1e-12, 0.999999999999e0)
+            WHEN _metric = 'f1' THEN 1 - bound / nullif(2 - bound, 0)
+            WHEN _metric = 'gini' THEN (1 - bound) / 2
+            WHEN _metric IN ('accuracy', 'precision', 'recall', 'specificity', 'npv', 'jaccard', 'auc') THEN 1 - bound
+            ELSE bound
         END AS loss_limit
     FROM (
         SELECT
-            place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, bound,
-                is_judged,
+            place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective,
+                between_share,
             CASE
-                WHEN _metric = 'f1' THEN 1 - bound / nullif(2 - bound, 0)
-                WHEN _metric = 'gini' THEN (1 - bound) / 2
-                WHEN _metric IN ('accuracy', 'precision', 'recall', 'specificity', 'npv', 'jaccard', 'auc') THEN 1
-                    - bound
-                ELSE bound
-            END AS loss_limit
+                WHEN _metric = 'log_loss' THEN __eval_at_least(bound, 0)
+                ELSE __eval_clip(bound, CASE WHEN _metric = 'gini' THEN -1 ELSE 0 END, 1)
+            END AS bound,
+            is_known AND NOT is_reference AS is_judged
         FROM (
             SELECT
-                place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective,
-                CASE
-                    WHEN _metric = 'log_loss' THEN __eval_at_least(bound, 0)
-                    ELSE __eval_clip(bound, CASE WHEN _metric = 'gini' THEN -1 ELSE 0 END, 1)
-                END AS bound,
-                is_known AND NOT is_reference AS is_judged
-            FROM (
-                SELECT
-                    place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance,
-                        effective, is_reference,
-                    bound - CASE
-                        WHEN _metric IN ('error_rate', 'fpr', 'fnr', 'fdr', 'false_omission_rate', 'log_loss', 'brier')
-                            THEN -1 * _tolerance
-                        ELSE _tolerance
-                    END AS bound
-                FROM query_table(CASE WHEN NOT _has_bound THEN '__eval_with_bound_2' ELSE '__eval_with_bound_3' END) t
-            ) t
+                place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance, effective,
+                    between_share, is_reference,
+                bound - CASE
+                    WHEN _metric IN ('error_rate', 'fpr', 'fnr', 'fdr', 'false_omission_rate', 'log_loss', 'brier')
+                        THEN -1 * _tolerance
+                    ELSE _tolerance
+                END AS bound
+            FROM query_table(CASE WHEN NOT _has_bound THEN '__eval_with_bound_2' ELSE '__eval_with_bound_3' END) t
         ) t
-    ) t
-)
-SELECT
-    place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, bound, is_judged,
-        loss_limit, rise,
-    loss_limit + rise::DOUBLE / 4 * __eval_sqrt(risen_part) AS risen
-FROM (
-    SELECT
-        *,
-        loss_limit * CASE WHEN _metric = 'log_loss' THEN loss_limit ELSE 1 - loss_limit END / nullif(effective, 0) AS
-            risen_part
-    FROM (
-        SELECT l.place, l.__eval_key, l.n, l.n_dropped, l.group_id, l.estimate, l.ci_low, l.ci_high, l.loss, l.chance,
-            l.effective, l.bound, l.is_judged, l.loss_limit, r.rise
-        FROM __eval_with_bound_4 l
-        CROSS JOIN (
-            SELECT * FROM (VALUES
-                (1),
-                (2),
-                (4),
-                (8),
-                (16)
-            ) t (rise)
-        ) r
     ) t
 ) t;
 
@@ -13438,13 +13452,55 @@ CREATE OR REPLACE MACRO __eval_alarms(
     _beta, _bound, _given, _has_bound, _horizon, _level, _max_dropped, _metric, _observations, _periods, _tolerance
 ) AS TABLE
 WITH
--- _inference/evidence.py, evidence_of: Give the keys, `place`, the columns `kept`, and `evidence` where a period `is_judged`.
-__eval_evidence_of_1 AS (
-    FROM __eval_alarms_evidence_of_1(
+-- _verbs/monitor.py, _with_bound: Add whether a period `is_judged`, and the `bound`, which as a loss is the `loss_limit`.
+__eval_with_bound_4 AS (
+    FROM __eval_alarms_with_bound_4(
         _beta := _beta, _bound := _bound, _given := _given, _has_bound := _has_bound, _level := _level,
             _max_dropped := _max_dropped, _metric := _metric, _observations := _observations, _periods := _periods,
             _tolerance := _tolerance
     )
+),
+-- _inference/evidence.py, evidence_of: Give the keys, `place`, the columns `kept`, and `evidence` where a period `is_judged`.
+__eval_evidence_of_1 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, bound, is_judged,
+            loss_limit, rise,
+        loss_limit + rise::DOUBLE / 2 * __eval_sqrt(risen_part) AS risen
+    FROM (
+        SELECT
+            *,
+            loss_limit * CASE WHEN _metric = 'log_loss' THEN loss_limit ELSE 1 - loss_limit END / nullif(effective, 0)
+                AS risen_part
+        FROM (
+            SELECT l.place, l.__eval_key, l.n, l.n_dropped, l.group_id, l.estimate, l.ci_low, l.ci_high, l.loss,
+                l.chance, l.effective, l.bound, l.is_judged, l.loss_limit, r.rise
+            FROM (
+                SELECT
+                    place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high,
+                    CASE
+                        WHEN stretch > 1e-12 THEN loss_limit + (loss - loss_limit) * __eval_log1p(stretch)
+                            / nullif(stretch, 0)
+                        ELSE loss
+                    END AS loss,
+                    chance, effective, bound, is_judged, loss_limit
+                FROM (
+                    SELECT
+                        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective,
+                            bound, is_judged, loss_limit,
+                        between_share * between_share * (loss - loss_limit) / nullif(2 * loss_limit, 0) AS stretch
+                    FROM __eval_with_bound_4 t
+                ) t
+            ) l
+            CROSS JOIN (
+                SELECT * FROM (VALUES
+                    (1),
+                    (2),
+                    (4),
+                    (8)
+                ) t (rise)
+            ) r
+        ) t
+    ) t
 ),
 __eval_evidence_of_2 AS (
     SELECT
@@ -16803,7 +16859,10 @@ __eval_timed AS (
 )
 SELECT
     __eval_key, group_id, n, n_dropped, n_unlabelled, dense_rank() OVER (ORDER BY __eval_x ASC) AS place,
-    coalesce(__eval_x < __eval_since, false) AS is_before
+    coalesce(__eval_x < __eval_since, false) AS is_before,
+    json_merge_patch(
+        to_json(__eval_key), json_object(coalesce(period, '__eval_all'), NULL, '__eval_all', NULL)
+    )::VARCHAR AS group_name
 FROM __eval_timed
 QUALIFY __eval_ok(CASE
     WHEN __eval_x IS NULL OR __eval_is_float(__eval_x) AND isnan(TRY_CAST(__eval_x::VARCHAR AS DOUBLE)) THEN concat(
@@ -16811,10 +16870,10 @@ QUALIFY __eval_ok(CASE
         '; give such rows a period, or filter them out'
     )
     WHEN __eval_is_varchar(__eval_x) AND (
-        regexp_matches(__eval_x::VARCHAR, '^[0-9]{1,2}[-/.]')
-        OR length(__eval_x::VARCHAR) < max(length(__eval_x::VARCHAR)) OVER ()
+        regexp_matches(__eval_x::VARCHAR, '^[^0-9]*[0-9]{1,2}[^0-9]+[0-9]')
+        OR count(DISTINCT regexp_replace(__eval_x::VARCHAR, '[0-9]', '0', 'g')) OVER () > 1
     ) THEN 'period holds text that may not sort in time; cast it to a date or a number, '
-        || 'or write it in one length with the year first'
+        || 'or write it in one length, with the year first and the month as a number'
     WHEN NOT __eval_spells(since::VARCHAR, __eval_since) THEN concat(
         'since := ', __eval_show(since), ' cannot be a value of period column ''', period, ''', of type ',
         typeof(__eval_x), '; pass the first period to judge'

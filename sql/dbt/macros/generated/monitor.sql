@@ -285,8 +285,8 @@ WITH
 {#- _verbs/monitor.py, alarms: Give the keys of each period, `metric` and the `FIGURES`, from some observations. #}
 {{ periods }}_alarms_1 AS (
     SELECT
-        __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high, loss, variance, size,
-            is_waiting,
+        __eval_key, n, n_dropped, group_id, place, is_before, group_name, estimate, ci_low, ci_high, loss, variance,
+            size, is_waiting,
         NOT is_waiting AND loss IS NOT NULL AS is_known,
         cast(1 - {{ level }} AS {{ sql.float }}) / nullif(chance_part, 0) AS chance
     FROM (
@@ -295,11 +295,12 @@ WITH
             coalesce(cast(sum(cast(place = 1 AS {{ sql.bit }})) OVER () AS {{ sql.integer }}), 0) AS chance_part
         FROM (
             SELECT
-                __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high, loss, variance, size,
+                __eval_key, n, n_dropped, group_id, place, is_before, group_name, estimate, ci_low, ci_high, loss,
+                    variance, size,
                 {{ max_dropped }} < cast(n_unlabelled AS {{ sql.float }}) / nullif(n + n_dropped, 0) AS is_waiting
             FROM (
                 SELECT
-                    l.__eval_key, l.n, l.n_dropped, l.group_id, l.place, l.n_unlabelled, l.is_before,
+                    l.__eval_key, l.n, l.n_dropped, l.group_id, l.place, l.n_unlabelled, l.is_before, l.group_name,
                     r.estimate AS estimate,
                     r.ci_low AS ci_low,
                     r.ci_high AS ci_high,
@@ -317,8 +318,8 @@ WITH
 {%- if not has_bound %}
 {#- _verbs/monitor.py, _with_a_reference: Refuse periods from which nothing can be learnt. #}
 {{ periods }}_with_a_reference_1 AS (
-    SELECT __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high, loss, variance, size,
-        is_waiting, is_known, chance
+    SELECT __eval_key, n, n_dropped, group_id, place, is_before, group_name, estimate, ci_low, ci_high, loss, variance,
+        size, is_waiting, is_known, chance
     FROM (
         SELECT
             *,
@@ -340,8 +341,73 @@ WITH
 {#- _inference/period_noise.py, with_noise: Add to sorted periods what each, together with those before it, shows. #}
 {{ periods }}_with_noise_1 AS (
     SELECT
-        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known, chance,
-            total_size, mean,
+        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance, size, is_known,
+            chance,
+        loss - lag(loss, 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST) AS step,
+        1 / nullif(pair_size_part, 0) AS pair_size
+    FROM (
+        SELECT
+            *,
+            1 / nullif(size, 0) + 1 / nullif(lag(size, 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC
+                NULLS LAST), 0) AS pair_size_part
+        FROM (
+            SELECT __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high, loss, variance,
+                size, is_known, chance
+            FROM (
+                SELECT
+                    *,
+                    min(CASE
+                        WHEN lacks_reference THEN ('the reference of the group ' || {{ polars_eval._show('group_name')
+                            }}) ||
+                            ' is still waiting, since too few of its periods have their labels; wait for them, or if only a sample is ever labelled, pass the share that is not as max_dropped'
+                    END) OVER () AS where_part
+                FROM (
+                    SELECT __eval_key, n, n_dropped, group_id, place, is_before, group_name, estimate, ci_low, ci_high,
+                        loss, variance, size, is_known, chance, lacks_reference
+                    FROM (
+                        SELECT
+                            *,
+                            min(CASE
+                                WHEN coalesce(where_part = 1, true)
+                                    THEN 'the reference is still waiting, since too few of its periods have their labels; wait for them, or if only a sample is ever labelled, pass the share that is not as max_dropped'
+                            END) OVER () AS marked
+                        FROM (
+                            SELECT
+                                *,
+                                min(cast(lacks_reference AS {{ sql.bit }})) OVER () AS where_part
+                            FROM (
+                                SELECT
+                                    __eval_key, n, n_dropped, group_id, place, is_before, group_name, estimate, ci_low,
+                                        ci_high, loss, variance, size, is_known, chance,
+                                    {% if not has_bound %}is_waiting_2 OR coalesce(cast(sum(cast(is_before AS {{ sql.bit
+                                        }})) OVER (PARTITION BY group_id) AS {{ sql.integer }}), 0) >= 7
+                                        AND coalesce(cast(sum(cast(is_before AND NOT is_waiting AS {{ sql.bit }})) OVER
+                                        (PARTITION BY group_id) AS {{ sql.integer }}), 0) < 7
+                                    {% else %}is_waiting_2
+                                    {%- endif %} AS lacks_reference
+                                FROM (
+                                    SELECT
+                                        *,
+                                        coalesce(min(cast(is_waiting AS {{ sql.bit }})) OVER () = 1,
+                                            true) AS is_waiting_2
+                                    FROM {% if not has_bound %}{{ periods }}_with_a_reference_1
+                                    {% else %}{{ periods }}_alarms_1
+                                    {%- endif %} t {{ sql.fence }}
+                                ) t {{ sql.fence }}
+                            ) t {{ sql.fence }}
+                        ) t {{ sql.fence }}
+                    ) t
+                    WHERE {{ polars_eval._ok('marked') }} {{ sql.fence }}
+                ) t {{ sql.fence }}
+            ) t
+            WHERE {{ polars_eval._ok('where_part') }} {{ sql.fence }}
+        ) t {{ sql.fence }}
+    ) t {{ sql.fence }}
+),
+{{ periods }}_with_noise_2 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance, size, is_known,
+            chance, total_size, mean,
         coalesce(within_, 0) AS within_,
         concentration, pairs, pair_sizes,
         CASE WHEN between_part < 0 THEN 0 ELSE between_part END * (1 + 4 / nullif(pairs, 0)) AS between_
@@ -351,8 +417,8 @@ WITH
             (squared_steps - pairs * coalesce(within_, 0)) / nullif(2 * pair_sizes, 0) AS between_part
         FROM (
             SELECT
-                place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known,
-                    chance,
+                place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance, size,
+                    is_known, chance,
                 sum(coalesce(size, 0)) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST ROWS
                     UNBOUNDED PRECEDING) AS total_size,
                 {% if metric == 'log_loss' %}CASE WHEN mean_part < 1e-12 THEN 1e-12 ELSE mean_part END
@@ -380,53 +446,7 @@ WITH
                     sum(coalesce(size, 0)) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST ROWS
                         UNBOUNDED PRECEDING) * sum(coalesce(size, 0)) OVER (PARTITION BY group_id, is_known ORDER BY
                         place ASC NULLS LAST ROWS UNBOUNDED PRECEDING) AS concentration_part
-                FROM (
-                    SELECT
-                        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance,
-                            size, is_known, chance,
-                        loss - lag(loss, 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS
-                            LAST) AS step,
-                        1 / nullif(pair_size_part, 0) AS pair_size
-                    FROM (
-                        SELECT
-                            *,
-                            1 / nullif(size, 0) + 1 / nullif(lag(size, 1, NULL) OVER (PARTITION BY group_id, is_known
-                                ORDER BY place ASC NULLS LAST), 0) AS pair_size_part
-                        FROM (
-                            SELECT __eval_key, n, n_dropped, group_id, place, is_before, estimate, ci_low, ci_high,
-                                loss, variance, size, is_known, chance
-                            FROM (
-                                SELECT
-                                    *,
-                                    min(CASE
-                                        WHEN {% if not has_bound %}coalesce(where_part = 1, true)
-                                            OR coalesce(cast(where_part_2 AS {{ sql.integer }}), 0) >= 7
-                                            AND coalesce(cast(where_part_3 AS {{ sql.integer }}), 0) < 7
-                                        {% else %}coalesce(where_part = 1, true)
-                                        {%- endif %}
-                                            THEN 'the reference is still waiting, since too few of its periods have their labels; wait for them, or if only a sample is ever labelled, pass the share that is not as max_dropped'
-                                    END) OVER () AS where_part_4
-                                FROM (
-                                    SELECT
-                                        *,
-                                        min(cast(is_waiting AS {{ sql.bit }})) OVER () AS where_part,
-                                        {% if not has_bound %}sum(cast(is_before AS {{ sql.bit }})) OVER (PARTITION BY
-                                            group_id)
-                                        {% else %}NULL
-                                        {%- endif %} AS where_part_2,
-                                        {% if not has_bound %}sum(cast(is_before AND NOT is_waiting AS {{ sql.bit }}))
-                                            OVER (PARTITION BY group_id)
-                                        {% else %}NULL
-                                        {%- endif %} AS where_part_3
-                                    FROM {% if not has_bound %}{{ periods }}_with_a_reference_1
-                                    {% else %}{{ periods }}_alarms_1
-                                    {%- endif %} t {{ sql.fence }}
-                                ) t {{ sql.fence }}
-                            ) t
-                            WHERE {{ polars_eval._ok('where_part_4') }} {{ sql.fence }}
-                        ) t {{ sql.fence }}
-                    ) t {{ sql.fence }}
-                ) t {{ sql.fence }}
+                FROM {{ periods }}_with_noise_1 t {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
@@ -436,8 +456,8 @@ WITH
     events not yet seen. #}
 {{ periods }}_with_few_events_1 AS (
     SELECT
-        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known, chance,
-            total_size, mean,
+        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance, size, is_known,
+            chance, total_size, mean,
         total_size / nullif(effective_size, 0) AS within_,
         concentration, pairs, pair_sizes, between_
     FROM (
@@ -453,7 +473,7 @@ WITH
                 SELECT
                     *,
                     least(coalesce(mean, 1 - mean), coalesce(1 - mean, mean)) AS rarer
-                FROM {{ periods }}_with_noise_1 t {{ sql.fence }}
+                FROM {{ periods }}_with_noise_2 t {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
@@ -462,37 +482,39 @@ WITH
 {%- if metric == 'log_loss' %}
 {{ periods }}_with_few_events_2 AS (
     SELECT
-        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known, chance,
-            total_size, mean,
+        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance, size, is_known,
+            chance, total_size, mean,
         within_ / nullif(mean * mean, 0) AS within_,
         concentration, pairs, pair_sizes, between_
     FROM (
         SELECT
-            place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size, is_known,
-                chance, total_size,
+            place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance, size,
+                is_known, chance, total_size,
             mean + ln(nullif(greatest(total_size + 1, 0), 0)) / nullif(total_size, 0) AS mean,
             within_ + ln(nullif(greatest(total_size + 1, 0), 0)) * ln(nullif(greatest(total_size + 1, 0), 0))
                 / nullif(total_size, 0) AS within_,
             concentration, pairs, pair_sizes, between_
-        FROM {{ periods }}_with_noise_1 t {{ sql.fence }}
+        FROM {{ periods }}_with_noise_2 t {{ sql.fence }}
     ) t {{ sql.fence }}
 ),
 {%- endif %}
-{#- _verbs/monitor.py, _with_bound: Add whether a period `is_judged`, and the `bound`, which as a loss is the
-    `loss_limit`. #}
-{{ periods }}_with_bound_1 AS (
+{#- _inference/period_noise.py, with_noise: Add to sorted periods what each, together with those before it, shows. #}
+{{ periods }}_with_noise_3 AS (
     SELECT
-        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance, mean, mean_size,
-            effective,
-        is_before OR cast(sum(cast(is_known AS {{ sql.bit }})) OVER (PARTITION BY group_id ORDER BY place ASC NULLS LAST
-            ROWS UNBOUNDED PRECEDING) AS {{ sql.integer }}) - cast(is_known AS {{ sql.bit }}) < 7 AS is_reference
+        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, is_known, chance, mean,
+            mean_size, effective,
+        lag(between_, 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST)
+            * effective AS between_share
     FROM (
         SELECT
             place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, is_known, chance,
-                mean,
+                mean, between_,
             1 / nullif(CASE WHEN mean_size_part < hidden * concentration THEN hidden * concentration ELSE mean_size_part
                 END, 0) AS mean_size,
-            1 / nullif(of_period, 0) AS effective
+            1 / nullif({% if metric == 'log_loss' %}CASE WHEN of_period < effective_part_2 THEN effective_part_2 ELSE
+                of_period END
+            {% else %}of_period
+            {%- endif %}, 0) AS effective
         FROM (
             SELECT
                 *,
@@ -505,17 +527,25 @@ WITH
                     within_ / nullif(total_size, 0) + between_ * concentration AS mean_size_part,
                     lag(within_, 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST)
                         / nullif(size, 0) + lag(between_, 1, NULL) OVER (PARTITION BY group_id, is_known ORDER BY place
-                        ASC NULLS LAST) AS effective_part
+                        ASC NULLS LAST) AS effective_part,
+                    {% if metric == 'log_loss' %}coalesce(variance, loss * loss) / nullif(lag(mean, 1, NULL) OVER
+                        (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST) * CASE WHEN loss < lag(mean, 1,
+                        NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST) THEN lag(mean, 1,
+                        NULL) OVER (PARTITION BY group_id, is_known ORDER BY place ASC NULLS LAST) ELSE loss END, 0)
+                        * 0.5e0
+                    {% else %}NULL
+                    {%- endif %} AS effective_part_2
                 FROM (
                     SELECT
-                        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size,
-                            is_known, chance, total_size, mean, within_, concentration, between_,
+                        place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, variance,
+                            size, is_known, chance, total_size, mean, within_, concentration, between_,
                         1.5e0 * within_ * sqrt(nullif(greatest(pairs, -1e-300), -1e-300)) / nullif(pair_sizes, 0) AS
                             hidden
                     FROM (
                         SELECT
-                            place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss, size,
-                                is_known, chance, total_size, mean, within_, concentration, pairs, pair_sizes,
+                            place, __eval_key, n, n_dropped, group_id, is_before, estimate, ci_low, ci_high, loss,
+                                variance, size, is_known, chance, total_size, mean, within_, concentration, pairs,
+                                pair_sizes,
                             between_ / nullif(between_part, 0) AS between_
                         FROM (
                             SELECT
@@ -531,11 +561,21 @@ WITH
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
 ),
+{#- _verbs/monitor.py, _with_bound: Add whether a period `is_judged`, and the `bound`, which as a loss is the
+    `loss_limit`. #}
+{{ periods }}_with_bound_1 AS (
+    SELECT
+        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance, mean, mean_size,
+            effective, between_share,
+        is_before OR cast(sum(cast(is_known AS {{ sql.bit }})) OVER (PARTITION BY group_id ORDER BY place ASC NULLS LAST
+            ROWS UNBOUNDED PRECEDING) AS {{ sql.integer }}) - cast(is_known AS {{ sql.bit }}) < 7 AS is_reference
+    FROM {{ periods }}_with_noise_3 t {{ sql.fence }}
+),
 {%- if not has_bound %}
 {{ periods }}_with_bound_2 AS (
     SELECT
         place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance, effective,
-            is_reference,
+            between_share, is_reference,
         {% if metric == 'f1' %}(1 - limit_) * 2 / nullif(1 - limit_ + 1, 0)
         {% elif metric == 'gini' %}1 - limit_ * 2
         {% elif metric in ['accuracy', 'precision', 'recall', 'specificity', 'npv', 'jaccard', 'auc'] %}1 - limit_
@@ -544,7 +584,7 @@ WITH
     FROM (
         SELECT
             place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance, effective,
-                is_reference,
+                between_share, is_reference,
             CASE
                 WHEN NOT is_reference THEN max(CASE WHEN limit_part = place THEN limit_ END) OVER (PARTITION BY
                     group_id)
@@ -557,7 +597,7 @@ WITH
             FROM (
                 SELECT
                     place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance,
-                        effective, is_reference,
+                        effective, between_share, is_reference,
                     {% if metric == 'log_loss' %}mean * exp(CASE WHEN z / nullif(sqrt(nullif(greatest(mean_size,
                         -1e-300), -1e-300)), 0) < -700 THEN -700 ELSE z / nullif(sqrt(nullif(greatest(mean_size,
                         -1e-300), -1e-300)), 0) END)
@@ -567,7 +607,7 @@ WITH
                 FROM (
                     SELECT
                         place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance,
-                            mean, mean_size, effective, is_reference,
+                            mean, mean_size, effective, between_share, is_reference,
                         sqrt(nullif(greatest(squared, -1e-300), -1e-300)) AS z
                     FROM (
                         SELECT
@@ -587,22 +627,23 @@ WITH
     SELECT
         place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance,
         effective * 0.8e0 AS effective,
-        is_reference,
+        between_share, is_reference,
         cast({{ bound }} AS {{ sql.float }}) AS bound
     FROM {{ periods }}_with_bound_1 t {{ sql.fence }}
 ),
 {%- endif %}
 {{ periods }}_with_bound_4 AS (
     SELECT
-        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, bound, is_judged,
+        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, between_share,
+            bound, is_judged,
         {% if metric == 'log_loss' %}CASE WHEN loss_limit < 1e-12 THEN 1e-12 ELSE loss_limit END
         {% else %}CASE WHEN loss_limit < 1e-12 THEN 1e-12 WHEN loss_limit > 0.999999999999e0 THEN 0.999999999999e0 ELSE
             loss_limit END
         {%- endif %} AS loss_limit
     FROM (
         SELECT
-            place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, bound,
-                is_judged,
+            place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective,
+                between_share, bound, is_judged,
             {% if metric == 'f1' %}1 - bound / nullif(2 - bound, 0)
             {% elif metric == 'gini' %}(1 - bound) / 2
             {% elif metric in ['accuracy', 'precision', 'recall', 'specificity', 'npv', 'jaccard', 'auc'] %}1 - bound
@@ -611,6 +652,7 @@ WITH
         FROM (
             SELECT
                 place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective,
+                    between_share,
                 {% if metric == 'log_loss' %}CASE WHEN bound < 0 THEN 0 ELSE bound END
                 {% else %}CASE WHEN bound < {% if metric == 'gini' %}-1{% else %}0{% endif %} THEN {% if metric ==
                     'gini' %}-1{% else %}0{% endif %} WHEN bound > 1 THEN 1 ELSE bound END
@@ -619,7 +661,7 @@ WITH
             FROM (
                 SELECT
                     place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, is_known, chance,
-                        effective, is_reference,
+                        effective, between_share, is_reference,
                     bound - {% if metric in ['error_rate', 'fpr', 'fnr', 'fdr', 'false_omission_rate', 'log_loss',
                         'brier'] %}-1 * {{ tolerance }}
                     {% else %}{{ tolerance }}
@@ -637,7 +679,7 @@ WITH
     SELECT
         place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective, bound, is_judged,
             loss_limit, rise,
-        loss_limit + cast(rise AS {{ sql.float }}) / 4 * sqrt(nullif(greatest(risen_part, -1e-300), -1e-300)) AS risen
+        loss_limit + cast(rise AS {{ sql.float }}) / 2 * sqrt(nullif(greatest(risen_part, -1e-300), -1e-300)) AS risen
     FROM (
         SELECT
             *,
@@ -648,13 +690,29 @@ WITH
                 l.place, l.__eval_key, l.n, l.n_dropped, l.group_id, l.estimate, l.ci_low, l.ci_high, l.loss, l.chance,
                     l.effective, l.bound, l.is_judged, l.loss_limit,
                 r.rise AS rise
-            FROM {{ periods }}_with_bound_4 l
+            FROM (
+                SELECT
+                    place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high,
+                    CASE
+                        WHEN stretch > 1e-12 THEN loss_limit + (loss - loss_limit) * CASE WHEN abs(stretch) < 1e-5
+                            THEN (stretch) * (1 - (stretch) / 2) ELSE ln(nullif(greatest(1 + (stretch), 0), 0)) END
+                            / nullif(stretch, 0)
+                        ELSE loss
+                    END AS loss,
+                    chance, effective, bound, is_judged, loss_limit
+                FROM (
+                    SELECT
+                        place, __eval_key, n, n_dropped, group_id, estimate, ci_low, ci_high, loss, chance, effective,
+                            bound, is_judged, loss_limit,
+                        between_share * between_share * (loss - loss_limit) / nullif(2 * loss_limit, 0) AS stretch
+                    FROM {{ periods }}_with_bound_4 t {{ sql.fence }}
+                ) t {{ sql.fence }}
+            ) l
             CROSS JOIN (
                 SELECT 1 AS rise
                 UNION ALL SELECT 2
                 UNION ALL SELECT 4
-                UNION ALL SELECT 8
-                UNION ALL SELECT 16 {{ sql.fence }}
+                UNION ALL SELECT 8 {{ sql.fence }}
             ) r {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}

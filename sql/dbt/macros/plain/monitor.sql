@@ -26,15 +26,18 @@
 {% macro _period_fault(key, options, kinds) -%}
     {%- set sql, text = polars_eval._dialect(), polars_eval._text(key) -%}
     {%- set is_nan = sql.is_nan.format(polars_eval._as_fractional(key)) -%}
+    {%- set words = sql.exact.format(sql.without.format(text, "'[0-9]'")) -%}
     (
         SELECT min(CASE
             WHEN {{ key }} IS NULL OR {{ is_nan }} THEN {{ polars_eval._holds(
                 'period', options.period, key, '; give such rows a period, or filter them out'
             ) }}
-            WHEN {{ polars_eval._kind(key) }} = 'text'
-                AND ({{ sql.matches.format(text, "'^[0-9]{1,2}[-/.]'") }} OR length({{ text }}) < longest)
+            WHEN {{ polars_eval._kind(key) }} = 'text' AND (
+                {{ sql.matches.format(text, "'^[^0-9]*[0-9]{1,2}[^0-9]+[0-9]'") }}
+                OR length({{ text }}) < longest OR {{ words }} <> first_words
+            )
                 THEN 'period holds text that may not sort in time; cast it to a date or a number, '
-                    || 'or write it in one length with the year first'
+                    || 'or write it in one length, with the year first and the month as a number'
             {%- if kinds %}
             WHEN coalesce({{ polars_eval._kind(key) }}, 'time') NOT IN ({{ kinds }}) THEN {{ polars_eval._literal(
                 "since '" ~ options.since ~ "' cannot be a value of " ~ polars_eval._described('period', options.period)
@@ -43,7 +46,7 @@
             {%- endif %}
         END)
         FROM (
-            SELECT {{ key }}, max(length({{ text }})) OVER () AS longest
+            SELECT {{ key }}, max(length({{ text }})) OVER () AS longest, min({{ words }}) OVER () AS first_words
             FROM (SELECT DISTINCT {{ key }} FROM __eval_sums) each_period
         ) periods
     )
@@ -86,7 +89,9 @@
     __eval_periods AS (
         SELECT
             {{ groups.ids }}, {{ polars_eval._numbered(by.named) }} AS group_id,
-            {{ polars_eval._numbered([key]) }} AS place, {{ is_before }} AS is_before, n, n_dropped, n_unlabelled
+            {{ polars_eval._numbered([key]) }} AS place, {{ is_before }} AS is_before, n, n_dropped, n_unlabelled,
+            {% for name in by.named %}{{ polars_eval._show(name) }}{{ " || ', ' || " if not loop.last }}
+            {%- else %}''{% endfor %} AS group_name
         FROM (
             SELECT
                 {{ groups.lead }}{{ polars_eval._counted('sum(CASE WHEN ' ~ is_kept ~ ' THEN size END)') }} AS n,
