@@ -14,7 +14,7 @@ from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label, T
 from polars_eval._inputs.periods import IsNull, period_checks, read_period, read_since
 from polars_eval._inputs.predictions import ClassOptions
 from polars_eval._inputs.scores import Y_PRED
-from polars_eval._options import bad_option, number_in, whole_number
+from polars_eval._options import number_in, whole_number
 from polars_eval._verbs import monitor as monitor_verbs
 
 
@@ -89,11 +89,9 @@ def monitor(
     >>> df.eval.monitor(period="day", since=7, tolerance=0.01)["alarm"].to_list()[6:]
     [None, False, False, True, True]
     """
-    analysis = read_analysis(metric, "analytic", level, Sampling(weight, weight_kind, cluster))
+    sampling = Sampling(weight, weight_kind, cluster)
+    analysis = read_analysis(monitor_verbs.watched(metric), "analytic", level, sampling)
     entry = analysis.metric
-    for reason, names in monitor_verbs.NOT_WATCHED.items():
-        if entry.name in names:
-            raise bad_option("metric", metric, reason)
     if (since is None) == (bound is None):
         text = "the metric is held to a reference or to a number; pass either {since} or {bound}"
         raise refusal(text, argument="since")

@@ -274,3 +274,10 @@ NORTH_SAMPLED = pl.concat([SAMPLED.filter(region="north"), DAYS.filter(region="s
 def test_refusals(name, table, options, message):
     with pytest.raises(ENGINES[name].error, match=message):
         ENGINES[name].verb("monitor", table, **WATCH | options)
+
+
+@pytest.mark.parametrize("metric", [["f1", "recall"], "f2"])
+def test_no_metric_is_offered_that_would_be_refused(metric):
+    with pytest.raises(pe.EvalError, match=r"once for each metric|is not known") as caught:
+        DAYS.eval.monitor(metric=metric, **WATCH)
+    assert "mcc" not in str(caught.value)
