@@ -32,6 +32,12 @@ def test_only_the_group_that_got_worse_has_a_mark_for_each_model(period, since):
     assert all("Alarm: true" in mark for mark in marks)
 
 
+def test_periods_may_be_floats():
+    days = DAYS.cast({"day": pl.Float64})
+    alarm = days.eval.plot.monitor(**WATCH).layer[-1].data["x"]
+    assert alarm.to_list() == DAYS.eval.plot.monitor(**WATCH).layer[-1].data["x"].to_list()
+
+
 def test_too_many_periods_are_refused():
     hours = pl.DataFrame({"day": range(5001), "y_true": 1, "y_pred": 1})
     with pytest.raises(pe.EvalError, match="use longer periods"):
