@@ -90,8 +90,8 @@ def report(
         Also judge the scores as decisions, positive from this value up. It is a number or a
         column, or a list with one for each model.
     by
-        Columns whose groups are compared, each column alone. Decisions between two classes are
-        also tested for equal error rates and flag rates.
+        Columns whose groups are compared, each column alone. Decisions between two classes, or
+        else scores at their cheapest threshold, are also tested for equal error and flag rates.
     tp_cost, fp_cost, fn_cost, tn_cost
         What a true positive, a false positive, a false negative and a true negative cost: a
         number or a column. The two errors' costs come together, and the others are 0 by default.

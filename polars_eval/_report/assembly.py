@@ -20,7 +20,7 @@ from polars_eval._report.group_section import (
     tested_groups,
     weak_classes,
 )
-from polars_eval._report.prediction_section import ClassBalance, describe_predictions
+from polars_eval._report.prediction_section import ClassBalance, describe_predictions, title_of
 from polars_eval._report.result import Report
 from polars_eval._report.score_sections import ChosenThreshold, describe_scores
 from polars_eval._tally.tally import Tally
@@ -66,10 +66,12 @@ def _sections(evaluation: Evaluation) -> tuple[list[Section], set[str], list[Row
         of_scores, areas, chosen = describe_scores(evaluation)
         sections, estimates = of_scores + sections, areas + estimates
     comparison, leaders = compare_models(evaluation, classes, chosen)
-    return [comparison, *sections, *_breakdowns(evaluation, classes)], leaders, estimates
+    return [comparison, *sections, *_breakdowns(evaluation, classes, chosen)], leaders, estimates
 
 
-def _breakdowns(evaluation: Evaluation, classes: ClassBalance) -> list[Section]:
+def _breakdowns(
+    evaluation: Evaluation, classes: ClassBalance, chosen: list[ChosenThreshold]
+) -> list[Section]:
     """Give the sections for `by`, `features`, `period` and `split`."""
 
     # Accuracy overlooks a rare class. Only two are balanced, as a small group lacks some of many.
@@ -84,13 +86,8 @@ def _breakdowns(evaluation: Evaluation, classes: ClassBalance) -> list[Section]:
     if evaluation.panels.keys:
         with evaluation.if_possible("weak", "the test of each group"):
             groups = tested_groups(evaluation, measures[0])
-            if classes.number == 2 and classes.average == "binary":
-                with evaluation.if_possible("fair", "the error rates of each group"):
-                    sections.append(describe_fairness(evaluation, groups))
-            elif classes.number == 2:
-                headline = "A positive class is needed to compare false alarms and misses."
-                detail = "Name it with pos_label, and make the report again."
-                evaluation.omissions.append(Finding("fair", "note", headline, detail))
+            with evaluation.if_possible("fair", "the error rates of each group"):
+                sections += _fairness(evaluation, classes, chosen, groups)
             sections.append(describe_groups(evaluation, measures[0], groups))
     if evaluation.features is not None:
         with evaluation.if_possible("weak", "the search for weak slices"):
@@ -101,6 +98,34 @@ def _breakdowns(evaluation: Evaluation, classes: ClassBalance) -> list[Section]:
     if evaluation.split is not None:
         sections.append(describe_fit(evaluation, measures))
     return sections
+
+
+def _fairness(
+    evaluation: Evaluation,
+    classes: ClassBalance,
+    chosen: list[ChosenThreshold],
+    groups: pl.DataFrame,
+) -> list[Section]:
+    """Test the decisions that were given, or else those that the report recommends."""
+    if evaluation.predictors:
+        if classes.number != 2:
+            return []
+        if classes.average == "binary":
+            models = {title_of(model): model for model in evaluation.predictors}
+            return [describe_fairness(evaluation, models, groups)]
+        headline = "A positive class is needed to compare false alarms and misses."
+        detail = "Name it with pos_label, and make the report again."
+        evaluation.omissions.append(Finding("fair", "note", headline, detail))
+        return []
+    useful = {f"{c.model.name} at {c.limit}": c.model for c in chosen if not c.is_constant}
+    section = describe_fairness(evaluation, useful, groups)
+    advice = "" if evaluation.cost_options else ", or the costs that choose one"
+    for name in (model.name for model in evaluation.scorers):
+        if all(model.name != name for model in useful.values()):
+            headline = f"Error rates by group were not checked for {name}: they need a threshold."
+            detail = f"Give a threshold{advice}, and make the report again."
+            section.findings.append(Finding("fair", "note", headline, detail, name))
+    return [section]
 
 
 def _costs_are_needed(evaluation: Evaluation) -> Finding:
@@ -151,6 +176,8 @@ def _certainty(evaluation: Evaluation, estimates: list[Row]) -> list[Finding]:
             detail.append(f"Each row is taken to stand for as many rows as {weight} counts.")
     if len(evaluation.scorers) > 1 or len(evaluation.predictors) > 1:
         detail.append("The leading model was picked on these rows, which flatters it a little.")
+    if any(model.threshold is not None for model in evaluation.predictors):
+        detail.append("If a threshold was chosen on these rows, the figures flatter it.")
     left_out = _left_out(evaluation, estimates)
     if not left_out:
         detail.append("No rows were left out.")

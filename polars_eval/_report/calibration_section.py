@@ -13,6 +13,7 @@ from polars_eval._report.content import (
     TextTable,
     estimate,
     percent,
+    telling,
 )
 from polars_eval._report.evaluation import Evaluation
 from polars_eval.plot._calibration import draw_calibration
@@ -20,6 +21,7 @@ from polars_eval.plot._panels import Panels
 
 _LOW, _HIGH = 0.8, 1.25
 """A ratio or a slope between these is near enough to 1."""
+_NEAR = f"From {_LOW} to {_HIGH} counts as near enough."
 
 
 def describe_calibration(evaluation: Evaluation, summaries: list[Row], areas: list[Row]) -> Section:
@@ -47,8 +49,7 @@ def describe_calibration(evaluation: Evaluation, summaries: list[Row], areas: li
         rows.append([model.name, estimate(ratio, _times), estimate(slope, _times)])
     caption = (
         "Both are 1 for true probabilities. A slope under 1 means that they are too extreme, and "
-        f"over 1 too timid. From {_LOW} to {_HIGH} counts as near enough. In the plot, each dot "
-        "holds about a tenth of the rows."
+        f"over 1 too timid. {_NEAR} In the plot, each dot holds about a tenth of the rows."
     )
     if sampling["cluster"] is not None:
         caption += " The ranges are widened as if each cluster were one row."
@@ -73,7 +74,7 @@ def _figures(fit: Row, widening: float) -> tuple[Row, Row]:
 
 
 def _times(value: float | None) -> str:
-    return UNDEFINED if value is None else f"{value:.2f}"
+    return UNDEFINED if value is None else telling(value, 2, _LOW, _HIGH)
 
 
 def _is_off(figure: Row) -> bool:
@@ -96,6 +97,9 @@ def _is_trusted(name: str, prevalence: float, ratio: Row, slope: Row) -> Finding
         f"It predicts that {percent(prevalence / ratio['estimate'])} of the rows are positive, and "
         f"{percent(prevalence)} are: {times} times as many."
     )
+    if slope["estimate"] is not None:
+        detail += f" Its calibration slope is {estimate(slope, _times)}, where 1 is right."
+    detail += f" {_NEAR}"
     advice = "Recalibrate them before anyone reads them as chances."
     if _is_off(ratio):
         way = "low" if ratio["estimate"] > 1 else "high"

@@ -16,7 +16,6 @@ from polars_eval._report.content import (
     amount,
     estimate,
     in_words,
-    limits,
     methods,
     p_value,
 )
@@ -99,6 +98,12 @@ def _cheapest_held_out(
     detail = f"With each at its cheapest threshold, expect a cost of {costs}."
     if any(each.is_flattered and "cross_fitted" not in each.row for each in chosen):
         detail = f"On the rows that chose each threshold, the cost is {costs}. Expect more."
+    shared = board[0]["n"] if board else 0
+    if 0 < shared < max(each.row["n"] for each in chosen):
+        detail += (
+            f" Those costs are for the {shared:,} rows that all models scored. Elsewhere, a "
+            "model's cost is for all the rows that it scored."
+        )
     return best, Finding("better", status, headline, detail)
 
 
@@ -175,7 +180,7 @@ def _pair_finding(pairs: dict[str, Row]) -> Finding:
         details.append(
             f"{opening} {noun} is {value(row['estimate_a'])} for {row['a']} and "
             f"{value(row['estimate_b'])} for {row['b']}: a difference of "
-            f"{difference(row['difference'])} ({limits(row, difference)}){doubt}."
+            f"{estimate(row, difference, 'difference')}{doubt}."
         )
     headline = " ".join(f"{outcome} in {in_words(nouns)}." for outcome, nouns in outcomes.items())
     winners = {row["better"] and row[row["better"]] for row in pairs.values()}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -77,20 +78,21 @@ class Section:
 
 def fixed(value: float | None) -> str:
     """Write a metric such as the AUC, without rounding a near miss to 0 or 1."""
-    return UNDEFINED if value is None else _telling(value, 3, 1)
+    return UNDEFINED if value is None else telling(value, 3, 0, 1)
 
 
 def percent(value: float | None) -> str:
-    return UNDEFINED if value is None else f"{_telling(100 * value, 1, 100)}%"
+    return UNDEFINED if value is None else f"{telling(100 * value, 1, 0, 100)}%"
 
 
 def points(value: float | None) -> str:
     """Write a difference of two percentages."""
-    return UNDEFINED if value is None else f"{_telling(100 * value, 2, 100)} points"
+    return UNDEFINED if value is None else f"{telling(100 * value, 2, 0, 100)} points"
 
 
-def _telling(value: float, digits: int, perfect: float) -> str:
-    while digits < 7 and round(value, digits) in (0, perfect) and value not in (0, perfect):
+def telling(value: float, digits: int, *marks: float) -> str:
+    """Write more digits where a value would otherwise be rounded to one of some marks."""
+    while digits < 7 and round(value, digits) in marks and value not in marks:
         digits += 1
     return f"{value:.{digits}f}"
 
@@ -100,6 +102,24 @@ def amount(value: float | None) -> str:
     if value is None:
         return UNDEFINED
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0.0:.4g}"
+
+
+def amounts_like(values: Iterable[float | None]) -> NumberFormat:
+    """Write some amounts with the same decimals: those that give the largest three digits."""
+    largest = max((abs(value) for value in values if value), default=100)
+    digits = 0 if largest >= 100 else 2 - math.floor(math.log10(largest))
+
+    def form(value: float | None) -> str:
+        if value is None or abs(value) < 10**-digits:
+            return amount(value and float(f"{value:.1g}"))
+        return f"{value:,.{digits}f}"
+
+    return form
+
+
+def no_model(is_idle: bool) -> str:
+    """Name the cheaper of the two rules that need no model."""
+    return "flagging no row" if is_idle else "flagging every row"
 
 
 def p_value(value: float | None) -> str:
@@ -118,6 +138,8 @@ def limits(row: Mapping[str, Any], form: NumberFormat) -> str:
 
 def estimate(row: Mapping[str, Any], form: NumberFormat, column: str = "estimate") -> str:
     """Write a row of `interval` as `0.912 (0.901 to 0.923)`."""
+    if form is amount and row["ci_low"] is not None:
+        form = amounts_like(row[name] for name in (column, "ci_low", "ci_high"))
     value = form(row[column])
     return value if row["ci_low"] is None else f"{value} ({limits(row, form)})"
 

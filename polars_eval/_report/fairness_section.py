@@ -1,15 +1,15 @@
 """Whether decisions treat the groups of each `by` column alike, by `fairness`."""
 
 from functools import partial
+from typing import Any
 
 import polars as pl
 
 from polars_eval._api.weak_spots import fairness
 from polars_eval._inputs.columns import as_expr
 from polars_eval._report.content import Finding, Row, Section, TextTable, amount, in_words, percent
-from polars_eval._report.evaluation import Evaluation
+from polars_eval._report.evaluation import Evaluation, ReportedModel
 from polars_eval._report.group_section import as_text
-from polars_eval._report.prediction_section import title_of
 from polars_eval._verbs.fairness import MOST_GROUPS
 
 _RATES = {
@@ -20,15 +20,21 @@ _RATES = {
 }
 """Each rate's heading, and what it says of a model."""
 _IS_ERROR_RATE = pl.col("metric").is_in(["fpr", "recall"])
-_KEYS = ["model", "attribute", "group"]
+_KEYS = ["attribute", "group"]
 _HEADING, _MOST_LINES = "Error rates by group", 50
 
 
-def describe_fairness(evaluation: Evaluation, groups: pl.DataFrame) -> Section:
-    """Set each group against the largest of its column, given a result of `tested_groups`."""
-    panels, models = evaluation.panels, evaluation.predictors
-    names = groups.select("attribute", "group", "where").unique(maintain_order=True)
-    counts = dict(names["attribute"].value_counts().rows())
+def describe_fairness(
+    evaluation: Evaluation, models: dict[str, ReportedModel], groups: pl.DataFrame
+) -> Section:
+    """Set each group against the largest of its column, given a result of `tested_groups`.
+
+    `models` are by title. Each is tested alone, so that no rival softens its verdict.
+    """
+    if not models:
+        return Section(_HEADING)
+    panels = evaluation.panels
+    counts = dict(groups.unique(_KEYS)["attribute"].value_counts().rows())
     columns, compared, findings = dict(zip(panels.keys, panels.names, strict=True)), [], []
     for key, column in zip(panels.keys, panels.by, strict=True):
         if counts.get(key, 0) > MOST_GROUPS:
@@ -41,21 +47,29 @@ def describe_fairness(evaluation: Evaluation, groups: pl.DataFrame) -> Section:
             compared.append(as_text(as_expr("by", column.spec), dtype).alias(key))
     if not compared:
         return Section(_HEADING, findings)
-    options = evaluation.arguments(models) | evaluation.sampling
-    tests = fairness(evaluation.frame, groups=compared, **options)
-    tests = tests.join(names, ["attribute", "group"], nulls_equal=True, maintain_order="left")
-    # The reference is the one group that has no row of its own.
-    every = tests.select("model").unique().join(names, how="cross")
-    untested = every.join(tests, _KEYS, "anti", nulls_equal=True)
-    sizes = groups.group_by("where").agg(size=pl.max("n"))
-    references = untested.join(sizes, "where").group_by("model", "attribute")
-    largest = references.agg(reference=pl.col("where").get(pl.col("size").arg_max()))
-    tests = tests.join(largest, ["model", "attribute"], maintain_order="left")
-
-    for model in models:
-        own = tests.filter(model=model.name)
-        findings += _findings(own, model.name, title_of(evaluation, model), columns)
+    tables = []
+    for title, model in models.items():
+        tests = _tested(evaluation, model, compared, groups)
+        findings += _findings(tests, model.name, title, columns)
+        tables.append(tests)
+    tests = pl.concat(tables)
     return Section(_HEADING, findings, [_table(tests)] if tests.height else [])
+
+
+def _tested(
+    evaluation: Evaluation, model: ReportedModel, compared: list[Any], groups: pl.DataFrame
+) -> pl.DataFrame:
+    """Give a model's result of `fairness`, with `where`, `reference` and `n_reference`."""
+    options = evaluation.arguments([model]) | evaluation.sampling
+    names = groups.group_by(*_KEYS, "where").agg(size=pl.max("n"))
+    tests = fairness(evaluation.frame, groups=compared, **options)
+    # The reference is the one group that has no row of its own.
+    untested = names.join(tests, _KEYS, "anti", nulls_equal=True).group_by("attribute")
+    largest = untested.agg(reference=pl.col("where").get(pl.col("size").arg_max()))
+    tests = tests.join(names, _KEYS, nulls_equal=True, maintain_order="left")
+    (overall,) = evaluation.interval([model], "accuracy")
+    rest = overall["n"] - pl.col("n").sum().over("attribute", "metric")
+    return tests.join(largest, "attribute", maintain_order="left").with_columns(n_reference=rest)
 
 
 def _findings(
@@ -104,14 +118,15 @@ def _table(tests: pl.DataFrame) -> TextTable:
             rows, first = [rates[rate] for rate in _RATES], rates["fpr"]
             if place == 0:
                 figures = [percent(row["estimate_reference"]) for row in rows]
-                lines.append((0, [first["reference"], first["model"], "largest", *figures]))
+                size = amount(first["n_reference"])
+                lines.append((0, [first["reference"], first["model"], size, *figures]))
             figures = [percent(row["estimate"]) + " *" * bool(row["differs"]) for row in rows]
             lines.append((place, [first["where"], first["model"], amount(first["n"]), *figures]))
     most = max(_MOST_LINES // tests.n_unique(["model", "attribute"]), 3)
     caption = (
         "The false alarm rate is the share of negatives that are flagged. A star marks a rate that "
         "differs from the largest group's by more than luck, allowing for the number of tests "
-        "(Holm's method)."
+        "of each model (Holm's method)."
     )
     shown = [cells for place, cells in lines if place < most]
     if len(shown) < len(lines):

@@ -61,8 +61,8 @@ def tested_groups(evaluation: Evaluation, measure: Measure) -> pl.DataFrame:
     tests = pl.concat(table.drop("slice", "p_adjusted", "verdict") for table in tables)
     differs = pl.col("p_adjusted") < 1 - evaluation.sampling["level"]
     verdict = pl.when(pl.col("difference") < 0).then(pl.lit("worse")).otherwise(pl.lit("better"))
-    judged = adjusted(tests.lazy(), "holm").with_columns(verdict=pl.when(differs).then(verdict))
-    return judged.collect()
+    each = (adjusted(tests.lazy().filter(model=model.name), "holm") for model in measure.models)
+    return pl.concat(each).with_columns(verdict=pl.when(differs).then(verdict)).collect()
 
 
 def as_text(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
@@ -89,8 +89,8 @@ def describe_groups(evaluation: Evaluation, measure: Measure, table: pl.DataFram
     tests = methods((row["model"], row["method"]) for row in listed)
     caption = (
         f"{which} against all other rows, tested by {tests}. The p-values and verdicts allow for "
-        f"the number of tests, {table['p_value'].count():,} (Holm's method). The ranges do not, so "
-        "one may miss 0 by luck."
+        "the number of tests of each model (Holm's method). The ranges do not, so one may miss 0 "
+        "by luck."
     )
     header = ["Group", "Model", "Rows", wording.title, "Other rows", "Difference", "p-value"]
     drawn = ranked.head(_MOST_DRAWN * len(names)).with_columns(estimate="difference", by_0="where")
@@ -104,9 +104,13 @@ def describe_groups(evaluation: Evaluation, measure: Measure, table: pl.DataFram
 def search_slices(evaluation: Evaluation, classes: ClassBalance) -> Section:
     """Search the features. The error rate of a rare class would only find where it is common."""
     metrics = ["recall", "fpr"] if classes.is_rare_binary else ["error_rate"]
-    options = evaluation.arguments(evaluation.predictors) | evaluation.sampling
-    options |= {"features": evaluation.features, "level": 1 - (1 - options["level"]) / len(metrics)}
-    searches = [weak_slices(evaluation.frame, metric=metric, **options) for metric in metrics]
+    level = 1 - (1 - evaluation.sampling["level"]) / len(metrics)
+    options = evaluation.sampling | {"features": evaluation.features, "level": level}
+    searches = [
+        weak_slices(evaluation.frame, metric=metric, **evaluation.arguments([model]), **options)
+        for model in evaluation.predictors
+        for metric in metrics
+    ]
     found = pl.concat(searches).sort("p_adjusted", maintain_order=True)
     findings, rows = [], []
     for model in evaluation.predictors:
@@ -140,10 +144,12 @@ def weak_classes(evaluation: Evaluation) -> list[Finding]:
 
 
 def tested_slices(evaluation: Evaluation, measure: Measure, by: Any) -> pl.DataFrame:
-    """Give the result of `compare_slices`, with the values of a column as `slice`."""
-    options = evaluation.arguments(measure.models) | evaluation.sampling | measure.options
+    """Give each model's own result of `compare_slices`, with the values of a column as `slice`."""
+    options = evaluation.sampling | measure.options
     options |= {"metric": measure.metric, "slice": Renamed(by, "slice")}
-    return compare_slices(evaluation.frame, **options)
+    each = (evaluation.arguments([model]) | options for model in measure.models)
+    tables = [compare_slices(evaluation.frame, **arguments) for arguments in each]
+    return pl.concat(tables, how="vertical_relaxed")
 
 
 def _weakest(table: pl.DataFrame, model: str, metric: str, one: str, many: str) -> Finding:

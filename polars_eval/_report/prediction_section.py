@@ -12,7 +12,7 @@ from polars_eval._api.classes import multiclass_auc
 from polars_eval._api.predictions import cost
 from polars_eval._api.requests import ask_for_cells
 from polars_eval._engines.interface import Verb
-from polars_eval._inputs.columns import Label, as_expr, name_of
+from polars_eval._inputs.columns import Label, name_of
 from polars_eval._inputs.predictions import ClassOptions
 from polars_eval._options import is_number
 from polars_eval._report.content import (
@@ -20,11 +20,13 @@ from polars_eval._report.content import (
     Finding,
     Row,
     Section,
+    Status,
     TextTable,
     amount,
     estimate,
     fixed,
     methods,
+    no_model,
     percent,
 )
 from polars_eval._report.evaluation import Evaluation, ReportedModel
@@ -32,7 +34,7 @@ from polars_eval._verbs.confusion import confusion, in_enum_order
 from polars_eval._verbs.metrics import class_metrics
 from polars_eval.plot._confusion import draw_confusion
 from polars_eval.plot._panels import Panels, label_of
-from polars_eval.plot._traces import shortest, written
+from polars_eval.plot._traces import written
 
 _MOST_LISTED = 50
 _MOST_CELLS = 2_500
@@ -99,7 +101,7 @@ def _describe(evaluation: Evaluation) -> tuple[Section, list[Row], ClassBalance]
     shown = ("accuracy",) if overall.number == 1 else _METRICS[average]
     found = {name: evaluation.interval(models, name, **options) for name in shown}
     found |= costs
-    titles = [title_of(evaluation, model) for model in models]
+    titles = [title_of(model) for model in models]
     section = Section("Predictions", tables=[_metrics_table(found, titles, binary)])
     for i, (model, title) in enumerate(zip(models, titles, strict=True)):
         arguments = evaluation.arguments([model]) | evaluation.sampling | prices
@@ -107,11 +109,12 @@ def _describe(evaluation: Evaluation) -> tuple[Section, list[Row], ClassBalance]
         own = classes.filter(model=model.name)
         rows = {metric: of_models[i] for metric, of_models in found.items()}
         balance = ClassBalance.of(own, average)
-        section.findings.append(_is_good(evaluation, model, title, test, rows, balance))
+        rule = _rule_without(evaluation, model, binary)
+        section.findings.append(_is_good(evaluation, model, rule, test, rows, balance))
         if prices and balance.number != 1:
-            section.findings.append(_savings(title, test, rows["total_cost"]))
+            section.findings.append(_savings(title, rule, test, rows["total_cost"]))
         elif evaluation.cost_options:
-            section.findings.append(_untested_cost(evaluation, model, title))
+            section.findings.append(_untested_cost(evaluation, model, rule))
         if not binary and test["n"]:
             section.tables.append(_class_table(model, own))
     if evaluation.class_scores:
@@ -158,30 +161,41 @@ def _metrics_table(found: dict[str, list[Row]], titles: list[str], binary: bool)
     return TextTable(caption, ["Metric", *titles], lines)
 
 
-def title_of(evaluation: Evaluation, model: ReportedModel) -> str:
-    """Name a model with its threshold: as it was typed, or shortened if it was computed."""
+def title_of(model: ReportedModel) -> str:
+    """Name a model with its threshold: as it was typed, or to six digits if it was computed."""
     if model.threshold is None:
         return model.name
     if not is_number(model.threshold):
         return f"{model.name} at {name_of(model.threshold)}"
     limit = float(model.threshold)
-    if float(f"{limit:.6g}") != limit and evaluation.rows is not None:
-        scores = evaluation.rows.select(as_expr("y_score", model.output)).to_series()
-        every = scores.explode(empty_as_null=False) if scores.dtype.is_nested() else scores
-        limit = shortest(pl.Series([limit]), every.drop_nulls().sort()).item()
+    if float(f"{limit:.12g}") != limit:
+        roundings = (float(f"{limit:.{digits}g}") for digits in range(6, 17))
+        limit = next((each for each in roundings if not each.is_integer()), limit)
     return f"{model.name} at {written(limit)}"
+
+
+def _rule_without(evaluation: Evaluation, model: ReportedModel, binary: bool) -> str:
+    """Name the cheapest way to decide a model's rows without it."""
+    if not (binary and evaluation.score_charges):
+        return "giving every row the one cheapest class"
+    asked = evaluation.arguments([model]) | evaluation.score_charges
+    named = ClassOptions(asked.pop("pos_label"), asked.pop("labels"))
+    is_idle = pl.col("passed").sum() <= pl.col("flagged").sum()
+    call = ask_for_cells(evaluation.frame, classes=named, **asked)
+    (cells,) = call.tallies_in_memory()
+    return no_model(cells.table.select(is_idle).collect().item())
 
 
 def _is_good(
     evaluation: Evaluation,
     model: ReportedModel,
-    title: str,
+    rule: str,
     test: Row,
     rows: dict[str, Row],
     classes: ClassBalance,
 ) -> Finding:
     """Word a model's row of `baseline` and, if a class is rare, its balanced accuracy."""
-    finding = partial(Finding, "good", model=model.name)
+    finding, title = partial(Finding, "good", model=model.name), title_of(model)
     if test["estimate"] is None:
         return finding("warning", f"{title} cannot be judged.", "No row counts for it.")
     if classes.number == 1:
@@ -192,14 +206,11 @@ def _is_good(
         )
         return finding("note", headline, detail)
     if evaluation.prices:
-        is_ahead = test["difference"] < 0
         figures = (
             f"It costs {amount(test['estimate'])} a row, against "
-            f"{amount(test['baseline_estimate'])} for the baseline of giving every row the one "
-            "cheapest answer"
+            f"{amount(test['baseline_estimate'])} for the baseline of {rule}"
         )
     else:
-        is_ahead = test["difference"] > 0
         guess = label_of(test["majority_class"])
         if model.threshold is not None or evaluation.options["pos_label"] is not None:
             guess = "positive" if test["majority_class"] else "negative"
@@ -215,41 +226,57 @@ def _is_good(
     )
     if classes.has_rare:
         detail += f" {by_class}"
+    beats_chance = classes.has_rare and (balanced["ci_low"] or 0) > chance
+    if evaluation.prices:
+        status, claim = _against_no_model(test)
+        but = "is better than chance, but " if beats_chance and status != "good" else ""
+        return finding(status, f"{title} {but}{claim}.", detail)
     if test["beats_baseline"]:
         return finding("good", f"{title} beats the baseline.", detail)
-    if classes.has_rare and (balanced["ci_low"] or 0) > chance:
-        if evaluation.prices:
-            headline = f"{title} is better than chance, but is not shown to save anything."
-            return finding("warning", headline, detail)
+    if beats_chance:
         detail = f"{by_class} {figures}, but that overlooks a rare class."
         return finding("good", f"{title} is better than chance.", detail)
-    if is_ahead or (classes.has_rare and balanced["estimate"] > chance):
+    if test["difference"] > 0 or (classes.has_rare and balanced["estimate"] > chance):
         return finding("warning", f"{title} is not shown to beat the baseline.", detail)
     return finding("bad", f"{title} does not beat the baseline.", detail)
 
 
-def _savings(title: str, test: Row, spent: Row) -> Finding:
+def _against_no_model(test: Row) -> tuple[Status, str]:
+    """Judge by the limits of the savings, which are shown, not by the one-sided test."""
+    if (test["savings_low"] or 0) > 0:
+        return "good", "beats the baseline"
+    if (test["savings"] or 0) > 0:
+        return "warning", "is not shown to beat the baseline"
+    if (test["savings_high"] or 0) < 0:
+        return "bad", "costs more than the baseline"
+    return "bad", "does not beat the baseline"
+
+
+def _savings(title: str, rule: str, test: Row, spent: Row) -> Finding:
     finding = partial(Finding, "cost", model=spent["model"])
-    saved, low = test["savings"], test["savings_low"]
+    saved, low, high = test["savings"], test["savings_low"], test["savings_high"]
     if saved is None:
         return finding("note", f"The cost of {title} is undefined.", "No row counts for it.")
-    figure = estimate({"estimate": saved, "ci_low": low, "ci_high": test["savings_high"]}, amount)
+    figure = estimate({"estimate": saved, "ci_low": low, "ci_high": high}, amount)
     detail = (
         f"It costs {amount(spent['estimate'])} in all, against "
-        f"{amount(spent['estimate'] + saved)} with no model."
+        f"{amount(spent['estimate'] + saved)} with no model ({rule})."
     )
-    if saved <= 0:
-        return finding("bad", f"{title} saves nothing.", f"{detail} The savings are {figure}.")
-    if low is None or low <= 0:
-        return finding("warning", f"{title} saves {figure}, but a loss is not ruled out.", detail)
-    return finding("good", f"{title} saves {figure}.", detail)
+    status, _ = _against_no_model(test)
+    if saved > 0:
+        doubt = "" if status == "good" else ", but a loss is not ruled out"
+        return finding(status, f"{title} saves {figure}{doubt}.", detail)
+    if high is not None and high < 0:
+        loss = estimate({"estimate": -saved, "ci_low": -high, "ci_high": -low}, amount)
+        return finding(status, f"{title} costs {loss} more than no model.", detail)
+    return finding(status, f"{title} saves nothing.", f"{detail} The savings are {figure}.")
 
 
-def _untested_cost(evaluation: Evaluation, model: ReportedModel, title: str) -> Finding:
+def _untested_cost(evaluation: Evaluation, model: ReportedModel, rule: str) -> Finding:
     arguments = evaluation.arguments([model]) | evaluation.cost_options
     row = cost(evaluation.frame, **arguments).row(0, named=True)
-    detail = f"Giving every row the one cheapest answer costs {amount(row['baseline_cost'])}."
-    headline = f"{title} costs {amount(row['total_cost'])} in all."
+    detail = f"The cost is {amount(row['baseline_cost'])} with no model ({rule})."
+    headline = f"{title_of(model)} costs {amount(row['total_cost'])} in all."
     return Finding("cost", "note", headline, detail, model.name)
 
 

@@ -19,6 +19,7 @@ from polars_eval._report.content import (
     estimate,
     fixed,
     methods,
+    no_model,
     percent,
 )
 from polars_eval._report.evaluation import Evaluation, ReportedModel
@@ -60,6 +61,16 @@ class ChosenThreshold(NamedTuple):
         """The cost on held-out rows, or where none were held out, the cost as chosen."""
         held_out: float | None = self.row.get("cross_fitted")
         return self.row["total_cost"] if held_out is None else held_out
+
+    @property
+    def limit(self) -> str:
+        """The threshold, in the fewest digits that flag the same rows."""
+        return written(self.curve.summary["best_rounded"].item())
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it flags every row, or none."""
+        return 0 in (self.row["predicted_positives"], self.row["fn"] + self.row["tn"])
 
 
 @dataclass(frozen=True)
@@ -198,13 +209,12 @@ def _cheapest(evaluation: Evaluation, models: list[ChosenThreshold]) -> Section:
             headline = f"{name} has no cheapest threshold."
             findings.append(Finding("cost", "note", headline, "No row counts for it.", name))
             continue
-        limit = written(chosen.curve.summary["best_rounded"].item())
-        findings.append(_threshold_finding(evaluation, chosen, limit))
+        findings.append(_threshold_finding(evaluation, chosen))
         unfitted = "not known" if chosen.is_flattered else "as chosen"
         expected = amount(row["cross_fitted"]) if "cross_fitted" in row else unfitted
         rates = [percent(row["precision"]), percent(row["recall"])]
         cells = [amount(row[cell]) for cell in _CELL_NAMES]
-        rows.append([name, limit, expected, amount(row["total_cost"]), *rates, *cells])
+        rows.append([name, chosen.limit, expected, amount(row["total_cost"]), *rates, *cells])
     header = ["Model", "Threshold", "Cost to expect", "Cost as chosen", "Precision", "Recall"]
     header += [f"{name.capitalize()}s" for name in _CELL_NAMES.values()]
     caption = (
@@ -220,25 +230,28 @@ def _cheapest(evaluation: Evaluation, models: list[ChosenThreshold]) -> Section:
     return Section("Cheapest threshold", findings, tables, [chart])
 
 
-def _threshold_finding(evaluation: Evaluation, chosen: ChosenThreshold, limit: str) -> Finding:
+def _threshold_finding(evaluation: Evaluation, chosen: ChosenThreshold) -> Finding:
     """Claim no significance: no test holds at a threshold that was chosen on the same rows."""
     row, name, constant = chosen.row, chosen.model.name, chosen.curve.summary["constant"].item()
     is_tested_elsewhere = bool(evaluation.prices and evaluation.predictors)
     finding = partial(Finding, "cost", model=name, is_aside=is_tested_elsewhere)
     spent, honest = amount(row["total_cost"]), row.get("cross_fitted", row["total_cost"])
-    if row["predicted_positives"] == 0 or row["fn"] + row["tn"] == 0:
+    if chosen.is_constant:
         rule = "nothing" if row["predicted_positives"] == 0 else "everything"
         detail = f"No threshold costs less than the {spent} of flagging {rule}."
         return finding("bad", f"With {name}, it is cheapest to flag {rule}.", detail)
-    headline = f"The cheapest threshold for {name} is {limit}"
+    headline = f"The cheapest threshold for {name} is {chosen.limit}"
+    without = f"{amount(constant)} with no model ({no_model(chosen.curve.summary['is_idle'][0])})"
     is_unknown = chosen.is_flattered and "cross_fitted" not in row
     if honest is not None and not is_unknown:
-        headline += f": expect a cost of {amount(honest)}, against {amount(constant)} with no model"
+        headline += f": expect a cost of {amount(honest)}, against {without}"
     flattery = "That flatters it, so the cost to expect comes from rows held out in turn."
     if is_unknown:
-        flattery = f"That flatters it. With no model the cost is {amount(constant)}."
+        flattery = f"That flatters it. The cost is {without}."
     elif "cross_fitted" not in row:
         flattery = "So many rows hardly flatter it, so none were held out."
+    elif honest is not None and (honest < row["total_cost"] or amount(honest) == spent):
+        flattery = "The cost to expect comes from rows held out in turn, and is no higher."
     detail = (
         f"On the rows that chose it, it costs {spent} and finds {percent(row['recall'])} of the "
         f"positives. {flattery} For an interval and a test, report on new rows with this "

@@ -155,3 +155,86 @@ def test_a_column_of_any_type_keeps_its_finding_beside_an_id(dtype):
     found = answers(frame.eval.report(y_pred="decile", threshold=5, by=["id", "g"]), "alike")
     assert found[0][1].startswith("Left out: the error rates by id.")
     assert "against 23.5% where g = " in found[1][1]
+
+
+def counted(cells, *more):
+    return pl.DataFrame(cells, [*more, "y_true", "p", "eval_count"], orient="row")
+
+
+def test_groups_are_tested_at_the_recommended_threshold():
+    frame, options = cases.recidivism(), {"y_score": "decile", "by": "race"}
+    advised = frame.eval.report(**options, fp_cost=1, fn_cost=1)
+    assert "The cheapest threshold for decile is 5:" in repr(advised)
+    given = frame.eval.report(**options, threshold=5)
+    assert answers(advised, "alike") == answers(given, "alike")
+    assert "bad: decile at 5 wrongly flags 44.9%" in repr(advised)
+    assert "| race = African-American | decile | 3,696 | 44.9% |" in advised.to_markdown()
+
+
+@pytest.mark.parametrize("costs", [{}, {"fp_cost": 1_000, "fn_cost": 1}])
+def test_with_no_threshold_the_verdict_says_that_groups_were_not_checked(costs):
+    report = cases.recidivism().eval.report(y_score="decile", by="race", **costs)
+    assert "by group were not checked for decile: they need a threshold." in repr(report)
+
+
+def test_rivals_do_not_soften_what_is_said_of_a_model():
+    cells = [(g, y, y, n) for y in (0, 1) for g, n in [("a", 180), ("b", 80)]]
+    cells += [("a", 0, 1, 20), ("a", 1, 0, 20), ("b", 0, 1, 24), ("b", 1, 0, 10)]
+    frame = counted(cells, "g").with_columns(**dict.fromkeys("qrstu", "p"))
+    alone, among = (
+        frame.eval.report(y_pred=list(models), by="g", features="g").findings.filter(
+            pl.col("question").str.contains("alike|weak"), model="p"
+        )
+        for models in ("p", "pqrstu")
+    )
+    assert alone["status"].to_list()[:2] == ["bad", "bad"]
+    assert among.rows() == alone.rows()
+
+
+@pytest.mark.parametrize(
+    ("threshold", "shown"),
+    [(1 / 6, "0.166667"), (0.12345678, "0.12345678"), (1 - 1e-7 / 3, "0.99999997")],
+)
+def test_a_given_threshold_is_written_in_one_way(threshold, shown):
+    frame = pl.DataFrame({"y_true": [0, 1] * 50, "p": [0.1, 0.9] * 50, "q": [0.16, 0.17] * 50})
+    text = frame.eval.report(y_score=["p", "q"], threshold=threshold).to_markdown()
+    assert set(re.findall(r"\b[pq] at ([\d.]*\d)", text)) == {shown}
+    assert "If a threshold was chosen on these rows, the figures flatter it." in text
+
+
+def test_a_proven_loss_is_called_a_loss():
+    frame = counted([(1, 1, 120), (1, 0, 180), (0, 1, 70), (0, 0, 630)])
+    report = frame.eval.report(y_pred="p", fp_cost=1, fn_cost=5)
+    assert "bad: p is better than chance, but costs more than the baseline." in repr(report)
+    assert re.search(r"bad: p costs 270 \(\d+ to \d+\) more than no model", repr(report))
+
+
+def test_a_saving_that_could_be_a_loss_does_not_beat_the_baseline():
+    frame = counted([(1, 1, 59), (1, 0, 41), (0, 1, 41), (0, 0, 59)])
+    options = {"y_pred": "p", "fp_cost": 1, "fn_cost": 1}
+    assert frame.eval.baseline(**options)["beats_baseline"].item()
+    report = repr(frame.eval.report(**options))
+    assert "warning: p is not shown to beat the baseline." in report
+    assert re.search(r"warning: p saves 18\.0 \(-\d\.\d to \d\d\.\d\), but a loss is not", report)
+
+
+def test_the_calibration_verdict_shows_a_slope_that_is_just_too_steep():
+    cells = [(1, 0.25, 20_126), (0, 0.25, 79_874), (1, 0.75, 79_874), (0, 0.75, 20_126)]
+    ((_, text),) = answers(counted(cells).eval.report(y_score="p"), "probabilities")
+    assert "too timid" in text
+    assert re.search(r"slope is 1\.255 \(1\.24 to 1\.26\)", text)
+
+
+@pytest.mark.parametrize("model", ["y_score", "y_pred"])
+@pytest.mark.parametrize(("fp_cost", "rule"), [(1, "every"), (3, "no")])
+def test_no_model_is_spelled_out(model, fp_cost, rule):
+    frame = counted([(1, 1, 90), (1, 0, 10), (0, 1, 10), (0, 0, 90)])
+    ((_, text),) = answers(frame.eval.report(**{model: "p"}, fp_cost=fp_cost, fn_cost=2), "cost")
+    assert f"with no model (flagging {rule} row)" in text
+    assert "flatters" not in text  # held-out rows cost the same
+
+
+def test_a_cost_on_the_shared_rows_says_so():
+    frame = cases.rivals().with_columns(pl.when(pl.row_index() < 500).then("ranker"))
+    report = frame.eval.report(y_score=["ranker", "saver"], fp_cost=1, fn_cost="amount")
+    assert "Those costs are for the 500 rows that all models scored." in report.findings["text"][0]

@@ -59,7 +59,7 @@ def test_a_chosen_threshold_is_short_and_its_cost_is_cross_fitted(rendered, dtyp
     decided = rendered(frame, threshold=best["threshold"])
     limit, cost = re.search(r"for y_score is (\S+): expect a cost of (\d+)", page.findings).groups()
     assert float(cost) == best["cross_fitted"] > best["total_cost"]
-    assert f"y_score at {limit} " in decided.findings
+    assert f"y_score at {best['threshold']:.6g} " in decided.findings
     digits, scores = len(limit.partition(".")[2]), frame["y_score"]
     assert (scores >= float(limit)).sum() == best["predicted_positives"]
     coarser = np.floor(best["threshold"] * 10 ** (digits - 1)) / 10 ** (digits - 1)
@@ -71,7 +71,7 @@ def test_a_large_table_with_thousands_of_errors_is_not_cross_fitted(report):
     row = pl.int_range(1_000_000)
     frame = pl.select(y_true=row < 500_000, y_score=row.is_between(2000, 502_999) * 0.9)
     page = report(frame, fp_cost=1, fn_cost=1)
-    assert "is 0.9: expect a cost of 5,000, against 500,000 with no model." in page.findings
+    assert "is 0.9: expect a cost of 5,000, against 500,000 with no model" in page.findings
     assert "none were held out" in page.findings
 
 
