@@ -28,7 +28,8 @@ EVERYWHERE = [
         CUT | SLICED | {"metric": "recall"},
         SCORE | SLICED | CLUSTERED | {"metric": "auc", "reference": 0},
     ),
-    *on_scored("drift", {"y_score": "score", **SLICED, **CLUSTERED}),
+    # ZetaSQL's time for a window grows with the square of the rows.
+    ("drift", "few", {"y_score": "score", "slice": "user", "bins": 4, **CLUSTERED}),
 ]
 MORE = [
     *on_scored(
@@ -82,6 +83,7 @@ MORE = [
     ),
     *on_scored(
         "drift",
+        {"y_score": "score", **SLICED, **CLUSTERED},
         {"y_score": "score", "slice": "edge"},
         {"y_score": "amount", **SLICED, "reference": [0, 3], "bins": 4, **COUNTS},
         {"y_score": "k", "slice": "y", "reference": True, "tolerance": 0, "adjust": None},

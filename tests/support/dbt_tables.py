@@ -71,6 +71,7 @@ def rounded(scores, digits, counts=(3, 1, 2, 5, 4)):
 ROWS = predictions()
 TABLES = {
     "scored": ROWS,
+    "few": ROWS.head(42),
     "nothing": ROWS.clear(),
     "equals": equals(),
     "days": DAYS,
