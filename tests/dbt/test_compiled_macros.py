@@ -30,6 +30,7 @@ WEIGHTED = {"by": ["user", ODD], "weight": "w", "count": "k"}
 EVERYWHERE = [
     *((verb, "scored", own | WEIGHTED) for verb, own in OWN.items()),
     ("tally", "scored", {**TEXT, "y_score": "narrow", "digits": None, "mean": ["score", "k"]}),
+    ("tally", "scored", {"y_true": "signed", "y_pred": "signed_too"}),
     ("confusion", "scored", {**TEXT, "labels": ["ok", "absent", FRAUD], "normalize": "predicted"}),
     ("metrics", "scored", {"y_true": "signed", "y_pred": "narrow", "threshold": 0.7, "by": "w"}),
     ("metrics", "scored", {**THREE, "average": "macro", "labels": [2, 0, 5], "by": "user"}),

@@ -37,6 +37,7 @@ def predictions(size=600):
             narrow=score.cast(pl.Float32),
             tiny=pl.col("w") * 1e-200,
             signed=2.0 * y - 1,
+            signed_too=2.0 * pl.col("y_pred") - 1,
             same=y,
             said=pl.when(y).then(pl.lit(FRAUD)).when(~y).then(pl.lit("ok")),
             guess=pl.when(score > 0.6).then(pl.lit(FRAUD)).otherwise(pl.lit("ok")),
@@ -93,7 +94,7 @@ TABLES = {
             **{"nan": [1.0, nan, 1], "minus": [1, -1, 0], "gap": [1, None, 1], "two": [0, 1, 2]},
             **{"half": [1.0, 0.5, 1], "inf": [1.0, inf, 1], "text": ["a", "b", "b"]},
             **{"capitals": ["A", "B", "B"], "flag": [True, False, True]},
-            **{"refusal": ["a", "?", "b"], "quoted": ["a", " \u201cB'\n", "b"], "sign": [-1, 1, 1]},
+            **{"refusal": ["a", "?", "b"], "quoted": ["a", " \u201cB'\t", "b"], "sign": [-1, 1, 1]},
         }
     ),
     "answers": pl.DataFrame(
