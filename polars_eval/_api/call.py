@@ -26,7 +26,7 @@ from polars_eval._inputs.foreign_frames import Convertible, ForeignFrame, ibis_b
 from polars_eval._inputs.kinds import Kind
 from polars_eval._inputs.models import Model
 from polars_eval._inputs.request import Request, read_by
-from polars_eval._inputs.sampling import cluster_checks, whole_weights
+from polars_eval._inputs.sampling import never_missing, whole_weights
 from polars_eval._tally.tally import Tally
 from polars_eval._versions import cached_source
 
@@ -133,7 +133,7 @@ class Call(Generic[Result]):
         call = self
         if cluster is not None:
             column = self.engine.column("cluster", cluster)
-            checks = cluster_checks(column)
+            checks = never_missing(column)
             call = call.changed(cluster=column).with_models(lambda m: m.with_checks(*checks))
         weight = self.request.models[0].columns.get("weight")
         if weight is not None and weight_kind == "counts":

@@ -12,8 +12,9 @@ from polars_eval._docstrings import described
 from polars_eval._errors import refusal
 from polars_eval._inference.methods import Sampling, read_analysis
 from polars_eval._inputs.columns import Frame, IntoColumn, IntoColumns, Label, Thresholds
-from polars_eval._inputs.periods import IsNull, period_checks, read_period, read_since
+from polars_eval._inputs.periods import IsNull, read_period, read_since
 from polars_eval._inputs.predictions import ClassOptions
+from polars_eval._inputs.sampling import never_missing
 from polars_eval._inputs.scores import Y_PRED
 from polars_eval._options import number_in, whole_number
 from polars_eval._verbs import monitor as monitor_verbs
@@ -109,5 +110,5 @@ def monitor(
     watch = watch._replace(models=len(models))
     verb = partial(monitor_verbs.monitor, watch=watch, since=read_since(since, column))
     call = call.changed(by=(*call.request.by, column, lacks_label)).sampled(cluster, weight_kind)
-    checked = call.with_models(lambda model: model.with_checks(*period_checks(column)))
+    checked = call.with_models(lambda model: model.with_checks(*never_missing(column)))
     return checked.run(verb).drop(lacks_label.name)

@@ -7,10 +7,8 @@ from typing import Any
 import polars as pl
 
 from polars_eval._errors import EvalError, amended, refusal
-from polars_eval._inputs.checks import Check
-from polars_eval._inputs.columns import Column, ColumnSource, read_column
-from polars_eval._inputs.numbers import not_nan
-from polars_eval._inputs.slice_columns import read_reference
+from polars_eval._inputs.columns import Column, ColumnSource
+from polars_eval._inputs.slice_columns import read_beside, read_reference
 from polars_eval._inputs.terms import Term
 from polars_eval._options import bad_option
 
@@ -32,16 +30,7 @@ def read_period(table: ColumnSource, spec: Any, by: Sequence[Column]) -> Column:
     if spec is None or isinstance(spec, list | tuple):
         text = "{argument} takes one column that sorts in time; name it, as in {period='day'}"
         raise refusal(text, argument="period")
-    column = read_column(table, "period", spec)
-    if column.name in (key.name for key in by):
-        raise refusal("{column} is in {by} as well; list each column once", column=column)
-    return column
-
-
-def period_checks(column: Column) -> list[Check]:
-    fix = "give such rows a period, or filter them out"
-    no_null = Check(column, column.term.is_null(), "{column} holds null; " + fix, {"value": None})
-    return [no_null, *not_nan(column, fix)]
+    return read_beside(table, "period", spec, by)
 
 
 def read_since(since: Any, column: Column) -> pl.Series | None:

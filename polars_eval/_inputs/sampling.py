@@ -57,7 +57,8 @@ def whole_weights(column: Column, kept: Term) -> Check:
     return Check(column, kept & (weight % 1).ne(0), text, quotes={"value": weight})
 
 
-def cluster_checks(column: Column) -> list[Check]:
-    fix = "give such rows a cluster, or filter them out"
+def never_missing(column: Column) -> list[Check]:
+    """Require every row to have its cluster, or its period."""
+    fix = f"give such rows a {column.role}, or filter them out"
     no_null = Check(column, column.term.is_null(), "{column} holds null; " + fix, {"value": None})
     return [no_null, *not_nan(column, fix)]

@@ -22,7 +22,14 @@ def read_slice(table: ColumnSource, spec: Any, by: Sequence[Column], place: int 
     if spec is None or isinstance(spec, list | tuple):
         text = "{argument} takes the one column whose values are compared; name it, as in {slice=}"
         raise refusal(text, argument="slice")
-    column = read_column(table, "slice", spec, place)
+    return read_beside(table, "slice", spec, by, place)
+
+
+def read_beside(
+    table: ColumnSource, role: str, spec: Any, by: Sequence[Column], place: int = 0
+) -> Column:
+    """Resolve a column that divides the groups further, and so may not be one of their keys."""
+    column = read_column(table, role, spec, place)
     if column.name in (key.name for key in by):
         raise refusal("{column} is in {by} as well; list each column once", column=column)
     return column

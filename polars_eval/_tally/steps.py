@@ -11,7 +11,6 @@ from typing import Self, TypeAlias
 import polars as pl
 
 from polars_eval._metrics.arithmetic import as_edges, ratio
-from polars_eval._metrics.probabilities import uniform_bin
 from polars_eval._metrics.ranking import STEPS
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import Tally
@@ -182,12 +181,6 @@ class Bins(Tally):
 
     WEIGHTS = ("count",)
     SUMS = ("pos", "score_sum", *SQUARES)
-
-    @classmethod
-    def of_steps(cls, steps: Steps, bins: int) -> Bins:
-        binned = steps.table.with_columns(bin=uniform_bin(pl.col("score"), bins, steps.score_type))
-        table = steps.groups.agg(binned, cls.sums(pl.col("score")), "bin")
-        return cls(table, steps.row_counts, steps.groups, steps.findings)
 
     @staticmethod
     def sums(score: pl.Expr) -> list[pl.Expr]:

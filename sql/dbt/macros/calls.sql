@@ -114,6 +114,16 @@
     {{ return(number) }}
 {% endmacro %}
 
+{# An option as a whole number from `least`, up to any `most`, or else an error. #}
+{% macro _whole_number(name, value, least=1, most=none) %}
+    {% set number = value | int(0) %}
+    {% if value is boolean or number != value | float(-1) or number < least or (most and number > most) %}
+        {% set allowed = 'from ' ~ least ~ (' to ' ~ most if most else '') %}
+        {% do polars_eval._refuse(name ~ ' got ' ~ value ~ '; pass a whole number ' ~ allowed) %}
+    {% endif %}
+    {{ return(number) }}
+{% endmacro %}
+
 {# Stop the parse if one of the arguments is none. #}
 {% macro _require(name, arguments) -%}
     {%- for argument, value in arguments.items() if value is none -%}

@@ -58,11 +58,3 @@
     {% do options.update(horizon=polars_eval._whole_number('horizon', options.get('horizon', 365))) %}
     {{ return(options) }}
 {% endmacro %}
-
-{# An option as a whole number from 1, or else an error. #}
-{% macro _whole_number(name, value) %}
-    {% if value is boolean or value | int(0) != value | float(-1) or value | int < 1 %}
-        {% do polars_eval._refuse(name ~ ' got ' ~ value ~ '; pass a whole number from 1') %}
-    {% endif %}
-    {{ return(value | int) }}
-{% endmacro %}

@@ -705,7 +705,7 @@ macros:
     description: "A query with whatever its dialect puts around it. Every macro and test ends in this."
     docs: {show: false}
   - name: _whole_number
-    description: "An option as a whole number from 1, or else an error."
+    description: "An option as a whole number from `least`, up to any `most`, or else an error."
     docs: {show: false}
   - name: _with_bare_names
     description: "The relation, where a column that is read by its name can be found without quotes."

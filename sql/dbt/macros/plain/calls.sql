@@ -131,11 +131,7 @@
 
 {# The option `bins`. #}
 {% macro _bins(options, least, most) %}
-    {% set bins = options.get('bins', 10) %}
-    {% if bins | int(0) != bins | float(-1) or not least <= bins | int <= most %}
-        {% do polars_eval._refuse('bins got ' ~ bins ~ '; pass a whole number from ' ~ least ~ ' to ' ~ most) %}
-    {% endif %}
-    {{ return(bins | int) }}
+    {{ return(polars_eval._whole_number('bins', options.get('bins', 10), least, most)) }}
 {% endmacro %}
 
 {# The option `beta`. #}
