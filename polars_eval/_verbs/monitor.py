@@ -36,11 +36,13 @@ leaves room for a variance that was learnt too low, and a fixed bound leaves non
 _LIMITS = ("estimate", "ci_low", "ci_high")
 FIGURES = (*SIZES, *_LIMITS, "bound", "evidence", "alarm")
 
-_YEAR_LAST = "^[^0-9]*[0-9]{1,2}[^0-9]+[0-9]"
+_YEAR_LAST = "^[^0-9]*[0-9]{1,2}[^0-9]+[0-9]|^(0[1-9]|[1-3][0-9]){2}(19|20)[0-9]{2}$"
+"""As in 31/01/2026, Q1 2026 or 31012026."""
 _UNSORTED = (
     "{argument} holds text that may not sort in time; cast it to a date or a number, "
     "or write it in one length, with the year first and the month as a number"
 )
+_UNLIKE = "{argument} is not written as the periods are; write it like {value!r}"
 _TOO_FEW = (
     f"the reference needs {FEWEST_PERIODS} periods to learn how much they differ by chance, and "
     "{argument} leaves it {found}; pass a later {since}, or use shorter periods"
@@ -86,12 +88,18 @@ def monitor(tally: Tally, watch: Watch, since: pl.Series | None) -> pl.LazyFrame
     )
     if sizes.collect_schema()[period] in (pl.String, pl.Categorical):
         text = pl.col(period).cast(pl.String)
-        shapes = text.str.replace_all("[0-9]", "0").n_unique()
-        is_wrong = text.str.contains(_YEAR_LAST) | (shapes > 1)
+        is_wrong = text.str.contains(_YEAR_LAST) | (_shape(text).n_unique() > 1)
         sizes = refusing(sizes, is_wrong, _UNSORTED, argument="period")
+        if since is not None:
+            is_like = _shape(text).str.starts_with(_shape(pl.lit(since).first().cast(pl.String)))
+            sizes = refusing(sizes, ~is_like, _UNLIKE, argument="since", value=text)
     rows = observations(tally, watch.analysis.weight_kind)
     result = alarms(rows, sizes, each_period, Groups(tuple(by)), watch, by)
     return result.with_columns(pl.lit(None).alias(lacks_label))
+
+
+def _shape(text: pl.Expr) -> pl.Expr:
+    return text.str.replace_all("[0-9]", "0")
 
 
 def alarms(

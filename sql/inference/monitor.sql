@@ -43,10 +43,13 @@ QUALIFY __eval_ok(CASE
         '; give such rows a period, or filter them out'
     )
     WHEN __eval_is_varchar(__eval_x) AND (
-        regexp_matches(__eval_x::VARCHAR, '^[^0-9]*[0-9]{1,2}[^0-9]+[0-9]')
+        regexp_matches(__eval_x::VARCHAR, '^[^0-9]*[0-9]{1,2}[^0-9]+[0-9]|^(0[1-9]|[1-3][0-9]){2}(19|20)[0-9]{2}$')
         OR count(DISTINCT regexp_replace(__eval_x::VARCHAR, '[0-9]', '0', 'g')) OVER () > 1
     ) THEN 'period holds text that may not sort in time; cast it to a date or a number, '
         || 'or write it in one length, with the year first and the month as a number'
+    WHEN __eval_is_varchar(__eval_x) AND NOT starts_with(
+        regexp_replace(__eval_x::VARCHAR, '[0-9]', '0', 'g'), regexp_replace(since::VARCHAR, '[0-9]', '0', 'g')
+    ) THEN concat('since is not written as the periods are; write it like ', __eval_show(__eval_x))
     WHEN NOT __eval_spells(since::VARCHAR, __eval_since) THEN concat(
         'since := ', __eval_show(since), ' cannot be a value of period column ''', period, ''', of type ',
         typeof(__eval_x), '; pass the first period to judge'

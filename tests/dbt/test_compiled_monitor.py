@@ -69,6 +69,8 @@ REFUSED = Suite(
         ("monitor", "days", FIXED | {"period": "region"}, "may not sort in time"),
         ("monitor", "days", FIXED | {"period": NAMED_MONTHS}, "may not sort in time"),
         ("monitor", "days", FIXED | {"period": "'Q1 ' || text AS quarter"}, "may not sort in time"),
+        ("monitor", "days", FIXED | {"period": "'31012026' AS packed"}, "may not sort in time"),
+        ("monitor", "days", WATCH | {"period": "text", "since": "20260111"}, "not written as"),
         ("monitor", "days", WATCH | {"by": WEEK, "since": 13}, "group .*north.* is still"),
         ("monitor", "scored", FIXED | {"period": "part"}, "still waiting"),
     ],

@@ -264,6 +264,11 @@ NORTH_SAMPLED = pl.concat([SAMPLED.filter(region="north"), DAYS.filter(region="s
             (months(form), FIXED | {"by": None}, "may not sort in time")
             for form in ("%Y-%b", "%b %Y", "Q%q %Y", "W%V-%y", "%m %Y")
         ),
+        (DAYS.with_columns(day=pl.col("date").dt.to_string("%d%m%Y")), FIXED, "may not sort"),
+        *(
+            (DAYS, {"period": "text", "since": since}, "not written as the periods are")
+            for since in ("2026/01/11", "20260111", "31-01-2026")
+        ),
         (SAMPLED, {}, "still waiting.*max_dropped"),
         (SAMPLED, {"by": None}, "the reference is still waiting"),
         (NORTH_SAMPLED, {}, "the reference of the group .*north.* is still waiting"),

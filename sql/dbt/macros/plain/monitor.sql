@@ -26,6 +26,7 @@
 {% macro _period_fault(key, options, kinds) -%}
     {%- set sql, text = polars_eval._dialect(), polars_eval._text(key) -%}
     {%- set is_nan = sql.is_nan.format(polars_eval._as_fractional(key)) -%}
+    {%- set year_last = "'^[^0-9]*[0-9]{1,2}[^0-9]+[0-9]|^(0[1-9]|[1-3][0-9]){2}(19|20)[0-9]{2}$'" -%}
     {%- set words = sql.exact.format(sql.without.format(text, "'[0-9]'")) -%}
     (
         SELECT min(CASE
@@ -33,12 +34,19 @@
                 'period', options.period, key, '; give such rows a period, or filter them out'
             ) }}
             WHEN {{ polars_eval._kind(key) }} = 'text' AND (
-                {{ sql.matches.format(text, "'^[^0-9]*[0-9]{1,2}[^0-9]+[0-9]'") }}
+                {{ sql.matches.format(text, year_last) }}
                 OR length({{ text }}) < longest OR {{ words }} <> first_words
             )
                 THEN 'period holds text that may not sort in time; cast it to a date or a number, '
                     || 'or write it in one length, with the year first and the month as a number'
             {%- if kinds %}
+            WHEN {{ polars_eval._kind(key) }} = 'text' AND NOT (true
+                {%- for character in options.since | string %}
+                {%- set own = 'substr(' ~ text ~ ', ' ~ loop.index ~ ', 1)' %}
+                AND {{ sql.matches.format(own, "'[0-9]'") if character in '0123456789'
+                    else own ~ ' = ' ~ polars_eval._literal(character) }}
+                {%- endfor %}
+            ) THEN 'since is not written as the periods are; write it like ' || {{ text }}
             WHEN coalesce({{ polars_eval._kind(key) }}, 'time') NOT IN ({{ kinds }}) THEN {{ polars_eval._literal(
                 "since '" ~ options.since ~ "' cannot be a value of " ~ polars_eval._described('period', options.period)
                     ~ "; pass the first period to judge, and a date as '2026-01-31'"
