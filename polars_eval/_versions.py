@@ -1,13 +1,17 @@
-"""All that differs between Polars 1 and 2."""
+"""How to plan in Polars, with all that differs between its versions 1 and 2."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import polars as pl
 
 IS_POLARS_1 = pl.__version__.startswith("1.")
 Build: TypeAlias = Callable[[list[tuple[pl.Expr, pl.DataType]]], pl.Expr]
+OPAQUE: dict[str, Any] = {
+    f"{part}_pushdown": False for part in ("predicate", "projection", "slice")
+}
+"""The options of `map_batches` for a function that changes the rows and the columns."""
 _BARE_CACHE = re.compile(r"(?<!OPAQUE_PYTHON)\n *CACHE\[")
 
 

@@ -28,6 +28,8 @@ _TAKERS = {
     "kappa_weights": ("kappa",),
 }
 """The options that only some metrics take."""
+_SHORTCUTS = {"delong": "placements", "analytic": "rows"}
+"""What a method can work from, in place of a tally of scores."""
 
 
 class Question(NamedTuple, Generic[Result]):
@@ -87,7 +89,8 @@ def _one_tally(
 ) -> Job[Result]:
     """Serve metrics of one family from the tally of the one that needs the most."""
     finest = max(questions, key=lambda question: _needs(question.analysis))
-    takes_placements = all(question.analysis.method == "delong" for question in questions)
+    shortcuts = {_SHORTCUTS.get(question.analysis.method) for question in questions}
+    shortcut = shortcuts.pop() if len(shortcuts) == 1 else None
     has_classes = finest.analysis.metric.needs_positive_class and finest.analysis.method != "proxy"
 
     def of_tally(tally: Any, analysis: Analysis) -> pl.LazyFrame:
@@ -98,7 +101,7 @@ def _one_tally(
         verbs = [with_analysis(of_tally, each.analysis, each.labels)(model) for each in questions]
         return lambda tally: pl.concat((each(tally) for each in verbs), how="vertical_relaxed")
 
-    return Job(finest.call.changed(takes_placements=takes_placements), verb_for)
+    return Job(finest.call.changed(shortcut=shortcut), verb_for)
 
 
 def _needs(analysis: Analysis) -> tuple[bool, bool]:

@@ -14,6 +14,7 @@ from polars_eval._inputs.kinds import ByScore, ForArea
 from polars_eval._inputs.rounding import with_few_ties
 from polars_eval._metrics.registry import METRICS
 from polars_eval._options import flag, number_in
+from polars_eval._tally.steps import RankedPairs
 from polars_eval._verbs import score_metrics as score_verbs
 from polars_eval._verbs.selection import read_select
 
@@ -102,9 +103,12 @@ def score_metrics(
     >>> df.eval.score_metrics(select=["auc", "ks", "brier"]).row(0)
     (0.875, 0.5, 0.125)
     """
-    kind, chosen = ByScore(), read_select("score_metrics", select)
+    chosen = read_select("score_metrics", select)
+    kind = ByScore()
     call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, weight=weight, count=count)
     if any(METRICS[name].family == "ranking" for name in chosen.metrics):
         call = call.with_models(with_few_ties)
+        if RankedPairs.FORMULAS.keys() >= {*chosen.metrics} and not chosen.wants("ece"):
+            call = call.changed(shortcut="pairs")
     verb = partial(score_verbs.score_metrics, names=chosen.metrics, ece=chosen.wants("ece"))
     return call.with_models(chosen.guarded).run(chosen.of(verb))

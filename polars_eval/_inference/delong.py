@@ -17,20 +17,18 @@ from polars_eval._tally.tally import Placements, Tally
 CLASSES = {"pos": pl.col("positives"), "neg": pl.col("negatives")}
 _PAIRS = 2 * CLASSES["pos"] * CLASSES["neg"]
 _WINS, _RIVAL_WINS = pl.col("wins"), pl.col("rival_wins")
-_OF_ONE = ("positives", "negatives", "wins", "pos_squares", "neg_squares")
-_OF_TWO = (*_OF_ONE, "rival_wins", "pos_cubes", "neg_cubes")
 
 
 def one_area(tally: Tally, metric: Metric) -> pl.LazyFrame:
     """Give the sizes, the sums, `estimate` and `std_error`, from a tally that counts rows."""
-    return tally.with_sizes(_sums(tally, _OF_ONE)).with_columns(
+    return tally.with_sizes(_sums(tally, Placements.OF_ONE)).with_columns(
         estimate=_area(_WINS, metric), std_error=_std_error(metric)
     )
 
 
 def two_areas(tally: Tally, metric: Metric) -> pl.LazyFrame:
     """Give the same for the prediction and its `rival`, with their `difference`."""
-    return tally.with_sizes(_sums(tally, _OF_TWO)).with_columns(
+    return tally.with_sizes(_sums(tally, Placements.OF_TWO)).with_columns(
         estimate_a=_area(_WINS, metric),
         estimate_b=_area(_RIVAL_WINS, metric),
         difference=in_units_of(metric, _WINS - _RIVAL_WINS),

@@ -12,11 +12,12 @@ import polars as pl
 
 from polars_eval._inference.methods import Analysis
 from polars_eval._inference.observations import AMOUNT, WEIGHT
+from polars_eval._inference.placed_rows import Placed, placed_rows
 from polars_eval._metrics import averages
 from polars_eval._metrics.arithmetic import ratio, shared_value
 from polars_eval._metrics.formulas import is_ratio_of_sums, of_cells, proportion
 from polars_eval._metrics.ranking import Placement
-from polars_eval._metrics.registry import CELLS
+from polars_eval._metrics.registry import AREAS, CELLS
 from polars_eval._tally.cells import cell_masks, class_position, one_against_rest
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.ordered_classes import (
@@ -97,7 +98,10 @@ def _of_ranking(
 ) -> pl.LazyFrame:
     placed = Placement(pl.col(output), _ACTUAL, AMOUNT, WEIGHT)
     assert analysis.metric.influence is not None
-    ordered = groups.sort(rows, output)
+    if groups.placer is not None and analysis.metric.name in AREAS:
+        ordered, placed = placed_rows(rows, groups, placed), Placed(*placed)
+    else:
+        ordered = groups.sort(rows, output)
     for stage in (stages := analysis.metric.influence(placed)):
         ordered = ordered.with_columns(**{k: groups.over(value) for k, value in stage.items()})
     return ordered.drop({name for stage in stages for name in stage}.difference(FIGURES))

@@ -1,6 +1,6 @@
 """The request: all that an engine needs to know of a call, as plain data."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from polars_eval._errors import refusal
 from polars_eval._inputs.columns import Column, Columns, ColumnSource, read_column, read_columns
@@ -24,8 +24,9 @@ class Request(NamedTuple):
     """The result's key `model`, for each model, if the call listed them."""
     cluster: Column | None = None
     """One more key for the engine, which a verb sees as a detail of the tally."""
-    takes_placements: bool = False
-    """Whether `Placements` will do in place of the `kind`."""
+    shortcut: Literal["placements", "pairs", "rows"] | None = None
+    """What will do in place of the `kind`: `Placements`, `RankedPairs` with their `precisions`, or
+    `Outcomes`. An engine gives that where it is faster."""
 
     @property
     def group_keys(self) -> dict[str, Column]:

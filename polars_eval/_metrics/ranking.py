@@ -103,17 +103,21 @@ class Placement(NamedTuple):
     weight: pl.Expr
     """That of one of its copies."""
 
+    @property
+    def above(self) -> pl.Expr:
+        """The weight of the other class that ranks above a row, with half of that which ties."""
+        pos_before, pos_through = around_tie(self.score, self.amount * self.actual)
+        neg_before, neg_through = around_tie(self.score, self.amount * ~self.actual)
+        of_a_positive = pl.when(self.actual).then(neg_before + neg_through)
+        return of_a_positive.otherwise(pos_before + pos_through) / 2
+
     def auc(self) -> Stages:
         """A row's `place` is the share of the other class that it is ranked rightly against."""
         pos, neg = self.amount * self.actual, self.amount * ~self.actual
         positives, negatives, place = map(pl.col, ("positives", "negatives", "place"))
-        pos_before, pos_through = around_tie(self.score, pos)
-        neg_before, neg_through = around_tie(self.score, neg)
-        of_a_positive = pl.when(self.actual).then(neg_before + neg_through)
-        above = of_a_positive.otherwise(pos_before + pos_through) / 2
         right = pl.when(self.actual).then(1 - ratio(place, negatives))
         return [
-            {"positives": pos.sum(), "negatives": neg.sum(), "place": above},
+            {"positives": pos.sum(), "negatives": neg.sum(), "place": self.above},
             {
                 "place": right.otherwise(ratio(place, positives)),
                 "share_1": ratio(self.weight * self.actual, positives),

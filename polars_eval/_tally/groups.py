@@ -1,11 +1,16 @@
 """Work per group with the same code whether or not there is a `by`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import polars as pl
 
 from polars_eval._versions import one_row
+
+Placer: TypeAlias = Callable[[pl.DataFrame, str], pl.Series]
+"""From rows that count alike and the name of their score, to each row's placement in its group:
+twice the rows of the other class (`actual`) that rank above it, plus those that tie."""
 
 
 @dataclass(frozen=True)
@@ -13,6 +18,11 @@ class Groups:
     """The names of the key columns. With none, the whole table is one group."""
 
     keys: tuple[str, ...] = ()
+
+    @property
+    def placer(self) -> Placer | None:
+        """The engine's own way to placements, if it has one that is faster than `sort`."""
+        return None
 
     def agg(self, frame: pl.LazyFrame, exprs: Iterable[pl.Expr], *also: str) -> pl.LazyFrame:
         """Aggregate per group, and per value of the columns in `also`."""

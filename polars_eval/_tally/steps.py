@@ -6,18 +6,19 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Self, TypeAlias
+from typing import ClassVar, Self, TypeAlias
 
 import polars as pl
 
 from polars_eval._metrics.arithmetic import as_edges, ratio
-from polars_eval._metrics.ranking import STEPS
+from polars_eval._metrics.ranking import STEPS, gini
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.tally import Tally
 from polars_eval._versions import cached
 
 _SCORE, _POS, _NEG, _TP, _FP = map(pl.col, ("score", "pos", "neg", "tp", "fp"))
 _ENDS_TIE = pl.col("ends_tie")
+_AREA = ratio(pl.col("wins"), 2.0 * pl.col("positives") * pl.col("negatives")).clip(0, 1)
 Pick: TypeAlias = Callable[[pl.LazyFrame], pl.LazyFrame]
 SQUARES = ("pos_squares", "neg_squares")
 """The squared weights of each class, which a tally has if its model adds them up as charges."""
@@ -121,11 +122,15 @@ class RankedPairs(Tally):
     """All that the AUC needs: a row `n, n_dropped, positives, negatives, wins` for each group.
 
     A pair ranked correctly is two wins, and a tie is one. With weights, `negatives` and `wins` are
-    both divided by a power of two.
+    both divided by a power of two. For average precision it has the positives' summed `precisions`.
     """
 
     AMOUNTS = ("positives", "negatives", "wins")
-    AREA = ratio(pl.col("wins"), 2.0 * pl.col("positives") * pl.col("negatives")).clip(0, 1)
+    FORMULAS: ClassVar = {
+        "auc": _AREA,
+        "gini": gini(_AREA),
+        "average_precision": ratio(pl.col("precisions"), pl.col("positives")).clip(0, 1),
+    }
 
 
 def thresholds_reached(score: pl.Expr, dtype: pl.DataType, thresholds: Sequence[float]) -> pl.Expr:

@@ -135,3 +135,6 @@ class Placements(Tally):
     about their mean. With two models there is `rival_wins`, the squares are of differences, and
     `pos_cubes` and `neg_cubes` are their like.
     """
+
+    OF_ONE = ("positives", "negatives", "wins", "pos_squares", "neg_squares")
+    OF_TWO = (*OF_ONE, "rival_wins", "pos_cubes", "neg_cubes")

@@ -23,7 +23,7 @@ def keeping_ties(request: Request) -> Request:
     if not any(isinstance(check, Ties) for check in checks):
         return request
     kind = request.kind._replace(ties=True) if isinstance(request.kind, ForArea) else request.kind
-    return request._replace(kind=kind, takes_placements=False)
+    return request._replace(kind=kind, shortcut=None)
 
 
 def with_ties_judged(tally: Tally) -> Tally:

@@ -10,6 +10,7 @@ from polars_eval._metrics.arithmetic import ratio
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.steps import SQUARES, Steps
 from polars_eval._verbs.calibration_details import FIGURES, LIMITS, PARTS, brier_parts, fit_limits
+from polars_eval._versions import OPAQUE
 
 _SCORE, _POS, _NEG, _X = map(pl.col, ("score", "pos", "neg", "x"))
 _NEARLY = 1 - 1e-12
@@ -54,9 +55,7 @@ def calibration_fit(steps: Steps, level: float | None = None) -> pl.LazyFrame:
     fitted = amounts.map_batches(
         figures,
         schema={key: schema[key] for key in groups.keys} | dict.fromkeys(names, pl.Float64()),
-        predicate_pushdown=False,
-        projection_pushdown=False,
-        slice_pushdown=False,
+        **OPAQUE,
     )
     return steps.with_sizes(fitted)
 

@@ -26,7 +26,7 @@ def auc(
 ) -> pl.LazyFrame:
     """Give the area, with one part of it or with `bounds` for its ties if asked."""
     if isinstance(tally, RankedPairs):
-        return tally.table.select(*tally.groups.keys, *SIZES, auc=tally.AREA)
+        return tally.table.select(*tally.groups.keys, *SIZES, auc=tally.FORMULAS["auc"])
     ranking = tally.RANKING
     formulas = {"auc": ranking.auc()}
     if max_fpr is not None:
@@ -46,12 +46,16 @@ def _partial(area: pl.Expr, width: float) -> dict[str, pl.Expr]:
 
 
 def score_metrics(
-    steps: Steps,
+    steps: Steps | RankedPairs,
     names: tuple[str, ...] = shown_in("score_metrics", "ranking", "loss"),
     ece: bool = True,
 ) -> pl.LazyFrame:
     """Give the prevalence, the named metrics and, with `ece`, the calibration error."""
     groups = steps.groups
+    if isinstance(steps, RankedPairs):
+        prevalence = ratio(pl.col("positives"), pl.col("n"))
+        of_pairs = {name: steps.FORMULAS[name] for name in names}
+        return steps.table.select(*groups.keys, *SIZES, prevalence=prevalence, **of_pairs)
     rankings = [name for name in names if METRICS[name].family == "ranking"]
     losses = tuple(name for name in names if name not in rankings)
     sums, means = _of_probabilities(losses, steps.edges(_ECE_EDGES) if ece else ())

@@ -36,8 +36,8 @@ from polars_eval._inputs.scores import (
 from polars_eval._inputs.terms import Dialect, as_term
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.formulas import of_cells
-from polars_eval._metrics.ranking import Ranking, gini
-from polars_eval._metrics.registry import AREAS, METRICS, Metric
+from polars_eval._metrics.ranking import Ranking
+from polars_eval._metrics.registry import METRICS, Metric
 from polars_eval._options import number_in
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.ordered_classes import KAPPA, placed_classes, with_distances
@@ -67,9 +67,8 @@ def aggregate(
         model = _weighed_by_count(model).with_checks(*no_second_score(columns))
         if kappa_weights:
             return _weighted_kappa(model, kappa_weights)
-        if name in AREAS and model.weight is None:
-            area = _area(model)
-            return area if name == "auc" else gini(area)
+        if name in RankedPairs.FORMULAS and model.weight is None:
+            return _of_pairs(model, name)
         actual, output = (term.translate(ON_SOURCE) for term in (model.actual, model.output))
         weight = None if model.weight is None else model.weight.translate(ON_SOURCE)
         rows = RowValues(actual, output, weight)
@@ -184,12 +183,14 @@ def _over_steps(rows: RowValues, formula: Callable[[Ranking], pl.Expr]) -> pl.Ex
     return steps.list.agg(formula(Ranking(field("tp"), field("fp"))))
 
 
-def _area(model: Model) -> pl.Expr:
+def _of_pairs(model: Model, name: str) -> pl.Expr:
     """Hand all the groups' rows to the sort kernel at once."""
     from polars_eval._engines.polars.ranked_pairs import ranked_pairs
 
+    formula = RankedPairs.FORMULAS[name]
+    sums = list(dict.fromkeys(formula.meta.root_names()))
     return _of_all_rows(
-        model, lambda rows: ranked_pairs(rows, ["group"]).select("group", RankedPairs.AREA)
+        model, lambda rows: ranked_pairs(rows, ["group"], sums).select("group", formula)
     )
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from polars_eval._engines.interface import LABELS_LISTED, Assemble, Engine, Result, Verb
 from polars_eval._engines.polars.checked_tallies import checked_tally, could_fail, screened_tally
 from polars_eval._engines.polars.dialect import ON_SOURCE, resolve
-from polars_eval._engines.polars.rows import IN_MEMORY, IN_STREAM, OPAQUE, Rows, with_sources
+from polars_eval._engines.polars.rows import IN_MEMORY, IN_STREAM, Rows, with_sources
 from polars_eval._engines.polars.shared_counts import SharedCounts
 from polars_eval._engines.polars.sorted_tallies import KernelGroups
 from polars_eval._engines.polars.summed_tallies import ByDistinctScore, is_summed, kind_of
@@ -23,8 +23,8 @@ from polars_eval._inputs.request import Request
 from polars_eval._inputs.terms import Term
 from polars_eval._tally.cells import Cells
 from polars_eval._tally.steps import RankedPairs
-from polars_eval._tally.tally import Findings, Tally
-from polars_eval._versions import cached_source, for_any_sink
+from polars_eval._tally.tally import Findings, Placements, Tally
+from polars_eval._versions import OPAQUE, cached_source, for_any_sink
 
 SMALL_FRAME = 10_000
 """Up to so many rows, preparing a fast plan takes longer than running a plain one."""
@@ -94,7 +94,7 @@ class EagerEngine(_PolarsEngine[pl.DataFrame]):
                 rows = replace(rows, run_once=lambda query: _collect_unplanned(query).lazy())
             return checked_tally(kind, rows, checks)
         rows = replace(rows, run_once=lambda query: query.collect().lazy())
-        is_one_area = isinstance(kind, ForArea) and not request.by
+        is_one_area = isinstance(request.kind, ForArea) and not request.by
         if is_one_area and _is_heavily_tied(self._stored(model.columns["y_score"])):
             return screened_tally(ByDistinctScore(), rows)
         return screened_tally(kind, replace(rows, groups=KernelGroups(rows.groups.keys)))
@@ -204,7 +204,9 @@ class LazyEngine(_PolarsEngine[pl.LazyFrame]):
 
 def _finished(result: pl.LazyFrame, tally: Tally) -> pl.DataFrame:
     """Skip the optimiser where the tally is so short that planning would take most of the time."""
-    is_reduced = isinstance(tally, Cells | RankedPairs) and "cluster" not in tally.groups.keys
+    is_reduced = (
+        isinstance(tally, Cells | RankedPairs | Placements) and "cluster" not in tally.groups.keys
+    )
     may_be_long = isinstance(tally.groups, KernelGroups) and not is_reduced
     return result.collect() if may_be_long else _collect_unplanned(result)
 

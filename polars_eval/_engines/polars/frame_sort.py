@@ -10,10 +10,10 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from polars_eval._engines.polars.rows import OPAQUE
 from polars_eval._engines.polars.sort_kernel import Array, sorted_columns
 from polars_eval._tally.groups import Groups
 from polars_eval._tally.steps import Pick, Steps
+from polars_eval._versions import OPAQUE
 
 MOST_ROWS_AT_ONCE = 2**24
 _BANDS = 16

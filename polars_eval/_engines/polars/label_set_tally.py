@@ -9,9 +9,10 @@ import polars as pl
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from polars_eval._engines.polars.rows import OPAQUE, Rows
+from polars_eval._engines.polars.rows import Rows
 from polars_eval._inputs.label_sets import WIDTHS
 from polars_eval._tally.classes import LabelSets
+from polars_eval._versions import OPAQUE
 
 _CELLS = {"tp": 3, "fp": 2, "fn": 1}
 """What a label adds up to in a row, as 1 if it is actual and 2 if it is predicted."""

@@ -1,14 +1,15 @@
-"""Count the pairs of a positive and a negative row that the scores rank rightly."""
+"""Reduce each group's ranking to a few sums: those of `RankedPairs`, and of `Placements`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 
 from polars_eval._engines.polars.frame_sort import as_array, in_bands, number_groups
+from polars_eval._engines.polars.ranks import RankedPart, Runs, in_ranked_parts, kept, placements
 from polars_eval._engines.polars.sort_kernel import (
     Array,
     SortedPart,
@@ -16,91 +17,102 @@ from polars_eval._engines.polars.sort_kernel import (
     in_sorted_parts,
 )
 from polars_eval._metrics.arithmetic import unit_of
-from polars_eval._tally.steps import RankedPairs
-from polars_eval._tally.tally import SIZES
+
+Sums: TypeAlias = dict[str, Array]
+"""Some columns, with a row for each run or group."""
+_SIDES = {"pos": "positives", "neg": "negatives"}
 
 
-class _Runs(NamedTuple):
-    """Runs of neighbouring scores, in order: each one's group, its classes' amounts and its wins.
+def ranked_pairs(rows: pl.DataFrame, keys: Sequence[str], names: Sequence[str]) -> pl.DataFrame:
+    """Reduce `actual, output` and any `rival` to the sizes and the named sums.
 
-    A pair ranked rightly is two wins, and a tie is one.
+    With a `weight` there must be no keys, and only the sums of the AUC.
     """
-
-    group: Array
-    positives: Array
-    negatives: Array
-    wins: Array
-
-
-def ranked_pairs(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-    """Reduce `actual, output` to the table of `RankedPairs`. A `weight` needs there be no keys."""
+    ranked = rows.drop(keys)
     if keys:
-        return _of_groups(rows, keys)
-    read: Callable[[pl.DataFrame], list[_Runs]] = _count_wins
-    if "weight" in rows:
-        is_negative = ~pl.col("actual") & pl.col("output").is_not_null()
-        negatives = pl.when(is_negative).then("weight").sum()
-        unit = rows.lazy().select(unit_of(negatives)).collect().item()
-        read = partial(_weigh_wins, unit=unit)
-    # Unlike a loop, `map` lets go of each band before the next is made.
-    parts = list(chain.from_iterable(map(read, map(_kept, in_bands(rows, "output")))))
-    dropped, runs = int(_is_dropped(rows).sum()), _joined(parts)._asdict()
-    dtype = np.float64 if "weight" in rows else np.int64
-    sums = {name: runs[name].sum(dtype=dtype, keepdims=True) for name in RankedPairs.AMOUNTS}
-    return pl.DataFrame({"n": [rows.height - dropped], "n_dropped": [dropped], **sums})
-
-
-def _of_groups(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-    numbers, keys_of = number_groups(rows[list(keys)])
-    kept = _kept(pl.DataFrame([rows["actual"], rows["output"], numbers.alias("group")]))
-    runs = _joined(_count_wins(kept))
-    n = runs.positives + runs.negatives
-    table = pl.DataFrame({"n": n, "n_dropped": 0 * n, **runs._asdict()})
-    if kept.height < rows.height:
-        dropped = numbers.alias("group").filter(_is_dropped(rows)).value_counts(name="n_dropped")
-        both = pl.concat([table.cast(pl.Int64), dropped.cast(pl.Int64)], how="diagonal")
+        numbers, keys_of = number_groups(rows[list(keys)])
+        ranked = ranked.with_columns(group=numbers)
+    sums = _weighed(ranked) if "weight" in rows else _counted(ranked, names)
+    is_dropped = rows["actual"].is_null() | rows["output"].is_null()
+    if not keys:
+        dropped, totals = int(is_dropped.sum()), {k: sums[k].sum(keepdims=True) for k in names}
+        return pl.DataFrame({"n": [rows.height - dropped], "n_dropped": [dropped], **totals})
+    n = sums["positives"] + sums["negatives"]
+    table = pl.DataFrame({"group": sums["group"], "n": n, "n_dropped": 0 * n})
+    table = table.hstack(pl.DataFrame({name: sums[name] for name in names}))
+    if is_dropped.any():
+        counts = numbers.alias("group").filter(is_dropped).value_counts(name="n_dropped")
+        both = pl.concat([table, counts.cast(pl.Int64)], how="diagonal_relaxed")
         table = both.group_by("group").sum()
-    return keys_of(table["group"]).hstack(table[[*SIZES, *RankedPairs.AMOUNTS]])
+    return keys_of(table["group"]).hstack(table.drop("group"))
 
 
-def _is_dropped(rows: pl.DataFrame) -> pl.Series:
-    return rows["actual"].is_null() | rows["output"].is_null()
+def _counted(rows: pl.DataFrame, names: Sequence[str]) -> Sums:
+    """A positive row wins two against each negative, less its placement."""
+    if "rival" in rows:
+        rival = placements(rows.drop("output").rename({"rival": "output"}))
+        rows = rows.drop("rival").with_columns(carried=rival)
+    parts = in_ranked_parts(partial(_of_runs, names=names), rows)
+    if not parts:
+        whole = ("group", "positives", "negatives", "wins", "rival_wins")
+        return {k: np.empty(0, np.int64 if k in whole else np.float64) for k in (*whole, *names)}
+    of_runs = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    firsts = np.flatnonzero(differs_from_last(group := of_runs.pop("group")))
+    groups = Runs(np.diff(firsts, append=len(group)))
+    for side in (side for side in _SIDES if f"{side}_squares" in names):
+        _move_to_group_means(of_runs, groups, side)
+    sums = {name: groups.sums(values) for name, values in of_runs.items()}
+    wins = 2 * sums["positives"] * sums["negatives"] - sums["placements"]
+    rival_wins = wins - sums.get("pos_total", 0)
+    return sums | {"group": group[firsts].astype(np.int64), "wins": wins, "rival_wins": rival_wins}
 
 
-def _kept(rows: pl.DataFrame) -> pl.DataFrame:
-    has_nulls = rows["actual"].has_nulls() or rows["output"].has_nulls()
-    return rows.drop_nulls(["actual", "output"]) if has_nulls else rows
+def _of_runs(part: RankedPart, names: Sequence[str]) -> Sums:
+    positives = part.ranks(True)
+    sums = {"group": part.group, "negatives": part.counts[0], "positives": part.counts[1]}
+    sums["placements"] = positives.runs.sums(positives.placements)
+    if "precisions" in names:
+        sums["precisions"] = positives.runs.sums(positives.precisions)
+    if "pos_squares" not in names:
+        return sums
+    for side, ranks in zip(_SIDES, (positives, part.ranks(False)), strict=True):
+        moved, runs = ranks.placements, ranks.runs
+        if "rival_wins" in names:
+            moved = part.carried.take(ranks.places).astype(np.int64) - moved
+        sums[f"{side}_total"] = total = runs.sums(moved)
+        off = moved - runs.spread(total / runs.sizes)
+        sums[f"{side}_squares"] = runs.sums(squares := off * off)
+        if "rival_wins" in names:
+            sums[f"{side}_cubes"] = runs.sums(squares * off)
+    return sums
 
 
-def _count_wins(rows: pl.DataFrame) -> list[_Runs]:
-    """A positive wins against the rows below it, less the positives among them."""
-
-    def read(part: SortedPart) -> _Runs:
-        group, firsts = part.groups()
-        places = np.flatnonzero(part.flags)
-        # Each row lies between two edges, and those that tie share theirs.
-        if part.starts_step.all():
-            both_edges = 2 * places + 1
-        else:
-            edges = np.flatnonzero(np.append(part.starts_step, True))
-            step = part.starts_step.cumsum(dtype=np.uint32)[places]
-            both_edges = edges[step - 1] + edges[step]
-        bounds = np.append(firsts, len(part.words))
-        before = places.searchsorted(bounds)
-        positives = np.diff(before)
-        edge_sums = np.add.reduceat(np.append(both_edges, 0), before[:-1]) * (positives > 0)
-        wins = positives * (2 * bounds[1:] - positives) - edge_sums
-        return _Runs(group, positives, np.diff(bounds) - positives, wins)
-
-    groups = as_array(rows["group"]) if "group" in rows else None
-    return in_sorted_parts(read, as_array(rows["output"]), groups, as_array(rows["actual"]))
+def _move_to_group_means(of_runs: Sums, groups: Runs, side: str) -> None:
+    """Take a class's powers about each group's mean, from those about each run's."""
+    count, total = of_runs[_SIDES[side]], of_runs[f"{side}_total"]
+    mean = groups.sums(total) / np.maximum(groups.sums(count), 1)
+    off = total / np.maximum(count, 1) - groups.spread(mean)
+    if f"{side}_cubes" in of_runs:
+        of_runs[f"{side}_cubes"] += 3 * off * of_runs[f"{side}_squares"] + count * off**3
+    of_runs[f"{side}_squares"] += count * off**2
 
 
-def _weigh_wins(rows: pl.DataFrame, unit: float) -> list[_Runs]:
-    """Weigh the pairs of one group. The negatives' `unit` keeps the products in range."""
+def _weighed(rows: pl.DataFrame) -> Sums:
+    """Give the sums of each part. The negatives' unit keeps the products in range."""
+    is_negative = ~pl.col("actual") & pl.col("output").is_not_null()
+    unit = rows.lazy().select(unit_of(pl.when(is_negative).then("weight").sum())).collect().item()
+    weigh = partial(_weigh_wins, unit=unit)
+    parts = chain.from_iterable(map(weigh, map(kept, in_bands(rows, "output"))))
+    positives, negatives, wins = np.array([[0.0] * 3, *parts]).T
+    with np.errstate(all="ignore"):  # bad weights are for the input checks to report
+        wins[1:] += 2 * positives[:-1].cumsum() * negatives[1:]
+        return {"positives": positives, "negatives": negatives, "wins": wins}
+
+
+def _weigh_wins(rows: pl.DataFrame, unit: float) -> list[list[float]]:
     scores, actual, weights = (as_array(rows[name]) for name in ("output", "actual", "weight"))
 
-    def read(part: SortedPart) -> _Runs:
+    def read(part: SortedPart) -> list[float]:
         neg = weights.take(part.rows, mode="wrap")  # the mode that checks least
         pos = neg * part.flags
         neg -= pos
@@ -113,19 +125,6 @@ def _weigh_wins(rows: pl.DataFrame, unit: float) -> list[_Runs]:
         wins += wins
         wins -= pos
         wins *= neg
-        return _Runs(part.groups()[0], *(each.sum(keepdims=True) for each in (pos, neg, wins)))
+        return [each.sum() for each in (pos, neg, wins)]
 
     return in_sorted_parts(read, scores, flags=actual, numbered=True)
-
-
-def _joined(parts: Sequence[_Runs]) -> _Runs:
-    """Give one run for each group."""
-    if len(parts) <= 1:
-        return parts[0] if parts else _Runs(*np.empty((4, 0), np.int64))
-    group, positives, negatives, wins = map(np.concatenate, zip(*parts, strict=True))
-    firsts = np.flatnonzero(differs_from_last(group))
-    with np.errstate(all="ignore"):  # bad weights are for the input checks to report
-        above = np.append(0, positives[:-1].cumsum())
-        above -= above[firsts].repeat(np.diff(firsts, append=len(group)))
-        sums = (positives, negatives, wins + 2 * above * negatives)
-        return _Runs(group[firsts], *(np.add.reduceat(each, firsts) for each in sums))

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import polars as pl
 
@@ -13,11 +13,6 @@ from polars_eval._inputs.request import Request
 from polars_eval._tally.cells import cell_masks
 from polars_eval._tally.groups import Groups
 from polars_eval._versions import cached
-
-OPAQUE: dict[str, Any] = {
-    f"{part}_pushdown": False for part in ("predicate", "projection", "slice")
-}
-"""The options of `map_batches` for a function that changes the rows and the columns."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,20 +9,16 @@ If the depth does not fit it loses its lowest bits, and the few rows that this l
 right from their own scores. All but the sort itself works on parts that fit in the cache.
 """
 
-import functools
 import itertools
-import math
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
+from polars_eval._threads import Value, on_threads, thread_count
+
 Array: TypeAlias = NDArray[Any]
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 PART_ROWS = 2**17
 
@@ -168,12 +164,12 @@ def in_sorted_parts(
     if _is_sorted(words[::-1]):
         words = words[::-1]
     elif not _is_sorted(words):
-        _sort(words, _threads() if len(words) > PART_ROWS else 1)
+        _sort(words, thread_count() if len(words) > PART_ROWS else 1)
     shift = word_format.score_shift
     # Each cut moves back to the first row of its score, so that no tie is parted.
     cuts = np.unique(words.searchsorted(words[::PART_ROWS] >> shift << shift))
     places = [slice(start, stop) for start, stop in itertools.pairwise([*cuts, len(words)])]
-    return _on_threads(lambda place: read(word_format.as_part(place, words[place])), places)
+    return on_threads(lambda place: read(word_format.as_part(place, words[place])), places)
 
 
 def sorted_columns(
@@ -195,28 +191,6 @@ def sorted_columns(
     return results
 
 
-@functools.cache
-def _threads() -> int:
-    """Ask on a new thread, since Polars answers 1 from inside a streaming query."""
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(pl.thread_pool_size).result()
-
-
-def _on_threads(work: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
-    """Map over as many threads as Polars has. They must not call Polars, which may be waiting."""
-
-    def run(share: Sequence[Item]) -> list[Value]:
-        with np.errstate(all="ignore"):  # bad values are for the input checks to report
-            return list(map(work, share))
-
-    if len(items) <= 1 or (threads := _threads()) == 1:
-        return run(items)
-    size = math.ceil(len(items) / (4 * threads))
-    with ThreadPoolExecutor(threads) as pool:
-        shares = pool.map(run, (items[i : i + size] for i in range(0, len(items), size)))
-        return list(itertools.chain.from_iterable(shares))
-
-
 def _sort(words: Array, threads: int) -> None:
     """Sort in place: part the words at a rank, and sort each side on its share of the threads."""
     if threads == 1:
@@ -226,7 +200,7 @@ def _sort(words: Array, threads: int) -> None:
     middle = len(words) * left // threads
     words.partition(middle)
     sides = [(words[:middle], left), (words[middle:], threads - left)]
-    _on_threads(lambda side: _sort(*side), sides)
+    on_threads(lambda side: _sort(*side), sides)
 
 
 def _is_sorted(words: Array) -> bool:
@@ -236,7 +210,7 @@ def _is_sorted(words: Array) -> bool:
 
 def _by_part(work: Callable[[slice], Value], rows: int) -> list[Value]:
     parts = [slice(i, min(i + PART_ROWS, rows)) for i in range(0, rows, PART_ROWS)]
-    return _on_threads(work, parts)
+    return on_threads(work, parts)
 
 
 def _magnitudes(float_bits: Array) -> Array:

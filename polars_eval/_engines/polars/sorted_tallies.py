@@ -5,17 +5,17 @@ from functools import partial
 
 import polars as pl
 
-from polars_eval._engines.polars.rows import IN_MEMORY, OPAQUE, Rows
-from polars_eval._engines.polars.summed_tallies import PolarsKind
+from polars_eval._engines.polars.rows import IN_MEMORY, Rows
+from polars_eval._engines.polars.summed_tallies import ForSums, PolarsKind
 from polars_eval._inputs.class_scores import LISTS
 from polars_eval._inputs.columns import is_list
-from polars_eval._inputs.kinds import ByClassScore, ByRow, ForArea
+from polars_eval._inputs.kinds import ByClassScore, ByRow
 from polars_eval._tally.cells import class_position
 from polars_eval._tally.classes import ClassAreas, ClassCurves
-from polars_eval._tally.groups import Groups
+from polars_eval._tally.groups import Groups, Placer
 from polars_eval._tally.steps import ClassSteps, RankedPairs, Steps
 from polars_eval._tally.tally import SIZES, Outcomes, Tally
-from polars_eval._versions import cached
+from polars_eval._versions import OPAQUE, cached
 
 
 class KernelGroups(Groups):
@@ -26,13 +26,22 @@ class KernelGroups(Groups):
 
         return frame.map_batches(lambda rows: in_order(rows, self.keys, by), **OPAQUE)
 
+    @property
+    def placer(self) -> Placer:
+        from polars_eval._engines.polars.frame_sort import number_groups
+        from polars_eval._engines.polars.ranks import placements
+
+        def place(rows: pl.DataFrame, score: str) -> pl.Series:
+            group = {"group": number_groups(rows.select(self.keys))[0]} if self.keys else {}
+            return placements(rows.select("actual", output=score, **group))
+
+        return place
+
 
 def sorted_tally(kind: PolarsKind, rows: Rows) -> Tally:
     """Make a tally that cannot stream. Its `row_counts` run only if a verb reads them."""
-    # Running sums of weights must start again in each group, which NumPy's cannot.
-    has_plain_sums = rows.weight is None or not rows.groups.keys
-    if isinstance(kind, ForArea) and kind == ForArea() and has_plain_sums:
-        return _ranked_pairs(rows)
+    if isinstance(kind, ForSums):
+        return _sums(kind, rows)
     widened = rows.source.with_columns(**rows.columns)
     sizes = rows.groups.agg(widened, rows.sizes)
     counted = rows.frame.filter(rows.counted)
@@ -43,16 +52,17 @@ def sorted_tally(kind: PolarsKind, rows: Rows) -> Tally:
     return _steps(widened.filter(rows.counted), rows, sizes)
 
 
-def _ranked_pairs(rows: Rows) -> RankedPairs:
+def _sums(kind: ForSums, rows: Rows) -> Tally:
     from polars_eval._engines.polars.ranked_pairs import ranked_pairs
 
-    keys, frame = rows.groups.keys, rows.frame
-    schema = frame.select(keys).collect_schema()
+    reduce = partial(ranked_pairs, keys=rows.groups.keys, names=kind.names)
+    schema = rows.frame.select(rows.groups.keys).collect_schema()
     schema.update(dict.fromkeys(SIZES, pl.Int64()))
-    amount = pl.Int64() if rows.weight is None else pl.Float64()
-    schema.update(dict.fromkeys(RankedPairs.AMOUNTS, amount))
-    table = frame.map_batches(lambda held: ranked_pairs(held, keys), schema=schema, **OPAQUE)
-    return RankedPairs(table, table, rows.groups)
+    for name in kind.names:
+        is_count = rows.weight is None and name in (*RankedPairs.AMOUNTS, "rival_wins")
+        schema[name] = pl.Int64() if is_count else pl.Float64()
+    table = cached(rows.frame.map_batches(reduce, schema=schema, **OPAQUE))
+    return kind.tally(table, table, rows.groups)
 
 
 def _steps(counted: pl.LazyFrame, rows: Rows, sizes: pl.LazyFrame) -> Steps:

@@ -4,7 +4,7 @@ import functools
 import itertools
 import operator
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
@@ -26,8 +26,8 @@ from polars_eval._inputs.request import Request
 from polars_eval._metrics.probabilities import edges_reached, uniform_bin
 from polars_eval._metrics.registry import CELLS
 from polars_eval._tally.cells import BinaryCells, Cells
-from polars_eval._tally.steps import Bins, PooledSteps, Steps, thresholds_reached
-from polars_eval._tally.tally import SIZES, CountedRows, Tally
+from polars_eval._tally.steps import Bins, PooledSteps, RankedPairs, Steps, thresholds_reached
+from polars_eval._tally.tally import SIZES, CountedRows, Placements, Tally
 
 _SCORE, _FLAGGED, _PASSED = map(pl.col, ("score", "flagged", "passed"))
 
@@ -36,21 +36,41 @@ class ByDistinctScore:
     """The engine's own kind: `Steps` by grouping equal scores, for when they are few."""
 
 
-PolarsKind: TypeAlias = Kind | ByDistinctScore
+class ForSums(NamedTuple):
+    """Another of its own: some sums of the ranking, which the sort kernel adds up as it goes."""
+
+    tally: type[RankedPairs | Placements]
+    names: tuple[str, ...]
+
+
+PolarsKind: TypeAlias = Kind | ByDistinctScore | ForSums
 
 
 def kind_of(request: Request) -> PolarsKind:
-    """Counted rows have few distinct scores, which are faster to group than to sort."""
-    kind, is_counted = request.kind, request.models[0].count is not None
+    """Choose the fastest way to what a request asks for."""
+    kind, model = request.kind, request.models[0]
     needs_sort = isinstance(kind, ForArea | ByScore) and not is_summed(kind)
-    return ByDistinctScore() if needs_sort and is_counted else kind
+    if model.count is not None:  # counted rows have few distinct scores
+        return ByDistinctScore() if needs_sort else kind
+    # Running sums of weights must start again in each group, which NumPy's cannot.
+    has_plain_sums = model.weight is None or not request.keys
+    if isinstance(kind, ForArea) and kind == ForArea() and has_plain_sums:
+        return ForSums(RankedPairs, RankedPairs.AMOUNTS)
+    match request.shortcut:
+        case "pairs" if model.weight is None:
+            return ForSums(RankedPairs, (*RankedPairs.AMOUNTS, "precisions"))
+        case "placements":
+            return ForSums(Placements, Placements.OF_TWO if model.details else Placements.OF_ONE)
+        case "rows" if needs_sort:
+            return ByRow()
+    return kind
 
 
 def is_summed(kind: PolarsKind) -> bool:
     """Tell whether one aggregation gives this kind of tally. The others hold every row."""
     if isinstance(kind, ByScore):
         return kind != ByScore()
-    return not isinstance(kind, ForArea | ByClassScore | ByRow)
+    return not isinstance(kind, ForArea | ForSums | ByClassScore | ByRow)
 
 
 def summed_tally(kind: PolarsKind, rows: Rows) -> Tally:

@@ -66,7 +66,7 @@ class RemoteEngine(Engine[pl.DataFrame]):
     def tally_one(self, request: Request, model: Model) -> Tally:
         """Give one model's tally."""
         kind = request.kind
-        if request.takes_placements:
+        if request.shortcut == "placements":
             return self._placed(request, model)
         if isinstance(kind, kinds.ForArea):
             return self._area(request, model, kind)

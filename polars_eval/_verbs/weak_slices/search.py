@@ -21,6 +21,7 @@ from polars_eval._tally.tally import Tally
 from polars_eval._verbs.weak_slices.candidates import Candidates
 from polars_eval._verbs.weak_slices.conditions import Array, as_feature
 from polars_eval._verbs.weak_slices.surprise import Surprise
+from polars_eval._versions import OPAQUE
 
 LARGEST_SHARE = 0.75
 """A slice with more of the rows is the rule, and no weak spot."""
@@ -66,13 +67,7 @@ def weak_slices(tally: Tally, search: Search) -> pl.LazyFrame:
         each = _with_weightless(_Rounds(numbered, search, plain).slices(), weightless, search)
         return numbers.join(each, "search", maintain_order="right").select(list(schema))
 
-    slices = rows.map_batches(
-        found,
-        schema=schema,
-        predicate_pushdown=False,
-        projection_pushdown=False,
-        slice_pushdown=False,
-    )
+    slices = rows.map_batches(found, schema=schema, **OPAQUE)
     return slices.sort("p_adjusted", maintain_order=True).select(
         *groups.keys,
         groups.over(pl.int_range(1, pl.len() + 1)).alias("rank"),

@@ -23,7 +23,7 @@ def short_parts():
         patch.setattr(frame_sort, "MOST_ROWS_AT_ONCE", 24)
         patch.setattr(frame_sort, "_BANDS", 5)
         patch.setattr(sort_kernel, "PART_ROWS", 5)
-        patch.setattr(sort_kernel, "_threads", lambda: 3)
+        patch.setattr(sort_kernel, "thread_count", lambda: 3)
         yield
 
 

@@ -1,0 +1,141 @@
+"""Where each row stands in its group, among all the rows and among those of its class.
+
+The rows have `actual` and a score, `output`, and may have the number of a `group`. One with a null
+is left out. A *run* is the rows that a sorted part has of one group.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from polars_eval._engines.polars.frame_sort import as_array, in_bands
+from polars_eval._engines.polars.sort_kernel import (
+    Array,
+    SortedPart,
+    differs_from_last,
+    in_sorted_parts,
+)
+from polars_eval._threads import Value, on_threads
+
+
+class Runs(NamedTuple):
+    """The `sizes` of the stretches that an array is cut into."""
+
+    sizes: Array
+
+    def sums(self, values: Array) -> Array:
+        if len(self.sizes) == 1:
+            return np.atleast_1d(values.sum())
+        starts = self.sizes.cumsum() - self.sizes
+        sums: Array = np.add.reduceat(np.append(values, 0), starts)
+        return np.where(self.sizes > 0, sums, 0)
+
+    def spread(self, values: Array) -> Array:
+        """Give each stretch's value to its members."""
+        return values if len(self.sizes) == 1 else values.repeat(self.sizes)
+
+
+class Ranks(NamedTuple):
+    """Of a part's rows of one class: how many of the group are above each, and tied with it."""
+
+    places: Array
+    runs: Runs
+    above: Array
+    own_above: Array
+    tied: Array | int = 1
+    own_tied: Array | int = 1
+
+    @property
+    def placements(self) -> Array:
+        """Twice the rows of the other class that rank above, plus those that tie."""
+        doubled: Array = self.above - self.own_above
+        doubled += doubled
+        doubled += self.tied - self.own_tied
+        return doubled
+
+    @property
+    def precisions(self) -> Array:
+        """The share of its own class in the rows down to its score."""
+        return (self.own_above + self.own_tied) / (self.above + self.tied)
+
+
+class RankedPart:
+    """A sorted part, with each run's `group`, and its `counts` of negatives and of positives."""
+
+    def __init__(self, part: SortedPart, carried: Array | None) -> None:
+        self._flags, self._starts_step = part.flags, part.starts_step
+        self.carried = np.empty(0) if carried is None else carried.take(part.rows, mode="wrap")
+        self.group, self._firsts = part.groups()
+        sizes = np.diff(self._firsts, append=len(self._flags))
+        if len(sizes) == 1:
+            positives = np.array([np.count_nonzero(self._flags)])
+        else:
+            positives = np.add.reduceat(self._flags, self._firsts, dtype=np.int64)
+        self.counts = np.stack([sizes - positives, positives])
+        self._earlier = np.zeros_like(self.counts)
+
+    def follow(self, last: "RankedPart") -> None:
+        """Count the rows that its first group has in the parts before it."""
+        if last.group[-1] == self.group[0]:
+            self._earlier[:, 0] = last._earlier[:, -1] + last.counts[:, -1]
+
+    def ranks(self, actual: bool) -> Ranks:
+        places = np.flatnonzero(self._flags if actual else ~self._flags)
+        runs, own = Runs(self.counts[int(actual)]), np.arange(len(places))
+        shift = runs.spread(self._earlier.sum(axis=0) - self._firsts)
+        own_shift = runs.spread(self._earlier[int(actual)] - runs.sizes.cumsum() + runs.sizes)
+        if self._starts_step.all():
+            return Ranks(places, runs, places + shift, own + own_shift)
+        above, tied = _ties(self._starts_step, places)
+        own_above, own_tied = _ties(differs_from_last(above), slice(None))
+        return Ranks(places, runs, above + shift, own_above + own_shift, tied, own_tied)
+
+
+def in_ranked_parts(read: Callable[[RankedPart], Value], rows: pl.DataFrame) -> list[Value]:
+    """Give what `read` makes of each part, in order. A column `carried` is put in order too."""
+    last: list[RankedPart] = []
+
+    def of_band(band: pl.DataFrame) -> list[Value]:
+        columns = {column.name: as_array(column) for column in kept(band)}
+        parts = in_sorted_parts(
+            lambda part: RankedPart(part, columns.get("carried")),
+            columns["output"],
+            columns.get("group"),
+            columns["actual"],
+            numbered="carried" in columns,
+        )
+        for part in parts:
+            if last:
+                part.follow(last.pop())
+            last.append(part)
+        return on_threads(read, parts)
+
+    # Unlike a loop, `map` lets go of each band before the next is made.
+    bands = map(of_band, in_bands(rows, "group" if "group" in rows else "output"))
+    return [value for band in bands for value in band]
+
+
+def placements(rows: pl.DataFrame) -> pl.Series:
+    """Give the placements of all the rows, in their own order."""
+    found = np.zeros(rows.height, np.min_scalar_type(2 * rows.height))
+
+    def write(part: RankedPart) -> None:
+        for ranks in map(part.ranks, (False, True)):
+            found[part.carried[ranks.places]] = ranks.placements
+
+    in_ranked_parts(write, rows.with_row_index("carried"))
+    return pl.Series(found)
+
+
+def kept(rows: pl.DataFrame) -> pl.DataFrame:
+    has_nulls = rows["actual"].has_nulls() or rows["output"].has_nulls()
+    return rows.drop_nulls(["actual", "output"]) if has_nulls else rows
+
+
+def _ties(starts_step: Array, places: Array | slice) -> tuple[Array, Array]:
+    """Give where the step of each of some places begins, and its length."""
+    edges = np.flatnonzero(np.append(starts_step, True))
+    step = starts_step.cumsum(dtype=np.uint32)[places] - 1
+    return edges.take(step), np.diff(edges).take(step)
