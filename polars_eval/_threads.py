@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -34,3 +34,16 @@ def on_threads(work: Callable[[Item], Value], items: Sequence[Item]) -> list[Val
     with ThreadPoolExecutor(threads) as pool:
         shares = pool.map(run, (items[i : i + size] for i in range(0, len(items), size)))
         return list(itertools.chain.from_iterable(shares))
+
+
+def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Make each item while the one before it is in use, under the same rule. None is no item."""
+    if thread_count() == 1:
+        yield from items
+        return
+    with ThreadPoolExecutor(1) as pool:
+        item = next(items, None)
+        while item is not None:
+            following = pool.submit(next, items, None)
+            yield item
+            item = following.result()

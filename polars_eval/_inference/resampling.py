@@ -13,7 +13,7 @@ from polars_eval._inference.significance import ROUNDING_NOISE
 from polars_eval._metrics.averages import average, near_one
 from polars_eval._metrics.formulas import of_cells
 from polars_eval._metrics.ranking import STEPS
-from polars_eval._metrics.registry import CELLS
+from polars_eval._metrics.registry import AREAS, CELLS
 from polars_eval._tally.groups import Groups
 
 Array: TypeAlias = NDArray[Any]
@@ -74,7 +74,8 @@ def _per_resample(table: pl.DataFrame, formula: pl.Expr, size: int, where: pl.Ex
 def statistics(units: pl.DataFrame, outputs: Sequence[str], analysis: Analysis) -> list[Statistic]:
     """Prepare the metric of each model over the units `actual` and `outputs`."""
     family = "classes" if analysis.average != "binary" else analysis.metric.family
-    build = {"cells": _cells, "classes": _classes, "ranking": _ranking}.get(family, _mean)
+    ranking = _area if analysis.metric.name in AREAS else _ranking
+    build = {"cells": _cells, "classes": _classes, "ranking": ranking}.get(family, _mean)
     return [build(units["actual"], units[output], analysis) for output in outputs]
 
 
@@ -120,6 +121,26 @@ def _ranking(actual: pl.Series, output: pl.Series, analysis: Analysis) -> Statis
         running = sums_by(index, 2 * width, amounts).reshape(-1, 2, width).cumsum(axis=2)
         steps = pl.DataFrame({"tp": running[:, 0].ravel(), "fp": running[:, 1].ravel()})
         return _per_resample(steps, formula, len(amounts), pl.col("tp") + pl.col("fp") > 0)
+
+    return statistic
+
+
+def _area(actual: pl.Series, output: pl.Series, analysis: Analysis) -> Statistic:
+    """Of the running totals, an area needs only the positives', and only at the negatives."""
+    step, is_positive, metric = output.to_numpy(), actual.to_numpy(), analysis.metric
+    positives, negatives = np.flatnonzero(is_positive), np.flatnonzero(~is_positive)
+    positives = positives[step[positives].argsort()]
+    before = step[positives].searchsorted(step[negatives], "left")
+    through = step[positives].searchsorted(step[negatives], "right")
+
+    def statistic(amounts: Array) -> Array:
+        running = np.zeros((len(amounts), len(positives) + 1))
+        amounts.take(positives, axis=1).cumsum(axis=1, out=running[:, 1:])
+        above = (running.take(before, axis=1) + running.take(through, axis=1)) / running[:, -1:]
+        neg = amounts.take(negatives, axis=1)
+        share = ((neg * above).sum(axis=1) / neg.sum(axis=1) / 2).clip(0, 1)
+        area: Array = metric.low + share * (metric.high - metric.low)
+        return area
 
     return statistic
 

@@ -30,15 +30,15 @@ def in_order(rows: pl.DataFrame, keys: Sequence[str], score: str) -> pl.DataFram
     return pl.concat((_sorted(band, keys, score) for band in bands), rechunk=False)
 
 
-def in_bands(rows: pl.DataFrame, score: str) -> Iterator[pl.DataFrame]:
+def in_bands(rows: pl.DataFrame, score: str, bands: int | None = None) -> Iterator[pl.DataFrame]:
     """Part the rows by their scores, the highest first. Rows that tie stay together."""
-    if not (floors := _band_floors(rows[score])):
+    if not (floors := _band_floors(rows[score], bands or _BANDS)):
         yield rows
         return
     value = pl.col(score)
     between = (value.is_between(low, high, "left") for high, low in itertools.pairwise(floors))
     for is_inside in (value >= floors[0], *between, value < floors[-1]):
-        yield rows.lazy().filter(is_inside).collect(engine="streaming").rechunk()
+        yield rows.lazy().filter(is_inside).collect(engine="streaming")
 
 
 def picked_in_bands(rows: pl.LazyFrame, as_steps: Sequence[pl.Expr], pick: Pick) -> pl.LazyFrame:
@@ -109,18 +109,18 @@ def _sorted(rows: pl.DataFrame, keys: Sequence[str], score: str) -> pl.DataFrame
     return pl.DataFrame({name: columns[name] for name in rows.columns})
 
 
-def _band_floors(scores: pl.Series) -> list[pl.Expr]:
+def _band_floors(scores: pl.Series, bands: int) -> list[pl.Expr]:
     """Give the lowest score of each band but the last, from the highest band down."""
     if len(scores) <= MOST_ROWS_AT_ONCE:
         return []
     sample = scores.gather_every(1 + len(scores) // _SAMPLE_ROWS).drop_nulls().sort()
-    floors = sample.gather_every(1 + len(sample) // _BANDS).unique().sort(descending=True)
+    floors = sample.gather_every(1 + len(sample) // bands).unique().sort(descending=True)
     return [pl.lit(floor, scores.dtype) for floor in floors[:-1]]
 
 
 def _band_totals(rows: pl.DataFrame, as_steps: Sequence[pl.Expr]) -> pl.DataFrame:
     """Add up each band as one step, if there are several."""
-    if not (floors := _band_floors(rows["output"])):
+    if not (floors := _band_floors(rows["output"], _BANDS)):
         return rows.clear().select(as_steps)
     score = pl.col("score")
     band = pl.sum_horizontal((floor > score).cast(pl.UInt8) for floor in floors)

@@ -19,6 +19,9 @@ from polars_eval._engines.polars.sort_kernel import (
 )
 from polars_eval._threads import Value, on_threads
 
+_GROUP_BANDS = 32
+"""Rows that carry a key are twice as wide, so their bands are half as long."""
+
 
 class Runs(NamedTuple):
     """The `sizes` of the stretches that an array is cut into."""
@@ -112,9 +115,9 @@ def in_ranked_parts(read: Callable[[RankedPart], Value], rows: pl.DataFrame) -> 
             last.append(part)
         return on_threads(read, parts)
 
+    bands = in_bands(rows, "group", _GROUP_BANDS) if "group" in rows else in_bands(rows, "output")
     # Unlike a loop, `map` lets go of each band before the next is made.
-    bands = map(of_band, in_bands(rows, "group" if "group" in rows else "output"))
-    return [value for band in bands for value in band]
+    return [value for values in map(of_band, bands) for value in values]
 
 
 def placements(rows: pl.DataFrame) -> pl.Series:
