@@ -8,17 +8,12 @@ import polarbearings as pb
 import polars as pl
 import polars_ds as pds
 import rapidstats
+import scors
 from harness import Job
 from sklearn.metrics import roc_auc_score
 from tables import predictions
 
 import polars_eval as pe
-
-HAND_WRITTEN = """
-    SELECT sum(neg * (tp - pos / 2)) / sum(pos) / sum(neg) FROM (
-        SELECT *, sum(pos) OVER (ORDER BY p DESC) AS tp
-        FROM (SELECT p, sum(y::DOUBLE) AS pos, count(*) - pos AS neg FROM t GROUP BY p)
-    )"""
 
 
 def whole(name: str, df: pl.DataFrame, target: float = 1, pos_label: str | None = None) -> Job:
@@ -27,6 +22,7 @@ def whole(name: str, df: pl.DataFrame, target: float = 1, pos_label: str | None 
         "rapidstats": lambda: rapidstats.metrics.roc_auc(df.select(y)["y"], df["p"]),
         "polarbearings": lambda: df.select(pb.roc_auc(y, "p")).item(),
         "polars-ds": lambda: df.select(pds.query_roc_auc(y, "p")).item(),
+        "scors": lambda: scors.roc_auc(df.select(y)["y"].to_numpy(), df["p"].to_numpy()),
         "scikit-learn": lambda: roc_auc_score(df.select(y)["y"], df["p"]),
     }
     return Job(name, lambda: df.eval.auc("y", "p", pos_label=pos_label)["auc"][0], peers, target)
@@ -58,24 +54,16 @@ def weighted(df: pl.DataFrame) -> Job:
     return Job("`auc`, weighted", lambda: df.eval.auc("y", "p", weight="w")["auc"][0], peers, 3.5)
 
 
-def from_parquet(path: Path) -> Iterator[Job]:
+def from_parquet(path: Path) -> Job:
     scan = pl.scan_parquet(path)
     peers = {
         "rapidstats": lambda: rapidstats.metrics.roc_auc(*scan.select("y", "p").collect()),
         "polarbearings": lambda: scan.select(pb.roc_auc("y", "p")).collect().item(),
         "polars-ds": lambda: scan.select(pds.query_roc_auc("y", "p")).collect().item(),
     }
-    yield Job(
+    return Job(
         "`auc`, lazy Parquet scan", lambda: scan.eval.auc("y", "p").collect()["auc"][0], peers
     )
-    with pe.sql.connect() as con:
-        con.execute("CREATE TABLE t AS SELECT y, p FROM read_parquet(?)", [str(path)])
-        yield Job(
-            "`eval_auc` macro",
-            lambda: con.sql("SELECT auc FROM eval_auc('t', y, p)").fetchall(),
-            {"hand-written SQL": lambda: con.sql(HAND_WRITTEN).fetchall()},
-            2.5,
-        )
 
 
 def jobs(rows: int) -> Iterator[Job]:
@@ -99,4 +87,4 @@ def jobs(rows: int) -> Iterator[Job]:
         yield whole(f"`auc`, {share:.1%} positives", predictions(rows, share))
     with tempfile.TemporaryDirectory() as folder:
         df.write_parquet(path := Path(folder) / "predictions.parquet")
-        yield from from_parquet(path)
+        yield from_parquet(path)

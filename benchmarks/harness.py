@@ -64,7 +64,7 @@ def table_row(job: Job, seconds: dict[str, float]) -> str:
 
     fastest, *others = sorted(job.peers, key=seconds.__getitem__)
     ratio = seconds[fastest] / seconds["ours"]
-    target = "" if job.target is None else f"{job.target:g}{' **missed**' * (ratio < job.target)}"
+    target = "" if job.target is None else f"{job.target:.3g}{' **missed**' * (ratio < job.target)}"
     rest = ", ".join(f"{name} {shown(name)}" for name in others)
     peer = f"{fastest} {shown(fastest)}"
-    return f"| {job.name} | {shown('ours')} | {peer} | {ratio:.2f} | {target} | {rest} |"
+    return f"| {job.name} | {shown('ours')} | {peer} | {ratio:.3g} | {target} | {rest} |"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polarbearings as pb
 import polars as pl
 import polars_ds as pds
+import scors
 from harness import Job, close
 from rapidstats import metrics as rs
 from sklearn import metrics as sk
@@ -69,6 +70,19 @@ def roc(df: pl.DataFrame) -> Job:
     return Job("`roc`", ours, peers, 4, same_area)
 
 
+def average_precision(df: pl.DataFrame) -> Job:
+    y, p, name = df["y"], df["p"], "average_precision"
+    peers = {
+        "scors": lambda: scors.average_precision(y.to_numpy(), p.to_numpy()),
+        "rapidstats": lambda: rs.average_precision(y, p),
+        "polarbearings": lambda: df.select(pb.average_precision("y", "p")).item(),
+        "scikit-learn": lambda: sk.average_precision_score(y, p),
+    }
+    return Job(
+        "Average precision", lambda: pe.score_metrics(df, "y", "p", select=name).item(), peers, 7
+    )
+
+
 def score_metrics(df: pl.DataFrame) -> Job:
     """Each peer computes those of our metrics that it has; all have the two that are compared."""
     y, p = df["y"], df["p"]
@@ -108,6 +122,6 @@ def jobs(rows: int) -> Iterator[Job]:
     yield at_threshold("`metrics` at a threshold", df, 2.5)
     text = df.with_columns(pl.col("y").replace_strict({0: "ok", 1: "fraud"}))
     yield at_threshold("`metrics` at a threshold, text labels", text, 1, "fraud")
-    yield from (confusion(df), roc(df), score_metrics(df))
+    yield from (confusion(df), roc(df), average_precision(df), score_metrics(df))
     yield from in_group_by(df, 1_000)
     yield from in_group_by(df, 100_000)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import HEADER, measure, table_row
 
-PACKAGES = ("polars", "duckdb", "scikit-learn", "polars-ds", "rapidstats", "polarbearings")
+PACKAGES = ("polars", "duckdb", "scikit-learn", "polars-ds", "rapidstats", "polarbearings", "scors")
 
 
 def main() -> None:

@@ -41,7 +41,7 @@ POLARS = {
     'compare("y", "p", "w", threshold=0.5)': None,
     'auc("y", "p")': 1_300,
     'auc("y", "p", weight="w")': None,
-    'auc("y", "p", by="g1000")': None,
+    'auc("y", "p", by="g1000")': 2_000,
     'roc("y", "p")': None,
     'best_threshold("y", "p", metric="total_cost", fp_cost=1, fn_cost="w")': 2_500,
     'best_threshold("y", "p", metric="f1")': 2_500,
@@ -49,7 +49,7 @@ POLARS = {
     'multiclass_auc("y", {0: "w", 1: "p"})': None,
     'roc_hull("y", "p")': None,
     'gains("y", "p")': None,
-    'compare("y", "p", "w", metric="auc")': None,
+    'compare("y", "p", "w", metric="auc")': 3_500,
 }
 # Polars alone sorting the scores, to compare growth with.
 SORT = 'select(pl.col("p").sort())'
@@ -60,9 +60,9 @@ SPLITS = {
     'eval.holdout(key="id", stable=True)': 300,
     'select("id", "y", "p").eval.kfold(key="id", stable=True)': 300,
     'select("id", "y", "p").eval.holdout(key="id", stable=True)': 300,
-    'select("y").eval.kfold(stratify="y")': None,
+    'select("y").eval.kfold(stratify="y")': 2_500,
     'select("y").eval.holdout(stratify="y")': None,
-    'select("id").eval.time_folds("id", 2)': None,
+    'select("id").eval.time_folds("id", 2)': 4_000,
 }
 # Macros, and how many of the sizes each runs on.
 SQL = {

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from harness import Job
 from rapidstats import Bootstrap
-from sklearn.metrics import roc_auc_score
 from tables import predictions
 
 import polars_eval as pe
@@ -15,14 +14,28 @@ import polars_eval as pe
 RESAMPLES = 1_000
 
 
-def paired_delong(df: pl.DataFrame) -> Job:
-    """Ours is two AUCs and their test; the peer's is the first AUC alone."""
+def beside_the_auc(df: pl.DataFrame) -> Iterator[Job]:
+    """Time each in units of our own `auc`. A target of 1 / 7 allows seven of them."""
     df = df.with_columns(rival=pl.col("p") + pl.col("w") / 4)
-    return Job(
-        "`compare` by paired DeLong, against one AUC",
-        lambda: pe.compare(df, "y", "p", "rival", metric="auc")["estimate_a"][0],
-        {"scikit-learn": lambda: roc_auc_score(df["y"], df["p"])},
-    )
+    peer = {"our `auc`": lambda: pe.auc(df, "y", "p")["auc"][0]}
+    of_auc = {"frame": df, "y_true": "y", "metric": "auc"}
+    interval = partial(pe.interval, y_pred="p", **of_auc)
+    paired = partial(pe.compare, a="p", b="rival", **of_auc)
+    yield Job("DeLong's interval", lambda: interval()["estimate"][0], peer, 1 / 2)
+    yield Job("`compare` by paired DeLong", lambda: paired()["estimate_a"][0], peer, 1 / 7)
+    name = "`interval` of the AUC in 100,000 clusters"
+    yield Job(name, lambda: interval(cluster="g100000")["estimate"][0], peer, 1 / 8)
+    for against, reference in (("the rest", None), ("a reference", 0)):
+        slices = {"slice": "g1000", "reference": reference}
+        for name, call in {
+            "`compare_slices` of the AUC": partial(
+                pe.compare_slices, y_pred="p", **of_auc, **slices
+            ),
+            "`drift`": partial(pe.drift, df, "p", **slices),
+        }.items():
+            yield Job(
+                f"{name}, 1,000 slices against {against}", call, peer, 1 / 15, lambda *_: True
+            )
 
 
 def bootstrap(df: pl.DataFrame, model: str, metric: str) -> tuple[float, ...]:
@@ -49,14 +62,12 @@ def against_rapidstats(df: pl.DataFrame) -> Iterator[Job]:
         "Bootstrap of the AUC, 100,000 rows",
         lambda: bootstrap(df, "p", "auc"),
         {"rapidstats": lambda: peer.roc_auc(df["y"], df["p"])},
-        None,
+        12,
         same_interval,
     )
 
 
 def with_clusters(df: pl.DataFrame) -> Iterator[Job]:
-    """A target of 0.2 allows five times the peer's time."""
-
     def estimate(model: str, metric: str, **options: str) -> float:
         return pe.interval(df, "y", model, metric=metric, **options)["estimate"][0]
 
@@ -66,12 +77,6 @@ def with_clusters(df: pl.DataFrame) -> Iterator[Job]:
         totals = df.group_by("g100000").agg(**sums, n=pl.len()).sum()
         return totals.cast(pl.Float64).select(formula).item()
 
-    yield Job(
-        "`interval` of the AUC in 100,000 clusters",
-        lambda: estimate("p", "auc", cluster="g100000"),
-        {"DeLong's, unclustered": lambda: estimate("p", "auc", method="delong")},
-        0.2,
-    )
     tp, fp, fn, n = map(pl.col, ("tp", "fp", "fn", "n"))
     margins = (tp + fp) * (tp + fn) * (n - tp - fp) * (n - tp - fn)
     formulas = {
@@ -92,7 +97,7 @@ def with_slices(df: pl.DataFrame) -> Iterator[Job]:
     def estimates(verb: Callable[..., pl.DataFrame], *model: str, **options: str) -> pl.Series:
         return verb(df, "y", *model, **options)["estimate"]
 
-    for model, name in (("pred", "error_rate"), ("pred", "mcc"), ("p", "auc")):
+    for model, name in (("pred", "error_rate"), ("pred", "mcc")):
         yield Job(
             f"`compare_slices` of `{name}`, 1,000 slices",
             partial(estimates, pe.compare_slices, model, metric=name, slice="g1000"),
@@ -108,7 +113,7 @@ def with_slices(df: pl.DataFrame) -> Iterator[Job]:
 def jobs(rows: int) -> Iterator[Job]:
     pred = (pl.col("p") >= 0.5).cast(pl.Int64)
     df = predictions(rows).with_columns(pred=pred)
-    yield paired_delong(df)
+    yield from beside_the_auc(df)
     yield Job(
         "Bootstrap of F1, against F1 alone",
         lambda: bootstrap(df, "pred", "f1")[1],

@@ -999,10 +999,10 @@ END));
 -- sql/generated/drift.sql
 
 -- A part of __eval_drifts.
-CREATE OR REPLACE MACRO __eval_drifts_stacked_3(_compared_1, _given) AS TABLE
+CREATE OR REPLACE MACRO __eval_drifts_stacked_3(_given, _in_slices_1) AS TABLE
 WITH
--- _verbs/drift.py, _ranked: Add the share of a group's amount that is `tied` at each score, and the score's `rank`.
-__eval_ranked_1 AS (
+-- _verbs/drift.py, _with_rank: Add the share of the `whole` that is `tied` at each score, and the score's `rank`.
+__eval_with_rank_1 AS (
     SELECT
         copies, weight, slice_id, group_id, is_reference, scale,
         (below + up_to) / 2 / nullif(whole, 0) AS rank,
@@ -1021,7 +1021,7 @@ __eval_ranked_1 AS (
             SELECT
                 *,
                 copies * weight * coalesce(is_reference, true)::BIGINT AS below_part
-            FROM query_table(_compared_1) t
+            FROM query_table(_in_slices_1) t
             WHERE actual
         ) t
     ) t
@@ -1043,7 +1043,7 @@ __eval_stacked_1 AS (
                     copies, weight, slice_id, group_id, is_reference, scale,
                     NOT actual AS value,
                     cluster
-                FROM query_table(_compared_1) t
+                FROM query_table(_in_slices_1) t
             ) t
         ) t
         UNION ALL
@@ -1060,7 +1060,7 @@ __eval_stacked_1 AS (
                     copies, weight, slice_id, group_id, is_reference, scale,
                     __eval_clip(tied / 2, 0.01, 0.025) + 1e-12 >= rank AS value,
                     cluster
-                FROM __eval_ranked_1 t
+                FROM __eval_with_rank_1 t
                 WHERE rank IS NOT NULL
             ) t
         ) t
@@ -1079,13 +1079,13 @@ __eval_stacked_1 AS (
                 copies, weight, slice_id, group_id, is_reference, scale,
                 __eval_clip(tied / 2, 0.01, 0.025) + 1e-12 >= 1 - rank AS value,
                 cluster
-            FROM __eval_ranked_1 t
+            FROM __eval_with_rank_1 t
             WHERE rank IS NOT NULL
         ) t
     ) t
 ),
--- _verbs/drift.py, _ranked: Add the share of a group's amount that is `tied` at each score, and the score's `rank`.
-__eval_ranked_2 AS (
+-- _verbs/drift.py, _with_rank: Add the share of the `whole` that is `tied` at each score, and the score's `rank`.
+__eval_with_rank_2 AS (
     SELECT
         copies, weight, cluster, slice_id, group_id, is_reference, scale,
         (below + up_to) / 2 / nullif(whole, 0) AS rank
@@ -1099,7 +1099,7 @@ __eval_ranked_2 AS (
                 PRECEDING) AS up_to,
             coalesce(sum(copies * weight) OVER (PARTITION BY group_id), 0) AS whole
         FROM (
-            SELECT t.* FROM query_table(_compared_1) t, query_table(_given) g
+            SELECT t.* FROM query_table(_in_slices_1) t, query_table(_given) g
             WHERE g.is_clustered
         ) t
         WHERE actual
@@ -1126,7 +1126,7 @@ __eval_stacked_2 AS (
                 SELECT
                     copies, weight, cluster, slice_id, group_id, is_reference, scale,
                     rank AS value
-                FROM __eval_ranked_2 t
+                FROM __eval_with_rank_2 t
             ) t
         ) t
     ) t
@@ -1142,7 +1142,7 @@ __eval_stacked_2 AS (
             SELECT
                 copies, weight, cluster, slice_id, group_id, is_reference, scale,
                 abs(rank - 0.5) AS value
-            FROM __eval_ranked_2 t
+            FROM __eval_with_rank_2 t
         ) t
     ) t
 ),
@@ -1447,7 +1447,7 @@ FROM (
 ) t;
 
 -- A part of __eval_drifts.
-CREATE OR REPLACE MACRO __eval_drifts_distances_1(_bins, _compared_1, _slices, _stacked_4) AS TABLE
+CREATE OR REPLACE MACRO __eval_drifts_distances_1(_bins, _in_slices_1, _slices, _stacked_4) AS TABLE
 WITH
 -- _inference/drift_means.py, pool_roles: Say of each slice and pool whether the slice is `in_pool`, and is `tested` against it.
 __eval_pool_roles_1 AS (
@@ -1466,7 +1466,7 @@ __eval_pool_roles_1 AS (
                 SELECT
                     slice_id,
                     coalesce(sum(copies * weight), 0) AS total
-                FROM query_table(_compared_1) t
+                FROM query_table(_in_slices_1) t
                 WHERE actual
                 GROUP BY slice_id
             ) r ON l.slice_id = r.slice_id
@@ -1534,7 +1534,7 @@ __eval_pool_steps_1 AS (
                     SELECT
                         slice_id, score,
                         coalesce(sum(copies * weight), 0) AS amount
-                    FROM query_table(_compared_1) t
+                    FROM query_table(_in_slices_1) t
                     WHERE actual
                     GROUP BY slice_id, score
                 ) l
@@ -1825,8 +1825,8 @@ CREATE OR REPLACE MACRO __eval_drifts(
     _bins, _given, _is_adjusted, _level, _observations, _slices, _tolerance
 ) AS TABLE
 WITH
--- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations.
-__eval_compared_1 AS (
+-- _verbs/drift.py, _in_slices
+__eval_in_slices_1 AS (
     SELECT
         actual,
         predicted AS score,
@@ -1840,7 +1840,7 @@ __eval_compared_1 AS (
 -- translated/drift.py, _stacked: Stack the tests' rows for one query, each with slices and groups of its own.
 __eval_stacked_3 AS (
     FROM __eval_drifts_stacked_3(
-        _compared_1 := '__eval_compared_1', _given := _given
+        _given := _given, _in_slices_1 := '__eval_in_slices_1'
     )
 ),
 __eval_stacked_4 AS (
@@ -1860,11 +1860,11 @@ __eval_stacked_4 AS (
 -- _inference/drift_distances.py, distances: Give each tested slice's `psi`, and its `ks` if both sides have scores.
 __eval_distances_1 AS (
     FROM __eval_drifts_distances_1(
-        _bins := _bins, _compared_1 := '__eval_compared_1', _slices := _slices, _stacked_4 := '__eval_stacked_4'
+        _bins := _bins, _in_slices_1 := '__eval_in_slices_1', _slices := _slices, _stacked_4 := '__eval_stacked_4'
     )
 ),
--- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations.
-__eval_compared_2 AS (
+-- _verbs/drift.py, _with_figures
+__eval_with_figures_1 AS (
     SELECT l.slice_id, l.own_mean, l.rest_mean, l.own_variance, l.own_size, l.own_rows, l.own_units, l.rest_variance,
         l.rest_size, l.rest_rows, l.rest_units, l.all_units, l.covariance, l.variance, l.modelled, l.test, r.ks
     FROM __eval_stacked_4 l
@@ -1911,7 +1911,7 @@ __eval_with_share_statistic_1 AS (
                                 own_size / nullif(__eval_at_least(own_size - 1, 1e-12), 0) AS of_means_part,
                                 rest_size / nullif(__eval_at_least(rest_size - 1, 1e-12), 0) AS of_means_part_2,
                                 __eval_at_least(least(own_size, rest_size) - 1, 1) + 10 AS degrees
-                            FROM __eval_compared_2 t
+                            FROM __eval_with_figures_1 t
                         ) t
                     ) t
                 ) t
@@ -1994,7 +1994,7 @@ __eval_tests_2 AS (
                     *,
                     1 / nullif(own_size, 0) + 1 / nullif(rest_size, 0) AS p_part
                 FROM (
-                    SELECT t.* FROM __eval_compared_2 t, query_table(_given) g
+                    SELECT t.* FROM __eval_with_figures_1 t, query_table(_given) g
                     WHERE NOT g.is_clustered
                 ) t
                 WHERE test = 'low'
@@ -2011,8 +2011,8 @@ __eval_tests_3 AS (
         WHERE g.is_clustered
     ) t
 ),
--- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations.
-__eval_compared_3 AS (
+-- _verbs/drift.py, _with_figures
+__eval_with_figures_2 AS (
     SELECT l.__eval_key, l.slice_id, l.n, l.n_dropped, l.n_reference, l.is_reference, l.psi, l.ks, r.p_value, r.p_large
     FROM (
         SELECT l.__eval_key, l.slice_id, l.n, l.n_dropped, l.n_reference, l.is_reference, r.psi, r.ks
@@ -2042,7 +2042,7 @@ __eval_adjusted_1 AS (
         p_value AS p_adjusted,
         NULL AS n_clusters
     FROM (
-        SELECT t.* FROM __eval_compared_3 t, query_table(_given) g
+        SELECT t.* FROM __eval_with_figures_2 t, query_table(_given) g
         WHERE NOT g.is_clustered
     ) t
     WHERE NOT coalesce(is_reference, false)
@@ -2055,7 +2055,7 @@ __eval_drifts_1 AS (
     FROM (
         SELECT l.__eval_key, l.n, l.n_dropped, l.n_reference, l.is_reference, l.psi, l.ks, l.p_value, l.p_large, r.units
         FROM (
-            SELECT t.* FROM __eval_compared_3 t, query_table(_given) g
+            SELECT t.* FROM __eval_with_figures_2 t, query_table(_given) g
             WHERE g.is_clustered
         ) l
         LEFT JOIN (
@@ -2063,7 +2063,7 @@ __eval_drifts_1 AS (
                 slice_id,
                 count(DISTINCT cluster) AS units
             FROM (
-                SELECT t.* FROM __eval_compared_1 t, query_table(_given) g
+                SELECT t.* FROM __eval_in_slices_1 t, query_table(_given) g
                 WHERE g.is_clustered
             ) t
             WHERE actual
@@ -2090,7 +2090,7 @@ __eval_adjusted_3 AS (
             p_value * (count(p_value) OVER () + 1 - CASE WHEN p_value IS NOT NULL THEN rank() OVER (ORDER BY p_value ASC
                 NULLS LAST) END) AS p_adjusted_part
         FROM (
-            SELECT t.* FROM __eval_compared_3 t, query_table(_given) g
+            SELECT t.* FROM __eval_with_figures_2 t, query_table(_given) g
             WHERE NOT g.is_clustered
         ) t
         WHERE NOT coalesce(is_reference, false)

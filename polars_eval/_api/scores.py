@@ -103,8 +103,7 @@ def score_metrics(
     >>> df.eval.score_metrics(select=["auc", "ks", "brier"]).row(0)
     (0.875, 0.5, 0.125)
     """
-    chosen = read_select("score_metrics", select)
-    kind = ByScore()
+    kind, chosen = ByScore(), read_select("score_metrics", select)
     call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, weight=weight, count=count)
     if any(METRICS[name].family == "ranking" for name in chosen.metrics):
         call = call.with_models(with_few_ties)

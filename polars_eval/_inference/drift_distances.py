@@ -1,8 +1,11 @@
 """How far the scores of each slice lie from those of its reference: `psi` and `ks`."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import polars as pl
 
-from polars_eval._inference.drift_means import NUDGE, computed, pool_roles
+from polars_eval._inference.drift_means import NUDGE, computed, pool_roles, streamed
 from polars_eval._inference.observations import AMOUNT
 from polars_eval._metrics.arithmetic import ratio, unit_of
 from polars_eval._metrics.ranking import around_tie
@@ -14,21 +17,37 @@ _OWN_TOTAL, _TAKEN_TOTAL, _REST_TOTAL = map(pl.col, ("own_total", "taken_total",
 _REST_BELOW, _REST_UP_TO = _BELOW - _TAKEN_BELOW, _UP_TO - _TAKEN_UP_TO
 
 
-def distances(
-    scored: pl.LazyFrame, slices: pl.LazyFrame, missing: pl.LazyFrame, bins: int
-) -> pl.LazyFrame:
+class PoolSteps(NamedTuple):
+    """The `steps` of each pool, each tested slice's `own` and its `totals`, and their search."""
+
+    steps: pl.LazyFrame
+    own: pl.LazyFrame
+    totals: pl.LazyFrame
+    first_reaching: Callable[[pl.LazyFrame, pl.LazyFrame, str], pl.LazyFrame]
+
+
+def weighed_steps(scored: pl.LazyFrame, slices: pl.LazyFrame) -> PoolSteps:
+    """Give those of any observations."""
+    roles = roles_of(scored, slices)
+    steps = computed(_pool_steps(scored, roles))
+    own = computed(_own_steps(steps))
+    return PoolSteps(steps, own, streamed(_totals(own, steps, roles)), first_reaching)
+
+
+def distances(pools: PoolSteps, missing: pl.LazyFrame, bins: int) -> pl.LazyFrame:
     """Give each tested slice's `psi`, and its `ks` if both sides have scores.
 
     `missing` has each side's share of missing scores, `own_mean` and `rest_mean`, and its size.
     """
-    weights = scored.group_by("slice_id").agg(total=AMOUNT.sum())
+    gaps = streamed(_largest_gap(pools.own, pools.totals))
+    return _psi(_cuts(pools, bins), missing).join(gaps, "slice_id", "left")
+
+
+def roles_of(scored: pl.LazyFrame, slices: pl.LazyFrame) -> pl.LazyFrame:
+    """Give the `pool_roles` by the weight of each slice's scores."""
+    weights = streamed(scored.group_by("slice_id").agg(total=AMOUNT.sum()))
     weighed = slices.join(weights, "slice_id", "left").with_columns(_TOTAL.fill_null(0))
-    roles = computed(pool_roles(weighed))
-    steps = computed(_pool_steps(scored, roles))
-    own = computed(_own_steps(steps))
-    totals = computed(_totals(own, steps, roles))
-    psi = _psi(_cuts(own, steps, totals, bins), missing)
-    return psi.join(_largest_gap(own, totals), "slice_id", "left")
+    return computed(pool_roles(weighed))
 
 
 def _ticks(amount: pl.Expr, total: pl.Expr) -> pl.Expr:
@@ -42,7 +61,7 @@ def _pool_steps(scored: pl.LazyFrame, roles: pl.LazyFrame) -> pl.LazyFrame:
     - `own`, `pooled`: what the step adds to its slice, and to the pool, each on its own scale
     - `below`, `up_to`: the whole pool's weight under the score, and with it
     """
-    steps = scored.group_by("slice_id", "score").agg(amount=AMOUNT.sum()).sort("score")
+    steps = streamed(scored.group_by("slice_id", "score").agg(amount=AMOUNT.sum())).sort("score")
     entries = steps.join(roles, "slice_id", maintain_order="left").with_columns(
         own=_ticks(_AMOUNT, _TOTAL),
         pooled=_ticks(_AMOUNT * pl.col("in_pool"), pl.col("pool_total")),
@@ -78,38 +97,38 @@ def _largest_gap(own: pl.LazyFrame, totals: pl.LazyFrame) -> pl.LazyFrame:
     return with_reference.group_by("slice_id").agg(ks=pl.max_horizontal(before, at).max())
 
 
-def _cuts(own: pl.LazyFrame, steps: pl.LazyFrame, totals: pl.LazyFrame, bins: int) -> pl.LazyFrame:
+def _cuts(pools: PoolSteps, bins: int) -> pl.LazyFrame:
     """Give the slice's `own` weight and the `rest` up to the end of each bin.
 
     A score that holds more than a bin's share of the reference has a bin to itself.
     """
-    edges = computed(_edges(own, steps, totals, bins))
+    edges = computed(_edges(pools, bins))
     share = (_REST_UP_TO - _REST_BELOW) / _REST_TOTAL
     is_heavy = share > 1 / bins + NUDGE
     return pl.concat(
         [
             edges.filter(is_heavy).select("slice_id", own=_OWN_BELOW, rest=_REST_BELOW),
             edges.select("slice_id", own=_OWN_UP_TO, rest=_REST_UP_TO),
-            totals.select("slice_id", own=_OWN_TOTAL, rest=_REST_TOTAL),
+            pools.totals.select("slice_id", own=_OWN_TOTAL, rest=_REST_TOTAL),
         ]
     )
 
 
-def _edges(own: pl.LazyFrame, steps: pl.LazyFrame, totals: pl.LazyFrame, bins: int) -> pl.LazyFrame:
+def _edges(pools: PoolSteps, bins: int) -> pl.LazyFrame:
     """Give the running sums at each quantile of each slice's reference."""
-    quantiles = totals.filter(_REST_TOTAL > 0).with_columns(quantile=pl.int_ranges(1, bins))
+    quantiles = pools.totals.filter(_REST_TOTAL > 0).with_columns(quantile=pl.int_ranges(1, bins))
     target = ((pl.col("quantile") / bins - NUDGE) * _REST_TOTAL).ceil().cast(pl.Int64)
     wanted = quantiles.explode("quantile", empty_as_null=False).with_columns(target=target)
     # Of the slice's own steps, only those before the first to reach a quantile lie under it.
     sums = _OWN_BELOW, _OWN_UP_TO, _TAKEN_BELOW, _TAKEN_UP_TO
-    nexts = own.select("slice_id", *sums, next_below=_BELOW, target=_REST_UP_TO)
-    passed = first_reaching(wanted, nexts, "slice_id").with_columns(
+    nexts = pools.own.select("slice_id", *sums, next_below=_BELOW, target=_REST_UP_TO)
+    passed = pools.first_reaching(wanted, nexts, "slice_id").with_columns(
         _OWN_BELOW.fill_null(_OWN_TOTAL), _TAKEN_BELOW.fill_null(_TAKEN_TOTAL)
     )
-    pool = steps.filter(_POOLED > 0).select("pool", "below", "up_to", target=_UP_TO)
+    pool = pools.steps.filter(_POOLED > 0).select("pool", "below", "up_to", target=_UP_TO)
     in_pool = passed.with_columns(pl.col("target") + _TAKEN_BELOW)
     at_own_score = pl.when(pl.col("next_below") == _BELOW)
-    return first_reaching(in_pool, pool, "pool").with_columns(
+    return pools.first_reaching(in_pool, pool, "pool").with_columns(
         at_own_score.then(_OWN_UP_TO).otherwise(_OWN_BELOW),
         at_own_score.then(_TAKEN_UP_TO).otherwise(_TAKEN_BELOW),
     )

@@ -34,6 +34,11 @@ def computed(frame: pl.LazyFrame) -> pl.LazyFrame:
     return frame.collect(engine="in-memory").lazy()
 
 
+def streamed(frame: pl.LazyFrame) -> pl.LazyFrame:
+    """Do the same for a step that reduces many rows, in any order."""
+    return frame.collect(engine="streaming").lazy()
+
+
 def pool_roles(slices: pl.LazyFrame) -> pl.LazyFrame:
     """Say of each slice and pool whether the slice is `in_pool`, and is `tested` against it.
 
@@ -71,7 +76,7 @@ def two_sides(rows: pl.LazyFrame) -> pl.LazyFrame:
     - `units`; `all_units`, on both sides together
     - `modelled`: the variance of the difference, were all units of the group correlated alike
     """
-    cells = computed(_cells(rows))
+    cells = streamed(_cells(rows))
     covariances = computed(_covariances(cells))
     totals = cells.group_by("slice_id").agg(
         shared_value(pl.col("group_id", "is_reference")), total=_AMOUNT.sum()

@@ -19,7 +19,7 @@ from polars_eval._metrics.formulas import is_ratio_of_sums, of_cells, proportion
 from polars_eval._metrics.ranking import Placement
 from polars_eval._metrics.registry import AREAS, CELLS
 from polars_eval._tally.cells import cell_masks, class_position, one_against_rest
-from polars_eval._tally.groups import Groups
+from polars_eval._tally.groups import Groups, RankingGroups
 from polars_eval._tally.ordered_classes import (
     BY_CHANCE,
     KAPPA,
@@ -98,7 +98,7 @@ def _of_ranking(
 ) -> pl.LazyFrame:
     placed = Placement(pl.col(output), _ACTUAL, AMOUNT, WEIGHT)
     assert analysis.metric.influence is not None
-    if groups.placer is not None and analysis.metric.name in AREAS:
+    if isinstance(groups, RankingGroups) and analysis.metric.name in AREAS:
         ordered, placed = placed_rows(rows, groups, placed), Placed(*placed)
     else:
         ordered = groups.sort(rows, output)

@@ -38,6 +38,11 @@ def are_plain(tally: Tally, weight_kind: str | None) -> bool:
     return CLUSTER not in schema and ("weight" not in schema or weight_kind == "counts")
 
 
+def count_as_one(rows: pl.DataFrame) -> bool:
+    """Tell whether there are observations, and each is one row of weight 1."""
+    return all(rows[name].min() == 1 == rows[name].max() for name in ("copies", "weight"))
+
+
 def cluster_count(tally: Tally) -> list[pl.Expr]:
     """Select `n_clusters`, if there are clusters, from a table that has the `units` of a group."""
     count = pl.col("units").fill_null(0).cast(pl.Int64).alias("n_clusters")

@@ -6,9 +6,9 @@ tells apart matter only through the mean and the variance of their placements.
 
 import polars as pl
 
-from polars_eval._inference.observations import CLUSTER, COPIES
+from polars_eval._inference.observations import CLUSTER, COPIES, count_as_one
 from polars_eval._metrics.ranking import Placement
-from polars_eval._tally.groups import Groups
+from polars_eval._tally.groups import RankingGroups
 from polars_eval._versions import OPAQUE
 
 
@@ -20,16 +20,15 @@ class Placed(Placement):
         return self.score
 
 
-def placed_rows(rows: pl.LazyFrame, groups: Groups, placement: Placement) -> pl.LazyFrame:
+def placed_rows(rows: pl.LazyFrame, groups: RankingGroups, placement: Placement) -> pl.LazyFrame:
     """Replace the score of some observations by what ranks `above` it."""
-    score, placer = placement.score.meta.output_name(), groups.placer
-    assert placer is not None
+    score = placement.score.meta.output_name()
 
     def place(held: pl.DataFrame) -> pl.DataFrame:
-        if not all(held[name].min() == 1 == held[name].max() for name in ("copies", "weight")):
+        if not count_as_one(held):
             above = groups.over(placement.above).alias(score)
             return groups.sort(held.lazy(), score).with_columns(above).collect()
-        placed = held.lazy().with_columns(placer(held, score).alias(score))
+        placed = held.lazy().with_columns(groups.placements(held, score).alias(score))
         merged = placed if "rival" in held else _merged(placed, score)
         return merged.with_columns(pl.col(score) / 2).select(held.columns).collect()
 

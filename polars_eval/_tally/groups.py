@@ -1,16 +1,12 @@
 """Work per group with the same code whether or not there is a `by`."""
 
-from collections.abc import Callable, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import polars as pl
 
 from polars_eval._versions import one_row
-
-Placer: TypeAlias = Callable[[pl.DataFrame, str], pl.Series]
-"""From rows that count alike and the name of their score, to each row's placement in its group:
-twice the rows of the other class (`actual`) that rank above it, plus those that tie."""
 
 
 @dataclass(frozen=True)
@@ -18,11 +14,6 @@ class Groups:
     """The names of the key columns. With none, the whole table is one group."""
 
     keys: tuple[str, ...] = ()
-
-    @property
-    def placer(self) -> Placer | None:
-        """The engine's own way to placements, if it has one that is faster than `sort`."""
-        return None
 
     def agg(self, frame: pl.LazyFrame, exprs: Iterable[pl.Expr], *also: str) -> pl.LazyFrame:
         """Aggregate per group, and per value of the columns in `also`."""
@@ -65,3 +56,23 @@ class Groups:
         rest = pl.exclude(self.keys)
         lists = frame.group_by(self.keys).agg(rest.sort_by(by, descending=True))
         return lists.explode(~pl.selectors.by_name(self.keys), empty_as_null=False)
+
+
+class RankingGroups(Groups, ABC):
+    """Groups whose engine ranks rows in memory faster than a `sort` and running sums do.
+
+    Every row counts as one.
+    """
+
+    @abstractmethod
+    def placements(self, rows: pl.DataFrame, score: str) -> pl.Series:
+        """Count the rows of the other class (`actual`) above each row twice, and its ties once."""
+
+    @staticmethod
+    @abstractmethod
+    def counted_up(rows: pl.DataFrame) -> pl.DataFrame:
+        """Sort one or more rows of numbers by a falling `group`, and then by a rising `output`.
+
+        That and the flag `actual` give way to how many flagged rows of the group lie `below` the
+        output, and `up_to` it. The counts are unsigned, with room for their sum.
+        """

@@ -126,7 +126,7 @@ class RankedPairs(Tally):
     """
 
     AMOUNTS = ("positives", "negatives", "wins")
-    FORMULAS: ClassVar = {
+    FORMULAS: ClassVar[dict[str, pl.Expr]] = {
         "auc": _AREA,
         "gini": gini(_AREA),
         "average_precision": ratio(pl.col("precisions"), pl.col("positives")).clip(0, 1),

@@ -4,17 +4,19 @@ There are tests of the scores as a whole, of each tail, and of the share that is
 a p-value `p`, and says whether its change `is_large` enough to be drift.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 import polars as pl
 
 from polars_eval._inference.distributions import kolmogorov_tail, normal_p, t_p
-from polars_eval._inference.drift_distances import distances
+from polars_eval._inference.drift_counts import counted_steps
+from polars_eval._inference.drift_distances import PoolSteps, distances, roles_of, weighed_steps
 from polars_eval._inference.drift_means import (
     NUDGE,
     computed,
     sides_of_each,
+    streamed,
     with_mean_statistic,
     with_share_statistic,
 )
@@ -22,13 +24,14 @@ from polars_eval._inference.observations import (
     AMOUNT,
     CLUSTER,
     cluster_count,
+    count_as_one,
     is_clustered,
     observations,
 )
 from polars_eval._inference.significance import adjusted
 from polars_eval._metrics.arithmetic import ratio
 from polars_eval._metrics.ranking import around_tie
-from polars_eval._tally.groups import Groups
+from polars_eval._tally.groups import Groups, RankingGroups
 from polars_eval._tally.sliced import Slices
 
 FIGURES = ("psi", "ks", "p_value", "p_large")
@@ -61,10 +64,12 @@ def drift(
     schema |= {"units": pl.Int64()} if is_clustered(rows) else {}
 
     def in_memory(table: pl.DataFrame) -> pl.DataFrame:
-        if not table.select(AMOUNT.sum().is_finite()).item():
+        if not table.lazy().select(AMOUNT.sum().is_finite()).collect().item():
             table = table.clear()  # a lazy plan may get here before its check refuses such weights
-        numbered = computed(_numbered(table.lazy(), slices))
-        found = (compare or compared)(table.lazy(), numbered, groups, bins, tolerance)
+        numbered = streamed(_numbered(table.lazy(), slices))
+        are_plain = count_as_one(table) and CLUSTER not in table
+        of_scores = _counted if are_plain and isinstance(groups, RankingGroups) else compared
+        found = (compare or of_scores)(table.lazy(), numbered, groups, bins, tolerance)
         return found.select(list(schema)).collect(engine="in-memory")
 
     tests = groups.join(slices.sizes(), rows.map_batches(in_memory, schema=schema))
@@ -93,54 +98,94 @@ def compared(
     rows: pl.LazyFrame, slices: pl.LazyFrame, groups: Groups, bins: int, tolerance: float
 ) -> pl.LazyFrame:
     """Add the `FIGURES` and any `units` to the numbered slices of some observations."""
-    in_slices = rows.join(slices, groups.keys, nulls_equal=True).drop(groups.keys)
-    rows = computed(in_slices.rename({"predicted": "score"}))
+    rows = streamed(_in_slices(rows, slices, groups))
     scored = computed(rows.filter("actual").sort("score"))
-    sides = sides_of_each(_values(rows, scored))
-    figures = computed(distances(scored, slices, sides.filter(_TEST == "missing"), bins))
-    tests = _tests(sides.join(figures, "slice_id", "left"), tolerance, is_clustered(rows))
-    defined = tests.drop_nulls("p")
-    p_values = defined.group_by("slice_id").agg(
-        p_value=(pl.len() * _P.min()).clip(upper_bound=1),
-        p_large=pl.len() * pl.when("is_large").then(_P).otherwise(1).min(),
-    )
-    found = slices.join(figures, "slice_id", "left").join(p_values, "slice_id", "left")
+    usual = _ranked(scored, AMOUNT * pl.col("is_reference").fill_null(True)).drop_nulls("rank")
+    values = {"missing": rows.with_columns(value=~pl.col("actual"))}
+    values |= {name: usual.with_columns(value=is_beyond) for name, is_beyond in _tails().items()}
+    if is_clustered(rows):
+        ranked = _ranked(scored, AMOUNT)
+        values["shift"] = ranked.with_columns(value=_RANK)
+        values["spread"] = ranked.with_columns(value=(_RANK - 0.5).abs())
+    found = _with_figures(slices, values, weighed_steps(scored, slices), bins, tolerance)
     if not is_clustered(rows):
         return found
     units = scored.group_by("slice_id").agg(units=pl.col(CLUSTER).n_unique().cast(pl.Int64))
     return found.join(units, "slice_id", "left")
 
 
-def _values(rows: pl.LazyFrame, scored: pl.LazyFrame) -> dict[str, pl.LazyFrame]:
-    """Give by its name the rows of each test of means, with their `value`."""
-    # The tails lie beyond the low and the high percentile of the reference, or else of all.
-    usual = _ranked(scored, AMOUNT * pl.col("is_reference").fill_null(True)).drop_nulls("rank")
+def _counted(
+    rows: pl.LazyFrame, slices: pl.LazyFrame, groups: Groups, bins: int, tolerance: float
+) -> pl.LazyFrame:
+    """Do the same for independent rows that count as one, which the engine can rank."""
+    assert isinstance(groups, RankingGroups)
+    in_slices = streamed(_in_slices(rows, slices.select(*groups.keys, "slice_id"), groups))
+
+    def merged(frame: pl.LazyFrame, **apart: pl.Expr) -> pl.LazyFrame:
+        alike = frame.with_columns(**apart).group_by("slice_id", *apart)
+        counts = alike.agg(copies=pl.len().cast(pl.Float64))
+        return streamed(counts.with_columns(weight=1.0).join(slices, "slice_id"))
+
+    missing = merged(in_slices, value=~pl.col("actual"))
+    roles = roles_of(missing.filter(~pl.col("value")), slices)
+    if roles.filter("tested", pl.col("total") > 0).collect().is_empty():
+        return compared(rows, slices, groups, bins, tolerance)
+    pools = counted_steps(in_slices.filter("actual"), roles, groups)
+    # A slice's last pool is its reference, or else all of its group.
+    last = roles.group_by("slice_id").agg(pl.col("pool").max()).collect()["pool"]
+    usual = _with_rank(pools.steps.filter(pl.col("pool").is_in(last.implode()))).drop_nulls("rank")
+    tails = merged(usual, **_tails())
+    values = {"missing": missing} | {name: tails.with_columns(value=name) for name in _tails()}
+    return _with_figures(slices, values, pools, bins, tolerance)
+
+
+def _in_slices(rows: pl.LazyFrame, slices: pl.LazyFrame, groups: Groups) -> pl.LazyFrame:
+    in_slices = rows.join(slices, groups.keys, nulls_equal=True).drop(groups.keys)
+    return in_slices.rename({"predicted": "score"})
+
+
+def _with_figures(
+    slices: pl.LazyFrame,
+    values: Mapping[str, pl.LazyFrame],
+    pools: PoolSteps,
+    bins: int,
+    tolerance: float,
+) -> pl.LazyFrame:
+    sides = sides_of_each(values)
+    figures = computed(distances(pools, sides.filter(_TEST == "missing"), bins))
+    tests = _tests(sides.join(figures, "slice_id", "left"), tolerance, "shift" in values)
+    defined = tests.drop_nulls("p")
+    p_values = defined.group_by("slice_id").agg(
+        p_value=(pl.len() * _P.min()).clip(upper_bound=1),
+        p_large=pl.len() * pl.when("is_large").then(_P).otherwise(1).min(),
+    )
+    return slices.join(figures, "slice_id", "left").join(p_values, "slice_id", "left")
+
+
+def _tails() -> dict[str, pl.Expr]:
+    """The tails lie beyond the low and the high percentile of the reference, or else of all."""
     # Only an outermost score is as near its end as half its own share.
     reach = (pl.col("tied") / 2).clip(_TAIL, WIDEST_TAIL / 2) + NUDGE
-    values = {
-        "missing": rows.with_columns(value=~pl.col("actual")),
-        "low": usual.with_columns(value=reach >= _RANK),
-        "high": usual.with_columns(value=reach >= 1 - _RANK),
-    }
-    if is_clustered(rows):
-        ranked = _ranked(scored, AMOUNT)
-        values["shift"] = ranked.with_columns(value=_RANK)
-        values["spread"] = ranked.with_columns(value=(_RANK - 0.5).abs())
-    return values
+    return {"low": reach >= _RANK, "high": reach >= 1 - _RANK}
 
 
 def _ranked(scored: pl.LazyFrame, amount: pl.Expr) -> pl.LazyFrame:
-    """Add the share of a group's amount that is `tied` at each score, and the score's `rank`.
+    """Rank the scores of each group by an amount."""
+    below, up_to = (each.over("group_id") for each in around_tie(pl.col("score"), amount))
+    summed = scored.with_columns(below=below, up_to=up_to, whole=amount.sum().over("group_id"))
+    return computed(_with_rank(summed))
+
+
+def _with_rank(summed: pl.LazyFrame) -> pl.LazyFrame:
+    """Add the share of the `whole` that is `tied` at each score, and the score's `rank`.
 
     That is the share under it, with half of the share at it.
     """
-    below, up_to = (each.over("group_id") for each in around_tie(pl.col("score"), amount))
-    summed = scored.with_columns(below=below, up_to=up_to, whole=amount.sum().over("group_id"))
     below, up_to, whole = map(pl.col, ("below", "up_to", "whole"))
     ranked = summed.with_columns(
         rank=ratio((below + up_to) / 2, whole), tied=ratio(up_to - below, whole)
     )
-    return computed(ranked.drop("below", "up_to", "whole"))
+    return ranked.drop("below", "up_to", "whole")
 
 
 def has_doubled(own: pl.Expr, rest: pl.Expr) -> pl.Expr:

@@ -73,6 +73,17 @@ def test_every_figure_follows_its_definition(engine, options):
     assert found.columns[7:10] == ["p_value", "p_adjusted", "drifted"]
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"bins": 3}, {"reference": [1, None], "bins": 25}], ids=str
+)
+def test_rows_that_the_sort_kernel_ranks_follow_the_definitions_too(options):
+    table = many_groups(rows=1500)
+    dominated = table.filter(pl.col("week") != 1, g=4).with_columns(g=20)
+    table = pl.concat([table, *[dominated.filter(week=0)] * 9, dominated], how="vertical_relaxed")
+    found = pe.drift(table.lazy(), "s", slice="week", by="g", **options).collect()
+    assert_same(found.drop("p_adjusted", "drifted"), slowly(table, **options), rel_tol=1e-7)
+
+
 @in_both
 @pytest.mark.parametrize("options", SETTINGS[:4], ids=str)
 def test_tails_and_missing_scores_follow_their_definitions(engine, options):

@@ -50,8 +50,7 @@ def ranked_pairs(rows: pl.DataFrame, keys: Sequence[str], names: Sequence[str]) 
 def _counted(rows: pl.DataFrame, names: Sequence[str]) -> Sums:
     """A positive row wins two against each negative, less its placement."""
     if "rival" in rows:
-        rival = placements(rows.drop("output").rename({"rival": "output"}))
-        rows = rows.drop("rival").with_columns(carried=rival)
+        rows = rows.with_columns(rival=placements(rows.drop("output").rename({"rival": "output"})))
     parts = in_ranked_parts(partial(_of_runs, names=names), rows)
     if not parts:
         whole = ("group", "positives", "negatives", "wins", "rival_wins")
@@ -78,7 +77,7 @@ def _of_runs(part: RankedPart, names: Sequence[str]) -> Sums:
     for side, ranks in zip(_SIDES, (positives, part.ranks(False)), strict=True):
         moved, runs = ranks.placements, ranks.runs
         if "rival_wins" in names:
-            moved = part.carried.take(ranks.places).astype(np.int64) - moved
+            moved = part.carried["rival"].take(ranks.places).astype(np.int64) - moved
         sums[f"{side}_total"] = total = runs.sums(moved)
         off = moved - runs.spread(total / runs.sizes)
         sums[f"{side}_squares"] = runs.sums(squares := off * off)

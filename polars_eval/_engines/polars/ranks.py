@@ -4,11 +4,12 @@ The rows have `actual` and a score, `output`, and may have the number of a `grou
 is left out. A *run* is the rows that a sorted part has of one group.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import DTypeLike
 
 from polars_eval._engines.polars.frame_sort import as_array, in_bands
 from polars_eval._engines.polars.sort_kernel import (
@@ -67,15 +68,15 @@ class Ranks(NamedTuple):
 class RankedPart:
     """A sorted part, with each run's `group`, and its `counts` of negatives and of positives."""
 
-    def __init__(self, part: SortedPart, carried: Array | None) -> None:
+    def __init__(self, part: SortedPart, carried: Mapping[str, Array]) -> None:
         self._flags, self._starts_step = part.flags, part.starts_step
-        self.carried = np.empty(0) if carried is None else carried.take(part.rows, mode="wrap")
-        self.group, self._firsts = part.groups()
-        sizes = np.diff(self._firsts, append=len(self._flags))
+        self.carried = {k: column.take(part.rows, mode="wrap") for k, column in carried.items()}
+        self.group, firsts = part.groups()
+        sizes = np.diff(firsts, append=len(self._flags))
         if len(sizes) == 1:
             positives = np.array([np.count_nonzero(self._flags)])
         else:
-            positives = np.add.reduceat(self._flags, self._firsts, dtype=np.int64)
+            positives = np.add.reduceat(self._flags, firsts, dtype=np.int64)
         self.counts = np.stack([sizes - positives, positives])
         self._earlier = np.zeros_like(self.counts)
 
@@ -87,27 +88,39 @@ class RankedPart:
     def ranks(self, actual: bool) -> Ranks:
         places = np.flatnonzero(self._flags if actual else ~self._flags)
         runs, own = Runs(self.counts[int(actual)]), np.arange(len(places))
-        shift = runs.spread(self._earlier.sum(axis=0) - self._firsts)
-        own_shift = runs.spread(self._earlier[int(actual)] - runs.sizes.cumsum() + runs.sizes)
+        shift = runs.spread(self._shift(0) + self._shift(1))
+        own_shift = runs.spread(self._shift(int(actual)))
         if self._starts_step.all():
             return Ranks(places, runs, places + shift, own + own_shift)
         above, tied = _ties(self._starts_step, places)
         own_above, own_tied = _ties(differs_from_last(above), slice(None))
         return Ranks(places, runs, above + shift, own_above + own_shift, tied, own_tied)
 
+    def positives_around(self, dtype: DTypeLike) -> tuple[Array, Array]:
+        """Count the group's positives above each row's tie, and through it."""
+        shift = Runs(self.counts.sum(axis=0)).spread(self._shift(1))
+        through = self._flags.cumsum(dtype=dtype) + shift.astype(dtype)
+        above = through - self._flags
+        if not self._starts_step.all():
+            start, length = _ties(self._starts_step, slice(None))
+            above, through = above.take(start), through.take(start + length - 1)
+        return above, through
+
+    def _shift(self, actual: int) -> Array:
+        """Give what turns a count of one class from the part's start into one from its group's."""
+        shift: Array = self._earlier[actual] - self.counts[actual].cumsum() + self.counts[actual]
+        return shift
+
 
 def in_ranked_parts(read: Callable[[RankedPart], Value], rows: pl.DataFrame) -> list[Value]:
-    """Give what `read` makes of each part, in order. A column `carried` is put in order too."""
+    """Give what `read` makes of each part, in order. Any further columns are `carried`."""
     last: list[RankedPart] = []
 
     def of_band(band: pl.DataFrame) -> list[Value]:
         columns = {column.name: as_array(column) for column in kept(band)}
+        ranked = columns.pop("output"), columns.pop("group", None), columns.pop("actual")
         parts = in_sorted_parts(
-            lambda part: RankedPart(part, columns.get("carried")),
-            columns["output"],
-            columns.get("group"),
-            columns["actual"],
-            numbered="carried" in columns,
+            lambda part: RankedPart(part, columns), *ranked, numbered=bool(columns)
         )
         for part in parts:
             if last:
@@ -126,10 +139,23 @@ def placements(rows: pl.DataFrame) -> pl.Series:
 
     def write(part: RankedPart) -> None:
         for ranks in map(part.ranks, (False, True)):
-            found[part.carried[ranks.places]] = ranks.placements
+            found[part.carried["row"][ranks.places]] = ranks.placements
 
-    in_ranked_parts(write, rows.with_row_index("carried"))
+    in_ranked_parts(write, rows.with_row_index("row"))
     return pl.Series(found)
+
+
+def counted_up(rows: pl.DataFrame) -> pl.DataFrame:
+    """Give the rows from the lowest score up, with the positives `below` and `up_to` each."""
+    scores, dtype = as_array(rows["output"]), np.min_scalar_type(2 * rows.height)
+    flipped = rows.with_columns(output=-scores if scores.dtype.kind == "f" else ~scores)
+
+    def read(part: RankedPart) -> dict[str, Array]:
+        below, up_to = part.positives_around(dtype)
+        group = part.group.repeat(part.counts.sum(axis=0))
+        return part.carried | {"group": group, "below": below, "up_to": up_to}
+
+    return pl.concat(map(pl.DataFrame, in_ranked_parts(read, flipped)), rechunk=False)
 
 
 def kept(rows: pl.DataFrame) -> pl.DataFrame:

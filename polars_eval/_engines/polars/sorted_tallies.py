@@ -12,13 +12,13 @@ from polars_eval._inputs.columns import is_list
 from polars_eval._inputs.kinds import ByClassScore, ByRow
 from polars_eval._tally.cells import class_position
 from polars_eval._tally.classes import ClassAreas, ClassCurves
-from polars_eval._tally.groups import Groups, Placer
+from polars_eval._tally.groups import RankingGroups
 from polars_eval._tally.steps import ClassSteps, RankedPairs, Steps
 from polars_eval._tally.tally import SIZES, Outcomes, Tally
 from polars_eval._versions import OPAQUE, cached
 
 
-class KernelGroups(Groups):
+class KernelGroups(RankingGroups):
     """Groups of so many rows that the sort kernel should put them in order."""
 
     def sort(self, frame: pl.LazyFrame, by: str) -> pl.LazyFrame:
@@ -26,16 +26,18 @@ class KernelGroups(Groups):
 
         return frame.map_batches(lambda rows: in_order(rows, self.keys, by), **OPAQUE)
 
-    @property
-    def placer(self) -> Placer:
+    def placements(self, rows: pl.DataFrame, score: str) -> pl.Series:
         from polars_eval._engines.polars.frame_sort import number_groups
         from polars_eval._engines.polars.ranks import placements
 
-        def place(rows: pl.DataFrame, score: str) -> pl.Series:
-            group = {"group": number_groups(rows.select(self.keys))[0]} if self.keys else {}
-            return placements(rows.select("actual", output=score, **group))
+        group = {"group": number_groups(rows.select(self.keys))[0]} if self.keys else {}
+        return placements(rows.select("actual", output=score, **group))
 
-        return place
+    @staticmethod
+    def counted_up(rows: pl.DataFrame) -> pl.DataFrame:
+        from polars_eval._engines.polars.ranks import counted_up
+
+        return counted_up(rows)
 
 
 def sorted_tally(kind: PolarsKind, rows: Rows) -> Tally:

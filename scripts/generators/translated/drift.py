@@ -9,7 +9,7 @@ import polars as pl
 from generators.macros import GROUPS, KEY, TableMacro, every, in_place_of, table
 from generators.translated.shared import LEVEL
 from polars_eval._inference.drift_distances import first_reaching
-from polars_eval._inference.drift_means import computed, sides_of_each, two_sides
+from polars_eval._inference.drift_means import computed, sides_of_each, streamed, two_sides
 from polars_eval._inference.observations import cluster_count
 from polars_eval._tally.tally import SIZES, Outcomes
 from polars_eval._verbs.drift import FIGURES, compared, judged
@@ -38,6 +38,7 @@ _CASES = every(is_adjusted=(False, True), is_clustered=(False, True))
 FILES = {"drift": [TableMacro(drifts, _CASES, ["is_clustered"])]}
 
 in_place_of(computed)(lambda frame: frame)
+in_place_of(streamed)(lambda frame: frame)
 
 
 @in_place_of(sides_of_each)

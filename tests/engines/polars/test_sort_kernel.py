@@ -13,7 +13,7 @@ from support import oracles
 from support.engines import assert_same
 
 import polars_eval as pe
-from polars_eval._engines.polars import engine, frame_sort, sort_kernel
+from polars_eval._engines.polars import engine, frame_sort, ranks, sort_kernel
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -22,6 +22,7 @@ def short_parts():
         patch.setattr(engine, "SMALL_FRAME", -1)
         patch.setattr(frame_sort, "MOST_ROWS_AT_ONCE", 24)
         patch.setattr(frame_sort, "_BANDS", 5)
+        patch.setattr(ranks, "_GROUP_BANDS", 4)
         patch.setattr(sort_kernel, "PART_ROWS", 5)
         patch.setattr(sort_kernel, "thread_count", lambda: 3)
         yield
@@ -92,9 +93,12 @@ def as_oracle(table, weight):
     return table.with_columns(p="rank", w=weight or 1)
 
 
-def expected_areas(table, weight):
-    parts = table.sort("g", nulls_last=True).partition_by("g")
-    return [oracles.expected("auc", as_oracle(part, weight)) for part in parts]
+def groups_of(table):
+    return table.sort("g", nulls_last=True).partition_by("g")
+
+
+def expected_areas(table, weight, metric="auc"):
+    return [oracles.expected(metric, as_oracle(part, weight)) for part in groups_of(table)]
 
 
 @EVERY_SHAPE
@@ -113,6 +117,19 @@ def test_the_area_is_the_share_of_pairs(values, seed, weight):
 
 
 @EVERY_SHAPE
+def test_average_precision_is_the_mean_precision_at_each_positive(values, seed):
+    table, name = table_of(values, seed), "average_precision"
+    whole = pe.score_metrics(table.lazy(), "y", "p", select=["prevalence", name]).collect().row(0)
+    assert whole == pytest.approx(
+        (table["y"].mean(), oracles.expected(name, as_oracle(table, None))), abs=1e-14
+    )
+    expected = pytest.approx(expected_areas(table, None, name), abs=1e-14)
+    assert pe.score_metrics(table, "y", "p", by="g", select=name)[name].to_list() == expected
+    aggregated = table.group_by("g").agg(pe.expr.average_precision("y", "p"))
+    assert aggregated.sort("g", nulls_last=True)[name].to_list() == expected
+
+
+@EVERY_SHAPE
 @pytest.mark.parametrize("weight", [None, "w"])
 @pytest.mark.parametrize("by", [None, "g"])
 def test_a_curve_has_a_step_for_each_distinct_score(values, seed, weight, by):
@@ -120,7 +137,7 @@ def test_a_curve_has_a_step_for_each_distinct_score(values, seed, weight, by):
         table_of(values, seed).drop_nulls("y").with_columns(w=weight or 1).filter(pl.col("w") > 0)
     )
     expected = []
-    for part in table.sort("g", nulls_last=True).partition_by("g") if by else [table]:
+    for part in groups_of(table) if by else [table]:
         rows = part.select("p", "y", "w").rows()
         expected.append((np.inf, 0, 0))
         for score in sorted(set(part["p"]), reverse=True):
@@ -141,6 +158,44 @@ def test_delong_and_the_bootstrap_see_only_the_order(values, seed):
     drawn = pe.interval(table, "y", "p", **options)
     assert drawn["estimate"].item() == pytest.approx(areas[0])
     assert_same(drawn, pe.interval(table, "y", "rank", **options))
+
+
+@EVERY_SHAPE
+def test_delongs_variance_in_groups_is_that_of_the_placements(values, seed):
+    table = pl.concat([table_of(values, seed + 5 * i) for i in range(3)], how="vertical_relaxed")
+    table = table.with_columns(g=pl.row_index() % 3)
+    options = {"metric": "auc", "method": "delong", "by": "g"}
+    one = pe.interval(table, "y", "p", **options)["std_error"]
+    two = pe.compare(table.lazy(), "y", "p", "other", **options).collect()["std_error"]
+    for part, of_one, of_two in zip(groups_of(table.drop_nulls("y")), one, two, strict=True):
+        _, covariance = oracles.delong(part, "rank", "other")
+        expected = covariance[0, 0], [1, -1] @ covariance @ [1, -1]
+        assert (of_one**2, of_two**2) == pytest.approx(expected, abs=1e-14)
+
+
+AUC = {"metric": "auc"}
+QUESTIONS = {
+    "interval": ("interval", ("y", "p"), {**AUC, "method": "analytic"}),
+    "clusters": ("interval", ("y", "p"), {"metric": "gini", "cluster": "other", "by": "g"}),
+    "weights": ("interval", ("y", "p"), {**AUC, "weight": "w", "weight_kind": "importance"}),
+    "few events": ("compare", ("y", "p", "other"), {**AUC, "by": "g"}),
+    "paired clusters": ("compare", ("y", "p", "w"), {**AUC, "cluster": "other"}),
+    "slices": ("compare_slices", ("y", "p"), {**AUC, "slice": "g"}),
+    "slices in clusters": ("compare_slices", ("y", "p"), {**AUC, "slice": "g", "cluster": "w"}),
+    "drift": ("drift", ("p",), {"slice": "other", "by": "g", "bins": 3}),
+    "drift from a reference": ("drift", ("p",), {"slice": "w", "reference": [1.0, 7.5]}),
+}
+
+
+@pytest.mark.parametrize("shape", ["ties, Float32", "both signs, Float64", "UInt64", "Decimal"])
+@pytest.mark.parametrize(("verb", "columns", "options"), QUESTIONS.values(), ids=QUESTIONS)
+def test_ranks_give_what_running_sums_give(shape, verb, columns, options, seed, monkeypatch):
+    table = table_of(SCORES[shape], seed)
+    table = table.with_columns(pl.when(pl.row_index() % 11 > 0).then("p"))
+    found = getattr(pe, verb)(table, *columns, **options)
+    monkeypatch.setattr(engine, "SMALL_FRAME", 1_000)
+    # A count keeps the rows away from the kernel.
+    assert_same(found, getattr(pe, verb)(table.with_columns(k=1), *columns, count="k", **options))
 
 
 @pytest.mark.parametrize("shape", ["near ties, Float64", "infinities, Float32", "Decimal"])
@@ -172,6 +227,10 @@ for engine in ("streaming", "in-memory"):
         assert areas["auc"].to_list() == [0.51, 0.51]
         best = pe.best_threshold(rows, "y", ["a", "b"], metric="f1", by=by).collect(engine=engine)
         assert best["threshold"].to_list() == [1, 1]
+    for options in ({"method": "bootstrap", "resamples": 20}, {"cluster": "a"}, {}):
+        found = pe.interval(rows, "y", "a", metric="auc", **options).collect(engine=engine)
+        assert abs(found["estimate"].item() - 0.51) < 1e-12
+    assert pe.drift(rows, "a", slice="y").collect(engine=engine)["n"].to_list() == [50, 50]
     assert rows.group_by("g").agg(pe.expr.auc("y", "a")).collect(engine=engine)[0, 1] == 0.51
 """
 

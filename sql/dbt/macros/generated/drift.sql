@@ -5,8 +5,8 @@
 {%- set sql = polars_eval._dialect() %}
 WITH
 {%- if not is_clustered and not shares_ctes %}
-{#- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations. #}
-__eval_compared_1 AS (
+{#- _verbs/drift.py, _in_slices #}
+__eval_in_slices_1 AS (
     SELECT
         __eval_key, kept, copies, weight, predicted_2, group_id_2, is_reference_2, is_in_3, group_id_3, scale_2,
             is_reference_3, slice_id,
@@ -53,14 +53,14 @@ __eval_compared_1 AS (
 ),
 {%- endif %}
 {%- if not shares_ctes %}
-{#- _inference/drift_distances.py, distances: Give each tested slice's `psi`, and its `ks` if both sides have scores. #}
-__eval_distances_1 AS (
+{#- _inference/drift_distances.py, roles_of: Give the `pool_roles` by the weight of each slice's scores. #}
+__eval_roles_of_1 AS (
     SELECT 1 AS nth
     UNION ALL SELECT 2 {{ sql.fence }}
 ),
 {%- endif %}
 {%- if not is_clustered and not shares_ctes %}
-__eval_distances_2 AS (
+__eval_roles_of_2 AS (
     SELECT
         __eval_key, kept, copies, weight, predicted_2, group_id_2, is_reference_2, is_in_3, group_id_3, scale_2,
             is_reference_3, slice_id, is_in_4,
@@ -92,13 +92,13 @@ __eval_distances_2 AS (
                         END AS total,
                         is_in_5 AND cast(row_number() OVER (PARTITION BY slice_id, is_in_5 ORDER BY is_in_5 ASC NULLS
                             LAST) AS {{ sql.integer }}) = 1 AS is_in_6
-                    FROM __eval_compared_1 t {{ sql.fence }}
+                    FROM __eval_in_slices_1 t {{ sql.fence }}
                 ) l
                 LEFT JOIN (
                     SELECT
                         nth,
                         true AS is_in_6
-                    FROM __eval_distances_1 t {{ sql.fence }}
+                    FROM __eval_roles_of_1 t {{ sql.fence }}
                 ) r ON l.is_in_6 = r.is_in_6 {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
@@ -149,14 +149,14 @@ __eval_pool_roles_1 AS (
                                 is_in_3 THEN coalesce(total_2, 0) END)
                         END AS is_apart,
                         CASE WHEN is_in_3 THEN 2 * group_id_2 END AS pool
-                    FROM __eval_distances_2 t {{ sql.fence }}
+                    FROM __eval_roles_of_2 t {{ sql.fence }}
                 ) t {{ sql.fence }}
             ) l
             LEFT JOIN (
                 SELECT
                     nth AS nth_2,
                     true AS is_in_8
-                FROM __eval_distances_1 t {{ sql.fence }}
+                FROM __eval_roles_of_1 t {{ sql.fence }}
             ) r ON l.is_in_8 = r.is_in_8 {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
@@ -205,7 +205,7 @@ __eval_pool_steps_1 AS (
         SELECT
             nth AS nth_3,
             true AS is_in_14
-        FROM __eval_distances_1 t {{ sql.fence }}
+        FROM __eval_roles_of_1 t {{ sql.fence }}
     ) r ON l.is_in_14 = r.is_in_14 {{ sql.fence }}
 ),
 {%- endif %}
@@ -256,7 +256,7 @@ __eval_pool_steps_2 AS (
                 SELECT
                     nth AS nth_4,
                     true AS is_in_15
-                FROM __eval_distances_1 t {{ sql.fence }}
+                FROM __eval_roles_of_1 t {{ sql.fence }}
             ) r ON l.is_in_15 = r.is_in_15 {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
@@ -377,7 +377,7 @@ __eval_edges_1 AS (
         SELECT
             nth AS nth_6,
             true AS is_in_20
-        FROM __eval_distances_1 t {{ sql.fence }}
+        FROM __eval_roles_of_1 t {{ sql.fence }}
     ) r ON l.is_in_20 = r.is_in_20 {{ sql.fence }}
 ),
 {%- endif %}
@@ -542,7 +542,7 @@ __eval_reached_2 AS (
                 SELECT
                     nth AS nth_7,
                     true AS is_in_24
-                FROM __eval_distances_1 t {{ sql.fence }}
+                FROM __eval_roles_of_1 t {{ sql.fence }}
             ) r ON l.is_in_24 = r.is_in_24 {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
@@ -605,13 +605,13 @@ __eval_cuts_1 AS (
         SELECT
             nth AS nth_8,
             true AS is_in_27
-        FROM __eval_distances_1 t {{ sql.fence }}
+        FROM __eval_roles_of_1 t {{ sql.fence }}
     ) r ON l.is_in_27 = r.is_in_27 {{ sql.fence }}
 ),
 {%- endif %}
 {%- if not is_clustered and not shares_ctes %}
-{#- _verbs/drift.py, _values: Give by its name the rows of each test of means, with their `value`. #}
-__eval_values_1 AS (
+{#- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations. #}
+__eval_compared_1 AS (
     SELECT
         __eval_key, copies, weight, is_in_3, group_id_3, scale_2, is_reference_3, slice_id, is_in_4, is_in_12, below,
             up_to, is_in_17, own_up_to, taken_up_to, own_below, taken_below, own_total_3, rest_total, slice_id_11,
@@ -741,13 +741,13 @@ __eval_stacked_1 AS (
                         CASE WHEN is_in_33 THEN slice_id * 5 + 1 END AS slice_id_13,
                         CASE WHEN is_in_33 THEN group_id_3 * 5 + 1 END AS group_id_5,
                         CASE WHEN is_in_33 THEN cast(cast(value_3 AS {{ sql.bit }}) AS {{ sql.float }}) END AS value_4
-                    FROM __eval_values_1 t {{ sql.fence }}
+                    FROM __eval_compared_1 t {{ sql.fence }}
                 ) l
                 LEFT JOIN (
                     SELECT
                         nth AS nth_9,
                         true AS is_in_33
-                    FROM __eval_distances_1 t {{ sql.fence }}
+                    FROM __eval_roles_of_1 t {{ sql.fence }}
                 ) r ON l.is_in_33 = r.is_in_33 {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
@@ -823,7 +823,7 @@ __eval_cells_1 AS (
                         SELECT
                             nth AS nth_10,
                             true AS is_in_36
-                        FROM __eval_distances_1 t {{ sql.fence }}
+                        FROM __eval_roles_of_1 t {{ sql.fence }}
                     ) r ON l.is_in_36 = r.is_in_36 {{ sql.fence }}
                 ) t {{ sql.fence }}
             ) t {{ sql.fence }}
@@ -886,7 +886,7 @@ __eval_pool_roles_2 AS (
         SELECT
             nth AS nth_11,
             true AS is_in_41
-        FROM __eval_distances_1 t {{ sql.fence }}
+        FROM __eval_roles_of_1 t {{ sql.fence }}
     ) r ON l.is_in_41 = r.is_in_41 {{ sql.fence }}
 ),
 {%- endif %}
@@ -948,7 +948,7 @@ __eval_in_pools_1 AS (
         SELECT
             nth AS nth_12,
             true AS is_in_39
-        FROM __eval_distances_1 t {{ sql.fence }}
+        FROM __eval_roles_of_1 t {{ sql.fence }}
     ) r ON l.is_in_39 = r.is_in_39 {{ sql.fence }}
 ),
 {%- endif %}
@@ -1006,7 +1006,7 @@ __eval_in_pools_2 AS (
                 SELECT
                     nth AS nth_13,
                     true AS is_in_45
-                FROM __eval_distances_1 t {{ sql.fence }}
+                FROM __eval_roles_of_1 t {{ sql.fence }}
             ) r ON l.is_in_45 = r.is_in_45 {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
@@ -1138,7 +1138,7 @@ __eval_means_2 AS (
                     SELECT
                         nth AS nth_15,
                         true AS is_in_50
-                    FROM __eval_distances_1 t {{ sql.fence }}
+                    FROM __eval_roles_of_1 t {{ sql.fence }}
                 ) r ON l.is_in_50 = r.is_in_50 {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
@@ -1537,7 +1537,7 @@ __eval_largest_gap_1 AS (
 {%- endif %}
 {%- if not is_clustered and not shares_ctes %}
 {#- _inference/drift_distances.py, distances: Give each tested slice's `psi`, and its `ks` if both sides have scores. #}
-__eval_distances_3 AS (
+__eval_distances_1 AS (
     SELECT
         l.__eval_key, l.is_in_3, l.slice_id, l.own_mean, l.rest_mean, l.own_variance_2, l.own_size_2, l.own_rows_2,
             l.rest_variance, l.rest_size, l.rest_rows, l.covariance, l.variance_2, l.modelled, l.slice_id_20, l.test,
@@ -1582,13 +1582,13 @@ __eval_distances_3 AS (
         SELECT
             nth AS nth_16,
             true AS is_in_68
-        FROM __eval_distances_1 t {{ sql.fence }}
+        FROM __eval_roles_of_1 t {{ sql.fence }}
     ) r ON l.is_in_68 = r.is_in_68 {{ sql.fence }}
 ),
 {%- endif %}
 {%- if not is_clustered and not shares_ctes %}
-{#- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations. #}
-__eval_compared_2 AS (
+{#- _verbs/drift.py, _with_figures #}
+__eval_with_figures_1 AS (
     SELECT
         __eval_key,
         is_in_3_2 AS is_in_3,
@@ -1629,7 +1629,7 @@ __eval_compared_2 AS (
                         SELECT
                             *,
                             is_in_65 AND NOT coalesce(nth_16, 1) = 2 AS is_in_65_2
-                        FROM __eval_distances_3 t {{ sql.fence }}
+                        FROM __eval_distances_1 t {{ sql.fence }}
                     ) t {{ sql.fence }}
                 ) t {{ sql.fence }}
             ) l
@@ -1637,14 +1637,14 @@ __eval_compared_2 AS (
                 SELECT
                     nth AS nth_17,
                     true AS is_in_65
-                FROM __eval_distances_1 t {{ sql.fence }}
+                FROM __eval_roles_of_1 t {{ sql.fence }}
             ) r ON l.is_in_65 = r.is_in_65 {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
 ),
 {%- endif %}
 {%- if not is_clustered and not shares_ctes %}
-__eval_compared_3 AS (
+__eval_with_figures_2 AS (
     SELECT
         __eval_key, is_in_3, own_mean, rest_mean, own_size_2, own_rows_2, rest_size, rest_rows, slice_id_20, test,
             is_in_59, psi_2, ks_3,
@@ -1704,13 +1704,13 @@ __eval_compared_3 AS (
                                     test, is_in_59, slice_id_23, is_in_65, ks_2,
                                 max(CASE WHEN is_in_70 THEN psi END) OVER (PARTITION BY slice_id_28) AS psi_2,
                                 max(CASE WHEN is_in_70 THEN ks_2 END) OVER (PARTITION BY slice_id_28) AS ks_3
-                            FROM __eval_compared_2 t {{ sql.fence }}
+                            FROM __eval_with_figures_1 t {{ sql.fence }}
                         ) l
                         LEFT JOIN (
                             SELECT
                                 nth AS nth_18,
                                 true AS is_in_65
-                            FROM __eval_distances_1 t {{ sql.fence }}
+                            FROM __eval_roles_of_1 t {{ sql.fence }}
                         ) r ON l.is_in_65 = r.is_in_65 {{ sql.fence }}
                     ) t {{ sql.fence }}
                 ) t {{ sql.fence }}
@@ -1818,7 +1818,7 @@ __eval_tests_1 AS (
                                                     * rest_mean AS events,
                                                 CASE WHEN is_in_59 THEN own_rows_2 / nullif(effect, 0) END + CASE WHEN
                                                     is_in_59 THEN rest_rows / nullif(effect, 0) END AS share_2_part
-                                            FROM __eval_compared_3 t {{ sql.fence }}
+                                            FROM __eval_with_figures_2 t {{ sql.fence }}
                                         ) t {{ sql.fence }}
                                     ) t {{ sql.fence }}
                                 ) t {{ sql.fence }}
@@ -1832,8 +1832,8 @@ __eval_tests_1 AS (
 ),
 {%- endif %}
 {%- if not is_clustered and not shares_ctes %}
-{#- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations. #}
-__eval_compared_4 AS (
+{#- _verbs/drift.py, _with_figures #}
+__eval_with_figures_3 AS (
     SELECT
         __eval_key, is_in_3, slice_id_20, psi_2, ks_3,
         CASE WHEN is_in_75 THEN CASE WHEN p_value_part > 1 THEN 1 ELSE p_value_part END END AS p_value,
@@ -1869,7 +1869,7 @@ __eval_compared_4 AS (
                         SELECT
                             nth AS nth_19,
                             true AS is_in_72
-                        FROM __eval_distances_1 t {{ sql.fence }}
+                        FROM __eval_roles_of_1 t {{ sql.fence }}
                     ) r ON l.is_in_72 = r.is_in_72 {{ sql.fence }}
                 ) t {{ sql.fence }}
             ) t {{ sql.fence }}
@@ -1878,7 +1878,7 @@ __eval_compared_4 AS (
 ),
 {%- endif %}
 {%- if not is_clustered and not shares_ctes %}
-__eval_compared_5 AS (
+__eval_with_figures_4 AS (
     SELECT
         __eval_key,
         psi_2 AS psi,
@@ -1895,7 +1895,7 @@ __eval_compared_5 AS (
             SELECT
                 __eval_key, is_in_3, psi_2, ks_3, p_value, p_large, is_in_76,
                 CASE WHEN is_in_3 THEN __eval_key ELSE slice_id_20 END AS slice_id_32
-            FROM __eval_compared_4 t
+            FROM __eval_with_figures_3 t
             WHERE is_in_3 OR is_in_76 {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t
@@ -1944,8 +1944,8 @@ __eval_drift_tests_2 AS (
 ),
 {%- endif %}
 {%- if shares_ctes %}
-{#- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations. #}
-__eval_compared_6 AS (
+{#- _verbs/drift.py, _in_slices #}
+__eval_in_slices_2 AS (
     SELECT
         predicted AS score,
         actual, copies, weight, group_id, scale, is_reference, slice_id, cluster
@@ -1983,7 +1983,7 @@ __eval_pool_roles_3 AS (
                 SELECT
                     slice_id,
                     coalesce(sum(copies * weight), 0) AS total
-                FROM __eval_compared_6 t
+                FROM __eval_in_slices_2 t
                 WHERE actual
                 GROUP BY slice_id {{ sql.fence }}
             ) r ON l.slice_id = r.slice_id {{ sql.fence }}
@@ -2063,7 +2063,7 @@ __eval_pool_steps_3 AS (
                     SELECT
                         slice_id, score,
                         coalesce(sum(copies * weight), 0) AS amount
-                    FROM __eval_compared_6 t
+                    FROM __eval_in_slices_2 t
                     WHERE actual
                     GROUP BY slice_id, score {{ sql.fence }}
                 ) l
@@ -2286,8 +2286,8 @@ __eval_edges_2 AS (
 ),
 {%- endif %}
 {%- if shares_ctes %}
-{#- _verbs/drift.py, _ranked: Add the share of a group's amount that is `tied` at each score, and the score's `rank`. #}
-__eval_ranked_1 AS (
+{#- _verbs/drift.py, _with_rank: Add the share of the `whole` that is `tied` at each score, and the score's `rank`. #}
+__eval_with_rank_1 AS (
     SELECT
         copies, weight, group_id, scale, is_reference, slice_id,
         (below + up_to) / 2 / nullif(whole, 0) AS rank,
@@ -2305,7 +2305,7 @@ __eval_ranked_1 AS (
             SELECT
                 *,
                 copies * weight * cast(coalesce(is_reference, true) AS {{ sql.bit }}) AS below_part
-            FROM __eval_compared_6 t
+            FROM __eval_in_slices_2 t
             WHERE actual {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
@@ -2329,7 +2329,7 @@ __eval_stacked_4 AS (
                     copies, weight, group_id, scale, is_reference, slice_id,
                     NOT actual AS value,
                     cluster
-                FROM __eval_compared_6 t {{ sql.fence }}
+                FROM __eval_in_slices_2 t {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t
         UNION ALL
@@ -2347,7 +2347,7 @@ __eval_stacked_4 AS (
                     CASE WHEN tied / 2 < 0.01e0 THEN 0.01e0 WHEN tied / 2 > 0.025e0 THEN 0.025e0 ELSE tied / 2 END
                         + 1e-12 >= rank AS value,
                     cluster
-                FROM __eval_ranked_1 t
+                FROM __eval_with_rank_1 t
                 WHERE rank IS NOT NULL {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
@@ -2367,15 +2367,15 @@ __eval_stacked_4 AS (
                 CASE WHEN tied / 2 < 0.01e0 THEN 0.01e0 WHEN tied / 2 > 0.025e0 THEN 0.025e0 ELSE tied / 2 END + 1e-12
                     >= 1 - rank AS value,
                 cluster
-            FROM __eval_ranked_1 t
+            FROM __eval_with_rank_1 t
             WHERE rank IS NOT NULL {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
 ),
 {%- endif %}
 {%- if is_clustered and shares_ctes %}
-{#- _verbs/drift.py, _ranked: Add the share of a group's amount that is `tied` at each score, and the score's `rank`. #}
-__eval_ranked_2 AS (
+{#- _verbs/drift.py, _with_rank: Add the share of the `whole` that is `tied` at each score, and the score's `rank`. #}
+__eval_with_rank_2 AS (
     SELECT
         copies, weight, cluster, group_id, scale, is_reference, slice_id,
         (below + up_to) / 2 / nullif(whole, 0) AS rank
@@ -2386,7 +2386,7 @@ __eval_ranked_2 AS (
                 * weight) OVER (PARTITION BY group_id ORDER BY score ASC RANGE CURRENT ROW) AS below,
             sum(copies * weight) OVER (PARTITION BY group_id ORDER BY score ASC RANGE UNBOUNDED PRECEDING) AS up_to,
             coalesce(sum(copies * weight) OVER (PARTITION BY group_id), 0) AS whole
-        FROM __eval_compared_6 t
+        FROM __eval_in_slices_2 t
         WHERE actual {{ sql.fence }}
     ) t {{ sql.fence }}
 ),
@@ -2410,7 +2410,7 @@ __eval_stacked_5 AS (
                 SELECT
                     copies, weight, cluster, group_id, scale, is_reference, slice_id,
                     rank AS value
-                FROM __eval_ranked_2 t {{ sql.fence }}
+                FROM __eval_with_rank_2 t {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t
@@ -2426,7 +2426,7 @@ __eval_stacked_5 AS (
             SELECT
                 copies, weight, cluster, group_id, scale, is_reference, slice_id,
                 abs(rank - 0.5e0) AS value
-            FROM __eval_ranked_2 t {{ sql.fence }}
+            FROM __eval_with_rank_2 t {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
 ),
@@ -2837,7 +2837,7 @@ __eval_psi_2 AS (
 {%- endif %}
 {%- if shares_ctes %}
 {#- _inference/drift_distances.py, distances: Give each tested slice's `psi`, and its `ks` if both sides have scores. #}
-__eval_distances_4 AS (
+__eval_distances_2 AS (
     SELECT
         l.slice_id, l.psi,
         r.ks AS ks
@@ -2907,14 +2907,14 @@ __eval_distances_4 AS (
 ),
 {%- endif %}
 {%- if shares_ctes %}
-{#- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations. #}
-__eval_compared_7 AS (
+{#- _verbs/drift.py, _with_figures #}
+__eval_with_figures_5 AS (
     SELECT
         l.slice_id, l.own_mean, l.rest_mean, l.own_variance, l.own_size, l.own_rows, l.own_units, l.rest_variance,
             l.rest_size, l.rest_rows, l.rest_units, l.all_units, l.covariance, l.variance, l.modelled, l.test,
         r.ks AS ks
     FROM __eval_stacked_7 l
-    LEFT JOIN __eval_distances_4 r ON l.slice_id = r.slice_id {{ sql.fence }}
+    LEFT JOIN __eval_distances_2 r ON l.slice_id = r.slice_id {{ sql.fence }}
 ),
 {%- endif %}
 {%- if shares_ctes %}
@@ -2970,7 +2970,7 @@ __eval_with_share_statistic_1 AS (
                                     0) AS of_means_part_2,
                                 rest_size / nullif(CASE WHEN rest_size - 1 < 1e-12 THEN 1e-12 ELSE rest_size - 1 END,
                                     0) AS of_means_part_3
-                            FROM __eval_compared_7 t {{ sql.fence }}
+                            FROM __eval_with_figures_5 t {{ sql.fence }}
                         ) t {{ sql.fence }}
                     ) t {{ sql.fence }}
                 ) t {{ sql.fence }}
@@ -3064,7 +3064,7 @@ __eval_tests_3 AS (
                 SELECT
                     *,
                     1 / nullif(own_size, 0) + 1 / nullif(rest_size, 0) AS p_part
-                FROM __eval_compared_7 t
+                FROM __eval_with_figures_5 t
                 WHERE test = 'low' {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
@@ -3083,8 +3083,8 @@ __eval_tests_4 AS (
 ),
 {%- endif %}
 {%- if shares_ctes %}
-{#- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations. #}
-__eval_compared_8 AS (
+{#- _verbs/drift.py, _with_figures #}
+__eval_with_figures_6 AS (
     SELECT
         l.__eval_key, l.slice_id, l.psi, l.ks,
         r.p_value AS p_value,
@@ -3096,7 +3096,7 @@ __eval_compared_8 AS (
             r.psi AS psi,
             r.ks AS ks
         FROM __eval_drift_tests_2 l
-        LEFT JOIN __eval_distances_4 r ON l.slice_id = r.slice_id {{ sql.fence }}
+        LEFT JOIN __eval_distances_2 r ON l.slice_id = r.slice_id {{ sql.fence }}
     ) l
     LEFT JOIN (
         SELECT
@@ -3111,7 +3111,8 @@ __eval_compared_8 AS (
 ),
 {%- endif %}
 {%- if is_clustered and not shares_ctes %}
-__eval_compared_9 AS (
+{#- _verbs/drift.py, _in_slices #}
+__eval_in_slices_3 AS (
     SELECT
         __eval_key, kept, copies, weight, cluster, predicted_2, group_id_2, is_reference_2, is_in_3, group_id_3,
             scale_2, is_reference_3, slice_id,
@@ -3158,8 +3159,8 @@ __eval_compared_9 AS (
 ),
 {%- endif %}
 {%- if is_clustered and not shares_ctes %}
-{#- _inference/drift_distances.py, distances: Give each tested slice's `psi`, and its `ks` if both sides have scores. #}
-__eval_distances_5 AS (
+{#- _inference/drift_distances.py, roles_of: Give the `pool_roles` by the weight of each slice's scores. #}
+__eval_roles_of_3 AS (
     SELECT
         __eval_key, kept, copies, weight, cluster, predicted_2, group_id_2, is_reference_2, is_in_3, group_id_3,
             scale_2, is_reference_3, slice_id, is_in_4,
@@ -3191,13 +3192,13 @@ __eval_distances_5 AS (
                         END AS total,
                         is_in_5 AND cast(row_number() OVER (PARTITION BY slice_id, is_in_5 ORDER BY is_in_5 ASC NULLS
                             LAST) AS {{ sql.integer }}) = 1 AS is_in_6
-                    FROM __eval_compared_9 t {{ sql.fence }}
+                    FROM __eval_in_slices_3 t {{ sql.fence }}
                 ) l
                 LEFT JOIN (
                     SELECT
                         nth,
                         true AS is_in_6
-                    FROM __eval_distances_1 t {{ sql.fence }}
+                    FROM __eval_roles_of_1 t {{ sql.fence }}
                 ) r ON l.is_in_6 = r.is_in_6 {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
@@ -3248,14 +3249,14 @@ __eval_pool_roles_7 AS (
                                 is_in_3 THEN coalesce(total_2, 0) END)
                         END AS is_apart,
                         CASE WHEN is_in_3 THEN 2 * group_id_2 END AS pool
-                    FROM __eval_distances_5 t {{ sql.fence }}
+                    FROM __eval_roles_of_3 t {{ sql.fence }}
                 ) t {{ sql.fence }}
             ) l
             LEFT JOIN (
                 SELECT
                     nth AS nth_2,
                     true AS is_in_8
-                FROM __eval_distances_1 t {{ sql.fence }}
+                FROM __eval_roles_of_1 t {{ sql.fence }}
             ) r ON l.is_in_8 = r.is_in_8 {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
@@ -3304,7 +3305,7 @@ __eval_pool_steps_4 AS (
         SELECT
             nth AS nth_3,
             true AS is_in_14
-        FROM __eval_distances_1 t {{ sql.fence }}
+        FROM __eval_roles_of_1 t {{ sql.fence }}
     ) r ON l.is_in_14 = r.is_in_14 {{ sql.fence }}
 ),
 {%- endif %}
@@ -3356,7 +3357,7 @@ __eval_pool_steps_5 AS (
                 SELECT
                     nth AS nth_4,
                     true AS is_in_15
-                FROM __eval_distances_1 t {{ sql.fence }}
+                FROM __eval_roles_of_1 t {{ sql.fence }}
             ) r ON l.is_in_15 = r.is_in_15 {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
@@ -3478,7 +3479,7 @@ __eval_edges_3 AS (
         SELECT
             nth AS nth_6,
             true AS is_in_20
-        FROM __eval_distances_1 t {{ sql.fence }}
+        FROM __eval_roles_of_1 t {{ sql.fence }}
     ) r ON l.is_in_20 = r.is_in_20 {{ sql.fence }}
 ),
 {%- endif %}
@@ -3643,7 +3644,7 @@ __eval_reached_7 AS (
                 SELECT
                     nth AS nth_7,
                     true AS is_in_24
-                FROM __eval_distances_1 t {{ sql.fence }}
+                FROM __eval_roles_of_1 t {{ sql.fence }}
             ) r ON l.is_in_24 = r.is_in_24 {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
@@ -3706,13 +3707,13 @@ __eval_cuts_2 AS (
         SELECT
             nth AS nth_8,
             true AS is_in_27
-        FROM __eval_distances_1 t {{ sql.fence }}
+        FROM __eval_roles_of_1 t {{ sql.fence }}
     ) r ON l.is_in_27 = r.is_in_27 {{ sql.fence }}
 ),
 {%- endif %}
 {%- if is_clustered and not shares_ctes %}
-{#- _verbs/drift.py, _values: Give by its name the rows of each test of means, with their `value`. #}
-__eval_values_2 AS (
+{#- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations. #}
+__eval_compared_2 AS (
     SELECT
         __eval_key, kept, copies, weight, cluster, predicted_2, is_in_3, group_id_3, scale_2, is_reference_3, slice_id,
             is_in_4, is_in_12, below, up_to, is_in_17, own_up_to, taken_up_to, own_below, taken_below, own_total_3,
@@ -3846,13 +3847,13 @@ __eval_stacked_8 AS (
                         CASE WHEN is_in_33 THEN slice_id * 5 + 1 END AS slice_id_13,
                         CASE WHEN is_in_33 THEN group_id_3 * 5 + 1 END AS group_id_5,
                         CASE WHEN is_in_33 THEN cast(cast(value_3 AS {{ sql.bit }}) AS {{ sql.float }}) END AS value_4
-                    FROM __eval_values_2 t {{ sql.fence }}
+                    FROM __eval_compared_2 t {{ sql.fence }}
                 ) l
                 LEFT JOIN (
                     SELECT
                         nth AS nth_9,
                         true AS is_in_33
-                    FROM __eval_distances_1 t {{ sql.fence }}
+                    FROM __eval_roles_of_1 t {{ sql.fence }}
                 ) r ON l.is_in_33 = r.is_in_33 {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
@@ -3860,8 +3861,8 @@ __eval_stacked_8 AS (
 ),
 {%- endif %}
 {%- if is_clustered and not shares_ctes %}
-{#- _verbs/drift.py, _ranked: Add the share of a group's amount that is `tied` at each score, and the score's `rank`. #}
-__eval_ranked_3 AS (
+{#- _verbs/drift.py, _ranked: Rank the scores of each group by an amount. #}
+__eval_ranked_1 AS (
     SELECT
         __eval_key, kept, copies, weight, cluster, is_in_3, group_id_3, scale_2, is_reference_3, slice_id, is_in_4,
             is_in_12, below, up_to, is_in_17, own_up_to, taken_up_to, own_below, taken_below, own_total_3, rest_total,
@@ -3911,7 +3912,7 @@ __eval_ranked_3 AS (
                     SELECT
                         nth AS nth_10,
                         true AS is_in_36
-                    FROM __eval_distances_1 t {{ sql.fence }}
+                    FROM __eval_roles_of_1 t {{ sql.fence }}
                 ) r ON l.is_in_36 = r.is_in_36 {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
@@ -3967,13 +3968,13 @@ __eval_stacked_9 AS (
                         CASE WHEN is_in_39 THEN (below_6 + up_to_6) / 2 / nullif(whole_9, 0) END AS rank_2,
                         CASE WHEN is_in_39 THEN slice_id * 5 + 3 END AS slice_id_17,
                         CASE WHEN is_in_39 THEN group_id_3 * 5 + 3 END AS group_id_9
-                    FROM __eval_ranked_3 t {{ sql.fence }}
+                    FROM __eval_ranked_1 t {{ sql.fence }}
                 ) l
                 LEFT JOIN (
                     SELECT
                         nth AS nth_11,
                         true AS is_in_39
-                    FROM __eval_distances_1 t {{ sql.fence }}
+                    FROM __eval_roles_of_1 t {{ sql.fence }}
                 ) r ON l.is_in_39 = r.is_in_39 {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
@@ -3982,7 +3983,7 @@ __eval_stacked_9 AS (
         SELECT
             nth AS nth_12,
             true AS is_in_39
-        FROM __eval_distances_1 t {{ sql.fence }}
+        FROM __eval_roles_of_1 t {{ sql.fence }}
     ) r ON l.is_in_39 = r.is_in_39 {{ sql.fence }}
 ),
 {%- endif %}
@@ -4133,7 +4134,7 @@ __eval_pool_roles_9 AS (
                     SELECT
                         nth AS nth_13,
                         true AS is_in_46
-                    FROM __eval_distances_1 t {{ sql.fence }}
+                    FROM __eval_roles_of_1 t {{ sql.fence }}
                 ) r ON l.is_in_46 = r.is_in_46 {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
@@ -4190,7 +4191,7 @@ __eval_in_pools_4 AS (
                 SELECT
                     nth AS nth_14,
                     true AS is_in_44
-                FROM __eval_distances_1 t {{ sql.fence }}
+                FROM __eval_roles_of_1 t {{ sql.fence }}
             ) r ON l.is_in_44 = r.is_in_44 {{ sql.fence }}
         ) t {{ sql.fence }}
     ) l
@@ -4198,7 +4199,7 @@ __eval_in_pools_4 AS (
         SELECT
             nth AS nth_15,
             true AS is_in_50
-        FROM __eval_distances_1 t {{ sql.fence }}
+        FROM __eval_roles_of_1 t {{ sql.fence }}
     ) r ON l.is_in_50 = r.is_in_50 {{ sql.fence }}
 ),
 {%- endif %}
@@ -4363,7 +4364,7 @@ __eval_means_4 AS (
                 SELECT
                     nth AS nth_17,
                     true AS is_in_55
-                FROM __eval_distances_1 t {{ sql.fence }}
+                FROM __eval_roles_of_1 t {{ sql.fence }}
             ) r ON l.is_in_55 = r.is_in_55 {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
@@ -4837,7 +4838,7 @@ __eval_largest_gap_2 AS (
 {%- endif %}
 {%- if is_clustered and not shares_ctes %}
 {#- _inference/drift_distances.py, distances: Give each tested slice's `psi`, and its `ks` if both sides have scores. #}
-__eval_distances_6 AS (
+__eval_distances_3 AS (
     SELECT
         __eval_key, kept, cluster, is_in_3, slice_id, is_in_4, own_mean, rest_mean, own_variance_2, own_size_2,
             own_rows_2, own_units_2, rest_variance, rest_size, rest_rows, rest_units, all_units, covariance, variance_2,
@@ -4875,7 +4876,7 @@ __eval_distances_6 AS (
                     SELECT
                         nth AS nth_18,
                         true AS is_in_73
-                    FROM __eval_distances_1 t {{ sql.fence }}
+                    FROM __eval_roles_of_1 t {{ sql.fence }}
                 ) r ON l.is_in_73 = r.is_in_73 {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
@@ -4883,8 +4884,8 @@ __eval_distances_6 AS (
 ),
 {%- endif %}
 {%- if is_clustered and not shares_ctes %}
-{#- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations. #}
-__eval_compared_10 AS (
+{#- _verbs/drift.py, _with_figures #}
+__eval_with_figures_7 AS (
     SELECT
         __eval_key, kept, cluster, is_in_3, slice_id, is_in_4, own_mean, rest_mean, own_variance_2, own_size_2,
             own_rows_2, own_units_2, rest_variance, rest_size, rest_rows, rest_units, all_units, covariance, variance_2,
@@ -4916,12 +4917,12 @@ __eval_compared_10 AS (
                         l.rest_rows, l.rest_units, l.all_units, l.covariance, l.variance_2, l.modelled, l.slice_id_24,
                         l.test, l.is_in_64, l.slice_id_27, l.psi, l.is_in_70, l.ks_2,
                     r.nth_19 AS nth_19
-                FROM __eval_distances_6 l
+                FROM __eval_distances_3 l
                 LEFT JOIN (
                     SELECT
                         nth AS nth_19,
                         true AS is_in_70
-                    FROM __eval_distances_1 t {{ sql.fence }}
+                    FROM __eval_roles_of_1 t {{ sql.fence }}
                 ) r ON l.is_in_70 = r.is_in_70 {{ sql.fence }}
             ) t {{ sql.fence }}
         ) t {{ sql.fence }}
@@ -4929,7 +4930,7 @@ __eval_compared_10 AS (
 ),
 {%- endif %}
 {%- if is_clustered and not shares_ctes %}
-__eval_compared_11 AS (
+__eval_with_figures_8 AS (
     SELECT
         __eval_key, kept, cluster, is_in_3, slice_id, is_in_4, own_mean, rest_mean, own_rows_2, own_units_2, rest_rows,
             rest_units, slice_id_24, test, is_in_64, psi_2, ks_3,
@@ -4990,12 +4991,12 @@ __eval_compared_11 AS (
                                 l.rest_size, l.rest_rows, l.rest_units, l.all_units, l.covariance, l.variance_2,
                                 l.modelled, l.slice_id_24, l.test, l.is_in_64, l.slice_id_27, l.ks_2, l.psi_2, l.ks_3,
                             r.nth_20 AS nth_20
-                        FROM __eval_compared_10 l
+                        FROM __eval_with_figures_7 l
                         LEFT JOIN (
                             SELECT
                                 nth AS nth_20,
                                 true AS is_in_70
-                            FROM __eval_distances_1 t {{ sql.fence }}
+                            FROM __eval_roles_of_1 t {{ sql.fence }}
                         ) r ON l.is_in_70 = r.is_in_70 {{ sql.fence }}
                     ) t {{ sql.fence }}
                 ) t {{ sql.fence }}
@@ -5095,7 +5096,7 @@ __eval_tests_5 AS (
                                             WHEN is_in_64 THEN rest_rows / nullif(effect, 0) END * rest_mean AS events,
                                         CASE WHEN is_in_64 THEN own_rows_2 / nullif(effect, 0) END + CASE WHEN is_in_64
                                             THEN rest_rows / nullif(effect, 0) END AS share_2_part
-                                    FROM __eval_compared_11 t {{ sql.fence }}
+                                    FROM __eval_with_figures_8 t {{ sql.fence }}
                                 ) t {{ sql.fence }}
                             ) t {{ sql.fence }}
                         ) t {{ sql.fence }}
@@ -5107,8 +5108,8 @@ __eval_tests_5 AS (
 ),
 {%- endif %}
 {%- if is_clustered and not shares_ctes %}
-{#- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations. #}
-__eval_compared_12 AS (
+{#- _verbs/drift.py, _with_figures #}
+__eval_with_figures_9 AS (
     SELECT
         __eval_key, cluster, is_in_3, slice_id, psi_2, ks_3,
         max(CASE WHEN is_in_78 THEN p_value END) OVER (PARTITION BY slice_id_36) AS p_value_2,
@@ -5146,7 +5147,8 @@ __eval_compared_12 AS (
 ),
 {%- endif %}
 {%- if is_clustered and not shares_ctes %}
-__eval_compared_13 AS (
+{#- _verbs/drift.py, compared: Add the `FIGURES` and any `units` to the numbered slices of some observations. #}
+__eval_compared_3 AS (
     SELECT
         __eval_key,
         is_in_3_2 AS is_in_3,
@@ -5178,7 +5180,7 @@ __eval_compared_13 AS (
                             count(cluster) OVER (PARTITION BY slice_id, is_in_79, cluster) AS units_part,
                             row_number() OVER (PARTITION BY slice_id, is_in_79, cluster ORDER BY cluster ASC NULLS
                                 LAST) AS units_part_2
-                        FROM __eval_compared_12 t {{ sql.fence }}
+                        FROM __eval_with_figures_9 t {{ sql.fence }}
                     ) t {{ sql.fence }}
                 ) t
                 WHERE is_in_3 OR is_in_80 {{ sql.fence }}
@@ -5187,14 +5189,14 @@ __eval_compared_13 AS (
                 SELECT
                     nth AS nth_21,
                     true AS is_in_80
-                FROM __eval_distances_1 t {{ sql.fence }}
+                FROM __eval_roles_of_1 t {{ sql.fence }}
             ) r ON l.is_in_80 = r.is_in_80 {{ sql.fence }}
         ) t {{ sql.fence }}
     ) t {{ sql.fence }}
 ),
 {%- endif %}
 {%- if is_clustered and not shares_ctes %}
-__eval_compared_14 AS (
+__eval_compared_4 AS (
     SELECT
         __eval_key,
         psi_2 AS psi,
@@ -5206,36 +5208,36 @@ __eval_compared_14 AS (
         SELECT
             __eval_key, is_in_3, psi_2, ks_3, p_value_2, p_large_2,
             max(CASE WHEN is_in_81 THEN units END) OVER (PARTITION BY slice_id_38) AS units_2
-        FROM __eval_compared_13 t {{ sql.fence }}
+        FROM __eval_compared_3 t {{ sql.fence }}
     ) t
     WHERE is_in_3 {{ sql.fence }}
 ),
 {%- endif %}
 {%- if is_clustered and shares_ctes %}
-__eval_compared_15 AS (
+__eval_compared_5 AS (
     SELECT
         l.__eval_key, l.psi, l.ks, l.p_value, l.p_large,
         r.units AS units
-    FROM __eval_compared_8 l
+    FROM __eval_with_figures_6 l
     LEFT JOIN (
         SELECT
             slice_id,
             cast(count(DISTINCT cluster) AS {{ sql.integer }}) AS units
-        FROM __eval_compared_6 t
+        FROM __eval_in_slices_2 t
         WHERE actual
         GROUP BY slice_id {{ sql.fence }}
     ) r ON l.slice_id = r.slice_id {{ sql.fence }}
 ),
 {%- endif %}
-__eval_compared_15_last AS (
+__eval_compared_5_last AS (
     SELECT __eval_key, psi, ks, p_value, p_large, units
-    FROM {% if not is_clustered and not shares_ctes %}__eval_compared_5
-    {% elif not is_clustered %}__eval_compared_8
-    {% elif not shares_ctes %}__eval_compared_14
-    {% else %}__eval_compared_15
+    FROM {% if not is_clustered and not shares_ctes %}__eval_with_figures_4
+    {% elif not is_clustered %}__eval_with_figures_6
+    {% elif not shares_ctes %}__eval_compared_4
+    {% else %}__eval_compared_5
     {%- endif %} t
 )
-SELECT * FROM __eval_compared_15_last
+SELECT * FROM __eval_compared_5_last
 {%- endmacro %}
 
 {# Each slice's distances from its reference, and whether it has drifted. #}
