@@ -36,14 +36,15 @@ def on_threads(work: Callable[[Item], Value], items: Sequence[Item]) -> list[Val
         return list(itertools.chain.from_iterable(shares))
 
 
-def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """Make each item while the one before it is in use, under the same rule. None is no item."""
-    if thread_count() == 1:
+def one_ahead(items: Iterator[Item], count: int) -> Iterator[Item]:
+    """Make each of so many items while the one before it is in use, under the same rule."""
+    if count == 1 or thread_count() == 1:
         yield from items
         return
     with ThreadPoolExecutor(1) as pool:
-        item = next(items, None)
-        while item is not None:
-            following = pool.submit(next, items, None)
+        item = next(items)
+        for _ in range(count - 1):
+            following = pool.submit(items.__next__)
             yield item
             item = following.result()
+        yield item

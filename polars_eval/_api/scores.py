@@ -107,7 +107,7 @@ def score_metrics(
     call = ask_for_scores(frame, kind, y_true, y_score, pos_label, by, weight=weight, count=count)
     if any(METRICS[name].family == "ranking" for name in chosen.metrics):
         call = call.with_models(with_few_ties)
-        if RankedPairs.FORMULAS.keys() >= {*chosen.metrics} and not chosen.wants("ece"):
+        if set(chosen.metrics).issubset(RankedPairs.FORMULAS) and not chosen.wants("ece"):
             call = call.changed(shortcut="pairs")
     verb = partial(score_verbs.score_metrics, names=chosen.metrics, ece=chosen.wants("ece"))
     return call.with_models(chosen.guarded).run(chosen.of(verb))

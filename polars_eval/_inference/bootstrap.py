@@ -134,14 +134,13 @@ def _resample(
     import numpy as np
 
     from polars_eval._inference import resampling
-    from polars_eval._threads import one_ahead
 
     counts, options = units["count"].to_numpy(), analysis.resampling
-    weights = units["weight"].to_numpy() if "weight" in units else 1.0
+    weights = units["weight"].to_numpy() if "weight" in units else 1  # whole numbers add up faster
     clusters = units[CLUSTER].rle_id().to_numpy() if CLUSTER in units else None
     independent = counts.sum() if clusters is None else clusters[-1] + 1
     batches: list[list[resampling.Array]] = []
-    for drawn in one_ahead(resampling.draws(counts, options.resamples, options.seed, clusters)):
+    for drawn in resampling.draws(counts, options.resamples, options.seed, clusters):
         # The sample itself leads the first batch, and gives the estimates.
         amounts = (drawn if batches else np.vstack([counts, drawn])) * weights
         with np.errstate(invalid="ignore"):

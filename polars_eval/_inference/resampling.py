@@ -15,6 +15,7 @@ from polars_eval._metrics.formulas import of_cells
 from polars_eval._metrics.ranking import STEPS
 from polars_eval._metrics.registry import AREAS, CELLS
 from polars_eval._tally.groups import Groups
+from polars_eval._threads import one_ahead
 
 Array: TypeAlias = NDArray[Any]
 Statistic: TypeAlias = Callable[[Array], Array]
@@ -45,13 +46,13 @@ def _draws(counts: Array, resamples: int, seed: int) -> Iterator[Array]:
     by_row = total < _ROWS_PER_BINOMIAL * units
     unit_of_row = np.repeat(np.arange(units), counts) if by_row else counts[:0]
     step = max(1, _BATCH // max(units, len(unit_of_row)))
-    for start in range(0, resamples, step):
-        size = min(step, resamples - start)
-        if by_row:
-            rows = rng.integers(total, size=(size, total))
-            yield sums_by(rows if total == units else unit_of_row[rows], units)
-        else:
-            yield rng.multinomial(total, counts / total, size)
+    sizes = [min(step, resamples - start) for start in range(0, resamples, step)]
+    if not by_row:
+        batches = (rng.multinomial(total, counts / total, size) for size in sizes)
+        return one_ahead(batches, len(sizes))
+    drawn = one_ahead((rng.integers(total, size=(size, total)) for size in sizes), len(sizes))
+    batches = (sums_by(rows if total == units else unit_of_row.take(rows), units) for rows in drawn)
+    return one_ahead(batches, len(sizes))
 
 
 def sums_by(index: Array, width: int, amounts: Array | None = None) -> Array:
@@ -134,7 +135,7 @@ def _area(actual: pl.Series, output: pl.Series, analysis: Analysis) -> Statistic
     through = step[positives].searchsorted(step[negatives], "right")
 
     def statistic(amounts: Array) -> Array:
-        running = np.zeros((len(amounts), len(positives) + 1))
+        running = np.zeros((len(amounts), len(positives) + 1), amounts.dtype)
         amounts.take(positives, axis=1).cumsum(axis=1, out=running[:, 1:])
         above = (running.take(before, axis=1) + running.take(through, axis=1)) / running[:, -1:]
         neg = amounts.take(negatives, axis=1)

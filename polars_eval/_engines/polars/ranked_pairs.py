@@ -67,15 +67,15 @@ def _counted(rows: pl.DataFrame, names: Sequence[str]) -> Sums:
 
 
 def _of_runs(part: RankedPart, names: Sequence[str]) -> Sums:
-    positives = part.ranks(True)
     sums = {"group": part.group, "negatives": part.counts[0], "positives": part.counts[1]}
-    sums["placements"] = positives.runs.sums(positives.placements)
+    positives = part.ranks(True)
+    sums["placements"] = positives.placement_sums()
     if "precisions" in names:
-        sums["precisions"] = positives.runs.sums(positives.precisions)
+        sums["precisions"] = positives.runs.sums(positives.precisions())
     if "pos_squares" not in names:
         return sums
     for side, ranks in zip(_SIDES, (positives, part.ranks(False)), strict=True):
-        moved, runs = ranks.placements, ranks.runs
+        moved, runs = ranks.placements(), ranks.runs
         if "rival_wins" in names:
             moved = part.carried["rival"].take(ranks.places).astype(np.int64) - moved
         sums[f"{side}_total"] = total = runs.sums(moved)

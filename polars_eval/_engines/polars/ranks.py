@@ -42,27 +42,46 @@ class Runs(NamedTuple):
 
 
 class Ranks(NamedTuple):
-    """Of a part's rows of one class: how many of the group are above each, and tied with it."""
+    """A part's rows of one class: how many rows of the part lie `above` each, and are `tied`."""
 
     places: Array
-    runs: Runs
     above: Array
-    own_above: Array
-    tied: Array | int = 1
-    own_tied: Array | int = 1
+    tied: Array | None
+    """None if no scores of the part tie."""
+    runs: Runs
+    shift: Array
+    """For each run, what turns a count of rows from the part's start into one from its group's."""
+    own_shift: Array
+    """The same for a count of the class."""
 
-    @property
     def placements(self) -> Array:
-        """Twice the rows of the other class that rank above, plus those that tie."""
-        doubled: Array = self.above - self.own_above
+        """Give twice the group's rows of the other class that rank above, plus those that tie."""
+        own_above, own_tied = self._own()
+        doubled: Array = self.above - own_above
+        doubled += self.runs.spread(self.shift - self.own_shift)
         doubled += doubled
-        doubled += self.tied - self.own_tied
-        return doubled
+        return doubled if self.tied is None else doubled + self.tied - own_tied
 
-    @property
+    def placement_sums(self) -> Array:
+        """Add those up in each run. However they tie, its own ranks are as 0, 1, 2, ..."""
+        sizes = self.runs.sizes
+        tied = sizes if self.tied is None else self.runs.sums(self.tied)
+        own = 2 * sizes.cumsum() - sizes + 2 * self.own_shift
+        sums: Array = 2 * self.runs.sums(self.above) + tied + sizes * (2 * self.shift - own)
+        return sums
+
     def precisions(self) -> Array:
-        """The share of its own class in the rows down to its score."""
-        return (self.own_above + self.own_tied) / (self.above + self.tied)
+        """Give the share of the class in the group's rows down to each one's score."""
+        own_above, own_tied = self._own()
+        own = own_above + (own_tied + self.runs.spread(self.own_shift))
+        tied = 1 if self.tied is None else self.tied
+        shares: Array = own / (self.above + (tied + self.runs.spread(self.shift)))
+        return shares
+
+    def _own(self) -> tuple[Array, Array | int]:
+        if self.tied is None:
+            return np.arange(len(self.above)), 1
+        return _ties(differs_from_last(self.above), slice(None))
 
 
 class RankedPart:
@@ -87,18 +106,15 @@ class RankedPart:
 
     def ranks(self, actual: bool) -> Ranks:
         places = np.flatnonzero(self._flags if actual else ~self._flags)
-        runs, own = Runs(self.counts[int(actual)]), np.arange(len(places))
-        shift = runs.spread(self._shift(0) + self._shift(1))
-        own_shift = runs.spread(self._shift(int(actual)))
-        if self._starts_step.all():
-            return Ranks(places, runs, places + shift, own + own_shift)
-        above, tied = _ties(self._starts_step, places)
-        own_above, own_tied = _ties(differs_from_last(above), slice(None))
-        return Ranks(places, runs, above + shift, own_above + own_shift, tied, own_tied)
+        above, tied = (
+            (places, None) if self._starts_step.all() else _ties(self._starts_step, places)
+        )
+        runs, shifts = Runs(self.counts[int(actual)]), self._shifts()
+        return Ranks(places, above, tied, runs, shifts.sum(axis=0), shifts[int(actual)])
 
     def positives_around(self, dtype: DTypeLike) -> tuple[Array, Array]:
         """Count the group's positives above each row's tie, and through it."""
-        shift = Runs(self.counts.sum(axis=0)).spread(self._shift(1))
+        shift = Runs(self.counts.sum(axis=0)).spread(self._shifts()[1])
         through = self._flags.cumsum(dtype=dtype) + shift.astype(dtype)
         above = through - self._flags
         if not self._starts_step.all():
@@ -106,10 +122,9 @@ class RankedPart:
             above, through = above.take(start), through.take(start + length - 1)
         return above, through
 
-    def _shift(self, actual: int) -> Array:
-        """Give what turns a count of one class from the part's start into one from its group's."""
-        shift: Array = self._earlier[actual] - self.counts[actual].cumsum() + self.counts[actual]
-        return shift
+    def _shifts(self) -> Array:
+        shifts: Array = self._earlier - self.counts.cumsum(axis=1) + self.counts
+        return shifts
 
 
 def in_ranked_parts(read: Callable[[RankedPart], Value], rows: pl.DataFrame) -> list[Value]:
@@ -139,7 +154,7 @@ def placements(rows: pl.DataFrame) -> pl.Series:
 
     def write(part: RankedPart) -> None:
         for ranks in map(part.ranks, (False, True)):
-            found[part.carried["row"][ranks.places]] = ranks.placements
+            found[part.carried["row"][ranks.places]] = ranks.placements()
 
     in_ranked_parts(write, rows.with_row_index("row"))
     return pl.Series(found)
@@ -166,5 +181,6 @@ def kept(rows: pl.DataFrame) -> pl.DataFrame:
 def _ties(starts_step: Array, places: Array | slice) -> tuple[Array, Array]:
     """Give where the step of each of some places begins, and its length."""
     edges = np.flatnonzero(np.append(starts_step, True))
-    step = starts_step.cumsum(dtype=np.uint32)[places] - 1
-    return edges.take(step), np.diff(edges).take(step)
+    step = starts_step.cumsum(dtype=np.uint32)[places].astype(np.intp)
+    start = edges.take(step - 1)
+    return start, edges.take(step) - start
