@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from polars_eval._errors import refusal
+from polars_eval._splits.blocks import Integers, count_codes
 from polars_eval._splits.hashing import Words
-from polars_eval._splits.shuffling import Integers, Shuffle
 from polars_eval._splits.split_options import MAX_GROUPED_STRATA
 
 
@@ -23,25 +23,29 @@ class StratumCounts:
         self, owner: Integers, stratum: Integers | None, count: Integers | None = None
     ) -> None:
         """Add up single rows, or entries that stand for `count` rows each."""
-        stratum = np.zeros(len(owner), np.int64) if stratum is None else stratum.astype(np.int64)
-        self.totals = np.bincount(stratum, count).astype(np.int64)
-        strata = len(self.totals)
+        strata = 1 if stratum is None else int(stratum.max()) + 1
         if strata > MAX_GROUPED_STRATA:
             raise refusal(
                 f"{{stratify}} has {strata} strata, over the limit of {MAX_GROUPED_STRATA} "
                 "with {groups}; merge rare labels or bin the values"
             )
-        pairs = owner.astype(np.int64) * strata + stratum
+        pairs: Integers = owner.astype(
+            np.uint32 if (int(owner.max()) + 1) * strata < 2**32 else np.int64
+        )
+        if stratum is not None:
+            pairs *= strata
+            pairs += stratum.astype(pairs.dtype, copy=False)
         if strata == 1:  # Every owner has rows, so there is nothing to sort.
-            count = np.bincount(pairs, count)
+            count = count_codes(pairs) if count is None else np.bincount(pairs, count)
             pairs = np.arange(len(count))
         elif count is None:
             pairs, count = np.unique(pairs, return_counts=True)
         else:
             pairs, entry = np.unique(pairs, return_inverse=True)
             count = np.bincount(entry, count)
-        self.owner, self.stratum = np.divmod(pairs, strata)
+        self.owner, self.stratum = np.divmod(pairs.astype(np.int64), strata)
         self.count = count.astype(np.int64)
+        self.totals = np.bincount(self.stratum, count).astype(np.int64)
         self.share = (self.count << 30) // self.totals[self.stratum]
         """Each count as a part of its stratum, in units of 2**-30."""
         self.starts = np.flatnonzero(np.diff(self.owner, prepend=-1))
@@ -60,18 +64,24 @@ class StratumCounts:
 
 
 def share_out(
-    groups: StratumCounts, shuffle: Shuffle, targets: Sequence[int], *, steadiness: int, width: int
+    groups: StratumCounts,
+    hashes: Words,
+    stratum: Integers,
+    by_hash: Integers,
+    targets: Sequence[int],
+    *,
+    steadiness: int,
+    width: int,
 ) -> Integers:
     """Choose a part for each group, with the parts' rows in proportion to `targets`.
 
     The less `steadiness`, the more a group's hash disturbs its heft. `width` is how many bundles
     there are of each size.
     """
-    assert shuffle.stratum is not None
-    place = shuffle.by_hash.argsort()
-    heft = np.add.reduceat(groups.share, groups.starts) * (steadiness + (shuffle.hashes >> 16))
-    ranked = np.lexsort((place, -heft, shuffle.stratum))
-    bundle = _bundle(ranked, shuffle.stratum, width)
+    place = by_hash.argsort()
+    heft = np.add.reduceat(groups.share, groups.starts) * (steadiness + (hashes >> 16))
+    ranked = np.lexsort((place, -heft, stratum))
+    bundle = _bundle(ranked, stratum, width)
     bundle_heft = np.zeros(bundle.max() + 1, np.int64)
     np.add.at(bundle_heft, bundle, heft)
     bundle_place = np.full(len(bundle_heft), len(place))

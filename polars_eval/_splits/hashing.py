@@ -1,11 +1,14 @@
 """The hash behind every split. It is frozen: docs/hash.md defines it, and tests pin its values."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from polars_eval._splits.blocks import blocks
 
 Words: TypeAlias = NDArray[np.uint32]
 
@@ -19,14 +22,16 @@ POISSON_CUTS = (
 
 _GOLDEN = 0x9E3779B9
 _MASK = 0xFFFFFFFF
-_BLOCK = 1 << 16  # Values worked on at once, so that they stay in the processor's cache.
 _LEADING_BYTES = np.array([0, 0xFF000000, 0xFFFF0000, 0xFFFFFF00], np.uint32)
 
 
 def mix(x: Any) -> Any:
     """Scramble a 32-bit word, or an array of them. No two words give the same result."""
-    x = ((x ^ (x >> 16)) * 0x21F0AAAD) & _MASK
-    x = ((x ^ (x >> 15)) * 0x735A2D97) & _MASK
+    for shift, multiplier in ((16, 0x21F0AAAD), (15, 0x735A2D97)):
+        x = x ^ (x >> shift)
+        x *= multiplier
+        if isinstance(x, int):  # An array wraps by itself.
+            x &= _MASK
     return x ^ (x >> 15)
 
 
@@ -37,24 +42,26 @@ def absorb(state: Any, words: Sequence[Any]) -> Any:
     return state
 
 
+@functools.lru_cache
 def start(seed: int, repeat: int, purpose: int) -> int:
     """Return the state that the words of an id are mixed into."""
     return int(absorb(_GOLDEN, [seed & _MASK, seed >> 32, repeat, purpose]))
 
 
-def hashes(words: Sequence[Words], seed: int, repeat: int, purpose: int) -> Words:
-    """Hash each id, given as `id_words`."""
+def hashes(words: Sequence[Words], count: int, seed: int, repeat: int, purpose: int) -> Words:
+    """Hash `count` ids, given as `id_words`. With no words, a position is the id."""
     state = start(seed, repeat, purpose)
-    result = np.empty(len(words[0]), np.uint32)
-    for i in range(0, len(result), _BLOCK):
-        result[i : i + _BLOCK] = absorb(state, [word[i : i + _BLOCK] for word in words])
+    result = np.empty(count, np.uint32)
+    for block in blocks(count):
+        own = [word[block] for word in words]
+        result[block] = absorb(
+            state, own or [np.arange(block.start, block.stop, dtype=np.uint32), 0]
+        )
     return result
 
 
-def id_words(ids: Sequence[pl.Series], rows: int) -> list[Words]:
-    """Turn each integer or String column into two words a row. With none, a position is the id."""
-    if not ids:
-        return [np.arange(rows, dtype=np.uint32), np.zeros(rows, np.uint32)]
+def id_words(ids: Sequence[pl.Series]) -> list[Words]:
+    """Turn each integer or String column into two words a row."""
     return [word for column in ids for word in _column_words(column)]
 
 
@@ -63,8 +70,8 @@ def _column_words(column: pl.Series) -> tuple[Words, Words]:
         return _text_words(column)
     if column.dtype in (pl.Int128, pl.UInt128):
         return _wide_words(column)
-    values = column.to_numpy().astype(np.int64, copy=False)
-    return values.astype(np.uint32), (values >> 32).astype(np.uint32)
+    halves = np.ascontiguousarray(column.to_numpy(), "<i8").view("<u4")
+    return halves[::2], halves[1::2]
 
 
 def _wide_words(column: pl.Series) -> tuple[Words, Words]:
@@ -72,7 +79,7 @@ def _wide_words(column: pl.Series) -> tuple[Words, Words]:
     narrow = column.cast(pl.Int64, strict=False).fill_null(
         column.cast(pl.UInt64, strict=False).cast(pl.Int64, wrap_numerical=True)
     )
-    low, high = _column_words(narrow.fill_null(0))
+    low, high = map(np.array, _column_words(narrow.fill_null(0)))
     beyond = narrow.is_null().arg_true().to_numpy()
     low[beyond], high[beyond] = _text_words(column.gather(beyond).cast(pl.String))
     return low, high
@@ -81,10 +88,9 @@ def _wide_words(column: pl.Series) -> tuple[Words, Words]:
 def _text_words(column: pl.Series) -> tuple[Words, Words]:
     lengths = column.str.len_bytes().to_numpy()
     digests = np.empty(len(column), np.uint32)
-    step = _BLOCK // 8
-    for i in range(0, len(column), step):
-        text = column.slice(i, step).str.join("").cast(pl.Binary).item()
-        digests[i : i + step] = _digests(text, lengths[i : i + step].astype(np.int64))
+    for block in blocks(len(column), 1 << 13):
+        text = column[block].str.join("").cast(pl.Binary).item()
+        digests[block] = _digests(text, lengths[block].astype(np.int64))
     return digests, lengths.astype(np.uint32, copy=False)
 
 

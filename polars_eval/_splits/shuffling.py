@@ -1,27 +1,23 @@
 """Shuffle the units of a split, which are its groups or else its rows."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from polars_eval._engines.polars.frame_sort import as_array
 from polars_eval._splits import hashing
+from polars_eval._splits.blocks import BLOCK, Integers, blocks, by_code, count_codes
 from polars_eval._splits.hashing import Words, id_words
 from polars_eval._splits.split_columns import SplitBy, Values, as_ids, refuse_nan, side_by_side
 
-Integers: TypeAlias = NDArray[np.integer[Any]]
-
 
 class Shuffle(NamedTuple):
-    """The units of one repeat, in the orders that docs/hash.md calls place and slot."""
+    """The units of one repeat, in the order that docs/hash.md calls slot."""
 
-    hashes: Words
-    stratum: Integers | None
-    by_hash: Integers
     by_stratum: Integers
-    """`by_hash`, with each stratum brought together where it first appears."""
+    """By hash, with each stratum brought together where it first appears."""
     sizes: Integers
     """The units in each stratum, as they come in `by_stratum`."""
 
@@ -35,56 +31,56 @@ class Units:
         groups = [as_ids(column, values[column]) for column in by.groups]
         self.ids = [as_ids(column, values[column]) for column in by.key]
         """The id columns, a row for each unit. Empty when the position is the id."""
-        self.words = id_words(self.ids, rows)
+        self.words, self.count = id_words(self.ids), rows
         if self.ids:
             _check_unique(by, self.ids, self.words)
         self.stratum_of_row = _codes([values[c] for c in by.stratify]) if by.stratify else None
         self.group_of_row = _codes(groups) if groups else None
         if self.group_of_row is not None:
-            member = np.empty(int(self.group_of_row.max()) + 1 if rows else 0, np.int64)
-            member[self.group_of_row] = np.arange(rows)
+            self.count = int(self.group_of_row.max()) + 1 if rows else 0
+            member = np.empty(self.count, np.uint32)
+            member[self.group_of_row] = np.arange(rows, dtype=np.uint32)
             self.ids = [column[member] for column in groups]
-            self.words = id_words(self.ids, rows)
+            self.words = id_words(self.ids)
 
-    def __len__(self) -> int:
-        return len(self.words[0])
-
-    def shuffle(self, hashes: Words, stratum: Integers | None) -> Shuffle:
-        """Order the units, given the hash and the stratum of each."""
-        by_hash = self._by_hash(hashes)
-        if stratum is None:
-            return Shuffle(hashes, stratum, by_hash, by_hash, np.array([len(self)]))
-        sizes = np.bincount(stratum.astype(np.intp, copy=False))
-        narrow = np.min_scalar_type(len(sizes))  # NumPy sorts narrow integers in linear time.
-        shuffled = stratum.astype(narrow).take(by_hash)
-        strata = _in_order_of_appearance(shuffled, len(sizes))
-        turn = strata.argsort().astype(narrow).take(shuffled)
-        by_stratum = by_hash.take(turn.argsort(kind="stable"))
-        return Shuffle(hashes, stratum, by_hash, by_stratum, sizes[strata])
-
-    def _by_hash(self, hashes: Words) -> Integers:
-        """List the units by hash, then by id."""
+    def by_hash(self, hashes: Words) -> Integers:
+        """List the units by hash, then by id. The list takes the memory of `hashes`."""
         # Sorting bare numbers is several times faster than an arg-sort, so the unit rides along.
         packed = hashes.astype(np.uint64)
         packed <<= 32
-        packed |= np.arange(len(hashes), dtype=np.uint32)
+        for block in blocks(self.count):
+            packed[block] |= np.arange(block.start, block.stop, dtype=np.uint64)
         packed.sort()
-        order = packed.astype(np.uint32)
+        order = hashes
+        order[:] = packed
         if not self.ids:  # Positions never collide.
             return order
-        collisions = np.flatnonzero(np.diff(packed >> 32) == 0)
+        packed >>= 32
+        collisions = np.flatnonzero(packed[1:] == packed[:-1])
         if len(collisions):
             places = np.union1d(collisions, collisions + 1)
             tied = order[places]
-            table = side_by_side([pl.Series(hashes[tied]), *(ids[tied] for ids in self.ids)])
+            table = side_by_side([pl.Series(packed[places]), *(ids[tied] for ids in self.ids)])
             by_id = table.select(pl.arg_sort_by(table.columns)).to_series()
             order[places] = tied[by_id.to_numpy()]
         return order
 
 
+def stratified(by_hash: Integers, stratum: Integers | None) -> Shuffle:
+    """Order the units by slot, given the stratum of each."""
+    if stratum is None:
+        return Shuffle(by_hash, np.array([len(by_hash)]))
+    sizes = count_codes(stratum)
+    strata = _in_order_of_appearance(by_hash, stratum, len(sizes))
+    narrow = np.min_scalar_type(len(sizes))  # NumPy sorts narrow integers in linear time.
+    turn = strata.argsort().astype(narrow)[stratum]
+    sizes = sizes[strata]
+    return Shuffle(by_code(by_hash, turn, sizes), sizes)
+
+
 def _check_unique(by: SplitBy, keys: list[pl.Series], words: list[Words]) -> None:
     """Raise if two keys are equal. It is faster to compare only those whose hashes are."""
-    hashes = hashing.hashes(words, 0, 0, hashing.ASSIGN)
+    hashes = hashing.hashes(words, len(keys[0]), 0, 0, hashing.ASSIGN)
     ordered = np.sort(hashes)
     shared = ordered[1:][ordered[1:] == ordered[:-1]]
     if len(shared):
@@ -92,12 +88,11 @@ def _check_unique(by: SplitBy, keys: list[pl.Series], words: list[Words]) -> Non
         by.refuse_duplicates([key.filter(suspect) for key in keys])
 
 
-def _in_order_of_appearance(codes: Integers, count: int) -> Integers:
-    first = np.full(count, len(codes))
-    for start in range(0, len(codes), 1 << 16):
-        block = codes[start : start + (1 << 16)]
-        np.minimum.at(first, block, np.arange(start, start + len(block)))
-        if start == 0 and first.max() < len(codes):
+def _in_order_of_appearance(order: Integers, codes: Integers, count: int) -> Integers:
+    first = np.full(count, len(order))
+    for block in blocks(len(order), max(BLOCK // 8, count)):
+        np.minimum.at(first, codes.take(order[block]), np.arange(block.start, block.stop))
+        if first.max() < len(order):
             break  # Most often the first block holds every code.
     return first.argsort()
 
@@ -107,9 +102,13 @@ def _codes(columns: Sequence[pl.Series]) -> Integers:
     if len(columns) == 1 and (quick := _small_codes(columns[0])) is not None:
         return quick
     table = side_by_side(columns)
-    known = table.unique().with_row_index("code")
-    found = table.join(known, on=table.columns, nulls_equal=True, maintain_order="left")
-    return found["code"].to_numpy()
+    is_long = table.height > 16 * BLOCK  # A stream copies less, but is slower to start.
+    rows: Any = table.lazy() if is_long else table
+    known = rows.unique().with_row_index("code")
+    found = rows.join(known, on=table.columns, nulls_equal=True, maintain_order="left")
+    if is_long:
+        found = found.select("code").collect(engine="streaming")
+    return as_array(found["code"])
 
 
 def _small_codes(column: pl.Series) -> Integers | None:
@@ -121,11 +120,12 @@ def _small_codes(column: pl.Series) -> Integers | None:
     narrow = column.dtype.is_integer() and column.dtype not in (pl.Int128, pl.UInt128)
     if not (narrow or column.dtype == pl.Boolean) or column.has_nulls() or column.is_empty():
         return None
-    values = column.to_numpy()
+    values = as_array(column)
     if values.dtype == bool:
         values = values.view(np.uint8)
-    if values.min() < 0 or values.max() > len(values) + 1000:
+    span = int(values.max()) + 1
+    if values.min() < 0 or span > len(values) + 1000:
         return None
-    seen = np.zeros(int(values.max()) + 1, bool)
+    seen, narrowest = np.zeros(span, bool), np.min_scalar_type(span)
     seen[values] = True
-    return values if seen.all() else (seen.cumsum() - 1)[values]
+    return values.astype(narrowest) if seen.all() else (seen.cumsum() - 1).astype(narrowest)[values]

@@ -4,6 +4,7 @@ import math
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import partial
+from typing import Any
 
 import polars as pl
 
@@ -15,9 +16,10 @@ from polars_eval._inputs.foreign_frames import Convertible
 from polars_eval._options import bad_option, is_number, number_in, whole_number
 from polars_eval._splits.split_columns import Values, as_polars, refuse_missing
 from polars_eval._splits.split_options import MAX_COPIES, check_stack
-from polars_eval._splits.stacking import with_new_columns
+from polars_eval._splits.stacking import TEST, TRAIN, UNUSED, with_new_columns
 
 Gap = float | timedelta | str | None
+_ROWS_AT_ONCE = 2**18
 
 
 @described()
@@ -89,13 +91,13 @@ def _before(starts: pl.Series, gap: Gap) -> pl.Series:
     return starts - gap
 
 
-def _assign(column: Column, k: int, gap: Gap, values: Values, rows: int) -> list[pl.Series]:
+def _starts_and_cuts(
+    column: Column, k: int, gap: Gap, times: pl.Series
+) -> tuple[pl.Series, pl.Series]:
+    """Find the time at which each fold starts to test, and that at which it stops training."""
     import numpy as np
 
-    check_stack(rows, k)
-    times = values[column]
-    refuse_missing(column, times)
-    ordered = times.sort()
+    rows, ordered = len(times), times.sort()
     is_new_time = np.append(rows > 0, (ordered[1:] != ordered[:-1]).to_numpy())
     firsts = np.flatnonzero(is_new_time)
     if len(firsts) <= k:
@@ -107,13 +109,25 @@ def _assign(column: Column, k: int, gap: Gap, values: Values, rows: int) -> list
     ranks = fold + np.maximum.accumulate(wanted - fold).clip(1, len(firsts) - k)
     starts = ordered[firsts[ranks]]
     cuts = _before(starts, gap)
-    if not (ordered.head(1).cast(cuts.dtype) < cuts.head(1)).item():
+    if gap is not None and not (ordered.head(1).cast(cuts.dtype) < cuts.head(1)).item():
         raise bad_option("gap", gap, "leaves the training part of fold 0 empty; shorten it")
+    return starts, cuts
 
-    starts_passed = cuts_passed = starts.search_sorted(times, "right")
-    if gap is not None:
-        cuts_passed = cuts.search_sorted(times.cast(cuts.dtype), "right")
-    tested = fold[:, None] + 1 == starts_passed.to_numpy()
-    trained = fold[:, None] >= cuts_passed.to_numpy()
-    part = (np.uint32(2) * tested + trained).ravel()
-    return [pl.Series("fold", fold.repeat(rows)), pl.Series("split", [None, "train", "test"])[part]]
+
+def _assign(column: Column, k: int, gap: Gap, values: Values, rows: int) -> dict[str, Any]:
+    import numpy as np
+
+    check_stack(rows, k)
+    refuse_missing(column, values[column])
+    starts, cuts = _starts_and_cuts(column, k, gap, values[column])
+    fold = np.arange(k, dtype=np.uint16)[:, None]
+    part = np.full((k, rows), UNUSED, np.uint8)
+    for first in range(0, rows, _ROWS_AT_ONCE):
+        times = values[column].slice(first, _ROWS_AT_ONCE)
+        starts_passed = cuts_passed = starts.search_sorted(times, "right").to_numpy()
+        if gap is not None:
+            cuts_passed = cuts.search_sorted(times.cast(cuts.dtype), "right").to_numpy()
+        own = part[:, first : first + _ROWS_AT_ONCE]
+        own -= np.uint8(UNUSED - TEST) * (fold + 1 == starts_passed)
+        own -= np.uint8(UNUSED - TRAIN) * (fold >= cuts_passed)
+    return {"fold": fold.repeat(rows), "split": part.ravel()}

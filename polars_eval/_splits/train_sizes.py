@@ -38,8 +38,8 @@ class GrowingSample:
     ) -> None:
         from polars_eval._splits.hashing import LEARNING_CURVE, hashes, id_words
 
-        words = id_words(groups or keys, len(labels))
-        table = pl.DataFrame({"hash": hashes(words, seed, 0, LEARNING_CURVE)})
+        words = id_words(groups or keys)
+        table = pl.DataFrame({"hash": hashes(words, len(labels), seed, 0, LEARNING_CURVE)})
         self._table = table.with_columns(stratum=pl.lit(0) if groups else labels)
 
     def first(self, rows: pl.Series, size: float) -> pl.Series:

@@ -12,6 +12,8 @@ from sklearn.model_selection import StratifiedGroupKFold
 from support.engines import assert_same
 from support.splits import in_polars, in_sql, seeds, spread, table
 
+from polars_eval._splits import hashing
+
 tables = st.builds(table, st.integers(60, 400), st.integers(0, 999), classes=st.integers(1, 6))
 ks = st.integers(2, 9)
 fractions = st.floats(0.1, 0.4)
@@ -253,3 +255,29 @@ def test_seeds_differ_even_when_no_two_groups_are_the_same_size():
     frame = pl.DataFrame({"g": np.repeat(np.arange(40), np.arange(1, 41))})
     a, b = (frame.eval.kfold(groups="g", seed=s).unique("g").sort("g")["fold"] for s in (0, 1))
     assert pl.DataFrame({"a": a, "b": b}).n_unique() > 15
+
+
+@pytest.mark.parametrize("stratify", ["y", ["y", "site"]])
+def test_a_long_table_is_dealt_by_the_rules(stratify):
+    rows = 1_100_000
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame({"y": rng.geometric(0.6, rows), "site": rng.integers(0, 3, rows)})
+    hashes = hashing.hashes([], rows, 0, 0, hashing.ASSIGN)
+    by_slot = (
+        frame.with_row_index()
+        .with_columns(hash=hashes)
+        .sort(pl.col("hash").min().over(stratify), "hash")["index"]
+    )
+
+    def evenly(count, total):
+        return np.diff((np.arange(total + 1) * count + total // 2) // total) > 0
+
+    folds = frame.lazy().eval.kfold(7, stratify=stratify, validation=0.3).collect()[by_slot]
+    assert np.array_equal(folds["fold"], np.arange(rows) % 7)
+    by_fold = folds.sort("fold", maintain_order=True)
+    assert np.array_equal(by_fold["is_validation"], evenly(330_000, rows))
+
+    parts = frame.lazy().eval.holdout(stratify=stratify, replace=True).collect()
+    assert np.array_equal(parts["split"][by_slot] == "test", evenly(220_000, rows))
+    strata = parts.filter(split="train").group_by(stratify).agg(pl.len(), pl.sum("draws"))
+    assert (strata["len"] == strata["draws"]).all()

@@ -29,6 +29,15 @@ def test_distinct_times_split_as_in_scikit_learn(engine, rows, k, gap):
             assert result.filter(fold=fold, split=part)["t"].to_list() == times.tolist()
 
 
+def test_a_long_table_in_no_order():
+    times = np.random.default_rng(0).permutation(600_000)
+    result = pl.LazyFrame({"t": times}).eval.time_folds("t", 2, gap=1000).collect()
+    t, start = pl.col("t"), (pl.col("fold") + 1) * 200_000
+    train = pl.when(t < start - 1000).then(pl.lit("train"))
+    split = train.when(t.is_between(start, start + 199_999)).then(pl.lit("test"))
+    assert_same(result, result.with_columns(split=split))
+
+
 @settings(max_examples=60)
 @given(tied_times, st.integers(2, 6))
 def test_no_training_row_is_as_late_as_a_test_row(frame, k):
