@@ -93,6 +93,13 @@ def test_a_gap_leaves_out_exactly_that_long():
     assert unused.max() + timedelta(days=1) == fold.filter(split="test")["t"].min()
 
 
+def test_a_month_before_a_later_fold_may_be_earlier():
+    hours = [(1, 1, 0), (2, 29, 12), (3, 30, 22), (3, 30, 23), (3, 31, 1), (3, 31, 2)]
+    frame = pl.DataFrame({"t": [datetime(2024, *hour) for hour in hours]})
+    result = frame.eval.time_folds("t", 2, gap="1mo")
+    assert result.filter(split="train")["fold"].to_list() == [0, 0, 1]
+
+
 BAD = pl.DataFrame(
     {
         "n": pl.Series(range(6), dtype=pl.UInt8),
