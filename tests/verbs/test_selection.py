@@ -100,7 +100,7 @@ def test_losses_alone_need_no_sort():
     def plan(name):
         return pe.score_metrics(TABLE.lazy(), "y", "p", select=name).explain().lower()
 
-    assert "cum_sum" in plan("auc")
+    assert "cum_sum" in plan("ks")
     assert "cum_sum" not in plan("brier")
     assert "sort" not in plan("brier")
 
