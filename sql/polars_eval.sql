@@ -843,12 +843,13 @@ WHERE __eval_ok('by column ''' || list_filter(__eval_names("by"), lambda __eval_
 CREATE OR REPLACE MACRO __eval_finish(result, "by", has_text := true) AS TABLE
 WITH __eval_with_groups AS NOT MATERIALIZED (FROM __eval_with_keys(result, "by")),
 __eval_with_text AS NOT MATERIALIZED (
-    SELECT __eval_uncollated(COLUMNS(* EXCLUDE (__eval_key, __eval_order))), __eval_key, __eval_order
+    SELECT __eval_key, __eval_order, __eval_uncollated(COLUMNS(* EXCLUDE (__eval_key, __eval_order)))
     FROM query_table(CASE WHEN __eval_ungrouped("by") = 1 THEN result ELSE '__eval_with_groups' END)
 )
 SELECT * EXCLUDE (__eval_key, __eval_order)
 FROM query_table(CASE WHEN "by" IS NULL AND NOT has_text THEN result ELSE '__eval_with_text' END)
-ORDER BY __eval_key ASC NULLS LAST, __eval_order ASC;
+-- Even a constant key slows the sort.
+ORDER BY COLUMNS(if("by" IS NULL, ['__eval_order'], ['__eval_key', '__eval_order'])) ASC NULLS LAST;
 
 -- The named table without the columns in the list `hidden`.
 CREATE OR REPLACE MACRO __eval_without(result, hidden) AS TABLE
@@ -2946,6 +2947,10 @@ CREATE OR REPLACE MACRO __eval_choose_classes() AS
     'for the accuracy or an average of all classes pass average :=, as eval_metrics takes, '
     'or else say which is positive with pos_label :=';
 
+-- Whether the type of `x` leaves __eval_class_fault nothing to find.
+CREATE OR REPLACE MACRO __eval_is_class(x) AS
+    regexp_full_match(typeof([x]), '(BOOLEAN|VARCHAR|U?((TINY|SMALL|BIG)INT|INTEGER))\[\]');
+
 CREATE OR REPLACE MACRO __eval_class_fault(role, x, otherwise := NULL) AS CASE
     WHEN NOT (__eval_is_number(x) OR __eval_is_text(x) OR typeof(x) IN ('BOOLEAN', '"NULL"')) THEN concat(
         __eval_column(role, x), ' has type ', typeof(x),
@@ -2963,7 +2968,7 @@ END;
 
 -- `is_coded` says that the label must be 0/1 or -1/1, and `of_classes` that the predictions are labels too.
 CREATE OR REPLACE MACRO __eval_uncoded_fault(role, x, is_coded, of_classes) AS
-    CASE WHEN is_coded AND CASE WHEN __eval_is_text(x) THEN x IS NOT NULL ELSE abs(TRY_CAST(x AS DOUBLE)) > 1 END
+    CASE WHEN is_coded AND if(__eval_is_text(x), x IS NOT NULL, TRY_CAST(x AS DOUBLE) NOT BETWEEN -1 AND 1)
     THEN concat(
         __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; ',
         CASE WHEN of_classes THEN __eval_choose_classes() ELSE 'say which is positive with pos_label :=' END
@@ -3050,18 +3055,19 @@ CREATE OR REPLACE MACRO __eval_prediction_fault(
 );
 
 -- `probabilities_for` names the feature that needs scores in [0, 1], if one does.
-CREATE OR REPLACE MACRO __eval_score_fault(
-    y_true, y_score, pos_label, weight, probabilities_for := NULL, role := 'y_score'
-) AS __eval_first_of(
-    __eval_number_fault(role, y_score),
-    __eval_label_fault('y_true', y_true, pos_label, true),
-    __eval_weight_fault(weight),
-    CASE WHEN probabilities_for IS NOT NULL AND TRY_CAST(y_score AS DOUBLE) NOT BETWEEN 0 AND 1
-        AND __eval_is_counted(y_true, y_score, weight)
-    THEN concat(
+CREATE OR REPLACE MACRO __eval_probability_fault(role, y_true, y_score, weight, probabilities_for) AS CASE
+    WHEN probabilities_for IS NOT NULL AND TRY_CAST(y_score AS DOUBLE) NOT BETWEEN 0 AND 1
+    THEN CASE WHEN __eval_is_counted(y_true, y_score, weight) THEN concat(
         __eval_column(role, y_score), ' holds ', __eval_text(y_score), ', outside [0, 1], and ', probabilities_for,
         ' needs probabilities; rescale the scores, for example with a sigmoid'
     ) END
+END;
+
+CREATE OR REPLACE MACRO __eval_score_fault(
+    y_true, y_score, pos_label, weight, probabilities_for := NULL, role := 'y_score'
+) AS __eval_first_of(
+    __eval_number_fault(role, y_score), __eval_label_fault('y_true', y_true, pos_label, true),
+    __eval_weight_fault(weight), __eval_probability_fault(role, y_true, y_score, weight, probabilities_for)
 );
 
 CREATE OR REPLACE MACRO __eval_overflow_fault(total, summed := 'weights') AS CASE WHEN NOT isfinite(total::DOUBLE)
@@ -4081,7 +4087,7 @@ CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS __eval_literal_fault(rol
 
 -- Each row's __eval_key and arguments, as columns. The caller's expressions are bound here, where no name could capture
 -- them. `role` is what messages call `a`. `fault` is about constant options; `row_fault` and `extra` may use the
--- source's columns, and the constant `only_if` may test their types. Rows that stand for none are left out.
+-- source's columns. Rows that stand for none are left out.
 -- An argument that was not given is an untyped NULL, which DuckDB 1.4 would make an INTEGER in a query with a CTE.
 --   __eval_size        how many rows this one stands for, by `count` or else the source's eval_count
 --   __eval_own_weight  the weight of each, typed as counts are reported: BIGINT without weights, else DOUBLE
@@ -4091,7 +4097,7 @@ CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS __eval_literal_fault(rol
 CREATE OR REPLACE MACRO __eval_evaluated(
     source, y_true, a, role, "by", b := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
     weight := NULL, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL,
-    cluster := NULL, count := NULL, extra := NULL, fault := NULL, row_fault := NULL, only_if := true
+    cluster := NULL, count := NULL, extra := NULL, fault := NULL, row_fault := NULL
 ) AS TABLE
 SELECT *, __eval_own_weight * __eval_size AS __eval_amount, least(*COLUMNS('_fault$')) AS __eval_call_fault
 FROM (
@@ -4144,7 +4150,7 @@ FROM (
             __eval_pick(__eval_given(count), count, eval_count) AS __eval_n,
             __eval_switch(__eval_given(count) OR __eval_is_count(eval_count) OR __eval_is_count(eval_digits))
                 AS __eval_if_counted
-        FROM __eval_in_groups(source, "by", fault) WHERE only_if
+        FROM __eval_in_groups(source, "by", fault)
     )
     WHERE typeof(__eval_n) = 'VARCHAR' OR TRY_CAST(__eval_n AS DOUBLE) IS DISTINCT FROM 0
 );
@@ -4157,9 +4163,12 @@ CREATE OR REPLACE MACRO __eval_named_ok(fault, as_written) AS error(list_aggr(
     ], __eval_part)], __eval_part)), 'string_agg', ''''
 )) IS NULL;
 
--- The same for many rows. `fault` is pasted in twice, so it is best a column.
-CREATE OR REPLACE MACRO __eval_row_ok(fault, as_written) AS
-    CASE WHEN fault IS NULL THEN true ELSE __eval_named_ok(fault, as_written) END;
+-- The same for many rows, with a quick way to tell whether there is `any_fault`, and a slow one to find the `first`.
+CREATE OR REPLACE MACRO __eval_first_ok(any_fault, first, as_written) AS
+    CASE WHEN any_fault IS NULL THEN true ELSE __eval_named_ok(first, as_written) END;
+
+-- `fault` is pasted in twice, so it is best a column.
+CREATE OR REPLACE MACRO __eval_row_ok(fault, as_written) AS __eval_first_ok(fault, fault, as_written);
 
 -- sql/inputs/labels.sql
 -- The option `labels` of hard predictions. It names the classes of y_true, and a prediction outside them is wrong.
@@ -4423,11 +4432,10 @@ FROM (
 CREATE OR REPLACE MACRO __eval_all_rows(size) AS
     CASE WHEN typeof(min(size)) = 'BIGINT' THEN sum(size)::BIGINT ELSE count(*) END;
 
--- Those that meet a condition. Even a constant one slows the count.
-CREATE OR REPLACE MACRO __eval_rows(size, condition) AS CASE
-    WHEN typeof(min(size)) = 'BIGINT' THEN coalesce(sum(size) FILTER (condition), 0)::BIGINT
-    ELSE count(*) FILTER (condition)
-END;
+-- Those that meet a condition. FILTER and CASE would take twice as long.
+CREATE OR REPLACE MACRO __eval_rows(size, condition) AS coalesce(
+    CASE WHEN typeof(min(size)) = 'BIGINT' THEN sum(size * (condition)::INTEGER) ELSE sum(condition) END::BIGINT, 0
+);
 
 -- Each group's `n` and `n_dropped`, from a table of `size`, `amount` and `kept`.
 CREATE OR REPLACE MACRO __eval_sizes_of(table_name, "by") AS TABLE
@@ -4539,6 +4547,9 @@ FROM (
 -- A label as the check needs it, in as few bytes as possible.
 CREATE OR REPLACE MACRO __eval_compact_label(x, pos_label) AS
     __eval_pick(pos_label IS NULL, TRY_CAST(x AS TINYINT), CASE WHEN pos_label IS NOT NULL THEN __eval_label(x) END);
+
+CREATE OR REPLACE MACRO __eval_is_positive(compact_label, pos_label) AS
+    __eval_text(compact_label) IS NOT DISTINCT FROM coalesce(__eval_label(pos_label), '1');
 
 CREATE OR REPLACE MACRO __eval_first_few(labels) AS concat(
     '''', list_aggr(labels[:10], 'string_agg', ''', '''), CASE WHEN len(labels) > 10 THEN ''' or more' ELSE '''' END
@@ -5374,40 +5385,50 @@ THEN concat(
 -- A verb that `has_limits` must know the `weight_kind`; `square` is then the squared weight of an importance sample.
 CREATE OR REPLACE MACRO __eval_score_rows(
     source, y_true, y_score, pos_label, "by", weight := NULL, probabilities_for := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL, only_if := true,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL,
     row_fault := NULL, has_limits := false, weight_kind := NULL, resolution := NULL
 ) AS TABLE
 SELECT
-    __eval_key, actual, CASE WHEN actual IS NOT NULL THEN __eval_a END AS score,
+    __eval_key, actual, CASE WHEN __eval_y IS NOT NULL THEN __eval_a END AS score,
     __eval_size AS size, __eval_amount AS amount, flagged, passed,
     CASE WHEN weight_kind = 'importance' THEN __eval_amount::DOUBLE * __eval_own_weight END AS square,
     __eval_compact_label(__eval_y, pos_label) AS seen, __eval_digits AS digits
 FROM (
     SELECT
-        *, __eval_positive(__eval_y, pos_label) AS actual,
+        *, __eval_positive(__eval_y, pos_label) IS true AS actual,
         CASE WHEN COLUMNS(__eval_if_priced.* EXCLUDE (off))
             THEN __eval_charge(actual, __eval_tp, __eval_fp) * __eval_amount
         END AS flagged, NULL::INTEGER AS flagged,
         CASE WHEN COLUMNS(__eval_if_priced.* EXCLUDE (off))
             THEN __eval_charge(NOT actual, __eval_tn, __eval_fn) * __eval_amount
         END AS passed, NULL::INTEGER AS passed,
-        __eval_first_of(
-            __eval_call_fault,
-            __eval_score_fault(
-                __eval_y, __eval_a, pos_label, __eval_w, if(resolution IS NULL, probabilities_for, 'resolution')
-            ),
-            CASE WHEN has_limits
-                THEN __eval_sampling_fault(__eval_w, weight_kind, NULL, __eval_y IS NOT NULL AND __eval_a IS NOT NULL)
-            END
-        ) AS __eval_fault
-    FROM __eval_evaluated(
-        source, y_true, y_score, 'y_score', "by", weight := weight, count := count, pos_label := pos_label,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        only_if := only_if, row_fault := row_fault,
-        fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
+        __eval_call_fault AS fault_of_call, __eval_number_fault('y_score', __eval_a) AS fault_of_score,
+        CASE WHEN COLUMNS(if_doubtful.* EXCLUDE (off))
+            THEN __eval_pos_label_fault('y_true', __eval_y, pos_label, __eval_class_fault('y_true', __eval_y))
+        END AS fault_of_label,
+        __eval_uncoded_fault('y_true', __eval_y, pos_label IS NULL, false) AS fault_of_coding,
+        CASE WHEN COLUMNS(if_bounded.* EXCLUDE (off)) THEN __eval_probability_fault(
+            'y_score', __eval_y, __eval_a, __eval_w, if(resolution IS NULL, probabilities_for, 'resolution')
+        ) END AS fault_of_range,
+        CASE WHEN COLUMNS(__eval_if_weighted.* EXCLUDE (off)) AND has_limits
+            THEN __eval_sampling_fault(__eval_w, weight_kind, NULL, __eval_y IS NOT NULL AND __eval_a IS NOT NULL)
+        END AS fault_of_sample
+    FROM (
+        SELECT
+            *, __eval_switch(pos_label IS NOT NULL OR NOT __eval_is_class(__eval_y)) AS if_doubtful,
+            __eval_switch(resolution IS NOT NULL OR probabilities_for IS NOT NULL) AS if_bounded
+        FROM __eval_evaluated(
+            source, y_true, y_score, 'y_score', "by", weight := weight, count := count, pos_label := pos_label,
+            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, row_fault := row_fault,
+            fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
+        )
     )
 )
-WHERE __eval_row_ok(__eval_fault, __eval_as_written);
+WHERE __eval_first_ok(least(*COLUMNS('^fault_')), coalesce(*COLUMNS('^fault_')), __eval_as_written);
+
+-- Whether each of those rows stands for itself alone, at its exact score. Only types are read.
+CREATE OR REPLACE MACRO __eval_is_single(size, amount, digits) AS
+    typeof(size) = 'INTEGER' AND typeof(amount) = 'BIGINT' AND NOT __eval_has_digits(digits);
 
 -- sql/inputs/strays.sql
 -- Predictions that never occur among the true labels. Such a "stray" may be a class that the sample lacks, another
@@ -7983,6 +8004,41 @@ END;
 CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
     CASE WHEN typeof(min(cost)) = 'DOUBLE' THEN sum(cost) FILTER (amount > 0) END;
 
+-- The named __eval_score_rows, pooled by `resolution` or `limits`: a row for each `bucket` and label, under its lowest
+-- score.
+CREATE OR REPLACE MACRO __eval_pooled(score_rows, pos_label, "by", resolution, limits) AS TABLE
+WITH __eval_by_resolution AS NOT MATERIALIZED (
+    SELECT *, __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE)) AS bucket FROM query_table(score_rows)
+),
+-- Of the limits, only the next above a score can fall inside its step of the grid.
+__eval_by_limits AS NOT MATERIALIZED (
+    FROM (
+        SELECT *, CASE WHEN score IS NOT NULL
+            THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))::DOUBLE
+        END AS bucket
+        FROM query_table(score_rows)
+    )
+    WHERE CASE WHEN __eval_is_rounded(digits) AND amount > 0
+        THEN __eval_ok(__eval_off_grid_fault(score, (limits::DOUBLE[])[bucket::BIGINT + 1], digits)) ELSE true
+    END
+)
+SELECT
+    * EXCLUDE (__eval_group, grid), __eval_is_positive(seen, pos_label) AS actual,
+    __eval_pick(__eval_ungrouped("by") = 1, NULL::BOOLEAN, __eval_group) AS __eval_key
+FROM (
+    SELECT
+        -- A constant would slow the grouping, so the label stands in for it, and is planned away as a duplicate.
+        seen, bucket AS place, __eval_pick(__eval_is_plain(__eval_key), seen, __eval_key) AS __eval_group,
+        __eval_pick(__eval_has_digits(r.digits), r.digits, seen) AS grid, __eval_coarsest(r.digits) AS digits,
+        CASE WHEN typeof(min(r.amount)) = 'DOUBLE' THEN min(score) FILTER (amount > 0) ELSE min(score) END AS score,
+        __eval_all_rows(size) AS size,
+        CASE WHEN typeof(min(amount)) = 'DOUBLE' THEN __eval_total(amount) ELSE __eval_all_rows(size) END AS amount,
+        sum(square) AS square,
+        cast_to_type(__eval_spent(COLUMNS(['flagged', 'passed']), amount), min(flagged))
+    FROM query_table(if(limits IS NULL, '__eval_by_resolution', '__eval_by_limits')) r
+    GROUP BY 1, 2, 3, 4
+);
+
 -- Per group and distinct score of the named __eval_score_rows, `pos`, `neg`, the costs and the squared weights.
 -- `resolution` or `limits` pool the scores into buckets, each under its lowest score. Every group also has one row
 -- with a NULL score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
@@ -7990,27 +8046,22 @@ CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
 CREATE OR REPLACE MACRO __eval_count_scores(
     score_rows, source, y_true, y_score, pos_label, "by", resolution := NULL, limits := NULL, for_ranking := false
 ) AS TABLE
-WITH __eval_sums AS MATERIALIZED (
+WITH __eval_at_scores AS NOT MATERIALIZED (SELECT *, score AS place FROM query_table(score_rows)),
+__eval_in_buckets AS NOT MATERIALIZED (FROM __eval_pooled(score_rows, pos_label, "by", resolution, limits)),
+__eval_sums AS MATERIALIZED (
     SELECT
         __eval_key, seen, grouping(seen) = 0 AS is_label, place IS NOT NULL AS kept,
         CASE WHEN resolution IS NOT NULL OR limits IS NOT NULL THEN TRY_CAST(place AS DOUBLE) END AS bucket,
-        __eval_pick(resolution IS NULL AND limits IS NULL, place, CASE
-            WHEN resolution IS NULL AND limits IS NULL THEN NULL
-            WHEN typeof(min(amount)) = 'DOUBLE' THEN min(score) FILTER (amount > 0) ELSE min(score)
-        END) AS score,
+        __eval_pick(
+            resolution IS NULL AND limits IS NULL, place,
+            CASE WHEN resolution IS NOT NULL OR limits IS NOT NULL THEN min(score) END
+        ) AS score,
         __eval_all_rows(size) AS all_rows,
         __eval_positives(actual, amount, size) AS pos, __eval_negatives(actual, amount, size) AS neg,
         __eval_spent(flagged, amount) AS flagged, __eval_spent(passed, amount) AS passed,
         sum(square) FILTER (actual) AS pos_squares, sum(square) FILTER (NOT actual) AS neg_squares,
         __eval_coarsest(digits) AS coarsest, __eval_finest(digits) AS finest
-    FROM (
-        SELECT *, __eval_pick(resolution IS NULL AND limits IS NULL, score, CASE
-            WHEN resolution IS NOT NULL THEN __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE))
-            WHEN limits IS NOT NULL AND score IS NOT NULL
-                THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))
-        END) AS place
-        FROM query_table(score_rows)
-    )
+    FROM query_table(if(resolution IS NULL AND limits IS NULL, '__eval_at_scores', '__eval_in_buckets'))
     GROUP BY GROUPING SETS ((__eval_key, place), (seen))
 ),
 __eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label),
@@ -8040,30 +8091,19 @@ WHERE __eval_ok(__eval_overflow_fault(positives + negatives));
 CREATE OR REPLACE MACRO __eval_score_counts(
     source, y_true, y_score, pos_label, "by", weight := NULL, resolution := NULL, limits := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
-    probabilities_for := NULL, fault := NULL, only_if := true, count := NULL,
+    probabilities_for := NULL, fault := NULL, count := NULL,
     row_fault := NULL, has_limits := false, weight_kind := NULL, for_ranking := false
 ) AS TABLE
 WITH __eval_checked_scores AS NOT MATERIALIZED (
     FROM __eval_score_rows(
-        source, y_true, y_score, pos_label, "by", weight := weight, count := count, only_if := only_if,
+        source, y_true, y_score, pos_label, "by", weight := weight, count := count,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, resolution := resolution,
         row_fault := row_fault, has_limits := has_limits, weight_kind := weight_kind,
         probabilities_for := probabilities_for, fault := fault
     )
-),
--- Of the limits, only the next above a score can fall inside its step of the grid.
-__eval_limits_on_grid AS NOT MATERIALIZED (
-    SELECT * EXCLUDE (next_limit)
-    FROM (
-        SELECT *, CASE WHEN __eval_is_rounded(digits) AND amount > 0 THEN
-            list_filter(limits::DOUBLE[], lambda __eval_limit: NOT __eval_reaches(score, __eval_limit))[1]
-        END AS next_limit
-        FROM __eval_checked_scores
-    )
-    WHERE __eval_ok(__eval_off_grid_fault(score, next_limit, digits))
 )
 FROM __eval_count_scores(
-    if(limits IS NULL, '__eval_checked_scores', '__eval_limits_on_grid'), source, y_true, y_score, pos_label,
+    '__eval_checked_scores', source, y_true, y_score, pos_label,
     "by" := "by", resolution := resolution, limits := limits, for_ranking := for_ranking
 );
 
@@ -8126,16 +8166,48 @@ __eval_checked AS (FROM __eval_by_table WHERE __eval_ok(__eval_overflow_fault(co
 FROM query_table(if(costs IS NULL, '__eval_as_tallied', '__eval_checked'));
 
 -- The points of a curve: the steps of the groups in which something counts.
+-- Where most scores of a whole table are distinct, a tally of them costs more than it saves. It is then given just the
+-- lowest, for the checks and the two ends, and the points between come from one window over the rows.
 CREATE OR REPLACE MACRO __eval_curve(
     source, y_true, y_score, pos_label, "by", weight, count, resolution := NULL
 ) AS TABLE
-WITH __eval_tally AS (
-    FROM __eval_score_counts(
+WITH __eval_read AS NOT MATERIALIZED (
+    FROM __eval_score_rows(
         source, y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution
     )
+),
+__eval_held AS MATERIALIZED (FROM __eval_read WHERE resolution IS NULL AND "by" IS NULL),
+-- One row if the window pays, and else none.
+__eval_distinct AS MATERIALIZED (
+    SELECT min(score) AS lowest, sum(actual AND score IS NOT NULL)::BIGINT AS positives, count(score) AS n
+    FROM __eval_held WHERE __eval_is_single(size, amount, digits) HAVING approx_count_distinct(score) * 4 > n
+),
+__eval_lowered AS NOT MATERIALIZED (
+    SELECT r.* REPLACE (CASE WHEN score IS NOT NULL THEN coalesce(lowest, score) END AS score)
+    FROM __eval_held r LEFT JOIN __eval_distinct ON true
+),
+__eval_tally AS (
+    FROM __eval_count_scores(
+        if(resolution IS NULL AND "by" IS NULL, '__eval_lowered', '__eval_read'), source, y_true, y_score, pos_label,
+        "by" := "by", resolution := resolution
+    )
+),
+__eval_of_tally AS (
+    SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
+    WHERE positives + negatives > 0
+),
+__eval_of_both AS (
+    SELECT t.* REPLACE (if(__eval_order = 1, 0, coalesce(n, __eval_order)) AS __eval_order)
+    FROM __eval_of_tally t LEFT JOIN __eval_distinct ON true
+    UNION ALL
+    SELECT NULL, flagged, __eval_double(score), tp, flagged - tp AS fp, positives - tp, n - positives - fp
+    FROM (
+        SELECT score, row_number() OVER down AS flagged, (sum(actual) OVER down)::BIGINT AS tp
+        FROM __eval_held WHERE score IS NOT NULL AND EXISTS (FROM __eval_distinct)
+        WINDOW down AS (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) QUALIFY lead(score) OVER down < score
+    ), __eval_distinct
 )
-SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
-WHERE positives + negatives > 0;
+FROM query_table(if(resolution IS NULL AND "by" IS NULL, '__eval_of_both', '__eval_of_tally'));
 
 -- sql/tally/outcomes.sql
 -- The tally under intervals and tests: what each row contributes to a metric.
@@ -8766,10 +8838,8 @@ WITH __eval_sums AS MATERIALIZED (
                 pos_label IS NULL AND (is_binary OR is_cut OR priced) AS is_coded,
                 __eval_switch(typeof(min(__eval_y)) <> typeof(min(__eval_a)) AND NOT is_cut) AS if_mixed,
                 __eval_switch(pos_label IS NOT NULL OR labels IS NOT NULL) AS if_named,
-                __eval_switch(NOT regexp_full_match(
-                    typeof(min(__eval_y)) || CASE WHEN is_cut THEN '' ELSE typeof(min(__eval_a)) END,
-                    '(BOOLEAN|VARCHAR|U?((TINY|SMALL|BIG)INT|INTEGER))+'
-                )) AS if_maybe_no_class,
+                __eval_switch(NOT (__eval_is_class(min(__eval_y)) AND (is_cut OR __eval_is_class(min(__eval_a)))))
+                    AS if_maybe_no_class,
                 min(CASE WHEN COLUMNS(__eval_if_counted.* EXCLUDE (off)) AND __eval_y IS NOT NULL AND __eval_amount > 0
                     THEN __eval_off_grid_fault(__eval_a, __eval_t, __eval_digits)
                 END) AS grid_fault
@@ -16050,7 +16120,7 @@ __eval_points AS (
     )
 ),
 __eval_result AS (FROM __eval_roc(_curve := '__eval_points'))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_roc IS 'The ROC curve: one row per distinct score, from flagging nothing down.';
 
 CREATE OR REPLACE MACRO eval_pr(
@@ -16063,7 +16133,7 @@ __eval_points AS (
     )
 ),
 __eval_result AS (FROM __eval_pr(_curve := '__eval_points'))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_pr IS 'The precision-recall curve: one row per distinct score, from flagging nothing down.';
 
 CREATE OR REPLACE MACRO __eval_risk_limits("at") AS
@@ -16083,7 +16153,7 @@ __eval_tally AS (
 __eval_every AS (FROM __eval_steps('__eval_tally')),
 __eval_points AS (FROM __eval_steps_at('__eval_every', __eval_risk_limits("at"))),
 __eval_result AS (FROM __eval_net_benefit(_curve := '__eval_points'))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_net_benefit IS
     'The net benefit of flagging from each threshold up, beside that of flagging every row.';
 
@@ -16193,7 +16263,7 @@ __eval_result AS (
     SELECT *, 0 AS __eval_order
     FROM __eval_mean_area(_steps := '__eval_every', _sizes := '__eval_sizes', _by_support := average = 'weighted')
 )
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_multiclass_auc IS
     'The AUC averaged over classes; scores is a list by position, or maps each class to its column.';
 
@@ -16242,72 +16312,53 @@ __eval_sizes AS (SELECT s.* FROM __eval_width_check('__eval_tally'), __eval_size
 __eval_result AS (
     SELECT *, 0 AS __eval_order FROM __eval_metrics_of_top_bins(_bins := '__eval_tally', _sizes := '__eval_sizes')
 )
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_multiclass_metrics IS
     'Accuracy, top-k accuracy, log loss, Brier score and calibration error of a score for each class.';
 
 -- sql/verbs/score_metrics.sql
 -- The metrics of two classes that need no threshold.
 
--- The least that the fast path needs of a row. Its check rides on the score, which every result
--- depends on, because a filter before the sort would cost a fifth of the time.
-CREATE OR REPLACE MACRO __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
-SELECT __eval_key, __eval_compact_label(__eval_y, pos_label) AS seen, CASE
-    WHEN NOT __eval_row_ok(fault, __eval_as_written) THEN NULL WHEN __eval_y IS NOT NULL THEN __eval_a
-END AS score
-FROM (
-    SELECT *, __eval_first_of(__eval_call_fault, __eval_score_fault(__eval_y, __eval_a, pos_label, NULL)) AS fault
-    FROM __eval_evaluated(source, y_true, y_score, 'y_score', "by", only_if := only_if)
-);
-
--- The fast path for the whole, unweighted area: mid-ranks from one sort, with no tally of scores.
-CREATE OR REPLACE MACRO __eval_rank_auc(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
-WITH __eval_scored AS NOT MATERIALIZED (
-    FROM __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if := only_if)
+-- The fast path for the whole area of the named single rows: mid-ranks from one sort, with no tally of scores.
+CREATE OR REPLACE MACRO __eval_rank_auc(score_rows, source, y_true, y_score, pos_label, "by") AS TABLE
+-- A window with no partition is three times faster than one partitioned by a constant.
+WITH __eval_as_one AS (
+    SELECT *, seen AS __eval_group, rank() OVER up AS low, cume_dist() OVER up AS high
+    FROM query_table(score_rows) WINDOW up AS (ORDER BY score ASC NULLS LAST)
+),
+__eval_apart AS (
+    SELECT *, __eval_key AS __eval_group, rank() OVER up AS low, cume_dist() OVER up AS high
+    FROM query_table(score_rows) WINDOW up AS (PARTITION BY __eval_key ORDER BY score ASC NULLS LAST)
 ),
 __eval_ranks AS MATERIALIZED (
-    -- A window with no partition is three times faster than one partitioned by a constant.
-    SELECT NULL AS __eval_key, seen AS label, kept, count(*) AS size, sum(low) AS low, fsum(high) AS high
-    FROM (
-        SELECT seen, score IS NOT NULL AS kept, rank() OVER up AS low, cume_dist() OVER up AS high
-        FROM __eval_scored WHERE __eval_ungrouped("by") = 1 WINDOW up AS (ORDER BY score ASC NULLS LAST)
-    )
-    GROUP BY seen, kept
-    UNION ALL
-    SELECT __eval_key, seen, kept, count(*), sum(low), fsum(high)
-    FROM (
-        SELECT __eval_key, seen, score IS NOT NULL AS kept, rank() OVER up AS low, cume_dist() OVER up AS high
-        FROM __eval_scored WHERE __eval_ungrouped("by") = 0
-        WINDOW up AS (PARTITION BY __eval_key ORDER BY score ASC NULLS LAST)
-    )
-    GROUP BY __eval_key, seen, kept
+    SELECT
+        __eval_pick(__eval_ungrouped("by") = 1, NULL::BOOLEAN, __eval_group) AS __eval_key, seen AS label,
+        count(*) AS size, count(score) AS scored,
+        sum(CASE WHEN score IS NOT NULL THEN low END) AS low, fsum(CASE WHEN score IS NOT NULL THEN high END) AS high
+    FROM query_table(if(__eval_ungrouped("by") = 1, '__eval_as_one', '__eval_apart')) GROUP BY __eval_group, seen
 )
 SELECT __eval_key, n, n_dropped, __eval_clip(__eval_ratio(ranks - p * (p + 1), 2 * p * (n - p)), 0, 1) AS auc
 FROM __eval_label_check('__eval_ranks', source, y_true, y_score, pos_label), (
     SELECT
-        __eval_key, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
-        sum(size) FILTER (kept AND positive) AS p,
+        __eval_key, sum(scored)::BIGINT AS n, sum(size - scored)::BIGINT AS n_dropped,
+        sum(scored) FILTER (positive) AS p,
         -- A tie's lowest and highest rank add up to twice its mid-rank; cume_dist() is the highest over the row count.
-        sum(low) FILTER (kept AND positive) + round(fsum(high) FILTER (kept AND positive) * sum(size))::HUGEINT AS ranks
-    FROM (SELECT *, __eval_text(label) = coalesce(__eval_label(pos_label), '1') AS positive FROM __eval_ranks)
+        sum(low) FILTER (positive) + round(fsum(high) FILTER (positive) * sum(size))::HUGEINT AS ranks
+    FROM (SELECT *, __eval_is_positive(label, pos_label) AS positive FROM __eval_ranks)
     GROUP BY __eval_key
 );
 
--- Whether the fast path will not do. It is asked in __eval_evaluated, which has a tally's columns or stand-ins.
-CREATE OR REPLACE MACRO __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds) AS
-    __eval_given(weight) OR __eval_given(count) OR __eval_is_count(eval_count) OR __eval_is_count(eval_digits)
-    OR max_fpr IS NOT NULL OR min_tpr IS NOT NULL OR resolution IS NOT NULL OR bounds;
+CREATE OR REPLACE MACRO __eval_is_plain_area(max_fpr, min_tpr, resolution, bounds) AS
+    max_fpr IS NULL AND min_tpr IS NULL AND resolution IS NULL AND bounds::VARCHAR = 'false';
 
 CREATE OR REPLACE MACRO eval_auc(
     source, y_true, y_score, max_fpr := NULL, min_tpr := NULL, resolution := NULL,
     pos_label := NULL, weight := NULL, "by" := NULL, bounds := false, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
-__eval_tally AS (
-    FROM __eval_score_counts(
+__eval_read AS NOT MATERIALIZED (
+    FROM __eval_score_rows(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
-        only_if := __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds := bounds),
-        for_ranking := resolution IS NULL AND bounds::VARCHAR = 'false',
         fault := coalesce(__eval_flag_fault('bounds', bounds), CASE
             WHEN max_fpr IS NOT NULL AND min_tpr IS NOT NULL
                 THEN 'max_fpr and min_tpr choose different parts of the curve; pass one'
@@ -16316,18 +16367,26 @@ __eval_tally AS (
         END)
     )
 ),
-__eval_every AS (FROM __eval_steps('__eval_tally')),
 -- Exactly one of the two paths reads the source; the other is planned away.
-__eval_both_paths AS (
+__eval_singles AS NOT MATERIALIZED (FROM __eval_read WHERE __eval_is_single(size, amount, digits)),
+__eval_others AS NOT MATERIALIZED (FROM __eval_read WHERE NOT __eval_is_single(size, amount, digits)),
+__eval_tally AS (
+    FROM __eval_count_scores(
+        if(__eval_is_plain_area(max_fpr, min_tpr, resolution, bounds), '__eval_others', '__eval_read'),
+        '__eval_from', y_true, y_score, pos_label, "by" := "by", resolution := resolution,
+        for_ranking := resolution IS NULL AND bounds::VARCHAR = 'false'
+    )
+),
+__eval_every AS (FROM __eval_steps('__eval_tally')),
+__eval_of_steps AS (
     FROM __eval_area_of_steps(
         _counts := '__eval_tally', _steps := '__eval_every', _limit := __eval_double(coalesce(max_fpr, min_tpr)),
         _part := CASE WHEN max_fpr IS NOT NULL THEN 'max_fpr' WHEN min_tpr IS NOT NULL THEN 'min_tpr' ELSE 'none' END
     )
-    UNION ALL BY NAME
-    FROM __eval_rank_auc(
-        '__eval_from', y_true, y_score, pos_label, "by",
-        only_if := NOT __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds := bounds)
-    )
+),
+__eval_of_either AS (
+    FROM __eval_of_steps
+    UNION ALL BY NAME FROM __eval_rank_auc('__eval_singles', '__eval_from', y_true, y_score, pos_label, "by" := "by")
 ),
 __eval_result AS (
     SELECT __eval_key, 0 AS __eval_order, max(COLUMNS(lambda c:
@@ -16335,9 +16394,12 @@ __eval_result AS (
         OR c IN ('partial_auc', 'partial_auc_standardized') AND (max_fpr IS NOT NULL OR min_tpr IS NOT NULL)
         OR c IN ('auc_min', 'auc_max') AND (resolution IS NOT NULL OR bounds)
     ))
-    FROM __eval_both_paths GROUP BY __eval_key
+    FROM query_table(
+        if(__eval_is_plain_area(max_fpr, min_tpr, resolution, bounds), '__eval_of_either', '__eval_of_steps')
+    )
+    GROUP BY __eval_key
 )
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_auc IS
     'The area under the ROC curve; partial with max_fpr or min_tpr, bounded with bounds or resolution.';
 
@@ -16357,7 +16419,7 @@ __eval_measured AS (
     SELECT *, 0 AS __eval_order FROM __eval_metrics_of_steps(_counts := '__eval_tally', _steps := '__eval_every')
 ),
 __eval_result AS (FROM __eval_without('__eval_measured', hidden))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 
 CREATE OR REPLACE MACRO eval_score_metrics(
     source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
@@ -17006,7 +17068,7 @@ __eval_thinned AS (FROM __eval_lowered_to('__eval_within_bins', '__eval_spanned'
 __eval_tally AS (FROM __eval_count_scores('__eval_thinned', '__eval_from', y_true, y_score, pos_label, "by" := "by")),
 __eval_every AS (FROM __eval_steps('__eval_tally')),
 __eval_result AS (SELECT *, bin AS __eval_order FROM __eval_gains(_steps := '__eval_every', _bins := bins))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_gains IS 'How many positives each score quantile finds, from the highest scores down.';
 
 CREATE OR REPLACE MACRO __eval_edges_fault(edges, bins, strategy) AS CASE WHEN edges IS NOT NULL THEN coalesce(
@@ -17071,7 +17133,7 @@ __eval_result AS (
         _has_squares := weight_kind IS NOT DISTINCT FROM 'importance'
     )
 )
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_calibration IS 'The mean probability and the rate of positives in each bin of scores.';
 
 -- sql/verbs/thresholds.sql
@@ -17100,7 +17162,7 @@ __eval_every AS (FROM __eval_priced_steps('__eval_tally', costs, '__eval_from', 
 __eval_chosen AS (FROM __eval_steps_at('__eval_every', __eval_limits("at"))),
 __eval_measured AS (FROM __eval_threshold_table(_curve := '__eval_chosen', _beta := __eval_double(beta))),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('thresholds')))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_thresholds IS
     'Every metric and the cost at each distinct score, or at the thresholds in at.';
 
@@ -17125,8 +17187,18 @@ list_transform(__eval_bounds(bounds), lambda __eval_b: {
         ELSE sign * __eval_b['value'] - __eval_slack(__eval_b['value']) END
 });
 
-CREATE OR REPLACE MACRO __eval_all_bounds(at_least, at_most, score) AS
-    list_concat(__eval_lower_bounds(at_least, 1, score), __eval_lower_bounds(at_most, -1, score));
+-- One row: those of both options as the list `bounds`, for the scores of the named rows, of which none is read.
+CREATE OR REPLACE MACRO __eval_all_bounds(score_rows, at_least, at_most) AS TABLE
+WITH __eval_unbounded AS (SELECT []::STRUCT(place INTEGER, factor INTEGER, lowest DOUBLE)[] AS bounds),
+__eval_bounded AS (
+    SELECT __eval_lower_bounds(at_least, 1, top) || __eval_lower_bounds(at_most, -1, top) AS bounds
+    FROM (
+        SELECT max(score) AS top FROM query_table(__eval_source(
+            score_rows, coalesce(__eval_bounds_fault('at_least', at_least), __eval_bounds_fault('at_most', at_most))
+        )) WHERE false
+    )
+)
+FROM query_table(if(at_least IS NULL AND at_most IS NULL, '__eval_unbounded', '__eval_bounded'));
 
 -- Add `figures`, the columns of __eval_threshold_table as a list, to a table of `threshold`, the cells and `cost`.
 CREATE OR REPLACE MACRO __eval_with_figures(points, beta) AS TABLE
@@ -17163,7 +17235,7 @@ FROM (
 
 -- The spans that cannot hold the answer: every step in one breaks a bound, or is worse than those of a span that
 -- meets them all. Nothing is assumed of a column that is undefined or infinite at a corner.
-CREATE OR REPLACE MACRO __eval_hopeless_spans(corners, metric, at_least, at_most, beta) AS TABLE
+CREATE OR REPLACE MACRO __eval_hopeless_spans(corners, metric, limits, beta) AS TABLE
 WITH __eval_ranges AS (
     SELECT
         __eval_key, __eval_order, aim,
@@ -17174,10 +17246,10 @@ WITH __eval_ranges AS (
     FROM (
         SELECT *, aim.factor * figures[aim.place] AS value
         FROM (
-            SELECT *, unnest(list_append(__eval_all_bounds(at_least, at_most, __eval_order.low), {
+            SELECT *, unnest(list_append(bounds, {
                 place: __eval_place(metric), factor: __eval_direction(__eval_canonical(metric)), lowest: NULL
             })) AS aim
-            FROM __eval_with_figures(corners, beta)
+            FROM __eval_with_figures(corners, beta), query_table(limits)
         )
     )
     GROUP BY __eval_key, __eval_order, aim
@@ -17209,17 +17281,17 @@ __eval_read AS NOT MATERIALIZED (
             END,
             __eval_choice_fault('metric', __eval_canonical(metric), list_filter(
                 __eval_threshold_columns()[7:], lambda __eval_name: __eval_direction(__eval_name) IS NOT NULL
-            )),
-            __eval_bounds_fault('at_least', at_least), __eval_bounds_fault('at_most', at_most)
+            ))
         )
     )
 ),
 -- A resolution leaves few steps already, and needs no rows held.
 __eval_held AS MATERIALIZED (FROM __eval_read WHERE resolution IS NULL),
+__eval_limits AS MATERIALIZED (FROM __eval_all_bounds('__eval_held', at_least, at_most)),
 __eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_held')),
 __eval_coarse AS (FROM __eval_spans('__eval_spanned')),
 __eval_corners AS (FROM __eval_span_corners('__eval_coarse', costs, pos_label)),
-__eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, at_least, at_most, beta)),
+__eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, '__eval_limits', beta)),
 __eval_thinned AS (FROM __eval_lowered_to('__eval_hopeless', '__eval_spanned')),
 __eval_tally AS MATERIALIZED (
     FROM __eval_count_scores(
@@ -17236,11 +17308,11 @@ __eval_candidates AS (
     SELECT
         c.__eval_key, __eval_order, threshold, tp, fp, fn, tn, total_cost AS cost,
         __eval_direction(__eval_canonical(metric)) * figures[__eval_place(metric)] AS gain
-    FROM __eval_with_figures('__eval_points', beta) c
+    FROM __eval_limits, __eval_with_figures('__eval_points', beta) c
     JOIN __eval_tops s ON c.__eval_key IS NOT DISTINCT FROM s.__eval_key
     -- Where a score is +inf, no threshold flags nothing, so that row cannot be the answer.
     WHERE (__eval_order > 1 OR __eval_double(top) < 'inf'::DOUBLE) AND len(list_filter(
-        __eval_all_bounds(at_least, at_most, top),
+        bounds,
         lambda __eval_b: NOT coalesce(__eval_b['factor'] * figures[__eval_b['place']] >= __eval_b['lowest'], false)
     )) = 0
 ),
@@ -17248,7 +17320,7 @@ __eval_measured AS (
     FROM __eval_best_of(_counts := '__eval_tally', _candidates := '__eval_candidates', _beta := __eval_double(beta))
 ),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('best_threshold')))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_best_threshold IS
     'The best row of eval_thresholds by a metric or cost, within at_least and at_most.';
 

@@ -30,7 +30,7 @@ CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS __eval_literal_fault(rol
 
 -- Each row's __eval_key and arguments, as columns. The caller's expressions are bound here, where no name could capture
 -- them. `role` is what messages call `a`. `fault` is about constant options; `row_fault` and `extra` may use the
--- source's columns, and the constant `only_if` may test their types. Rows that stand for none are left out.
+-- source's columns. Rows that stand for none are left out.
 -- An argument that was not given is an untyped NULL, which DuckDB 1.4 would make an INTEGER in a query with a CTE.
 --   __eval_size        how many rows this one stands for, by `count` or else the source's eval_count
 --   __eval_own_weight  the weight of each, typed as counts are reported: BIGINT without weights, else DOUBLE
@@ -40,7 +40,7 @@ CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS __eval_literal_fault(rol
 CREATE OR REPLACE MACRO __eval_evaluated(
     source, y_true, a, role, "by", b := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
     weight := NULL, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL,
-    cluster := NULL, count := NULL, extra := NULL, fault := NULL, row_fault := NULL, only_if := true
+    cluster := NULL, count := NULL, extra := NULL, fault := NULL, row_fault := NULL
 ) AS TABLE
 SELECT *, __eval_own_weight * __eval_size AS __eval_amount, least(*COLUMNS('_fault$')) AS __eval_call_fault
 FROM (
@@ -93,7 +93,7 @@ FROM (
             __eval_pick(__eval_given(count), count, eval_count) AS __eval_n,
             __eval_switch(__eval_given(count) OR __eval_is_count(eval_count) OR __eval_is_count(eval_digits))
                 AS __eval_if_counted
-        FROM __eval_in_groups(source, "by", fault) WHERE only_if
+        FROM __eval_in_groups(source, "by", fault)
     )
     WHERE typeof(__eval_n) = 'VARCHAR' OR TRY_CAST(__eval_n AS DOUBLE) IS DISTINCT FROM 0
 );
@@ -106,6 +106,9 @@ CREATE OR REPLACE MACRO __eval_named_ok(fault, as_written) AS error(list_aggr(
     ], __eval_part)], __eval_part)), 'string_agg', ''''
 )) IS NULL;
 
--- The same for many rows. `fault` is pasted in twice, so it is best a column.
-CREATE OR REPLACE MACRO __eval_row_ok(fault, as_written) AS
-    CASE WHEN fault IS NULL THEN true ELSE __eval_named_ok(fault, as_written) END;
+-- The same for many rows, with a quick way to tell whether there is `any_fault`, and a slow one to find the `first`.
+CREATE OR REPLACE MACRO __eval_first_ok(any_fault, first, as_written) AS
+    CASE WHEN any_fault IS NULL THEN true ELSE __eval_named_ok(first, as_written) END;
+
+-- `fault` is pasted in twice, so it is best a column.
+CREATE OR REPLACE MACRO __eval_row_ok(fault, as_written) AS __eval_first_ok(fault, fault, as_written);

@@ -25,6 +25,10 @@ CREATE OR REPLACE MACRO __eval_choose_classes() AS
     'for the accuracy or an average of all classes pass average :=, as eval_metrics takes, '
     'or else say which is positive with pos_label :=';
 
+-- Whether the type of `x` leaves __eval_class_fault nothing to find.
+CREATE OR REPLACE MACRO __eval_is_class(x) AS
+    regexp_full_match(typeof([x]), '(BOOLEAN|VARCHAR|U?((TINY|SMALL|BIG)INT|INTEGER))\[\]');
+
 CREATE OR REPLACE MACRO __eval_class_fault(role, x, otherwise := NULL) AS CASE
     WHEN NOT (__eval_is_number(x) OR __eval_is_text(x) OR typeof(x) IN ('BOOLEAN', '"NULL"')) THEN concat(
         __eval_column(role, x), ' has type ', typeof(x),
@@ -42,7 +46,7 @@ END;
 
 -- `is_coded` says that the label must be 0/1 or -1/1, and `of_classes` that the predictions are labels too.
 CREATE OR REPLACE MACRO __eval_uncoded_fault(role, x, is_coded, of_classes) AS
-    CASE WHEN is_coded AND CASE WHEN __eval_is_text(x) THEN x IS NOT NULL ELSE abs(TRY_CAST(x AS DOUBLE)) > 1 END
+    CASE WHEN is_coded AND if(__eval_is_text(x), x IS NOT NULL, TRY_CAST(x AS DOUBLE) NOT BETWEEN -1 AND 1)
     THEN concat(
         __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; ',
         CASE WHEN of_classes THEN __eval_choose_classes() ELSE 'say which is positive with pos_label :=' END
@@ -129,18 +133,19 @@ CREATE OR REPLACE MACRO __eval_prediction_fault(
 );
 
 -- `probabilities_for` names the feature that needs scores in [0, 1], if one does.
-CREATE OR REPLACE MACRO __eval_score_fault(
-    y_true, y_score, pos_label, weight, probabilities_for := NULL, role := 'y_score'
-) AS __eval_first_of(
-    __eval_number_fault(role, y_score),
-    __eval_label_fault('y_true', y_true, pos_label, true),
-    __eval_weight_fault(weight),
-    CASE WHEN probabilities_for IS NOT NULL AND TRY_CAST(y_score AS DOUBLE) NOT BETWEEN 0 AND 1
-        AND __eval_is_counted(y_true, y_score, weight)
-    THEN concat(
+CREATE OR REPLACE MACRO __eval_probability_fault(role, y_true, y_score, weight, probabilities_for) AS CASE
+    WHEN probabilities_for IS NOT NULL AND TRY_CAST(y_score AS DOUBLE) NOT BETWEEN 0 AND 1
+    THEN CASE WHEN __eval_is_counted(y_true, y_score, weight) THEN concat(
         __eval_column(role, y_score), ' holds ', __eval_text(y_score), ', outside [0, 1], and ', probabilities_for,
         ' needs probabilities; rescale the scores, for example with a sigmoid'
     ) END
+END;
+
+CREATE OR REPLACE MACRO __eval_score_fault(
+    y_true, y_score, pos_label, weight, probabilities_for := NULL, role := 'y_score'
+) AS __eval_first_of(
+    __eval_number_fault(role, y_score), __eval_label_fault('y_true', y_true, pos_label, true),
+    __eval_weight_fault(weight), __eval_probability_fault(role, y_true, y_score, weight, probabilities_for)
 );
 
 CREATE OR REPLACE MACRO __eval_overflow_fault(total, summed := 'weights') AS CASE WHEN NOT isfinite(total::DOUBLE)

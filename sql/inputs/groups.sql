@@ -68,12 +68,13 @@ WHERE __eval_ok('by column ''' || list_filter(__eval_names("by"), lambda __eval_
 CREATE OR REPLACE MACRO __eval_finish(result, "by", has_text := true) AS TABLE
 WITH __eval_with_groups AS NOT MATERIALIZED (FROM __eval_with_keys(result, "by")),
 __eval_with_text AS NOT MATERIALIZED (
-    SELECT __eval_uncollated(COLUMNS(* EXCLUDE (__eval_key, __eval_order))), __eval_key, __eval_order
+    SELECT __eval_key, __eval_order, __eval_uncollated(COLUMNS(* EXCLUDE (__eval_key, __eval_order)))
     FROM query_table(CASE WHEN __eval_ungrouped("by") = 1 THEN result ELSE '__eval_with_groups' END)
 )
 SELECT * EXCLUDE (__eval_key, __eval_order)
 FROM query_table(CASE WHEN "by" IS NULL AND NOT has_text THEN result ELSE '__eval_with_text' END)
-ORDER BY __eval_key ASC NULLS LAST, __eval_order ASC;
+-- Even a constant key slows the sort.
+ORDER BY COLUMNS(if("by" IS NULL, ['__eval_order'], ['__eval_key', '__eval_order'])) ASC NULLS LAST;
 
 -- The named table without the columns in the list `hidden`.
 CREATE OR REPLACE MACRO __eval_without(result, hidden) AS TABLE

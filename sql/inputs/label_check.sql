@@ -4,6 +4,9 @@
 CREATE OR REPLACE MACRO __eval_compact_label(x, pos_label) AS
     __eval_pick(pos_label IS NULL, TRY_CAST(x AS TINYINT), CASE WHEN pos_label IS NOT NULL THEN __eval_label(x) END);
 
+CREATE OR REPLACE MACRO __eval_is_positive(compact_label, pos_label) AS
+    __eval_text(compact_label) IS NOT DISTINCT FROM coalesce(__eval_label(pos_label), '1');
+
 CREATE OR REPLACE MACRO __eval_first_few(labels) AS concat(
     '''', list_aggr(labels[:10], 'string_agg', ''', '''), CASE WHEN len(labels) > 10 THEN ''' or more' ELSE '''' END
 );

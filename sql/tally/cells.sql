@@ -59,10 +59,8 @@ WITH __eval_sums AS MATERIALIZED (
                 pos_label IS NULL AND (is_binary OR is_cut OR priced) AS is_coded,
                 __eval_switch(typeof(min(__eval_y)) <> typeof(min(__eval_a)) AND NOT is_cut) AS if_mixed,
                 __eval_switch(pos_label IS NOT NULL OR labels IS NOT NULL) AS if_named,
-                __eval_switch(NOT regexp_full_match(
-                    typeof(min(__eval_y)) || CASE WHEN is_cut THEN '' ELSE typeof(min(__eval_a)) END,
-                    '(BOOLEAN|VARCHAR|U?((TINY|SMALL|BIG)INT|INTEGER))+'
-                )) AS if_maybe_no_class,
+                __eval_switch(NOT (__eval_is_class(min(__eval_y)) AND (is_cut OR __eval_is_class(min(__eval_a)))))
+                    AS if_maybe_no_class,
                 min(CASE WHEN COLUMNS(__eval_if_counted.* EXCLUDE (off)) AND __eval_y IS NOT NULL AND __eval_amount > 0
                     THEN __eval_off_grid_fault(__eval_a, __eval_t, __eval_digits)
                 END) AS grid_fault

@@ -4,11 +4,10 @@
 CREATE OR REPLACE MACRO __eval_all_rows(size) AS
     CASE WHEN typeof(min(size)) = 'BIGINT' THEN sum(size)::BIGINT ELSE count(*) END;
 
--- Those that meet a condition. Even a constant one slows the count.
-CREATE OR REPLACE MACRO __eval_rows(size, condition) AS CASE
-    WHEN typeof(min(size)) = 'BIGINT' THEN coalesce(sum(size) FILTER (condition), 0)::BIGINT
-    ELSE count(*) FILTER (condition)
-END;
+-- Those that meet a condition. FILTER and CASE would take twice as long.
+CREATE OR REPLACE MACRO __eval_rows(size, condition) AS coalesce(
+    CASE WHEN typeof(min(size)) = 'BIGINT' THEN sum(size * (condition)::INTEGER) ELSE sum(condition) END::BIGINT, 0
+);
 
 -- Each group's `n` and `n_dropped`, from a table of `size`, `amount` and `kept`.
 CREATE OR REPLACE MACRO __eval_sizes_of(table_name, "by") AS TABLE

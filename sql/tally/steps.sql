@@ -13,6 +13,41 @@ END;
 CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
     CASE WHEN typeof(min(cost)) = 'DOUBLE' THEN sum(cost) FILTER (amount > 0) END;
 
+-- The named __eval_score_rows, pooled by `resolution` or `limits`: a row for each `bucket` and label, under its lowest
+-- score.
+CREATE OR REPLACE MACRO __eval_pooled(score_rows, pos_label, "by", resolution, limits) AS TABLE
+WITH __eval_by_resolution AS NOT MATERIALIZED (
+    SELECT *, __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE)) AS bucket FROM query_table(score_rows)
+),
+-- Of the limits, only the next above a score can fall inside its step of the grid.
+__eval_by_limits AS NOT MATERIALIZED (
+    FROM (
+        SELECT *, CASE WHEN score IS NOT NULL
+            THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))::DOUBLE
+        END AS bucket
+        FROM query_table(score_rows)
+    )
+    WHERE CASE WHEN __eval_is_rounded(digits) AND amount > 0
+        THEN __eval_ok(__eval_off_grid_fault(score, (limits::DOUBLE[])[bucket::BIGINT + 1], digits)) ELSE true
+    END
+)
+SELECT
+    * EXCLUDE (__eval_group, grid), __eval_is_positive(seen, pos_label) AS actual,
+    __eval_pick(__eval_ungrouped("by") = 1, NULL::BOOLEAN, __eval_group) AS __eval_key
+FROM (
+    SELECT
+        -- A constant would slow the grouping, so the label stands in for it, and is planned away as a duplicate.
+        seen, bucket AS place, __eval_pick(__eval_is_plain(__eval_key), seen, __eval_key) AS __eval_group,
+        __eval_pick(__eval_has_digits(r.digits), r.digits, seen) AS grid, __eval_coarsest(r.digits) AS digits,
+        CASE WHEN typeof(min(r.amount)) = 'DOUBLE' THEN min(score) FILTER (amount > 0) ELSE min(score) END AS score,
+        __eval_all_rows(size) AS size,
+        CASE WHEN typeof(min(amount)) = 'DOUBLE' THEN __eval_total(amount) ELSE __eval_all_rows(size) END AS amount,
+        sum(square) AS square,
+        cast_to_type(__eval_spent(COLUMNS(['flagged', 'passed']), amount), min(flagged))
+    FROM query_table(if(limits IS NULL, '__eval_by_resolution', '__eval_by_limits')) r
+    GROUP BY 1, 2, 3, 4
+);
+
 -- Per group and distinct score of the named __eval_score_rows, `pos`, `neg`, the costs and the squared weights.
 -- `resolution` or `limits` pool the scores into buckets, each under its lowest score. Every group also has one row
 -- with a NULL score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
@@ -20,27 +55,22 @@ CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
 CREATE OR REPLACE MACRO __eval_count_scores(
     score_rows, source, y_true, y_score, pos_label, "by", resolution := NULL, limits := NULL, for_ranking := false
 ) AS TABLE
-WITH __eval_sums AS MATERIALIZED (
+WITH __eval_at_scores AS NOT MATERIALIZED (SELECT *, score AS place FROM query_table(score_rows)),
+__eval_in_buckets AS NOT MATERIALIZED (FROM __eval_pooled(score_rows, pos_label, "by", resolution, limits)),
+__eval_sums AS MATERIALIZED (
     SELECT
         __eval_key, seen, grouping(seen) = 0 AS is_label, place IS NOT NULL AS kept,
         CASE WHEN resolution IS NOT NULL OR limits IS NOT NULL THEN TRY_CAST(place AS DOUBLE) END AS bucket,
-        __eval_pick(resolution IS NULL AND limits IS NULL, place, CASE
-            WHEN resolution IS NULL AND limits IS NULL THEN NULL
-            WHEN typeof(min(amount)) = 'DOUBLE' THEN min(score) FILTER (amount > 0) ELSE min(score)
-        END) AS score,
+        __eval_pick(
+            resolution IS NULL AND limits IS NULL, place,
+            CASE WHEN resolution IS NOT NULL OR limits IS NOT NULL THEN min(score) END
+        ) AS score,
         __eval_all_rows(size) AS all_rows,
         __eval_positives(actual, amount, size) AS pos, __eval_negatives(actual, amount, size) AS neg,
         __eval_spent(flagged, amount) AS flagged, __eval_spent(passed, amount) AS passed,
         sum(square) FILTER (actual) AS pos_squares, sum(square) FILTER (NOT actual) AS neg_squares,
         __eval_coarsest(digits) AS coarsest, __eval_finest(digits) AS finest
-    FROM (
-        SELECT *, __eval_pick(resolution IS NULL AND limits IS NULL, score, CASE
-            WHEN resolution IS NOT NULL THEN __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE))
-            WHEN limits IS NOT NULL AND score IS NOT NULL
-                THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))
-        END) AS place
-        FROM query_table(score_rows)
-    )
+    FROM query_table(if(resolution IS NULL AND limits IS NULL, '__eval_at_scores', '__eval_in_buckets'))
     GROUP BY GROUPING SETS ((__eval_key, place), (seen))
 ),
 __eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label),
@@ -70,30 +100,19 @@ WHERE __eval_ok(__eval_overflow_fault(positives + negatives));
 CREATE OR REPLACE MACRO __eval_score_counts(
     source, y_true, y_score, pos_label, "by", weight := NULL, resolution := NULL, limits := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
-    probabilities_for := NULL, fault := NULL, only_if := true, count := NULL,
+    probabilities_for := NULL, fault := NULL, count := NULL,
     row_fault := NULL, has_limits := false, weight_kind := NULL, for_ranking := false
 ) AS TABLE
 WITH __eval_checked_scores AS NOT MATERIALIZED (
     FROM __eval_score_rows(
-        source, y_true, y_score, pos_label, "by", weight := weight, count := count, only_if := only_if,
+        source, y_true, y_score, pos_label, "by", weight := weight, count := count,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, resolution := resolution,
         row_fault := row_fault, has_limits := has_limits, weight_kind := weight_kind,
         probabilities_for := probabilities_for, fault := fault
     )
-),
--- Of the limits, only the next above a score can fall inside its step of the grid.
-__eval_limits_on_grid AS NOT MATERIALIZED (
-    SELECT * EXCLUDE (next_limit)
-    FROM (
-        SELECT *, CASE WHEN __eval_is_rounded(digits) AND amount > 0 THEN
-            list_filter(limits::DOUBLE[], lambda __eval_limit: NOT __eval_reaches(score, __eval_limit))[1]
-        END AS next_limit
-        FROM __eval_checked_scores
-    )
-    WHERE __eval_ok(__eval_off_grid_fault(score, next_limit, digits))
 )
 FROM __eval_count_scores(
-    if(limits IS NULL, '__eval_checked_scores', '__eval_limits_on_grid'), source, y_true, y_score, pos_label,
+    '__eval_checked_scores', source, y_true, y_score, pos_label,
     "by" := "by", resolution := resolution, limits := limits, for_ranking := for_ranking
 );
 
@@ -156,13 +175,45 @@ __eval_checked AS (FROM __eval_by_table WHERE __eval_ok(__eval_overflow_fault(co
 FROM query_table(if(costs IS NULL, '__eval_as_tallied', '__eval_checked'));
 
 -- The points of a curve: the steps of the groups in which something counts.
+-- Where most scores of a whole table are distinct, a tally of them costs more than it saves. It is then given just the
+-- lowest, for the checks and the two ends, and the points between come from one window over the rows.
 CREATE OR REPLACE MACRO __eval_curve(
     source, y_true, y_score, pos_label, "by", weight, count, resolution := NULL
 ) AS TABLE
-WITH __eval_tally AS (
-    FROM __eval_score_counts(
+WITH __eval_read AS NOT MATERIALIZED (
+    FROM __eval_score_rows(
         source, y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution
     )
+),
+__eval_held AS MATERIALIZED (FROM __eval_read WHERE resolution IS NULL AND "by" IS NULL),
+-- One row if the window pays, and else none.
+__eval_distinct AS MATERIALIZED (
+    SELECT min(score) AS lowest, sum(actual AND score IS NOT NULL)::BIGINT AS positives, count(score) AS n
+    FROM __eval_held WHERE __eval_is_single(size, amount, digits) HAVING approx_count_distinct(score) * 4 > n
+),
+__eval_lowered AS NOT MATERIALIZED (
+    SELECT r.* REPLACE (CASE WHEN score IS NOT NULL THEN coalesce(lowest, score) END AS score)
+    FROM __eval_held r LEFT JOIN __eval_distinct ON true
+),
+__eval_tally AS (
+    FROM __eval_count_scores(
+        if(resolution IS NULL AND "by" IS NULL, '__eval_lowered', '__eval_read'), source, y_true, y_score, pos_label,
+        "by" := "by", resolution := resolution
+    )
+),
+__eval_of_tally AS (
+    SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
+    WHERE positives + negatives > 0
+),
+__eval_of_both AS (
+    SELECT t.* REPLACE (if(__eval_order = 1, 0, coalesce(n, __eval_order)) AS __eval_order)
+    FROM __eval_of_tally t LEFT JOIN __eval_distinct ON true
+    UNION ALL
+    SELECT NULL, flagged, __eval_double(score), tp, flagged - tp AS fp, positives - tp, n - positives - fp
+    FROM (
+        SELECT score, row_number() OVER down AS flagged, (sum(actual) OVER down)::BIGINT AS tp
+        FROM __eval_held WHERE score IS NOT NULL AND EXISTS (FROM __eval_distinct)
+        WINDOW down AS (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) QUALIFY lead(score) OVER down < score
+    ), __eval_distinct
 )
-SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
-WHERE positives + negatives > 0;
+FROM query_table(if(resolution IS NULL AND "by" IS NULL, '__eval_of_both', '__eval_of_tally'));

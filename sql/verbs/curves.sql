@@ -10,7 +10,7 @@ __eval_points AS (
     )
 ),
 __eval_result AS (FROM __eval_roc(_curve := '__eval_points'))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_roc IS 'The ROC curve: one row per distinct score, from flagging nothing down.';
 
 CREATE OR REPLACE MACRO eval_pr(
@@ -23,7 +23,7 @@ __eval_points AS (
     )
 ),
 __eval_result AS (FROM __eval_pr(_curve := '__eval_points'))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_pr IS 'The precision-recall curve: one row per distinct score, from flagging nothing down.';
 
 CREATE OR REPLACE MACRO __eval_risk_limits("at") AS
@@ -43,6 +43,6 @@ __eval_tally AS (
 __eval_every AS (FROM __eval_steps('__eval_tally')),
 __eval_points AS (FROM __eval_steps_at('__eval_every', __eval_risk_limits("at"))),
 __eval_result AS (FROM __eval_net_benefit(_curve := '__eval_points'))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_net_benefit IS
     'The net benefit of flagging from each threshold up, beside that of flagging every row.';

@@ -30,7 +30,7 @@ __eval_result AS (
     SELECT *, 0 AS __eval_order
     FROM __eval_mean_area(_steps := '__eval_every', _sizes := '__eval_sizes', _by_support := average = 'weighted')
 )
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_multiclass_auc IS
     'The AUC averaged over classes; scores is a list by position, or maps each class to its column.';
 
@@ -79,6 +79,6 @@ __eval_sizes AS (SELECT s.* FROM __eval_width_check('__eval_tally'), __eval_size
 __eval_result AS (
     SELECT *, 0 AS __eval_order FROM __eval_metrics_of_top_bins(_bins := '__eval_tally', _sizes := '__eval_sizes')
 )
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_multiclass_metrics IS
     'Accuracy, top-k accuracy, log loss, Brier score and calibration error of a score for each class.';

@@ -19,7 +19,7 @@ __eval_thinned AS (FROM __eval_lowered_to('__eval_within_bins', '__eval_spanned'
 __eval_tally AS (FROM __eval_count_scores('__eval_thinned', '__eval_from', y_true, y_score, pos_label, "by" := "by")),
 __eval_every AS (FROM __eval_steps('__eval_tally')),
 __eval_result AS (SELECT *, bin AS __eval_order FROM __eval_gains(_steps := '__eval_every', _bins := bins))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_gains IS 'How many positives each score quantile finds, from the highest scores down.';
 
 CREATE OR REPLACE MACRO __eval_edges_fault(edges, bins, strategy) AS CASE WHEN edges IS NOT NULL THEN coalesce(
@@ -84,5 +84,5 @@ __eval_result AS (
         _has_squares := weight_kind IS NOT DISTINCT FROM 'importance'
     )
 )
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_calibration IS 'The mean probability and the rate of positives in each bin of scores.';

@@ -23,7 +23,7 @@ __eval_every AS (FROM __eval_priced_steps('__eval_tally', costs, '__eval_from', 
 __eval_chosen AS (FROM __eval_steps_at('__eval_every', __eval_limits("at"))),
 __eval_measured AS (FROM __eval_threshold_table(_curve := '__eval_chosen', _beta := __eval_double(beta))),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('thresholds')))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_thresholds IS
     'Every metric and the cost at each distinct score, or at the thresholds in at.';
 
@@ -48,8 +48,18 @@ list_transform(__eval_bounds(bounds), lambda __eval_b: {
         ELSE sign * __eval_b['value'] - __eval_slack(__eval_b['value']) END
 });
 
-CREATE OR REPLACE MACRO __eval_all_bounds(at_least, at_most, score) AS
-    list_concat(__eval_lower_bounds(at_least, 1, score), __eval_lower_bounds(at_most, -1, score));
+-- One row: those of both options as the list `bounds`, for the scores of the named rows, of which none is read.
+CREATE OR REPLACE MACRO __eval_all_bounds(score_rows, at_least, at_most) AS TABLE
+WITH __eval_unbounded AS (SELECT []::STRUCT(place INTEGER, factor INTEGER, lowest DOUBLE)[] AS bounds),
+__eval_bounded AS (
+    SELECT __eval_lower_bounds(at_least, 1, top) || __eval_lower_bounds(at_most, -1, top) AS bounds
+    FROM (
+        SELECT max(score) AS top FROM query_table(__eval_source(
+            score_rows, coalesce(__eval_bounds_fault('at_least', at_least), __eval_bounds_fault('at_most', at_most))
+        )) WHERE false
+    )
+)
+FROM query_table(if(at_least IS NULL AND at_most IS NULL, '__eval_unbounded', '__eval_bounded'));
 
 -- Add `figures`, the columns of __eval_threshold_table as a list, to a table of `threshold`, the cells and `cost`.
 CREATE OR REPLACE MACRO __eval_with_figures(points, beta) AS TABLE
@@ -86,7 +96,7 @@ FROM (
 
 -- The spans that cannot hold the answer: every step in one breaks a bound, or is worse than those of a span that
 -- meets them all. Nothing is assumed of a column that is undefined or infinite at a corner.
-CREATE OR REPLACE MACRO __eval_hopeless_spans(corners, metric, at_least, at_most, beta) AS TABLE
+CREATE OR REPLACE MACRO __eval_hopeless_spans(corners, metric, limits, beta) AS TABLE
 WITH __eval_ranges AS (
     SELECT
         __eval_key, __eval_order, aim,
@@ -97,10 +107,10 @@ WITH __eval_ranges AS (
     FROM (
         SELECT *, aim.factor * figures[aim.place] AS value
         FROM (
-            SELECT *, unnest(list_append(__eval_all_bounds(at_least, at_most, __eval_order.low), {
+            SELECT *, unnest(list_append(bounds, {
                 place: __eval_place(metric), factor: __eval_direction(__eval_canonical(metric)), lowest: NULL
             })) AS aim
-            FROM __eval_with_figures(corners, beta)
+            FROM __eval_with_figures(corners, beta), query_table(limits)
         )
     )
     GROUP BY __eval_key, __eval_order, aim
@@ -132,17 +142,17 @@ __eval_read AS NOT MATERIALIZED (
             END,
             __eval_choice_fault('metric', __eval_canonical(metric), list_filter(
                 __eval_threshold_columns()[7:], lambda __eval_name: __eval_direction(__eval_name) IS NOT NULL
-            )),
-            __eval_bounds_fault('at_least', at_least), __eval_bounds_fault('at_most', at_most)
+            ))
         )
     )
 ),
 -- A resolution leaves few steps already, and needs no rows held.
 __eval_held AS MATERIALIZED (FROM __eval_read WHERE resolution IS NULL),
+__eval_limits AS MATERIALIZED (FROM __eval_all_bounds('__eval_held', at_least, at_most)),
 __eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_held')),
 __eval_coarse AS (FROM __eval_spans('__eval_spanned')),
 __eval_corners AS (FROM __eval_span_corners('__eval_coarse', costs, pos_label)),
-__eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, at_least, at_most, beta)),
+__eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, '__eval_limits', beta)),
 __eval_thinned AS (FROM __eval_lowered_to('__eval_hopeless', '__eval_spanned')),
 __eval_tally AS MATERIALIZED (
     FROM __eval_count_scores(
@@ -159,11 +169,11 @@ __eval_candidates AS (
     SELECT
         c.__eval_key, __eval_order, threshold, tp, fp, fn, tn, total_cost AS cost,
         __eval_direction(__eval_canonical(metric)) * figures[__eval_place(metric)] AS gain
-    FROM __eval_with_figures('__eval_points', beta) c
+    FROM __eval_limits, __eval_with_figures('__eval_points', beta) c
     JOIN __eval_tops s ON c.__eval_key IS NOT DISTINCT FROM s.__eval_key
     -- Where a score is +inf, no threshold flags nothing, so that row cannot be the answer.
     WHERE (__eval_order > 1 OR __eval_double(top) < 'inf'::DOUBLE) AND len(list_filter(
-        __eval_all_bounds(at_least, at_most, top),
+        bounds,
         lambda __eval_b: NOT coalesce(__eval_b['factor'] * figures[__eval_b['place']] >= __eval_b['lowest'], false)
     )) = 0
 ),
@@ -171,6 +181,6 @@ __eval_measured AS (
     FROM __eval_best_of(_counts := '__eval_tally', _candidates := '__eval_candidates', _beta := __eval_double(beta))
 ),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('best_threshold')))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_best_threshold IS
     'The best row of eval_thresholds by a metric or cost, within at_least and at_most.';
