@@ -9855,11 +9855,9 @@ __eval_with_paired_test_2 AS (
             __eval_key, estimate, estimate_a, estimate_b, total_weight, units, variance, third, test_degrees,
                 unit_spread, std_error, t, difference,
             CASE
-                WHEN _metric = 'auc' THEN __eval_at_least(far, 0.25) * CASE WHEN variance = 0 THEN unit_spread ELSE
+                WHEN _metric = 'gini' THEN 2 * __eval_at_least(far, 0.25) * CASE WHEN variance = 0 THEN unit_spread ELSE
                     row_spread END
-                WHEN _metric = 'gini' THEN 2 * __eval_at_least(far_2, 0.25) * CASE WHEN variance = 0 THEN unit_spread
-                    ELSE row_spread END
-                WHEN _metric = 'average_precision' THEN __eval_at_least(far_3, 0.25) * CASE WHEN variance = 0
+                WHEN __eval_is_ranking(_metric) THEN __eval_at_least(far_2, 0.25) * CASE WHEN variance = 0
                     THEN unit_spread ELSE row_spread END
                 WHEN __eval_is_unbounded(_metric) THEN (1 + greatest(estimate_a, estimate_b)) * CASE WHEN variance = 0
                     THEN unit_spread ELSE row_spread END
@@ -9870,31 +9868,25 @@ __eval_with_paired_test_2 AS (
             SELECT
                 *,
                 CASE
-                    WHEN _metric = 'auc' THEN __eval_at_least(1 - fewest_rows * (1 - greatest(share, share_2)), 0) * (2
+                    WHEN _metric = 'gini' THEN __eval_at_least(1 - fewest_rows * (1 - greatest(share, share_2)), 0) * (2
                         * least(share, share_2) - 1) / nullif(fewest_rows * row_spread, 0)
                 END AS far,
                 CASE
-                    WHEN _metric = 'gini' THEN __eval_at_least(1 - fewest_rows * (1 - greatest(share_3, share_4)), 0)
-                        * (2 * least(share_3, share_4) - 1) / nullif(fewest_rows * row_spread, 0)
-                END AS far_2,
-                CASE
-                    WHEN _metric = 'average_precision' THEN __eval_at_least(1 - fewest_rows * (1
-                        - greatest(rise_part, rise_part_2)), 0) * (2 * least(rise_part, rise_part_2) - 1)
-                        / nullif(fewest_rows * row_spread, 0)
-                END AS far_3
+                    WHEN _metric IN ('auc', 'average_precision') THEN __eval_at_least(1 - fewest_rows * (1
+                        - greatest(share_3, share_4)), 0) * (2 * least(share_3, share_4) - 1) / nullif(fewest_rows
+                        * row_spread, 0)
+                END AS far_2
             FROM (
                 SELECT
                     *,
-                    CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate_a) END AS share,
-                    CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate_b) END AS share_2,
-                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_a) END AS share_3,
-                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_b) END AS share_4,
+                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_a) END AS share,
+                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_b) END AS share_2,
                     CASE
-                        WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate_a)
-                    END AS rise_part,
+                        WHEN _metric IN ('auc', 'average_precision') THEN __eval_as_share(_metric, estimate_a)
+                    END AS share_3,
                     CASE
-                        WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate_b)
-                    END AS rise_part_2
+                        WHEN _metric IN ('auc', 'average_precision') THEN __eval_as_share(_metric, estimate_b)
+                    END AS share_4
                 FROM __eval_with_paired_test_1 t
             ) t
         ) t
@@ -10430,19 +10422,15 @@ __eval_with_sound_test_1 AS (
                             __eval_key, n, n_dropped, positives, negatives, pos_squares, neg_squares, pos_cubes,
                                 neg_cubes, estimate_a, estimate_b, difference, std_error, statistic, ci_low, ci_high,
                                 p_value, method,
-                            std_error IS NOT NULL AND (least(positives, negatives) < 30 OR CASE
-                                WHEN _metric = 'auc' THEN least(least(positives, negatives) * least(share, 1 - share),
-                                    least(positives, negatives) * least(share_2, 1 - share_2))
-                                ELSE least(least(positives, negatives) * least(share_3, 1 - share_3),
-                                    least(positives, negatives) * least(share_4, 1 - share_4))
-                            END < 4.9999999950000005e0 OR std_error < 1e-12) AS is_short
+                            std_error IS NOT NULL AND (least(positives, negatives) < 30
+                                OR least(least(positives, negatives) * least(share, 1 - share),
+                                least(positives, negatives) * least(share_2, 1 - share_2)) < 4.9999999950000005e0
+                                OR std_error < 1e-12) AS is_short
                         FROM (
                             SELECT
                                 *,
-                                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate_a) END AS share,
-                                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate_b) END AS share_2,
-                                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_a) END AS share_3,
-                                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_b) END AS share_4
+                                __eval_as_share(_metric, estimate_a) AS share,
+                                __eval_as_share(_metric, estimate_b) AS share_2
                             FROM (
                                 SELECT t.* FROM query_table(_paired_tests_1) t, query_table(_given) g
                                 WHERE g.is_plain
@@ -11986,188 +11974,19 @@ __eval_with_shape_1 AS (
         __eval_key, estimate, total_weight, units, variance, degrees, std_error,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-                WHEN _metric = 'auc' THEN __eval_effective_size(size_part_27, variance_4, fewest_rows, row_spread)
-                WHEN _metric = 'gini' THEN __eval_effective_size(size_part_28, variance_5, fewest_rows, row_spread)
-                WHEN _metric = 'lr_positive' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows, row_spread)
-                WHEN _metric = 'lr_negative' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
-                WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'average_precision' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'prevalence' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
-                WHEN _metric = 'precision' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows, row_spread)
-                WHEN _metric = 'recall' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
-                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
-                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
-                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_12, variance_15, fewest_rows, row_spread)
-                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_13, variance_16, fewest_rows, row_spread)
-                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_14, variance_17, fewest_rows, row_spread)
-                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_15, variance_18, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'jaccard' THEN __eval_effective_size(rarer_16, variance_19, fewest_rows, row_spread)
-                WHEN _metric = 'predicted_positive_rate' THEN __eval_effective_size(rarer_17, variance_20, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'balanced_accuracy' THEN __eval_effective_size(rarer_18, variance_21, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'f1' THEN __eval_effective_size(rarer_19, variance_22, fewest_rows, row_spread)
-                WHEN _metric = 'fbeta' THEN __eval_effective_size(rarer_20, variance_23, fewest_rows, row_spread)
-                WHEN _metric = 'mcc' THEN __eval_effective_size(rarer_21, variance_24, fewest_rows, row_spread)
-                WHEN _metric = 'kappa' THEN __eval_effective_size(rarer_22, variance_25, fewest_rows, row_spread)
-                WHEN _metric = 'informedness' THEN __eval_effective_size(rarer_23, variance_26, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_24, variance_27, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size,
         NULL AS best, NULL AS slope_down, NULL AS slope_up
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
-            CASE WHEN _metric = 'auc' THEN least(share_3, 1 - share_3) END AS size_part_27,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_3, 0) END AS variance_4,
-            CASE WHEN _metric = 'gini' THEN least(share_4, 1 - share_4) END AS size_part_28,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_4, 0) END AS variance_5,
-            CASE WHEN _metric = 'lr_positive' THEN least(share_5, 1 - share_5) END AS rarer_3,
-            CASE WHEN _metric = 'lr_positive' THEN variance / nullif(size_part_5, 0) END AS variance_6,
-            CASE WHEN _metric = 'lr_negative' THEN least(share_6, 1 - share_6) END AS rarer_4,
-            CASE WHEN _metric = 'lr_negative' THEN variance / nullif(size_part_6, 0) END AS variance_7,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN least(share_7, 1 - share_7) END AS rarer_5,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN variance / nullif(size_part_7, 0) END AS variance_8,
-            CASE WHEN _metric = 'average_precision' THEN least(share_8, 1 - share_8) END AS rarer_6,
-            CASE WHEN _metric = 'average_precision' THEN variance / nullif(size_part_8, 0) END AS variance_9,
-            CASE WHEN _metric = 'prevalence' THEN least(share_9, 1 - share_9) END AS rarer_7,
-            CASE WHEN _metric = 'prevalence' THEN variance / nullif(size_part_9, 0) END AS variance_10,
-            CASE WHEN _metric = 'precision' THEN least(share_10, 1 - share_10) END AS rarer_8,
-            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_10, 0) END AS variance_11,
-            CASE WHEN _metric = 'recall' THEN least(share_11, 1 - share_11) END AS rarer_9,
-            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_11, 0) END AS variance_12,
-            CASE WHEN _metric = 'specificity' THEN least(share_12, 1 - share_12) END AS rarer_10,
-            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_12, 0) END AS variance_13,
-            CASE WHEN _metric = 'npv' THEN least(share_13, 1 - share_13) END AS rarer_11,
-            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_13, 0) END AS variance_14,
-            CASE WHEN _metric = 'fpr' THEN least(share_14, 1 - share_14) END AS rarer_12,
-            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_14, 0) END AS variance_15,
-            CASE WHEN _metric = 'fnr' THEN least(share_15, 1 - share_15) END AS rarer_13,
-            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_15, 0) END AS variance_16,
-            CASE WHEN _metric = 'fdr' THEN least(share_16, 1 - share_16) END AS rarer_14,
-            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_16, 0) END AS variance_17,
-            CASE WHEN _metric = 'false_omission_rate' THEN least(share_17, 1 - share_17) END AS rarer_15,
-            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_17, 0) END AS variance_18,
-            CASE WHEN _metric = 'jaccard' THEN least(share_18, 1 - share_18) END AS rarer_16,
-            CASE WHEN _metric = 'jaccard' THEN variance / nullif(size_part_18, 0) END AS variance_19,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN least(share_19, 1 - share_19) END AS rarer_17,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN variance / nullif(size_part_19, 0) END AS variance_20,
-            CASE WHEN _metric = 'balanced_accuracy' THEN least(share_20, 1 - share_20) END AS rarer_18,
-            CASE WHEN _metric = 'balanced_accuracy' THEN variance / nullif(size_part_20, 0) END AS variance_21,
-            CASE WHEN _metric = 'f1' THEN least(share_21, 1 - share_21) END AS rarer_19,
-            CASE WHEN _metric = 'f1' THEN variance / nullif(size_part_21, 0) END AS variance_22,
-            CASE WHEN _metric = 'fbeta' THEN least(share_22, 1 - share_22) END AS rarer_20,
-            CASE WHEN _metric = 'fbeta' THEN variance / nullif(size_part_22, 0) END AS variance_23,
-            CASE WHEN _metric = 'mcc' THEN least(share_23, 1 - share_23) END AS rarer_21,
-            CASE WHEN _metric = 'mcc' THEN variance / nullif(size_part_23, 0) END AS variance_24,
-            CASE WHEN _metric = 'kappa' THEN least(share_24, 1 - share_24) END AS rarer_22,
-            CASE WHEN _metric = 'kappa' THEN variance / nullif(size_part_24, 0) END AS variance_25,
-            CASE WHEN _metric = 'informedness' THEN least(share_25, 1 - share_25) END AS rarer_23,
-            CASE WHEN _metric = 'informedness' THEN variance / nullif(size_part_25, 0) END AS variance_26,
-            CASE WHEN _metric = 'markedness' THEN least(share_26, 1 - share_26) END AS rarer_24,
-            CASE WHEN _metric = 'markedness' THEN variance / nullif(size_part_26, 0) END AS variance_27
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
-                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
-                CASE
-                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
-                END AS size_part_2,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_3,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_3,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_4,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_4,
-                CASE WHEN _metric = 'lr_positive' THEN __eval_as_share('lr_positive', estimate) END AS share_5,
-                CASE
-                    WHEN _metric = 'lr_positive' THEN power(__eval_stretch('lr_positive', estimate), 2)
-                END AS size_part_5,
-                CASE WHEN _metric = 'lr_negative' THEN __eval_as_share('lr_negative', estimate) END AS share_6,
-                CASE
-                    WHEN _metric = 'lr_negative' THEN power(__eval_stretch('lr_negative', estimate), 2)
-                END AS size_part_6,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_as_share('diagnostic_odds_ratio', estimate)
-                END AS share_7,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN power(__eval_stretch('diagnostic_odds_ratio', estimate),
-                        2)
-                END AS size_part_7,
-                CASE
-                    WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate)
-                END AS share_8,
-                CASE
-                    WHEN _metric = 'average_precision' THEN power(__eval_stretch('average_precision', estimate), 2)
-                END AS size_part_8,
-                CASE WHEN _metric = 'prevalence' THEN __eval_as_share('prevalence', estimate) END AS share_9,
-                CASE
-                    WHEN _metric = 'prevalence' THEN power(__eval_stretch('prevalence', estimate), 2)
-                END AS size_part_9,
-                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_10,
-                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2)
-                    END AS size_part_10,
-                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_11,
-                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_11,
-                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_12,
-                CASE
-                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
-                END AS size_part_12,
-                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_13,
-                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_13,
-                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_14,
-                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_14,
-                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_15,
-                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_15,
-                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_16,
-                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_16,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
-                END AS share_17,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
-                END AS size_part_17,
-                CASE WHEN _metric = 'jaccard' THEN __eval_as_share('jaccard', estimate) END AS share_18,
-                CASE WHEN _metric = 'jaccard' THEN power(__eval_stretch('jaccard', estimate), 2) END AS size_part_18,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN __eval_as_share('predicted_positive_rate', estimate)
-                END AS share_19,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN power(__eval_stretch('predicted_positive_rate',
-                        estimate), 2)
-                END AS size_part_19,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN __eval_as_share('balanced_accuracy', estimate)
-                END AS share_20,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN power(__eval_stretch('balanced_accuracy', estimate), 2)
-                END AS size_part_20,
-                CASE WHEN _metric = 'f1' THEN __eval_as_share('f1', estimate) END AS share_21,
-                CASE WHEN _metric = 'f1' THEN power(__eval_stretch('f1', estimate), 2) END AS size_part_21,
-                CASE WHEN _metric = 'fbeta' THEN __eval_as_share('fbeta', estimate) END AS share_22,
-                CASE WHEN _metric = 'fbeta' THEN power(__eval_stretch('fbeta', estimate), 2) END AS size_part_22,
-                CASE WHEN _metric = 'mcc' THEN __eval_as_share('mcc', estimate) END AS share_23,
-                CASE WHEN _metric = 'mcc' THEN power(__eval_stretch('mcc', estimate), 2) END AS size_part_23,
-                CASE WHEN _metric = 'kappa' THEN __eval_as_share('kappa', estimate) END AS share_24,
-                CASE WHEN _metric = 'kappa' THEN power(__eval_stretch('kappa', estimate), 2) END AS size_part_24,
-                CASE WHEN _metric = 'informedness' THEN __eval_as_share('informedness', estimate) END AS share_25,
-                CASE
-                    WHEN _metric = 'informedness' THEN power(__eval_stretch('informedness', estimate), 2)
-                END AS size_part_25,
-                CASE WHEN _metric = 'markedness' THEN __eval_as_share('markedness', estimate) END AS share_26,
-                CASE
-                    WHEN _metric = 'markedness' THEN power(__eval_stretch('markedness', estimate), 2)
-                END AS size_part_26
+                __eval_as_share(_metric, estimate) AS share,
+                power(__eval_stretch(_metric, estimate), 2) AS size_part
             FROM __eval_analytic_interval_2 t
         ) t
     ) t
@@ -12669,25 +12488,18 @@ __eval_with_shape_3 AS (
             std_error, degrees, method,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'auc' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'auc' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'gini' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_2, 0) END AS variance_3
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_2,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_2
+                __eval_as_share(_metric, estimate) AS share,
+                power(__eval_stretch(_metric, estimate), 2) AS size_part
             FROM (
                 SELECT
                     __eval_key, n, n_dropped, estimate, delong_std_error, delong_ci_low, delong_ci_high, delong_method,
@@ -12724,15 +12536,12 @@ __eval_with_shape_3 AS (
                             SELECT
                                 __eval_key, n, n_dropped, positives, negatives, pos_squares, neg_squares, estimate,
                                     std_error, ci_low, ci_high, method,
-                                std_error IS NOT NULL AND (least(positives, negatives) * CASE
-                                    WHEN _metric = 'auc' THEN least(share_2, 1 - share_2)
-                                    ELSE least(share_3, 1 - share_3)
-                                END < 9.999999990000001e0 OR std_error < 1e-12) AS is_short
+                                std_error IS NOT NULL AND (least(positives, negatives) * least(share_2, 1 - share_2) <
+                                    9.999999990000001e0 OR std_error < 1e-12) AS is_short
                             FROM (
                                 SELECT
                                     *,
-                                    CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_2,
-                                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_3
+                                    __eval_as_share(_metric, estimate) AS share_2
                                 FROM (
                                     SELECT t.* FROM __eval_interval_1 t, query_table(_given) g
                                     WHERE g.is_plain
@@ -12927,93 +12736,39 @@ __eval_with_shape_1 AS (
         __eval_key, estimate, row_spread, variance, degrees,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-                WHEN _metric = 'precision' THEN __eval_effective_size(size_part_14, variance_4, fewest_rows, row_spread)
-                WHEN _metric = 'recall' THEN __eval_effective_size(size_part_15, variance_5, fewest_rows, row_spread)
-                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows, row_spread)
-                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
-                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows, row_spread)
-                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows, row_spread)
-                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
-                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'auc' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
-                WHEN _metric = 'gini' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size,
         NULL AS best, NULL AS slope_down, NULL AS slope_up
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
-            CASE WHEN _metric = 'precision' THEN least(share_3, 1 - share_3) END AS size_part_14,
-            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_3, 0) END AS variance_4,
-            CASE WHEN _metric = 'recall' THEN least(share_4, 1 - share_4) END AS size_part_15,
-            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_4, 0) END AS variance_5,
-            CASE WHEN _metric = 'specificity' THEN least(share_5, 1 - share_5) END AS rarer_3,
-            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_5, 0) END AS variance_6,
-            CASE WHEN _metric = 'npv' THEN least(share_6, 1 - share_6) END AS rarer_4,
-            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_6, 0) END AS variance_7,
-            CASE WHEN _metric = 'fpr' THEN least(share_7, 1 - share_7) END AS rarer_5,
-            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_7, 0) END AS variance_8,
-            CASE WHEN _metric = 'fnr' THEN least(share_8, 1 - share_8) END AS rarer_6,
-            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_8, 0) END AS variance_9,
-            CASE WHEN _metric = 'fdr' THEN least(share_9, 1 - share_9) END AS rarer_7,
-            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_9, 0) END AS variance_10,
-            CASE WHEN _metric = 'false_omission_rate' THEN least(share_10, 1 - share_10) END AS rarer_8,
-            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_10, 0) END AS variance_11,
-            CASE WHEN _metric = 'auc' THEN least(share_11, 1 - share_11) END AS rarer_9,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_11, 0) END AS variance_12,
-            CASE WHEN _metric = 'gini' THEN least(share_12, 1 - share_12) END AS rarer_10,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_12, 0) END AS variance_13,
-            CASE WHEN _metric IN ('jaccard', 'f1') THEN least(share_13, 1 - share_13) END AS rarer_11,
-            CASE WHEN _metric IN ('jaccard', 'f1') THEN variance / nullif(size_part_13, 0) END AS variance_14
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part_2, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
-                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
-                CASE
-                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
-                END AS size_part_2,
-                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_3,
-                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2) END AS size_part_3,
-                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_4,
-                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_4,
-                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_5,
-                CASE
-                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
-                END AS size_part_5,
-                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_6,
-                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_6,
-                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_7,
-                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_7,
-                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_8,
-                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_8,
-                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_9,
-                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_9,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
-                END AS share_10,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
-                END AS size_part_10,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_11,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_11,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_12,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_12,
-                CASE WHEN _metric IN ('jaccard', 'f1') THEN __eval_as_share('jaccard', estimate) END AS share_13,
-                CASE
-                    WHEN _metric IN ('jaccard', 'f1') THEN power(__eval_stretch('jaccard', estimate), 2)
-                END AS size_part_13
-            FROM __eval_analytic_interval_2 t
+                __eval_as_share(size_part, estimate) AS share,
+                power(__eval_stretch(size_part, estimate), 2) AS size_part_2
+            FROM (
+                SELECT
+                    *,
+                    CASE
+                        WHEN _metric = 'accuracy' THEN 'accuracy'
+                        WHEN _metric = 'error_rate' THEN 'error_rate'
+                        WHEN _metric = 'precision' THEN 'precision'
+                        WHEN _metric = 'recall' THEN 'recall'
+                        WHEN _metric = 'specificity' THEN 'specificity'
+                        WHEN _metric = 'npv' THEN 'npv'
+                        WHEN _metric = 'fpr' THEN 'fpr'
+                        WHEN _metric = 'fnr' THEN 'fnr'
+                        WHEN _metric = 'fdr' THEN 'fdr'
+                        WHEN _metric = 'false_omission_rate' THEN 'false_omission_rate'
+                        WHEN _metric = 'auc' THEN 'auc'
+                        WHEN _metric = 'gini' THEN 'gini'
+                        ELSE 'jaccard'
+                    END AS size_part
+                FROM __eval_analytic_interval_2 t
+            ) t
         ) t
     ) t
 ),
@@ -13726,190 +13481,19 @@ __eval_with_shape_2 AS (
         estimate, squares, variance, degrees, unit_spread, group_id, slice_id,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-                WHEN _metric = 'lr_positive' THEN __eval_effective_size(size_part_27, variance_4, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'lr_negative' THEN __eval_effective_size(size_part_28, variance_5, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'auc' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
-                WHEN _metric = 'gini' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows, row_spread)
-                WHEN _metric = 'average_precision' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'prevalence' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
-                WHEN _metric = 'precision' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows, row_spread)
-                WHEN _metric = 'recall' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
-                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
-                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
-                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_12, variance_15, fewest_rows, row_spread)
-                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_13, variance_16, fewest_rows, row_spread)
-                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_14, variance_17, fewest_rows, row_spread)
-                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_15, variance_18, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'jaccard' THEN __eval_effective_size(rarer_16, variance_19, fewest_rows, row_spread)
-                WHEN _metric = 'predicted_positive_rate' THEN __eval_effective_size(rarer_17, variance_20, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'balanced_accuracy' THEN __eval_effective_size(rarer_18, variance_21, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'f1' THEN __eval_effective_size(rarer_19, variance_22, fewest_rows, row_spread)
-                WHEN _metric = 'fbeta' THEN __eval_effective_size(rarer_20, variance_23, fewest_rows, row_spread)
-                WHEN _metric = 'mcc' THEN __eval_effective_size(rarer_21, variance_24, fewest_rows, row_spread)
-                WHEN _metric = 'kappa' THEN __eval_effective_size(rarer_22, variance_25, fewest_rows, row_spread)
-                WHEN _metric = 'informedness' THEN __eval_effective_size(rarer_23, variance_26, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_24, variance_27, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size,
         NULL AS best, NULL AS slope_down, NULL AS slope_up
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
-            CASE WHEN _metric = 'lr_positive' THEN least(share_3, 1 - share_3) END AS size_part_27,
-            CASE WHEN _metric = 'lr_positive' THEN variance / nullif(size_part_3, 0) END AS variance_4,
-            CASE WHEN _metric = 'lr_negative' THEN least(share_4, 1 - share_4) END AS size_part_28,
-            CASE WHEN _metric = 'lr_negative' THEN variance / nullif(size_part_4, 0) END AS variance_5,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN least(share_5, 1 - share_5) END AS rarer_3,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN variance / nullif(size_part_5, 0) END AS variance_6,
-            CASE WHEN _metric = 'auc' THEN least(share_6, 1 - share_6) END AS rarer_4,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_6, 0) END AS variance_7,
-            CASE WHEN _metric = 'gini' THEN least(share_7, 1 - share_7) END AS rarer_5,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_7, 0) END AS variance_8,
-            CASE WHEN _metric = 'average_precision' THEN least(share_8, 1 - share_8) END AS rarer_6,
-            CASE WHEN _metric = 'average_precision' THEN variance / nullif(size_part_8, 0) END AS variance_9,
-            CASE WHEN _metric = 'prevalence' THEN least(share_9, 1 - share_9) END AS rarer_7,
-            CASE WHEN _metric = 'prevalence' THEN variance / nullif(size_part_9, 0) END AS variance_10,
-            CASE WHEN _metric = 'precision' THEN least(share_10, 1 - share_10) END AS rarer_8,
-            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_10, 0) END AS variance_11,
-            CASE WHEN _metric = 'recall' THEN least(share_11, 1 - share_11) END AS rarer_9,
-            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_11, 0) END AS variance_12,
-            CASE WHEN _metric = 'specificity' THEN least(share_12, 1 - share_12) END AS rarer_10,
-            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_12, 0) END AS variance_13,
-            CASE WHEN _metric = 'npv' THEN least(share_13, 1 - share_13) END AS rarer_11,
-            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_13, 0) END AS variance_14,
-            CASE WHEN _metric = 'fpr' THEN least(share_14, 1 - share_14) END AS rarer_12,
-            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_14, 0) END AS variance_15,
-            CASE WHEN _metric = 'fnr' THEN least(share_15, 1 - share_15) END AS rarer_13,
-            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_15, 0) END AS variance_16,
-            CASE WHEN _metric = 'fdr' THEN least(share_16, 1 - share_16) END AS rarer_14,
-            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_16, 0) END AS variance_17,
-            CASE WHEN _metric = 'false_omission_rate' THEN least(share_17, 1 - share_17) END AS rarer_15,
-            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_17, 0) END AS variance_18,
-            CASE WHEN _metric = 'jaccard' THEN least(share_18, 1 - share_18) END AS rarer_16,
-            CASE WHEN _metric = 'jaccard' THEN variance / nullif(size_part_18, 0) END AS variance_19,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN least(share_19, 1 - share_19) END AS rarer_17,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN variance / nullif(size_part_19, 0) END AS variance_20,
-            CASE WHEN _metric = 'balanced_accuracy' THEN least(share_20, 1 - share_20) END AS rarer_18,
-            CASE WHEN _metric = 'balanced_accuracy' THEN variance / nullif(size_part_20, 0) END AS variance_21,
-            CASE WHEN _metric = 'f1' THEN least(share_21, 1 - share_21) END AS rarer_19,
-            CASE WHEN _metric = 'f1' THEN variance / nullif(size_part_21, 0) END AS variance_22,
-            CASE WHEN _metric = 'fbeta' THEN least(share_22, 1 - share_22) END AS rarer_20,
-            CASE WHEN _metric = 'fbeta' THEN variance / nullif(size_part_22, 0) END AS variance_23,
-            CASE WHEN _metric = 'mcc' THEN least(share_23, 1 - share_23) END AS rarer_21,
-            CASE WHEN _metric = 'mcc' THEN variance / nullif(size_part_23, 0) END AS variance_24,
-            CASE WHEN _metric = 'kappa' THEN least(share_24, 1 - share_24) END AS rarer_22,
-            CASE WHEN _metric = 'kappa' THEN variance / nullif(size_part_24, 0) END AS variance_25,
-            CASE WHEN _metric = 'informedness' THEN least(share_25, 1 - share_25) END AS rarer_23,
-            CASE WHEN _metric = 'informedness' THEN variance / nullif(size_part_25, 0) END AS variance_26,
-            CASE WHEN _metric = 'markedness' THEN least(share_26, 1 - share_26) END AS rarer_24,
-            CASE WHEN _metric = 'markedness' THEN variance / nullif(size_part_26, 0) END AS variance_27
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
-                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
-                CASE
-                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
-                END AS size_part_2,
-                CASE WHEN _metric = 'lr_positive' THEN __eval_as_share('lr_positive', estimate) END AS share_3,
-                CASE
-                    WHEN _metric = 'lr_positive' THEN power(__eval_stretch('lr_positive', estimate), 2)
-                END AS size_part_3,
-                CASE WHEN _metric = 'lr_negative' THEN __eval_as_share('lr_negative', estimate) END AS share_4,
-                CASE
-                    WHEN _metric = 'lr_negative' THEN power(__eval_stretch('lr_negative', estimate), 2)
-                END AS size_part_4,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_as_share('diagnostic_odds_ratio', estimate)
-                END AS share_5,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN power(__eval_stretch('diagnostic_odds_ratio', estimate),
-                        2)
-                END AS size_part_5,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_6,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_6,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_7,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_7,
-                CASE
-                    WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate)
-                END AS share_8,
-                CASE
-                    WHEN _metric = 'average_precision' THEN power(__eval_stretch('average_precision', estimate), 2)
-                END AS size_part_8,
-                CASE WHEN _metric = 'prevalence' THEN __eval_as_share('prevalence', estimate) END AS share_9,
-                CASE
-                    WHEN _metric = 'prevalence' THEN power(__eval_stretch('prevalence', estimate), 2)
-                END AS size_part_9,
-                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_10,
-                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2)
-                    END AS size_part_10,
-                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_11,
-                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_11,
-                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_12,
-                CASE
-                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
-                END AS size_part_12,
-                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_13,
-                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_13,
-                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_14,
-                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_14,
-                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_15,
-                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_15,
-                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_16,
-                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_16,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
-                END AS share_17,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
-                END AS size_part_17,
-                CASE WHEN _metric = 'jaccard' THEN __eval_as_share('jaccard', estimate) END AS share_18,
-                CASE WHEN _metric = 'jaccard' THEN power(__eval_stretch('jaccard', estimate), 2) END AS size_part_18,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN __eval_as_share('predicted_positive_rate', estimate)
-                END AS share_19,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN power(__eval_stretch('predicted_positive_rate',
-                        estimate), 2)
-                END AS size_part_19,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN __eval_as_share('balanced_accuracy', estimate)
-                END AS share_20,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN power(__eval_stretch('balanced_accuracy', estimate), 2)
-                END AS size_part_20,
-                CASE WHEN _metric = 'f1' THEN __eval_as_share('f1', estimate) END AS share_21,
-                CASE WHEN _metric = 'f1' THEN power(__eval_stretch('f1', estimate), 2) END AS size_part_21,
-                CASE WHEN _metric = 'fbeta' THEN __eval_as_share('fbeta', estimate) END AS share_22,
-                CASE WHEN _metric = 'fbeta' THEN power(__eval_stretch('fbeta', estimate), 2) END AS size_part_22,
-                CASE WHEN _metric = 'mcc' THEN __eval_as_share('mcc', estimate) END AS share_23,
-                CASE WHEN _metric = 'mcc' THEN power(__eval_stretch('mcc', estimate), 2) END AS size_part_23,
-                CASE WHEN _metric = 'kappa' THEN __eval_as_share('kappa', estimate) END AS share_24,
-                CASE WHEN _metric = 'kappa' THEN power(__eval_stretch('kappa', estimate), 2) END AS size_part_24,
-                CASE WHEN _metric = 'informedness' THEN __eval_as_share('informedness', estimate) END AS share_25,
-                CASE
-                    WHEN _metric = 'informedness' THEN power(__eval_stretch('informedness', estimate), 2)
-                END AS size_part_25,
-                CASE WHEN _metric = 'markedness' THEN __eval_as_share('markedness', estimate) END AS share_26,
-                CASE
-                    WHEN _metric = 'markedness' THEN power(__eval_stretch('markedness', estimate), 2)
-                END AS size_part_26
+                __eval_as_share(_metric, estimate) AS share,
+                power(__eval_stretch(_metric, estimate), 2) AS size_part
             FROM __eval_side_of_4 t
         ) t
     ) t
@@ -13973,179 +13557,19 @@ __eval_with_shape_3 AS (
         estimate, squares, variance, degrees, unit_spread, group_id,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-                WHEN _metric = 'lr_positive' THEN __eval_effective_size(size_part_26, variance_4, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'lr_negative' THEN __eval_effective_size(size_part_27, variance_5, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'auc' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
-                WHEN _metric = 'gini' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows, row_spread)
-                WHEN _metric = 'prevalence' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows, row_spread)
-                WHEN _metric = 'precision' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
-                WHEN _metric = 'recall' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows, row_spread)
-                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
-                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
-                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
-                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_12, variance_15, fewest_rows, row_spread)
-                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_13, variance_16, fewest_rows, row_spread)
-                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_14, variance_17, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'jaccard' THEN __eval_effective_size(rarer_15, variance_18, fewest_rows, row_spread)
-                WHEN _metric = 'predicted_positive_rate' THEN __eval_effective_size(rarer_16, variance_19, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'balanced_accuracy' THEN __eval_effective_size(rarer_17, variance_20, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'f1' THEN __eval_effective_size(rarer_18, variance_21, fewest_rows, row_spread)
-                WHEN _metric = 'fbeta' THEN __eval_effective_size(rarer_19, variance_22, fewest_rows, row_spread)
-                WHEN _metric = 'mcc' THEN __eval_effective_size(rarer_20, variance_23, fewest_rows, row_spread)
-                WHEN _metric = 'kappa' THEN __eval_effective_size(rarer_21, variance_24, fewest_rows, row_spread)
-                WHEN _metric = 'informedness' THEN __eval_effective_size(rarer_22, variance_25, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_23, variance_26, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size,
         NULL AS best, NULL AS slope_down, NULL AS slope_up
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
-            CASE WHEN _metric = 'lr_positive' THEN least(share_3, 1 - share_3) END AS size_part_26,
-            CASE WHEN _metric = 'lr_positive' THEN variance / nullif(size_part_3, 0) END AS variance_4,
-            CASE WHEN _metric = 'lr_negative' THEN least(share_4, 1 - share_4) END AS size_part_27,
-            CASE WHEN _metric = 'lr_negative' THEN variance / nullif(size_part_4, 0) END AS variance_5,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN least(share_5, 1 - share_5) END AS rarer_3,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN variance / nullif(size_part_5, 0) END AS variance_6,
-            CASE WHEN _metric = 'auc' THEN least(share_6, 1 - share_6) END AS rarer_4,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_6, 0) END AS variance_7,
-            CASE WHEN _metric = 'gini' THEN least(share_7, 1 - share_7) END AS rarer_5,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_7, 0) END AS variance_8,
-            CASE WHEN _metric = 'prevalence' THEN least(share_8, 1 - share_8) END AS rarer_6,
-            CASE WHEN _metric = 'prevalence' THEN variance / nullif(size_part_8, 0) END AS variance_9,
-            CASE WHEN _metric = 'precision' THEN least(share_9, 1 - share_9) END AS rarer_7,
-            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_9, 0) END AS variance_10,
-            CASE WHEN _metric = 'recall' THEN least(share_10, 1 - share_10) END AS rarer_8,
-            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_10, 0) END AS variance_11,
-            CASE WHEN _metric = 'specificity' THEN least(share_11, 1 - share_11) END AS rarer_9,
-            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_11, 0) END AS variance_12,
-            CASE WHEN _metric = 'npv' THEN least(share_12, 1 - share_12) END AS rarer_10,
-            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_12, 0) END AS variance_13,
-            CASE WHEN _metric = 'fpr' THEN least(share_13, 1 - share_13) END AS rarer_11,
-            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_13, 0) END AS variance_14,
-            CASE WHEN _metric = 'fnr' THEN least(share_14, 1 - share_14) END AS rarer_12,
-            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_14, 0) END AS variance_15,
-            CASE WHEN _metric = 'fdr' THEN least(share_15, 1 - share_15) END AS rarer_13,
-            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_15, 0) END AS variance_16,
-            CASE WHEN _metric = 'false_omission_rate' THEN least(share_16, 1 - share_16) END AS rarer_14,
-            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_16, 0) END AS variance_17,
-            CASE WHEN _metric = 'jaccard' THEN least(share_17, 1 - share_17) END AS rarer_15,
-            CASE WHEN _metric = 'jaccard' THEN variance / nullif(size_part_17, 0) END AS variance_18,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN least(share_18, 1 - share_18) END AS rarer_16,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN variance / nullif(size_part_18, 0) END AS variance_19,
-            CASE WHEN _metric = 'balanced_accuracy' THEN least(share_19, 1 - share_19) END AS rarer_17,
-            CASE WHEN _metric = 'balanced_accuracy' THEN variance / nullif(size_part_19, 0) END AS variance_20,
-            CASE WHEN _metric = 'f1' THEN least(share_20, 1 - share_20) END AS rarer_18,
-            CASE WHEN _metric = 'f1' THEN variance / nullif(size_part_20, 0) END AS variance_21,
-            CASE WHEN _metric = 'fbeta' THEN least(share_21, 1 - share_21) END AS rarer_19,
-            CASE WHEN _metric = 'fbeta' THEN variance / nullif(size_part_21, 0) END AS variance_22,
-            CASE WHEN _metric = 'mcc' THEN least(share_22, 1 - share_22) END AS rarer_20,
-            CASE WHEN _metric = 'mcc' THEN variance / nullif(size_part_22, 0) END AS variance_23,
-            CASE WHEN _metric = 'kappa' THEN least(share_23, 1 - share_23) END AS rarer_21,
-            CASE WHEN _metric = 'kappa' THEN variance / nullif(size_part_23, 0) END AS variance_24,
-            CASE WHEN _metric = 'informedness' THEN least(share_24, 1 - share_24) END AS rarer_22,
-            CASE WHEN _metric = 'informedness' THEN variance / nullif(size_part_24, 0) END AS variance_25,
-            CASE WHEN _metric = 'markedness' THEN least(share_25, 1 - share_25) END AS rarer_23,
-            CASE WHEN _metric = 'markedness' THEN variance / nullif(size_part_25, 0) END AS variance_26
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
-                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
-                CASE
-                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
-                END AS size_part_2,
-                CASE WHEN _metric = 'lr_positive' THEN __eval_as_share('lr_positive', estimate) END AS share_3,
-                CASE
-                    WHEN _metric = 'lr_positive' THEN power(__eval_stretch('lr_positive', estimate), 2)
-                END AS size_part_3,
-                CASE WHEN _metric = 'lr_negative' THEN __eval_as_share('lr_negative', estimate) END AS share_4,
-                CASE
-                    WHEN _metric = 'lr_negative' THEN power(__eval_stretch('lr_negative', estimate), 2)
-                END AS size_part_4,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_as_share('diagnostic_odds_ratio', estimate)
-                END AS share_5,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN power(__eval_stretch('diagnostic_odds_ratio', estimate),
-                        2)
-                END AS size_part_5,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_6,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_6,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_7,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_7,
-                CASE WHEN _metric = 'prevalence' THEN __eval_as_share('prevalence', estimate) END AS share_8,
-                CASE
-                    WHEN _metric = 'prevalence' THEN power(__eval_stretch('prevalence', estimate), 2)
-                END AS size_part_8,
-                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_9,
-                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2) END AS size_part_9,
-                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_10,
-                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_10,
-                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_11,
-                CASE
-                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
-                END AS size_part_11,
-                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_12,
-                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_12,
-                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_13,
-                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_13,
-                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_14,
-                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_14,
-                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_15,
-                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_15,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
-                END AS share_16,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
-                END AS size_part_16,
-                CASE WHEN _metric = 'jaccard' THEN __eval_as_share('jaccard', estimate) END AS share_17,
-                CASE WHEN _metric = 'jaccard' THEN power(__eval_stretch('jaccard', estimate), 2) END AS size_part_17,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN __eval_as_share('predicted_positive_rate', estimate)
-                END AS share_18,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN power(__eval_stretch('predicted_positive_rate',
-                        estimate), 2)
-                END AS size_part_18,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN __eval_as_share('balanced_accuracy', estimate)
-                END AS share_19,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN power(__eval_stretch('balanced_accuracy', estimate), 2)
-                END AS size_part_19,
-                CASE WHEN _metric = 'f1' THEN __eval_as_share('f1', estimate) END AS share_20,
-                CASE WHEN _metric = 'f1' THEN power(__eval_stretch('f1', estimate), 2) END AS size_part_20,
-                CASE WHEN _metric = 'fbeta' THEN __eval_as_share('fbeta', estimate) END AS share_21,
-                CASE WHEN _metric = 'fbeta' THEN power(__eval_stretch('fbeta', estimate), 2) END AS size_part_21,
-                CASE WHEN _metric = 'mcc' THEN __eval_as_share('mcc', estimate) END AS share_22,
-                CASE WHEN _metric = 'mcc' THEN power(__eval_stretch('mcc', estimate), 2) END AS size_part_22,
-                CASE WHEN _metric = 'kappa' THEN __eval_as_share('kappa', estimate) END AS share_23,
-                CASE WHEN _metric = 'kappa' THEN power(__eval_stretch('kappa', estimate), 2) END AS size_part_23,
-                CASE WHEN _metric = 'informedness' THEN __eval_as_share('informedness', estimate) END AS share_24,
-                CASE
-                    WHEN _metric = 'informedness' THEN power(__eval_stretch('informedness', estimate), 2)
-                END AS size_part_24,
-                CASE WHEN _metric = 'markedness' THEN __eval_as_share('markedness', estimate) END AS share_25,
-                CASE
-                    WHEN _metric = 'markedness' THEN power(__eval_stretch('markedness', estimate), 2)
-                END AS size_part_25
+                __eval_as_share(_metric, estimate) AS share,
+                power(__eval_stretch(_metric, estimate), 2) AS size_part
             FROM __eval_side_of_6 t
         ) t
     ) t
@@ -14471,190 +13895,19 @@ __eval_with_shape_4 AS (
         estimate, squares, variance, degrees, unit_spread, group_id,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-                WHEN _metric = 'lr_positive' THEN __eval_effective_size(size_part_27, variance_4, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'lr_negative' THEN __eval_effective_size(size_part_28, variance_5, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'auc' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
-                WHEN _metric = 'gini' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows, row_spread)
-                WHEN _metric = 'average_precision' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'prevalence' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
-                WHEN _metric = 'precision' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows, row_spread)
-                WHEN _metric = 'recall' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
-                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
-                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
-                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_12, variance_15, fewest_rows, row_spread)
-                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_13, variance_16, fewest_rows, row_spread)
-                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_14, variance_17, fewest_rows, row_spread)
-                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_15, variance_18, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'jaccard' THEN __eval_effective_size(rarer_16, variance_19, fewest_rows, row_spread)
-                WHEN _metric = 'predicted_positive_rate' THEN __eval_effective_size(rarer_17, variance_20, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'balanced_accuracy' THEN __eval_effective_size(rarer_18, variance_21, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'f1' THEN __eval_effective_size(rarer_19, variance_22, fewest_rows, row_spread)
-                WHEN _metric = 'fbeta' THEN __eval_effective_size(rarer_20, variance_23, fewest_rows, row_spread)
-                WHEN _metric = 'mcc' THEN __eval_effective_size(rarer_21, variance_24, fewest_rows, row_spread)
-                WHEN _metric = 'kappa' THEN __eval_effective_size(rarer_22, variance_25, fewest_rows, row_spread)
-                WHEN _metric = 'informedness' THEN __eval_effective_size(rarer_23, variance_26, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_24, variance_27, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size,
         NULL AS best, NULL AS slope_down, NULL AS slope_up
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
-            CASE WHEN _metric = 'lr_positive' THEN least(share_3, 1 - share_3) END AS size_part_27,
-            CASE WHEN _metric = 'lr_positive' THEN variance / nullif(size_part_3, 0) END AS variance_4,
-            CASE WHEN _metric = 'lr_negative' THEN least(share_4, 1 - share_4) END AS size_part_28,
-            CASE WHEN _metric = 'lr_negative' THEN variance / nullif(size_part_4, 0) END AS variance_5,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN least(share_5, 1 - share_5) END AS rarer_3,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN variance / nullif(size_part_5, 0) END AS variance_6,
-            CASE WHEN _metric = 'auc' THEN least(share_6, 1 - share_6) END AS rarer_4,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_6, 0) END AS variance_7,
-            CASE WHEN _metric = 'gini' THEN least(share_7, 1 - share_7) END AS rarer_5,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_7, 0) END AS variance_8,
-            CASE WHEN _metric = 'average_precision' THEN least(share_8, 1 - share_8) END AS rarer_6,
-            CASE WHEN _metric = 'average_precision' THEN variance / nullif(size_part_8, 0) END AS variance_9,
-            CASE WHEN _metric = 'prevalence' THEN least(share_9, 1 - share_9) END AS rarer_7,
-            CASE WHEN _metric = 'prevalence' THEN variance / nullif(size_part_9, 0) END AS variance_10,
-            CASE WHEN _metric = 'precision' THEN least(share_10, 1 - share_10) END AS rarer_8,
-            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_10, 0) END AS variance_11,
-            CASE WHEN _metric = 'recall' THEN least(share_11, 1 - share_11) END AS rarer_9,
-            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_11, 0) END AS variance_12,
-            CASE WHEN _metric = 'specificity' THEN least(share_12, 1 - share_12) END AS rarer_10,
-            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_12, 0) END AS variance_13,
-            CASE WHEN _metric = 'npv' THEN least(share_13, 1 - share_13) END AS rarer_11,
-            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_13, 0) END AS variance_14,
-            CASE WHEN _metric = 'fpr' THEN least(share_14, 1 - share_14) END AS rarer_12,
-            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_14, 0) END AS variance_15,
-            CASE WHEN _metric = 'fnr' THEN least(share_15, 1 - share_15) END AS rarer_13,
-            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_15, 0) END AS variance_16,
-            CASE WHEN _metric = 'fdr' THEN least(share_16, 1 - share_16) END AS rarer_14,
-            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_16, 0) END AS variance_17,
-            CASE WHEN _metric = 'false_omission_rate' THEN least(share_17, 1 - share_17) END AS rarer_15,
-            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_17, 0) END AS variance_18,
-            CASE WHEN _metric = 'jaccard' THEN least(share_18, 1 - share_18) END AS rarer_16,
-            CASE WHEN _metric = 'jaccard' THEN variance / nullif(size_part_18, 0) END AS variance_19,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN least(share_19, 1 - share_19) END AS rarer_17,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN variance / nullif(size_part_19, 0) END AS variance_20,
-            CASE WHEN _metric = 'balanced_accuracy' THEN least(share_20, 1 - share_20) END AS rarer_18,
-            CASE WHEN _metric = 'balanced_accuracy' THEN variance / nullif(size_part_20, 0) END AS variance_21,
-            CASE WHEN _metric = 'f1' THEN least(share_21, 1 - share_21) END AS rarer_19,
-            CASE WHEN _metric = 'f1' THEN variance / nullif(size_part_21, 0) END AS variance_22,
-            CASE WHEN _metric = 'fbeta' THEN least(share_22, 1 - share_22) END AS rarer_20,
-            CASE WHEN _metric = 'fbeta' THEN variance / nullif(size_part_22, 0) END AS variance_23,
-            CASE WHEN _metric = 'mcc' THEN least(share_23, 1 - share_23) END AS rarer_21,
-            CASE WHEN _metric = 'mcc' THEN variance / nullif(size_part_23, 0) END AS variance_24,
-            CASE WHEN _metric = 'kappa' THEN least(share_24, 1 - share_24) END AS rarer_22,
-            CASE WHEN _metric = 'kappa' THEN variance / nullif(size_part_24, 0) END AS variance_25,
-            CASE WHEN _metric = 'informedness' THEN least(share_25, 1 - share_25) END AS rarer_23,
-            CASE WHEN _metric = 'informedness' THEN variance / nullif(size_part_25, 0) END AS variance_26,
-            CASE WHEN _metric = 'markedness' THEN least(share_26, 1 - share_26) END AS rarer_24,
-            CASE WHEN _metric = 'markedness' THEN variance / nullif(size_part_26, 0) END AS variance_27
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
-                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
-                CASE
-                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
-                END AS size_part_2,
-                CASE WHEN _metric = 'lr_positive' THEN __eval_as_share('lr_positive', estimate) END AS share_3,
-                CASE
-                    WHEN _metric = 'lr_positive' THEN power(__eval_stretch('lr_positive', estimate), 2)
-                END AS size_part_3,
-                CASE WHEN _metric = 'lr_negative' THEN __eval_as_share('lr_negative', estimate) END AS share_4,
-                CASE
-                    WHEN _metric = 'lr_negative' THEN power(__eval_stretch('lr_negative', estimate), 2)
-                END AS size_part_4,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_as_share('diagnostic_odds_ratio', estimate)
-                END AS share_5,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN power(__eval_stretch('diagnostic_odds_ratio', estimate),
-                        2)
-                END AS size_part_5,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_6,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_6,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_7,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_7,
-                CASE
-                    WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate)
-                END AS share_8,
-                CASE
-                    WHEN _metric = 'average_precision' THEN power(__eval_stretch('average_precision', estimate), 2)
-                END AS size_part_8,
-                CASE WHEN _metric = 'prevalence' THEN __eval_as_share('prevalence', estimate) END AS share_9,
-                CASE
-                    WHEN _metric = 'prevalence' THEN power(__eval_stretch('prevalence', estimate), 2)
-                END AS size_part_9,
-                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_10,
-                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2)
-                    END AS size_part_10,
-                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_11,
-                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_11,
-                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_12,
-                CASE
-                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
-                END AS size_part_12,
-                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_13,
-                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_13,
-                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_14,
-                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_14,
-                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_15,
-                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_15,
-                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_16,
-                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_16,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
-                END AS share_17,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
-                END AS size_part_17,
-                CASE WHEN _metric = 'jaccard' THEN __eval_as_share('jaccard', estimate) END AS share_18,
-                CASE WHEN _metric = 'jaccard' THEN power(__eval_stretch('jaccard', estimate), 2) END AS size_part_18,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN __eval_as_share('predicted_positive_rate', estimate)
-                END AS share_19,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN power(__eval_stretch('predicted_positive_rate',
-                        estimate), 2)
-                END AS size_part_19,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN __eval_as_share('balanced_accuracy', estimate)
-                END AS share_20,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN power(__eval_stretch('balanced_accuracy', estimate), 2)
-                END AS size_part_20,
-                CASE WHEN _metric = 'f1' THEN __eval_as_share('f1', estimate) END AS share_21,
-                CASE WHEN _metric = 'f1' THEN power(__eval_stretch('f1', estimate), 2) END AS size_part_21,
-                CASE WHEN _metric = 'fbeta' THEN __eval_as_share('fbeta', estimate) END AS share_22,
-                CASE WHEN _metric = 'fbeta' THEN power(__eval_stretch('fbeta', estimate), 2) END AS size_part_22,
-                CASE WHEN _metric = 'mcc' THEN __eval_as_share('mcc', estimate) END AS share_23,
-                CASE WHEN _metric = 'mcc' THEN power(__eval_stretch('mcc', estimate), 2) END AS size_part_23,
-                CASE WHEN _metric = 'kappa' THEN __eval_as_share('kappa', estimate) END AS share_24,
-                CASE WHEN _metric = 'kappa' THEN power(__eval_stretch('kappa', estimate), 2) END AS size_part_24,
-                CASE WHEN _metric = 'informedness' THEN __eval_as_share('informedness', estimate) END AS share_25,
-                CASE
-                    WHEN _metric = 'informedness' THEN power(__eval_stretch('informedness', estimate), 2)
-                END AS size_part_25,
-                CASE WHEN _metric = 'markedness' THEN __eval_as_share('markedness', estimate) END AS share_26,
-                CASE
-                    WHEN _metric = 'markedness' THEN power(__eval_stretch('markedness', estimate), 2)
-                END AS size_part_26
+                __eval_as_share(_metric, estimate) AS share,
+                power(__eval_stretch(_metric, estimate), 2) AS size_part
             FROM __eval_side_of_8 t
         ) t
     ) t
@@ -15148,190 +14401,19 @@ __eval_with_shape_1 AS (
         estimate, units, squares, variance, degrees, unit_spread, group_id, slice_id,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-                WHEN _metric = 'lr_positive' THEN __eval_effective_size(size_part_27, variance_4, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'lr_negative' THEN __eval_effective_size(size_part_28, variance_5, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'auc' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
-                WHEN _metric = 'gini' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows, row_spread)
-                WHEN _metric = 'average_precision' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'prevalence' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
-                WHEN _metric = 'precision' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows, row_spread)
-                WHEN _metric = 'recall' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
-                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
-                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
-                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_12, variance_15, fewest_rows, row_spread)
-                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_13, variance_16, fewest_rows, row_spread)
-                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_14, variance_17, fewest_rows, row_spread)
-                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_15, variance_18, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'jaccard' THEN __eval_effective_size(rarer_16, variance_19, fewest_rows, row_spread)
-                WHEN _metric = 'predicted_positive_rate' THEN __eval_effective_size(rarer_17, variance_20, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'balanced_accuracy' THEN __eval_effective_size(rarer_18, variance_21, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'f1' THEN __eval_effective_size(rarer_19, variance_22, fewest_rows, row_spread)
-                WHEN _metric = 'fbeta' THEN __eval_effective_size(rarer_20, variance_23, fewest_rows, row_spread)
-                WHEN _metric = 'mcc' THEN __eval_effective_size(rarer_21, variance_24, fewest_rows, row_spread)
-                WHEN _metric = 'kappa' THEN __eval_effective_size(rarer_22, variance_25, fewest_rows, row_spread)
-                WHEN _metric = 'informedness' THEN __eval_effective_size(rarer_23, variance_26, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_24, variance_27, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size,
         NULL AS best, NULL AS slope_down, NULL AS slope_up
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
-            CASE WHEN _metric = 'lr_positive' THEN least(share_3, 1 - share_3) END AS size_part_27,
-            CASE WHEN _metric = 'lr_positive' THEN variance / nullif(size_part_3, 0) END AS variance_4,
-            CASE WHEN _metric = 'lr_negative' THEN least(share_4, 1 - share_4) END AS size_part_28,
-            CASE WHEN _metric = 'lr_negative' THEN variance / nullif(size_part_4, 0) END AS variance_5,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN least(share_5, 1 - share_5) END AS rarer_3,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN variance / nullif(size_part_5, 0) END AS variance_6,
-            CASE WHEN _metric = 'auc' THEN least(share_6, 1 - share_6) END AS rarer_4,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_6, 0) END AS variance_7,
-            CASE WHEN _metric = 'gini' THEN least(share_7, 1 - share_7) END AS rarer_5,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_7, 0) END AS variance_8,
-            CASE WHEN _metric = 'average_precision' THEN least(share_8, 1 - share_8) END AS rarer_6,
-            CASE WHEN _metric = 'average_precision' THEN variance / nullif(size_part_8, 0) END AS variance_9,
-            CASE WHEN _metric = 'prevalence' THEN least(share_9, 1 - share_9) END AS rarer_7,
-            CASE WHEN _metric = 'prevalence' THEN variance / nullif(size_part_9, 0) END AS variance_10,
-            CASE WHEN _metric = 'precision' THEN least(share_10, 1 - share_10) END AS rarer_8,
-            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_10, 0) END AS variance_11,
-            CASE WHEN _metric = 'recall' THEN least(share_11, 1 - share_11) END AS rarer_9,
-            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_11, 0) END AS variance_12,
-            CASE WHEN _metric = 'specificity' THEN least(share_12, 1 - share_12) END AS rarer_10,
-            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_12, 0) END AS variance_13,
-            CASE WHEN _metric = 'npv' THEN least(share_13, 1 - share_13) END AS rarer_11,
-            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_13, 0) END AS variance_14,
-            CASE WHEN _metric = 'fpr' THEN least(share_14, 1 - share_14) END AS rarer_12,
-            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_14, 0) END AS variance_15,
-            CASE WHEN _metric = 'fnr' THEN least(share_15, 1 - share_15) END AS rarer_13,
-            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_15, 0) END AS variance_16,
-            CASE WHEN _metric = 'fdr' THEN least(share_16, 1 - share_16) END AS rarer_14,
-            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_16, 0) END AS variance_17,
-            CASE WHEN _metric = 'false_omission_rate' THEN least(share_17, 1 - share_17) END AS rarer_15,
-            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_17, 0) END AS variance_18,
-            CASE WHEN _metric = 'jaccard' THEN least(share_18, 1 - share_18) END AS rarer_16,
-            CASE WHEN _metric = 'jaccard' THEN variance / nullif(size_part_18, 0) END AS variance_19,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN least(share_19, 1 - share_19) END AS rarer_17,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN variance / nullif(size_part_19, 0) END AS variance_20,
-            CASE WHEN _metric = 'balanced_accuracy' THEN least(share_20, 1 - share_20) END AS rarer_18,
-            CASE WHEN _metric = 'balanced_accuracy' THEN variance / nullif(size_part_20, 0) END AS variance_21,
-            CASE WHEN _metric = 'f1' THEN least(share_21, 1 - share_21) END AS rarer_19,
-            CASE WHEN _metric = 'f1' THEN variance / nullif(size_part_21, 0) END AS variance_22,
-            CASE WHEN _metric = 'fbeta' THEN least(share_22, 1 - share_22) END AS rarer_20,
-            CASE WHEN _metric = 'fbeta' THEN variance / nullif(size_part_22, 0) END AS variance_23,
-            CASE WHEN _metric = 'mcc' THEN least(share_23, 1 - share_23) END AS rarer_21,
-            CASE WHEN _metric = 'mcc' THEN variance / nullif(size_part_23, 0) END AS variance_24,
-            CASE WHEN _metric = 'kappa' THEN least(share_24, 1 - share_24) END AS rarer_22,
-            CASE WHEN _metric = 'kappa' THEN variance / nullif(size_part_24, 0) END AS variance_25,
-            CASE WHEN _metric = 'informedness' THEN least(share_25, 1 - share_25) END AS rarer_23,
-            CASE WHEN _metric = 'informedness' THEN variance / nullif(size_part_25, 0) END AS variance_26,
-            CASE WHEN _metric = 'markedness' THEN least(share_26, 1 - share_26) END AS rarer_24,
-            CASE WHEN _metric = 'markedness' THEN variance / nullif(size_part_26, 0) END AS variance_27
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
-                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
-                CASE
-                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
-                END AS size_part_2,
-                CASE WHEN _metric = 'lr_positive' THEN __eval_as_share('lr_positive', estimate) END AS share_3,
-                CASE
-                    WHEN _metric = 'lr_positive' THEN power(__eval_stretch('lr_positive', estimate), 2)
-                END AS size_part_3,
-                CASE WHEN _metric = 'lr_negative' THEN __eval_as_share('lr_negative', estimate) END AS share_4,
-                CASE
-                    WHEN _metric = 'lr_negative' THEN power(__eval_stretch('lr_negative', estimate), 2)
-                END AS size_part_4,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_as_share('diagnostic_odds_ratio', estimate)
-                END AS share_5,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN power(__eval_stretch('diagnostic_odds_ratio', estimate),
-                        2)
-                END AS size_part_5,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_6,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_6,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_7,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_7,
-                CASE
-                    WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate)
-                END AS share_8,
-                CASE
-                    WHEN _metric = 'average_precision' THEN power(__eval_stretch('average_precision', estimate), 2)
-                END AS size_part_8,
-                CASE WHEN _metric = 'prevalence' THEN __eval_as_share('prevalence', estimate) END AS share_9,
-                CASE
-                    WHEN _metric = 'prevalence' THEN power(__eval_stretch('prevalence', estimate), 2)
-                END AS size_part_9,
-                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_10,
-                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2)
-                    END AS size_part_10,
-                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_11,
-                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_11,
-                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_12,
-                CASE
-                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
-                END AS size_part_12,
-                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_13,
-                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_13,
-                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_14,
-                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_14,
-                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_15,
-                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_15,
-                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_16,
-                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_16,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
-                END AS share_17,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
-                END AS size_part_17,
-                CASE WHEN _metric = 'jaccard' THEN __eval_as_share('jaccard', estimate) END AS share_18,
-                CASE WHEN _metric = 'jaccard' THEN power(__eval_stretch('jaccard', estimate), 2) END AS size_part_18,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN __eval_as_share('predicted_positive_rate', estimate)
-                END AS share_19,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN power(__eval_stretch('predicted_positive_rate',
-                        estimate), 2)
-                END AS size_part_19,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN __eval_as_share('balanced_accuracy', estimate)
-                END AS share_20,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN power(__eval_stretch('balanced_accuracy', estimate), 2)
-                END AS size_part_20,
-                CASE WHEN _metric = 'f1' THEN __eval_as_share('f1', estimate) END AS share_21,
-                CASE WHEN _metric = 'f1' THEN power(__eval_stretch('f1', estimate), 2) END AS size_part_21,
-                CASE WHEN _metric = 'fbeta' THEN __eval_as_share('fbeta', estimate) END AS share_22,
-                CASE WHEN _metric = 'fbeta' THEN power(__eval_stretch('fbeta', estimate), 2) END AS size_part_22,
-                CASE WHEN _metric = 'mcc' THEN __eval_as_share('mcc', estimate) END AS share_23,
-                CASE WHEN _metric = 'mcc' THEN power(__eval_stretch('mcc', estimate), 2) END AS size_part_23,
-                CASE WHEN _metric = 'kappa' THEN __eval_as_share('kappa', estimate) END AS share_24,
-                CASE WHEN _metric = 'kappa' THEN power(__eval_stretch('kappa', estimate), 2) END AS size_part_24,
-                CASE WHEN _metric = 'informedness' THEN __eval_as_share('informedness', estimate) END AS share_25,
-                CASE
-                    WHEN _metric = 'informedness' THEN power(__eval_stretch('informedness', estimate), 2)
-                END AS size_part_25,
-                CASE WHEN _metric = 'markedness' THEN __eval_as_share('markedness', estimate) END AS share_26,
-                CASE
-                    WHEN _metric = 'markedness' THEN power(__eval_stretch('markedness', estimate), 2)
-                END AS size_part_26
+                __eval_as_share(_metric, estimate) AS share,
+                power(__eval_stretch(_metric, estimate), 2) AS size_part
             FROM __eval_side_of_2 t
         ) t
     ) t

@@ -157,7 +157,8 @@ def _head(value: Node) -> tuple[object, ...]:
 
 @functools.cache
 def _shape(value: Node) -> object:
-    """Give what two nodes share if they differ only in their numbers."""
+    """Give what two nodes share if they differ only in numbers, and in what primitives are told."""
     if value.op == "literal" and Kind.COUNT <= value.kind <= Kind.FLOAT:
         return nodes.NULL.with_args([nodes.NULL])
-    return nodes.node("shape", Kind.NULL, detail=(_head(value), *map(_shape, value.args)))
+    args = (arg for arg in value.args if value.op != "primitive" or arg.op != "literal")
+    return nodes.node("shape", Kind.NULL, detail=(_head(value), *map(_shape, args)))

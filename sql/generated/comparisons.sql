@@ -187,11 +187,9 @@ __eval_with_paired_test_2 AS (
             __eval_key, estimate, estimate_a, estimate_b, total_weight, units, variance, third, test_degrees,
                 unit_spread, std_error, t, difference,
             CASE
-                WHEN _metric = 'auc' THEN __eval_at_least(far, 0.25) * CASE WHEN variance = 0 THEN unit_spread ELSE
+                WHEN _metric = 'gini' THEN 2 * __eval_at_least(far, 0.25) * CASE WHEN variance = 0 THEN unit_spread ELSE
                     row_spread END
-                WHEN _metric = 'gini' THEN 2 * __eval_at_least(far_2, 0.25) * CASE WHEN variance = 0 THEN unit_spread
-                    ELSE row_spread END
-                WHEN _metric = 'average_precision' THEN __eval_at_least(far_3, 0.25) * CASE WHEN variance = 0
+                WHEN __eval_is_ranking(_metric) THEN __eval_at_least(far_2, 0.25) * CASE WHEN variance = 0
                     THEN unit_spread ELSE row_spread END
                 WHEN __eval_is_unbounded(_metric) THEN (1 + greatest(estimate_a, estimate_b)) * CASE WHEN variance = 0
                     THEN unit_spread ELSE row_spread END
@@ -202,31 +200,25 @@ __eval_with_paired_test_2 AS (
             SELECT
                 *,
                 CASE
-                    WHEN _metric = 'auc' THEN __eval_at_least(1 - fewest_rows * (1 - greatest(share, share_2)), 0) * (2
+                    WHEN _metric = 'gini' THEN __eval_at_least(1 - fewest_rows * (1 - greatest(share, share_2)), 0) * (2
                         * least(share, share_2) - 1) / nullif(fewest_rows * row_spread, 0)
                 END AS far,
                 CASE
-                    WHEN _metric = 'gini' THEN __eval_at_least(1 - fewest_rows * (1 - greatest(share_3, share_4)), 0)
-                        * (2 * least(share_3, share_4) - 1) / nullif(fewest_rows * row_spread, 0)
-                END AS far_2,
-                CASE
-                    WHEN _metric = 'average_precision' THEN __eval_at_least(1 - fewest_rows * (1
-                        - greatest(rise_part, rise_part_2)), 0) * (2 * least(rise_part, rise_part_2) - 1)
-                        / nullif(fewest_rows * row_spread, 0)
-                END AS far_3
+                    WHEN _metric IN ('auc', 'average_precision') THEN __eval_at_least(1 - fewest_rows * (1
+                        - greatest(share_3, share_4)), 0) * (2 * least(share_3, share_4) - 1) / nullif(fewest_rows
+                        * row_spread, 0)
+                END AS far_2
             FROM (
                 SELECT
                     *,
-                    CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate_a) END AS share,
-                    CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate_b) END AS share_2,
-                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_a) END AS share_3,
-                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_b) END AS share_4,
+                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_a) END AS share,
+                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_b) END AS share_2,
                     CASE
-                        WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate_a)
-                    END AS rise_part,
+                        WHEN _metric IN ('auc', 'average_precision') THEN __eval_as_share(_metric, estimate_a)
+                    END AS share_3,
                     CASE
-                        WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate_b)
-                    END AS rise_part_2
+                        WHEN _metric IN ('auc', 'average_precision') THEN __eval_as_share(_metric, estimate_b)
+                    END AS share_4
                 FROM __eval_with_paired_test_1 t
             ) t
         ) t
@@ -762,19 +754,15 @@ __eval_with_sound_test_1 AS (
                             __eval_key, n, n_dropped, positives, negatives, pos_squares, neg_squares, pos_cubes,
                                 neg_cubes, estimate_a, estimate_b, difference, std_error, statistic, ci_low, ci_high,
                                 p_value, method,
-                            std_error IS NOT NULL AND (least(positives, negatives) < 30 OR CASE
-                                WHEN _metric = 'auc' THEN least(least(positives, negatives) * least(share, 1 - share),
-                                    least(positives, negatives) * least(share_2, 1 - share_2))
-                                ELSE least(least(positives, negatives) * least(share_3, 1 - share_3),
-                                    least(positives, negatives) * least(share_4, 1 - share_4))
-                            END < 4.9999999950000005e0 OR std_error < 1e-12) AS is_short
+                            std_error IS NOT NULL AND (least(positives, negatives) < 30
+                                OR least(least(positives, negatives) * least(share, 1 - share),
+                                least(positives, negatives) * least(share_2, 1 - share_2)) < 4.9999999950000005e0
+                                OR std_error < 1e-12) AS is_short
                         FROM (
                             SELECT
                                 *,
-                                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate_a) END AS share,
-                                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate_b) END AS share_2,
-                                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_a) END AS share_3,
-                                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_b) END AS share_4
+                                __eval_as_share(_metric, estimate_a) AS share,
+                                __eval_as_share(_metric, estimate_b) AS share_2
                             FROM (
                                 SELECT t.* FROM query_table(_paired_tests_1) t, query_table(_given) g
                                 WHERE g.is_plain

@@ -95,93 +95,39 @@ __eval_with_shape_1 AS (
         __eval_key, estimate, row_spread, variance, degrees,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-                WHEN _metric = 'precision' THEN __eval_effective_size(size_part_14, variance_4, fewest_rows, row_spread)
-                WHEN _metric = 'recall' THEN __eval_effective_size(size_part_15, variance_5, fewest_rows, row_spread)
-                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows, row_spread)
-                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
-                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows, row_spread)
-                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows, row_spread)
-                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
-                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'auc' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
-                WHEN _metric = 'gini' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size,
         NULL AS best, NULL AS slope_down, NULL AS slope_up
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
-            CASE WHEN _metric = 'precision' THEN least(share_3, 1 - share_3) END AS size_part_14,
-            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_3, 0) END AS variance_4,
-            CASE WHEN _metric = 'recall' THEN least(share_4, 1 - share_4) END AS size_part_15,
-            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_4, 0) END AS variance_5,
-            CASE WHEN _metric = 'specificity' THEN least(share_5, 1 - share_5) END AS rarer_3,
-            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_5, 0) END AS variance_6,
-            CASE WHEN _metric = 'npv' THEN least(share_6, 1 - share_6) END AS rarer_4,
-            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_6, 0) END AS variance_7,
-            CASE WHEN _metric = 'fpr' THEN least(share_7, 1 - share_7) END AS rarer_5,
-            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_7, 0) END AS variance_8,
-            CASE WHEN _metric = 'fnr' THEN least(share_8, 1 - share_8) END AS rarer_6,
-            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_8, 0) END AS variance_9,
-            CASE WHEN _metric = 'fdr' THEN least(share_9, 1 - share_9) END AS rarer_7,
-            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_9, 0) END AS variance_10,
-            CASE WHEN _metric = 'false_omission_rate' THEN least(share_10, 1 - share_10) END AS rarer_8,
-            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_10, 0) END AS variance_11,
-            CASE WHEN _metric = 'auc' THEN least(share_11, 1 - share_11) END AS rarer_9,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_11, 0) END AS variance_12,
-            CASE WHEN _metric = 'gini' THEN least(share_12, 1 - share_12) END AS rarer_10,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_12, 0) END AS variance_13,
-            CASE WHEN _metric IN ('jaccard', 'f1') THEN least(share_13, 1 - share_13) END AS rarer_11,
-            CASE WHEN _metric IN ('jaccard', 'f1') THEN variance / nullif(size_part_13, 0) END AS variance_14
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part_2, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
-                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
-                CASE
-                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
-                END AS size_part_2,
-                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_3,
-                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2) END AS size_part_3,
-                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_4,
-                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_4,
-                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_5,
-                CASE
-                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
-                END AS size_part_5,
-                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_6,
-                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_6,
-                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_7,
-                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_7,
-                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_8,
-                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_8,
-                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_9,
-                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_9,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
-                END AS share_10,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
-                END AS size_part_10,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_11,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_11,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_12,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_12,
-                CASE WHEN _metric IN ('jaccard', 'f1') THEN __eval_as_share('jaccard', estimate) END AS share_13,
-                CASE
-                    WHEN _metric IN ('jaccard', 'f1') THEN power(__eval_stretch('jaccard', estimate), 2)
-                END AS size_part_13
-            FROM __eval_analytic_interval_2 t
+                __eval_as_share(size_part, estimate) AS share,
+                power(__eval_stretch(size_part, estimate), 2) AS size_part_2
+            FROM (
+                SELECT
+                    *,
+                    CASE
+                        WHEN _metric = 'accuracy' THEN 'accuracy'
+                        WHEN _metric = 'error_rate' THEN 'error_rate'
+                        WHEN _metric = 'precision' THEN 'precision'
+                        WHEN _metric = 'recall' THEN 'recall'
+                        WHEN _metric = 'specificity' THEN 'specificity'
+                        WHEN _metric = 'npv' THEN 'npv'
+                        WHEN _metric = 'fpr' THEN 'fpr'
+                        WHEN _metric = 'fnr' THEN 'fnr'
+                        WHEN _metric = 'fdr' THEN 'fdr'
+                        WHEN _metric = 'false_omission_rate' THEN 'false_omission_rate'
+                        WHEN _metric = 'auc' THEN 'auc'
+                        WHEN _metric = 'gini' THEN 'gini'
+                        ELSE 'jaccard'
+                    END AS size_part
+                FROM __eval_analytic_interval_2 t
+            ) t
         ) t
     ) t
 ),
