@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -54,6 +55,11 @@ GAINS = """
         SELECT *, (rank() OVER (ORDER BY p DESC) - 1) * 10 // (SELECT count(*) FROM t) AS bin FROM t
     )
     GROUP BY bin ORDER BY bin"""
+AUC = """
+    SELECT sum(neg * (tp - pos / 2)) / sum(pos) / sum(neg) FROM (
+        SELECT *, sum(pos) OVER (ORDER BY p DESC) AS tp
+        FROM (SELECT p, sum(y::DOUBLE) AS pos, count(*) - pos AS neg FROM t GROUP BY p)
+    )"""
 POOLED_AUC = """
     SELECT sum(neg * (tp - pos / 2)) / sum(pos) / sum(neg) FROM (
         SELECT *, sum(pos) OVER (ORDER BY bucket DESC) AS tp FROM (
@@ -67,6 +73,38 @@ CELLS = """
         count(*) FILTER (y = 1 AND p < 0.5), count(*) FILTER (y = 0 AND p < 0.5)
     FROM t"""
 
+# Calls of the macros of two classes: a verb, its columns, its options, and a result to compare.
+CUT = {"threshold": 0.5}
+COUNTING = [
+    ("confusion", "y p", CUT, "count"),
+    ("metrics", "y p", CUT, "f1"),
+    ("cost", "y p", CUT | {"fp_cost": 1, "fn_cost": 5}, "total_cost"),
+]
+OTHERS = [
+    ("class_metrics", "y p", CUT, "f1"),
+    ("auc", "y p", {}, "auc"),
+    ("score_metrics", "y p", {}, "average_precision"),
+    ("roc", "y p", {}, "tpr"),
+    ("pr", "y p", {}, "recall"),
+    ("roc_hull", "y p", {}, "tpr"),
+    ("thresholds", "y p", {}, "f1"),
+    ("best_threshold", "y p", {"metric": "f1"}, "threshold"),
+    ("net_benefit", "y p", {}, "net_benefit"),
+    ("gains", "y p", {}, "positives"),
+    ("calibration", "y p", {}, "count"),
+    ("tally", "y p", {}, "eval_count"),
+    ("interval", "y p", CUT, "ci_low"),
+    ("interval", "y p", {"metric": "f1"} | CUT, "ci_low"),
+    ("interval", "y p", {"metric": "auc"}, "ci_low"),
+    ("compare", "y p w", CUT, "ci_low"),
+    ("compare", "y p w", {"metric": "auc"}, "ci_low"),
+    ("compare_slices", "y p", CUT | {"slice": "g10"}, "ci_low"),
+    ("drift", "p", {"slice": "g10"}, "p_value"),
+    ("baseline", "y p", CUT, "p_value"),
+    ("fit_check", "y p", CUT | {"train": 0, "test": 1}, "ci_low"),
+    ("monitor", "y p", CUT | {"period": "g10", "bound": 0.3, "tolerance": 0.02}, "estimate"),
+]
+
 
 def columns(con: duckdb.DuckDBPyConnection, query: str) -> list[np.ndarray]:
     return list(con.execute(query).fetchnumpy().values())
@@ -77,44 +115,52 @@ def ends_alike(ours: list[np.ndarray], theirs: list[np.ndarray]) -> bool:
     return all(np.allclose(a[1:], b, rtol=1e-12) for a, b in zip(ours, theirs, strict=True))
 
 
-def beside_the_table(con: duckdb.DuckDBPyConnection, name: str, rows: int) -> Iterator[Job]:
-    """Time the verbs of hard predictions, as macros and from Python on the same connection."""
+def beside_the_table(
+    con: duckdb.DuckDBPyConnection, name: str, calls: list[Any], target: float
+) -> Iterator[Job]:
+    """Time some verbs as macros, and from Python on the same connection."""
     table = pe.table(con, name)
+    [(rows,)] = con.execute(f"SELECT count(*) FROM {name}").fetchall()
 
-    def job(verb: str, column: str, **options: float) -> Job:
-        options = {"threshold": 0.5, **options}
-        written = ", ".join(f"{option} := {value}" for option, value in options.items())
-        query = f"SELECT * FROM eval_{verb}('{name}', y, p, {written})"
+    def job(verb: str, names: str, options: dict[str, Any], column: str) -> Job:
+        arguments = [*names.split(), *(f"{key} := {value!r}" for key, value in options.items())]
+        query = f"FROM eval_{verb}('{name}', {', '.join(arguments)})"
+        metric = f" ({options['metric']})" if "metric" in options else ""
         return Job(
-            f"`eval_{verb}` of {rows:,} rows",
+            f"`eval_{verb}`{metric} of {rows:,} rows",
             lambda: con.execute(query).fetchnumpy()[column],
-            {"`pe.table`": lambda: getattr(pe, verb)(table, "y", "p", **options)[column]},
-            0.667,
+            {"`pe.table`": lambda: getattr(pe, verb)(table, *names.split(), **options)[column]},
+            target,
         )
 
-    yield job("confusion", "count")
-    yield job("metrics", "f1")
-    yield job("cost", "total_cost", fp_cost=1, fn_cost=5)
+    return (job(*call) for call in calls)
 
 
 def jobs(rows: int) -> Iterator[Job]:
     with pe.sql.connect(config={"memory_limit": "6GB"}) as con:
-        con.register("frame", predictions(rows).select("y", "p").to_arrow())
-        con.execute("CREATE TABLE t AS FROM frame; SET enable_progress_bar = false")
+        con.register("frame", predictions(rows).select("y", "p", "w", "g10").to_arrow())
+        con.execute("SET enable_progress_bar = false")
+        con.execute("CREATE TABLE few AS SELECT *, g10 // 7 AS split FROM frame LIMIT 1000")
+        yield from beside_the_table(con, "few", COUNTING + OTHERS, 0.5)
 
         def job(name: str, ours: str, theirs: dict[str, str], target: float | None = None) -> Job:
             peers = {peer: partial(columns, con, query) for peer, query in theirs.items()}
             return Job(name, partial(columns, con, ours), peers, target)
 
+        con.execute(f"CREATE TABLE t AS SELECT y, p FROM frame LIMIT {(fewer := rows * 3 // 10)}")
         best = "SELECT threshold, f1 FROM eval_best_threshold('t', y, p, 'f1')"
+        yield job(f"`eval_best_threshold` of {fewer:,} rows", best, {ONE: BEST_F1}, 1.2)
+
+        con.execute("CREATE OR REPLACE TABLE t AS SELECT y, p FROM frame")
+        area = job("`eval_auc`", "SELECT auc FROM eval_auc('t', y, p)", {GROUPED: AUC}, 3)
+        yield area
         scores = (
             "SELECT * EXCLUDE (n, n_dropped, prevalence, gini) FROM eval_score_metrics('t', y, p)"
         )
-        roc = job("`eval_roc`", "FROM eval_roc('t', y, p)", {ONE: ROC_OF_ROWS, GROUPED: ROC})
+        roc = job("`eval_roc`", "FROM eval_roc('t', y, p)", {ONE: ROC_OF_ROWS, GROUPED: ROC}, 0.8)
         gains = "SELECT threshold, count, positives FROM eval_gains('t', y, p)"
-        auc = {"`eval_auc`": partial(columns, con, "FROM eval_auc('t', y, p)")}
+        auc = {area.name: area.ours}
         for each in (
-            job("`eval_best_threshold`", best, {ONE: BEST_F1}, 1),
             job("`eval_score_metrics`", scores, {GROUPED: SCORE_METRICS}),
             replace(roc, agree=ends_alike),
             job("`eval_gains`", gains, {ONE: GAINS}),
@@ -123,10 +169,7 @@ def jobs(rows: int) -> Iterator[Job]:
             yield Job(f"{each.name} beside the AUC", each.ours, auc, 0.333, lambda *_: True)
 
         pooled = "SELECT auc FROM eval_auc('t', y, p, resolution := 10000)"
-        yield job("`eval_auc`, resolution 10,000", pooled, {GROUPED: POOLED_AUC}, 0.667)
+        yield job("`eval_auc`, resolution 10,000", pooled, {GROUPED: POOLED_AUC}, 0.7)
         cells = "SELECT tp, fp, fn, tn FROM eval_metrics('t', y, p, threshold := 0.5)"
         yield job("`eval_metrics` at a threshold", cells, {"filtered counts": CELLS}, 0.667)
-
-        con.execute("CREATE TABLE few AS FROM t LIMIT 1000")
-        yield from beside_the_table(con, "few", 1_000)
-        yield from beside_the_table(con, "t", rows)
+        yield from beside_the_table(con, "t", COUNTING, 0.667)
