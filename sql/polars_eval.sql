@@ -848,7 +848,7 @@ __eval_with_text AS NOT MATERIALIZED (
 )
 SELECT * EXCLUDE (__eval_key, __eval_order)
 FROM query_table(CASE WHEN "by" IS NULL AND NOT has_text THEN result ELSE '__eval_with_text' END)
--- Even a constant key slows the sort.
+-- Even a constant key slows the sort. COLUMNS gives the two in the order of the table.
 ORDER BY COLUMNS(if("by" IS NULL, ['__eval_order'], ['__eval_key', '__eval_order'])) ASC NULLS LAST;
 
 -- The named table without the columns in the list `hidden`.
@@ -2947,9 +2947,9 @@ CREATE OR REPLACE MACRO __eval_choose_classes() AS
     'for the accuracy or an average of all classes pass average :=, as eval_metrics takes, '
     'or else say which is positive with pos_label :=';
 
--- Whether the type of `x` leaves __eval_class_fault nothing to find.
+-- Whether `x` has one of the usual types in which __eval_class_fault has nothing to find.
 CREATE OR REPLACE MACRO __eval_is_class(x) AS
-    regexp_full_match(typeof([x]), '(BOOLEAN|VARCHAR|U?((TINY|SMALL|BIG)INT|INTEGER))\[\]');
+    typeof([x]) IN ('BOOLEAN[]', 'VARCHAR[]', 'TINYINT[]', 'SMALLINT[]', 'INTEGER[]', 'BIGINT[]');
 
 CREATE OR REPLACE MACRO __eval_class_fault(role, x, otherwise := NULL) AS CASE
     WHEN NOT (__eval_is_number(x) OR __eval_is_text(x) OR typeof(x) IN ('BOOLEAN', '"NULL"')) THEN concat(
@@ -4445,10 +4445,13 @@ GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_u
 
 -- The named cells, unless a row for each of the `labels` in each group would be too many.
 CREATE OR REPLACE MACRO __eval_with_room(cells, labels) AS TABLE
-FROM query_table(cells) QUALIFY CASE WHEN labels IS NULL THEN true ELSE __eval_ok(__eval_size_fault(
-    count(DISTINCT [__eval_key]) FILTER (amount > 0) OVER () * len(TRY_CAST(labels AS VARCHAR[])),
-    'list fewer labels, or use fewer groups'
-)) END;
+WITH __eval_roomy AS (
+    FROM query_table(cells) QUALIFY __eval_ok(__eval_size_fault(
+        count(DISTINCT [__eval_key]) FILTER (amount > 0) OVER () * len(TRY_CAST(labels AS VARCHAR[])),
+        'list fewer labels, or use fewer groups'
+    ))
+)
+FROM query_table(CASE WHEN labels IS NULL THEN cells ELSE '__eval_roomy' END);
 
 -- sql/generated/rate_comparison.sql
 
@@ -8004,8 +8007,8 @@ END;
 CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
     CASE WHEN typeof(min(cost)) = 'DOUBLE' THEN sum(cost) FILTER (amount > 0) END;
 
--- The named __eval_score_rows, pooled by `resolution` or `limits`: a row for each `bucket` and label, under its lowest
--- score.
+-- The named __eval_score_rows, pooled by `resolution` or `limits`: one for each label and bucket, whose number is its
+-- `place`, under its lowest score.
 CREATE OR REPLACE MACRO __eval_pooled(score_rows, pos_label, "by", resolution, limits) AS TABLE
 WITH __eval_by_resolution AS NOT MATERIALIZED (
     SELECT *, __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE)) AS bucket FROM query_table(score_rows)
@@ -8166,8 +8169,8 @@ __eval_checked AS (FROM __eval_by_table WHERE __eval_ok(__eval_overflow_fault(co
 FROM query_table(if(costs IS NULL, '__eval_as_tallied', '__eval_checked'));
 
 -- The points of a curve: the steps of the groups in which something counts.
--- Where most scores of a whole table are distinct, a tally of them costs more than it saves. It is then given just the
--- lowest, for the checks and the two ends, and the points between come from one window over the rows.
+-- Where most scores of a whole table of single rows are distinct, a tally costs more than it saves. It is then given
+-- just the lowest, for the checks and the two ends, and the points between come from one window over the rows.
 CREATE OR REPLACE MACRO __eval_curve(
     source, y_true, y_score, pos_label, "by", weight, count, resolution := NULL
 ) AS TABLE
@@ -8176,15 +8179,19 @@ WITH __eval_read AS NOT MATERIALIZED (
         source, y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution
     )
 ),
-__eval_held AS MATERIALIZED (FROM __eval_read WHERE resolution IS NULL AND "by" IS NULL),
+__eval_held AS MATERIALIZED (
+    FROM __eval_read WHERE resolution IS NULL AND "by" IS NULL AND __eval_is_single(size, amount, digits)
+),
 -- One row if the window pays, and else none.
 __eval_distinct AS MATERIALIZED (
     SELECT min(score) AS lowest, sum(actual AND score IS NOT NULL)::BIGINT AS positives, count(score) AS n
-    FROM __eval_held WHERE __eval_is_single(size, amount, digits) HAVING approx_count_distinct(score) * 4 > n
+    FROM __eval_held HAVING approx_count_distinct(score) * 4 > n
 ),
 __eval_lowered AS NOT MATERIALIZED (
     SELECT r.* REPLACE (CASE WHEN score IS NOT NULL THEN coalesce(lowest, score) END AS score)
     FROM __eval_held r LEFT JOIN __eval_distinct ON true
+    UNION ALL
+    FROM __eval_read WHERE NOT __eval_is_single(size, amount, digits)
 ),
 __eval_tally AS (
     FROM __eval_count_scores(
@@ -8200,9 +8207,9 @@ __eval_of_both AS (
     SELECT t.* REPLACE (if(__eval_order = 1, 0, coalesce(n, __eval_order)) AS __eval_order)
     FROM __eval_of_tally t LEFT JOIN __eval_distinct ON true
     UNION ALL
-    SELECT NULL, flagged, __eval_double(score), tp, flagged - tp AS fp, positives - tp, n - positives - fp
+    SELECT NULL, place, __eval_double(score), tp, place - tp AS fp, positives - tp, n - positives - fp
     FROM (
-        SELECT score, row_number() OVER down AS flagged, (sum(actual) OVER down)::BIGINT AS tp
+        SELECT score, row_number() OVER down AS place, (sum(actual) OVER down)::BIGINT AS tp
         FROM __eval_held WHERE score IS NOT NULL AND EXISTS (FROM __eval_distinct)
         WINDOW down AS (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) QUALIFY lead(score) OVER down < score
     ), __eval_distinct
@@ -12333,23 +12340,17 @@ __eval_proportion_interval_3 AS (
     SELECT
         __eval_key, n, n_dropped, estimate, std_error,
         CASE
-            WHEN total > 0 THEN CASE
-                WHEN _method = 'exact' THEN __eval_exact_low(count, total, _level)
-                ELSE ci_low_part - __eval_wilson_drop(ci_low_part, total, ci_low_part_2)
-            END
+            WHEN total > 0 THEN ci_low_part - __eval_wilson_drop(ci_low_part, total, ci_low_part_2)
         END AS ci_low,
         CASE
-            WHEN total > 0 THEN CASE
-                WHEN _method = 'exact' THEN __eval_exact_high(count, total, _level)
-                ELSE ci_low_part + __eval_wilson_drop(1 - ci_low_part, total, ci_low_part_2)
-            END
+            WHEN total > 0 THEN ci_low_part + __eval_wilson_drop(1 - ci_low_part, total, ci_low_part_2)
         END AS ci_high,
         NULL AS neg_squares, NULL AS negatives, NULL AS pos_squares, NULL AS positives, NULL AS units
     FROM (
         SELECT
             *,
-            CASE WHEN _method <> 'exact' THEN count / nullif(total, 0) END AS ci_low_part,
-            CASE WHEN _method <> 'exact' THEN __eval_normal_critical(_level) END AS ci_low_part_2
+            count / nullif(total, 0) AS ci_low_part,
+            __eval_normal_critical(_level) AS ci_low_part_2
         FROM __eval_proportion_interval_2 t
     ) t
 ),
@@ -12373,6 +12374,15 @@ __eval_normal_interval_1 AS (
             __eval_normal_critical(_level) * std_error AS reach
         FROM __eval_proportion_interval_2 t
     ) t
+),
+-- _inference/proportions.py, proportion_interval: Give the sizes, `estimate, std_error` and the limits.
+__eval_proportion_interval_4 AS (
+    SELECT
+        __eval_key, n, n_dropped, estimate, std_error,
+        CASE WHEN total > 0 THEN __eval_exact_low(count, total, _level) END AS ci_low,
+        CASE WHEN total > 0 THEN __eval_exact_high(count, total, _level) END AS ci_high,
+        NULL AS neg_squares, NULL AS negatives, NULL AS pos_squares, NULL AS positives, NULL AS units
+    FROM __eval_proportion_interval_2 t
 ),
 -- _inference/delong.py, one_area: Give the sizes, the sums, `estimate` and `std_error`, from a tally that counts rows.
 __eval_one_area_1 AS (
@@ -12489,6 +12499,7 @@ FROM (
         t.pos_squares, t.positives, t.units FROM query_table(CASE
         WHEN __eval_is_area(_metric) AND _method IN ('default', 'delong') THEN '__eval_normal_interval_2'
         WHEN _method = 'normal' THEN '__eval_normal_interval_1'
+        WHEN _method = 'exact' THEN '__eval_proportion_interval_4'
         WHEN __eval_is_proportion(_metric) AND _average = 'binary' AND _method <> 'analytic'
             THEN '__eval_proportion_interval_3'
         ELSE '__eval_tally_with_sizes_1'
@@ -12498,8 +12509,9 @@ FROM (
     SELECT t.__eval_key, t.n, t.n_dropped, t.estimate, t.std_error, t.ci_low, t.ci_high, t.neg_squares, t.negatives,
         t.pos_squares, t.positives, t.units FROM query_table(CASE
         WHEN _method = 'delong' THEN '__eval_normal_interval_2'
+        WHEN _method = 'wilson' THEN '__eval_proportion_interval_3'
         WHEN _method = 'normal' THEN '__eval_normal_interval_1'
-        WHEN _method IN ('wilson', 'exact') THEN '__eval_proportion_interval_3'
+        WHEN _method = 'exact' THEN '__eval_proportion_interval_4'
         ELSE '__eval_tally_with_sizes_1'
     END) t, query_table(_given) g
     WHERE NOT g.is_plain
@@ -15566,14 +15578,16 @@ __eval_tally AS (
 ),
 __eval_held AS MATERIALIZED (FROM __eval_with_room('__eval_tally', labels)),
 __eval_measured AS (
-    SELECT *, (__eval_class_position(label, __eval_shown_labels(labels, pos_label)), label) AS __eval_order
+    SELECT
+        * REPLACE (__eval_uncollated(label) AS label),
+        (__eval_class_position(label, __eval_shown_labels(labels, pos_label)), label) AS __eval_order
     FROM __eval_metrics_of_each_class(
         _cells := '__eval_held', _beta := beta,
         _labels := __eval_shown_labels(labels, pos_label), _has_labels := labels IS NOT NULL
     )
 ),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('class_metrics')))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_class_metrics IS 'The four cells and every metric for each class against the rest.';
 
 -- sql/verbs/confusion.sql
@@ -16353,7 +16367,7 @@ FROM (
 
 -- The spans that cannot hold the answer: every step in one breaks a bound, or is worse than those of a span that
 -- meets them all. Nothing is assumed of a column that is undefined or infinite at a corner.
-CREATE OR REPLACE MACRO __eval_hopeless_spans(corners, metric, limits, beta) AS TABLE
+CREATE OR REPLACE MACRO __eval_hopeless_spans(corners, metric, all_bounds, beta) AS TABLE
 WITH __eval_ranges AS (
     SELECT
         __eval_key, __eval_order, aim,
@@ -16367,7 +16381,7 @@ WITH __eval_ranges AS (
             SELECT *, unnest(list_append(bounds, {
                 place: __eval_place(metric), factor: __eval_direction(__eval_canonical(metric)), lowest: NULL
             })) AS aim
-            FROM __eval_with_figures(corners, beta), query_table(limits)
+            FROM __eval_with_figures(corners, beta), query_table(all_bounds)
         )
     )
     GROUP BY __eval_key, __eval_order, aim
@@ -16405,11 +16419,11 @@ __eval_read AS NOT MATERIALIZED (
 ),
 -- A resolution leaves few steps already, and needs no rows held.
 __eval_held AS MATERIALIZED (FROM __eval_read WHERE resolution IS NULL),
-__eval_limits AS MATERIALIZED (FROM __eval_all_bounds('__eval_held', at_least, at_most)),
+__eval_required AS MATERIALIZED (FROM __eval_all_bounds('__eval_held', at_least, at_most)),
 __eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_held')),
 __eval_coarse AS (FROM __eval_spans('__eval_spanned')),
 __eval_corners AS (FROM __eval_span_corners('__eval_coarse', costs, pos_label)),
-__eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, '__eval_limits', beta)),
+__eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, '__eval_required', beta)),
 __eval_thinned AS (FROM __eval_lowered_to('__eval_hopeless', '__eval_spanned')),
 __eval_tally AS MATERIALIZED (
     FROM __eval_count_scores(
@@ -16426,7 +16440,7 @@ __eval_candidates AS (
     SELECT
         c.__eval_key, __eval_order, threshold, tp, fp, fn, tn, total_cost AS cost,
         __eval_direction(__eval_canonical(metric)) * figures[__eval_place(metric)] AS gain
-    FROM __eval_limits, __eval_with_figures('__eval_points', beta) c
+    FROM __eval_required, __eval_with_figures('__eval_points', beta) c
     JOIN __eval_tops s ON c.__eval_key IS NOT DISTINCT FROM s.__eval_key
     -- Where a score is +inf, no threshold flags nothing, so that row cannot be the answer.
     WHERE (__eval_order > 1 OR __eval_double(top) < 'inf'::DOUBLE) AND len(list_filter(

@@ -10,6 +10,9 @@ from translator.cases import Cases, union
 from translator.frames import ARGUMENT, CONDITION, Frame, Step
 from translator.nodes import Kind, Node
 
+_SLOW_TO_BIND = {"exact_low", "exact_high"}
+"""A step that calls one of these primitives is kept apart from one that does not."""
+
 
 @dataclass(eq=False, repr=False)
 class Merged:
@@ -58,7 +61,7 @@ def _add(
         if inputs:
             place = (key, step.calls, CONDITION in step.columns)
             made[place] += 1
-            key = (place, made[place])
+            key = (place, made[place], _slow_primitives(step))
         merged = seen[step] = steps.setdefault(key, Merged(step, inputs=[{} for _ in inputs]))
         merged.cases |= case
         for choice, each in zip(merged.inputs, inputs, strict=True):
@@ -67,6 +70,11 @@ def _add(
             variants = merged.variants.setdefault(name, {})
             variants[value] = variants.get(value, 0) | case
     return seen[step]
+
+
+def _slow_primitives(step: Step) -> frozenset[str]:
+    parts = (part for value in step.columns.values() for part in nodes.parts(value))
+    return frozenset(part.detail for part in parts if part.op == "primitive") & _SLOW_TO_BIND
 
 
 def _after_its_inputs(step: Merged, ordered: dict[Merged, None]) -> dict[Merged, None]:

@@ -584,23 +584,17 @@ __eval_proportion_interval_3 AS (
     SELECT
         __eval_key, n, n_dropped, estimate, std_error,
         CASE
-            WHEN total > 0 THEN CASE
-                WHEN _method = 'exact' THEN __eval_exact_low(count, total, _level)
-                ELSE ci_low_part - __eval_wilson_drop(ci_low_part, total, ci_low_part_2)
-            END
+            WHEN total > 0 THEN ci_low_part - __eval_wilson_drop(ci_low_part, total, ci_low_part_2)
         END AS ci_low,
         CASE
-            WHEN total > 0 THEN CASE
-                WHEN _method = 'exact' THEN __eval_exact_high(count, total, _level)
-                ELSE ci_low_part + __eval_wilson_drop(1 - ci_low_part, total, ci_low_part_2)
-            END
+            WHEN total > 0 THEN ci_low_part + __eval_wilson_drop(1 - ci_low_part, total, ci_low_part_2)
         END AS ci_high,
         NULL AS neg_squares, NULL AS negatives, NULL AS pos_squares, NULL AS positives, NULL AS units
     FROM (
         SELECT
             *,
-            CASE WHEN _method <> 'exact' THEN count / nullif(total, 0) END AS ci_low_part,
-            CASE WHEN _method <> 'exact' THEN __eval_normal_critical(_level) END AS ci_low_part_2
+            count / nullif(total, 0) AS ci_low_part,
+            __eval_normal_critical(_level) AS ci_low_part_2
         FROM __eval_proportion_interval_2 t
     ) t
 ),
@@ -624,6 +618,15 @@ __eval_normal_interval_1 AS (
             __eval_normal_critical(_level) * std_error AS reach
         FROM __eval_proportion_interval_2 t
     ) t
+),
+-- _inference/proportions.py, proportion_interval: Give the sizes, `estimate, std_error` and the limits.
+__eval_proportion_interval_4 AS (
+    SELECT
+        __eval_key, n, n_dropped, estimate, std_error,
+        CASE WHEN total > 0 THEN __eval_exact_low(count, total, _level) END AS ci_low,
+        CASE WHEN total > 0 THEN __eval_exact_high(count, total, _level) END AS ci_high,
+        NULL AS neg_squares, NULL AS negatives, NULL AS pos_squares, NULL AS positives, NULL AS units
+    FROM __eval_proportion_interval_2 t
 ),
 -- _inference/delong.py, one_area: Give the sizes, the sums, `estimate` and `std_error`, from a tally that counts rows.
 __eval_one_area_1 AS (
@@ -740,6 +743,7 @@ FROM (
         t.pos_squares, t.positives, t.units FROM query_table(CASE
         WHEN __eval_is_area(_metric) AND _method IN ('default', 'delong') THEN '__eval_normal_interval_2'
         WHEN _method = 'normal' THEN '__eval_normal_interval_1'
+        WHEN _method = 'exact' THEN '__eval_proportion_interval_4'
         WHEN __eval_is_proportion(_metric) AND _average = 'binary' AND _method <> 'analytic'
             THEN '__eval_proportion_interval_3'
         ELSE '__eval_tally_with_sizes_1'
@@ -749,8 +753,9 @@ FROM (
     SELECT t.__eval_key, t.n, t.n_dropped, t.estimate, t.std_error, t.ci_low, t.ci_high, t.neg_squares, t.negatives,
         t.pos_squares, t.positives, t.units FROM query_table(CASE
         WHEN _method = 'delong' THEN '__eval_normal_interval_2'
+        WHEN _method = 'wilson' THEN '__eval_proportion_interval_3'
         WHEN _method = 'normal' THEN '__eval_normal_interval_1'
-        WHEN _method IN ('wilson', 'exact') THEN '__eval_proportion_interval_3'
+        WHEN _method = 'exact' THEN '__eval_proportion_interval_4'
         ELSE '__eval_tally_with_sizes_1'
     END) t, query_table(_given) g
     WHERE NOT g.is_plain

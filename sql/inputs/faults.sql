@@ -25,9 +25,9 @@ CREATE OR REPLACE MACRO __eval_choose_classes() AS
     'for the accuracy or an average of all classes pass average :=, as eval_metrics takes, '
     'or else say which is positive with pos_label :=';
 
--- Whether the type of `x` leaves __eval_class_fault nothing to find.
+-- Whether `x` has one of the usual types in which __eval_class_fault has nothing to find.
 CREATE OR REPLACE MACRO __eval_is_class(x) AS
-    regexp_full_match(typeof([x]), '(BOOLEAN|VARCHAR|U?((TINY|SMALL|BIG)INT|INTEGER))\[\]');
+    typeof([x]) IN ('BOOLEAN[]', 'VARCHAR[]', 'TINYINT[]', 'SMALLINT[]', 'INTEGER[]', 'BIGINT[]');
 
 CREATE OR REPLACE MACRO __eval_class_fault(role, x, otherwise := NULL) AS CASE
     WHEN NOT (__eval_is_number(x) OR __eval_is_text(x) OR typeof(x) IN ('BOOLEAN', '"NULL"')) THEN concat(

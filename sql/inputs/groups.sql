@@ -73,7 +73,7 @@ __eval_with_text AS NOT MATERIALIZED (
 )
 SELECT * EXCLUDE (__eval_key, __eval_order)
 FROM query_table(CASE WHEN "by" IS NULL AND NOT has_text THEN result ELSE '__eval_with_text' END)
--- Even a constant key slows the sort.
+-- Even a constant key slows the sort. COLUMNS gives the two in the order of the table.
 ORDER BY COLUMNS(if("by" IS NULL, ['__eval_order'], ['__eval_key', '__eval_order'])) ASC NULLS LAST;
 
 -- The named table without the columns in the list `hidden`.

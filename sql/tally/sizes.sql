@@ -17,7 +17,10 @@ GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_u
 
 -- The named cells, unless a row for each of the `labels` in each group would be too many.
 CREATE OR REPLACE MACRO __eval_with_room(cells, labels) AS TABLE
-FROM query_table(cells) QUALIFY CASE WHEN labels IS NULL THEN true ELSE __eval_ok(__eval_size_fault(
-    count(DISTINCT [__eval_key]) FILTER (amount > 0) OVER () * len(TRY_CAST(labels AS VARCHAR[])),
-    'list fewer labels, or use fewer groups'
-)) END;
+WITH __eval_roomy AS (
+    FROM query_table(cells) QUALIFY __eval_ok(__eval_size_fault(
+        count(DISTINCT [__eval_key]) FILTER (amount > 0) OVER () * len(TRY_CAST(labels AS VARCHAR[])),
+        'list fewer labels, or use fewer groups'
+    ))
+)
+FROM query_table(CASE WHEN labels IS NULL THEN cells ELSE '__eval_roomy' END);

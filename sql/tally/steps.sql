@@ -13,8 +13,8 @@ END;
 CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
     CASE WHEN typeof(min(cost)) = 'DOUBLE' THEN sum(cost) FILTER (amount > 0) END;
 
--- The named __eval_score_rows, pooled by `resolution` or `limits`: a row for each `bucket` and label, under its lowest
--- score.
+-- The named __eval_score_rows, pooled by `resolution` or `limits`: one for each label and bucket, whose number is its
+-- `place`, under its lowest score.
 CREATE OR REPLACE MACRO __eval_pooled(score_rows, pos_label, "by", resolution, limits) AS TABLE
 WITH __eval_by_resolution AS NOT MATERIALIZED (
     SELECT *, __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE)) AS bucket FROM query_table(score_rows)
@@ -175,8 +175,8 @@ __eval_checked AS (FROM __eval_by_table WHERE __eval_ok(__eval_overflow_fault(co
 FROM query_table(if(costs IS NULL, '__eval_as_tallied', '__eval_checked'));
 
 -- The points of a curve: the steps of the groups in which something counts.
--- Where most scores of a whole table are distinct, a tally of them costs more than it saves. It is then given just the
--- lowest, for the checks and the two ends, and the points between come from one window over the rows.
+-- Where most scores of a whole table of single rows are distinct, a tally costs more than it saves. It is then given
+-- just the lowest, for the checks and the two ends, and the points between come from one window over the rows.
 CREATE OR REPLACE MACRO __eval_curve(
     source, y_true, y_score, pos_label, "by", weight, count, resolution := NULL
 ) AS TABLE
@@ -185,15 +185,19 @@ WITH __eval_read AS NOT MATERIALIZED (
         source, y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution
     )
 ),
-__eval_held AS MATERIALIZED (FROM __eval_read WHERE resolution IS NULL AND "by" IS NULL),
+__eval_held AS MATERIALIZED (
+    FROM __eval_read WHERE resolution IS NULL AND "by" IS NULL AND __eval_is_single(size, amount, digits)
+),
 -- One row if the window pays, and else none.
 __eval_distinct AS MATERIALIZED (
     SELECT min(score) AS lowest, sum(actual AND score IS NOT NULL)::BIGINT AS positives, count(score) AS n
-    FROM __eval_held WHERE __eval_is_single(size, amount, digits) HAVING approx_count_distinct(score) * 4 > n
+    FROM __eval_held HAVING approx_count_distinct(score) * 4 > n
 ),
 __eval_lowered AS NOT MATERIALIZED (
     SELECT r.* REPLACE (CASE WHEN score IS NOT NULL THEN coalesce(lowest, score) END AS score)
     FROM __eval_held r LEFT JOIN __eval_distinct ON true
+    UNION ALL
+    FROM __eval_read WHERE NOT __eval_is_single(size, amount, digits)
 ),
 __eval_tally AS (
     FROM __eval_count_scores(
@@ -209,9 +213,9 @@ __eval_of_both AS (
     SELECT t.* REPLACE (if(__eval_order = 1, 0, coalesce(n, __eval_order)) AS __eval_order)
     FROM __eval_of_tally t LEFT JOIN __eval_distinct ON true
     UNION ALL
-    SELECT NULL, flagged, __eval_double(score), tp, flagged - tp AS fp, positives - tp, n - positives - fp
+    SELECT NULL, place, __eval_double(score), tp, place - tp AS fp, positives - tp, n - positives - fp
     FROM (
-        SELECT score, row_number() OVER down AS flagged, (sum(actual) OVER down)::BIGINT AS tp
+        SELECT score, row_number() OVER down AS place, (sum(actual) OVER down)::BIGINT AS tp
         FROM __eval_held WHERE score IS NOT NULL AND EXISTS (FROM __eval_distinct)
         WINDOW down AS (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) QUALIFY lead(score) OVER down < score
     ), __eval_distinct

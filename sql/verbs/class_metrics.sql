@@ -13,12 +13,14 @@ __eval_tally AS (
 ),
 __eval_held AS MATERIALIZED (FROM __eval_with_room('__eval_tally', labels)),
 __eval_measured AS (
-    SELECT *, (__eval_class_position(label, __eval_shown_labels(labels, pos_label)), label) AS __eval_order
+    SELECT
+        * REPLACE (__eval_uncollated(label) AS label),
+        (__eval_class_position(label, __eval_shown_labels(labels, pos_label)), label) AS __eval_order
     FROM __eval_metrics_of_each_class(
         _cells := '__eval_held', _beta := beta,
         _labels := __eval_shown_labels(labels, pos_label), _has_labels := labels IS NOT NULL
     )
 ),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('class_metrics')))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_class_metrics IS 'The four cells and every metric for each class against the rest.';

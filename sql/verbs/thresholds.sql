@@ -96,7 +96,7 @@ FROM (
 
 -- The spans that cannot hold the answer: every step in one breaks a bound, or is worse than those of a span that
 -- meets them all. Nothing is assumed of a column that is undefined or infinite at a corner.
-CREATE OR REPLACE MACRO __eval_hopeless_spans(corners, metric, limits, beta) AS TABLE
+CREATE OR REPLACE MACRO __eval_hopeless_spans(corners, metric, all_bounds, beta) AS TABLE
 WITH __eval_ranges AS (
     SELECT
         __eval_key, __eval_order, aim,
@@ -110,7 +110,7 @@ WITH __eval_ranges AS (
             SELECT *, unnest(list_append(bounds, {
                 place: __eval_place(metric), factor: __eval_direction(__eval_canonical(metric)), lowest: NULL
             })) AS aim
-            FROM __eval_with_figures(corners, beta), query_table(limits)
+            FROM __eval_with_figures(corners, beta), query_table(all_bounds)
         )
     )
     GROUP BY __eval_key, __eval_order, aim
@@ -148,11 +148,11 @@ __eval_read AS NOT MATERIALIZED (
 ),
 -- A resolution leaves few steps already, and needs no rows held.
 __eval_held AS MATERIALIZED (FROM __eval_read WHERE resolution IS NULL),
-__eval_limits AS MATERIALIZED (FROM __eval_all_bounds('__eval_held', at_least, at_most)),
+__eval_required AS MATERIALIZED (FROM __eval_all_bounds('__eval_held', at_least, at_most)),
 __eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_held')),
 __eval_coarse AS (FROM __eval_spans('__eval_spanned')),
 __eval_corners AS (FROM __eval_span_corners('__eval_coarse', costs, pos_label)),
-__eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, '__eval_limits', beta)),
+__eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, '__eval_required', beta)),
 __eval_thinned AS (FROM __eval_lowered_to('__eval_hopeless', '__eval_spanned')),
 __eval_tally AS MATERIALIZED (
     FROM __eval_count_scores(
@@ -169,7 +169,7 @@ __eval_candidates AS (
     SELECT
         c.__eval_key, __eval_order, threshold, tp, fp, fn, tn, total_cost AS cost,
         __eval_direction(__eval_canonical(metric)) * figures[__eval_place(metric)] AS gain
-    FROM __eval_limits, __eval_with_figures('__eval_points', beta) c
+    FROM __eval_required, __eval_with_figures('__eval_points', beta) c
     JOIN __eval_tops s ON c.__eval_key IS NOT DISTINCT FROM s.__eval_key
     -- Where a score is +inf, no threshold flags nothing, so that row cannot be the answer.
     WHERE (__eval_order > 1 OR __eval_double(top) < 'inf'::DOUBLE) AND len(list_filter(

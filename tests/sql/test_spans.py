@@ -1,4 +1,4 @@
-"""The macros that pool whole spans of scores find what Polars finds among all the steps."""
+"""The macros that do not tally every score find what Polars finds among all the steps."""
 
 import itertools
 
@@ -69,6 +69,21 @@ def test_pooling_changes_no_result(verb, width, options):
     ours, expected = (ENGINES[name].verb(verb, table, **options) for name in ("duckdb", "eager"))
     assert_same(ours, expected)
     assert ours["threshold"].equals(expected["threshold"])
+
+
+@pytest.mark.parametrize(
+    "score",
+    [
+        pl.col("y_score"),
+        pl.col("y_score").cast(pl.Float32),
+        pl.col("y_score").round(1),
+        pl.col("y_score").rank("dense").cast(pl.Int64) + 2**60,
+    ],
+    ids=["distinct", "narrow", "few", "beyond a float"],
+)
+def test_a_whole_curve_is_the_same_from_rows_as_from_a_tally(score):
+    table = TABLE.with_columns(score)
+    assert_same(*(ENGINES[name].verb("roc", table) for name in ("duckdb", "eager")))
 
 
 def test_the_table_is_large_enough_to_be_pooled():
