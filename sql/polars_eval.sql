@@ -15192,20 +15192,20 @@ COMMENT ON MACRO TABLE eval_drift IS
 -- Fewer steps, for a verb that needs only some. It first looks at spans of scores, which take no sort of the rows, and
 -- says inside which of them no step matters. Each of those is then tallied as one step, under its lowest score.
 
--- The named __eval_score_rows, each with its `span`: a number that never falls as the score rises, and is infinite
--- only where the score is. It is NULL where spans would not pay, in small groups or with few distinct scores.
--- The estimates change only the speed, and depend only on the rows, so each reading gives the same spans.
-CREATE OR REPLACE MACRO __eval_with_spans(score_rows) AS TABLE
-SELECT r.*, floor(__eval_double(score) * density) AS span
-FROM query_table(score_rows) r, (
-    SELECT
-        __eval_ratio(count(*), greatest(approx_count_distinct(__eval_key), 1)) AS group_size,
-        CASE WHEN group_size > 200 AND approx_count_distinct(half) * 10 > group_size
-            THEN least(coalesce(__eval_ratio(group_size ** 0.67 / 4, max(half) - min(half)), 1), 1e300)
-        END AS density
-    -- Halves, whose range cannot overflow.
-    FROM (SELECT __eval_key, __eval_double(score) / 2 AS half FROM query_table(score_rows)) WHERE isfinite(half)
-);
+-- One row: the `density` of spans for the named __eval_score_rows. It changes only the speed, and is NULL where spans
+-- would not pay, in small groups or with few distinct scores.
+CREATE OR REPLACE MACRO __eval_density(score_rows) AS TABLE
+SELECT
+    __eval_ratio(count(*), greatest(approx_count_distinct(__eval_key), 1)) AS group_size,
+    CASE WHEN group_size > 200 AND approx_count_distinct(half) * 10 > group_size
+        THEN least(coalesce(__eval_ratio(group_size ** 0.67 / 4, max(half) - min(half)), 1), 1e300)
+    END AS density
+-- Halves, whose range cannot overflow.
+FROM (SELECT __eval_key, __eval_double(score) / 2 AS half FROM query_table(score_rows)) WHERE isfinite(half);
+
+-- Those rows, each with its `span`: a number that never falls as the score rises, and is infinite only where it is.
+CREATE OR REPLACE MACRO __eval_with_spans(score_rows, estimate) AS TABLE
+SELECT r.*, floor(__eval_double(score) * density) AS span FROM query_table(score_rows) r, query_table(estimate);
 
 -- Per group and span of those rows: the scores `low` and `high`, `pos` and `neg`, the cells `tp` and `fp` of the spans
 -- above and `fn` and `tn` of those below, and the group's `total`. With cost options, `spent` is the cost of the other
@@ -16191,7 +16191,8 @@ __eval_read AS MATERIALIZED (
         fault := __eval_whole_fault('bins', bins, 1)
     )
 ),
-__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_read')),
+__eval_estimate AS MATERIALIZED (FROM __eval_density('__eval_read')),
+__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_read', '__eval_estimate')),
 __eval_within_bins AS (
     FROM __eval_spans('__eval_spanned')
     WHERE __eval_quantile_bin(tp + fp, total, bins) = __eval_quantile_bin(tp + fp + pos + neg, total, bins)
@@ -16420,7 +16421,8 @@ __eval_read AS NOT MATERIALIZED (
 -- A resolution leaves few steps already, and needs no rows held.
 __eval_held AS MATERIALIZED (FROM __eval_read WHERE resolution IS NULL),
 __eval_required AS MATERIALIZED (FROM __eval_all_bounds('__eval_held', at_least, at_most)),
-__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_held')),
+__eval_estimate AS MATERIALIZED (FROM __eval_density('__eval_held')),
+__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_held', '__eval_estimate')),
 __eval_coarse AS (FROM __eval_spans('__eval_spanned')),
 __eval_corners AS (FROM __eval_span_corners('__eval_coarse', costs, pos_label)),
 __eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, '__eval_required', beta)),

@@ -1,20 +1,20 @@
 -- Fewer steps, for a verb that needs only some. It first looks at spans of scores, which take no sort of the rows, and
 -- says inside which of them no step matters. Each of those is then tallied as one step, under its lowest score.
 
--- The named __eval_score_rows, each with its `span`: a number that never falls as the score rises, and is infinite
--- only where the score is. It is NULL where spans would not pay, in small groups or with few distinct scores.
--- The estimates change only the speed, and depend only on the rows, so each reading gives the same spans.
-CREATE OR REPLACE MACRO __eval_with_spans(score_rows) AS TABLE
-SELECT r.*, floor(__eval_double(score) * density) AS span
-FROM query_table(score_rows) r, (
-    SELECT
-        __eval_ratio(count(*), greatest(approx_count_distinct(__eval_key), 1)) AS group_size,
-        CASE WHEN group_size > 200 AND approx_count_distinct(half) * 10 > group_size
-            THEN least(coalesce(__eval_ratio(group_size ** 0.67 / 4, max(half) - min(half)), 1), 1e300)
-        END AS density
-    -- Halves, whose range cannot overflow.
-    FROM (SELECT __eval_key, __eval_double(score) / 2 AS half FROM query_table(score_rows)) WHERE isfinite(half)
-);
+-- One row: the `density` of spans for the named __eval_score_rows. It changes only the speed, and is NULL where spans
+-- would not pay, in small groups or with few distinct scores.
+CREATE OR REPLACE MACRO __eval_density(score_rows) AS TABLE
+SELECT
+    __eval_ratio(count(*), greatest(approx_count_distinct(__eval_key), 1)) AS group_size,
+    CASE WHEN group_size > 200 AND approx_count_distinct(half) * 10 > group_size
+        THEN least(coalesce(__eval_ratio(group_size ** 0.67 / 4, max(half) - min(half)), 1), 1e300)
+    END AS density
+-- Halves, whose range cannot overflow.
+FROM (SELECT __eval_key, __eval_double(score) / 2 AS half FROM query_table(score_rows)) WHERE isfinite(half);
+
+-- Those rows, each with its `span`: a number that never falls as the score rises, and is infinite only where it is.
+CREATE OR REPLACE MACRO __eval_with_spans(score_rows, estimate) AS TABLE
+SELECT r.*, floor(__eval_double(score) * density) AS span FROM query_table(score_rows) r, query_table(estimate);
 
 -- Per group and span of those rows: the scores `low` and `high`, `pos` and `neg`, the cells `tp` and `fp` of the spans
 -- above and `fn` and `tn` of those below, and the group's `total`. With cost options, `spent` is the cost of the other

@@ -10,7 +10,8 @@ __eval_read AS MATERIALIZED (
         fault := __eval_whole_fault('bins', bins, 1)
     )
 ),
-__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_read')),
+__eval_estimate AS MATERIALIZED (FROM __eval_density('__eval_read')),
+__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_read', '__eval_estimate')),
 __eval_within_bins AS (
     FROM __eval_spans('__eval_spanned')
     WHERE __eval_quantile_bin(tp + fp, total, bins) = __eval_quantile_bin(tp + fp + pos + neg, total, bins)

@@ -149,7 +149,8 @@ __eval_read AS NOT MATERIALIZED (
 -- A resolution leaves few steps already, and needs no rows held.
 __eval_held AS MATERIALIZED (FROM __eval_read WHERE resolution IS NULL),
 __eval_required AS MATERIALIZED (FROM __eval_all_bounds('__eval_held', at_least, at_most)),
-__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_held')),
+__eval_estimate AS MATERIALIZED (FROM __eval_density('__eval_held')),
+__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_held', '__eval_estimate')),
 __eval_coarse AS (FROM __eval_spans('__eval_spanned')),
 __eval_corners AS (FROM __eval_span_corners('__eval_coarse', costs, pos_label)),
 __eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, '__eval_required', beta)),

@@ -89,8 +89,9 @@ def test_a_whole_curve_is_the_same_from_rows_as_from_a_tally(score):
 def test_the_table_is_large_enough_to_be_pooled():
     source = ENGINES["duckdb"].table("source", TABLE)
     spans = fetch(f"""
-        WITH scored AS (FROM __eval_score_rows('{source}', y_true, y_score, NULL, 'g'))
-        SELECT count(DISTINCT span) FROM __eval_with_spans('scored')""")
+        WITH scored AS (FROM __eval_score_rows('{source}', y_true, y_score, NULL, 'g')),
+        estimate AS (FROM __eval_density('scored'))
+        SELECT count(DISTINCT span) FROM __eval_with_spans('scored', 'estimate')""")
     assert 10 < spans.item() < ROWS / 10
 
 
