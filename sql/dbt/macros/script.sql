@@ -845,12 +845,13 @@ WHERE __eval_ok('by column ''' || list_filter(__eval_names("by"), lambda __eval_
 CREATE OR REPLACE MACRO __eval_finish(result, "by", has_text := true) AS TABLE
 WITH __eval_with_groups AS NOT MATERIALIZED (FROM __eval_with_keys(result, "by")),
 __eval_with_text AS NOT MATERIALIZED (
-    SELECT __eval_uncollated(COLUMNS(* EXCLUDE (__eval_key, __eval_order))), __eval_key, __eval_order
+    SELECT __eval_key, __eval_order, __eval_uncollated(COLUMNS(* EXCLUDE (__eval_key, __eval_order)))
     FROM query_table(CASE WHEN __eval_ungrouped("by") = 1 THEN result ELSE '__eval_with_groups' END)
 )
 SELECT * EXCLUDE (__eval_key, __eval_order)
 FROM query_table(CASE WHEN "by" IS NULL AND NOT has_text THEN result ELSE '__eval_with_text' END)
-ORDER BY __eval_key ASC NULLS LAST, __eval_order ASC;
+-- Even a constant key slows the sort. COLUMNS gives the two in the order of the table.
+ORDER BY COLUMNS(if("by" IS NULL, ['__eval_order'], ['__eval_key', '__eval_order'])) ASC NULLS LAST;
 
 -- The named table without the columns in the list `hidden`.
 CREATE OR REPLACE MACRO __eval_without(result, hidden) AS TABLE
@@ -2948,6 +2949,10 @@ CREATE OR REPLACE MACRO __eval_choose_classes() AS
     'for the accuracy or an average of all classes pass average :=, as eval_metrics takes, '
     'or else say which is positive with pos_label :=';
 
+-- Whether `x` has one of the usual types in which __eval_class_fault has nothing to find.
+CREATE OR REPLACE MACRO __eval_is_class(x) AS
+    typeof([x]) IN ('BOOLEAN[]', 'VARCHAR[]', 'TINYINT[]', 'SMALLINT[]', 'INTEGER[]', 'BIGINT[]');
+
 CREATE OR REPLACE MACRO __eval_class_fault(role, x, otherwise := NULL) AS CASE
     WHEN NOT (__eval_is_number(x) OR __eval_is_text(x) OR typeof(x) IN ('BOOLEAN', '"NULL"')) THEN concat(
         __eval_column(role, x), ' has type ', typeof(x),
@@ -2965,7 +2970,7 @@ END;
 
 -- `is_coded` says that the label must be 0/1 or -1/1, and `of_classes` that the predictions are labels too.
 CREATE OR REPLACE MACRO __eval_uncoded_fault(role, x, is_coded, of_classes) AS
-    CASE WHEN is_coded AND CASE WHEN __eval_is_text(x) THEN x IS NOT NULL ELSE abs(TRY_CAST(x AS DOUBLE)) > 1 END
+    CASE WHEN is_coded AND if(__eval_is_text(x), x IS NOT NULL, TRY_CAST(x AS DOUBLE) NOT BETWEEN -1 AND 1)
     THEN concat(
         __eval_column(role, x), ' holds ', __eval_show(x), ', not 0/1 or -1/1; ',
         CASE WHEN of_classes THEN __eval_choose_classes() ELSE 'say which is positive with pos_label :=' END
@@ -3052,18 +3057,19 @@ CREATE OR REPLACE MACRO __eval_prediction_fault(
 );
 
 -- `probabilities_for` names the feature that needs scores in [0, 1], if one does.
-CREATE OR REPLACE MACRO __eval_score_fault(
-    y_true, y_score, pos_label, weight, probabilities_for := NULL, role := 'y_score'
-) AS __eval_first_of(
-    __eval_number_fault(role, y_score),
-    __eval_label_fault('y_true', y_true, pos_label, true),
-    __eval_weight_fault(weight),
-    CASE WHEN probabilities_for IS NOT NULL AND TRY_CAST(y_score AS DOUBLE) NOT BETWEEN 0 AND 1
-        AND __eval_is_counted(y_true, y_score, weight)
-    THEN concat(
+CREATE OR REPLACE MACRO __eval_probability_fault(role, y_true, y_score, weight, probabilities_for) AS CASE
+    WHEN probabilities_for IS NOT NULL AND TRY_CAST(y_score AS DOUBLE) NOT BETWEEN 0 AND 1
+    THEN CASE WHEN __eval_is_counted(y_true, y_score, weight) THEN concat(
         __eval_column(role, y_score), ' holds ', __eval_text(y_score), ', outside [0, 1], and ', probabilities_for,
         ' needs probabilities; rescale the scores, for example with a sigmoid'
     ) END
+END;
+
+CREATE OR REPLACE MACRO __eval_score_fault(
+    y_true, y_score, pos_label, weight, probabilities_for := NULL, role := 'y_score'
+) AS __eval_first_of(
+    __eval_number_fault(role, y_score), __eval_label_fault('y_true', y_true, pos_label, true),
+    __eval_weight_fault(weight), __eval_probability_fault(role, y_true, y_score, weight, probabilities_for)
 );
 
 CREATE OR REPLACE MACRO __eval_overflow_fault(total, summed := 'weights') AS CASE WHEN NOT isfinite(total::DOUBLE)
@@ -4083,7 +4089,7 @@ CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS __eval_literal_fault(rol
 
 -- Each row's __eval_key and arguments, as columns. The caller's expressions are bound here, where no name could capture
 -- them. `role` is what messages call `a`. `fault` is about constant options; `row_fault` and `extra` may use the
--- source's columns, and the constant `only_if` may test their types. Rows that stand for none are left out.
+-- source's columns. Rows that stand for none are left out.
 -- An argument that was not given is an untyped NULL, which DuckDB 1.4 would make an INTEGER in a query with a CTE.
 --   __eval_size        how many rows this one stands for, by `count` or else the source's eval_count
 --   __eval_own_weight  the weight of each, typed as counts are reported: BIGINT without weights, else DOUBLE
@@ -4093,7 +4099,7 @@ CREATE OR REPLACE MACRO __eval_quoted_fault(role, x) AS __eval_literal_fault(rol
 CREATE OR REPLACE MACRO __eval_evaluated(
     source, y_true, a, role, "by", b := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
     weight := NULL, tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, pos_label := NULL,
-    cluster := NULL, count := NULL, extra := NULL, fault := NULL, row_fault := NULL, only_if := true
+    cluster := NULL, count := NULL, extra := NULL, fault := NULL, row_fault := NULL
 ) AS TABLE
 SELECT *, __eval_own_weight * __eval_size AS __eval_amount, least(*COLUMNS('_fault$')) AS __eval_call_fault
 FROM (
@@ -4146,7 +4152,7 @@ FROM (
             __eval_pick(__eval_given(count), count, eval_count) AS __eval_n,
             __eval_switch(__eval_given(count) OR __eval_is_count(eval_count) OR __eval_is_count(eval_digits))
                 AS __eval_if_counted
-        FROM __eval_in_groups(source, "by", fault) WHERE only_if
+        FROM __eval_in_groups(source, "by", fault)
     )
     WHERE typeof(__eval_n) = 'VARCHAR' OR TRY_CAST(__eval_n AS DOUBLE) IS DISTINCT FROM 0
 );
@@ -4159,9 +4165,12 @@ CREATE OR REPLACE MACRO __eval_named_ok(fault, as_written) AS error(list_aggr(
     ], __eval_part)], __eval_part)), 'string_agg', ''''
 )) IS NULL;
 
--- The same for many rows. `fault` is pasted in twice, so it is best a column.
-CREATE OR REPLACE MACRO __eval_row_ok(fault, as_written) AS
-    CASE WHEN fault IS NULL THEN true ELSE __eval_named_ok(fault, as_written) END;
+-- The same for many rows, with a quick way to tell whether there is `any_fault`, and a slow one to find the `first`.
+CREATE OR REPLACE MACRO __eval_first_ok(any_fault, first, as_written) AS
+    CASE WHEN any_fault IS NULL THEN true ELSE __eval_named_ok(first, as_written) END;
+
+-- `fault` is pasted in twice, so it is best a column.
+CREATE OR REPLACE MACRO __eval_row_ok(fault, as_written) AS __eval_first_ok(fault, fault, as_written);
 
 -- sql/inputs/labels.sql
 -- The option `labels` of hard predictions. It names the classes of y_true, and a prediction outside them is wrong.
@@ -4425,11 +4434,10 @@ FROM (
 CREATE OR REPLACE MACRO __eval_all_rows(size) AS
     CASE WHEN typeof(min(size)) = 'BIGINT' THEN sum(size)::BIGINT ELSE count(*) END;
 
--- Those that meet a condition. Even a constant one slows the count.
-CREATE OR REPLACE MACRO __eval_rows(size, condition) AS CASE
-    WHEN typeof(min(size)) = 'BIGINT' THEN coalesce(sum(size) FILTER (condition), 0)::BIGINT
-    ELSE count(*) FILTER (condition)
-END;
+-- Those that meet a condition. FILTER and CASE would take twice as long.
+CREATE OR REPLACE MACRO __eval_rows(size, condition) AS coalesce(
+    CASE WHEN typeof(min(size)) = 'BIGINT' THEN sum(size * (condition)::INTEGER) ELSE sum(condition) END::BIGINT, 0
+);
 
 -- Each group's `n` and `n_dropped`, from a table of `size`, `amount` and `kept`.
 CREATE OR REPLACE MACRO __eval_sizes_of(table_name, "by") AS TABLE
@@ -4439,10 +4447,13 @@ GROUP BY GROUPING SETS ((__eval_key), ()) HAVING grouping(__eval_key) = __eval_u
 
 -- The named cells, unless a row for each of the `labels` in each group would be too many.
 CREATE OR REPLACE MACRO __eval_with_room(cells, labels) AS TABLE
-FROM query_table(cells) QUALIFY CASE WHEN labels IS NULL THEN true ELSE __eval_ok(__eval_size_fault(
-    count(DISTINCT [__eval_key]) FILTER (amount > 0) OVER () * len(TRY_CAST(labels AS VARCHAR[])),
-    'list fewer labels, or use fewer groups'
-)) END;
+WITH __eval_roomy AS (
+    FROM query_table(cells) QUALIFY __eval_ok(__eval_size_fault(
+        count(DISTINCT [__eval_key]) FILTER (amount > 0) OVER () * len(TRY_CAST(labels AS VARCHAR[])),
+        'list fewer labels, or use fewer groups'
+    ))
+)
+FROM query_table(CASE WHEN labels IS NULL THEN cells ELSE '__eval_roomy' END);
 
 -- sql/generated/rate_comparison.sql
 
@@ -4541,6 +4552,9 @@ FROM (
 -- A label as the check needs it, in as few bytes as possible.
 CREATE OR REPLACE MACRO __eval_compact_label(x, pos_label) AS
     __eval_pick(pos_label IS NULL, TRY_CAST(x AS TINYINT), CASE WHEN pos_label IS NOT NULL THEN __eval_label(x) END);
+
+CREATE OR REPLACE MACRO __eval_is_positive(compact_label, pos_label) AS
+    __eval_text(compact_label) IS NOT DISTINCT FROM coalesce(__eval_label(pos_label), '1');
 
 CREATE OR REPLACE MACRO __eval_first_few(labels) AS concat(
     '''', list_aggr(labels[:10], 'string_agg', ''', '''), CASE WHEN len(labels) > 10 THEN ''' or more' ELSE '''' END
@@ -5376,40 +5390,50 @@ THEN concat(
 -- A verb that `has_limits` must know the `weight_kind`; `square` is then the squared weight of an importance sample.
 CREATE OR REPLACE MACRO __eval_score_rows(
     source, y_true, y_score, pos_label, "by", weight := NULL, probabilities_for := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL, only_if := true,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, count := NULL, fault := NULL,
     row_fault := NULL, has_limits := false, weight_kind := NULL, resolution := NULL
 ) AS TABLE
 SELECT
-    __eval_key, actual, CASE WHEN actual IS NOT NULL THEN __eval_a END AS score,
+    __eval_key, actual, CASE WHEN __eval_y IS NOT NULL THEN __eval_a END AS score,
     __eval_size AS size, __eval_amount AS amount, flagged, passed,
     CASE WHEN weight_kind = 'importance' THEN __eval_amount::DOUBLE * __eval_own_weight END AS square,
     __eval_compact_label(__eval_y, pos_label) AS seen, __eval_digits AS digits
 FROM (
     SELECT
-        *, __eval_positive(__eval_y, pos_label) AS actual,
+        *, __eval_positive(__eval_y, pos_label) IS true AS actual,
         CASE WHEN COLUMNS(__eval_if_priced.* EXCLUDE (off))
             THEN __eval_charge(actual, __eval_tp, __eval_fp) * __eval_amount
         END AS flagged, NULL::INTEGER AS flagged,
         CASE WHEN COLUMNS(__eval_if_priced.* EXCLUDE (off))
             THEN __eval_charge(NOT actual, __eval_tn, __eval_fn) * __eval_amount
         END AS passed, NULL::INTEGER AS passed,
-        __eval_first_of(
-            __eval_call_fault,
-            __eval_score_fault(
-                __eval_y, __eval_a, pos_label, __eval_w, if(resolution IS NULL, probabilities_for, 'resolution')
-            ),
-            CASE WHEN has_limits
-                THEN __eval_sampling_fault(__eval_w, weight_kind, NULL, __eval_y IS NOT NULL AND __eval_a IS NOT NULL)
-            END
-        ) AS __eval_fault
-    FROM __eval_evaluated(
-        source, y_true, y_score, 'y_score', "by", weight := weight, count := count, pos_label := pos_label,
-        tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-        only_if := only_if, row_fault := row_fault,
-        fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
+        __eval_call_fault AS fault_of_call, __eval_number_fault('y_score', __eval_a) AS fault_of_score,
+        CASE WHEN COLUMNS(if_doubtful.* EXCLUDE (off))
+            THEN __eval_pos_label_fault('y_true', __eval_y, pos_label, __eval_class_fault('y_true', __eval_y))
+        END AS fault_of_label,
+        __eval_uncoded_fault('y_true', __eval_y, pos_label IS NULL, false) AS fault_of_coding,
+        CASE WHEN COLUMNS(if_bounded.* EXCLUDE (off)) THEN __eval_probability_fault(
+            'y_score', __eval_y, __eval_a, __eval_w, if(resolution IS NULL, probabilities_for, 'resolution')
+        ) END AS fault_of_range,
+        CASE WHEN COLUMNS(__eval_if_weighted.* EXCLUDE (off)) AND has_limits
+            THEN __eval_sampling_fault(__eval_w, weight_kind, NULL, __eval_y IS NOT NULL AND __eval_a IS NOT NULL)
+        END AS fault_of_sample
+    FROM (
+        SELECT
+            *, __eval_switch(pos_label IS NOT NULL OR NOT __eval_is_class(__eval_y)) AS if_doubtful,
+            __eval_switch(resolution IS NOT NULL OR probabilities_for IS NOT NULL) AS if_bounded
+        FROM __eval_evaluated(
+            source, y_true, y_score, 'y_score', "by", weight := weight, count := count, pos_label := pos_label,
+            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, row_fault := row_fault,
+            fault := coalesce(fault, if(resolution IS NULL, NULL, __eval_whole_fault('resolution', resolution, 1)))
+        )
     )
 )
-WHERE __eval_row_ok(__eval_fault, __eval_as_written);
+WHERE __eval_first_ok(least(*COLUMNS('^fault_')), coalesce(*COLUMNS('^fault_')), __eval_as_written);
+
+-- Whether each of those rows stands for itself alone, at its exact score. Only types are read.
+CREATE OR REPLACE MACRO __eval_is_single(size, amount, digits) AS
+    typeof(size) = 'INTEGER' AND typeof(amount) = 'BIGINT' AND NOT __eval_has_digits(digits);
 
 -- sql/inputs/strays.sql
 -- Predictions that never occur among the true labels. Such a "stray" may be a class that the sample lacks, another
@@ -7985,6 +8009,41 @@ END;
 CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
     CASE WHEN typeof(min(cost)) = 'DOUBLE' THEN sum(cost) FILTER (amount > 0) END;
 
+-- The named __eval_score_rows, pooled by `resolution` or `limits`: one for each label and bucket, whose number is its
+-- `place`, under its lowest score.
+CREATE OR REPLACE MACRO __eval_pooled(score_rows, pos_label, "by", resolution, limits) AS TABLE
+WITH __eval_by_resolution AS NOT MATERIALIZED (
+    SELECT *, __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE)) AS bucket FROM query_table(score_rows)
+),
+-- Of the limits, only the next above a score can fall inside its step of the grid.
+__eval_by_limits AS NOT MATERIALIZED (
+    FROM (
+        SELECT *, CASE WHEN score IS NOT NULL
+            THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))::DOUBLE
+        END AS bucket
+        FROM query_table(score_rows)
+    )
+    WHERE CASE WHEN __eval_is_rounded(digits) AND amount > 0
+        THEN __eval_ok(__eval_off_grid_fault(score, (limits::DOUBLE[])[bucket::BIGINT + 1], digits)) ELSE true
+    END
+)
+SELECT
+    * EXCLUDE (__eval_group, grid), __eval_is_positive(seen, pos_label) AS actual,
+    __eval_pick(__eval_ungrouped("by") = 1, NULL::BOOLEAN, __eval_group) AS __eval_key
+FROM (
+    SELECT
+        -- A constant would slow the grouping, so the label stands in for it, and is planned away as a duplicate.
+        seen, bucket AS place, __eval_pick(__eval_is_plain(__eval_key), seen, __eval_key) AS __eval_group,
+        __eval_pick(__eval_has_digits(r.digits), r.digits, seen) AS grid, __eval_coarsest(r.digits) AS digits,
+        CASE WHEN typeof(min(r.amount)) = 'DOUBLE' THEN min(score) FILTER (amount > 0) ELSE min(score) END AS score,
+        __eval_all_rows(size) AS size,
+        CASE WHEN typeof(min(amount)) = 'DOUBLE' THEN __eval_total(amount) ELSE __eval_all_rows(size) END AS amount,
+        sum(square) AS square,
+        cast_to_type(__eval_spent(COLUMNS(['flagged', 'passed']), amount), min(flagged))
+    FROM query_table(if(limits IS NULL, '__eval_by_resolution', '__eval_by_limits')) r
+    GROUP BY 1, 2, 3, 4
+);
+
 -- Per group and distinct score of the named __eval_score_rows, `pos`, `neg`, the costs and the squared weights.
 -- `resolution` or `limits` pool the scores into buckets, each under its lowest score. Every group also has one row
 -- with a NULL score and no amounts, which holds n, n_dropped and the totals `positives` and `negatives`.
@@ -7992,27 +8051,22 @@ CREATE OR REPLACE MACRO __eval_spent(cost, amount) AS
 CREATE OR REPLACE MACRO __eval_count_scores(
     score_rows, source, y_true, y_score, pos_label, "by", resolution := NULL, limits := NULL, for_ranking := false
 ) AS TABLE
-WITH __eval_sums AS MATERIALIZED (
+WITH __eval_at_scores AS NOT MATERIALIZED (SELECT *, score AS place FROM query_table(score_rows)),
+__eval_in_buckets AS NOT MATERIALIZED (FROM __eval_pooled(score_rows, pos_label, "by", resolution, limits)),
+__eval_sums AS MATERIALIZED (
     SELECT
         __eval_key, seen, grouping(seen) = 0 AS is_label, place IS NOT NULL AS kept,
         CASE WHEN resolution IS NOT NULL OR limits IS NOT NULL THEN TRY_CAST(place AS DOUBLE) END AS bucket,
-        __eval_pick(resolution IS NULL AND limits IS NULL, place, CASE
-            WHEN resolution IS NULL AND limits IS NULL THEN NULL
-            WHEN typeof(min(amount)) = 'DOUBLE' THEN min(score) FILTER (amount > 0) ELSE min(score)
-        END) AS score,
+        __eval_pick(
+            resolution IS NULL AND limits IS NULL, place,
+            CASE WHEN resolution IS NOT NULL OR limits IS NOT NULL THEN min(score) END
+        ) AS score,
         __eval_all_rows(size) AS all_rows,
         __eval_positives(actual, amount, size) AS pos, __eval_negatives(actual, amount, size) AS neg,
         __eval_spent(flagged, amount) AS flagged, __eval_spent(passed, amount) AS passed,
         sum(square) FILTER (actual) AS pos_squares, sum(square) FILTER (NOT actual) AS neg_squares,
         __eval_coarsest(digits) AS coarsest, __eval_finest(digits) AS finest
-    FROM (
-        SELECT *, __eval_pick(resolution IS NULL AND limits IS NULL, score, CASE
-            WHEN resolution IS NOT NULL THEN __eval_edges_reached(score, TRY_CAST(resolution AS DOUBLE))
-            WHEN limits IS NOT NULL AND score IS NOT NULL
-                THEN len(list_filter(limits::DOUBLE[], lambda __eval_limit: __eval_reaches(score, __eval_limit)))
-        END) AS place
-        FROM query_table(score_rows)
-    )
+    FROM query_table(if(resolution IS NULL AND limits IS NULL, '__eval_at_scores', '__eval_in_buckets'))
     GROUP BY GROUPING SETS ((__eval_key, place), (seen))
 ),
 __eval_seen AS (SELECT seen AS label FROM __eval_sums WHERE is_label),
@@ -8042,30 +8096,19 @@ WHERE __eval_ok(__eval_overflow_fault(positives + negatives));
 CREATE OR REPLACE MACRO __eval_score_counts(
     source, y_true, y_score, pos_label, "by", weight := NULL, resolution := NULL, limits := NULL,
     tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL,
-    probabilities_for := NULL, fault := NULL, only_if := true, count := NULL,
+    probabilities_for := NULL, fault := NULL, count := NULL,
     row_fault := NULL, has_limits := false, weight_kind := NULL, for_ranking := false
 ) AS TABLE
 WITH __eval_checked_scores AS NOT MATERIALIZED (
     FROM __eval_score_rows(
-        source, y_true, y_score, pos_label, "by", weight := weight, count := count, only_if := only_if,
+        source, y_true, y_score, pos_label, "by", weight := weight, count := count,
         tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, resolution := resolution,
         row_fault := row_fault, has_limits := has_limits, weight_kind := weight_kind,
         probabilities_for := probabilities_for, fault := fault
     )
-),
--- Of the limits, only the next above a score can fall inside its step of the grid.
-__eval_limits_on_grid AS NOT MATERIALIZED (
-    SELECT * EXCLUDE (next_limit)
-    FROM (
-        SELECT *, CASE WHEN __eval_is_rounded(digits) AND amount > 0 THEN
-            list_filter(limits::DOUBLE[], lambda __eval_limit: NOT __eval_reaches(score, __eval_limit))[1]
-        END AS next_limit
-        FROM __eval_checked_scores
-    )
-    WHERE __eval_ok(__eval_off_grid_fault(score, next_limit, digits))
 )
 FROM __eval_count_scores(
-    if(limits IS NULL, '__eval_checked_scores', '__eval_limits_on_grid'), source, y_true, y_score, pos_label,
+    '__eval_checked_scores', source, y_true, y_score, pos_label,
     "by" := "by", resolution := resolution, limits := limits, for_ranking := for_ranking
 );
 
@@ -8128,232 +8171,52 @@ __eval_checked AS (FROM __eval_by_table WHERE __eval_ok(__eval_overflow_fault(co
 FROM query_table(if(costs IS NULL, '__eval_as_tallied', '__eval_checked'));
 
 -- The points of a curve: the steps of the groups in which something counts.
+-- Where most scores of a whole table of single rows are distinct, a tally costs more than it saves. It is then given
+-- just the lowest, for the checks and the two ends, and the points between come from one window over the rows.
 CREATE OR REPLACE MACRO __eval_curve(
     source, y_true, y_score, pos_label, "by", weight, count, resolution := NULL
 ) AS TABLE
-WITH __eval_tally AS (
-    FROM __eval_score_counts(
+WITH __eval_read AS NOT MATERIALIZED (
+    FROM __eval_score_rows(
         source, y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution
     )
+),
+__eval_held AS MATERIALIZED (
+    FROM __eval_read WHERE resolution IS NULL AND "by" IS NULL AND __eval_is_single(size, amount, digits)
+),
+-- One row if the window pays, and else none.
+__eval_distinct AS MATERIALIZED (
+    SELECT min(score) AS lowest, sum(actual AND score IS NOT NULL)::BIGINT AS positives, count(score) AS n
+    FROM __eval_held HAVING approx_count_distinct(score) * 4 > n
+),
+__eval_lowered AS NOT MATERIALIZED (
+    SELECT r.* REPLACE (CASE WHEN score IS NOT NULL THEN coalesce(lowest, score) END AS score)
+    FROM __eval_held r LEFT JOIN __eval_distinct ON true
+    UNION ALL
+    FROM __eval_read WHERE NOT __eval_is_single(size, amount, digits)
+),
+__eval_tally AS (
+    FROM __eval_count_scores(
+        if(resolution IS NULL AND "by" IS NULL, '__eval_lowered', '__eval_read'), source, y_true, y_score, pos_label,
+        "by" := "by", resolution := resolution
+    )
+),
+__eval_of_tally AS (
+    SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
+    WHERE positives + negatives > 0
+),
+__eval_of_both AS (
+    SELECT t.* REPLACE (if(__eval_order = 1, 0, coalesce(n, __eval_order)) AS __eval_order)
+    FROM __eval_of_tally t LEFT JOIN __eval_distinct ON true
+    UNION ALL
+    SELECT NULL, place, __eval_double(score), tp, place - tp AS fp, positives - tp, n - positives - fp
+    FROM (
+        SELECT score, row_number() OVER down AS place, (sum(actual) OVER down)::BIGINT AS tp
+        FROM __eval_held WHERE score IS NOT NULL AND EXISTS (FROM __eval_distinct)
+        WINDOW down AS (ORDER BY score DESC ROWS UNBOUNDED PRECEDING) QUALIFY lead(score) OVER down < score
+    ), __eval_distinct
 )
-SELECT __eval_key, __eval_order, threshold, tp, fp, fn, tn FROM __eval_steps('__eval_tally')
-WHERE positives + negatives > 0;
-
--- sql/tally/outcomes.sql
--- The tally under intervals and tests: what each row contributes to a metric.
-
--- Whether a model says that a row is positive.
-CREATE OR REPLACE MACRO __eval_said(is_positive, output, threshold, pos_label, classes) AS CASE
-    WHEN __eval_given(threshold) THEN __eval_reaches(output, threshold)
-    ELSE __eval_answer(is_positive, output, pos_label, classes)
-END;
-
--- The rows of one model, `role` 'y_pred', or of two, `role` 'a'. Each has what either model `said`, whether that is a
--- `hit`, what the row costs `if_flagged` and `if_passed`, and any `model_fault`. `named` are the classes of `labels`.
-CREATE OR REPLACE MACRO __eval_outcome_rows(
-    source, y_true, a, pos_label, "by", b, role, metric, average, named, threshold, threshold_a, threshold_b,
-    tp_cost, fp_cost, fn_cost, tn_cost, weight, cluster, count, extra, fault, row_fault
-) AS TABLE
-SELECT
-    *, if(binarised, positive = said_a, __eval_same_class(__eval_y, __eval_a)) AS hit_a,
-    if(binarised, positive = said_b, __eval_same_class(__eval_y, __eval_b)) AS hit_b,
-    __eval_charge(positive, __eval_tp, __eval_fp) AS if_flagged,
-    __eval_charge(NOT positive, __eval_tn, __eval_fn) AS if_passed,
-    least(*COLUMNS('^fault_')) AS model_fault
-FROM (
-    SELECT
-        *,
-        CASE WHEN COLUMNS(if_a_predicts.* EXCLUDE (off))
-            THEN __eval_said(positive, __eval_a, __eval_ta, pos_label, CASE WHEN binarised THEN named_classes END)
-        END AS said_a, false AS said_a,
-        CASE WHEN COLUMNS(if_b_predicts.* EXCLUDE (off))
-            THEN __eval_said(positive, __eval_b, __eval_tb, pos_label, CASE WHEN binarised THEN named_classes END)
-        END AS said_b, NULL::BOOLEAN AS said_b,
-        CASE WHEN COLUMNS(if_a_predicts.* EXCLUDE (off)) THEN __eval_prediction_fault(
-            __eval_y, __eval_a, __eval_ta, pos_label, NULL,
-            is_binary := binarised, role := role, has_labels := named_classes IS NOT NULL
-        ) END AS fault_a,
-        CASE WHEN COLUMNS(if_b_predicts.* EXCLUDE (off)) THEN __eval_prediction_fault(
-            __eval_y, __eval_b, __eval_tb, pos_label, NULL,
-            is_binary := binarised, role := 'b', has_labels := named_classes IS NOT NULL
-        ) END AS fault_b,
-        CASE WHEN COLUMNS(if_scored.* EXCLUDE (off)) THEN __eval_first_of(
-            CASE WHEN cut_a OR cut_b THEN 'threshold does not apply to a metric of scores; leave it out' END,
-            __eval_score_fault(__eval_y, __eval_a, pos_label, NULL, if(__eval_is_loss(metric), metric, NULL), role),
-            CASE WHEN role = 'a' THEN
-                __eval_score_fault(__eval_y, __eval_b, pos_label, NULL, if(__eval_is_loss(metric), metric, NULL), 'b')
-            END
-        ) END AS fault_of_scores,
-        CASE WHEN COLUMNS(__eval_if_counted.* EXCLUDE (off)) AND kept AND __eval_amount > 0 THEN least(
-            __eval_off_grid_fault(__eval_a, __eval_ta, __eval_digits),
-            __eval_off_grid_fault(__eval_b, __eval_tb, __eval_digits)
-        ) END AS fault_of_grid
-    FROM (
-        SELECT
-            -- A model's own threshold, or else the shared one.
-            * REPLACE (
-                __eval_pick(__eval_given(__eval_ta), __eval_ta, __eval_t) AS __eval_ta,
-                __eval_pick(__eval_given(__eval_tb), __eval_tb, __eval_t) AS __eval_tb
-            ),
-            __eval_given(__eval_ta) OR __eval_given(__eval_t) AS cut_a,
-            __eval_given(__eval_tb) OR __eval_given(__eval_t) AS cut_b,
-            __eval_given(__eval_fp) AS priced, __eval_reads_scores(metric) AS scored, named AS named_classes,
-            __eval_positive(__eval_y, pos_label) AS positive,
-            __eval_y IS NOT NULL AND __eval_a IS NOT NULL AND (__eval_b IS NOT NULL OR role <> 'a') AS kept,
-            __eval_takes_any_classes(metric) OR __eval_is_cost(metric) OR metric = 'classes' AS takes_any,
-            average = 'binary' AND NOT takes_any OR pos_label IS NOT NULL OR cut_a OR cut_b OR priced AS binarised,
-            __eval_pick(binarised, true, NULL::INTEGER) AS boolean_if_binarised, __eval_switch(scored) AS if_scored,
-            __eval_switch(NOT scored) AS if_a_predicts, __eval_switch(NOT scored AND role = 'a') AS if_b_predicts,
-            __eval_switch(metric = 'classes') AS if_classes, __eval_switch(__eval_is_cost(metric)) AS if_cost
-        FROM __eval_evaluated(
-            source, y_true, a, role, "by", b := b, weight := weight, cluster := cluster, count := count,
-            threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
-            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
-            pos_label := pos_label, extra := extra, fault := fault, row_fault := row_fault
-        )
-    )
-);
-
--- One row, unless the labels that one model predicts in the named sums show a mistake.
-CREATE OR REPLACE MACRO __eval_model_check(
-    sums, source, y_true, a, pos_label, role, metric, average, labels, costs
-) AS TABLE
-WITH __eval_pairs AS (
-    SELECT DISTINCT
-        seen_y AS __eval_y, __eval_pick(role = 'b', seen_b, seen_a) AS __eval_a,
-        kept AND amount > 0 AS counted, binarised
-    FROM query_table(sums)
-)
-FROM __eval_pair_check(
-    '__eval_pairs', source, y_true, a, pos_label, role := role, any_spelling := costs IS NOT NULL AND pos_label IS NULL,
-    classes := __eval_named_classes(labels, pos_label, average <> 'binary'),
-    is_macro := average = 'macro' AND metric NOT IN ('accuracy', 'error_rate', 'balanced_accuracy', 'mcc', 'kappa')
-);
-
--- One scan's tally. Every group has a row. Each stands for `size` rows with the weight `amount` (BIGINT without
--- weights), which are `kept` if every model scored them. With importance weights each has the weight `each_weight`.
--- Of those not kept, `lacks_label` marks the unlabelled. `general_fault` is raised if there is a weight or a cluster.
---
--- `predicted` is a model's class, score, loss or cost, and `rival` the second model's. A cost has `worst` and `best`
--- too: the most and the least that the row could be charged. With a table of `costs` they are still classes.
--- For a metric of any classes, every row is positive and a hit is a prediction of it.
--- The metric 'classes' keeps any classes as they are. Its tally also has `extra`, and what a row costs if `flagged` and
--- if `passed`, before its weight; without the cost options their type is BOOLEAN.
-CREATE OR REPLACE MACRO __eval_outcomes(
-    source, y_true, a, pos_label, "by", b := NULL, role := 'y_pred', metric := NULL, average := 'binary',
-    labels := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
-    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
-    weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL,
-    extra := NULL, fault := NULL, row_fault := NULL, general_fault := NULL
-) AS TABLE
-WITH __eval_each_row AS (
-    SELECT
-        __eval_key, __eval_cluster(__eval_c) AS __eval_c, kept, binarised,
-        outcome.actual, outcome.predicted, outcome.rival,
-        CASE WHEN COLUMNS(if_cost.* EXCLUDE (off)) THEN if(priced, greatest(if_flagged, if_passed), 1) END AS worst,
-        CASE WHEN COLUMNS(if_cost.* EXCLUDE (off)) THEN if(priced, least(if_flagged, if_passed), 0) END AS best,
-        CASE WHEN COLUMNS(if_classes.* EXCLUDE (off))
-            THEN __eval_pick(__eval_given(__eval_fp), if_flagged, NULL::BOOLEAN)
-        END AS flagged,
-        CASE WHEN COLUMNS(if_classes.* EXCLUDE (off))
-            THEN __eval_pick(__eval_given(__eval_fp), if_passed, NULL::BOOLEAN)
-        END AS passed,
-        CASE WHEN COLUMNS(if_classes.* EXCLUDE (off)) THEN __eval_exact(__eval_extra) END AS "extra",
-        CASE WHEN weight_kind = 'importance' THEN __eval_own_weight END AS each_weight,
-        __eval_amount AS amount, __eval_size AS size,
-        CASE WHEN scored OR cut_a OR cut_b THEN __eval_digits END AS digits,
-        __eval_exact(__eval_y) AS seen_y, CASE WHEN NOT (scored OR cut_a) THEN __eval_exact(__eval_a) END AS seen_a,
-        CASE WHEN NOT (scored OR cut_b) THEN __eval_exact(__eval_b) END AS seen_b
-    FROM (
-        SELECT
-            *, struct_extract({
-                score: {actual: positive, predicted: __eval_a, rival: __eval_b},
-                loss: {
-                    actual: true, predicted: __eval_loss(metric, positive, __eval_double(__eval_a)),
-                    rival: __eval_loss(metric, positive, __eval_double(__eval_b))
-                },
-                cost: {
-                    actual: true, predicted: if(priced, if(said_a, if_flagged, if_passed), (NOT hit_a)::DOUBLE),
-                    rival: if(priced, if(said_b, if_flagged, if_passed), (NOT hit_b)::DOUBLE)
-                },
-                hit: {actual: true, predicted: hit_a, rival: hit_b},
-                class: __eval_row_classes(
-                    __eval_y, __eval_a, __eval_b, {actual: positive, predicted: said_a, rival: said_b},
-                    typeof(boolean_if_binarised) = 'BOOLEAN'
-                )
-            }, CASE
-                WHEN __eval_is_loss(metric) THEN 'loss' WHEN __eval_reads_scores(metric) THEN 'score'
-                WHEN __eval_is_cost(metric) AND costs IS NULL THEN 'cost'
-                WHEN __eval_takes_any_classes(metric) THEN 'hit' ELSE 'class'
-            END) AS outcome,
-            __eval_first_of(coalesce(
-                CASE WHEN __eval_given(__eval_w) OR __eval_given(__eval_c) THEN general_fault END,
-                CASE WHEN NOT (__eval_is_cost(metric) OR metric = 'classes') AND (costs IS NOT NULL OR priced)
-                    THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
-                END,
-                __eval_two_costs_fault(costs, __eval_fp), __eval_counted_cost_fault(__eval_size, __eval_as_written)
-            ), __eval_call_fault, __eval_sampling_fault(__eval_w, weight_kind, __eval_c, kept), model_fault)
-                AS __eval_fault
-        FROM __eval_outcome_rows(
-            source, y_true, a, pos_label, "by", b := b, role := role, metric := metric, average := average,
-            named := __eval_named_classes(labels, pos_label, average <> 'binary'),
-            threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
-            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, weight := weight,
-            cluster := cluster, count := count, extra := extra, fault := fault, row_fault := row_fault
-        )
-    )
-    WHERE __eval_row_ok(__eval_fault, __eval_as_written)
-),
-__eval_merged AS (
-    SELECT
-        * EXCLUDE (amount, size, binarised), cast_to_type(sum(amount), min(amount)) AS amount,
-        __eval_all_rows(size) AS size, bool_or(binarised) AS binarised
-    FROM __eval_each_row GROUP BY ALL
-),
--- Losses and importance weights seldom repeat.
-__eval_sums AS MATERIALIZED (
-    FROM query_table(if(
-        __eval_is_loss(metric) OR weight_kind = 'importance' AND metric <> 'classes', '__eval_each_row', '__eval_merged'
-    ))
-),
-__eval_of_one AS (
-    FROM __eval_model_check(
-        '__eval_sums', source, y_true, a, pos_label,
-        role := role, metric := metric, average := average, labels := labels, costs := costs
-    )
-),
-__eval_of_two AS (
-    FROM __eval_of_one, __eval_model_check(
-        '__eval_sums', source, y_true, b, pos_label,
-        role := 'b', metric := metric, average := average, labels := labels, costs := costs
-    )
-),
-__eval_truths AS (SELECT __eval_label(seen_y) AS label FROM (SELECT DISTINCT seen_y FROM __eval_sums)),
-__eval_of_scores AS (FROM __eval_label_check('__eval_truths', source, y_true, a, pos_label, b := b)),
-__eval_ranked AS (
-    SELECT
-        __eval_key, model, score, min(digits) AS digits,
-        sum(if(actual::BOOLEAN, amount, 0)) AS pos, sum(if(actual::BOOLEAN, 0, amount)) AS neg
-    FROM (
-        SELECT *, unnest([1, 2]) AS model, unnest([TRY_CAST(predicted AS DOUBLE), TRY_CAST(rival AS DOUBLE)]) AS score
-        FROM __eval_sums WHERE __eval_has_digits(digits) AND kept AND amount > 0
-    )
-    GROUP BY __eval_key, model, score
-),
-__eval_one_grid AS NOT MATERIALIZED (FROM __eval_digits_check('__eval_sums')),
-__eval_few_ties AS (FROM __eval_one_grid, __eval_tie_check('__eval_ranked')),
-__eval_plain_prices AS (FROM __eval_one_grid, __eval_cost_key_check(costs, source, y_true, pos_label))
-SELECT t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b, digits), __eval_c AS "cluster", seen_y IS NULL AS lacks_label
-FROM query_table(CASE
-    WHEN __eval_reads_scores(metric) THEN '__eval_of_scores' WHEN role = 'a' THEN '__eval_of_two' ELSE '__eval_of_one'
-END), query_table(CASE
-    WHEN __eval_is_ranking(metric) THEN '__eval_few_ties' WHEN costs IS NULL THEN '__eval_one_grid'
-    ELSE '__eval_plain_prices'
-END), (
-    FROM __eval_sums UNION ALL BY NAME
-    SELECT 0::BIGINT AS size, false AS kept, NULL::DOUBLE AS worst, NULL::DOUBLE AS best
-    WHERE __eval_ungrouped("by") = 1
-) t;
+FROM query_table(if(resolution IS NULL AND "by" IS NULL, '__eval_of_both', '__eval_of_tally'));
 
 -- sql/verbs/multilabel_metrics.sql
 -- The metrics of a set of labels for each row.
@@ -8768,10 +8631,8 @@ WITH __eval_sums AS MATERIALIZED (
                 pos_label IS NULL AND (is_binary OR is_cut OR priced) AS is_coded,
                 __eval_switch(typeof(min(__eval_y)) <> typeof(min(__eval_a)) AND NOT is_cut) AS if_mixed,
                 __eval_switch(pos_label IS NOT NULL OR labels IS NOT NULL) AS if_named,
-                __eval_switch(NOT regexp_full_match(
-                    typeof(min(__eval_y)) || CASE WHEN is_cut THEN '' ELSE typeof(min(__eval_a)) END,
-                    '(BOOLEAN|VARCHAR|U?((TINY|SMALL|BIG)INT|INTEGER))+'
-                )) AS if_maybe_no_class,
+                __eval_switch(NOT (__eval_is_class(min(__eval_y)) AND (is_cut OR __eval_is_class(min(__eval_a)))))
+                    AS if_maybe_no_class,
                 min(CASE WHEN COLUMNS(__eval_if_counted.* EXCLUDE (off)) AND __eval_y IS NOT NULL AND __eval_amount > 0
                     THEN __eval_off_grid_fault(__eval_a, __eval_t, __eval_digits)
                 END) AS grid_fault
@@ -8817,6 +8678,258 @@ SELECT
     __eval_tp, __eval_fp, __eval_fn, __eval_tn, binarised, priced
 FROM (FROM __eval_judged WHERE COLUMNS('_ok$')) LEFT JOIN __eval_sums s ON true
 WHERE size IS NOT NULL OR __eval_ungrouped("by") = 1;
+
+-- sql/tally/outcomes.sql
+-- The tally under intervals and tests: what each row contributes to a metric.
+
+-- Whether a model says that a row is positive.
+CREATE OR REPLACE MACRO __eval_said(is_positive, output, threshold, pos_label, classes) AS CASE
+    WHEN __eval_given(threshold) THEN __eval_reaches(output, threshold)
+    ELSE __eval_answer(is_positive, output, pos_label, classes)
+END;
+
+-- The rows of one model, `role` 'y_pred', or of two, `role` 'a'. Each has what either model `said`, whether that is a
+-- `hit`, what the row costs `if_flagged` and `if_passed`, and its faults in order. `named` are the classes of `labels`.
+-- A prediction is checked in full only if it is `doubtful`: if its type or an option allows more than a wrong coding.
+CREATE OR REPLACE MACRO __eval_outcome_rows(
+    source, y_true, a, pos_label, "by", b, role, metric, average, named, threshold, threshold_a, threshold_b,
+    tp_cost, fp_cost, fn_cost, tn_cost, costs, weight, weight_kind, cluster, count,
+    extra, fault, row_fault, general_fault
+) AS TABLE
+SELECT
+    *, if(binarised, positive = said_a, __eval_same_class(__eval_y, __eval_a)) AS hit_a,
+    if(binarised, positive = said_b, __eval_same_class(__eval_y, __eval_b)) AS hit_b,
+    __eval_charge(positive, __eval_tp, __eval_fp) AS if_flagged,
+    __eval_charge(NOT positive, __eval_tn, __eval_fn) AS if_passed
+FROM (
+    SELECT
+        *,
+        CASE WHEN COLUMNS(if_a_predicts.* EXCLUDE (off))
+            THEN __eval_said(positive, __eval_a, __eval_ta, pos_label, CASE WHEN binarised THEN named_classes END)
+        END AS said_a, false AS said_a,
+        CASE WHEN COLUMNS(if_b_predicts.* EXCLUDE (off))
+            THEN __eval_said(positive, __eval_b, __eval_tb, pos_label, CASE WHEN binarised THEN named_classes END)
+        END AS said_b, NULL::BOOLEAN AS said_b,
+        CASE WHEN COLUMNS(if_sampled.* EXCLUDE (off)) THEN general_fault END AS fault_of_method,
+        CASE WHEN NOT (__eval_is_cost(metric) OR metric = 'classes') AND (costs IS NOT NULL OR priced)
+            THEN concat('costs do not apply to metric := ''', metric, '''; pass metric := ''mean_cost''')
+            ELSE __eval_two_costs_fault(costs, __eval_fp)
+        END AS fault_of_costs,
+        CASE WHEN COLUMNS(__eval_if_counted.* EXCLUDE (off))
+            THEN __eval_counted_cost_fault(__eval_size, __eval_as_written)
+        END AS fault_of_means,
+        __eval_call_fault AS fault_of_call,
+        CASE WHEN COLUMNS(if_sampled.* EXCLUDE (off))
+            THEN __eval_sampling_fault(__eval_w, weight_kind, __eval_c, kept)
+        END AS fault_of_sample,
+        CASE WHEN COLUMNS(if_a_doubtful.* EXCLUDE (off)) THEN __eval_prediction_fault(
+            __eval_y, __eval_a, __eval_ta, pos_label, NULL,
+            is_binary := binarised, role := role, has_labels := named_classes IS NOT NULL
+        ) END AS fault_of_a,
+        CASE WHEN COLUMNS(if_b_doubtful.* EXCLUDE (off)) THEN __eval_prediction_fault(
+            __eval_y, __eval_b, __eval_tb, pos_label, NULL,
+            is_binary := binarised, role := 'b', has_labels := named_classes IS NOT NULL
+        ) END AS fault_of_b,
+        CASE WHEN COLUMNS(if_a_predicts.* EXCLUDE (off)) THEN __eval_first_of(
+            __eval_uncoded_fault('y_true', __eval_y, is_coded, NOT cut_a),
+            __eval_uncoded_fault(role, __eval_a, is_coded AND named_classes IS NULL AND NOT cut_a, true)
+        ) END AS fault_of_plain_a,
+        CASE WHEN COLUMNS(if_b_predicts.* EXCLUDE (off)) THEN if(
+            cut_b, __eval_cut_fault('b', __eval_y, __eval_b, __eval_tb),
+            __eval_uncoded_fault('b', __eval_b, is_coded AND named_classes IS NULL, true)
+        ) END AS fault_of_plain_b,
+        CASE WHEN COLUMNS(if_scored.* EXCLUDE (off)) THEN if(
+            cut_a OR cut_b, 'threshold does not apply to a metric of scores; leave it out',
+            __eval_score_fault(__eval_y, __eval_a, pos_label, NULL, if(__eval_is_loss(metric), metric, NULL), role)
+        ) END AS fault_of_score,
+        CASE WHEN COLUMNS(if_b_scored.* EXCLUDE (off)) THEN __eval_number_fault('b', __eval_b,
+            __eval_probability_fault('b', __eval_y, __eval_b, NULL, if(__eval_is_loss(metric), metric, NULL))
+        ) END AS fault_of_rival,
+        CASE WHEN COLUMNS(__eval_if_counted.* EXCLUDE (off)) AND kept AND __eval_amount > 0 THEN least(
+            __eval_off_grid_fault(__eval_a, __eval_ta, __eval_digits),
+            __eval_off_grid_fault(__eval_b, __eval_tb, __eval_digits)
+        ) END AS fault_of_grid
+    FROM (
+        SELECT
+            -- A model's own threshold, or else the shared one.
+            * REPLACE (
+                __eval_pick(__eval_given(__eval_ta), __eval_ta, __eval_t) AS __eval_ta,
+                __eval_pick(__eval_given(__eval_tb), __eval_tb, __eval_t) AS __eval_tb
+            ),
+            __eval_given(__eval_ta) OR __eval_given(__eval_t) AS cut_a,
+            __eval_given(__eval_tb) OR __eval_given(__eval_t) AS cut_b,
+            __eval_given(__eval_fp) AS priced, __eval_reads_scores(metric) AS scored, named AS named_classes,
+            __eval_positive(__eval_y, pos_label) AS positive,
+            __eval_y IS NOT NULL AND __eval_a IS NOT NULL AND (__eval_b IS NOT NULL OR role <> 'a') AS kept,
+            __eval_takes_any_classes(metric) OR __eval_is_cost(metric) OR metric = 'classes' AS takes_any,
+            average = 'binary' AND NOT takes_any OR pos_label IS NOT NULL OR cut_a OR cut_b OR priced AS binarised,
+            __eval_pick(binarised, true, NULL::INTEGER) AS boolean_if_binarised,
+            binarised AND pos_label IS NULL AS is_coded,
+            NOT scored AND (
+                pos_label IS NOT NULL OR __eval_given(__eval_ta) OR __eval_given(__eval_tb)
+                OR NOT __eval_is_class(__eval_y) OR NOT cut_a AND (
+                    typeof([__eval_a]) <> typeof([__eval_y]) OR role = 'a' AND typeof([__eval_b]) <> typeof([__eval_y])
+                )
+            ) AS doubtful,
+            __eval_switch(doubtful) AS if_a_doubtful, __eval_switch(doubtful AND role = 'a') AS if_b_doubtful,
+            __eval_switch(scored) AS if_scored, __eval_switch(scored AND role = 'a') AS if_b_scored,
+            __eval_switch(__eval_given(__eval_w) OR __eval_given(__eval_c)) AS if_sampled,
+            __eval_switch(NOT scored) AS if_a_predicts, __eval_switch(NOT scored AND role = 'a') AS if_b_predicts,
+            __eval_switch(metric = 'classes') AS if_classes, __eval_switch(__eval_is_cost(metric)) AS if_cost
+        FROM __eval_evaluated(
+            source, y_true, a, role, "by", b := b, weight := weight, cluster := cluster, count := count,
+            threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
+            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost,
+            pos_label := pos_label, extra := extra, fault := fault, row_fault := row_fault
+        )
+    )
+);
+
+-- One row, unless the labels that one model predicts in the named sums show a mistake.
+CREATE OR REPLACE MACRO __eval_model_check(
+    sums, source, y_true, a, pos_label, role, metric, average, labels, costs
+) AS TABLE
+WITH __eval_predicted AS NOT MATERIALIZED (
+    SELECT *, seen_y AS __eval_y, __eval_pick(role = 'b', seen_b, seen_a) AS __eval_a FROM query_table(sums)
+),
+__eval_pairs AS (SELECT DISTINCT __eval_y, __eval_a, kept AND amount > 0 AS counted, binarised FROM __eval_predicted),
+__eval_judged AS (
+    SELECT *, CASE WHEN COLUMNS(if_doubtful.* EXCLUDE (off)) THEN (FROM __eval_pair_check(
+        '__eval_pairs', source, y_true, a, pos_label, role := role,
+        any_spelling := costs IS NOT NULL AND pos_label IS NULL,
+        classes := __eval_named_classes(labels, pos_label, average <> 'binary'),
+        is_macro := average = 'macro' AND metric NOT IN ('accuracy', 'error_rate', 'balanced_accuracy', 'mcc', 'kappa')
+    )) END AS pairs_ok, __eval_ok(CASE WHEN codings = 3 THEN __eval_coding_fault(__eval_written[1]) END) AS coding_ok
+    FROM __eval_described(source, y_true, a), (
+        SELECT
+            pos_label IS NULL AND labels IS NULL AND typeof(max(boolean_if_binarised)) = 'BOOLEAN' AS is_coded,
+            CASE WHEN is_coded THEN bit_or(__eval_codings(__eval_y, __eval_a, true)) END AS codings,
+            __eval_switch(NOT is_coded) AS if_doubtful
+        FROM __eval_predicted
+    )
+)
+SELECT true AS __eval_model_ok FROM __eval_judged WHERE COLUMNS('_ok$');
+
+-- One scan's tally. Every group has a row. Each stands for `size` rows with the weight `amount` (BIGINT without
+-- weights), which are `kept` if every model scored them. With importance weights each has the weight `each_weight`.
+-- Of those not kept, `lacks_label` marks the unlabelled. `general_fault` is raised if there is a weight or a cluster.
+--
+-- `predicted` is a model's class, score, loss or cost, and `rival` the second model's. A cost has `worst` and `best`
+-- too: the most and the least that the row could be charged. With a table of `costs` they are still classes.
+-- For a metric of any classes, every row is positive and a hit is a prediction of it.
+-- The metric 'classes' keeps any classes as they are. Its tally also has `extra`, and what a row costs if `flagged` and
+-- if `passed`, before its weight; without the cost options their type is BOOLEAN.
+CREATE OR REPLACE MACRO __eval_outcomes(
+    source, y_true, a, pos_label, "by", b := NULL, role := 'y_pred', metric := NULL, average := 'binary',
+    labels := NULL, threshold := NULL, threshold_a := NULL, threshold_b := NULL,
+    tp_cost := NULL, fp_cost := NULL, fn_cost := NULL, tn_cost := NULL, costs := NULL,
+    weight := NULL, weight_kind := NULL, cluster := NULL, count := NULL,
+    extra := NULL, fault := NULL, row_fault := NULL, general_fault := NULL
+) AS TABLE
+WITH __eval_each_row AS (
+    SELECT
+        __eval_key, __eval_cluster(__eval_c) AS __eval_c, kept, binarised, boolean_if_binarised,
+        outcome.actual, outcome.predicted, outcome.rival,
+        CASE WHEN COLUMNS(if_cost.* EXCLUDE (off)) THEN if(priced, greatest(if_flagged, if_passed), 1) END AS worst,
+        CASE WHEN COLUMNS(if_cost.* EXCLUDE (off)) THEN if(priced, least(if_flagged, if_passed), 0) END AS best,
+        CASE WHEN COLUMNS(if_classes.* EXCLUDE (off))
+            THEN __eval_pick(__eval_given(__eval_fp), if_flagged, NULL::BOOLEAN)
+        END AS flagged,
+        CASE WHEN COLUMNS(if_classes.* EXCLUDE (off))
+            THEN __eval_pick(__eval_given(__eval_fp), if_passed, NULL::BOOLEAN)
+        END AS passed,
+        CASE WHEN COLUMNS(if_classes.* EXCLUDE (off)) THEN __eval_exact(__eval_extra) END AS "extra",
+        CASE WHEN weight_kind = 'importance' THEN __eval_own_weight END AS each_weight,
+        __eval_amount AS amount, __eval_size AS size,
+        CASE WHEN scored OR cut_a OR cut_b THEN __eval_digits END AS digits,
+        __eval_exact(__eval_y) AS seen_y, CASE WHEN NOT (scored OR cut_a) THEN __eval_exact(__eval_a) END AS seen_a,
+        CASE WHEN NOT (scored OR cut_b) THEN __eval_exact(__eval_b) END AS seen_b
+    FROM (
+        SELECT
+            *, struct_extract({
+                score: {actual: positive, predicted: __eval_a, rival: __eval_b},
+                loss: {
+                    actual: true, predicted: __eval_loss(metric, positive, __eval_double(__eval_a)),
+                    rival: __eval_loss(metric, positive, __eval_double(__eval_b))
+                },
+                cost: {
+                    actual: true, predicted: if(priced, if(said_a, if_flagged, if_passed), (NOT hit_a)::DOUBLE),
+                    rival: if(priced, if(said_b, if_flagged, if_passed), (NOT hit_b)::DOUBLE)
+                },
+                hit: {actual: true, predicted: hit_a, rival: hit_b},
+                class: __eval_row_classes(
+                    __eval_y, __eval_a, __eval_b, {actual: positive, predicted: said_a, rival: said_b},
+                    typeof(boolean_if_binarised) = 'BOOLEAN'
+                )
+            }, CASE
+                WHEN __eval_is_loss(metric) THEN 'loss' WHEN __eval_reads_scores(metric) THEN 'score'
+                WHEN __eval_is_cost(metric) AND costs IS NULL THEN 'cost'
+                WHEN __eval_takes_any_classes(metric) THEN 'hit' ELSE 'class'
+            END) AS outcome
+        FROM __eval_outcome_rows(
+            source, y_true, a, pos_label, "by", b := b, role := role, metric := metric, average := average,
+            named := __eval_named_classes(labels, pos_label, average <> 'binary'),
+            threshold := threshold, threshold_a := threshold_a, threshold_b := threshold_b,
+            tp_cost := tp_cost, fp_cost := fp_cost, fn_cost := fn_cost, tn_cost := tn_cost, costs := costs,
+            weight := weight, weight_kind := weight_kind, cluster := cluster, count := count, extra := extra,
+            fault := fault, row_fault := row_fault, general_fault := general_fault
+        )
+    )
+    WHERE __eval_first_ok(least(*COLUMNS('^fault_')), coalesce(*COLUMNS('^fault_')), __eval_as_written)
+),
+__eval_merged AS (
+    SELECT
+        * EXCLUDE (amount, size, binarised, boolean_if_binarised), cast_to_type(sum(amount), min(amount)) AS amount,
+        __eval_all_rows(size) AS size, bool_or(binarised) AS binarised,
+        max(boolean_if_binarised) AS boolean_if_binarised
+    FROM __eval_each_row GROUP BY ALL
+),
+-- Losses and importance weights seldom repeat.
+__eval_sums AS MATERIALIZED (
+    FROM query_table(if(
+        __eval_is_loss(metric) OR weight_kind = 'importance' AND metric <> 'classes', '__eval_each_row', '__eval_merged'
+    ))
+),
+__eval_of_one AS (
+    FROM __eval_model_check(
+        '__eval_sums', source, y_true, a, pos_label,
+        role := role, metric := metric, average := average, labels := labels, costs := costs
+    )
+),
+__eval_of_two AS (
+    FROM __eval_of_one, __eval_model_check(
+        '__eval_sums', source, y_true, b, pos_label,
+        role := 'b', metric := metric, average := average, labels := labels, costs := costs
+    )
+),
+__eval_truths AS (SELECT __eval_label(seen_y) AS label FROM (SELECT DISTINCT seen_y FROM __eval_sums)),
+__eval_of_scores AS (FROM __eval_label_check('__eval_truths', source, y_true, a, pos_label, b := b)),
+__eval_ranked AS (
+    SELECT
+        __eval_key, model, score, min(digits) AS digits,
+        sum(if(actual::BOOLEAN, amount, 0)) AS pos, sum(if(actual::BOOLEAN, 0, amount)) AS neg
+    FROM (
+        SELECT *, unnest([1, 2]) AS model, unnest([TRY_CAST(predicted AS DOUBLE), TRY_CAST(rival AS DOUBLE)]) AS score
+        FROM __eval_sums WHERE __eval_has_digits(digits) AND kept AND amount > 0
+    )
+    GROUP BY __eval_key, model, score
+),
+__eval_one_grid AS NOT MATERIALIZED (FROM __eval_digits_check('__eval_sums')),
+__eval_few_ties AS (FROM __eval_one_grid, __eval_tie_check('__eval_ranked')),
+__eval_plain_prices AS (FROM __eval_one_grid, __eval_cost_key_check(costs, source, y_true, pos_label))
+SELECT
+    t.* EXCLUDE (__eval_c, seen_y, seen_a, seen_b, digits, boolean_if_binarised),
+    __eval_c AS "cluster", seen_y IS NULL AS lacks_label
+FROM query_table(CASE
+    WHEN __eval_reads_scores(metric) THEN '__eval_of_scores' WHEN role = 'a' THEN '__eval_of_two' ELSE '__eval_of_one'
+END), query_table(CASE
+    WHEN __eval_is_ranking(metric) THEN '__eval_few_ties' WHEN costs IS NULL THEN '__eval_one_grid'
+    ELSE '__eval_plain_prices'
+END), (
+    FROM __eval_sums UNION ALL BY NAME
+    SELECT 0::BIGINT AS size, false AS kept, NULL::DOUBLE AS worst, NULL::DOUBLE AS best
+    WHERE __eval_ungrouped("by") = 1
+) t;
 
 -- sql/generated/baseline.sql
 
@@ -9787,11 +9900,9 @@ __eval_with_paired_test_2 AS (
             __eval_key, estimate, estimate_a, estimate_b, total_weight, units, variance, third, test_degrees,
                 unit_spread, std_error, t, difference,
             CASE
-                WHEN _metric = 'auc' THEN __eval_at_least(far, 0.25) * CASE WHEN variance = 0 THEN unit_spread ELSE
+                WHEN _metric = 'gini' THEN 2 * __eval_at_least(far, 0.25) * CASE WHEN variance = 0 THEN unit_spread ELSE
                     row_spread END
-                WHEN _metric = 'gini' THEN 2 * __eval_at_least(far_2, 0.25) * CASE WHEN variance = 0 THEN unit_spread
-                    ELSE row_spread END
-                WHEN _metric = 'average_precision' THEN __eval_at_least(far_3, 0.25) * CASE WHEN variance = 0
+                WHEN __eval_is_ranking(_metric) THEN __eval_at_least(far_2, 0.25) * CASE WHEN variance = 0
                     THEN unit_spread ELSE row_spread END
                 WHEN __eval_is_unbounded(_metric) THEN (1 + greatest(estimate_a, estimate_b)) * CASE WHEN variance = 0
                     THEN unit_spread ELSE row_spread END
@@ -9802,31 +9913,25 @@ __eval_with_paired_test_2 AS (
             SELECT
                 *,
                 CASE
-                    WHEN _metric = 'auc' THEN __eval_at_least(1 - fewest_rows * (1 - greatest(share, share_2)), 0) * (2
+                    WHEN _metric = 'gini' THEN __eval_at_least(1 - fewest_rows * (1 - greatest(share, share_2)), 0) * (2
                         * least(share, share_2) - 1) / nullif(fewest_rows * row_spread, 0)
                 END AS far,
                 CASE
-                    WHEN _metric = 'gini' THEN __eval_at_least(1 - fewest_rows * (1 - greatest(share_3, share_4)), 0)
-                        * (2 * least(share_3, share_4) - 1) / nullif(fewest_rows * row_spread, 0)
-                END AS far_2,
-                CASE
-                    WHEN _metric = 'average_precision' THEN __eval_at_least(1 - fewest_rows * (1
-                        - greatest(rise_part, rise_part_2)), 0) * (2 * least(rise_part, rise_part_2) - 1)
-                        / nullif(fewest_rows * row_spread, 0)
-                END AS far_3
+                    WHEN _metric IN ('auc', 'average_precision') THEN __eval_at_least(1 - fewest_rows * (1
+                        - greatest(share_3, share_4)), 0) * (2 * least(share_3, share_4) - 1) / nullif(fewest_rows
+                        * row_spread, 0)
+                END AS far_2
             FROM (
                 SELECT
                     *,
-                    CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate_a) END AS share,
-                    CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate_b) END AS share_2,
-                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_a) END AS share_3,
-                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_b) END AS share_4,
+                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_a) END AS share,
+                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_b) END AS share_2,
                     CASE
-                        WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate_a)
-                    END AS rise_part,
+                        WHEN _metric IN ('auc', 'average_precision') THEN __eval_as_share(_metric, estimate_a)
+                    END AS share_3,
                     CASE
-                        WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate_b)
-                    END AS rise_part_2
+                        WHEN _metric IN ('auc', 'average_precision') THEN __eval_as_share(_metric, estimate_b)
+                    END AS share_4
                 FROM __eval_with_paired_test_1 t
             ) t
         ) t
@@ -10362,19 +10467,15 @@ __eval_with_sound_test_1 AS (
                             __eval_key, n, n_dropped, positives, negatives, pos_squares, neg_squares, pos_cubes,
                                 neg_cubes, estimate_a, estimate_b, difference, std_error, statistic, ci_low, ci_high,
                                 p_value, method,
-                            std_error IS NOT NULL AND (least(positives, negatives) < 30 OR CASE
-                                WHEN _metric = 'auc' THEN least(least(positives, negatives) * least(share, 1 - share),
-                                    least(positives, negatives) * least(share_2, 1 - share_2))
-                                ELSE least(least(positives, negatives) * least(share_3, 1 - share_3),
-                                    least(positives, negatives) * least(share_4, 1 - share_4))
-                            END < 4.9999999950000005e0 OR std_error < 1e-12) AS is_short
+                            std_error IS NOT NULL AND (least(positives, negatives) < 30
+                                OR least(least(positives, negatives) * least(share, 1 - share),
+                                least(positives, negatives) * least(share_2, 1 - share_2)) < 4.9999999950000005e0
+                                OR std_error < 1e-12) AS is_short
                         FROM (
                             SELECT
                                 *,
-                                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate_a) END AS share,
-                                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate_b) END AS share_2,
-                                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_a) END AS share_3,
-                                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate_b) END AS share_4
+                                __eval_as_share(_metric, estimate_a) AS share,
+                                __eval_as_share(_metric, estimate_b) AS share_2
                             FROM (
                                 SELECT t.* FROM query_table(_paired_tests_1) t, query_table(_given) g
                                 WHERE g.is_plain
@@ -11918,188 +12019,19 @@ __eval_with_shape_1 AS (
         __eval_key, estimate, total_weight, units, variance, degrees, std_error,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-                WHEN _metric = 'auc' THEN __eval_effective_size(size_part_27, variance_4, fewest_rows, row_spread)
-                WHEN _metric = 'gini' THEN __eval_effective_size(size_part_28, variance_5, fewest_rows, row_spread)
-                WHEN _metric = 'lr_positive' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows, row_spread)
-                WHEN _metric = 'lr_negative' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
-                WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'average_precision' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'prevalence' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
-                WHEN _metric = 'precision' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows, row_spread)
-                WHEN _metric = 'recall' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
-                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
-                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
-                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_12, variance_15, fewest_rows, row_spread)
-                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_13, variance_16, fewest_rows, row_spread)
-                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_14, variance_17, fewest_rows, row_spread)
-                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_15, variance_18, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'jaccard' THEN __eval_effective_size(rarer_16, variance_19, fewest_rows, row_spread)
-                WHEN _metric = 'predicted_positive_rate' THEN __eval_effective_size(rarer_17, variance_20, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'balanced_accuracy' THEN __eval_effective_size(rarer_18, variance_21, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'f1' THEN __eval_effective_size(rarer_19, variance_22, fewest_rows, row_spread)
-                WHEN _metric = 'fbeta' THEN __eval_effective_size(rarer_20, variance_23, fewest_rows, row_spread)
-                WHEN _metric = 'mcc' THEN __eval_effective_size(rarer_21, variance_24, fewest_rows, row_spread)
-                WHEN _metric = 'kappa' THEN __eval_effective_size(rarer_22, variance_25, fewest_rows, row_spread)
-                WHEN _metric = 'informedness' THEN __eval_effective_size(rarer_23, variance_26, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_24, variance_27, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size,
         NULL AS best, NULL AS slope_down, NULL AS slope_up
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
-            CASE WHEN _metric = 'auc' THEN least(share_3, 1 - share_3) END AS size_part_27,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_3, 0) END AS variance_4,
-            CASE WHEN _metric = 'gini' THEN least(share_4, 1 - share_4) END AS size_part_28,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_4, 0) END AS variance_5,
-            CASE WHEN _metric = 'lr_positive' THEN least(share_5, 1 - share_5) END AS rarer_3,
-            CASE WHEN _metric = 'lr_positive' THEN variance / nullif(size_part_5, 0) END AS variance_6,
-            CASE WHEN _metric = 'lr_negative' THEN least(share_6, 1 - share_6) END AS rarer_4,
-            CASE WHEN _metric = 'lr_negative' THEN variance / nullif(size_part_6, 0) END AS variance_7,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN least(share_7, 1 - share_7) END AS rarer_5,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN variance / nullif(size_part_7, 0) END AS variance_8,
-            CASE WHEN _metric = 'average_precision' THEN least(share_8, 1 - share_8) END AS rarer_6,
-            CASE WHEN _metric = 'average_precision' THEN variance / nullif(size_part_8, 0) END AS variance_9,
-            CASE WHEN _metric = 'prevalence' THEN least(share_9, 1 - share_9) END AS rarer_7,
-            CASE WHEN _metric = 'prevalence' THEN variance / nullif(size_part_9, 0) END AS variance_10,
-            CASE WHEN _metric = 'precision' THEN least(share_10, 1 - share_10) END AS rarer_8,
-            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_10, 0) END AS variance_11,
-            CASE WHEN _metric = 'recall' THEN least(share_11, 1 - share_11) END AS rarer_9,
-            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_11, 0) END AS variance_12,
-            CASE WHEN _metric = 'specificity' THEN least(share_12, 1 - share_12) END AS rarer_10,
-            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_12, 0) END AS variance_13,
-            CASE WHEN _metric = 'npv' THEN least(share_13, 1 - share_13) END AS rarer_11,
-            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_13, 0) END AS variance_14,
-            CASE WHEN _metric = 'fpr' THEN least(share_14, 1 - share_14) END AS rarer_12,
-            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_14, 0) END AS variance_15,
-            CASE WHEN _metric = 'fnr' THEN least(share_15, 1 - share_15) END AS rarer_13,
-            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_15, 0) END AS variance_16,
-            CASE WHEN _metric = 'fdr' THEN least(share_16, 1 - share_16) END AS rarer_14,
-            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_16, 0) END AS variance_17,
-            CASE WHEN _metric = 'false_omission_rate' THEN least(share_17, 1 - share_17) END AS rarer_15,
-            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_17, 0) END AS variance_18,
-            CASE WHEN _metric = 'jaccard' THEN least(share_18, 1 - share_18) END AS rarer_16,
-            CASE WHEN _metric = 'jaccard' THEN variance / nullif(size_part_18, 0) END AS variance_19,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN least(share_19, 1 - share_19) END AS rarer_17,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN variance / nullif(size_part_19, 0) END AS variance_20,
-            CASE WHEN _metric = 'balanced_accuracy' THEN least(share_20, 1 - share_20) END AS rarer_18,
-            CASE WHEN _metric = 'balanced_accuracy' THEN variance / nullif(size_part_20, 0) END AS variance_21,
-            CASE WHEN _metric = 'f1' THEN least(share_21, 1 - share_21) END AS rarer_19,
-            CASE WHEN _metric = 'f1' THEN variance / nullif(size_part_21, 0) END AS variance_22,
-            CASE WHEN _metric = 'fbeta' THEN least(share_22, 1 - share_22) END AS rarer_20,
-            CASE WHEN _metric = 'fbeta' THEN variance / nullif(size_part_22, 0) END AS variance_23,
-            CASE WHEN _metric = 'mcc' THEN least(share_23, 1 - share_23) END AS rarer_21,
-            CASE WHEN _metric = 'mcc' THEN variance / nullif(size_part_23, 0) END AS variance_24,
-            CASE WHEN _metric = 'kappa' THEN least(share_24, 1 - share_24) END AS rarer_22,
-            CASE WHEN _metric = 'kappa' THEN variance / nullif(size_part_24, 0) END AS variance_25,
-            CASE WHEN _metric = 'informedness' THEN least(share_25, 1 - share_25) END AS rarer_23,
-            CASE WHEN _metric = 'informedness' THEN variance / nullif(size_part_25, 0) END AS variance_26,
-            CASE WHEN _metric = 'markedness' THEN least(share_26, 1 - share_26) END AS rarer_24,
-            CASE WHEN _metric = 'markedness' THEN variance / nullif(size_part_26, 0) END AS variance_27
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
-                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
-                CASE
-                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
-                END AS size_part_2,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_3,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_3,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_4,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_4,
-                CASE WHEN _metric = 'lr_positive' THEN __eval_as_share('lr_positive', estimate) END AS share_5,
-                CASE
-                    WHEN _metric = 'lr_positive' THEN power(__eval_stretch('lr_positive', estimate), 2)
-                END AS size_part_5,
-                CASE WHEN _metric = 'lr_negative' THEN __eval_as_share('lr_negative', estimate) END AS share_6,
-                CASE
-                    WHEN _metric = 'lr_negative' THEN power(__eval_stretch('lr_negative', estimate), 2)
-                END AS size_part_6,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_as_share('diagnostic_odds_ratio', estimate)
-                END AS share_7,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN power(__eval_stretch('diagnostic_odds_ratio', estimate),
-                        2)
-                END AS size_part_7,
-                CASE
-                    WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate)
-                END AS share_8,
-                CASE
-                    WHEN _metric = 'average_precision' THEN power(__eval_stretch('average_precision', estimate), 2)
-                END AS size_part_8,
-                CASE WHEN _metric = 'prevalence' THEN __eval_as_share('prevalence', estimate) END AS share_9,
-                CASE
-                    WHEN _metric = 'prevalence' THEN power(__eval_stretch('prevalence', estimate), 2)
-                END AS size_part_9,
-                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_10,
-                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2)
-                    END AS size_part_10,
-                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_11,
-                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_11,
-                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_12,
-                CASE
-                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
-                END AS size_part_12,
-                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_13,
-                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_13,
-                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_14,
-                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_14,
-                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_15,
-                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_15,
-                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_16,
-                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_16,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
-                END AS share_17,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
-                END AS size_part_17,
-                CASE WHEN _metric = 'jaccard' THEN __eval_as_share('jaccard', estimate) END AS share_18,
-                CASE WHEN _metric = 'jaccard' THEN power(__eval_stretch('jaccard', estimate), 2) END AS size_part_18,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN __eval_as_share('predicted_positive_rate', estimate)
-                END AS share_19,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN power(__eval_stretch('predicted_positive_rate',
-                        estimate), 2)
-                END AS size_part_19,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN __eval_as_share('balanced_accuracy', estimate)
-                END AS share_20,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN power(__eval_stretch('balanced_accuracy', estimate), 2)
-                END AS size_part_20,
-                CASE WHEN _metric = 'f1' THEN __eval_as_share('f1', estimate) END AS share_21,
-                CASE WHEN _metric = 'f1' THEN power(__eval_stretch('f1', estimate), 2) END AS size_part_21,
-                CASE WHEN _metric = 'fbeta' THEN __eval_as_share('fbeta', estimate) END AS share_22,
-                CASE WHEN _metric = 'fbeta' THEN power(__eval_stretch('fbeta', estimate), 2) END AS size_part_22,
-                CASE WHEN _metric = 'mcc' THEN __eval_as_share('mcc', estimate) END AS share_23,
-                CASE WHEN _metric = 'mcc' THEN power(__eval_stretch('mcc', estimate), 2) END AS size_part_23,
-                CASE WHEN _metric = 'kappa' THEN __eval_as_share('kappa', estimate) END AS share_24,
-                CASE WHEN _metric = 'kappa' THEN power(__eval_stretch('kappa', estimate), 2) END AS size_part_24,
-                CASE WHEN _metric = 'informedness' THEN __eval_as_share('informedness', estimate) END AS share_25,
-                CASE
-                    WHEN _metric = 'informedness' THEN power(__eval_stretch('informedness', estimate), 2)
-                END AS size_part_25,
-                CASE WHEN _metric = 'markedness' THEN __eval_as_share('markedness', estimate) END AS share_26,
-                CASE
-                    WHEN _metric = 'markedness' THEN power(__eval_stretch('markedness', estimate), 2)
-                END AS size_part_26
+                __eval_as_share(_metric, estimate) AS share,
+                power(__eval_stretch(_metric, estimate), 2) AS size_part
             FROM __eval_analytic_interval_2 t
         ) t
     ) t
@@ -12410,23 +12342,17 @@ __eval_proportion_interval_3 AS (
     SELECT
         __eval_key, n, n_dropped, estimate, std_error,
         CASE
-            WHEN total > 0 THEN CASE
-                WHEN _method = 'exact' THEN __eval_exact_low(count, total, _level)
-                ELSE ci_low_part - __eval_wilson_drop(ci_low_part, total, ci_low_part_2)
-            END
+            WHEN total > 0 THEN ci_low_part - __eval_wilson_drop(ci_low_part, total, ci_low_part_2)
         END AS ci_low,
         CASE
-            WHEN total > 0 THEN CASE
-                WHEN _method = 'exact' THEN __eval_exact_high(count, total, _level)
-                ELSE ci_low_part + __eval_wilson_drop(1 - ci_low_part, total, ci_low_part_2)
-            END
+            WHEN total > 0 THEN ci_low_part + __eval_wilson_drop(1 - ci_low_part, total, ci_low_part_2)
         END AS ci_high,
         NULL AS neg_squares, NULL AS negatives, NULL AS pos_squares, NULL AS positives, NULL AS units
     FROM (
         SELECT
             *,
-            CASE WHEN _method <> 'exact' THEN count / nullif(total, 0) END AS ci_low_part,
-            CASE WHEN _method <> 'exact' THEN __eval_normal_critical(_level) END AS ci_low_part_2
+            count / nullif(total, 0) AS ci_low_part,
+            __eval_normal_critical(_level) AS ci_low_part_2
         FROM __eval_proportion_interval_2 t
     ) t
 ),
@@ -12450,6 +12376,15 @@ __eval_normal_interval_1 AS (
             __eval_normal_critical(_level) * std_error AS reach
         FROM __eval_proportion_interval_2 t
     ) t
+),
+-- _inference/proportions.py, proportion_interval: Give the sizes, `estimate, std_error` and the limits.
+__eval_proportion_interval_4 AS (
+    SELECT
+        __eval_key, n, n_dropped, estimate, std_error,
+        CASE WHEN total > 0 THEN __eval_exact_low(count, total, _level) END AS ci_low,
+        CASE WHEN total > 0 THEN __eval_exact_high(count, total, _level) END AS ci_high,
+        NULL AS neg_squares, NULL AS negatives, NULL AS pos_squares, NULL AS positives, NULL AS units
+    FROM __eval_proportion_interval_2 t
 ),
 -- _inference/delong.py, one_area: Give the sizes, the sums, `estimate` and `std_error`, from a tally that counts rows.
 __eval_one_area_1 AS (
@@ -12566,6 +12501,7 @@ FROM (
         t.pos_squares, t.positives, t.units FROM query_table(CASE
         WHEN __eval_is_area(_metric) AND _method IN ('default', 'delong') THEN '__eval_normal_interval_2'
         WHEN _method = 'normal' THEN '__eval_normal_interval_1'
+        WHEN _method = 'exact' THEN '__eval_proportion_interval_4'
         WHEN __eval_is_proportion(_metric) AND _average = 'binary' AND _method <> 'analytic'
             THEN '__eval_proportion_interval_3'
         ELSE '__eval_tally_with_sizes_1'
@@ -12575,8 +12511,9 @@ FROM (
     SELECT t.__eval_key, t.n, t.n_dropped, t.estimate, t.std_error, t.ci_low, t.ci_high, t.neg_squares, t.negatives,
         t.pos_squares, t.positives, t.units FROM query_table(CASE
         WHEN _method = 'delong' THEN '__eval_normal_interval_2'
+        WHEN _method = 'wilson' THEN '__eval_proportion_interval_3'
         WHEN _method = 'normal' THEN '__eval_normal_interval_1'
-        WHEN _method IN ('wilson', 'exact') THEN '__eval_proportion_interval_3'
+        WHEN _method = 'exact' THEN '__eval_proportion_interval_4'
         ELSE '__eval_tally_with_sizes_1'
     END) t, query_table(_given) g
     WHERE NOT g.is_plain
@@ -12601,25 +12538,18 @@ __eval_with_shape_3 AS (
             std_error, degrees, method,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'auc' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'auc' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'gini' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_2, 0) END AS variance_3
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_2,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_2
+                __eval_as_share(_metric, estimate) AS share,
+                power(__eval_stretch(_metric, estimate), 2) AS size_part
             FROM (
                 SELECT
                     __eval_key, n, n_dropped, estimate, delong_std_error, delong_ci_low, delong_ci_high, delong_method,
@@ -12656,15 +12586,12 @@ __eval_with_shape_3 AS (
                             SELECT
                                 __eval_key, n, n_dropped, positives, negatives, pos_squares, neg_squares, estimate,
                                     std_error, ci_low, ci_high, method,
-                                std_error IS NOT NULL AND (least(positives, negatives) * CASE
-                                    WHEN _metric = 'auc' THEN least(share_2, 1 - share_2)
-                                    ELSE least(share_3, 1 - share_3)
-                                END < 9.999999990000001e0 OR std_error < 1e-12) AS is_short
+                                std_error IS NOT NULL AND (least(positives, negatives) * least(share_2, 1 - share_2) <
+                                    9.999999990000001e0 OR std_error < 1e-12) AS is_short
                             FROM (
                                 SELECT
                                     *,
-                                    CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_2,
-                                    CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_3
+                                    __eval_as_share(_metric, estimate) AS share_2
                                 FROM (
                                     SELECT t.* FROM __eval_interval_1 t, query_table(_given) g
                                     WHERE g.is_plain
@@ -12859,93 +12786,39 @@ __eval_with_shape_1 AS (
         __eval_key, estimate, row_spread, variance, degrees,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-                WHEN _metric = 'precision' THEN __eval_effective_size(size_part_14, variance_4, fewest_rows, row_spread)
-                WHEN _metric = 'recall' THEN __eval_effective_size(size_part_15, variance_5, fewest_rows, row_spread)
-                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows, row_spread)
-                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
-                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows, row_spread)
-                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows, row_spread)
-                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
-                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'auc' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
-                WHEN _metric = 'gini' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size,
         NULL AS best, NULL AS slope_down, NULL AS slope_up
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
-            CASE WHEN _metric = 'precision' THEN least(share_3, 1 - share_3) END AS size_part_14,
-            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_3, 0) END AS variance_4,
-            CASE WHEN _metric = 'recall' THEN least(share_4, 1 - share_4) END AS size_part_15,
-            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_4, 0) END AS variance_5,
-            CASE WHEN _metric = 'specificity' THEN least(share_5, 1 - share_5) END AS rarer_3,
-            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_5, 0) END AS variance_6,
-            CASE WHEN _metric = 'npv' THEN least(share_6, 1 - share_6) END AS rarer_4,
-            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_6, 0) END AS variance_7,
-            CASE WHEN _metric = 'fpr' THEN least(share_7, 1 - share_7) END AS rarer_5,
-            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_7, 0) END AS variance_8,
-            CASE WHEN _metric = 'fnr' THEN least(share_8, 1 - share_8) END AS rarer_6,
-            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_8, 0) END AS variance_9,
-            CASE WHEN _metric = 'fdr' THEN least(share_9, 1 - share_9) END AS rarer_7,
-            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_9, 0) END AS variance_10,
-            CASE WHEN _metric = 'false_omission_rate' THEN least(share_10, 1 - share_10) END AS rarer_8,
-            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_10, 0) END AS variance_11,
-            CASE WHEN _metric = 'auc' THEN least(share_11, 1 - share_11) END AS rarer_9,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_11, 0) END AS variance_12,
-            CASE WHEN _metric = 'gini' THEN least(share_12, 1 - share_12) END AS rarer_10,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_12, 0) END AS variance_13,
-            CASE WHEN _metric IN ('jaccard', 'f1') THEN least(share_13, 1 - share_13) END AS rarer_11,
-            CASE WHEN _metric IN ('jaccard', 'f1') THEN variance / nullif(size_part_13, 0) END AS variance_14
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part_2, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
-                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
-                CASE
-                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
-                END AS size_part_2,
-                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_3,
-                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2) END AS size_part_3,
-                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_4,
-                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_4,
-                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_5,
-                CASE
-                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
-                END AS size_part_5,
-                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_6,
-                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_6,
-                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_7,
-                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_7,
-                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_8,
-                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_8,
-                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_9,
-                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_9,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
-                END AS share_10,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
-                END AS size_part_10,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_11,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_11,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_12,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_12,
-                CASE WHEN _metric IN ('jaccard', 'f1') THEN __eval_as_share('jaccard', estimate) END AS share_13,
-                CASE
-                    WHEN _metric IN ('jaccard', 'f1') THEN power(__eval_stretch('jaccard', estimate), 2)
-                END AS size_part_13
-            FROM __eval_analytic_interval_2 t
+                __eval_as_share(size_part, estimate) AS share,
+                power(__eval_stretch(size_part, estimate), 2) AS size_part_2
+            FROM (
+                SELECT
+                    *,
+                    CASE
+                        WHEN _metric = 'accuracy' THEN 'accuracy'
+                        WHEN _metric = 'error_rate' THEN 'error_rate'
+                        WHEN _metric = 'precision' THEN 'precision'
+                        WHEN _metric = 'recall' THEN 'recall'
+                        WHEN _metric = 'specificity' THEN 'specificity'
+                        WHEN _metric = 'npv' THEN 'npv'
+                        WHEN _metric = 'fpr' THEN 'fpr'
+                        WHEN _metric = 'fnr' THEN 'fnr'
+                        WHEN _metric = 'fdr' THEN 'fdr'
+                        WHEN _metric = 'false_omission_rate' THEN 'false_omission_rate'
+                        WHEN _metric = 'auc' THEN 'auc'
+                        WHEN _metric = 'gini' THEN 'gini'
+                        ELSE 'jaccard'
+                    END AS size_part
+                FROM __eval_analytic_interval_2 t
+            ) t
         ) t
     ) t
 ),
@@ -13658,190 +13531,19 @@ __eval_with_shape_2 AS (
         estimate, squares, variance, degrees, unit_spread, group_id, slice_id,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-                WHEN _metric = 'lr_positive' THEN __eval_effective_size(size_part_27, variance_4, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'lr_negative' THEN __eval_effective_size(size_part_28, variance_5, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'auc' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
-                WHEN _metric = 'gini' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows, row_spread)
-                WHEN _metric = 'average_precision' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'prevalence' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
-                WHEN _metric = 'precision' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows, row_spread)
-                WHEN _metric = 'recall' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
-                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
-                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
-                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_12, variance_15, fewest_rows, row_spread)
-                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_13, variance_16, fewest_rows, row_spread)
-                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_14, variance_17, fewest_rows, row_spread)
-                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_15, variance_18, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'jaccard' THEN __eval_effective_size(rarer_16, variance_19, fewest_rows, row_spread)
-                WHEN _metric = 'predicted_positive_rate' THEN __eval_effective_size(rarer_17, variance_20, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'balanced_accuracy' THEN __eval_effective_size(rarer_18, variance_21, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'f1' THEN __eval_effective_size(rarer_19, variance_22, fewest_rows, row_spread)
-                WHEN _metric = 'fbeta' THEN __eval_effective_size(rarer_20, variance_23, fewest_rows, row_spread)
-                WHEN _metric = 'mcc' THEN __eval_effective_size(rarer_21, variance_24, fewest_rows, row_spread)
-                WHEN _metric = 'kappa' THEN __eval_effective_size(rarer_22, variance_25, fewest_rows, row_spread)
-                WHEN _metric = 'informedness' THEN __eval_effective_size(rarer_23, variance_26, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_24, variance_27, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size,
         NULL AS best, NULL AS slope_down, NULL AS slope_up
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
-            CASE WHEN _metric = 'lr_positive' THEN least(share_3, 1 - share_3) END AS size_part_27,
-            CASE WHEN _metric = 'lr_positive' THEN variance / nullif(size_part_3, 0) END AS variance_4,
-            CASE WHEN _metric = 'lr_negative' THEN least(share_4, 1 - share_4) END AS size_part_28,
-            CASE WHEN _metric = 'lr_negative' THEN variance / nullif(size_part_4, 0) END AS variance_5,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN least(share_5, 1 - share_5) END AS rarer_3,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN variance / nullif(size_part_5, 0) END AS variance_6,
-            CASE WHEN _metric = 'auc' THEN least(share_6, 1 - share_6) END AS rarer_4,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_6, 0) END AS variance_7,
-            CASE WHEN _metric = 'gini' THEN least(share_7, 1 - share_7) END AS rarer_5,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_7, 0) END AS variance_8,
-            CASE WHEN _metric = 'average_precision' THEN least(share_8, 1 - share_8) END AS rarer_6,
-            CASE WHEN _metric = 'average_precision' THEN variance / nullif(size_part_8, 0) END AS variance_9,
-            CASE WHEN _metric = 'prevalence' THEN least(share_9, 1 - share_9) END AS rarer_7,
-            CASE WHEN _metric = 'prevalence' THEN variance / nullif(size_part_9, 0) END AS variance_10,
-            CASE WHEN _metric = 'precision' THEN least(share_10, 1 - share_10) END AS rarer_8,
-            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_10, 0) END AS variance_11,
-            CASE WHEN _metric = 'recall' THEN least(share_11, 1 - share_11) END AS rarer_9,
-            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_11, 0) END AS variance_12,
-            CASE WHEN _metric = 'specificity' THEN least(share_12, 1 - share_12) END AS rarer_10,
-            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_12, 0) END AS variance_13,
-            CASE WHEN _metric = 'npv' THEN least(share_13, 1 - share_13) END AS rarer_11,
-            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_13, 0) END AS variance_14,
-            CASE WHEN _metric = 'fpr' THEN least(share_14, 1 - share_14) END AS rarer_12,
-            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_14, 0) END AS variance_15,
-            CASE WHEN _metric = 'fnr' THEN least(share_15, 1 - share_15) END AS rarer_13,
-            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_15, 0) END AS variance_16,
-            CASE WHEN _metric = 'fdr' THEN least(share_16, 1 - share_16) END AS rarer_14,
-            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_16, 0) END AS variance_17,
-            CASE WHEN _metric = 'false_omission_rate' THEN least(share_17, 1 - share_17) END AS rarer_15,
-            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_17, 0) END AS variance_18,
-            CASE WHEN _metric = 'jaccard' THEN least(share_18, 1 - share_18) END AS rarer_16,
-            CASE WHEN _metric = 'jaccard' THEN variance / nullif(size_part_18, 0) END AS variance_19,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN least(share_19, 1 - share_19) END AS rarer_17,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN variance / nullif(size_part_19, 0) END AS variance_20,
-            CASE WHEN _metric = 'balanced_accuracy' THEN least(share_20, 1 - share_20) END AS rarer_18,
-            CASE WHEN _metric = 'balanced_accuracy' THEN variance / nullif(size_part_20, 0) END AS variance_21,
-            CASE WHEN _metric = 'f1' THEN least(share_21, 1 - share_21) END AS rarer_19,
-            CASE WHEN _metric = 'f1' THEN variance / nullif(size_part_21, 0) END AS variance_22,
-            CASE WHEN _metric = 'fbeta' THEN least(share_22, 1 - share_22) END AS rarer_20,
-            CASE WHEN _metric = 'fbeta' THEN variance / nullif(size_part_22, 0) END AS variance_23,
-            CASE WHEN _metric = 'mcc' THEN least(share_23, 1 - share_23) END AS rarer_21,
-            CASE WHEN _metric = 'mcc' THEN variance / nullif(size_part_23, 0) END AS variance_24,
-            CASE WHEN _metric = 'kappa' THEN least(share_24, 1 - share_24) END AS rarer_22,
-            CASE WHEN _metric = 'kappa' THEN variance / nullif(size_part_24, 0) END AS variance_25,
-            CASE WHEN _metric = 'informedness' THEN least(share_25, 1 - share_25) END AS rarer_23,
-            CASE WHEN _metric = 'informedness' THEN variance / nullif(size_part_25, 0) END AS variance_26,
-            CASE WHEN _metric = 'markedness' THEN least(share_26, 1 - share_26) END AS rarer_24,
-            CASE WHEN _metric = 'markedness' THEN variance / nullif(size_part_26, 0) END AS variance_27
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
-                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
-                CASE
-                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
-                END AS size_part_2,
-                CASE WHEN _metric = 'lr_positive' THEN __eval_as_share('lr_positive', estimate) END AS share_3,
-                CASE
-                    WHEN _metric = 'lr_positive' THEN power(__eval_stretch('lr_positive', estimate), 2)
-                END AS size_part_3,
-                CASE WHEN _metric = 'lr_negative' THEN __eval_as_share('lr_negative', estimate) END AS share_4,
-                CASE
-                    WHEN _metric = 'lr_negative' THEN power(__eval_stretch('lr_negative', estimate), 2)
-                END AS size_part_4,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_as_share('diagnostic_odds_ratio', estimate)
-                END AS share_5,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN power(__eval_stretch('diagnostic_odds_ratio', estimate),
-                        2)
-                END AS size_part_5,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_6,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_6,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_7,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_7,
-                CASE
-                    WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate)
-                END AS share_8,
-                CASE
-                    WHEN _metric = 'average_precision' THEN power(__eval_stretch('average_precision', estimate), 2)
-                END AS size_part_8,
-                CASE WHEN _metric = 'prevalence' THEN __eval_as_share('prevalence', estimate) END AS share_9,
-                CASE
-                    WHEN _metric = 'prevalence' THEN power(__eval_stretch('prevalence', estimate), 2)
-                END AS size_part_9,
-                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_10,
-                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2)
-                    END AS size_part_10,
-                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_11,
-                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_11,
-                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_12,
-                CASE
-                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
-                END AS size_part_12,
-                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_13,
-                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_13,
-                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_14,
-                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_14,
-                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_15,
-                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_15,
-                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_16,
-                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_16,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
-                END AS share_17,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
-                END AS size_part_17,
-                CASE WHEN _metric = 'jaccard' THEN __eval_as_share('jaccard', estimate) END AS share_18,
-                CASE WHEN _metric = 'jaccard' THEN power(__eval_stretch('jaccard', estimate), 2) END AS size_part_18,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN __eval_as_share('predicted_positive_rate', estimate)
-                END AS share_19,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN power(__eval_stretch('predicted_positive_rate',
-                        estimate), 2)
-                END AS size_part_19,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN __eval_as_share('balanced_accuracy', estimate)
-                END AS share_20,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN power(__eval_stretch('balanced_accuracy', estimate), 2)
-                END AS size_part_20,
-                CASE WHEN _metric = 'f1' THEN __eval_as_share('f1', estimate) END AS share_21,
-                CASE WHEN _metric = 'f1' THEN power(__eval_stretch('f1', estimate), 2) END AS size_part_21,
-                CASE WHEN _metric = 'fbeta' THEN __eval_as_share('fbeta', estimate) END AS share_22,
-                CASE WHEN _metric = 'fbeta' THEN power(__eval_stretch('fbeta', estimate), 2) END AS size_part_22,
-                CASE WHEN _metric = 'mcc' THEN __eval_as_share('mcc', estimate) END AS share_23,
-                CASE WHEN _metric = 'mcc' THEN power(__eval_stretch('mcc', estimate), 2) END AS size_part_23,
-                CASE WHEN _metric = 'kappa' THEN __eval_as_share('kappa', estimate) END AS share_24,
-                CASE WHEN _metric = 'kappa' THEN power(__eval_stretch('kappa', estimate), 2) END AS size_part_24,
-                CASE WHEN _metric = 'informedness' THEN __eval_as_share('informedness', estimate) END AS share_25,
-                CASE
-                    WHEN _metric = 'informedness' THEN power(__eval_stretch('informedness', estimate), 2)
-                END AS size_part_25,
-                CASE WHEN _metric = 'markedness' THEN __eval_as_share('markedness', estimate) END AS share_26,
-                CASE
-                    WHEN _metric = 'markedness' THEN power(__eval_stretch('markedness', estimate), 2)
-                END AS size_part_26
+                __eval_as_share(_metric, estimate) AS share,
+                power(__eval_stretch(_metric, estimate), 2) AS size_part
             FROM __eval_side_of_4 t
         ) t
     ) t
@@ -13905,179 +13607,19 @@ __eval_with_shape_3 AS (
         estimate, squares, variance, degrees, unit_spread, group_id,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-                WHEN _metric = 'lr_positive' THEN __eval_effective_size(size_part_26, variance_4, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'lr_negative' THEN __eval_effective_size(size_part_27, variance_5, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'auc' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
-                WHEN _metric = 'gini' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows, row_spread)
-                WHEN _metric = 'prevalence' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows, row_spread)
-                WHEN _metric = 'precision' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
-                WHEN _metric = 'recall' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows, row_spread)
-                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
-                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
-                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
-                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_12, variance_15, fewest_rows, row_spread)
-                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_13, variance_16, fewest_rows, row_spread)
-                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_14, variance_17, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'jaccard' THEN __eval_effective_size(rarer_15, variance_18, fewest_rows, row_spread)
-                WHEN _metric = 'predicted_positive_rate' THEN __eval_effective_size(rarer_16, variance_19, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'balanced_accuracy' THEN __eval_effective_size(rarer_17, variance_20, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'f1' THEN __eval_effective_size(rarer_18, variance_21, fewest_rows, row_spread)
-                WHEN _metric = 'fbeta' THEN __eval_effective_size(rarer_19, variance_22, fewest_rows, row_spread)
-                WHEN _metric = 'mcc' THEN __eval_effective_size(rarer_20, variance_23, fewest_rows, row_spread)
-                WHEN _metric = 'kappa' THEN __eval_effective_size(rarer_21, variance_24, fewest_rows, row_spread)
-                WHEN _metric = 'informedness' THEN __eval_effective_size(rarer_22, variance_25, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_23, variance_26, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size,
         NULL AS best, NULL AS slope_down, NULL AS slope_up
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
-            CASE WHEN _metric = 'lr_positive' THEN least(share_3, 1 - share_3) END AS size_part_26,
-            CASE WHEN _metric = 'lr_positive' THEN variance / nullif(size_part_3, 0) END AS variance_4,
-            CASE WHEN _metric = 'lr_negative' THEN least(share_4, 1 - share_4) END AS size_part_27,
-            CASE WHEN _metric = 'lr_negative' THEN variance / nullif(size_part_4, 0) END AS variance_5,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN least(share_5, 1 - share_5) END AS rarer_3,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN variance / nullif(size_part_5, 0) END AS variance_6,
-            CASE WHEN _metric = 'auc' THEN least(share_6, 1 - share_6) END AS rarer_4,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_6, 0) END AS variance_7,
-            CASE WHEN _metric = 'gini' THEN least(share_7, 1 - share_7) END AS rarer_5,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_7, 0) END AS variance_8,
-            CASE WHEN _metric = 'prevalence' THEN least(share_8, 1 - share_8) END AS rarer_6,
-            CASE WHEN _metric = 'prevalence' THEN variance / nullif(size_part_8, 0) END AS variance_9,
-            CASE WHEN _metric = 'precision' THEN least(share_9, 1 - share_9) END AS rarer_7,
-            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_9, 0) END AS variance_10,
-            CASE WHEN _metric = 'recall' THEN least(share_10, 1 - share_10) END AS rarer_8,
-            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_10, 0) END AS variance_11,
-            CASE WHEN _metric = 'specificity' THEN least(share_11, 1 - share_11) END AS rarer_9,
-            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_11, 0) END AS variance_12,
-            CASE WHEN _metric = 'npv' THEN least(share_12, 1 - share_12) END AS rarer_10,
-            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_12, 0) END AS variance_13,
-            CASE WHEN _metric = 'fpr' THEN least(share_13, 1 - share_13) END AS rarer_11,
-            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_13, 0) END AS variance_14,
-            CASE WHEN _metric = 'fnr' THEN least(share_14, 1 - share_14) END AS rarer_12,
-            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_14, 0) END AS variance_15,
-            CASE WHEN _metric = 'fdr' THEN least(share_15, 1 - share_15) END AS rarer_13,
-            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_15, 0) END AS variance_16,
-            CASE WHEN _metric = 'false_omission_rate' THEN least(share_16, 1 - share_16) END AS rarer_14,
-            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_16, 0) END AS variance_17,
-            CASE WHEN _metric = 'jaccard' THEN least(share_17, 1 - share_17) END AS rarer_15,
-            CASE WHEN _metric = 'jaccard' THEN variance / nullif(size_part_17, 0) END AS variance_18,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN least(share_18, 1 - share_18) END AS rarer_16,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN variance / nullif(size_part_18, 0) END AS variance_19,
-            CASE WHEN _metric = 'balanced_accuracy' THEN least(share_19, 1 - share_19) END AS rarer_17,
-            CASE WHEN _metric = 'balanced_accuracy' THEN variance / nullif(size_part_19, 0) END AS variance_20,
-            CASE WHEN _metric = 'f1' THEN least(share_20, 1 - share_20) END AS rarer_18,
-            CASE WHEN _metric = 'f1' THEN variance / nullif(size_part_20, 0) END AS variance_21,
-            CASE WHEN _metric = 'fbeta' THEN least(share_21, 1 - share_21) END AS rarer_19,
-            CASE WHEN _metric = 'fbeta' THEN variance / nullif(size_part_21, 0) END AS variance_22,
-            CASE WHEN _metric = 'mcc' THEN least(share_22, 1 - share_22) END AS rarer_20,
-            CASE WHEN _metric = 'mcc' THEN variance / nullif(size_part_22, 0) END AS variance_23,
-            CASE WHEN _metric = 'kappa' THEN least(share_23, 1 - share_23) END AS rarer_21,
-            CASE WHEN _metric = 'kappa' THEN variance / nullif(size_part_23, 0) END AS variance_24,
-            CASE WHEN _metric = 'informedness' THEN least(share_24, 1 - share_24) END AS rarer_22,
-            CASE WHEN _metric = 'informedness' THEN variance / nullif(size_part_24, 0) END AS variance_25,
-            CASE WHEN _metric = 'markedness' THEN least(share_25, 1 - share_25) END AS rarer_23,
-            CASE WHEN _metric = 'markedness' THEN variance / nullif(size_part_25, 0) END AS variance_26
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
-                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
-                CASE
-                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
-                END AS size_part_2,
-                CASE WHEN _metric = 'lr_positive' THEN __eval_as_share('lr_positive', estimate) END AS share_3,
-                CASE
-                    WHEN _metric = 'lr_positive' THEN power(__eval_stretch('lr_positive', estimate), 2)
-                END AS size_part_3,
-                CASE WHEN _metric = 'lr_negative' THEN __eval_as_share('lr_negative', estimate) END AS share_4,
-                CASE
-                    WHEN _metric = 'lr_negative' THEN power(__eval_stretch('lr_negative', estimate), 2)
-                END AS size_part_4,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_as_share('diagnostic_odds_ratio', estimate)
-                END AS share_5,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN power(__eval_stretch('diagnostic_odds_ratio', estimate),
-                        2)
-                END AS size_part_5,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_6,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_6,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_7,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_7,
-                CASE WHEN _metric = 'prevalence' THEN __eval_as_share('prevalence', estimate) END AS share_8,
-                CASE
-                    WHEN _metric = 'prevalence' THEN power(__eval_stretch('prevalence', estimate), 2)
-                END AS size_part_8,
-                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_9,
-                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2) END AS size_part_9,
-                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_10,
-                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_10,
-                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_11,
-                CASE
-                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
-                END AS size_part_11,
-                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_12,
-                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_12,
-                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_13,
-                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_13,
-                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_14,
-                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_14,
-                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_15,
-                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_15,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
-                END AS share_16,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
-                END AS size_part_16,
-                CASE WHEN _metric = 'jaccard' THEN __eval_as_share('jaccard', estimate) END AS share_17,
-                CASE WHEN _metric = 'jaccard' THEN power(__eval_stretch('jaccard', estimate), 2) END AS size_part_17,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN __eval_as_share('predicted_positive_rate', estimate)
-                END AS share_18,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN power(__eval_stretch('predicted_positive_rate',
-                        estimate), 2)
-                END AS size_part_18,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN __eval_as_share('balanced_accuracy', estimate)
-                END AS share_19,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN power(__eval_stretch('balanced_accuracy', estimate), 2)
-                END AS size_part_19,
-                CASE WHEN _metric = 'f1' THEN __eval_as_share('f1', estimate) END AS share_20,
-                CASE WHEN _metric = 'f1' THEN power(__eval_stretch('f1', estimate), 2) END AS size_part_20,
-                CASE WHEN _metric = 'fbeta' THEN __eval_as_share('fbeta', estimate) END AS share_21,
-                CASE WHEN _metric = 'fbeta' THEN power(__eval_stretch('fbeta', estimate), 2) END AS size_part_21,
-                CASE WHEN _metric = 'mcc' THEN __eval_as_share('mcc', estimate) END AS share_22,
-                CASE WHEN _metric = 'mcc' THEN power(__eval_stretch('mcc', estimate), 2) END AS size_part_22,
-                CASE WHEN _metric = 'kappa' THEN __eval_as_share('kappa', estimate) END AS share_23,
-                CASE WHEN _metric = 'kappa' THEN power(__eval_stretch('kappa', estimate), 2) END AS size_part_23,
-                CASE WHEN _metric = 'informedness' THEN __eval_as_share('informedness', estimate) END AS share_24,
-                CASE
-                    WHEN _metric = 'informedness' THEN power(__eval_stretch('informedness', estimate), 2)
-                END AS size_part_24,
-                CASE WHEN _metric = 'markedness' THEN __eval_as_share('markedness', estimate) END AS share_25,
-                CASE
-                    WHEN _metric = 'markedness' THEN power(__eval_stretch('markedness', estimate), 2)
-                END AS size_part_25
+                __eval_as_share(_metric, estimate) AS share,
+                power(__eval_stretch(_metric, estimate), 2) AS size_part
             FROM __eval_side_of_6 t
         ) t
     ) t
@@ -14403,190 +13945,19 @@ __eval_with_shape_4 AS (
         estimate, squares, variance, degrees, unit_spread, group_id,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-                WHEN _metric = 'lr_positive' THEN __eval_effective_size(size_part_27, variance_4, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'lr_negative' THEN __eval_effective_size(size_part_28, variance_5, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'auc' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
-                WHEN _metric = 'gini' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows, row_spread)
-                WHEN _metric = 'average_precision' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'prevalence' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
-                WHEN _metric = 'precision' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows, row_spread)
-                WHEN _metric = 'recall' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
-                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
-                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
-                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_12, variance_15, fewest_rows, row_spread)
-                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_13, variance_16, fewest_rows, row_spread)
-                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_14, variance_17, fewest_rows, row_spread)
-                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_15, variance_18, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'jaccard' THEN __eval_effective_size(rarer_16, variance_19, fewest_rows, row_spread)
-                WHEN _metric = 'predicted_positive_rate' THEN __eval_effective_size(rarer_17, variance_20, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'balanced_accuracy' THEN __eval_effective_size(rarer_18, variance_21, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'f1' THEN __eval_effective_size(rarer_19, variance_22, fewest_rows, row_spread)
-                WHEN _metric = 'fbeta' THEN __eval_effective_size(rarer_20, variance_23, fewest_rows, row_spread)
-                WHEN _metric = 'mcc' THEN __eval_effective_size(rarer_21, variance_24, fewest_rows, row_spread)
-                WHEN _metric = 'kappa' THEN __eval_effective_size(rarer_22, variance_25, fewest_rows, row_spread)
-                WHEN _metric = 'informedness' THEN __eval_effective_size(rarer_23, variance_26, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_24, variance_27, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size,
         NULL AS best, NULL AS slope_down, NULL AS slope_up
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
-            CASE WHEN _metric = 'lr_positive' THEN least(share_3, 1 - share_3) END AS size_part_27,
-            CASE WHEN _metric = 'lr_positive' THEN variance / nullif(size_part_3, 0) END AS variance_4,
-            CASE WHEN _metric = 'lr_negative' THEN least(share_4, 1 - share_4) END AS size_part_28,
-            CASE WHEN _metric = 'lr_negative' THEN variance / nullif(size_part_4, 0) END AS variance_5,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN least(share_5, 1 - share_5) END AS rarer_3,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN variance / nullif(size_part_5, 0) END AS variance_6,
-            CASE WHEN _metric = 'auc' THEN least(share_6, 1 - share_6) END AS rarer_4,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_6, 0) END AS variance_7,
-            CASE WHEN _metric = 'gini' THEN least(share_7, 1 - share_7) END AS rarer_5,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_7, 0) END AS variance_8,
-            CASE WHEN _metric = 'average_precision' THEN least(share_8, 1 - share_8) END AS rarer_6,
-            CASE WHEN _metric = 'average_precision' THEN variance / nullif(size_part_8, 0) END AS variance_9,
-            CASE WHEN _metric = 'prevalence' THEN least(share_9, 1 - share_9) END AS rarer_7,
-            CASE WHEN _metric = 'prevalence' THEN variance / nullif(size_part_9, 0) END AS variance_10,
-            CASE WHEN _metric = 'precision' THEN least(share_10, 1 - share_10) END AS rarer_8,
-            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_10, 0) END AS variance_11,
-            CASE WHEN _metric = 'recall' THEN least(share_11, 1 - share_11) END AS rarer_9,
-            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_11, 0) END AS variance_12,
-            CASE WHEN _metric = 'specificity' THEN least(share_12, 1 - share_12) END AS rarer_10,
-            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_12, 0) END AS variance_13,
-            CASE WHEN _metric = 'npv' THEN least(share_13, 1 - share_13) END AS rarer_11,
-            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_13, 0) END AS variance_14,
-            CASE WHEN _metric = 'fpr' THEN least(share_14, 1 - share_14) END AS rarer_12,
-            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_14, 0) END AS variance_15,
-            CASE WHEN _metric = 'fnr' THEN least(share_15, 1 - share_15) END AS rarer_13,
-            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_15, 0) END AS variance_16,
-            CASE WHEN _metric = 'fdr' THEN least(share_16, 1 - share_16) END AS rarer_14,
-            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_16, 0) END AS variance_17,
-            CASE WHEN _metric = 'false_omission_rate' THEN least(share_17, 1 - share_17) END AS rarer_15,
-            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_17, 0) END AS variance_18,
-            CASE WHEN _metric = 'jaccard' THEN least(share_18, 1 - share_18) END AS rarer_16,
-            CASE WHEN _metric = 'jaccard' THEN variance / nullif(size_part_18, 0) END AS variance_19,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN least(share_19, 1 - share_19) END AS rarer_17,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN variance / nullif(size_part_19, 0) END AS variance_20,
-            CASE WHEN _metric = 'balanced_accuracy' THEN least(share_20, 1 - share_20) END AS rarer_18,
-            CASE WHEN _metric = 'balanced_accuracy' THEN variance / nullif(size_part_20, 0) END AS variance_21,
-            CASE WHEN _metric = 'f1' THEN least(share_21, 1 - share_21) END AS rarer_19,
-            CASE WHEN _metric = 'f1' THEN variance / nullif(size_part_21, 0) END AS variance_22,
-            CASE WHEN _metric = 'fbeta' THEN least(share_22, 1 - share_22) END AS rarer_20,
-            CASE WHEN _metric = 'fbeta' THEN variance / nullif(size_part_22, 0) END AS variance_23,
-            CASE WHEN _metric = 'mcc' THEN least(share_23, 1 - share_23) END AS rarer_21,
-            CASE WHEN _metric = 'mcc' THEN variance / nullif(size_part_23, 0) END AS variance_24,
-            CASE WHEN _metric = 'kappa' THEN least(share_24, 1 - share_24) END AS rarer_22,
-            CASE WHEN _metric = 'kappa' THEN variance / nullif(size_part_24, 0) END AS variance_25,
-            CASE WHEN _metric = 'informedness' THEN least(share_25, 1 - share_25) END AS rarer_23,
-            CASE WHEN _metric = 'informedness' THEN variance / nullif(size_part_25, 0) END AS variance_26,
-            CASE WHEN _metric = 'markedness' THEN least(share_26, 1 - share_26) END AS rarer_24,
-            CASE WHEN _metric = 'markedness' THEN variance / nullif(size_part_26, 0) END AS variance_27
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
-                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
-                CASE
-                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
-                END AS size_part_2,
-                CASE WHEN _metric = 'lr_positive' THEN __eval_as_share('lr_positive', estimate) END AS share_3,
-                CASE
-                    WHEN _metric = 'lr_positive' THEN power(__eval_stretch('lr_positive', estimate), 2)
-                END AS size_part_3,
-                CASE WHEN _metric = 'lr_negative' THEN __eval_as_share('lr_negative', estimate) END AS share_4,
-                CASE
-                    WHEN _metric = 'lr_negative' THEN power(__eval_stretch('lr_negative', estimate), 2)
-                END AS size_part_4,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_as_share('diagnostic_odds_ratio', estimate)
-                END AS share_5,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN power(__eval_stretch('diagnostic_odds_ratio', estimate),
-                        2)
-                END AS size_part_5,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_6,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_6,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_7,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_7,
-                CASE
-                    WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate)
-                END AS share_8,
-                CASE
-                    WHEN _metric = 'average_precision' THEN power(__eval_stretch('average_precision', estimate), 2)
-                END AS size_part_8,
-                CASE WHEN _metric = 'prevalence' THEN __eval_as_share('prevalence', estimate) END AS share_9,
-                CASE
-                    WHEN _metric = 'prevalence' THEN power(__eval_stretch('prevalence', estimate), 2)
-                END AS size_part_9,
-                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_10,
-                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2)
-                    END AS size_part_10,
-                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_11,
-                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_11,
-                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_12,
-                CASE
-                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
-                END AS size_part_12,
-                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_13,
-                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_13,
-                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_14,
-                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_14,
-                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_15,
-                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_15,
-                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_16,
-                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_16,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
-                END AS share_17,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
-                END AS size_part_17,
-                CASE WHEN _metric = 'jaccard' THEN __eval_as_share('jaccard', estimate) END AS share_18,
-                CASE WHEN _metric = 'jaccard' THEN power(__eval_stretch('jaccard', estimate), 2) END AS size_part_18,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN __eval_as_share('predicted_positive_rate', estimate)
-                END AS share_19,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN power(__eval_stretch('predicted_positive_rate',
-                        estimate), 2)
-                END AS size_part_19,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN __eval_as_share('balanced_accuracy', estimate)
-                END AS share_20,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN power(__eval_stretch('balanced_accuracy', estimate), 2)
-                END AS size_part_20,
-                CASE WHEN _metric = 'f1' THEN __eval_as_share('f1', estimate) END AS share_21,
-                CASE WHEN _metric = 'f1' THEN power(__eval_stretch('f1', estimate), 2) END AS size_part_21,
-                CASE WHEN _metric = 'fbeta' THEN __eval_as_share('fbeta', estimate) END AS share_22,
-                CASE WHEN _metric = 'fbeta' THEN power(__eval_stretch('fbeta', estimate), 2) END AS size_part_22,
-                CASE WHEN _metric = 'mcc' THEN __eval_as_share('mcc', estimate) END AS share_23,
-                CASE WHEN _metric = 'mcc' THEN power(__eval_stretch('mcc', estimate), 2) END AS size_part_23,
-                CASE WHEN _metric = 'kappa' THEN __eval_as_share('kappa', estimate) END AS share_24,
-                CASE WHEN _metric = 'kappa' THEN power(__eval_stretch('kappa', estimate), 2) END AS size_part_24,
-                CASE WHEN _metric = 'informedness' THEN __eval_as_share('informedness', estimate) END AS share_25,
-                CASE
-                    WHEN _metric = 'informedness' THEN power(__eval_stretch('informedness', estimate), 2)
-                END AS size_part_25,
-                CASE WHEN _metric = 'markedness' THEN __eval_as_share('markedness', estimate) END AS share_26,
-                CASE
-                    WHEN _metric = 'markedness' THEN power(__eval_stretch('markedness', estimate), 2)
-                END AS size_part_26
+                __eval_as_share(_metric, estimate) AS share,
+                power(__eval_stretch(_metric, estimate), 2) AS size_part
             FROM __eval_side_of_8 t
         ) t
     ) t
@@ -15080,190 +14451,19 @@ __eval_with_shape_1 AS (
         estimate, units, squares, variance, degrees, unit_spread, group_id, slice_id,
         CASE
             WHEN variance = 0 THEN 1 / nullif(unit_spread, 0)
-            ELSE CASE
-                WHEN _metric = 'accuracy' THEN __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
-                WHEN _metric = 'error_rate' THEN __eval_effective_size(rarer_2, variance_3, fewest_rows, row_spread)
-                WHEN _metric = 'lr_positive' THEN __eval_effective_size(size_part_27, variance_4, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'lr_negative' THEN __eval_effective_size(size_part_28, variance_5, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_effective_size(rarer_3, variance_6, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'auc' THEN __eval_effective_size(rarer_4, variance_7, fewest_rows, row_spread)
-                WHEN _metric = 'gini' THEN __eval_effective_size(rarer_5, variance_8, fewest_rows, row_spread)
-                WHEN _metric = 'average_precision' THEN __eval_effective_size(rarer_6, variance_9, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'prevalence' THEN __eval_effective_size(rarer_7, variance_10, fewest_rows, row_spread)
-                WHEN _metric = 'precision' THEN __eval_effective_size(rarer_8, variance_11, fewest_rows, row_spread)
-                WHEN _metric = 'recall' THEN __eval_effective_size(rarer_9, variance_12, fewest_rows, row_spread)
-                WHEN _metric = 'specificity' THEN __eval_effective_size(rarer_10, variance_13, fewest_rows, row_spread)
-                WHEN _metric = 'npv' THEN __eval_effective_size(rarer_11, variance_14, fewest_rows, row_spread)
-                WHEN _metric = 'fpr' THEN __eval_effective_size(rarer_12, variance_15, fewest_rows, row_spread)
-                WHEN _metric = 'fnr' THEN __eval_effective_size(rarer_13, variance_16, fewest_rows, row_spread)
-                WHEN _metric = 'fdr' THEN __eval_effective_size(rarer_14, variance_17, fewest_rows, row_spread)
-                WHEN _metric = 'false_omission_rate' THEN __eval_effective_size(rarer_15, variance_18, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'jaccard' THEN __eval_effective_size(rarer_16, variance_19, fewest_rows, row_spread)
-                WHEN _metric = 'predicted_positive_rate' THEN __eval_effective_size(rarer_17, variance_20, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'balanced_accuracy' THEN __eval_effective_size(rarer_18, variance_21, fewest_rows,
-                    row_spread)
-                WHEN _metric = 'f1' THEN __eval_effective_size(rarer_19, variance_22, fewest_rows, row_spread)
-                WHEN _metric = 'fbeta' THEN __eval_effective_size(rarer_20, variance_23, fewest_rows, row_spread)
-                WHEN _metric = 'mcc' THEN __eval_effective_size(rarer_21, variance_24, fewest_rows, row_spread)
-                WHEN _metric = 'kappa' THEN __eval_effective_size(rarer_22, variance_25, fewest_rows, row_spread)
-                WHEN _metric = 'informedness' THEN __eval_effective_size(rarer_23, variance_26, fewest_rows, row_spread)
-                ELSE __eval_effective_size(rarer_24, variance_27, fewest_rows, row_spread)
-            END
+            ELSE __eval_effective_size(rarer, variance_2, fewest_rows, row_spread)
         END AS size,
         NULL AS best, NULL AS slope_down, NULL AS slope_up
     FROM (
         SELECT
             *,
-            CASE WHEN _metric = 'accuracy' THEN least(share, 1 - share) END AS rarer,
-            CASE WHEN _metric = 'accuracy' THEN variance / nullif(size_part, 0) END AS variance_2,
-            CASE WHEN _metric = 'error_rate' THEN least(share_2, 1 - share_2) END AS rarer_2,
-            CASE WHEN _metric = 'error_rate' THEN variance / nullif(size_part_2, 0) END AS variance_3,
-            CASE WHEN _metric = 'lr_positive' THEN least(share_3, 1 - share_3) END AS size_part_27,
-            CASE WHEN _metric = 'lr_positive' THEN variance / nullif(size_part_3, 0) END AS variance_4,
-            CASE WHEN _metric = 'lr_negative' THEN least(share_4, 1 - share_4) END AS size_part_28,
-            CASE WHEN _metric = 'lr_negative' THEN variance / nullif(size_part_4, 0) END AS variance_5,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN least(share_5, 1 - share_5) END AS rarer_3,
-            CASE WHEN _metric = 'diagnostic_odds_ratio' THEN variance / nullif(size_part_5, 0) END AS variance_6,
-            CASE WHEN _metric = 'auc' THEN least(share_6, 1 - share_6) END AS rarer_4,
-            CASE WHEN _metric = 'auc' THEN variance / nullif(size_part_6, 0) END AS variance_7,
-            CASE WHEN _metric = 'gini' THEN least(share_7, 1 - share_7) END AS rarer_5,
-            CASE WHEN _metric = 'gini' THEN variance / nullif(size_part_7, 0) END AS variance_8,
-            CASE WHEN _metric = 'average_precision' THEN least(share_8, 1 - share_8) END AS rarer_6,
-            CASE WHEN _metric = 'average_precision' THEN variance / nullif(size_part_8, 0) END AS variance_9,
-            CASE WHEN _metric = 'prevalence' THEN least(share_9, 1 - share_9) END AS rarer_7,
-            CASE WHEN _metric = 'prevalence' THEN variance / nullif(size_part_9, 0) END AS variance_10,
-            CASE WHEN _metric = 'precision' THEN least(share_10, 1 - share_10) END AS rarer_8,
-            CASE WHEN _metric = 'precision' THEN variance / nullif(size_part_10, 0) END AS variance_11,
-            CASE WHEN _metric = 'recall' THEN least(share_11, 1 - share_11) END AS rarer_9,
-            CASE WHEN _metric = 'recall' THEN variance / nullif(size_part_11, 0) END AS variance_12,
-            CASE WHEN _metric = 'specificity' THEN least(share_12, 1 - share_12) END AS rarer_10,
-            CASE WHEN _metric = 'specificity' THEN variance / nullif(size_part_12, 0) END AS variance_13,
-            CASE WHEN _metric = 'npv' THEN least(share_13, 1 - share_13) END AS rarer_11,
-            CASE WHEN _metric = 'npv' THEN variance / nullif(size_part_13, 0) END AS variance_14,
-            CASE WHEN _metric = 'fpr' THEN least(share_14, 1 - share_14) END AS rarer_12,
-            CASE WHEN _metric = 'fpr' THEN variance / nullif(size_part_14, 0) END AS variance_15,
-            CASE WHEN _metric = 'fnr' THEN least(share_15, 1 - share_15) END AS rarer_13,
-            CASE WHEN _metric = 'fnr' THEN variance / nullif(size_part_15, 0) END AS variance_16,
-            CASE WHEN _metric = 'fdr' THEN least(share_16, 1 - share_16) END AS rarer_14,
-            CASE WHEN _metric = 'fdr' THEN variance / nullif(size_part_16, 0) END AS variance_17,
-            CASE WHEN _metric = 'false_omission_rate' THEN least(share_17, 1 - share_17) END AS rarer_15,
-            CASE WHEN _metric = 'false_omission_rate' THEN variance / nullif(size_part_17, 0) END AS variance_18,
-            CASE WHEN _metric = 'jaccard' THEN least(share_18, 1 - share_18) END AS rarer_16,
-            CASE WHEN _metric = 'jaccard' THEN variance / nullif(size_part_18, 0) END AS variance_19,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN least(share_19, 1 - share_19) END AS rarer_17,
-            CASE WHEN _metric = 'predicted_positive_rate' THEN variance / nullif(size_part_19, 0) END AS variance_20,
-            CASE WHEN _metric = 'balanced_accuracy' THEN least(share_20, 1 - share_20) END AS rarer_18,
-            CASE WHEN _metric = 'balanced_accuracy' THEN variance / nullif(size_part_20, 0) END AS variance_21,
-            CASE WHEN _metric = 'f1' THEN least(share_21, 1 - share_21) END AS rarer_19,
-            CASE WHEN _metric = 'f1' THEN variance / nullif(size_part_21, 0) END AS variance_22,
-            CASE WHEN _metric = 'fbeta' THEN least(share_22, 1 - share_22) END AS rarer_20,
-            CASE WHEN _metric = 'fbeta' THEN variance / nullif(size_part_22, 0) END AS variance_23,
-            CASE WHEN _metric = 'mcc' THEN least(share_23, 1 - share_23) END AS rarer_21,
-            CASE WHEN _metric = 'mcc' THEN variance / nullif(size_part_23, 0) END AS variance_24,
-            CASE WHEN _metric = 'kappa' THEN least(share_24, 1 - share_24) END AS rarer_22,
-            CASE WHEN _metric = 'kappa' THEN variance / nullif(size_part_24, 0) END AS variance_25,
-            CASE WHEN _metric = 'informedness' THEN least(share_25, 1 - share_25) END AS rarer_23,
-            CASE WHEN _metric = 'informedness' THEN variance / nullif(size_part_25, 0) END AS variance_26,
-            CASE WHEN _metric = 'markedness' THEN least(share_26, 1 - share_26) END AS rarer_24,
-            CASE WHEN _metric = 'markedness' THEN variance / nullif(size_part_26, 0) END AS variance_27
+            least(share, 1 - share) AS rarer,
+            variance / nullif(size_part, 0) AS variance_2
         FROM (
             SELECT
                 *,
-                CASE WHEN _metric = 'accuracy' THEN __eval_as_share('accuracy', estimate) END AS share,
-                CASE WHEN _metric = 'accuracy' THEN power(__eval_stretch('accuracy', estimate), 2) END AS size_part,
-                CASE WHEN _metric = 'error_rate' THEN __eval_as_share('error_rate', estimate) END AS share_2,
-                CASE
-                    WHEN _metric = 'error_rate' THEN power(__eval_stretch('error_rate', estimate), 2)
-                END AS size_part_2,
-                CASE WHEN _metric = 'lr_positive' THEN __eval_as_share('lr_positive', estimate) END AS share_3,
-                CASE
-                    WHEN _metric = 'lr_positive' THEN power(__eval_stretch('lr_positive', estimate), 2)
-                END AS size_part_3,
-                CASE WHEN _metric = 'lr_negative' THEN __eval_as_share('lr_negative', estimate) END AS share_4,
-                CASE
-                    WHEN _metric = 'lr_negative' THEN power(__eval_stretch('lr_negative', estimate), 2)
-                END AS size_part_4,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN __eval_as_share('diagnostic_odds_ratio', estimate)
-                END AS share_5,
-                CASE
-                    WHEN _metric = 'diagnostic_odds_ratio' THEN power(__eval_stretch('diagnostic_odds_ratio', estimate),
-                        2)
-                END AS size_part_5,
-                CASE WHEN _metric = 'auc' THEN __eval_as_share('auc', estimate) END AS share_6,
-                CASE WHEN _metric = 'auc' THEN power(__eval_stretch('auc', estimate), 2) END AS size_part_6,
-                CASE WHEN _metric = 'gini' THEN __eval_as_share('gini', estimate) END AS share_7,
-                CASE WHEN _metric = 'gini' THEN power(__eval_stretch('gini', estimate), 2) END AS size_part_7,
-                CASE
-                    WHEN _metric = 'average_precision' THEN __eval_as_share('average_precision', estimate)
-                END AS share_8,
-                CASE
-                    WHEN _metric = 'average_precision' THEN power(__eval_stretch('average_precision', estimate), 2)
-                END AS size_part_8,
-                CASE WHEN _metric = 'prevalence' THEN __eval_as_share('prevalence', estimate) END AS share_9,
-                CASE
-                    WHEN _metric = 'prevalence' THEN power(__eval_stretch('prevalence', estimate), 2)
-                END AS size_part_9,
-                CASE WHEN _metric = 'precision' THEN __eval_as_share('precision', estimate) END AS share_10,
-                CASE WHEN _metric = 'precision' THEN power(__eval_stretch('precision', estimate), 2)
-                    END AS size_part_10,
-                CASE WHEN _metric = 'recall' THEN __eval_as_share('recall', estimate) END AS share_11,
-                CASE WHEN _metric = 'recall' THEN power(__eval_stretch('recall', estimate), 2) END AS size_part_11,
-                CASE WHEN _metric = 'specificity' THEN __eval_as_share('specificity', estimate) END AS share_12,
-                CASE
-                    WHEN _metric = 'specificity' THEN power(__eval_stretch('specificity', estimate), 2)
-                END AS size_part_12,
-                CASE WHEN _metric = 'npv' THEN __eval_as_share('npv', estimate) END AS share_13,
-                CASE WHEN _metric = 'npv' THEN power(__eval_stretch('npv', estimate), 2) END AS size_part_13,
-                CASE WHEN _metric = 'fpr' THEN __eval_as_share('fpr', estimate) END AS share_14,
-                CASE WHEN _metric = 'fpr' THEN power(__eval_stretch('fpr', estimate), 2) END AS size_part_14,
-                CASE WHEN _metric = 'fnr' THEN __eval_as_share('fnr', estimate) END AS share_15,
-                CASE WHEN _metric = 'fnr' THEN power(__eval_stretch('fnr', estimate), 2) END AS size_part_15,
-                CASE WHEN _metric = 'fdr' THEN __eval_as_share('fdr', estimate) END AS share_16,
-                CASE WHEN _metric = 'fdr' THEN power(__eval_stretch('fdr', estimate), 2) END AS size_part_16,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN __eval_as_share('false_omission_rate', estimate)
-                END AS share_17,
-                CASE
-                    WHEN _metric = 'false_omission_rate' THEN power(__eval_stretch('false_omission_rate', estimate), 2)
-                END AS size_part_17,
-                CASE WHEN _metric = 'jaccard' THEN __eval_as_share('jaccard', estimate) END AS share_18,
-                CASE WHEN _metric = 'jaccard' THEN power(__eval_stretch('jaccard', estimate), 2) END AS size_part_18,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN __eval_as_share('predicted_positive_rate', estimate)
-                END AS share_19,
-                CASE
-                    WHEN _metric = 'predicted_positive_rate' THEN power(__eval_stretch('predicted_positive_rate',
-                        estimate), 2)
-                END AS size_part_19,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN __eval_as_share('balanced_accuracy', estimate)
-                END AS share_20,
-                CASE
-                    WHEN _metric = 'balanced_accuracy' THEN power(__eval_stretch('balanced_accuracy', estimate), 2)
-                END AS size_part_20,
-                CASE WHEN _metric = 'f1' THEN __eval_as_share('f1', estimate) END AS share_21,
-                CASE WHEN _metric = 'f1' THEN power(__eval_stretch('f1', estimate), 2) END AS size_part_21,
-                CASE WHEN _metric = 'fbeta' THEN __eval_as_share('fbeta', estimate) END AS share_22,
-                CASE WHEN _metric = 'fbeta' THEN power(__eval_stretch('fbeta', estimate), 2) END AS size_part_22,
-                CASE WHEN _metric = 'mcc' THEN __eval_as_share('mcc', estimate) END AS share_23,
-                CASE WHEN _metric = 'mcc' THEN power(__eval_stretch('mcc', estimate), 2) END AS size_part_23,
-                CASE WHEN _metric = 'kappa' THEN __eval_as_share('kappa', estimate) END AS share_24,
-                CASE WHEN _metric = 'kappa' THEN power(__eval_stretch('kappa', estimate), 2) END AS size_part_24,
-                CASE WHEN _metric = 'informedness' THEN __eval_as_share('informedness', estimate) END AS share_25,
-                CASE
-                    WHEN _metric = 'informedness' THEN power(__eval_stretch('informedness', estimate), 2)
-                END AS size_part_25,
-                CASE WHEN _metric = 'markedness' THEN __eval_as_share('markedness', estimate) END AS share_26,
-                CASE
-                    WHEN _metric = 'markedness' THEN power(__eval_stretch('markedness', estimate), 2)
-                END AS size_part_26
+                __eval_as_share(_metric, estimate) AS share,
+                power(__eval_stretch(_metric, estimate), 2) AS size_part
             FROM __eval_side_of_2 t
         ) t
     ) t
@@ -15994,20 +15194,20 @@ COMMENT ON MACRO TABLE eval_drift IS
 -- Fewer steps, for a verb that needs only some. It first looks at spans of scores, which take no sort of the rows, and
 -- says inside which of them no step matters. Each of those is then tallied as one step, under its lowest score.
 
--- The named __eval_score_rows, each with its `span`: a number that never falls as the score rises, and is infinite
--- only where the score is. It is NULL where spans would not pay, in small groups or with few distinct scores.
--- The estimates change only the speed, and depend only on the rows, so each reading gives the same spans.
-CREATE OR REPLACE MACRO __eval_with_spans(score_rows) AS TABLE
-SELECT r.*, floor(__eval_double(score) * density) AS span
-FROM query_table(score_rows) r, (
-    SELECT
-        __eval_ratio(count(*), greatest(approx_count_distinct(__eval_key), 1)) AS group_size,
-        CASE WHEN group_size > 200 AND approx_count_distinct(half) * 10 > group_size
-            THEN least(coalesce(__eval_ratio(group_size ** 0.67 / 4, max(half) - min(half)), 1), 1e300)
-        END AS density
-    -- Halves, whose range cannot overflow.
-    FROM (SELECT __eval_key, __eval_double(score) / 2 AS half FROM query_table(score_rows)) WHERE isfinite(half)
-);
+-- One row: the `density` of spans for the named __eval_score_rows. It changes only the speed, and is NULL where spans
+-- would not pay, in small groups or with few distinct scores.
+CREATE OR REPLACE MACRO __eval_density(score_rows) AS TABLE
+SELECT
+    __eval_ratio(count(*), greatest(approx_count_distinct(__eval_key), 1)) AS group_size,
+    CASE WHEN group_size > 200 AND approx_count_distinct(half) * 10 > group_size
+        THEN least(coalesce(__eval_ratio(group_size ** 0.67 / 4, max(half) - min(half)), 1), 1e300)
+    END AS density
+-- Halves, whose range cannot overflow.
+FROM (SELECT __eval_key, __eval_double(score) / 2 AS half FROM query_table(score_rows)) WHERE isfinite(half);
+
+-- Those rows, each with its `span`: a number that never falls as the score rises, and is infinite only where it is.
+CREATE OR REPLACE MACRO __eval_with_spans(score_rows, estimate) AS TABLE
+SELECT r.*, floor(__eval_double(score) * density) AS span FROM query_table(score_rows) r, query_table(estimate);
 
 -- Per group and span of those rows: the scores `low` and `high`, `pos` and `neg`, the cells `tp` and `fp` of the spans
 -- above and `fn` and `tn` of those below, and the group's `total`. With cost options, `spent` is the cost of the other
@@ -16052,7 +15252,7 @@ __eval_points AS (
     )
 ),
 __eval_result AS (FROM __eval_roc(_curve := '__eval_points'))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_roc IS 'The ROC curve: one row per distinct score, from flagging nothing down.';
 
 CREATE OR REPLACE MACRO eval_pr(
@@ -16065,7 +15265,7 @@ __eval_points AS (
     )
 ),
 __eval_result AS (FROM __eval_pr(_curve := '__eval_points'))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_pr IS 'The precision-recall curve: one row per distinct score, from flagging nothing down.';
 
 CREATE OR REPLACE MACRO __eval_risk_limits("at") AS
@@ -16085,7 +15285,7 @@ __eval_tally AS (
 __eval_every AS (FROM __eval_steps('__eval_tally')),
 __eval_points AS (FROM __eval_steps_at('__eval_every', __eval_risk_limits("at"))),
 __eval_result AS (FROM __eval_net_benefit(_curve := '__eval_points'))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_net_benefit IS
     'The net benefit of flagging from each threshold up, beside that of flagging every row.';
 
@@ -16195,7 +15395,7 @@ __eval_result AS (
     SELECT *, 0 AS __eval_order
     FROM __eval_mean_area(_steps := '__eval_every', _sizes := '__eval_sizes', _by_support := average = 'weighted')
 )
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_multiclass_auc IS
     'The AUC averaged over classes; scores is a list by position, or maps each class to its column.';
 
@@ -16244,72 +15444,53 @@ __eval_sizes AS (SELECT s.* FROM __eval_width_check('__eval_tally'), __eval_size
 __eval_result AS (
     SELECT *, 0 AS __eval_order FROM __eval_metrics_of_top_bins(_bins := '__eval_tally', _sizes := '__eval_sizes')
 )
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_multiclass_metrics IS
     'Accuracy, top-k accuracy, log loss, Brier score and calibration error of a score for each class.';
 
 -- sql/verbs/score_metrics.sql
 -- The metrics of two classes that need no threshold.
 
--- The least that the fast path needs of a row. Its check rides on the score, which every result
--- depends on, because a filter before the sort would cost a fifth of the time.
-CREATE OR REPLACE MACRO __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
-SELECT __eval_key, __eval_compact_label(__eval_y, pos_label) AS seen, CASE
-    WHEN NOT __eval_row_ok(fault, __eval_as_written) THEN NULL WHEN __eval_y IS NOT NULL THEN __eval_a
-END AS score
-FROM (
-    SELECT *, __eval_first_of(__eval_call_fault, __eval_score_fault(__eval_y, __eval_a, pos_label, NULL)) AS fault
-    FROM __eval_evaluated(source, y_true, y_score, 'y_score', "by", only_if := only_if)
-);
-
--- The fast path for the whole, unweighted area: mid-ranks from one sort, with no tally of scores.
-CREATE OR REPLACE MACRO __eval_rank_auc(source, y_true, y_score, pos_label, "by", only_if) AS TABLE
-WITH __eval_scored AS NOT MATERIALIZED (
-    FROM __eval_rank_rows(source, y_true, y_score, pos_label, "by", only_if := only_if)
+-- The fast path for the whole area of the named single rows: mid-ranks from one sort, with no tally of scores.
+CREATE OR REPLACE MACRO __eval_rank_auc(score_rows, source, y_true, y_score, pos_label, "by") AS TABLE
+-- A window with no partition is three times faster than one partitioned by a constant.
+WITH __eval_as_one AS (
+    SELECT *, seen AS __eval_group, rank() OVER up AS low, cume_dist() OVER up AS high
+    FROM query_table(score_rows) WINDOW up AS (ORDER BY score ASC NULLS LAST)
+),
+__eval_apart AS (
+    SELECT *, __eval_key AS __eval_group, rank() OVER up AS low, cume_dist() OVER up AS high
+    FROM query_table(score_rows) WINDOW up AS (PARTITION BY __eval_key ORDER BY score ASC NULLS LAST)
 ),
 __eval_ranks AS MATERIALIZED (
-    -- A window with no partition is three times faster than one partitioned by a constant.
-    SELECT NULL AS __eval_key, seen AS label, kept, count(*) AS size, sum(low) AS low, fsum(high) AS high
-    FROM (
-        SELECT seen, score IS NOT NULL AS kept, rank() OVER up AS low, cume_dist() OVER up AS high
-        FROM __eval_scored WHERE __eval_ungrouped("by") = 1 WINDOW up AS (ORDER BY score ASC NULLS LAST)
-    )
-    GROUP BY seen, kept
-    UNION ALL
-    SELECT __eval_key, seen, kept, count(*), sum(low), fsum(high)
-    FROM (
-        SELECT __eval_key, seen, score IS NOT NULL AS kept, rank() OVER up AS low, cume_dist() OVER up AS high
-        FROM __eval_scored WHERE __eval_ungrouped("by") = 0
-        WINDOW up AS (PARTITION BY __eval_key ORDER BY score ASC NULLS LAST)
-    )
-    GROUP BY __eval_key, seen, kept
+    SELECT
+        __eval_pick(__eval_ungrouped("by") = 1, NULL::BOOLEAN, __eval_group) AS __eval_key, seen AS label,
+        count(*) AS size, count(score) AS scored,
+        sum(CASE WHEN score IS NOT NULL THEN low END) AS low, fsum(CASE WHEN score IS NOT NULL THEN high END) AS high
+    FROM query_table(if(__eval_ungrouped("by") = 1, '__eval_as_one', '__eval_apart')) GROUP BY __eval_group, seen
 )
 SELECT __eval_key, n, n_dropped, __eval_clip(__eval_ratio(ranks - p * (p + 1), 2 * p * (n - p)), 0, 1) AS auc
 FROM __eval_label_check('__eval_ranks', source, y_true, y_score, pos_label), (
     SELECT
-        __eval_key, __eval_total(size, kept) AS n, __eval_total(size, NOT kept) AS n_dropped,
-        sum(size) FILTER (kept AND positive) AS p,
+        __eval_key, sum(scored)::BIGINT AS n, sum(size - scored)::BIGINT AS n_dropped,
+        sum(scored) FILTER (positive) AS p,
         -- A tie's lowest and highest rank add up to twice its mid-rank; cume_dist() is the highest over the row count.
-        sum(low) FILTER (kept AND positive) + round(fsum(high) FILTER (kept AND positive) * sum(size))::HUGEINT AS ranks
-    FROM (SELECT *, __eval_text(label) = coalesce(__eval_label(pos_label), '1') AS positive FROM __eval_ranks)
+        sum(low) FILTER (positive) + round(fsum(high) FILTER (positive) * sum(size))::HUGEINT AS ranks
+    FROM (SELECT *, __eval_is_positive(label, pos_label) AS positive FROM __eval_ranks)
     GROUP BY __eval_key
 );
 
--- Whether the fast path will not do. It is asked in __eval_evaluated, which has a tally's columns or stand-ins.
-CREATE OR REPLACE MACRO __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds) AS
-    __eval_given(weight) OR __eval_given(count) OR __eval_is_count(eval_count) OR __eval_is_count(eval_digits)
-    OR max_fpr IS NOT NULL OR min_tpr IS NOT NULL OR resolution IS NOT NULL OR bounds;
+CREATE OR REPLACE MACRO __eval_is_plain_area(max_fpr, min_tpr, resolution, bounds) AS
+    max_fpr IS NULL AND min_tpr IS NULL AND resolution IS NULL AND bounds::VARCHAR = 'false';
 
 CREATE OR REPLACE MACRO eval_auc(
     source, y_true, y_score, max_fpr := NULL, min_tpr := NULL, resolution := NULL,
     pos_label := NULL, weight := NULL, "by" := NULL, bounds := false, count := NULL
 ) AS TABLE
 WITH __eval_from AS NOT MATERIALIZED (FROM query_table(__eval_named(source))),
-__eval_tally AS (
-    FROM __eval_score_counts(
+__eval_read AS NOT MATERIALIZED (
+    FROM __eval_score_rows(
         '__eval_from', y_true, y_score, pos_label, "by", weight := weight, count := count, resolution := resolution,
-        only_if := __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds := bounds),
-        for_ranking := resolution IS NULL AND bounds::VARCHAR = 'false',
         fault := coalesce(__eval_flag_fault('bounds', bounds), CASE
             WHEN max_fpr IS NOT NULL AND min_tpr IS NOT NULL
                 THEN 'max_fpr and min_tpr choose different parts of the curve; pass one'
@@ -16318,18 +15499,26 @@ __eval_tally AS (
         END)
     )
 ),
-__eval_every AS (FROM __eval_steps('__eval_tally')),
 -- Exactly one of the two paths reads the source; the other is planned away.
-__eval_both_paths AS (
+__eval_singles AS NOT MATERIALIZED (FROM __eval_read WHERE __eval_is_single(size, amount, digits)),
+__eval_others AS NOT MATERIALIZED (FROM __eval_read WHERE NOT __eval_is_single(size, amount, digits)),
+__eval_tally AS (
+    FROM __eval_count_scores(
+        if(__eval_is_plain_area(max_fpr, min_tpr, resolution, bounds), '__eval_others', '__eval_read'),
+        '__eval_from', y_true, y_score, pos_label, "by" := "by", resolution := resolution,
+        for_ranking := resolution IS NULL AND bounds::VARCHAR = 'false'
+    )
+),
+__eval_every AS (FROM __eval_steps('__eval_tally')),
+__eval_of_steps AS (
     FROM __eval_area_of_steps(
         _counts := '__eval_tally', _steps := '__eval_every', _limit := __eval_double(coalesce(max_fpr, min_tpr)),
         _part := CASE WHEN max_fpr IS NOT NULL THEN 'max_fpr' WHEN min_tpr IS NOT NULL THEN 'min_tpr' ELSE 'none' END
     )
-    UNION ALL BY NAME
-    FROM __eval_rank_auc(
-        '__eval_from', y_true, y_score, pos_label, "by",
-        only_if := NOT __eval_needs_steps(weight, count, max_fpr, min_tpr, resolution, bounds := bounds)
-    )
+),
+__eval_of_either AS (
+    FROM __eval_of_steps
+    UNION ALL BY NAME FROM __eval_rank_auc('__eval_singles', '__eval_from', y_true, y_score, pos_label, "by" := "by")
 ),
 __eval_result AS (
     SELECT __eval_key, 0 AS __eval_order, max(COLUMNS(lambda c:
@@ -16337,9 +15526,12 @@ __eval_result AS (
         OR c IN ('partial_auc', 'partial_auc_standardized') AND (max_fpr IS NOT NULL OR min_tpr IS NOT NULL)
         OR c IN ('auc_min', 'auc_max') AND (resolution IS NOT NULL OR bounds)
     ))
-    FROM __eval_both_paths GROUP BY __eval_key
+    FROM query_table(
+        if(__eval_is_plain_area(max_fpr, min_tpr, resolution, bounds), '__eval_of_either', '__eval_of_steps')
+    )
+    GROUP BY __eval_key
 )
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_auc IS
     'The area under the ROC curve; partial with max_fpr or min_tpr, bounded with bounds or resolution.';
 
@@ -16359,7 +15551,7 @@ __eval_measured AS (
     SELECT *, 0 AS __eval_order FROM __eval_metrics_of_steps(_counts := '__eval_tally', _steps := '__eval_every')
 ),
 __eval_result AS (FROM __eval_without('__eval_measured', hidden))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 
 CREATE OR REPLACE MACRO eval_score_metrics(
     source, y_true, y_score, pos_label := NULL, weight := NULL, "by" := NULL, count := NULL
@@ -16388,14 +15580,16 @@ __eval_tally AS (
 ),
 __eval_held AS MATERIALIZED (FROM __eval_with_room('__eval_tally', labels)),
 __eval_measured AS (
-    SELECT *, (__eval_class_position(label, __eval_shown_labels(labels, pos_label)), label) AS __eval_order
+    SELECT
+        * REPLACE (__eval_uncollated(label) AS label),
+        (__eval_class_position(label, __eval_shown_labels(labels, pos_label)), label) AS __eval_order
     FROM __eval_metrics_of_each_class(
         _cells := '__eval_held', _beta := beta,
         _labels := __eval_shown_labels(labels, pos_label), _has_labels := labels IS NOT NULL
     )
 ),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('class_metrics')))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_class_metrics IS 'The four cells and every metric for each class against the rest.';
 
 -- sql/verbs/confusion.sql
@@ -16999,7 +16193,8 @@ __eval_read AS MATERIALIZED (
         fault := __eval_whole_fault('bins', bins, 1)
     )
 ),
-__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_read')),
+__eval_estimate AS MATERIALIZED (FROM __eval_density('__eval_read')),
+__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_read', '__eval_estimate')),
 __eval_within_bins AS (
     FROM __eval_spans('__eval_spanned')
     WHERE __eval_quantile_bin(tp + fp, total, bins) = __eval_quantile_bin(tp + fp + pos + neg, total, bins)
@@ -17008,7 +16203,7 @@ __eval_thinned AS (FROM __eval_lowered_to('__eval_within_bins', '__eval_spanned'
 __eval_tally AS (FROM __eval_count_scores('__eval_thinned', '__eval_from', y_true, y_score, pos_label, "by" := "by")),
 __eval_every AS (FROM __eval_steps('__eval_tally')),
 __eval_result AS (SELECT *, bin AS __eval_order FROM __eval_gains(_steps := '__eval_every', _bins := bins))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_gains IS 'How many positives each score quantile finds, from the highest scores down.';
 
 CREATE OR REPLACE MACRO __eval_edges_fault(edges, bins, strategy) AS CASE WHEN edges IS NOT NULL THEN coalesce(
@@ -17073,7 +16268,7 @@ __eval_result AS (
         _has_squares := weight_kind IS NOT DISTINCT FROM 'importance'
     )
 )
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_calibration IS 'The mean probability and the rate of positives in each bin of scores.';
 
 -- sql/verbs/thresholds.sql
@@ -17102,7 +16297,7 @@ __eval_every AS (FROM __eval_priced_steps('__eval_tally', costs, '__eval_from', 
 __eval_chosen AS (FROM __eval_steps_at('__eval_every', __eval_limits("at"))),
 __eval_measured AS (FROM __eval_threshold_table(_curve := '__eval_chosen', _beta := __eval_double(beta))),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('thresholds')))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_thresholds IS
     'Every metric and the cost at each distinct score, or at the thresholds in at.';
 
@@ -17127,8 +16322,18 @@ list_transform(__eval_bounds(bounds), lambda __eval_b: {
         ELSE sign * __eval_b['value'] - __eval_slack(__eval_b['value']) END
 });
 
-CREATE OR REPLACE MACRO __eval_all_bounds(at_least, at_most, score) AS
-    list_concat(__eval_lower_bounds(at_least, 1, score), __eval_lower_bounds(at_most, -1, score));
+-- One row: those of both options as the list `bounds`, for the scores of the named rows, of which none is read.
+CREATE OR REPLACE MACRO __eval_all_bounds(score_rows, at_least, at_most) AS TABLE
+WITH __eval_unbounded AS (SELECT []::STRUCT(place INTEGER, factor INTEGER, lowest DOUBLE)[] AS bounds),
+__eval_bounded AS (
+    SELECT __eval_lower_bounds(at_least, 1, top) || __eval_lower_bounds(at_most, -1, top) AS bounds
+    FROM (
+        SELECT max(score) AS top FROM query_table(__eval_source(
+            score_rows, coalesce(__eval_bounds_fault('at_least', at_least), __eval_bounds_fault('at_most', at_most))
+        )) WHERE false
+    )
+)
+FROM query_table(if(at_least IS NULL AND at_most IS NULL, '__eval_unbounded', '__eval_bounded'));
 
 -- Add `figures`, the columns of __eval_threshold_table as a list, to a table of `threshold`, the cells and `cost`.
 CREATE OR REPLACE MACRO __eval_with_figures(points, beta) AS TABLE
@@ -17165,7 +16370,7 @@ FROM (
 
 -- The spans that cannot hold the answer: every step in one breaks a bound, or is worse than those of a span that
 -- meets them all. Nothing is assumed of a column that is undefined or infinite at a corner.
-CREATE OR REPLACE MACRO __eval_hopeless_spans(corners, metric, at_least, at_most, beta) AS TABLE
+CREATE OR REPLACE MACRO __eval_hopeless_spans(corners, metric, all_bounds, beta) AS TABLE
 WITH __eval_ranges AS (
     SELECT
         __eval_key, __eval_order, aim,
@@ -17176,10 +16381,10 @@ WITH __eval_ranges AS (
     FROM (
         SELECT *, aim.factor * figures[aim.place] AS value
         FROM (
-            SELECT *, unnest(list_append(__eval_all_bounds(at_least, at_most, __eval_order.low), {
+            SELECT *, unnest(list_append(bounds, {
                 place: __eval_place(metric), factor: __eval_direction(__eval_canonical(metric)), lowest: NULL
             })) AS aim
-            FROM __eval_with_figures(corners, beta)
+            FROM __eval_with_figures(corners, beta), query_table(all_bounds)
         )
     )
     GROUP BY __eval_key, __eval_order, aim
@@ -17211,17 +16416,18 @@ __eval_read AS NOT MATERIALIZED (
             END,
             __eval_choice_fault('metric', __eval_canonical(metric), list_filter(
                 __eval_threshold_columns()[7:], lambda __eval_name: __eval_direction(__eval_name) IS NOT NULL
-            )),
-            __eval_bounds_fault('at_least', at_least), __eval_bounds_fault('at_most', at_most)
+            ))
         )
     )
 ),
 -- A resolution leaves few steps already, and needs no rows held.
 __eval_held AS MATERIALIZED (FROM __eval_read WHERE resolution IS NULL),
-__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_held')),
+__eval_required AS MATERIALIZED (FROM __eval_all_bounds('__eval_held', at_least, at_most)),
+__eval_estimate AS MATERIALIZED (FROM __eval_density('__eval_held')),
+__eval_spanned AS NOT MATERIALIZED (FROM __eval_with_spans('__eval_held', '__eval_estimate')),
 __eval_coarse AS (FROM __eval_spans('__eval_spanned')),
 __eval_corners AS (FROM __eval_span_corners('__eval_coarse', costs, pos_label)),
-__eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, at_least, at_most, beta)),
+__eval_hopeless AS (FROM __eval_hopeless_spans('__eval_corners', metric, '__eval_required', beta)),
 __eval_thinned AS (FROM __eval_lowered_to('__eval_hopeless', '__eval_spanned')),
 __eval_tally AS MATERIALIZED (
     FROM __eval_count_scores(
@@ -17238,11 +16444,11 @@ __eval_candidates AS (
     SELECT
         c.__eval_key, __eval_order, threshold, tp, fp, fn, tn, total_cost AS cost,
         __eval_direction(__eval_canonical(metric)) * figures[__eval_place(metric)] AS gain
-    FROM __eval_with_figures('__eval_points', beta) c
+    FROM __eval_required, __eval_with_figures('__eval_points', beta) c
     JOIN __eval_tops s ON c.__eval_key IS NOT DISTINCT FROM s.__eval_key
     -- Where a score is +inf, no threshold flags nothing, so that row cannot be the answer.
     WHERE (__eval_order > 1 OR __eval_double(top) < 'inf'::DOUBLE) AND len(list_filter(
-        __eval_all_bounds(at_least, at_most, top),
+        bounds,
         lambda __eval_b: NOT coalesce(__eval_b['factor'] * figures[__eval_b['place']] >= __eval_b['lowest'], false)
     )) = 0
 ),
@@ -17250,7 +16456,7 @@ __eval_measured AS (
     FROM __eval_best_of(_counts := '__eval_tally', _candidates := '__eval_candidates', _beta := __eval_double(beta))
 ),
 __eval_result AS (FROM __eval_without('__eval_measured', __eval_hidden_in('best_threshold')))
-FROM __eval_finish('__eval_result', "by");
+FROM __eval_finish('__eval_result', "by", has_text := false);
 COMMENT ON MACRO TABLE eval_best_threshold IS
     'The best row of eval_thresholds by a metric or cost, within at_least and at_most.';
 
