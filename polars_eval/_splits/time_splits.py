@@ -117,6 +117,8 @@ def _starts_and_cuts(
 def _assign(column: Column, k: int, gap: Gap, values: Values, rows: int) -> dict[str, Any]:
     import numpy as np
 
+    from polars_eval._splits.blocks import blocks
+
     check_stack(rows, k)
     refuse_missing(column, values[column])
     starts, cuts = _starts_and_cuts(column, k, gap, values[column])
@@ -124,12 +126,12 @@ def _assign(column: Column, k: int, gap: Gap, values: Values, rows: int) -> dict
     if not cuts.is_sorted():  # A month back, March 30 and 31 fall on the same day.
         cuts, cut_rank = cuts.sort(), cuts.rank("ordinal").to_numpy()[:, None] - 1
     part = np.full((k, rows), UNUSED, np.uint8)
-    for first in range(0, rows, _ROWS_AT_ONCE):
-        times = values[column].slice(first, _ROWS_AT_ONCE)
+    for block in blocks(rows, _ROWS_AT_ONCE):
+        times = values[column][block]
         starts_passed = cuts_passed = starts.search_sorted(times, "right").to_numpy()
         if gap is not None:
             cuts_passed = cuts.search_sorted(times.cast(cuts.dtype), "right").to_numpy()
-        own = part[:, first : first + _ROWS_AT_ONCE]
+        own = part[:, block]
         own -= np.uint8(UNUSED - TEST) * (fold + 1 == starts_passed)
         own -= np.uint8(UNUSED - TRAIN) * (cut_rank >= cuts_passed)
     return {"fold": fold.repeat(rows), "split": part.ravel()}
