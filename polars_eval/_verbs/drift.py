@@ -67,13 +67,17 @@ def drift(
         if not table.lazy().select(AMOUNT.sum().is_finite()).collect().item():
             table = table.clear()  # a lazy plan may get here before its check refuses such weights
         numbered = streamed(_numbered(table.lazy(), slices))
-        are_plain = count_as_one(table) and CLUSTER not in table
-        of_scores = _counted if are_plain and isinstance(groups, RankingGroups) else compared
-        found = (compare or of_scores)(table.lazy(), numbered, groups, bins, tolerance)
+        comparison = compare or _of_scores(table, groups)
+        found = comparison(table.lazy(), numbered, groups, bins, tolerance)
         return found.select(list(schema)).collect(engine="in-memory")
 
     tests = groups.join(slices.sizes(), rows.map_batches(in_memory, schema=schema))
     return tests.select(pl.exclude("units"), *cluster_count(slices.tally))
+
+
+def _of_scores(rows: pl.DataFrame, groups: Groups) -> Comparison:
+    can_be_ranked = isinstance(groups, RankingGroups) and CLUSTER not in rows
+    return _counted if can_be_ranked and count_as_one(rows) else compared
 
 
 def judged(tests: pl.LazyFrame, adjust: str | None, level: float) -> pl.LazyFrame:
